@@ -1,0 +1,1 @@
+"""The six checks, and the runs that they rest on."""

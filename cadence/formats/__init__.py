@@ -1,0 +1,1 @@
+"""Parsing and writing. One module owns each format."""

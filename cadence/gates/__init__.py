@@ -1,0 +1,1 @@
+"""The gates that can refuse an approval or a settle."""

@@ -1,0 +1,63 @@
+"""A DRAFT: the plan that a phase is held to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Kind = Literal["change", "keep", "manual"]
+Tier = Literal["quick-fix", "standard", "complex"]
+
+
+@dataclass(frozen=True)
+class Criterion:
+    id: str
+    """Always spelled `AC-3`, however it was typed."""
+    title: str
+    line: int = 0
+    text: str = ""
+    """The whole body as typed (steps, prose, examples), without the option lines below."""
+    given: str = ""
+    when: str = ""
+    then: str = ""
+    kind: Kind = "change"
+    run: str = ""
+    tests: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    """Always spelled `T3`, however it was typed."""
+    title: str
+    line: int = 0
+    files: tuple[str, ...] = ()
+    action: str = ""
+    verify: str = ""
+    done: tuple[str, ...] = ()
+    depends: tuple[str, ...] = ()
+    task_class: str = ""
+    stop: str = ""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something in a document that deserves a look but does not stop the work."""
+
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    phase: str
+    title: str
+    tier: Tier = "standard"
+    objective: str = ""
+    criteria: tuple[Criterion, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    boundaries: tuple[str, ...] = ()
+    front: Mapping[str, Any] = field(default_factory=dict)
+    """The front matter: strings, and lists and mappings of strings."""
+    notes: tuple[Note, ...] = ()

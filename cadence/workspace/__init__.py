@@ -1,0 +1,1 @@
+"""Files, locks, git and child processes."""
