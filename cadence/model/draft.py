@@ -61,3 +61,5 @@ class Draft:
     front: Mapping[str, Any] = field(default_factory=dict)
     """The front matter: strings, and lists and mappings of strings."""
     notes: tuple[Note, ...] = ()
+    sections: Mapping[str, str] = field(default_factory=dict)
+    """Each section's text without comments, by its lower-case name (`open questions`)."""

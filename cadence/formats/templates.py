@@ -1,0 +1,83 @@
+"""The DRAFT that `cadence draft new` starts from."""
+
+import json
+import re
+
+_CRITERIA = {
+    None: """\
+### AC-1: _(name)_
+Given _(a starting point)_
+When _(something happens)_
+Then _(what can be observed)_""",
+    "bugfix": """\
+### AC-1: _(the right behaviour)_
+Given _(the input or state that shows the bug)_
+When _(the action that goes wrong today)_
+Then _(what should happen instead)_""",
+    "feature": """\
+### AC-1: _(what a user can now do)_
+Given _(a starting point)_
+When _(the user does it)_
+Then _(the result that they see)_""",
+    "refactor": """\
+### AC-1: _(the behaviour that must stay)_
+Given _(a starting point)_
+When _(the reshaped code is used)_
+Then _(the same result as today)_
+- kind: keep""",
+}
+_ADVICE = {
+    None: "A linked test must fail without your change and pass with it.",
+    "bugfix": "Write the test first: it must fail on the bug and pass with the fix.",
+    "feature": "Add a criterion (AC-2, AC-3) for each further outcome, bad input included.",
+    "refactor": "The tests of a `keep` criterion must pass both before and after your change.",
+}
+TEMPLATES = tuple(name for name in _CRITERIA if name)
+
+_DRAFT = """\
+{head}
+
+## Objective
+
+_(what this achieves, in one sentence)_
+
+## Acceptance Criteria
+
+<!--
+Replace each placeholder. Link a test to its criterion with @pytest.mark.ac("AC-1").
+{advice}
+-->
+
+{criteria}
+
+## Tasks
+
+### T1: _(name)_
+- files: _(paths that it changes)_
+- action: _(what to do)_
+- verify: pytest --cadence
+- done: AC-1
+
+## Boundaries
+
+- _(what must not change, such as: DO NOT edit `migrations/`)_
+"""
+
+
+def render_draft(
+    *, draft_id: str, phase: str, title: str, tier: str, template: str | None = None
+) -> str:
+    front = {"phase": phase, "id": draft_id, "tier": tier}
+    settings = "".join(f"{key}: {_scalar(value)}\n" for key, value in front.items())
+    head = f"---\n{settings}---\n\n{title_line(draft_id, title)}"
+    return _DRAFT.format(head=head, advice=_ADVICE[template], criteria=_CRITERIA[template])
+
+
+def title_line(draft_id: str, title: str) -> str:
+    """The first heading, escaped so that the title reads back as it was given."""
+    text = re.sub(r"\\(?=[\\<#])|<(?=!--)|#$", r"\\\g<0>", " ".join(title.split()))
+    return f"# {draft_id} \u2014 {text}" if text else f"# {draft_id}"
+
+
+def _scalar(value: str) -> str:
+    return value if re.fullmatch(r"\w[\w.-]*", value) else json.dumps(value, ensure_ascii=False)
