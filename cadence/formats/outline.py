@@ -21,6 +21,7 @@ _SECTIONS = {
     "open questions": "open questions",
 }
 _HEADING = re.compile(r"(#{1,6})(?!#)(\s*)(.*)")
+_STANDS_OUT = re.compile(r"[\s>]*(#|<h|\*\*[^*]+\*\*$|\*\*[^*]+:\*\*|(?i:AC)-\d+:)")
 _SEPARATOR = rf"[:\uff1a.){ids.DASHES}]"
 _DECORATION = r"[^\w`\"']{0,8}[_`]{0,2}"
 
@@ -256,7 +257,7 @@ def _check_lookalikes(outline: Outline, item: _Item, remarks: Remarks) -> None:
     for part in outline.parts:
         for line in part.body:
             id = None if line.role == "fenced" else item.lookalike(line.text)
-            if id is None or (id in known and not line.text.lstrip("> \t").startswith("#")):
+            if id is None or (id in known and not _STANDS_OUT.match(line.text)):
                 continue
             if part.section_name == item.section or (item is _CRITERION and not known):
                 raise remarks.error(
