@@ -1,1 +1,55 @@
-"""The pytest plugin."""
+"""The pytest plugin: the `ac` marker and the `--cadence` options.
+
+This module loads in every pytest run, so it imports nothing until it is asked to work.
+PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import pytest
+
+__all__: list[str] = []
+
+MARKER = "ac(*ids): the acceptance criteria that this test proves, such as AC-1 or 01-01/AC-1"
+RECORD_VARIABLE = "CADENCE_RECORD"
+"""Names a plan for the next pytest process to follow: the engine's run, or an xdist worker."""
+
+_OPTIONS = {
+    "--cadence": (None, "show how far each criterion of the active DRAFT is proven"),
+    "--cadence-draft": ("PATH", "use this DRAFT instead of the active one"),
+    "--cadence-base": ("REF", "measure the change from this commit"),
+    "--cadence-only": (None, "run only the tests that are linked to a criterion"),
+    "--cadence-full": (None, "also run the linked tests on the base and on mutants"),
+    "--cadence-json": ("PATH", "write the report to this file"),
+}
+
+
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    group = parser.getgroup("cadence", "proving acceptance criteria")
+    for flag, (metavar, text) in _OPTIONS.items():
+        if metavar:
+            group.addoption(flag, metavar=metavar, help=text)
+        else:
+            group.addoption(flag, action="store_true", help=text)
+    if plan := os.environ.pop(RECORD_VARIABLE, None):
+        from .launch import Launch
+
+        pluginmanager.register(Launch(plan), "cadence-launch")
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    # Recording starts here because a conftest may import the product, which may read data files.
+    options = early_config.known_args_namespace
+    wanted = any(getattr(options, flag[2:].replace("-", "_")) for flag in _OPTIONS)
+    if wanted and not early_config.pluginmanager.has_plugin("cadence-launch"):
+        from .summary import start
+
+        start(early_config)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", MARKER)

@@ -1,0 +1,145 @@
+"""Which checks that could fail a test really ran, and which one made it fail."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from cadence.evidence.change import Change
+from cadence.evidence.sites import CATCH_ALL, CHECKING, Site, always_fails, catches, sites_in
+from cadence.evidence.source import Function, Source, Statement, last_name
+from cadence.evidence.strength import Strength
+from cadence.model.record import Failure, Test
+
+_SWALLOWING = CATCH_ALL | {"AssertionError"}
+_NOT_THE_TEST = re.compile(r"(async)?(setup|teardown)(_?method)?", re.IGNORECASE)
+# pytest's and unittest's words for a truth test of something that is no bool.
+_SAW_NOTHING = re.compile(
+    r"^(assert )?(None|b?''|\[\]|\{\}|\(\)|set\(\)|0|0\.0)( is not true.*)?$", re.MULTILINE
+)
+
+
+class Assertions:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._sites = cache(self._find_sites)
+
+    def ran(self, test: Test) -> tuple[list[Site], str]:
+        """The real checks that the test ran, and, if there are none, why."""
+        ran = [each for each in self._statements(test) if each.function]
+        helpers = {each.scope[-1] for each in ran}
+        functions = dict.fromkeys(each.function for each in ran if each.function)
+        triggered = set(ran)
+        sites = [
+            site
+            for function in functions
+            for site in self._sites(function)
+            if site.trigger in triggered and site.helper not in helpers
+        ]
+        real = [site for site in sites if site.strength != "hollow"]
+        swallowed = _swallowed_functions(ran)
+        heard = [site for site in real if not _is_swallowed(site.statement, swallowed)]
+        if heard:
+            return heard, ""
+        if real:
+            return [], f"the assertion at {_where(real[0])} is swallowed by an `except`"
+        if sites:
+            return [], f"the assertion at {_where(sites[0])} is always true"
+        return [], self._why_none(test)
+
+    def _why_none(self, test: Test) -> str:
+        source = self._change.now(test.path)
+        if own := source.definitions.get(test.name):
+            inner = [each for each in source.statements if own in each.ancestors()]
+            for function in (own, *(each for each in inner if isinstance(each.node, Function))):
+                for site in self._sites(function):
+                    return f"the assertion at {_where(site)} never ran"
+        return "it asserts nothing"
+
+    def _statements(self, test: Test) -> Iterator[Statement]:
+        """What ran in the test and its helpers, and after the `yield` of a fixture that it names."""
+        own = self._change.now(test.path).definitions.get(test.name)
+        arguments = own.node.args.args if own and isinstance(own.node, Function) else []
+        fixtures = {each.arg for each in arguments}
+        for path in filter(self._change.is_test_side, sorted(test.lines)):
+            source, lines = self._change.now(path), test.own_lines.get(path, frozenset())
+            for each in source.at(test.lines[path]):
+                name = each.scope[-1] if each.scope else ""
+                if not lines.isdisjoint(each.lines):
+                    if not _NOT_THE_TEST.fullmatch(name):
+                        yield each
+                elif name in fixtures and _follows_yield(each, source):
+                    yield each
+
+    def _find_sites(self, function: Statement) -> list[Site]:
+        return sites_in(function, self._change.now(function.path).body(function))
+
+    def behind(self, failure: Failure) -> Strength | None:
+        """The strength of the test's own assertion that failed, or None if it was a crash."""
+        if {"AssertionError", "Failed", "DocTestFailure"}.isdisjoint(failure.kinds):
+            return None
+        frames = list(failure.frames)
+        while frames and not self._change.is_test_side(frames[-1].path):
+            called = frames.pop()
+            is_outermost = not frames or self._change.is_test_side(frames[-1].path)
+            if is_outermost and not CHECKING.fullmatch(called.function):
+                return None
+        if failure.message.startswith("Timeout"):
+            return None
+        failed = (self._change.now(f.path).by_line.get(f.line, []) for f in frames[-1:])
+        for each in next(failed, []):
+            for site in self._sites(each.function) if each.function else ():
+                if site.statement is each and site.strength != "truth":
+                    return site.strength
+        return "presence" if _SAW_NOTHING.search(failure.message) else "value"
+
+
+def _where(site: Site) -> str:
+    return f"{site.statement.path}:{site.statement.first}"
+
+
+def _follows_yield(statement: Statement, source: Source) -> bool:
+    earlier = (each for each in source.body(statement.function) if each.first < statement.first)
+    return any(isinstance(node, ast.Yield) for each in earlier for node in each.walk())
+
+
+def _is_swallowed(statement: Statement, functions: set[str]) -> bool:
+    if statement.scope and statement.scope[-1] in functions:
+        return True
+    inner = statement
+    for outer in statement.ancestors():
+        if outer is statement.function:
+            break
+        if inner.block == "body" and _swallows(outer.node):
+            return True
+        inner = outer
+    return False
+
+
+def _swallows(node: ast.AST) -> bool:
+    if isinstance(node, ast.With):
+        calls = (each.context_expr for each in node.items)
+        return any(
+            last_name(call) == "suppress" and _SWALLOWING.intersection(map(last_name, call.args))
+            for call in calls
+            if isinstance(call, ast.Call)
+        )
+    if not isinstance(node, ast.Try):
+        return False
+    handler = next((each for each in node.handlers if catches(each, _SWALLOWING)), None)
+    return handler is not None and not any(
+        isinstance(each, ast.Raise) or always_fails(each) for each in ast.walk(handler)
+    )
+
+
+def _swallowed_functions(ran: list[Statement]) -> set[str]:
+    """Helpers that were called only from places that swallow their failures."""
+    if not any(_swallows(outer.node) for each in ran for outer in each.ancestors()):
+        return set()
+    calls = [(last_name(n), s) for s in ran for n in s.walk() if isinstance(n, ast.Call)]
+    swallowed: set[str] = set()
+    while True:
+        heard = {name for name, each in calls if not _is_swallowed(each, swallowed)}
+        if (found := {name for name, _ in calls} - heard) == swallowed:
+            return swallowed
+        swallowed = found

@@ -1,0 +1,144 @@
+"""Which of a project's files are product code, tests, docs or none of those."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal
+
+from cadence.formats import pytest_config
+from cadence.workspace import git
+from cadence.workspace.files import read_text
+from cadence.workspace.project import HOME, Project, folders_up
+
+Role = Literal["product", "test", "config", "docs", "litter"]
+
+_LITTER = (
+    *(HOME, ".git", "__pycache__", ".*_cache", ".hypothesis", ".tox", ".nox", "node_modules"),
+    *("*.pyc", "*.egg-info", ".coverage", ".coverage.*", "htmlcov", "coverage.xml", ".DS_Store"),
+)
+_TEST_FOLDERS = frozenset({"tests", "test", "testdata", "test_data", "__snapshots__"})
+_TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")
+_PROSE = (".md", ".rst", ".adoc")
+_PROSE_THAT_SHIPS = frozenset({"src", "templates", "prompts", "data"})
+_PAPERWORK = (
+    *("readme*", "change*", "history*", "news*", "release*", "licen[cs]e*", "copying*"),
+    *("notice*", "authors*", "contribut*", "codeowners", "claude.md", "agents.md", "mkdocs.yml"),
+)
+_HOUSEKEEPING = (
+    *("docs", "doc", "changelog.d", "newsfragments", ".git*", ".ci", ".circleci", ".editorconfig"),
+    *(".pre-commit-*", ".readthedocs.*", ".vscode", ".idea", ".claude", ".codex", ".agents"),
+    *(".cursor", ".memory", ".mcp.json", ".coveragerc", ".flake8", "ruff.toml", "mypy.ini"),
+)
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    """Whether a pattern names the file, or a folder above it."""
+    cleaned = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
+    shapes = (shape for each in cleaned for shape in (each, each.replace("**/", "")))
+    return any(fnmatchcase(path, each) or fnmatchcase(path, f"{each}/*") for each in shapes)
+
+
+def _any_of(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def pytest_settings(root: Path) -> tuple[Path | None, dict[str, Any]]:
+    """The file that configures pytest for this folder, and what it says."""
+    for folder in folders_up(root):
+        for name in pytest_config.NAMES:
+            if (path := folder / name).is_file():
+                settings, _ = pytest_config.split(name, read_text(path))
+                if settings is not None:
+                    return path, settings
+    return None, {}
+
+
+class Layout:
+    def __init__(self, project: Project) -> None:
+        self.root, self._config = project.root, project.config
+        _, settings = pytest_settings(self.root)
+        patterns = pytest_config.words(settings.get("python_files", []))
+        self._modules = (*_TEST_MODULES, *(each for each in patterns if each != "*.py"))
+        self._testpaths = pytest_config.words(settings.get("testpaths", []))
+        self.role = cache(self._role)
+        self._holds = cache(lambda folder, name: (self.root / folder / name).exists())
+
+    def _role(self, path: str) -> Role:
+        file = PurePosixPath(path)
+        folders = file.parts[:-1]
+        if any(_any_of(part, _LITTER) for part in file.parts) or self._within(file, "pyvenv.cfg"):
+            return "litter"
+        if matches(path, self._config.tests):
+            return "test"
+        if matches(path, self._config.docs):
+            return "docs"
+        if file.name == "conftest.py" or self.is_test_module(path):
+            return "product" if path in self._config.sources else "test"
+        if matches(path, self._config.sources):
+            return "product"
+        if file.name in pytest_config.NAMES and not folders:
+            return "config"
+        if _TEST_FOLDERS.intersection(folders) or matches(path, self._test_folders):
+            return "test"
+        return "docs" if self._is_docs(file) else "product"
+
+    def _within(self, file: PurePosixPath, mark: str) -> bool:
+        return any(self._holds(folder, mark) for folder in file.parents[:-1])
+
+    def _is_docs(self, file: PurePosixPath) -> bool:
+        is_prose = file.suffix.lower() in _PROSE
+        if _any_of(file.parts[0], _HOUSEKEEPING) or file.name.startswith(".git"):
+            return True
+        if _any_of(file.name.lower(), _PAPERWORK) and (is_prose or len(file.parts) == 1):
+            return is_prose or file.suffix in ("", ".txt", ".yml")
+        if self._within(file, "__init__.py") or _PROSE_THAT_SHIPS.intersection(file.parts):
+            return False
+        return is_prose or "docs" in file.parts
+
+    def is_test_module(self, path: str) -> bool:
+        return _any_of(PurePosixPath(path).name, self._modules)
+
+    @cached_property
+    def _test_folders(self) -> list[str]:
+        """`testpaths` may also name the sources, for their doctests or for tests beside them."""
+        folders = []
+        for name in {"testing", *self._testpaths} - {".", "src", "lib"}:
+            modules = [path.name for path in (self.root / name).glob("*.py")]
+            tests = [each for each in modules if self.is_test_module(each)]
+            if tests and ("test" in name or "__init__.py" not in modules):
+                folders.append(name)
+        return folders
+
+    @cached_property
+    def files(self) -> list[str]:
+        return git.files(self.root)
+
+    @cached_property
+    def packages(self) -> dict[str, str]:
+        """Each top-level import name of the product, and the folder that holds it."""
+        found: dict[str, str] = {}
+        for path in self.files:
+            if path.endswith(".py") and (place := self._top_level(path)) and place[0] not in found:
+                if self.role(path) == "product":
+                    found[place[0]] = place[1]
+        return found
+
+    def _top_level(self, path: str) -> tuple[str, str] | None:
+        parts = path.removesuffix(".py").split("/")
+        for depth in reversed(range(len(parts))):
+            home = "/".join(parts[:depth])
+            if self._is_import_root(home):
+                is_module = depth == len(parts) - 1
+                is_package = self._holds("/".join(parts[: depth + 1]), "__init__.py")
+                known = is_module or is_package or home.endswith("src")
+                return (parts[depth], home) if known and parts[depth].isidentifier() else None
+        return None
+
+    def _is_import_root(self, folder: str) -> bool:
+        if not folder or self._holds(folder, "__init__.py"):
+            return not folder
+        marks = ("pyproject.toml", "setup.py")
+        return folder.rpartition("/")[2] in ("src", "lib") or any(
+            self._holds(folder, mark) for mark in marks
+        )

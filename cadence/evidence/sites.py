@@ -1,0 +1,170 @@
+"""Finds the checks in a function of test code, and how much each can tell."""
+
+import ast
+import builtins
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from cadence.evidence.source import Statement, last_name, root_name
+from cadence.evidence.strength import Known, Strength, as_expression, is_constant, strength
+
+CHECKING = re.compile(r"_?assert\w*|(no_)?(fnmatch|re_match)_lines?\w*|fail(Unless|If)\w*")
+CATCH_ALL = frozenset({"Exception", "BaseException"})
+_EXPECTING = re.compile(r"(assert_?)?(raises|warns)\w*|deprecated_call", re.IGNORECASE)
+_CHECKERS = re.compile(r"\w+_regression|check|expect|verify|snapshot")
+
+
+@dataclass(frozen=True)
+class Site:
+    statement: Statement
+    trigger: Statement
+    """The statement that runs even when the check holds, such as the `if` around a `fail`."""
+    strength: Strength
+    helper: str = ""
+    """The function that it calls to do the checking."""
+
+
+def sites_in(function: Statement, body: list[Statement]) -> list[Site]:
+    known = _assigned_once(function.node)
+    return [site for each in body if (site := _site(each, body, known))]
+
+
+def _assigned_once(function: ast.AST) -> Known:
+    nodes = list(ast.walk(function))
+    stores = Counter(
+        node.id if isinstance(node, ast.Name) else node.arg
+        for node in nodes
+        if isinstance(node, ast.arg)
+        or (isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
+    )
+    return {
+        target.id: node.value
+        for node in nodes
+        if isinstance(node, ast.Assign)
+        for target in node.targets
+        if isinstance(target, ast.Name) and stores[target.id] == 1
+    }
+
+
+def _site(statement: Statement, body: list[Statement], known: Known) -> Site | None:
+    node = statement.node
+    if always_fails(node):
+        return _guarded(statement, body, known)
+    if isinstance(node, ast.Assert):
+        if _on_the_line_of_an_idle_header(statement):
+            return None
+        return Site(statement, statement, _strength(node.test, statement, body, known))
+    for call in statement.walk():
+        if not isinstance(call, ast.Call):
+            continue
+        name = last_name(call)
+        if _EXPECTING.fullmatch(name):
+            return Site(statement, statement, _of_expectation(call, node), name)
+        is_checker = isinstance(node, ast.Expr) and _CHECKERS.fullmatch(root_name(call))
+        if CHECKING.fullmatch(name) or (is_checker and isinstance(call.func, ast.Attribute)):
+            test = as_expression(call)
+            how = _strength(test, statement, body, known) if test else "value"
+            return Site(statement, statement, how, name)
+    return None
+
+
+def _strength(test: ast.expr, at: Statement, body: list[Statement], known: Known) -> Strength:
+    """Also sees `expected = f(x)` straight before `assert f(x) == expected`."""
+    found = strength(test, known)
+    if found == "value" and isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
+        earlier = [each.node for each in body if each.first < at.first][-2:]
+        while earlier and not all(isinstance(each, ast.Assign) for each in earlier):
+            earlier.pop(0)
+        recent = {id(getattr(each, "value", None)) for each in earlier}
+        sides = (test.left, test.comparators[0])
+        values = [known.get(getattr(side, "id", ""), side) for side in sides]
+        is_fresh = all(v is side or id(v) in recent for v, side in zip(values, sides, strict=True))
+        if is_fresh and ast.dump(values[0]) == ast.dump(values[1]):
+            return "presence"
+    return found
+
+
+def _on_the_line_of_an_idle_header(statement: Statement) -> bool:
+    """`for x in []: assert x` runs its line, and not its assertion."""
+    parent = statement.parent
+    if not parent or parent.last < statement.first:
+        return False
+    subject = getattr(parent.node, "iter", None) or getattr(parent.node, "test", None)
+    return subject is not None and ast.unparse(subject) in ("[]", "()", "False", "0", "range(0)")
+
+
+def always_fails(node: ast.AST) -> bool:
+    if isinstance(node, ast.Assert):
+        return isinstance(node.test, ast.Constant) and not node.test.value
+    if isinstance(node, ast.Raise):
+        return node.exc is not None and last_name(node.exc) in (
+            "AssertionError",
+            "failureException",
+        )
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return last_name(node.value) == "fail"
+    return False
+
+
+def _guarded(statement: Statement, body: list[Statement], known: Known) -> Site | None:
+    """A failure counts through the condition that kept the test from reaching it."""
+    parent = statement.parent
+    if parent and isinstance(parent.node, ast.If):
+        test = parent.node.test
+        holds = _negated(test) if statement.block == "body" else test
+        return Site(statement, parent, strength(holds, known))
+    if parent and isinstance(parent.node, ast.ExceptHandler) and parent.parent:
+        # It notices a crash, and nothing else.
+        return Site(statement, _first_inside(parent.parent, body), "presence")
+    if parent and isinstance(parent.node, ast.Try):
+        wide = all(catches(each, CATCH_ALL) for each in parent.node.handlers)
+        return Site(statement, _first_inside(parent, body), "catch-all" if wide else "value")
+    if parent and isinstance(parent.node, ast.match_case) and parent.parent:
+        return Site(statement, parent.parent, "value")
+    if parent and isinstance(parent.node, ast.For | ast.While) and statement.block == "orelse":
+        return Site(statement, parent, "value")
+    for each in reversed([s for s in body if s.parent is parent and s.first < statement.first]):
+        if any(isinstance(node, ast.Return | ast.Continue) for node in ast.walk(each.node)):
+            if isinstance(each.node, ast.If):
+                return Site(statement, each, strength(each.node.test, known))
+            if isinstance(each.node, ast.Try | ast.For | ast.While):
+                return Site(statement, _first_inside(each, body), "value")
+    return None
+
+
+def _first_inside(compound: Statement, body: list[Statement]) -> Statement:
+    return next((each for each in body if each.parent is compound), compound)
+
+
+def _negated(test: ast.expr) -> ast.expr:
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return test.operand
+    flips = {ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq}
+    if isinstance(test, ast.Compare) and (flipped := flips.get(type(test.ops[0]))):
+        return ast.Compare(test.left, [flipped()], test.comparators)
+    return ast.UnaryOp(ast.Not(), test)
+
+
+def _of_expectation(call: ast.Call, node: ast.AST) -> Strength:
+    if isinstance(node, ast.Expr) and node.value is call and len(call.args) < 2:
+        return "hollow"  # Nothing runs inside it.
+    if isinstance(node, ast.With) and all(_is_staged(each) for each in node.body):
+        return "hollow"
+    expected = call.args[0] if call.args else None
+    kinds = expected.elts if isinstance(expected, ast.Tuple) else [expected] if expected else []
+    is_narrowed = "Regex" in last_name(call) or any(each.arg == "match" for each in call.keywords)
+    is_wide = any(last_name(each) in CATCH_ALL for each in kinds)
+    return "catch-all" if is_wide and not is_narrowed else "value"
+
+
+def _is_staged(node: ast.stmt) -> bool:
+    """The test raises the exception itself."""
+    if isinstance(node, ast.Raise):
+        return node.exc is not None and hasattr(builtins, last_name(node.exc))
+    return isinstance(node, ast.Expr) and is_constant(node.value, {})
+
+
+def catches(handler: ast.ExceptHandler, kinds: frozenset[str]) -> bool:
+    named = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    return any(each is None or last_name(each) in kinds for each in named)

@@ -1,0 +1,191 @@
+"""A Python file as statements, so that comments, docstrings and formatting count for nothing."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import decode_source
+from typing import TypeGuard
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """A simple statement, or the header of a compound one."""
+
+    path: str
+    node: ast.AST
+    first: int
+    last: int
+    parent: "Statement | None"
+    block: str
+    scope: tuple[str, ...]
+    """The classes and functions around it."""
+    function: "Statement | None"
+    """The innermost function around it. Without one, it runs on import."""
+
+    @property
+    def lines(self) -> range:
+        return range(self.first, self.last + 1)
+
+    @cached_property
+    def parts(self) -> list[ast.AST]:
+        """The node's children that are not in its blocks."""
+        values = (value for name, value in ast.iter_fields(self.node) if name not in _BLOCKS)
+        flat = (each for value in values for each in (value if type(value) is list else [value]))
+        return [each for each in flat if isinstance(each, ast.AST)]
+
+    def walk(self) -> Iterator[ast.AST]:
+        return (node for part in self.parts for node in ast.walk(part))
+
+    def ancestors(self) -> Iterator["Statement"]:
+        if self.parent:
+            yield self.parent
+            yield from self.parent.ancestors()
+
+    @cached_property
+    def meaning(self) -> str:
+        nesting = [each.block for each in (self, *self.ancestors())]
+        words = [str(getattr(self.node, name, "")) for name in ("name", "module", "level", "names")]
+        if isinstance(self.node, ast.Import | ast.ImportFrom):
+            words.pop()
+        return f"{nesting} {type(self.node).__name__} {words} {list(map(ast.dump, self.parts))}"
+
+
+def is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and is_text(node.value)
+
+
+def is_text(node: ast.AST) -> TypeGuard[ast.Constant]:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `a.b.c`, and for a call of it."""
+    node = node.func if isinstance(node, ast.Call) else node
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+def root_name(node: ast.AST) -> str:
+    """`a` for `a.b[c].d()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return getattr(node, "id", "")
+
+
+def bound_names(statement: Statement) -> set[str]:
+    """The names that the statement gives a value to, or whose value it alters."""
+    node = statement.node
+    if isinstance(node, Definition):
+        return {node.name}
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return {(each.asname or each.name).partition(".")[0] for each in node.names}
+    stores = (n for n in statement.walk() if not isinstance(getattr(n, "ctx", _LOAD), ast.Load))
+    names = {root_name(each) for each in stores}
+    if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "func", None), ast.Attribute):
+        names.add(root_name(node.value))
+    return names - {""}
+
+
+_LOAD = ast.Load()
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path, self.data = path, data
+        self.error = ""
+        try:
+            self.text = decode_source(data)
+            with warnings.catch_warnings(action="ignore"):
+                self.tree = ast.parse(self.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            self.text, self.tree = data.decode(errors="replace"), ast.Module([], [])
+            self.error = (
+                f"{path} cannot be parsed ({error}); if it uses newer syntax, "
+                "install Cadence for a Python as new as the project's"
+            )
+
+    @cached_property
+    def rows(self) -> list[str]:
+        return self.text.split("\n")
+
+    def segment(self, first: int, last: int) -> str:
+        return "\n".join(self.rows[first - 1 : last])
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        found: list[Statement] = []
+        self._gather(self.tree, None, found)
+        return found
+
+    def _gather(self, node: ast.AST, parent: Statement | None, found: list[Statement]) -> None:
+        scope, function = (parent.scope, parent.function) if parent else ((), None)
+        if isinstance(node, Definition):
+            scope = (*scope, node.name)
+            function = parent if isinstance(node, Function) else function
+        for block in _BLOCKS:
+            for child in getattr(node, block, ()):
+                if not is_docstring(child):
+                    first, last = _header_lines(child)
+                    made = Statement(self.path, child, first, last, parent, block, scope, function)
+                    found.append(made)
+                    self._gather(child, made, found)
+
+    @cached_property
+    def by_line(self) -> dict[int, list[Statement]]:
+        index: dict[int, list[Statement]] = {}
+        for statement in self.statements:
+            for line in statement.lines:
+                index.setdefault(line, []).append(statement)
+        return index
+
+    def at(self, lines: frozenset[int]) -> list[Statement]:
+        """The statements on these lines, in order."""
+        found = (each for line in sorted(lines) for each in self.by_line.get(line, ()))
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def definitions(self) -> dict[str, Statement]:
+        """Classes and functions by dotted name. Of two with one name, the later wins."""
+        return {
+            ".".join((*each.scope, each.node.name)): each
+            for each in self.statements
+            if isinstance(each.node, Definition)
+        }
+
+    @cached_property
+    def _by_scope(self) -> dict[tuple[str, ...], list[Statement]]:
+        index: dict[tuple[str, ...], list[Statement]] = {}
+        for statement in self.statements:
+            index.setdefault(statement.scope, []).append(statement)
+        return index
+
+    def body(self, definition: Statement | None) -> list[Statement]:
+        """The statements of a class or function, or of the module, but not of those inside it."""
+        name = getattr(definition.node, "name", "") if definition else ""
+        return self._by_scope.get((*definition.scope, name) if definition else (), [])
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Statement]]:
+        """The module's own statements, by each name that they bind or alter."""
+        index: dict[str, list[Statement]] = {}
+        for statement in self.body(None):
+            for name in bound_names(statement):
+                index.setdefault(name, []).append(statement)
+        return index
+
+
+def _header_lines(node: ast.AST) -> tuple[int, int]:
+    if isinstance(node, ast.match_case):
+        return node.pattern.lineno, (node.guard or node.pattern).end_lineno or 0
+    assert isinstance(node, ast.stmt | ast.ExceptHandler)
+    first = min([node.lineno, *(each.lineno for each in getattr(node, "decorator_list", ()))])
+    if isinstance(node, ast.Match):
+        return first, node.subject.end_lineno or first
+    if not (body := getattr(node, "body", None)):
+        return first, node.end_lineno or first
+    return first, max(node.lineno, _header_lines(body[0])[0] - 1)

@@ -1,0 +1,50 @@
+"""`<id>-CONTRACT.json`: what approval froze."""
+
+from dataclasses import asdict
+from typing import Any
+
+from cadence.formats import stored
+from cadence.model.loop import Amendment, Contract, Difference
+
+VERSION = 1
+
+
+def contract_data(contract: Contract) -> dict[str, Any]:
+    return {
+        "schemaVersion": VERSION,
+        "draftId": contract.draft,
+        "base": contract.base,
+        "branch": contract.branch,
+        "approvedAt": contract.approved_at,
+        "terminal": contract.terminal,
+        "terms": dict(contract.terms),
+        "files": list(contract.files),
+        "hooks": list(contract.hooks),
+        "uncommittedTests": dict(contract.uncommitted_tests),
+        "amendments": [asdict(each) for each in contract.amendments],
+    }
+
+
+def dump_contract(contract: Contract) -> str:
+    return stored.dumps(contract_data(contract))
+
+
+def parse_contract(text: str, path: str) -> Contract:
+    with stored.reading(text, path, VERSION) as data:
+        return Contract(
+            draft=str(data["draftId"]),
+            base=str(data["base"]),
+            branch=str(data["branch"]),
+            approved_at=data["approvedAt"],
+            terminal=data["terminal"],
+            terms=dict(data["terms"]),
+            files=tuple(data["files"]),
+            hooks=tuple(data["hooks"]),
+            uncommitted_tests=dict(data["uncommittedTests"]),
+            amendments=tuple(_amendment(each) for each in data["amendments"]),
+        )
+
+
+def _amendment(data: dict[str, Any]) -> Amendment:
+    differences = tuple(Difference(**each) for each in data["differences"])
+    return Amendment(data["at"], data["terminal"], differences)

@@ -1,0 +1,133 @@
+"""Merges the events that a run's processes wrote into one Record."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from cadence.model.record import (
+    Claim,
+    Failure,
+    Frame,
+    Lines,
+    Outcome,
+    Read,
+    Record,
+    Test,
+    Uncollected,
+    file_of,
+    names_of,
+)
+from cadence_pytest_plugin.journal import VERSION
+
+Event = dict[str, Any]
+_NOT_FAILURES = frozenset({"Skipped", "SkipTest", "XFailed", "Exit"})
+
+
+def read_journal(folder: Path) -> Record:
+    general: defaultdict[str, list[Event]] = defaultdict(list)
+    by_test: defaultdict[str, list[Event]] = defaultdict(list)
+    by_owner: defaultdict[str, list[Event]] = defaultdict(list)
+    for event in _events(folder):
+        if event["event"] in ("stage", "start", "raised", "report"):
+            by_test[event["id"]].append(event)
+            continue
+        if event.get("owner"):
+            by_owner[event["owner"]].append(event)
+        general[event["event"]].append(event)
+    described = {test["id"]: test for each in general["collected"] for test in each["tests"]}
+    uncollected = {
+        each["id"]: Uncollected(each["id"], each["skipped"], _failure(each["failure"]))
+        for each in general["uncollected"]
+    }
+    end = general["end"][0] if general["end"] else {}
+    return Record(
+        tests={name: _test(test, by_test[name], by_owner) for name, test in described.items()},
+        uncollected=tuple(uncollected.values()),
+        reads=tuple({Read(each["path"], _frames(each["stack"])) for each in general["read"]}),
+        foreign={name: at for each in general["foreign"] for name, at in each["files"].items()},
+        status=end.get("status"),
+        stopped=end.get("stopped", False),
+        cpu_seconds=end.get("cpu", 0.0),
+        process_groups=tuple(each["pid"] for each in general["group"]),
+    )
+
+
+def _events(folder: Path) -> Iterator[Event]:
+    for path in sorted(folder.glob(f"*.v{VERSION}.jsonl")):
+        with path.open("rb") as lines:
+            # A line without its end was cut short when its process was killed.
+            yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
+
+
+def _frames(rows: Iterable[list[Any]]) -> tuple[Frame, ...]:
+    return tuple(Frame(*row) for row in rows)
+
+
+def _failure(facts: Event) -> Failure:
+    return Failure(tuple(facts["kinds"]), facts["message"], _frames(facts["frames"]))
+
+
+def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -> Test:
+    raised = [_failure(each["failure"]) for each in events if each["event"] == "raised"]
+    errors = [each for each in raised if _NOT_FAILURES.isdisjoint(each.kinds)]
+    reports = [each for each in events if each["event"] == "report"]
+    starts = sum(each["event"] == "start" for each in events)
+    stages = [each for each in events if each["event"] == "stage"]
+    owners = {owner for each in stages for owner in (each["owner"], *each["uses"])}
+    traces = [event for owner in owners for event in by_owner.get(owner, ())]
+    calls = {each["owner"] for each in stages if each["stage"] == "call"}
+    return Test(
+        nodeid=facts["id"],
+        outcome=_outcome(reports, starts, bool(errors)) if facts["selected"] else "deselected",
+        failure=next(iter(errors or raised), None),
+        skip_reason=next((r["reason"] for r in reports if r["outcome"] == "skipped"), ""),
+        kind=facts.get("kind", "function"),
+        path=facts.get("path") or file_of(facts["id"]),
+        name=facts.get("name") or ".".join(names_of(facts["id"])),
+        row=facts.get("row", ""),
+        docstring=facts.get("docstring", ""),
+        examples=tuple(facts.get("examples", ())),
+        claims=tuple(Claim(*claim) for claim in facts["claims"]),
+        lines=_lines(traces),
+        own_lines=_lines(each for each in traces if each["owner"] in calls),
+        reads=frozenset(each["path"] for each in traces if each["event"] == "read"),
+        blind=_blindness(traces),
+    )
+
+
+def _outcome(reports: list[Event], starts: int, raised: bool) -> Outcome:
+    outcomes = {each["outcome"] for each in reports}
+    whole = {(each["stage"], each["outcome"]) for each in reports}
+    endings = sum(each["stage"] == "teardown" for each in reports)
+    if not starts:
+        return "not-run"
+    if "failed" in outcomes:
+        return "failed"
+    if "rerun" in outcomes or (starts > endings > 0):
+        return "rerun"
+    if not endings:
+        return "crashed"
+    if "xfailed" in outcomes:
+        return "xfailed"
+    if "xpassed" in outcomes:
+        return "xpassed"
+    if ("call", "passed") in whole:
+        return "rewritten" if raised else "passed"
+    return "skipped" if "skipped" in outcomes else "not-run"
+
+
+def _lines(traces: Iterable[Event]) -> Lines:
+    lines: defaultdict[str, set[int]] = defaultdict(set)
+    for trace in traces:
+        for path, numbers in trace.get("lines", {}).items():
+            lines[path].update(numbers)
+    return {path: frozenset(numbers) for path, numbers in lines.items()}
+
+
+def _blindness(traces: list[Event]) -> str:
+    kinds = [each["event"] for each in traces]
+    if "spawn" in kinds and "child" not in kinds:
+        return "it started a Python process that could not be followed (-I, -E or -S?)"
+    return next((each["why"] for each in traces if each["event"] == "blind"), "")

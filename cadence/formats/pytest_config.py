@@ -1,0 +1,102 @@
+"""pytest's own configuration files: reading its section, and registering our marker there."""
+
+import re
+import tomllib
+from pathlib import PurePosixPath
+from typing import Any
+
+from cadence_pytest_plugin import MARKER
+
+NAMES = (
+    *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
+    *("pyproject.toml", "tox.ini", "setup.cfg"),
+)
+"""In the order that pytest looks for them."""
+SHARED = ("pyproject.toml", "setup.cfg")
+"""These also describe the product."""
+
+
+def _section(name: str) -> str:
+    return "tool:pytest" if name == "setup.cfg" else "pytest"
+
+
+def split(path: str, text: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+    """pytest's settings without our marker (None if the file has none), and all the rest."""
+    name = PurePosixPath(path).name
+    try:
+        rest = tomllib.loads(text) if name.endswith(".toml") else _ini(text)
+    except ValueError:
+        return {"unreadable": text}, {}  # pytest will say what is wrong with it.
+    if name == "pyproject.toml":
+        settings = rest.get("tool", {}).pop("pytest", None)
+        settings = settings and settings.get("ini_options", settings)
+        rest = {key: value for key, value in rest.items() if value}
+    else:
+        settings = rest.pop(_section(name), {} if "pytest" in name else None)
+    if settings:
+        markers = [each for each in _rows(settings.pop("markers", [])) if not _is_ours(each)]
+        settings |= {"markers": markers} if markers else {}
+    return settings, rest
+
+
+def _ini(text: str) -> dict[str, Any]:
+    import iniconfig
+
+    try:
+        sections = iniconfig.IniConfig("", text).sections
+    except iniconfig.ParseError as error:
+        raise ValueError(error) from error
+    return {name: dict(values) for name, values in sections.items()}
+
+
+def _rows(value: str | list[str]) -> list[str]:
+    rows = value.splitlines() if isinstance(value, str) else value
+    return [row.strip() for row in rows if row.strip()]
+
+
+def _is_ours(marker: str) -> bool:
+    return re.match(r"ac\s*([(:]|$)", marker) is not None
+
+
+def words(value: str | list[str]) -> list[str]:
+    return value.split() if isinstance(value, str) else list(value)
+
+
+def with_marker(name: str, text: str) -> str:
+    """The file with the `ac` marker registered, and nothing else changed."""
+    return _toml_with_marker(name, text) if name.endswith(".toml") else _ini_with_marker(name, text)
+
+
+def _toml_with_marker(name: str, text: str) -> str:
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    table: Any = document
+    for key in ("tool", "pytest") if name == "pyproject.toml" else ():
+        table = table.setdefault(key, tomlkit.table(is_super_table=True))
+    if name != "pyproject.toml":
+        table = table.setdefault("pytest", tomlkit.table())
+    elif not table or "ini_options" in table:
+        table = table.setdefault("ini_options", tomlkit.table())
+    markers = table.get("markers", [])
+    if any(map(_is_ours, _rows(markers))):
+        return text
+    if isinstance(markers, str) or not markers:
+        table["markers"] = [*_rows(markers), MARKER]
+    else:
+        markers.append(MARKER)
+    return tomlkit.dumps(document)
+
+
+def _ini_with_marker(name: str, text: str) -> str:
+    section = _section(name)
+    settings = _ini(text).get(section, {})
+    if any(map(_is_ours, _rows(settings.get("markers", "")))):
+        return text
+    header = re.search(rf"^\[{section}\].*$", text, re.MULTILINE)
+    if not header:
+        return f"{text}\n[{section}]\nmarkers =\n    {MARKER}\n".lstrip("\n")
+    key = re.compile(r"^markers\s*[=:].*$", re.MULTILINE).search(text, header.end())
+    if key and "markers" in settings:
+        return f"{text[: key.end()]}\n    {MARKER}{text[key.end() :]}"
+    return f"{text[: header.end()]}\nmarkers =\n    {MARKER}{text[header.end() :]}"

@@ -1,0 +1,30 @@
+"""What our stored JSON files share: a version, and a clear error when one is damaged."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from cadence.errors import FormatError
+
+_RESTORE = "Restore it from git (`git checkout -- FILE`), or mend it by hand."
+
+
+def dumps(value: Mapping[str, Any]) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+@contextmanager
+def reading(text: str, path: str, newest: int, next_step: str = _RESTORE) -> Iterator[Any]:
+    """Yield the file's object. Keys that the caller finds missing or mistyped are damage too."""
+    try:
+        data = json.loads(text)
+        if data.get("schemaVersion", 1) > newest:
+            problem = f"has format version {data['schemaVersion']}, and we know up to {newest}"
+            raise FormatError(path, None, problem, "Upgrade pytest-cadence.")
+        yield data
+    except json.JSONDecodeError as error:
+        raise FormatError(path, error.lineno, f"is damaged ({error.msg})", next_step) from error
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
+        problem = f"is damaged (a value is missing or wrong: {error})"
+        raise FormatError(path, None, problem, next_step) from error

@@ -1,0 +1,100 @@
+"""Where the loop stands: the active DRAFT, its frozen contract, its tasks and its SUMMARY."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from cadence.model.proof import Problem, Report
+
+TaskStatus = Literal[
+    "PENDING", "IN_PROGRESS", "DONE", "DONE_WITH_CONCERNS", "NEEDS_CONTEXT", "BLOCKED"
+]
+FINISHED = ("DONE", "DONE_WITH_CONCERNS")
+Position = Literal["IDLE", "SPEC", "DRAFT", "BUILD"]
+
+
+@dataclass(frozen=True)
+class TaskProgress:
+    status: TaskStatus = "PENDING"
+    notes: str = ""
+    updated_at: str = ""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """Stored keys that we carry along unread."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One term of the contract, before and after. An empty side did not exist."""
+
+    term: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Amendment:
+    at: str
+    terminal: bool
+    differences: tuple[Difference, ...]
+
+
+@dataclass(frozen=True)
+class Contract:
+    """What approval froze. The base commit holds the list of tests, but for `uncommitted_tests`."""
+
+    draft: str
+    base: str
+    branch: str
+    approved_at: str
+    terminal: bool
+    terms: Mapping[str, str]
+    """The meaning of each criterion, the boundaries, the rules and the configuration, by name."""
+    files: tuple[str, ...] = ()
+    hooks: tuple[Any, ...] = ()
+    uncommitted_tests: Mapping[str, str] = field(default_factory=dict)
+    """Tests that stood in the tree and not in the base, each with a digest of its body."""
+    amendments: tuple[Amendment, ...] = ()
+
+
+@dataclass(frozen=True)
+class Waiver:
+    gate: str
+    reason: str
+    terminal: bool = False
+
+
+@dataclass(frozen=True)
+class Attestation:
+    criterion: str
+    passed: bool
+    note: str
+    terminal: bool = False
+
+
+@dataclass(frozen=True)
+class GateResult:
+    gate: str
+    status: Literal["passed", "refused", "waived", "not-run"]
+    problems: tuple[Problem, ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a settle found. It is stored only if no gate refused."""
+
+    draft: str
+    phase: str
+    title: str
+    completed_at: str
+    contract: Contract
+    report: Report
+    gates: tuple[GateResult, ...]
+    tasks: Mapping[str, TaskProgress]
+    floor: str
+    waivers: tuple[Waiver, ...] = ()
+    attestations: tuple[Attestation, ...] = ()
+
+    @property
+    def refusals(self) -> list[GateResult]:
+        return [gate for gate in self.gates if gate.status == "refused"]

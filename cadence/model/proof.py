@@ -1,0 +1,170 @@
+"""How far criteria are proven, and by what."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cadence.model.draft import Criterion
+from cadence.model.record import Lines, Outcome
+
+Result = Literal["yes", "no", "n/a", "unknown", "not-run"]
+Verdict = Literal["proven", "passing", "unproven", "attested", "waived"]
+Floor = Literal["proven", "passing"]
+
+CHECKS = ("linked", "passed", "asserted", "exercised", "failed_before", "sensitive")
+JOINT_CHECKS = CHECKS[2:]
+"""One test must meet these together."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    result: Result
+    reason: str = ""
+    next_step: str = ""
+    how: str = ""
+
+    @property
+    def holds(self) -> bool:
+        return self.result in ("yes", "n/a")
+
+
+YES = Check("yes")
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    path: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Survivor:
+    """A way to break the code that no test noticed."""
+
+    path: str
+    line: int
+    before: str
+    after: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class TestProof:
+    __test__ = False
+
+    nodeid: str
+    outcome: Outcome
+    checks: Mapping[str, Check]
+    source: Excerpt | None = None
+    assertions: tuple[Excerpt, ...] = ()
+    reached: Lines = field(default_factory=dict)
+    """The changed lines that it ran or relied on."""
+
+    @property
+    def is_guard(self) -> bool:
+        """It passes with and without the change."""
+        return self.checks["failed_before"].how == "passed"
+
+
+@dataclass(frozen=True)
+class CriterionProof:
+    criterion: Criterion
+    checks: Mapping[str, Check]
+    tests: tuple[TestProof, ...] = ()
+    """The one that gets furthest comes first."""
+    survivors: tuple[Survivor, ...] = ()
+    mutants: int = 0
+    warnings: tuple[str, ...] = ()
+    vouched: Literal["attested", "waived"] | None = None
+    note: str = ""
+    """The words of the person who attested or waived it."""
+
+    @property
+    def verdict(self) -> Verdict:
+        results = {check.result for check in self.checks.values()}
+        if self.vouched:
+            return self.vouched
+        if "no" in results:
+            return "unproven"
+        return "passing" if results & {"unknown", "not-run"} else "proven"
+
+    @property
+    def shortfall(self) -> tuple[str, Check] | None:
+        """The check that most stands between this criterion and `proven`."""
+        for result in ("no", "unknown", "not-run"):
+            for name, check in self.checks.items():
+                if check.result == result:
+                    return name, check
+        return None
+
+    @property
+    def is_guard(self) -> bool:
+        passed = [test for test in self.tests if test.outcome == "passed"]
+        return bool(passed) and all(test.is_guard for test in passed)
+
+    def reaches(self, floor: Floor) -> bool:
+        if self.verdict == "passing":
+            return floor == "passing" and self.checks["passed"].holds
+        return self.verdict != "unproven"
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    next_step: str = ""
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Whether the tests that the base had are all still there, and still pass."""
+
+    ran: int
+    problems: tuple[Problem, ...] = ()
+    failed_on_base: tuple[str, ...] = ()
+    retired: tuple[str, ...] = ()
+    moved: Mapping[str, str] = field(default_factory=dict)
+    changed_expectations: Mapping[str, str] = field(default_factory=dict)
+    """Each edited test whose old version fails on the new code, with the diff of the edit."""
+
+
+@dataclass(frozen=True)
+class Report:
+    draft: str | None
+    base: str
+    criteria: tuple[CriterionProof, ...]
+    full: bool = False
+    errors: tuple[Problem, ...] = ()
+    """Faults in the links or the run. With any of them, nothing is accepted."""
+    warnings: tuple[str, ...] = ()
+    changed: tuple[Excerpt, ...] = ()
+    """Every changed product line that a test could run."""
+    suite: Suite | None = None
+    files: Mapping[str, str | None] = field(default_factory=dict)
+    """The SHA-256 of each file that differed from the base; None if it was deleted."""
+
+    def missed_by(self, *criteria: CriterionProof) -> list[Excerpt]:
+        reached = {
+            (path, line)
+            for criterion in criteria
+            for test in criterion.tests
+            for path, lines in test.reached.items()
+            for line in lines
+        }
+        return [each for each in self.changed if (each.path, each.line) not in reached]
+
+    @property
+    def unreached(self) -> list[Excerpt]:
+        return self.missed_by(*self.criteria)
+
+    def meets(self, floor: Floor) -> bool:
+        """Whether a verification succeeds. What a person must attest is left to settle."""
+        if self.errors:
+            return False
+        if not self.full:
+            return all(each.verdict != "unproven" for each in self.criteria)
+        return all(
+            each.reaches(floor)
+            or (each.verdict == "passing" and each.checks["passed"].result == "not-run")
+            for each in self.criteria
+        )

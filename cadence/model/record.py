@@ -1,0 +1,122 @@
+"""What one pytest run did: the facts on which the recorder and the judge meet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Lines = Mapping[str, frozenset[int]]
+Outcome = Literal[
+    "passed", "failed", "skipped", "xfailed", "xpassed", "rerun", "rewritten", "crashed",
+    "deselected", "not-run",
+]  # fmt: skip
+
+
+def file_of(nodeid: str) -> str:
+    return nodeid.partition("::")[0]
+
+
+def function_of(nodeid: str) -> str:
+    """The node id without its parameter row."""
+    path, separator, names = nodeid.partition("::")
+    return path + separator + names.partition("[")[0]
+
+
+def names_of(nodeid: str) -> list[str]:
+    """The classes and the function in a node id."""
+    return function_of(nodeid).split("::")[1:]
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    path: str
+    line: int
+    function: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kinds: tuple[str, ...]
+    """The exception's class and its ancestors."""
+    message: str
+    frames: tuple[Frame, ...] = ()
+    """Those in the project, outermost first."""
+
+    def __str__(self) -> str:
+        first_line = self.message.partition("\n")[0][:160]
+        return f"{self.kinds[0]}: {first_line}" if first_line else self.kinds[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    id: str
+    via: Literal["marker", "row", "name", "docstring"]
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    __test__ = False
+
+    nodeid: str
+    outcome: Outcome = "not-run"
+    failure: Failure | None = None
+    skip_reason: str = ""
+    kind: Literal["function", "doctest", "other"] = "function"
+    path: str = ""
+    """The file that defines it, which for an inherited method is not the node id's."""
+    name: str = ""
+    row: str = ""
+    """A digest of its parameters."""
+    docstring: str = ""
+    examples: tuple[int, ...] = ()
+    """The lines of a doctest's examples that expect some output."""
+    claims: tuple[Claim, ...] = ()
+    lines: Lines = field(default_factory=dict)
+    """All that it ran, with its fixtures, threads and child processes."""
+    own_lines: Lines = field(default_factory=dict)
+    """Those that ran between its setup and its teardown."""
+    reads: frozenset[str] = frozenset()
+    blind: str = ""
+    """Why some of its lines may have gone unseen."""
+
+
+@dataclass(frozen=True, slots=True)
+class Uncollected:
+    """A module or folder that failed, or was skipped, while it was being collected."""
+
+    nodeid: str
+    skipped: bool
+    failure: Failure
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    path: str
+    stack: tuple[Frame, ...]
+
+
+@dataclass(frozen=True)
+class Record:
+    tests: Mapping[str, Test] = field(default_factory=dict)
+    uncollected: tuple[Uncollected, ...] = ()
+    reads: tuple[Read, ...] = ()
+    foreign: Mapping[str, str] = field(default_factory=dict)
+    """Project files that were imported from elsewhere with other contents, and from where."""
+    status: int | None = None
+    """pytest's exit status, or None if the process died first."""
+    stopped: bool = False
+    """It ended early because of a limit on failures."""
+    cpu_seconds: float = 0.0
+    process_groups: tuple[int, ...] = ()
+    output: str = ""
+
+    @property
+    def errors(self) -> list[Uncollected]:
+        return [each for each in self.uncollected if not each.skipped]
+
+    def why_uncollected(self, nodeid: str) -> Uncollected | None:
+        for each in self.uncollected:
+            if each.nodeid in ("", ".") or nodeid.startswith(
+                (f"{each.nodeid}::", f"{each.nodeid}/")
+            ):
+                return each
+        return None

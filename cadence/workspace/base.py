@@ -1,0 +1,103 @@
+"""The commit that work is measured against."""
+
+from pathlib import Path
+
+from cadence.errors import CadenceError, UsageError
+from cadence.model.loop import Contract
+from cadence.workspace import git
+
+_DEEPEN = "Run `git fetch --unshallow`; in GitHub Actions, check out with `fetch-depth: 0`."
+# A fixed author and date, so that the same merge is always the same commit.
+_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "cadence"), ("EMAIL", "cadence"), ("DATE", "946684800 +0000"))
+}
+
+
+def head(root: Path) -> str:
+    git.top_level(root)
+    if commit := git.commit_of(root, "HEAD"):
+        return commit
+    raise CadenceError(
+        "The repository has no commit to measure work against.",
+        "Commit the project as it was before this work (`git commit --allow-empty` will do).",
+    )
+
+
+def named(root: Path, ref: str) -> str:
+    """Where HEAD's history leaves `ref`, so that a branch's newer commits are not ours."""
+    current, commit = head(root), git.commit_of(root, ref)
+    shallow = git.is_shallow(root)
+    if commit is None:
+        name = ref.removeprefix("origin/")
+        fetch = f"git fetch {'--unshallow ' * shallow}origin {name}:refs/remotes/origin/{name}"
+        if git.commit_of(root, f"origin/{ref}"):
+            step = f"Use `origin/{ref}` as the base."
+        elif shallow and (not name or set(name) & set("~^") or len(name) == 40):
+            step = _DEEPEN
+        else:
+            step = f"Check the name with `git branch -a`, or run `{fetch}` and use `origin/{name}`."
+        where = "this shallow clone" if shallow else "this repository"
+        raise (CadenceError if shallow else UsageError)(
+            f"`{ref}` is not a commit in {where}.", step
+        )
+    if fork := git.merge_base(root, current, commit):
+        return fork
+    if shallow:
+        raise CadenceError(f"This shallow clone lacks the history that leads to `{ref}`.", _DEEPEN)
+    raise UsageError(
+        f"`{ref}` shares no history with HEAD.", "Name the branch that you started from."
+    )
+
+
+def before_approval(root: Path) -> str:
+    """The merge base with the default branch."""
+    current, defaults = head(root), git.default_branches(root)
+    return (git.merge_base(root, current, *defaults) if defaults else None) or current
+
+
+def after_approval(root: Path, contract: Contract, contract_path: Path) -> str:
+    """The approved base, with whatever has since come in from the default branch."""
+    base = git.commit_of(root, contract.base)
+    if base is None:
+        raise CadenceError(
+            f"The approved base, {contract.base[:12]}, is not in this clone.",
+            _DEEPEN if git.is_shallow(root) else "Fetch it, or name another with `--base REF`.",
+        )
+    for ref in git.default_branches(root):
+        if ref == f"refs/heads/{contract.branch}":
+            continue
+        theirs = git.merge_base(root, "HEAD", ref)
+        if theirs and theirs != base and not git.is_ancestor(root, theirs, base):
+            theirs = _before_our_work(root, base, theirs, contract, contract_path)
+            base = _joined(root, base, theirs)
+    return base
+
+
+def _before_our_work(root: Path, base: str, tip: str, contract: Contract, path: Path) -> str:
+    """Step back from the tip to before our own commits, in case those have landed there."""
+    # A rebase keeps a commit's author date and subject, so those identify it.
+    shape = "%at %s"
+    log = git.ask(root, "log", "-g", f"--format=%gs%x00{shape}", f"refs/heads/{contract.branch}")
+    entries = (row.partition("\0") for row in (log or "").splitlines())
+    made_here = {identity for action, _, identity in entries if action.startswith("commit")}
+    arrived = (git.ask(root, "log", f"--format=%H {shape}", f"{base}..{tip}") or "").splitlines()
+    ours = [row[: row.index(" ")] for row in arrived if row.partition(" ")[2] in made_here]
+    ours += (git.ask(root, "log", "--format=%H", f"{base}..{tip}", "--", str(path)) or "").split()
+    if not ours:
+        return tip
+    line = (git.ask(root, "rev-list", "--first-parent", f"{base}..{tip}") or "").split()
+    clean = (c for c in line if not any(git.is_ancestor(root, each, c) for each in reversed(ours)))
+    return next(clean, base)
+
+
+def _joined(root: Path, ours: str, theirs: str) -> str:
+    if git.is_ancestor(root, ours, theirs):
+        return theirs
+    # Earlier work on this branch is not ours to prove either, so the base holds both.
+    tree = git.ask(root, "merge-tree", "--write-tree", ours, theirs)
+    if tree is None:
+        return theirs  # They conflict, or git is older than 2.38.
+    args = ("commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", "Base", tree)
+    return git.run(root, *args, stdin=b"", **_IDENTITY).decode().strip()

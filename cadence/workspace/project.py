@@ -1,0 +1,130 @@
+"""A project's folder, and the files that we keep in its `.cadence/`."""
+
+import re
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cadence.errors import NoProjectError
+from cadence.formats.config import parse_config
+from cadence.formats.contract import parse_contract
+from cadence.formats.progress import parse_progress
+from cadence.formats.state import dump_state, parse_state
+from cadence.formats.summary import Settled, parse_summary
+from cadence.model.config import Config
+from cadence.model.draft import Draft
+from cadence.model.loop import Contract, Position, TaskProgress
+from cadence.workspace.files import locked, read_text, write_text
+
+HOME = ".cadence"
+_DRAFT_SUFFIX = "-DRAFT.md"
+_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
+
+
+@dataclass(frozen=True)
+class Phase:
+    """One DRAFT, and the files beside it that share its id."""
+
+    draft_path: Path
+
+    @property
+    def name(self) -> str:
+        return self.draft_path.parent.name
+
+    @property
+    def id(self) -> str:
+        return re.sub(r"(?i)-?DRAFT$", "", self.draft_path.stem)
+
+    def file(self, suffix: str) -> Path:
+        return self.draft_path.with_name(f"{self.id}-{suffix}")
+
+    def draft(self) -> Draft:
+        from cadence.formats.draft import parse_draft
+
+        return parse_draft(read_text(self.draft_path), shown(self.draft_path))
+
+    def contract(self) -> Contract | None:
+        path = self.file("CONTRACT.json")
+        return parse_contract(read_text(path), shown(path)) if path.exists() else None
+
+    def progress(self) -> dict[str, TaskProgress]:
+        path = self.file("PROGRESS.json")
+        return parse_progress(read_text(path), shown(path)) if path.exists() else {}
+
+    def settled(self) -> Settled | None:
+        path = self.file("SUMMARY.json")
+        return parse_summary(read_text(path), shown(path)) if path.exists() else None
+
+    @property
+    def is_open(self) -> bool:
+        return self.draft_path.exists() and not self.file("SUMMARY.json").exists()
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    @property
+    def home(self) -> Path:
+        return self.root / HOME
+
+    @property
+    def local(self) -> Path:
+        """What belongs to this checkout alone."""
+        return self.home / "local"
+
+    @cached_property
+    def config(self) -> Config:
+        path = self.home / "config.toml"
+        return parse_config(read_text(path), shown(path)) if path.exists() else Config()
+
+    def lock(self, name: str = "write") -> AbstractContextManager[None]:
+        return locked(self.local / f"{name}.lock")
+
+    def phase(self, name: str, draft: str) -> Phase:
+        return Phase(self.home / "phases" / name / f"{draft}{_DRAFT_SUFFIX}")
+
+    def phases(self) -> list[Phase]:
+        return [Phase(path) for path in sorted(self.home.glob(f"phases/*/*{_DRAFT_SUFFIX}"))]
+
+    def chosen(self) -> Phase | None:
+        """The DRAFT that this checkout last turned to."""
+        path = self.home / "state.json"
+        active = parse_state(read_text(path), shown(path)) if path.exists() else None
+        return self.phase(Path(active[0]).name, Path(active[1]).name) if active else None
+
+    def choose(self, phase: Phase | None, position: Position) -> None:
+        state = dump_state(position, phase.name if phase else None, phase.id if phase else None)
+        write_text(self.home / "state.json", state)
+
+
+def shown(path: Path) -> str:
+    """A path as short as it can be, and still right from the user's folder."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def folders_up(start: Path) -> list[Path]:
+    """The folder and its parents, as far as the top of its git repository."""
+    folders = [start.resolve(), *start.resolve().parents]
+    top = next((at for at, folder in enumerate(folders) if (folder / ".git").exists()), None)
+    return folders if top is None else folders[: top + 1]
+
+
+def existing_project(start: Path) -> Project | None:
+    return next((Project(each) for each in folders_up(start) if (each / HOME).is_dir()), None)
+
+
+def find_project(start: Path) -> Project:
+    if project := existing_project(start):
+        return project
+    raise NoProjectError(f"{start} is not in a Cadence project.", "Run `cadence init`.")
+
+
+def likely_project(start: Path) -> Project:
+    """The Cadence project around the folder, or else the Python project."""
+    folders = folders_up(start)
+    packaged = (f for f in folders if any((f / name).exists() for name in _PROJECT_FILES))
+    top = folders[-1] if (folders[-1] / ".git").exists() else folders[0]
+    return existing_project(start) or Project(next(packaged, top))

@@ -1,0 +1,82 @@
+"""Lets today's test modules load on the base, where some names that they import do not exist.
+
+Otherwise one new import would fail every test in its module, and a test that passes without
+the change would look as if it needed it.
+"""
+
+from __future__ import annotations
+
+import builtins
+import linecache
+import sys
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from .places import Places
+
+_USES = (
+    *("call", "bool", "iter", "len", "getitem", "contains", "str", "format", "int", "float"),
+    *("index", "fspath", "eq", "ne", "lt", "le", "gt", "ge", "add", "radd", "sub", "rsub"),
+    *("mul", "rmul", "or", "ror", "enter", "instancecheck", "subclasscheck", "mro_entries"),
+)
+
+
+class AbsentAtBase(BaseException):
+    """Not an Exception, so that no `raises` or `except` takes it for the product's answer."""
+
+
+class AbsentName:
+    def __init__(self, error: str) -> None:
+        self._cadence_error = error
+
+    def __getattr__(self, name: str) -> NoReturn:
+        # pytest and its plugins probe every global of a test module.
+        if sys._getframe(1).f_globals.get("__name__", "").lstrip("_").startswith(_PROBING):
+            raise AttributeError(name)
+        raise AbsentAtBase(self._cadence_error)
+
+    def _refuse(self, *args: object, **options: object) -> NoReturn:
+        raise AbsentAtBase(self._cadence_error)
+
+
+_PROBING = ("pytest", "inspect", "doctest", "functools", "hypothesis", "anyio", "asyncio")
+for _use in _USES:
+    setattr(AbsentName, f"__{_use}__", AbsentName._refuse)
+
+
+def tolerate_absent_names(places: Places, test_files: list[str]) -> None:
+    real_import, edited = builtins.__import__, frozenset(test_files)
+
+    def is_plain_import(filename: str, line: int) -> bool:
+        """An import at the top level of an edited test file, and so not inside a `try`."""
+        return places.name_of(filename) in edited and linecache.getline(filename, line).startswith(
+            ("from ", "import ")
+        )
+
+    def lenient_import(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        caller = sys._getframe(1)
+        if "*" in (fromlist or ()) or not is_plain_import(
+            caller.f_code.co_filename, caller.f_lineno
+        ):
+            return real_import(name, globals, locals, fromlist, level)
+        try:
+            module, error = real_import(name, globals, locals, fromlist, level), ""
+        except ModuleNotFoundError as missing:
+            if not fromlist and "." in name:
+                raise
+            module, error = None, str(missing)
+        if not fromlist:
+            return module or AbsentName(error)
+        if module and all(hasattr(module, each) for each in fromlist):
+            return module
+        return SimpleNamespace(
+            **{
+                each: getattr(module, each, AbsentName(error or f"{name} has no name {each!r}"))
+                for each in fromlist
+            }
+        )
+
+    builtins.__import__ = lenient_import

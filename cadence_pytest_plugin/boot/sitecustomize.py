@@ -1,0 +1,37 @@
+"""Starts Cadence's recorder in a Python process, which need not have it installed.
+
+This folder goes on PYTHONPATH, so it must hold nothing else.
+"""
+
+import os
+import sys
+from importlib.machinery import PathFinder, SourceFileLoader
+
+
+def _start_recorder(boot: str) -> None:
+    name = "cadence_pytest_plugin"
+    spec = PathFinder.find_spec(name, [os.path.dirname(os.path.dirname(boot))])
+    if spec and spec.origin:
+        package = type(sys)(name)
+        vars(package).update(__spec__=spec, __file__=spec.origin, __package__=name)
+        package.__path__ = [os.path.dirname(boot)]
+        sys.modules[name] = package
+        SourceFileLoader(name, spec.origin).exec_module(package)
+
+        from cadence_pytest_plugin.child import start
+
+        start()
+
+
+def _run_the_one_that_we_hide(boot: str) -> None:
+    ours = os.path.join("cadence_pytest_plugin", os.path.basename(boot))
+    spec = PathFinder.find_spec("sitecustomize", [p for p in sys.path if not p.endswith(ours)])
+    if spec and spec.loader:
+        spec.loader.exec_module(sys.modules[__name__])
+
+
+_BOOT = os.path.dirname(os.path.abspath(__file__))
+_OLDEST = (3, 10)
+if sys.version_info >= _OLDEST and {"CADENCE_OWNER", "CADENCE_REDIRECT"} & set(os.environ):
+    _start_recorder(_BOOT)
+_run_the_one_that_we_hide(_BOOT)

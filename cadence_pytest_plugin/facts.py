@@ -1,0 +1,93 @@
+"""What the engine needs to know of a collected test, and of an exception that it raised."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import reprlib
+import traceback
+import zlib
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from . import claims
+
+if TYPE_CHECKING:
+    from .places import Places
+
+_DOCTEST_FAILURES = ("DocTestFailure", "MultipleDoctestFailures", "UnexpectedException")
+_REPR = reprlib.Repr()
+vars(_REPR).update(dict.fromkeys(("maxstring", "maxother", "maxlong"), 10_000))
+vars(_REPR).update(dict.fromkeys(("maxdict", "maxlist", "maxtuple", "maxset"), 200))
+
+
+def claims_of(item: pytest.Item) -> list[tuple[str, str]]:
+    """Each id that the test claims, and how."""
+    row = getattr(getattr(item, "callspec", None), "marks", ())
+    found = [
+        (name, "row" if mark in row else "marker")
+        for mark in item.iter_markers("ac")
+        for name in claims.in_marker([*mark.args, *mark.kwargs.values()] or "")
+    ]
+    names = item.nodeid.partition("::")[2].partition("[")[0]
+    found += [(name, "name") for name in claims.in_name(names)]
+    holders = (getattr(item, "function", None), getattr(item, "cls", None))
+    texts = [holder.__doc__ for holder in holders if holder is not None]
+    texts.append(getattr(getattr(item, "dtest", None), "docstring", None))
+    for text in texts:
+        if isinstance(text, str):
+            found += [(name, "docstring") for name in claims.in_text(text)]
+    return found
+
+
+def definition_of(item: pytest.Item, places: Places) -> dict[str, Any]:
+    if doctest := getattr(item, "dtest", None):
+        checks = [example for example in doctest.examples if example.want.strip()]
+        return {
+            "kind": "doctest",
+            "docstring": doctest.docstring,
+            "examples": [(doctest.lineno or 0) + example.lineno + 1 for example in checks],
+        }
+    if (function := getattr(item, "function", None)) is None:
+        return {"kind": "other"}
+    function = inspect.unwrap(
+        getattr(getattr(function, "hypothesis", None), "inner_test", function)
+    )
+    code = getattr(function, "__code__", None)
+    path = places.name_of(code.co_filename) if code else None
+    return {"path": path, "name": function.__qualname__} if path else {}
+
+
+def digest_of_row(params: dict[str, object], root: str) -> str:
+    """Tells a changed row from an old one, which ids such as `value3` do not."""
+    text = re.sub(r"0x[0-9a-f]+|id='\d+'", "", _REPR.repr(params).replace(root, ""))
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+def describe(error: BaseException, places: Places) -> dict[str, Any]:
+    error = _innermost(error)
+    frames = [
+        (name, line, frame.f_code.co_name)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if (name := places.name_of(frame.f_code.co_filename))
+    ]
+    kinds = [kind.__name__ for kind in type(error).__mro__]
+    text = "".join(traceback.format_exception_only(type(error), error)).partition(": ")[2]
+    if kinds[0] == "DocTestFailure":
+        text = f"expected {vars(error)['example'].want!r}, got {vars(error)['got']!r}"
+    return {"kinds": kinds, "message": text.strip()[:1000], "frames": frames}
+
+
+def _innermost(error: BaseException) -> BaseException:
+    """The first real error inside a group, a doctest's failure or a failed collection."""
+    kind = type(error).__name__
+    inner: Any = None
+    if kind.endswith("ExceptionGroup"):
+        inner = getattr(error, "exceptions", [None])[0]
+    elif kind in _DOCTEST_FAILURES:
+        facts = vars(error)
+        inner = facts["failures"][0] if "failures" in facts else facts.get("exc_info", [0, 0])[1]
+    elif kind in ("CollectError", "ConftestImportFailure"):
+        inner = error.__cause__
+    return _innermost(inner) if isinstance(inner, BaseException) else error

@@ -1,0 +1,97 @@
+"""Collects once, then runs each job in a fork: the tests as they are, or against one mutant."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import threading
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from . import mutant
+
+if TYPE_CHECKING:
+    from .recorder import Recorder
+
+
+class ForkServer:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._functions: dict[str, list[FunctionType]] = {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        jobs, answers = self._recorder.plan["serve"]
+        for descriptor in (jobs, answers):
+            os.set_inheritable(descriptor, False)
+        if threading.active_count() > 1:
+            return True  # A fork would lose those threads; the engine starts processes instead.
+        self._find_functions()
+        gc.freeze()
+        os.write(answers, b"ready\n")
+        with open(jobs, "rb") as lines:
+            for line in lines:
+                if (pid := os.fork()) == 0:
+                    try:
+                        os.setsid()
+                        os.write(answers, b"%d\n" % os.getpid())
+                        self._work(session, json.loads(line))
+                    finally:
+                        os._exit(0)
+                os.waitpid(pid, 0)
+                os.write(answers, b"done\n")
+        return True
+
+    def _find_functions(self) -> None:
+        for each in gc.get_objects():
+            if type(each) is FunctionType:
+                self._functions.setdefault(each.__code__.co_filename, []).append(each)
+
+    def _work(self, session: pytest.Session, job: dict[str, Any]) -> None:
+        recorder = self._recorder
+        recorder.journal.folder = job["journal"]
+        recorder.tracer.home = os.getpid()
+        if job["mutant"]:
+            recorder.stop_tracing()
+            self._swap(job["mutant"])
+            mutant.limit(job["cpu_seconds"])
+        wanted = set(job["tests"])
+        items = [item for item in session.items if recorder.ids[item] in wanted]
+        tests = [recorder.described[item] for item in items]
+        recorder.journal.write("collected", tests=tests)
+        for item, following in zip(items, [*items[1:], None], strict=False):
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        recorder.note_end(0, stopped=False)
+
+    def _swap(self, name: str) -> None:
+        """Give the functions that are already loaded the code that the file now holds."""
+        path = os.path.join(self._recorder.plan["root"], name)
+        with open(path, "rb") as file:
+            source = file.read()
+        for filename in self._functions:
+            if os.path.basename(filename) != os.path.basename(name):
+                continue
+            if self._recorder.places.name_of(filename) != name:
+                continue
+            codes: dict[tuple[object, ...], list[CodeType]] = {}
+            for code in _nested(compile(source, filename, "exec", dont_inherit=True)):
+                codes.setdefault(_key(code), []).append(code)
+            for function in self._functions[filename]:
+                # Two lambdas on one line cannot be told apart; a mutant there is never reached.
+                if len(twins := codes.get(_key(function.__code__), [])) == 1:
+                    function.__code__ = twins[0]
+
+
+def _key(code: CodeType) -> tuple[object, ...]:
+    return code.co_name, code.co_firstlineno, code.co_freevars
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield constant
+            yield from _nested(constant)

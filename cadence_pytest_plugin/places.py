@@ -1,0 +1,110 @@
+"""Which project file a path stands for, and making imports come from the tree under test."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+
+    from .plan import Plan
+
+_INSTALL_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
+_NOT_THE_PROJECT = tuple(os.path.dirname(os.path.realpath(f)) for f in (os.__file__, __file__))
+
+
+class Places:
+    def __init__(self, plan: Plan) -> None:
+        self.root = plan["root"]
+        self._packages = plan["packages"]
+        self._absent = frozenset(plan["absent"])
+        # Longest first, because a worktree may lie inside the main checkout.
+        self._trees = sorted({self.root, *plan["mirrors"]}, key=len, reverse=True)
+        self._known: dict[str, str | None] = {}
+        self.foreign: dict[str, str] = {}
+        """Project files that were loaded from elsewhere with other contents, and from where."""
+
+    def name_of(self, filename: str) -> str | None:
+        """The project file that this file is, or is an exact copy of."""
+        if filename not in self._known:
+            self._known[filename] = self._identify(filename)
+        return self._known[filename]
+
+    def _identify(self, filename: str) -> str | None:
+        name = None if filename.startswith("<") else self._counterpart(filename)
+        if name is None or self._is_ours(filename, name):
+            return name
+        if _contents(filename) == _contents(os.path.join(self.root, name)):
+            return name
+        self.foreign[name] = filename
+        return None
+
+    def _counterpart(self, filename: str) -> str | None:
+        path = os.path.realpath(filename) + os.sep
+        for folder in _INSTALL_FOLDERS:
+            if folder in path:
+                parts = path.rpartition(folder)[2].split(os.sep)[:-1]
+                home = self._packages.get(parts[0].removesuffix(".py")) if parts else None
+                return None if home is None else "/".join(filter(None, [home, *parts]))
+        if not path.startswith(tuple(folder + os.sep for folder in _NOT_THE_PROJECT)):
+            for tree in self._trees:
+                if path.startswith(tree + os.sep):
+                    return path[len(tree) + 1 : -1].replace(os.sep, "/")
+        return None
+
+    def _is_ours(self, filename: str, name: str) -> bool:
+        return os.path.realpath(filename) == os.path.realpath(os.path.join(self.root, name))
+
+    def look_at_imports(self) -> None:
+        """Notice foreign copies of modules even if no function of theirs was called."""
+        for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] in self._packages and isinstance(module, type(sys)):
+                # Plain attribute access would wake a lazy module.
+                origin = object.__getattribute__(module, "__dict__").get("__file__")
+                if isinstance(origin, str):
+                    self.name_of(origin)
+
+    def redirect(self) -> None:
+        for index, entry in enumerate(sys.path):
+            name = self._counterpart(entry) if os.path.isabs(entry) else None
+            if name is not None and os.path.isdir(ours := os.path.join(self.root, name)):
+                sys.path[index] = os.path.normpath(ours)
+        sys.meta_path.insert(0, self)
+
+    def find_spec(
+        self, module: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :] if self in sys.meta_path else []
+        finders = (finder for finder in later if hasattr(finder, "find_spec"))
+        spec = next(filter(None, (f.find_spec(module, path, target) for f in finders)), None)
+        if spec is None or not spec.has_location or not spec.origin:
+            return spec
+        name = self._counterpart(spec.origin)
+        if name is None or self._is_ours(spec.origin, name):
+            return spec
+        if name in self._absent:
+            raise ModuleNotFoundError(f"No module named {module!r}", name=module)
+        ours = os.path.join(self.root, *name.split("/"))
+        return _moved(spec, ours) if os.path.isfile(ours) else spec
+
+
+def _moved(spec: ModuleSpec, filename: str) -> ModuleSpec | None:
+    from importlib.util import spec_from_file_location
+
+    folders = spec.submodule_search_locations
+    if folders is not None:
+        # An installed copy may hold built files that the tree lacks.
+        folders = [os.path.dirname(filename), *folders]
+    return spec_from_file_location(spec.name, filename, submodule_search_locations=folders)
+
+
+def _contents(filename: str) -> bytes | None:
+    try:
+        with open(filename, "rb") as file:
+            return file.read()
+    except OSError:
+        return None

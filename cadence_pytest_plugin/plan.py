@@ -1,0 +1,63 @@
+"""What the engine asks of one pytest run. Paths are relative to `root` unless said otherwise."""
+
+from __future__ import annotations
+
+import json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class Plan(TypedDict):
+        journal: str
+        """The absolute folder that every process writes its events to."""
+        root: str
+        """The absolute folder that holds the code under test: the project, or a scratch copy."""
+        mirrors: list[str]
+        """Absolute folders with other copies of the project. The real one comes first."""
+        packages: dict[str, str]
+        """Each top-level import name, and the folder that holds it."""
+        redirect: bool
+        """Import from `root` whatever would have come from a mirror or an installed copy."""
+        absent: list[str]
+        """Files that must not be imported from anywhere, since `root` is older than they are."""
+        draft: str
+        """Follow the tests that claim this DRAFT's ids. `*` stands for any DRAFT."""
+        edited: list[str]
+        """Files whose tests may be linked by a bare id."""
+        selectors: list[str]
+        """Node ids, or their beginnings, of tests to follow whatever they claim."""
+        data: list[str]
+        """Changed data files, whose readers matter."""
+        suite: bool
+        """Record the outcome of every test, not just of those that are followed."""
+        only: bool
+        """Run nothing but the tests that are followed, or named in `also`."""
+        also: list[str]
+        """Like `selectors`, but for tests whose lines do not matter."""
+        scratch: bool
+        """A short run in a scratch copy, with no workers, reruns or shuffling."""
+        lenient: bool
+        """Let a test module import names that do not exist yet."""
+        cpu_seconds: float
+        """If not zero, the run is of a mutant, and its time and memory are limited."""
+        serve: list[int]
+        """Descriptors to take jobs from and to answer on, instead of running the tests once."""
+
+
+def load(path: str) -> Plan:
+    with open(path, "rb") as file:
+        plan: Plan = json.load(file)
+    return plan
+
+
+def prefixes(nodeid: str) -> list[str]:
+    """Every selector that names this test, from the empty one down to its row."""
+    path, _, rest = nodeid.partition("::")
+    folders, names = path.split("/"), rest.partition("[")[0].split("::")
+    return [
+        "",
+        *("/".join(folders[:count]) for count in range(1, len(folders))),
+        *("::".join([path, *names[:count]]) for count in range(len(names) + 1)),
+        nodeid,
+    ]

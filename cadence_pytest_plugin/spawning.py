@@ -1,0 +1,78 @@
+"""Passing the recorder on to the Python processes that tests start."""
+
+from __future__ import annotations
+
+import functools
+import os
+import subprocess
+import sys
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from . import child
+
+if TYPE_CHECKING:
+    from .journal import Journal
+
+
+class Spawning:
+    """Keeps our variables in the environment, and in any that a test builds for itself."""
+
+    def __init__(self, plan_path: str, redirect: bool, journal: Journal) -> None:
+        self._journal = journal
+        self._variables = {child.PLAN: plan_path} | ({child.REDIRECT: "1"} if redirect else {})
+        self._environ = os.environ
+        self._patch = pytest.MonkeyPatch()
+        self._patch.setenv("PYTHONPATH", child.with_boot(os.environ.get("PYTHONPATH")))
+        self._patch.setenv(child.PLAN, plan_path)
+        for name in (child.OWNER, child.JOURNAL):
+            self._patch.delenv(name, raising=False)
+        self._patch.setattr(subprocess.Popen, "__init__", self._wrap(subprocess.Popen.__init__))
+
+    def close(self) -> None:
+        self._patch.undo()
+
+    def work_for(self, owner: str | None) -> None:
+        ours = {child.OWNER: owner, child.JOURNAL: self._journal.folder}
+        for name, value in ours.items():
+            if owner and value:
+                self._variables[name] = self._environ[name] = value
+            else:
+                self._variables.pop(name, None)
+                self._environ.pop(name, None)
+
+    def _wrap(self, original: Any) -> Any:
+        @functools.wraps(original)
+        def __init__(process: Any, args: Any, *more: Any, **options: Any) -> None:
+            owner = self._variables.get(child.OWNER)
+            if (owner or child.REDIRECT in self._variables) and _may_be_python(args):
+                options["env"] = self._extended(options.get("env"))
+                if owner:
+                    self._journal.write("spawn", owner=owner)
+            original(process, args, *more, **options)
+            if options.get("start_new_session") or options.get("process_group") == 0:
+                self._journal.write("group", pid=process.pid)
+
+        return __init__
+
+    def _extended(self, env: Any) -> Any:
+        env = os.environ if env is None else env
+        plan = self._variables[child.PLAN]
+        if env.get(child.PLAN, plan) != plan or any(isinstance(name, bytes) for name in env):
+            return env  # The test is itself running Cadence, or spells its environment in bytes.
+        python_path = child.with_boot(os.fspath(env.get("PYTHONPATH", "")))
+        return {**env, **self._variables, "PYTHONPATH": python_path}
+
+
+def _may_be_python(args: object) -> bool:
+    words = args if isinstance(args, (list, tuple)) else [args]
+    command = str(words[0]).strip("'\" ") if words else ""
+    program = os.path.basename(command if words is args else command.partition(" ")[0])
+    script = os.path.join(os.path.dirname(sys.executable), program)
+    return (
+        "python" in program
+        or sys.executable in command
+        or program.endswith(".py")
+        or (os.path.isfile(script) and sys.prefix != sys.base_prefix)
+    )

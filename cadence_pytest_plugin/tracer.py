@@ -1,0 +1,173 @@
+"""The project lines that a test or a shared fixture runs, and the data files that it opens.
+
+Python has one trace function for each thread. Ours passes every event on to the one that it
+found there, so the project's own coverage report stays as it is, whatever its settings.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
+    from .journal import Journal
+    from .places import Places
+
+    Trace = Callable[[FrameType, str, Any], Any]
+
+_CO_OPTIMIZED = 1  # Set on functions, and not on the body of a module or class.
+
+
+class Tracer:
+    def __init__(self, places: Places, journal: Journal) -> None:
+        self._places, self._journal = places, journal
+        self.owner: str | None = None
+        """The stage of a test, or the shared fixture, that lines now belong to."""
+        self.home: int | None = os.getpid()
+        """Other processes may be killed at any time, so they write each line at once."""
+        self._pid = os.getpid
+        self._by_filename: dict[str, Trace | None] = {}
+        self._fresh: list[tuple[str, set[int], int]] = []
+        self._ours: Trace | None = None
+        self._theirs: Trace | None = None
+        self._theirs_for_threads: Trace | None = None
+        self._data: dict[str, set[str]] = {}
+
+    def switch(self, owner: str | None) -> None:
+        """Write down what has run so far, and give what follows to another owner, or to none."""
+        was_tracing = self.owner is not None
+        if was_tracing and sys.gettrace() is not self._ours:
+            self._journal.write("blind", owner=self.owner, why="it replaced the trace function")
+        elif was_tracing:
+            sys.settrace(self._theirs)
+        self._flush(forget=True)
+        self.owner = owner
+        if owner is not None:
+            self.follow_threads()
+            self._theirs = sys.gettrace()
+            self._ours = self._beside(self._theirs)
+            sys.settrace(self._ours)
+
+    def follow_threads(self) -> None:
+        """Trace new threads from now on, since a pool may outlive the test that started it."""
+        if threading.gettrace() != self._start_thread:
+            self._theirs_for_threads = threading.gettrace()
+            threading.settrace(self._start_thread)
+
+    def close(self) -> None:
+        self.switch(None)
+        self._data = {}
+        if threading.gettrace() == self._start_thread:
+            threading.settrace(self._theirs_for_threads)
+
+    def _start_thread(self, frame: FrameType, event: str, arg: Any) -> Any:
+        trace = self._beside(self._theirs_for_threads)
+        sys.settrace(trace)
+        return trace(frame, event, arg)
+
+    def _beside(self, theirs: Trace | None) -> Trace:
+        by_filename, learn = self._by_filename, self._learn
+
+        def alone(frame: FrameType, event: str, arg: Any) -> Trace | None:
+            code = frame.f_code
+            try:
+                trace = by_filename[code.co_filename]
+            except KeyError:
+                trace = learn(code.co_filename)
+            if trace is None or code.co_flags & _CO_OPTIMIZED:
+                return trace
+            return trace if frame.f_globals.get("__name__") == "__main__" else None
+
+        return alone if theirs is None else _both(alone, theirs)
+
+    def _learn(self, filename: str) -> Trace | None:
+        name = self._places.name_of(filename)
+        seen: set[int] = set()
+
+        def on_line(frame: FrameType, event: str, arg: Any) -> Trace:
+            if frame.f_lineno not in seen and name:
+                seen.add(frame.f_lineno)
+                self._fresh.append((name, seen, frame.f_lineno))
+                if self._pid() != self.home:
+                    self._flush(forget=False)
+            return on_line
+
+        if filename in self._places.foreign.values():
+            self._journal.write("foreign", files=self._places.foreign)
+        self._by_filename[filename] = on_line if name else None
+        return self._by_filename[filename]
+
+    def _flush(self, forget: bool) -> None:
+        fresh, self._fresh = self._fresh, []
+        lines: dict[str, list[int]] = {}
+        for name, seen, line in fresh:
+            if line:
+                lines.setdefault(name, []).append(line)
+            if forget:
+                seen.discard(line)
+        if lines and self.owner is not None:
+            self._journal.write("lines", owner=self.owner, lines=lines)
+
+    def watch(self, data: list[str]) -> None:
+        """Note who opens these files, or names them in a command."""
+        for name in data:
+            self._data.setdefault(os.path.basename(name), set()).add(name)
+        if data:
+            sys.addaudithook(self._audit)
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event in ("open", "sqlite3.connect"):
+            paths = args[:1]
+        elif event == "subprocess.Popen":
+            paths = tuple(args[1]) if isinstance(args[1], (list, tuple)) else args[1:2]
+        else:
+            return
+        for path in paths:
+            if isinstance(path, (str, bytes, os.PathLike)):
+                self._note_reader(os.fsdecode(path))
+
+    def _note_reader(self, path: str) -> None:
+        candidates = self._data.pop(os.path.basename(path), None)
+        if candidates is None:
+            return
+        try:  # Popped meanwhile, since naming the file may open it again.
+            name = self._places.name_of(os.path.abspath(path))
+        finally:
+            self._data[os.path.basename(path)] = candidates
+        if name in candidates:
+            stack = []
+            frame: FrameType | None = sys._getframe()
+            while frame:
+                if reader := self._places.name_of(frame.f_code.co_filename):
+                    stack.append((reader, frame.f_lineno))
+                frame = frame.f_back
+            self._journal.write("read", owner=self.owner, path=name, stack=stack)
+
+
+def _both(ours: Trace, theirs: Trace) -> Trace:
+    def on_call(frame: FrameType, event: str, arg: Any) -> Any:
+        nonlocal theirs
+        their_lines = theirs(frame, event, arg)
+        if (current := sys.gettrace()) is not on_call:
+            # coverage.py puts itself back on every call, and starts a new tracer in each thread.
+            theirs = current or theirs
+            sys.settrace(on_call)
+        our_lines = ours(frame, event, arg)
+        if our_lines is None or their_lines is None:
+            return our_lines or their_lines
+
+        def on_line(frame: FrameType, event: str, arg: Any) -> Trace:
+            nonlocal their_lines
+            our_lines(frame, event, arg)
+            their_lines = their_lines(frame, event, arg) or their_lines
+            return on_line
+
+        return on_line
+
+    return on_call
