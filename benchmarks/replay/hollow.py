@@ -1,0 +1,127 @@
+"""Hollows out the tests that a commit added or changed, and leaves other tests as they are.
+
+An assertion helper gets a hollow copy beside it, since untouched tests still need the original.
+"""
+
+import ast
+import copy
+import tempfile
+import textwrap
+from collections import defaultdict
+from pathlib import Path
+
+from changes import Function, definitions, is_test, is_test_file, last_name, mentions
+from project import Project, all_pass
+from weaken import Style, Weaken, is_check
+
+Edit = tuple[int, int, str]
+
+
+class NotHollow(Exception):
+    """The rewritten tests are no fair hollow copy."""
+
+
+def hollow(project: Project, tests: set[str], style: str) -> None:
+    """Rewrite `tests` in the working tree, and confirm that they still pass."""
+    paths = filter(is_test_file, project.git("ls-files", "-z").split("\0"))
+    sources = {path: (project.repo / path).read_text("utf-8") for path in paths}
+    nones: frozenset[str] = frozenset()
+    if style == "presence":
+        with tempfile.TemporaryDirectory() as probe:
+            write(project, rewrite(sources, tests, Style(style, probe=Path(probe))))
+            project.outcomes(tests)
+            nones = frozenset(site.name for site in Path(probe).iterdir())
+    write(project, rewrite(sources, tests, Style(style, nones=nones)))
+    outcomes = project.outcomes(tests)
+    if not all_pass(outcomes):
+        failed = [test for test, outcome in outcomes.items() if outcome != "passed"]
+        raise NotHollow(f"hollowed tests do not pass: {failed[:3]}")
+
+
+def write(project: Project, sources: dict[str, str]) -> None:
+    for path, source in sources.items():
+        (project.repo / path).write_text(source, "utf-8")
+
+
+def rewrite(sources: dict[str, str], tests: set[str], style: Style) -> dict[str, str]:
+    """The new text of each file that has to change."""
+    trees = {path: ast.parse(source) for path, source in sources.items()}
+    functions = {
+        key: node
+        for path, tree in trees.items()
+        for key, node in definitions(tree.body, path)
+        if isinstance(node, Function)
+    }
+    helpers = assertion_helpers(functions)
+    edits: dict[str, list[Edit]] = defaultdict(list)
+    queue = sorted(tests)
+    for key in queue:
+        path, original = key.partition("::")[0], functions[key]
+        visible = visible_helpers(helpers, path, trees[path], original)
+        weaken = Weaken(style, {name: f"hollow_{name}" for name in visible})
+        node = copy.deepcopy(original)
+        weaken.visit(node)
+        for name in sorted(weaken.used):
+            node.body[:0] = import_of_copy(trees[path], name)
+            queue += [helper for helper in visible[name] if helper not in queue]
+        edits[path].append(placed(original, node, replace=key in tests))
+    return {path: edited(sources[path], changes) for path, changes in edits.items()}
+
+
+def assertion_helpers(functions: dict[str, Function]) -> list[str]:
+    """Functions, other than tests and fixtures, that hold a check or call one that does."""
+    candidates = {
+        key: node
+        for key, node in functions.items()
+        if not (is_test(node) or node.name.startswith("__"))
+        and not any("fixture" in mentions(decorator) for decorator in node.decorator_list)
+    }
+    found = {key for key, node in candidates.items() if any(map(is_check, ast.walk(node)))}
+    while True:
+        names = set(map(last_name, found))
+        callers = {key for key, node in candidates.items() if mentions(node) & names}
+        if callers <= found:
+            return sorted(found)
+        found |= callers
+
+
+def visible_helpers(
+    helpers: list[str], path: str, tree: ast.Module, function: Function
+) -> dict[str, list[str]]:
+    """The helpers that a function can reach, by name: its file's, imported ones, and methods."""
+    visible: dict[str, list[str]] = defaultdict(list)
+    code = ast.unparse(function)
+    for key in helpers:
+        name = last_name(key)
+        if key.count("::") > 1:
+            reached = f"self.{name}" in code
+        else:
+            reached = key == f"{path}::{name}" or bool(import_of_copy(tree, name))
+        if reached:
+            visible[name].append(key)
+    return visible
+
+
+def import_of_copy(tree: ast.Module, name: str) -> list[ast.stmt]:
+    return [
+        ast.ImportFrom(node.module, [ast.alias(f"hollow_{name}")], node.level)
+        for node in tree.body
+        if isinstance(node, ast.ImportFrom) and name in [alias.name for alias in node.names]
+    ]
+
+
+def placed(original: Function, node: Function, replace: bool) -> Edit:
+    """Put `node` in the place of `original`, or after it under the copy's name."""
+    end = original.end_lineno or original.lineno
+    start = min(part.lineno for part in [original, *original.decorator_list]) - 1
+    if not replace:
+        start, node.name = end, f"hollow_{node.name}"
+    text = textwrap.indent(ast.unparse(node), " " * original.col_offset)
+    return start, end, text if replace else f"\n{text}"
+
+
+def edited(source: str, edits: list[Edit]) -> str:
+    lines = source.split("\n")
+    for start, end, text in sorted(edits, reverse=True):
+        lines[start:end] = [text]
+    return "\n".join(lines)

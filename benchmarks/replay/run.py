@@ -1,0 +1,136 @@
+"""Replays the commits of commits.toml through Cadence, as they are and with hollow tests.
+
+FOLDER holds NAME/repo (a disposable clone: local changes are discarded) and NAME/venv (the
+project installed editable, with its test dependencies) for each project in the list.
+"""
+
+import argparse
+import json
+import shlex
+import shutil
+import tempfile
+import tomllib
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, groupby
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from project import Project
+from trials import Row, Trial, hollowed, honest, settle
+from weaken import STYLES
+
+HERE = Path(__file__).parent
+Step = Callable[[Trial], Row]
+COSTS = ("pytest_wall", "extra_wall", "extra_cpu", "memory_ratio")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--cadence", default="cadence", metavar="CMD")
+    parser.add_argument("--only", nargs="+", default=[], metavar="PROJECT_OR_SHA")
+    parser.add_argument("--jobs", type=int, default=1, help="projects to replay at once")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep each run's output here")
+    mode = parser.add_mutually_exclusive_group()
+    for flag, step in {"--honest-only": honest, "--hollow-only": hollowed}.items():
+        mode.add_argument(flag, dest="steps", action="store_const", const=[step])
+    mode.add_argument(
+        "--settle", dest="steps", action="store_const", const=[settle], help="time the whole loop"
+    )
+    parser.set_defaults(steps=[honest, hollowed])
+    return parser.parse_args()
+
+
+def load_trials(options: argparse.Namespace, out: Path) -> list[Trial]:
+    program, *arguments = shlex.split(options.cadence)
+    # Found now, because the runs have another working directory and another PATH.
+    if not (found := shutil.which(program)):
+        raise SystemExit(f"Cannot find {program}. Name Cadence's command with --cadence.")
+    cadence = [str(Path(found).absolute()), *arguments]
+    commits = tomllib.loads((HERE / "commits.toml").read_text("utf-8"))["commits"]
+    trials = []
+    for entry, style in zip(commits, cycle(STYLES)):
+        name, commit = entry["project"], entry["commit"]
+        if not options.only or name in options.only or commit.startswith(tuple(options.only)):
+            project = Project(options.folder.resolve() / name)
+            if not project.repo.is_dir():
+                raise SystemExit(f"{project.repo} is missing. Add it, or choose with --only.")
+            trials.append(Trial(project, commit, style, entry["passes_on_parent"], cadence, out))
+    if not trials:
+        raise SystemExit("--only names no project or commit of commits.toml.")
+    return trials
+
+
+def replay_project(trials: list[Trial], steps: list[Step]) -> list[Row]:
+    project = trials[0].project
+    start = project.git("rev-parse", "HEAD").strip()
+    try:
+        return [replay(trial, steps) for trial in trials]
+    finally:
+        project.check_out(start)
+
+
+def replay(trial: Trial, steps: list[Step]) -> Row:
+    row: Row = {}
+    for step in steps:
+        row |= step(trial)
+    cells = "".join(f"{f'{key}={value} ':<19}" for key, value in row.items())
+    remark = "passes on parent" if trial.passes_on_parent else ""
+    print(f"{trial.label:<22}{cells}{remark}".rstrip(), flush=True)
+    return {"commit": trial.label, "passes_on_parent": trial.passes_on_parent, **row}
+
+
+def tally(rows: list[Row], key: str) -> dict[str, int]:
+    return dict(Counter(row[key] for row in rows if key in row))
+
+
+def totals(rows: list[Row]) -> dict[str, Any]:
+    """Commits whose tests pass on their parent are refused anyway, so they count apart."""
+    apart = [row for row in rows if row["passes_on_parent"]]
+    real = [row for row in rows if not row["passes_on_parent"]]
+    found: dict[str, Any] = {}
+    for key in ("honest", "hollow", "settle"):
+        found[key] = tally(real, key)
+        found[f"{key}, passes on parent"] = tally(apart, key)
+    for style in STYLES:
+        styled = [row for row in real if row.get("style") == style]
+        found[f"hollow, {style}"] = tally(styled, "hollow")
+    found = {name: counts for name, counts in found.items() if counts}
+    # A refusal can stop early, which would flatter the cost.
+    if settled := [row for row in rows if row.get("settle") == "accepted"]:
+        found["medians of accepted settles"] = {
+            cost: round(median(row[cost] for row in settled), 2) for cost in COSTS
+        }
+    return found | {"crashes": sum(list(row.values()).count("crash") for row in rows)}
+
+
+def save(section: str, rows: list[Row]) -> None:
+    path = HERE / "results.json"
+    results = json.loads(path.read_text("utf-8")) if path.exists() else {"schema": 1}
+    results[section] = {"totals": totals(rows), "commits": rows}
+    path.write_text(json.dumps(results, indent=1) + "\n", "utf-8")
+
+
+def main() -> None:
+    options = parse_arguments()
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
+        out = (options.out or Path(scratch)).resolve()
+        out.mkdir(parents=True, exist_ok=True)
+        trials = load_trials(options, out)
+        groups = [list(group) for _, group in groupby(trials, lambda trial: trial.project)]
+        done = pool.map(lambda group: replay_project(group, options.steps), groups)
+        rows = [row for group in done for row in group]
+    print()
+    for name, counts in totals(rows).items():
+        print(f"{name:<30}{json.dumps(counts)}")
+    if options.only or options.steps in ([honest], [hollowed]):
+        print("A partial replay leaves results.json as it is.")
+    else:
+        save("speed" if options.steps == [settle] else "accuracy", rows)
+
+
+if __name__ == "__main__":
+    main()
