@@ -28,7 +28,7 @@ class ForkServer:
         jobs, answers = self._recorder.plan["serve"]
         for descriptor in (jobs, answers):
             os.set_inheritable(descriptor, False)
-        if threading.active_count() > 1:
+        if any(map(_may_serve_tests, threading.enumerate())):
             return True  # A fork would lose those threads; the engine starts processes instead.
         self._find_functions()
         gc.freeze()
@@ -84,6 +84,12 @@ class ForkServer:
                 # Two lambdas on one line cannot be told apart; a mutant there is never reached.
                 if len(twins := codes.get(_key(function.__code__), [])) == 1:
                     function.__code__ = twins[0]
+
+
+def _may_serve_tests(thread: threading.Thread) -> bool:
+    """pytest's plugins keep threads too, which no test needs."""
+    module = getattr(getattr(thread, "_target", None), "__module__", None) or ""
+    return thread is not threading.main_thread() and not module.startswith("pytest_")
 
 
 def _key(code: CodeType) -> tuple[object, ...]:

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
         """Node ids, or their beginnings, of tests to follow whatever they claim."""
         data: list[str]
         """Changed data files, whose readers matter."""
+        files: list[str]
+        """If there are any, collect no other files."""
         suite: bool
         """Record the outcome of every test, not just of those that are followed."""
         only: bool

@@ -34,6 +34,7 @@ class Recorder:
         self._wanted_fixtures: set[str] = set()
         self._live_fixtures: dict[object, tuple[str, str]] = {}
         self._windows = 0
+        self._interrupted = False
         if self.plan["lenient"]:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
         self.tracer.watch(self.plan["data"])
@@ -41,8 +42,11 @@ class Recorder:
 
     def attach(self, config: pytest.Config) -> None:
         config.pluginmanager.register(self, "cadence-recorder")
-        config.add_cleanup(self.spawning.close)
-        config.add_cleanup(self.tracer.close)
+        config.add_cleanup(self.stop)
+
+    def stop(self) -> None:
+        self.tracer.close()
+        self.spawning.close()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self, config: pytest.Config) -> None:
@@ -222,12 +226,16 @@ class Recorder:
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
             self.journal.write("report", id=nodeid, stage=stage, outcome=outcome, reason=reason)
 
+    def pytest_keyboard_interrupt(self) -> None:
+        self._interrupted = True  # Also by `pytest.exit`, whatever status it asks for.
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if hasattr(session.config, "workerinput"):
             self._note_imports()
         else:
-            self.note_end(int(exitstatus), stopped=bool(session.shouldfail or session.shouldstop))
+            status = pytest.ExitCode.INTERRUPTED if self._interrupted else exitstatus
+            self.note_end(int(status), stopped=bool(session.shouldfail or session.shouldstop))
 
     def note_end(self, status: int, stopped: bool) -> None:
         self._note_imports()

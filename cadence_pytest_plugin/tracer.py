@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .journal import Journal
     from .places import Places
 
-    Trace = Callable[[FrameType, str, Any], Any]
+    Trace = Callable[[FrameType, Any, Any], Any]
 
 _CO_OPTIMIZED = 1  # Set on functions, and not on the body of a module or class.
 

@@ -57,7 +57,7 @@ class Assertions:
         return "it asserts nothing"
 
     def _statements(self, test: Test) -> Iterator[Statement]:
-        """What ran in the test and its helpers, and after the `yield` of a fixture that it names."""
+        """What ran in the test and its helpers, and after the `yield` of its fixtures."""
         own = self._change.now(test.path).definitions.get(test.name)
         arguments = own.node.args.args if own and isinstance(own.node, Function) else []
         fixtures = {each.arg for each in arguments}

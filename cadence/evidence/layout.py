@@ -61,6 +61,7 @@ class Layout:
         patterns = pytest_config.words(settings.get("python_files", []))
         self._modules = (*_TEST_MODULES, *(each for each in patterns if each != "*.py"))
         self._testpaths = pytest_config.words(settings.get("testpaths", []))
+        self.runs_doctests = "--doctest" in f"{settings.get('addopts')} {self._config.pytest_args}"
         self.role = cache(self._role)
         self._holds = cache(lambda folder, name: (self.root / folder / name).exists())
 
@@ -119,9 +120,9 @@ class Layout:
         """Each top-level import name of the product, and the folder that holds it."""
         found: dict[str, str] = {}
         for path in self.files:
-            if path.endswith(".py") and (place := self._top_level(path)) and place[0] not in found:
-                if self.role(path) == "product":
-                    found[place[0]] = place[1]
+            place = self._top_level(path) if path.endswith(".py") else None
+            if place and place[0] not in found and self.role(path) == "product":
+                found[place[0]] = place[1]
         return found
 
     def _top_level(self, path: str) -> tuple[str, str] | None:

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
+from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.evidence.inventory import Written, is_edited, written_tests
 from cadence.formats.config import nearest
+from cadence.formats.ids import criterion_id
 from cadence.model.draft import Draft
 from cadence.model.proof import Problem
 from cadence.model.record import Claim, Record, Test, function_of
@@ -43,6 +45,25 @@ def as_selector(entry: str) -> str:
     return path.replace("\\", "/").removeprefix("./").rstrip("/") + separator + rest
 
 
+def replaced_tests(project: Project, draft: Draft) -> list[str]:
+    """The selectors that `replaces:` lines stand for."""
+    entries = [entry for criterion in draft.criteria for entry in criterion.replaces]
+    return [selector for entry in entries for selector in _replaced(project, entry)]
+
+
+def _replaced(project: Project, entry: str) -> list[str]:
+    draft, _, name = entry.rpartition("/")
+    if not (criterion := criterion_id(name)):
+        return [as_selector(entry)]
+    for phase in project.phases():
+        if phase.id == draft and (settled := phase.settled()) and criterion in settled.tests:
+            return list(settled.tests[criterion])
+    raise CadenceError(
+        f"`replaces: {entry}` names no settled criterion.",
+        "Write it like `01-01/AC-2`, with the id of a DRAFT that has a SUMMARY.",
+    )
+
+
 class Linker:
     def __init__(self, project: Project, draft: Draft, change: Change, record: Record) -> None:
         self._project, self._draft, self._change, self._record = project, draft, change, record
@@ -71,9 +92,20 @@ class Linker:
             for criterion in ids:
                 self.links[criterion].unmatched.append(selector)
         for criterion, written in self._never_collected():
-            self.links[criterion].uncollected.append(written)
+            if skipped := self._skipped_with_its_module(written):
+                self.links[criterion].tests.append(skipped)
+            else:
+                self.links[criterion].uncollected.append(written)
         for links in self.links.values():
             links.tests.sort(key=lambda test: test.nodeid)
+
+    def _skipped_with_its_module(self, written: Written) -> Test | None:
+        module = self._record.why_uncollected(written.nodeid)
+        if not module or not module.skipped:
+            return None
+        path, _, name = written.nodeid.partition("::")
+        name, failure = name.replace("::", "."), module.failure
+        return Test(written.nodeid, "skipped", failure, failure.message, path=path, name=name)
 
     def _accept(self, test: Test, claim: Claim) -> str | None:
         draft, _, criterion = claim.id.rpartition("/")

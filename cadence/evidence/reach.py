@@ -44,6 +44,13 @@ class Reach:
         paths = filter(self._change.is_product, sorted(test.lines))
         return [s for path in paths for s in self._ran(test, path) if s.function]
 
+    def product_relied_on(self, test: Test) -> list[Statement]:
+        """The product's constants, tables and classes that the test depends on."""
+        found = (s for s in self.relied_on(test) if s not in self._removed and not imports(s))
+        values = (s for s in found if not isinstance(s.node, Definition))
+        ours = (s for s in values if self._change.is_product(s.path))
+        return sorted(ours, key=lambda each: (each.path, each.first))
+
     def indirect(self, test: Test) -> list[Statement]:
         """Changed constants, tables, decorators and classes that the lines which ran depend on."""
         found = (self.relied_on(test) & self.changed) if self.changed else set()

@@ -20,8 +20,15 @@ _OPERATORS: dict[str, type[ast.cmpop]] = {
     **dict.fromkeys(("Equal", "Equals", "AlmostEqual", "CountEqual", "DictEqual"), ast.Eq),
     **dict.fromkeys(("ListEqual", "TupleEqual", "SetEqual", "SequenceEqual"), ast.Eq),
     **dict.fromkeys(("MultiLineEqual", "_equal", "_allclose", "_array_equal"), ast.Eq),
-    "NotEqual": ast.NotEq, "Is": ast.Is, "IsNot": ast.IsNot, "In": ast.In, "NotIn": ast.NotIn,
-    "Greater": ast.Gt, "GreaterEqual": ast.GtE, "Less": ast.Lt, "LessEqual": ast.LtE,
+    "NotEqual": ast.NotEq,
+    "Is": ast.Is,
+    "IsNot": ast.IsNot,
+    "In": ast.In,
+    "NotIn": ast.NotIn,
+    "Greater": ast.Gt,
+    "GreaterEqual": ast.GtE,
+    "Less": ast.Lt,
+    "LessEqual": ast.LtE,
 }
 
 

@@ -105,7 +105,8 @@ def _yaml_entries(text: str, first: int, path: str) -> list[tuple[str, Any, int]
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_NESTING:
             problem = f"the front matter nests deeper than the limit of {MAX_NESTING}"
-            raise FormatError(path, first + event.start_mark.line, problem, "Flatten it.")
+            line = first + getattr(event.start_mark, "line", 0)
+            raise FormatError(path, line, problem, "Flatten it.")
     root = yaml.compose(text, yaml.BaseLoader)
     if not isinstance(root, yaml.MappingNode):
         raise yaml.MarkedYAMLError(problem="expected `key: value` lines")

@@ -1,10 +1,10 @@
 """Where the loop stands: the active DRAFT, its frozen contract, its tasks and its SUMMARY."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from cadence.model.proof import Problem, Report
+from cadence.model.proof import Floor, Problem, Report
 
 TaskStatus = Literal[
     "PENDING", "IN_PROGRESS", "DONE", "DONE_WITH_CONCERNS", "NEEDS_CONTEXT", "BLOCKED"
@@ -55,12 +55,18 @@ class Contract:
     """Tests that stood in the tree and not in the base, each with a digest of its body."""
     amendments: tuple[Amendment, ...] = ()
 
+    def amended(self, at: str, terminal: bool, changes: Sequence[Difference]) -> "Contract":
+        amendment = Amendment(at, terminal, tuple(changes))
+        return replace(self, amendments=(*self.amendments, amendment)) if changes else self
+
 
 @dataclass(frozen=True)
 class Waiver:
     gate: str
     reason: str
     terminal: bool = False
+    criterion: str = ""
+    """If it is set, the gate is waived for this criterion alone."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +97,7 @@ class Summary:
     report: Report
     gates: tuple[GateResult, ...]
     tasks: Mapping[str, TaskProgress]
-    floor: str
+    floor: Floor
     waivers: tuple[Waiver, ...] = ()
     attestations: tuple[Attestation, ...] = ()
 

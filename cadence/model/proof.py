@@ -1,11 +1,11 @@
 """How far criteria are proven, and by what."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from cadence.model.draft import Criterion
-from cadence.model.record import Lines, Outcome
+from cadence.model.record import Lines, Outcome, Record
 
 Result = Literal["yes", "no", "n/a", "unknown", "not-run"]
 Verdict = Literal["proven", "passing", "unproven", "attested", "waived"]
@@ -48,6 +48,16 @@ class Survivor:
     after: str
     hint: str
 
+    @property
+    def diff(self) -> str:
+        indent = len(self.before) - len(self.before.lstrip())
+        sides = (("-", self.before), ("+", self.after))
+        return "\n".join(
+            f"{sign} {row[:indent].lstrip()}{row[indent:]}"
+            for sign, text in sides
+            for row in text.split("\n")
+        )
+
 
 @dataclass(frozen=True)
 class TestProof:
@@ -60,6 +70,8 @@ class TestProof:
     assertions: tuple[Excerpt, ...] = ()
     reached: Lines = field(default_factory=dict)
     """The changed lines that it ran or relied on."""
+    digest: str = ""
+    """Of its body: the same after it is renamed or moved."""
 
     @property
     def is_guard(self) -> bool:
@@ -79,6 +91,8 @@ class CriterionProof:
     vouched: Literal["attested", "waived"] | None = None
     note: str = ""
     """The words of the person who attested or waived it."""
+    evidence: str = "tests"
+    """What kind of evidence it has: `tests`, `command-only`, `manual`, or a plugin's own."""
 
     @property
     def verdict(self) -> Verdict:
@@ -88,6 +102,14 @@ class CriterionProof:
         if "no" in results:
             return "unproven"
         return "passing" if results & {"unknown", "not-run"} else "proven"
+
+    @property
+    def label(self) -> str:
+        """The verdict as people should read it."""
+        if self.verdict == "passing" and self.checks["passed"].result == "not-run":
+            return "to attest" if self.evidence == "manual" else "not run"
+        is_weaker = self.evidence not in ("tests", "manual")
+        return f"{self.verdict} ({self.evidence})" if is_weaker else self.verdict
 
     @property
     def shortfall(self) -> tuple[str, Check] | None:
@@ -123,9 +145,15 @@ class Suite:
     problems: tuple[Problem, ...] = ()
     failed_on_base: tuple[str, ...] = ()
     retired: tuple[str, ...] = ()
+    """Tests that are gone or no longer run, with no objection."""
     moved: Mapping[str, str] = field(default_factory=dict)
     changed_expectations: Mapping[str, str] = field(default_factory=dict)
     """Each edited test whose old version fails on the new code, with the diff of the edit."""
+
+    def forgiving(self, record: Record) -> Record:
+        """Modules that the base could not collect either do not spoil the others' evidence."""
+        fresh = (each for each in record.uncollected if each.nodeid not in self.failed_on_base)
+        return replace(record, uncollected=tuple(fresh))
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,11 @@ class Record:
     def errors(self) -> list[Uncollected]:
         return [each for each in self.uncollected if not each.skipped]
 
+    @property
+    def ended_early(self) -> bool:
+        """It died or was interrupted. A limit on failures, which the user set, is neither."""
+        return self.status not in (0, 1, 5) and not self.stopped
+
     def why_uncollected(self, nodeid: str) -> Uncollected | None:
         for each in self.uncollected:
             if each.nodeid in ("", ".") or nodeid.startswith(

@@ -56,7 +56,9 @@ class Runner:
             if name.startswith(("PYTEST_ADDOPTS", "PYTEST_XDIST_", "COV_CORE_", child.OWNER)):
                 del env[name]
         env.setdefault("PYTHONHASHSEED", "0")
-        if not plan["scratch"]:
+        if plan["scratch"]:
+            env.pop("PYTHONPYCACHEPREFIX", None)  # We could not clear a mutant's bytecode there.
+        else:
             env["PYTHONDONTWRITEBYTECODE"] = "1"
         return env | {
             child.PLAN: str(write_plan(plan, folder)),
@@ -66,28 +68,26 @@ class Runner:
             "PWD": plan["root"],
         }
 
-    def start(
-        self, plan: "Plan", paths: Sequence[str], folder: Path
-    ) -> AbstractContextManager[Popen[bytes]]:
+    def start(self, plan: "Plan", folder: Path) -> AbstractContextManager[Popen[bytes]]:
         env = self._environment(plan, folder)
         env[RECORD_VARIABLE] = env[child.PLAN]
         command = [self._python, "-m", "pytest", "-p", "cadence_pytest_plugin", *self._args]
         command += ["--maxfail=0", "--continue-on-collection-errors", "--color=no", "--tb=no"]
         command += ["-o", f"cache_dir={folder / 'cache'}"]
         if plan["scratch"]:
-            command += [f"--basetemp={folder / 'tmp'}", *(f"./{path}" for path in paths)]
+            command += [f"--basetemp={folder / 'tmp'}"]
         root = Path(plan["root"])
         return processes.started(command, root, env, folder / "log", plan["serve"])
 
-    def pytest(self, plan: "Plan", paths: Sequence[str] = (), seconds: float | None = None) -> Run:
+    def pytest(self, plan: "Plan", seconds: float | None = None) -> Run:
         folder, start = self.new_folder(), time.monotonic()
-        with self.start(plan, paths, folder) as process:
+        with self.start(plan, folder) as process:
             processes.wait(process, seconds, self.tick)
         record = _finish(folder, processes.tail(folder / "log"))
         if record.status is None and "No module named pytest" in record.output:
             raise CadenceError(
                 f"pytest is not installed for {self._python}.",
-                "Install it there, or name another interpreter as `python` in .cadence/config.toml.",
+                "Install it there, or set `python` to another interpreter in .cadence/config.toml.",
             )
         return Run(record, time.monotonic() - start, _take_flag(folder))
 
@@ -136,7 +136,7 @@ class Forks:
 
 
 @contextmanager
-def forks(runner: Runner, plan: "Plan", paths: Sequence[str]) -> Iterator[Forks | None]:
+def forks(runner: Runner, plan: "Plan") -> Iterator[Forks | None]:
     """None where there is no `fork`, or the collected process cannot be forked."""
     if not hasattr(os, "fork"):
         yield None
@@ -148,7 +148,7 @@ def forks(runner: Runner, plan: "Plan", paths: Sequence[str]) -> Iterator[Forks 
             stack.callback(os.close, descriptor)
         try:
             serving: Plan = {**plan, "serve": [their_jobs, their_answers]}
-            stack.enter_context(runner.start(serving, paths, folder))
+            stack.enter_context(runner.start(serving, folder))
         finally:
             os.close(their_jobs)
             os.close(their_answers)

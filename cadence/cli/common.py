@@ -1,0 +1,49 @@
+"""What the commands share."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from cadence.views.text import printable
+
+if TYPE_CHECKING:
+    from cadence.workspace.project import Project
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+base_option = click.option("--base", metavar="REF", help="Measure the change from this commit.")
+
+
+def here() -> "Project":
+    from cadence.workspace.project import find_project
+
+    return find_project(Path.cwd())
+
+
+def on_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def confirmed(question: str) -> bool:
+    """Whether a person said yes. Without a terminal nobody is asked, and a no ends the command."""
+    return on_terminal() and click.confirm(question, abort=True, err=True)
+
+
+def say(lines: Iterable[str], err: bool = False) -> None:
+    click.echo(printable("\n".join(lines).lstrip("\n")), err=err)
+
+
+def print_json(data: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def answer(as_json: bool, data: Mapping[str, Any], lines: Iterable[str]) -> int:
+    """Print a result. The exit code follows its `ok`."""
+    if as_json:
+        print_json(data)
+    else:
+        say(lines)
+    return 0 if data["ok"] else 1

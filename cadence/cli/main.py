@@ -1,0 +1,85 @@
+"""The table of commands, and the one place where errors become messages and exit codes."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from cadence import __version__
+from cadence.cli.common import print_json, say
+from cadence.errors import CadenceError, UsageError
+
+# A command's module is imported only when it is used.
+COMMANDS = {
+    "init": "init:init",
+    "draft": "draft:draft",
+    "build": "tasks:build",
+    "done": "tasks:done",
+    "block": "tasks:block",
+    "needs-context": "tasks:needs_context",
+    "status": "status:status",
+    "verify": "verify:verify",
+    "settle": "settle:settle",
+}
+INTERRUPTED, CRASHED = 130, 70
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, name = COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(f"cadence.cli.{module}"), name)
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="cadence %(version)s")
+def cadence() -> None:
+    """Turns a plan's acceptance criteria into checks that cannot be talked past."""
+
+
+def run(args: Sequence[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return cadence.main(args, "cadence", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return _failed(UsageError(error.format_message()), args, error.exit_code)
+    except CadenceError as error:
+        say([f"Error: {error}"], err=True)
+        return _failed(error, args, error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        say(["Interrupted."], err=True)
+        return _failed(CadenceError("Interrupted."), args, INTERRUPTED)
+    except OSError as error:
+        refusal = CadenceError(str(error), "Check the path, its permissions and the free space.")
+        say([f"Error: {refusal}"], err=True)
+        return _failed(refusal, args, refusal.exit_code)
+    except Exception as error:
+        crash = CadenceError(f"Cadence itself failed: {error!r}.", f"Report it, with {_log()}.")
+        say([f"Error: {crash}"], err=True)
+        return _failed(crash, args, CRASHED)
+
+
+def _failed(error: CadenceError, args: Sequence[str], status: int) -> int:
+    if "--json" in args:
+        from cadence.formats.report import failure_data
+
+        print_json(failure_data(error))
+    return status
+
+
+def _log() -> str:
+    import tempfile
+    import traceback
+
+    with tempfile.NamedTemporaryFile("w", prefix="cadence-", suffix=".log", delete=False) as log:
+        print(f"cadence {__version__}, Python {sys.version}\n{traceback.format_exc()}", file=log)
+    return log.name

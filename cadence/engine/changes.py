@@ -1,0 +1,90 @@
+"""`cadence verify changes`: the same proof for any branch, with no DRAFT."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from cadence.engine.coverage import Verified
+from cadence.engine.proving import judge_cases, project_lab
+from cadence.evidence.change import Change
+from cadence.evidence.examiner import Examiner
+from cadence.evidence.lab import Lab
+from cadence.evidence.old_tests import OldTests
+from cadence.evidence.outcomes import Scope
+from cadence.evidence.plans import plan_for
+from cadence.evidence.rows import changed_tests, old_tests_of_change
+from cadence.evidence.suite import Allowances, SuiteCheck
+from cadence.model.proof import CriterionProof, Floor, Problem, Report
+from cadence.model.record import function_of
+from cadence.workspace import base
+from cadence.workspace.processes import Progress, silent
+from cadence.workspace.project import likely_project
+
+_REFACTOR = "If this is a refactor, add `--keep`."
+
+
+def verify_changes(
+    start: Path, base_ref: str | None = None, keep: bool = False, progress: Progress = silent
+) -> Verified:
+    project = likely_project(start)
+    root = project.root
+    change = Change(project, base.named(root, base_ref) if base_ref else base.before_approval(root))
+    if not (change.product or change.tests or _touches_doctests(change)):
+        note = f"No product code or test has changed since {change.base[:8]}."
+        return Verified(Report(None, change.base, (), full=True, warnings=(note,)), ok=True)
+    with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
+        report = _judged(lab, keep)
+    if change.product and (problem := _unproven(report, keep, project.config.floor)):
+        report = replace(report, errors=(problem,))
+    return Verified(report, not report.errors and not (report.suite and report.suite.problems))
+
+
+def _touches_doctests(change: Change) -> bool:
+    files = change.files.values()
+    return change.layout.runs_doctests and any(b">>>" in (each.new or b"") for each in files)
+
+
+def _judged(lab: Lab, keep: bool) -> Report:
+    change = lab.change
+    lab.runner.announce("Running the suite")
+    # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
+    run = lab.runner.pytest({**lab.plan, "suite": True, "selectors": [""] if keep else []})
+    record, examiner = run.record, Examiner(change, run.record)
+    old = OldTests(lab, run)
+    cases = [] if record.ended_early else changed_tests(change, record, old, keep)
+    linked = {function_of(test.nodeid) for case in cases for test in case.links.tests}
+    suite = SuiteCheck(lab, record, old, Allowances(linked, without_draft=True)).run()
+    cases += old_tests_of_change(examiner, record, cases) if keep else []
+    proofs = judge_cases(cases, suite.forgiving(record), Scope(), lab)
+    changed = examiner.changed_lines()
+    files = change.digests()
+    return Report(None, change.base, tuple(proofs), True, changed=changed, suite=suite, files=files)
+
+
+def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
+    if keep:
+        return _not_kept(report, floor)
+    if any(each.reaches(floor) for each in report.criteria):
+        return None
+    if not report.criteria:
+        step = f"Add a test that fails without the change. {_REFACTOR}"
+        return Problem("Product code changed, and no test was added or changed.", step)
+    are_guards = all(each.is_guard for each in report.criteria)
+    step = "Mend a test as its row says."
+    if are_guards:
+        step = f"Add a test that fails without the change. {_REFACTOR}"
+    return Problem("Product code changed, and no test proves it.", step)
+
+
+def _not_kept(report: Report, floor: Floor) -> Problem | None:
+    for each in report.criteria:
+        if each.checks["failed_before"].how in ("assertion", "exception"):
+            message = f"This is no refactor: {each.criterion.id} fails on the base."
+            return Problem(message, "Restore the old behaviour, or leave out `--keep`.")
+    if not report.changed or any(_keeps(each, floor) for each in report.criteria):
+        return None
+    step = "Add a test that runs the changed lines, and asserts on their result."
+    return Problem("No test shows that the changed code behaves as it did.", step)
+
+
+def _keeps(proof: CriterionProof, floor: Floor) -> bool:
+    return proof.reaches(floor) and any(test.reached for test in proof.tests)

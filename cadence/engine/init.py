@@ -1,0 +1,81 @@
+"""`cadence init`: it adds what is missing, and resets nothing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cadence.errors import FormatError
+from cadence.evidence.layout import Layout, pytest_settings
+from cadence.formats import pytest_config
+from cadence.formats.config import new_config
+from cadence.model.config import Profile
+from cadence.workspace import git
+from cadence.workspace.files import read_text, write_text
+from cadence.workspace.interpreter import find_python
+from cadence.workspace.project import Project, likely_project
+
+_IGNORED = "# What belongs to one checkout.\n/state.json\n/local/\n.*.tmp\n"
+
+
+@dataclass(frozen=True)
+class Initialised:
+    root: Path
+    written: tuple[Path, ...]
+    profile: Profile
+    python: str
+    sources: tuple[str, ...]
+    tests: tuple[str, ...]
+
+
+def init(start: Path, profile: Profile | None = None) -> Initialised:
+    git.top_level(start)
+    project = likely_project(start)
+    files = {
+        project.home / ".gitignore": _IGNORED,
+        project.home / "config.toml": new_config("auto"),
+    }
+    files = {path: text for path, text in files.items() if not path.exists()}
+    if profile and profile != project.config.profile:
+        files |= _with_profile(project.home / "config.toml", profile, files)
+    files |= _with_marker(project.root)
+    for path, text in files.items():
+        write_text(path, text)
+    project = Project(project.root)
+    layout = Layout(project)
+    modules = [path for path in layout.files if path.endswith(".py")]
+    return Initialised(
+        project.root,
+        tuple(files),
+        project.config.profile,
+        find_python(project),
+        _tops(path for path in modules if layout.role(path) == "product"),
+        _tops(path for path in modules if layout.role(path) == "test"),
+    )
+
+
+def _tops(paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted({"".join(path.partition("/")[:2]) for path in paths}))
+
+
+def _with_profile(path: Path, profile: Profile, new: dict[Path, str]) -> dict[Path, str]:
+    import tomlkit
+
+    document = tomlkit.parse(new.get(path) or read_text(path))
+    document["profile"] = profile
+    return {path: tomlkit.dumps(document)}
+
+
+def _with_marker(root: Path) -> dict[Path, str]:
+    """Plain pytest must know the marker, even where our plugin is not installed."""
+    path, _ = pytest_settings(root)
+    if path is None:
+        path = root / ("pyproject.toml" if (root / "pyproject.toml").exists() else "pytest.ini")
+    text = read_text(path) if path.exists() else ""
+    try:
+        marked = pytest_config.with_marker(path.name, text)
+    except ValueError as error:
+        raise FormatError(path, None, f"cannot be parsed ({error})", "Mend it.") from error
+    if marked == text:
+        return {}
+    uses_crlf = path.exists() and b"\r\n" in path.read_bytes()
+    return {path: marked.replace("\n", "\r\n") if uses_crlf else marked}

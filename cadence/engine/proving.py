@@ -1,0 +1,86 @@
+"""What pytest's summary, `verify` and settle share: from a DRAFT and a record to a report."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from cadence.engine.plugins import plugins
+from cadence.errors import CadenceError
+from cadence.evidence.change import Change
+from cadence.evidence.examiner import Examiner
+from cadence.evidence.judge import Case, Judge
+from cadence.evidence.lab import Lab, open_lab
+from cadence.evidence.links import Linker
+from cadence.evidence.outcomes import Scope
+from cadence.formats.report import report_data
+from cadence.model.draft import Draft
+from cadence.model.proof import CriterionProof, Report
+from cadence.model.record import Record
+from cadence.workspace import base
+from cadence.workspace.files import write_text
+from cadence.workspace.interpreter import find_python
+from cadence.workspace.processes import Progress
+from cadence.workspace.project import Phase, Project
+
+if TYPE_CHECKING:
+    from cadence_pytest_plugin.plan import Plan
+
+LAST_REPORT = "last-report.json"
+
+
+def base_of(project: Project, phase: Phase, ref: str | None) -> str:
+    if ref:
+        return base.named(project.root, ref)
+    if contract := phase.contract():
+        return base.after_approval(project.root, contract, phase.file("CONTRACT.json"))
+    return base.before_approval(project.root)
+
+
+@contextmanager
+def project_lab(
+    project: Project, change: Change, plan: "Plan", progress: Progress, full: bool
+) -> Iterator[Lab]:
+    with open_lab(change, plan, find_python(project), project.config.pytest_args, progress) as lab:
+        if full:
+            lab.prepare_copy()
+        yield lab
+
+
+def judge_cases(
+    cases: Sequence[Case], record: Record, scope: Scope, lab: Lab
+) -> list[CriterionProof]:
+    if lab.full:
+        from cadence.evidence.depth import judge_fully
+
+        return judge_fully(cases, record, scope, lab)
+    judge = Judge(lab.change, record, scope)
+    return [judge.conclude(case, judge.examine(case)) for case in cases]
+
+
+def judge_draft(project: Project, draft: Draft, record: Record, scope: Scope, lab: Lab) -> Report:
+    change, proofs = lab.change, {}
+    linker = Linker(project, draft, change, record)
+    for each in draft.criteria:
+        if each.run or each.kind == "manual" or not linker.links[each.id].tests:
+            facts = {"config": project.config, "draft": draft, "workbench": lab}
+            if proof := plugins().hook.cadence_evidence(criterion=each, **facts):
+                proofs[each.id] = proof
+    cases = [Case(each, linker.links[each.id]) for each in draft.criteria if each.id not in proofs]
+    proofs |= {each.criterion.id: each for each in judge_cases(cases, record, scope, lab)}
+    return Report(
+        draft.id,
+        change.base,
+        tuple(proofs[each.id] for each in draft.criteria),
+        full=lab.full,
+        errors=linker.errors,
+        changed=Examiner(change, record).changed_lines(),
+        files=change.digests(),
+    )
+
+
+def remember(project: Project, report: Report, ok: bool) -> None:
+    """For hooks and handoffs to read. Settle never does."""
+    if (project.home / ".gitignore").exists():
+        with suppress(CadenceError):  # A checkout that is read-only can still be verified.
+            write_text(project.local / LAST_REPORT, json.dumps(report_data(report, ok)))

@@ -1,0 +1,54 @@
+"""A user's own `pytest --cadence`: planned before its tests are collected, judged after."""
+
+import sys
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from cadence.engine.drafts import phase_at
+from cadence.engine.phases import active_phase
+from cadence.engine.proving import base_of, judge_draft, remember
+from cadence.evidence.change import Change
+from cadence.evidence.lab import open_lab
+from cadence.evidence.outcomes import Scope
+from cadence.evidence.plans import plan_for
+from cadence.formats.journal import read_journal
+from cadence.model.proof import Report
+from cadence.workspace.processes import Progress
+from cadence.workspace.project import existing_project, likely_project
+from cadence.workspace.runner import write_plan
+
+__all__ = ["Scope", "Session"]
+
+
+class Session:
+    def __init__(
+        self,
+        folder: Path,
+        places: Sequence[Path],
+        draft_path: Path | None,
+        base_ref: str | None,
+        outputs: Collection[Path],
+    ) -> None:
+        """`folder` takes the journal. `places` are where to look for the project, in order."""
+        known = next(filter(None, map(existing_project, places)), None)
+        self.project = known or likely_project(places[0])
+        phase = phase_at(draft_path) if draft_path else active_phase(self.project)
+        self._folder, self._draft = folder, phase.draft()
+        self._change = Change(self.project, base_of(self.project, phase, base_ref), outputs)
+        self._plan = plan_for(self._change, self._draft)
+
+    def write_plan(self, only: bool) -> Path:
+        return write_plan({**self._plan, "only": only}, self._folder)
+
+    def judge(self, scope: Scope, full: bool, args: Sequence[str], progress: Progress) -> Report:
+        """`args` make another run of pytest like this one."""
+        record = read_journal(self._folder)
+        with open_lab(self._change, self._plan, sys.executable, args, progress) as lab:
+            if full:
+                lab.prepare_copy()
+            return judge_draft(self.project, self._draft, record, scope, lab)
+
+    def accepts(self, report: Report) -> bool:
+        ok = report.meets(self.project.config.floor)
+        remember(self.project, report, ok)
+        return ok

@@ -1,0 +1,153 @@
+"""`failed_before`: what today's tests do on the base's product code."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from cadence.evidence.change import Change
+from cadence.evidence.examiner import Examiner
+from cadence.model.draft import Kind
+from cadence.model.proof import Check
+from cadence.model.record import Failure, Record, Test, file_of
+
+Catch = Literal["assertion", "presence", "crash", "exception"]
+"""How a test caught the base after running the code in question. An `exception` is its own."""
+
+_IMPORT_ERRORS = frozenset({"ImportError", "AbsentAtBase"})
+_SAYS_NOTHING = _IMPORT_ERRORS | {"NameError", "NotImplementedError", "MemoryError", "SystemExit"}
+_SIGNATURE = re.compile(
+    r"unexpected keyword|positional argument|keyword-only|takes no |multiple values for"
+    r"|required argument|abstract (class|method)"
+)
+
+
+def base_files(change: Change, tests: Iterable[Test]) -> dict[str, bytes | None]:
+    """The base's product code. A doctest is a test, so the base gets today's docstring."""
+    files = change.base_product()
+    for test in tests:
+        path = file_of(test.nodeid)
+        if test.kind == "doctest" and path.endswith(".py") and (old := files.get(path)):
+            files[path] = old + b"\n" + _graft(test, change).encode("ascii", "backslashreplace")
+    return files
+
+
+def _graft(test: Test, change: Change) -> str:
+    path, _, dotted = test.nodeid.partition("::")
+    parts = dotted.split(".")
+    names = (".".join(parts[start:]) for start in range(1, len(parts)))
+    name = next((each for each in names if each in change.now(path).definitions), None)
+    if name is None:
+        return f"__doc__ = {test.docstring!a}"
+    if name not in change.before(path).definitions:
+        return ""
+    return f"getattr({name}, '__func__', {name}).__doc__ = {test.docstring!a}"
+
+
+def is_import_failure(failure: Failure | None) -> bool:
+    if failure is None:
+        return False
+    is_absent = "AttributeError" in failure.kinds and "module " in failure.message
+    return is_absent or not _IMPORT_ERRORS.isdisjoint(failure.kinds)
+
+
+class Before:
+    def __init__(self, examiner: Examiner, control: Record, base: Record) -> None:
+        self._examiner, self._change = examiner, examiner.change
+        self._control, self._base = control, base
+
+    def check(self, test: Test, kind: Kind) -> Check:
+        if doubt := self.doubt(test):
+            return doubt
+        how, what = self._what_happened(test)
+        if kind == "keep" and how == "passed":
+            return Check("n/a", "it passes on the base too, as `keep` requires")
+        if kind == "keep":
+            step = "Restore the old behaviour, or make this a criterion of kind `change`."
+            return Check("no", f"a `keep` test must pass on the base, and it {what}", step, how)
+        if how == "passed":
+            step = "Assert on an input for which the old code gives the wrong result."
+            return Check("no", "it passes without the change", step, how)
+        return Check("yes", f"on the base it {what}", how=how)
+
+    def doubt_of_copy(self, test: Test) -> Check | None:
+        """Why nothing can be learnt about this test from the copy."""
+        control = self._control.tests.get(test.nodeid)
+        if control is None:
+            error = self._control.why_uncollected(test.nodeid)
+            why = f"({error.failure})" if error else "(does its id change from run to run?)"
+            return Check("unknown", f"it is not collected in a copy of the project {why}")
+        if control.outcome != "passed":
+            why = (
+                f"it does not pass in a copy of the project ({control.failure or control.outcome})"
+            )
+            return Check("unknown", why, "Free it of fixed paths and of other files' tests.")
+        return None
+
+    def doubt(self, test: Test) -> Check | None:
+        if doubt := self.doubt_of_copy(test):
+            return doubt
+        foreign = (path for path in self._base.foreign if path in self._change.files)
+        if path := next(foreign, None):
+            why = f"{path} was loaded from {self._base.foreign[path]}, not from the base"
+            return Check("unknown", why, "Import the code by name, not by a fixed path.")
+        old = self._base.tests.get(test.nodeid)
+        if old and old.outcome == "passed" and old.blind:
+            return Check("unknown", f"the base may not be what ran: {old.blind}")
+        is_lost = old.outcome == "not-run" if old else self._base.ended_early
+        if is_lost and not self._base.why_uncollected(test.nodeid):
+            return Check("unknown", "pytest ended on the base before it ran this test")
+        return None
+
+    def _what_happened(self, test: Test) -> tuple[str, str]:
+        old = self._base.tests.get(test.nodeid)
+        if old is None:
+            error = self._base.why_uncollected(test.nodeid)
+            return "import", f"cannot be imported ({error.failure})" if error else "does not exist"
+        if old.outcome in ("passed", "xpassed", "rerun"):
+            return "passed", "passes"
+        if old.outcome == "crashed":
+            return "exception", "hangs, or ends its process"
+        if old.outcome in ("skipped", "deselected") or old.failure is None:
+            return "import", f"is {old.outcome}"
+        if is_import_failure(old.failure):
+            return "import", f"lacks a name ({old.failure.message.splitlines()[0]})"
+        is_assertion = self._examiner.assertions.behind(old.failure)
+        return "assertion" if is_assertion else "exception", f"fails ({old.failure})"
+
+    def catch(self, test: Test) -> Catch | None:
+        old = self._base.tests.get(test.nodeid)
+        if self.doubt(test) or old is None or old.outcome not in ("failed", "crashed"):
+            return None
+        ran_product = any(map(self._change.is_product, old.lines)) or bool(old.reads)
+        if old.failure is None:
+            return "crash" if ran_product else None
+        if strength := self._examiner.assertions.behind(old.failure):
+            if not (ran_product or self._only_reads_the_change(test)):
+                return None
+            return "assertion" if strength in ("value", "catch-all") else "presence"
+        if self._is_missing_name(old.failure):
+            return None
+        if any(self._change.is_product(frame.path) for frame in old.failure.frames):
+            return "crash"
+        return "exception" if ran_product or self._only_reads_the_change(test) else None
+
+    def _only_reads_the_change(self, test: Test) -> bool:
+        """A constant, a table or a data file, as opposed to a new function."""
+        reach = self._examiner.reach
+        reads = reach.indirect(test) or reach.uses_what_was_removed(test)
+        return not reach.direct(test) and bool(reads or reach.reads_changed_data(test))
+
+    def _is_missing_name(self, failure: Failure) -> bool:
+        if is_import_failure(failure) or not _SAYS_NOTHING.isdisjoint(failure.kinds):
+            # A slip in the base's own code is a real crash.
+            is_slip = "NameError" in failure.kinds and bool(failure.frames)
+            return not (is_slip and self._change.is_product(failure.frames[-1].path))
+        if "TypeError" in failure.kinds and _SIGNATURE.search(failure.message):
+            return True
+        name = re.search(r"has no attribute '(\w+)'", failure.message)
+        return name is not None and self._is_new_name(name[1])
+
+    def _is_new_name(self, name: str) -> bool:
+        word = re.compile(rf"\b{name}\b".encode())
+        files = self._change.product
+        return any(word.search(f.new or b"") and not word.search(f.old or b"") for f in files)

@@ -1,0 +1,129 @@
+"""`asserted` and `exercised`: what one test that passed did while it ran."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable
+
+from cadence.evidence.assertions import Assertions
+from cadence.evidence.change import Change
+from cadence.evidence.edits import imports
+from cadence.evidence.inventory import body_digest
+from cadence.evidence.reach import Reach
+from cadence.evidence.source import Definition, Statement, bound_names
+from cadence.model.draft import Kind
+from cadence.model.proof import JOINT_CHECKS, YES, Check, Excerpt, TestProof
+from cadence.model.record import Lines, Record, Test, file_of
+
+_COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".go", ".f90")
+_NOT_PASSED = Check("not-run", "the test did not pass")
+LATER = Check("not-run", "settle and --full make this check")
+
+
+class Examiner:
+    def __init__(self, change: Change, record: Record) -> None:
+        self.change, self._record = change, record
+        self.assertions, self.reach = Assertions(change), Reach(change, record)
+
+    def examine(self, test: Test, kind: Kind) -> TestProof:
+        written = self._written(test)
+        source = self._excerpt(written, whole=True) if written else None
+        if test.outcome != "passed":
+            checks = dict.fromkeys(JOINT_CHECKS, _NOT_PASSED)
+            return TestProof(test.nodeid, test.outcome, checks, source, digest=body_digest(written))
+        asserted, assertions = self._asserted(test)
+        reached = [*self.reach.direct(test), *self.reach.indirect(test)]
+        exercised = self._ran_product(test) if kind == "keep" else self._ran_change(test, reached)
+        checks = dict(zip(JOINT_CHECKS, (asserted, exercised, LATER, LATER), strict=True))
+        lines, digest = _lines(reached), body_digest(written)
+        return TestProof(test.nodeid, test.outcome, checks, source, assertions, lines, digest)
+
+    def _written(self, test: Test) -> Statement | None:
+        is_function = test.kind == "function"
+        return self.change.now(test.path).definitions.get(test.name) if is_function else None
+
+    def _excerpt(self, statement: Statement, whole: bool = False) -> Excerpt:
+        last = getattr(statement.node, "end_lineno", statement.last) if whole else statement.last
+        text = self.change.now(statement.path).segment(statement.first, last)
+        return Excerpt(statement.path, statement.first, text)
+
+    def _asserted(self, test: Test) -> tuple[Check, tuple[Excerpt, ...]]:
+        if test.kind == "doctest":
+            source = self.change.now(path := file_of(test.nodeid))
+            found = tuple(Excerpt(path, line, source.segment(line, line)) for line in test.examples)
+            step = "Show the expected output under an example."
+            return (YES if found else Check("no", "no example expects any output", step)), found
+        sites, why = self.assertions.ran(test)
+        if sites:
+            return YES, tuple(self._excerpt(each.statement) for each in sites)
+        if doubt := self._doubt(test):
+            return Check("unknown", doubt, "Link a plain test function as well."), ()
+        return Check("no", why, "Assert on the result that the criterion promises."), ()
+
+    def _doubt(self, test: Test) -> str:
+        if test.kind == "other":
+            return "it is not a Python function, so its checks cannot be read"
+        if test.path not in test.lines and test.blind:
+            return test.blind
+        return self.change.now(test.path).error or ("" if test.lines else "its lines were not seen")
+
+    def _ran_product(self, test: Test) -> Check:
+        if self.reach.product_statements(test) or self.reach.product_relied_on(test):
+            return YES
+        if self.reach.reads_changed_data(test):
+            return Check("n/a", "it reads a changed data file")
+        step = "Call the real code, not a mock or a copy of it."
+        return self._unseen(test) or Check("no", "it runs no product code", step)
+
+    def _ran_change(self, test: Test, reached: list[Statement]) -> Check:
+        if reached or self.reach.uses_what_was_removed(test):
+            return YES
+        if self.reach.reads_changed_data(test):
+            return Check("n/a", "it reads a changed data file, and runs no changed line")
+        if not self.change.product:
+            return Check(
+                "no",
+                f"no product code has changed since {self.change.base[:8]}",
+                "Make the change. If it is in that commit already, name an earlier base; "
+                "if you are testing old code, add `- kind: keep` to the criterion.",
+            )
+        paths = [file.path for file in self.change.product]
+        shown = ", ".join(paths[:3]) + (", …" if paths[3:] else "")
+        step = "Call the changed code itself, not a mock or a copy of it."
+        return self._unseen(test) or Check("no", f"it runs no changed line of {shown}", step)
+
+    def _unseen(self, test: Test) -> Check | None:
+        """Why the test may have run the change without our seeing it, or cannot have."""
+        for file in self.change.product:
+            if elsewhere := self._record.foreign.get(file.path):
+                why = f"it imports {elsewhere}, which is an outdated copy of {file.path}"
+                return Check("no", why, "Install the project editable: `pip install -e .`.")
+            if file.path in test.lines and (error := self.change.now(file.path).error):
+                return Check("unknown", error)
+            if file.path.endswith(_COMPILED):
+                why = f"{file.path} is compiled, so its lines cannot be followed"
+                return Check("unknown", why, "Prove it with a `- run:` command that builds it.")
+        return Check("unknown", test.blind) if test.blind else None
+
+    def changed_lines(self) -> tuple[Excerpt, ...]:
+        edits = (self.change.edits(file.path) for file in self.change.product if file.is_python)
+        found = (each for edit in edits for each in edit.changed if _can_be_reached(each))
+        return tuple(map(self._excerpt, sorted(found, key=lambda each: (each.path, each.first))))
+
+
+def _can_be_reached(statement: Statement) -> bool:
+    node = statement.node
+    is_declaration = isinstance(node, ast.AnnAssign) and node.value is None
+    is_stub = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    if is_declaration or is_stub or isinstance(node, Definition | ast.Global | ast.Nonlocal):
+        return False
+    if statement.function:
+        return True
+    names = {name for name in bound_names(statement) if not name.startswith("__")}
+    return bool(names) and not imports(statement)
+
+
+def _lines(statements: Iterable[Statement]) -> Lines:
+    lines = defaultdict(set)
+    for each in statements:
+        lines[each.path].add(each.first)
+    return {path: frozenset(numbers) for path, numbers in lines.items()}

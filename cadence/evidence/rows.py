@@ -1,0 +1,76 @@
+"""With no DRAFT, each added or changed test stands for a criterion."""
+
+from collections import defaultdict
+
+from cadence.evidence.change import Change
+from cadence.evidence.examiner import Examiner
+from cadence.evidence.inventory import has_new_body, is_edited
+from cadence.evidence.judge import Case
+from cadence.evidence.links import Links
+from cadence.evidence.old_tests import OldTests
+from cadence.model.draft import Criterion, Kind
+from cadence.model.record import Record, Test, function_of
+
+OLD_TESTS = "unchanged tests"
+_MOST_OLD_TESTS = 200
+
+
+def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> list[Case]:
+    """One case for a new or rewritten test, and one for each new row of an old test."""
+    known = _grouped(_old_record(change, old))
+    kind: Kind = "keep" if keep else "change"
+    cases = []
+    for function, tests in _grouped(now).items():
+        was = known.get(function, [])
+        edited = is_edited(tests[0], change)
+        if edited and (not was or not tests[0].row or has_new_body(tests[0], change)):
+            cases.append(_case(function, tests, kind))
+        elif was:
+            cases += [_case(test.nodeid, [test], kind) for test in _new_rows(tests, was)]
+    return cases
+
+
+def _old_record(change: Change, old: OldTests) -> Record:
+    added = (file for file in change.tests if file.old is None and not old.is_module(file.path))
+    if old.is_whole or all(file.is_python for file in added):
+        return old.on_new_code
+    # A new data file may be a new row of a test that nobody touched.
+    return Record({**old.listing().tests, **old.on_new_code.tests})
+
+
+def _grouped(record: Record) -> dict[str, list[Test]]:
+    groups = defaultdict(list)
+    for nodeid, test in record.tests.items():
+        groups[function_of(nodeid)].append(test)
+    return dict(sorted(groups.items()))
+
+
+def _new_rows(tests: list[Test], was: list[Test]) -> list[Test]:
+    """New values, and old ones that pass now and would not with the old marks or data."""
+    by_values = all(test.row for test in (*tests, *was))
+    old = {test.row if by_values else test.nodeid: test.outcome for test in was}
+    befores = ((test, old.get(test.row if by_values else test.nodeid)) for test in tests)
+    return [
+        test
+        for test, before in befores
+        if before is None or (test.outcome == "passed" and before not in ("passed", "not-run"))
+    ]
+
+
+def _case(name: str, tests: list[Test], kind: Kind) -> Case:
+    ordered = sorted(tests, key=lambda test: test.nodeid)
+    return Case(Criterion(name, name.partition("::")[2], kind=kind), Links(ordered))
+
+
+def old_tests_of_change(examiner: Examiner, now: Record, cases: list[Case]) -> list[Case]:
+    """A refactor is proven by the tests that were there: one case for those that run it."""
+    taken = {test.nodeid for case in cases for test in case.links.tests}
+    paths: dict[object, Test] = {}
+    for nodeid, test in sorted(now.tests.items()):
+        if test.outcome == "passed" and nodeid not in taken:
+            reached = frozenset(examiner.reach.direct(test) or examiner.reach.indirect(test))
+            if reached:
+                paths.setdefault((reached, function_of(nodeid)), test)
+    tests = list(paths.values())[:_MOST_OLD_TESTS]
+    criterion = Criterion(OLD_TESTS, "those that run the changed lines", kind="keep")
+    return [Case(criterion, Links(tests))] if tests else []

@@ -1,0 +1,162 @@
+"""`sensitive`: whether tests notice when the code that they run is broken."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from cadence.evidence.before import Before
+from cadence.evidence.bench import Bench
+from cadence.evidence.examiner import Examiner
+from cadence.evidence.mutants import RAISE, Mutant, mutants_of
+from cadence.evidence.source import Statement
+from cadence.model.draft import Kind
+from cadence.model.proof import Check, Survivor
+from cadence.model.record import Test
+from cadence.workspace.processes import Progress
+
+MOST_TESTS = 20
+_BUDGET, _BUDGET_ONCE_CAUGHT, _COST_OF_A_PROCESS = 48, 8, 4
+_MOST_STATEMENTS, _MOST_RIDERS = 300, 60
+
+Fate = Literal["caught", "survived", "glimpsed", "crashed", "unreached"]
+"""`glimpsed`: only a check of presence or type noticed. The last two show nothing."""
+Targets = Mapping[Statement, bool]
+"""Statements to break, and whether each runs on import."""
+
+
+@dataclass
+class Sensitivity:
+    checks: dict[str, Check] = field(default_factory=dict)
+    survivors: list[Survivor] = field(default_factory=list)
+    tried: int = 0
+
+
+class Mutator:
+    """Each mutant runs once for all the criteria whose tests reach it."""
+
+    def __init__(self, examiner: Examiner, before: Before, bench: Bench, tell: Progress) -> None:
+        self._examiner, self._before, self._bench, self._tell = examiner, before, bench, tell
+        self._targets: dict[tuple[str, Kind], Targets] = {}
+        self._users: defaultdict[Statement, list[str]] = defaultdict(list)
+        self._fates: defaultdict[Mutant, dict[str, Fate]] = defaultdict(dict)
+        self._mutants = cache(mutants_of)
+
+    def enrol(self, tests: Sequence[Test], kind: Kind) -> list[Test]:
+        """Those to try: first the ones that caught the base, and that take paths of their own."""
+        paths: dict[object, list[Test]] = {}
+        for test in sorted(tests, key=lambda test: self._before.catch(test) != "assertion"):
+            paths.setdefault(frozenset(test.lines.items()), []).append(test)
+        turns = [(turn, test) for group in paths.values() for turn, test in enumerate(group)]
+        chosen = [test for _, test in sorted(turns, key=lambda each: each[0])][:MOST_TESTS]
+        for test in chosen:
+            self._targets[test.nodeid, kind] = targets = self._targets_of(test, kind)
+            for statement in targets:
+                self._users[statement].append(test.nodeid)
+        return chosen
+
+    def _targets_of(self, test: Test, kind: Kind) -> Targets:
+        reach = self._examiner.reach
+        ran, loaded = reach.direct(test), reach.indirect(test)
+        if kind == "keep":
+            ran += reach.product_statements(test)
+            loaded += [] if ran else reach.product_relied_on(test)
+        return dict.fromkeys(loaded, True) | dict.fromkeys(ran, False)
+
+    def judge(self, name: str, tests: Sequence[Test], kind: Kind) -> Sensitivity:
+        targets = {test.nodeid: self._targets[test.nodeid, kind] for test in tests}
+        merged = {s: loads for each in targets.values() for s, loads in each.items()}
+        is_caught = kind != "keep" and any(self._caught_base(test, []) for test in tests)
+        tried, spent = [], 0
+        for mutant in self._in_order(merged):
+            on_import = merged[mutant.statement]
+            spent += 1 if self._bench.can_fork and not on_import else _COST_OF_A_PROCESS
+            if spent > (_BUDGET_ONCE_CAUGHT if is_caught else _BUDGET):
+                break
+            tried.append(mutant)
+            self._tell(f"Trying mutant {len(tried)} on {name}")
+            own = [nodeid for nodeid in targets if mutant.statement in targets[nodeid]]
+            self._try(mutant, own, on_import)
+            is_caught |= any(self._fates[mutant][nodeid] == "caught" for nodeid in own)
+        checks = {test.nodeid: self._check(test, tried, kind) for test in tests}
+        holds = any(check.holds for check in checks.values())
+        return Sensitivity(checks, self._survivors(tried, list(targets), holds), len(tried))
+
+    def _in_order(self, targets: Targets) -> list[Mutant]:
+        """Changed lines before old ones, cheap before dear, then the likeliest to be noticed."""
+        changed = self._examiner.reach.changed
+        places = sorted(targets, key=lambda s: (s not in changed, targets[s], s.path, s.first))
+        turns = [
+            ((s not in changed, mutant.rank + 3 * targets[s]), mutant)
+            for s in places[:_MOST_STATEMENTS]
+            for mutant in self._mutants(s)
+        ]
+        return [mutant for _, mutant in sorted(turns, key=lambda each: each[0])]
+
+    def _try(self, mutant: Mutant, own: list[str], on_import: bool) -> None:
+        fates = self._fates[mutant]
+        if all(nodeid in fates for nodeid in own):
+            return
+        riders = self._users[mutant.statement][:_MOST_RIDERS]
+        tests = [nodeid for nodeid in dict.fromkeys([*own, *riders]) if nodeid not in fates]
+        source = self._examiner.change.now(mutant.statement.path)
+        run = self._bench.against(source.path, mutant.applied_to(source), tests, on_import)
+        for nodeid in tests:
+            test = run.record.tests.get(nodeid)
+            fates[nodeid] = self._fate(mutant, test) if run.reached else "unreached"
+
+    def _fate(self, mutant: Mutant, test: Test | None) -> Fate:
+        if test and test.outcome == "passed":
+            return "survived"
+        if not test or test.outcome != "failed" or not test.failure:
+            return "crashed"
+        strength = self._examiner.assertions.behind(test.failure)
+        if strength == "value" or (strength == "catch-all" and mutant.rank == RAISE):
+            return "caught"
+        return "glimpsed" if strength else "crashed"
+
+    def _check(self, test: Test, tried: list[Mutant], kind: Kind) -> Check:
+        fates = [(mutant, self._fates[mutant].get(test.nodeid)) for mutant in tried]
+        for mutant, fate in fates:
+            if fate == "caught":
+                where = f"{mutant.statement.path}:{mutant.node.lineno}"
+                return Check("yes", f"an assertion catches a mutant of {where}", how="mutant")
+        missed = [mutant for mutant, fate in fates if fate in ("survived", "glimpsed")]
+        if kind != "keep" and (how := self._caught_base(test, missed, is_final=True)):
+            return Check("yes", f"it catches the base, by {how}", how="base")
+        if missed:
+            count = f"{len(missed)} mutant{'s' * (len(missed) > 1)}"
+            step = "Compare the result with the exact value that you expect, written out."
+            return Check("no", f"no assertion on a value catches any of {count}", step)
+        seen = {fate for _, fate in fates if fate}
+        if seen == {"unreached"}:
+            why = "no mutant took effect: the code that ran may not be the copy that we changed"
+            return Check("unknown", why, "Assert on a value that the changed code produces.")
+        why = "every mutant merely crashed" if seen else "the lines that it runs have no mutant"
+        step = "Assert on a value that the changed code produces."
+        return Check("n/a", why) if kind == "keep" else Check("unknown", why, step)
+
+    def _caught_base(self, test: Test, missed: list[Mutant], is_final: bool = False) -> str:
+        """A hollow test meets a crash too, so a crash needs a real assertion after it."""
+        catch = self._before.catch(test)
+        if catch == "assertion":
+            return "an assertion"
+        sites, _ = self._examiner.assertions.ran(test)
+        is_strong = test.kind == "doctest" or any(each.strength == "value" for each in sites)
+        leaves_nothing = is_final and not missed
+        if catch == "crash" and (is_strong or leaves_nothing):
+            return "a crash in the code"
+        if catch == "presence" and leaves_nothing:
+            return "an assertion"
+        return "an exception" if catch == "exception" and is_strong and leaves_nothing else ""
+
+    def _survivors(self, tried: list[Mutant], own: list[str], holds: bool) -> list[Survivor]:
+        """Once a criterion is proven, a mutant that any other's test notices is no news."""
+        found = []
+        for mutant in tried:
+            fates = self._fates[mutant]
+            seen = set(fates.values() if holds else map(fates.get, own)) - {None}
+            if seen == {"survived"}:
+                found.append(mutant.as_survivor(self._examiner.change.now(mutant.statement.path)))
+        return found

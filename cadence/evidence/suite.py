@@ -1,0 +1,183 @@
+"""Whether the suite stays whole: no new failure, and no old test lost, silenced or bent."""
+
+import difflib
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from cadence.evidence.before import is_import_failure
+from cadence.evidence.inventory import body_digest, written_tests
+from cadence.evidence.lab import Lab
+from cadence.evidence.old_tests import OldTests, Successors
+from cadence.model.proof import Problem, Suite
+from cadence.model.record import Record, Test, file_of, function_of
+from cadence_pytest_plugin.plan import prefixes
+
+_PASSING = ("passed", "rerun")
+_FAILING = ("failed", "crashed", "rewritten", "not-run")
+_RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
+
+
+@dataclass(frozen=True)
+class Allowances:
+    linked: Collection[str] = ()
+    """Test functions whose expectations may change."""
+    replaced: Collection[str] = ()
+    """Selectors of tests that are retired."""
+    uncommitted: Mapping[str, str] = field(default_factory=dict)
+    without_draft: bool = False
+    """Nothing can retire a test, so one may go if it would still pass."""
+
+
+class SuiteCheck:
+    def __init__(self, lab: Lab, now: Record, old: OldTests, allowed: Allowances) -> None:
+        self._lab, self._change, self._now, self._allowed = lab, lab.change, now, allowed
+        self._old, self._replaced = old, frozenset(allowed.replaced)
+        self._problems: list[Problem] = []
+        self._red: list[str] = []
+        self._retired: list[str] = []
+        self._expectations: dict[str, str] = {}
+
+    def run(self) -> Suite:
+        if self._now.ended_early:
+            detail = f":\n{self._now.output}" if self._now.output else "."
+            return Suite(0, (Problem(f"pytest ended early{detail}", "Mend what stops it."),))
+        replayed = self._old.on_new_code
+        doubts = sorted(set(self._doubts(replayed)))
+        base = self._old.on_base(doubts) if doubts else Record(status=0)
+        old = {**base.tests, **replayed.tests}
+        successors = Successors(self._lab, self._now, list(old.values()))
+        self._check_collection(base)
+        self._check_failures(base, successors)
+        for nodeid, test in old.items():
+            self._check_old(test, base, replayed, successors.of.get(nodeid))
+        self._check_uncommitted()
+        return Suite(
+            sum(test.outcome != "deselected" for test in self._now.tests.values()),
+            tuple(dict.fromkeys(self._problems)),
+            tuple(self._red),
+            tuple(self._retired),
+            successors.moved,
+            self._expectations,
+        )
+
+    def _doubts(self, replayed: Record) -> Iterator[str]:
+        """Tests and files that matter only if they passed on the base."""
+        successors = Successors(self._lab, self._now, list(replayed.tests.values()))
+        for test in self._now.tests.values():
+            if test.outcome not in _PASSING:
+                # With the rest of its file, in case it passes only after those.
+                yield file_of(test.nodeid) if test.outcome in _FAILING else test.nodeid
+        for each in (*self._now.uncollected, *replayed.uncollected):
+            yield "" if each.nodeid == "." else each.nodeid
+        for nodeid, test in replayed.tests.items():
+            heir = successors.of.get(nodeid)
+            is_intact = heir and heir.outcome in _PASSING
+            if not is_intact or (test.outcome in _FAILING and not self._is_linked(heir)):
+                yield file_of(nodeid) if test.outcome in _FAILING else nodeid
+        if any(test.kind == "doctest" for test in self._now.tests.values()):
+            for file in self._change.files.values():
+                if file.role != "test" and _examples(file.old) - _examples(file.new):
+                    yield file.path
+        if replayed.ended_early and replayed.output and not replayed.tests:
+            yield ""
+
+    def _is_linked(self, test: Test | None) -> bool:
+        return test is not None and function_of(test.nodeid) in self._allowed.linked
+
+    def _is_replaced(self, nodeid: str) -> bool:
+        return not self._replaced.isdisjoint(prefixes(nodeid))
+
+    def _check_collection(self, base: Record) -> None:
+        old = {each.nodeid for each in base.errors}
+        for each in self._now.errors:
+            if each.nodeid in old:
+                self._red.append(each.nodeid)
+            else:
+                message = f"{each.nodeid} cannot be collected ({each.failure})."
+                self._problems.append(Problem(message, "Mend it."))
+
+    def _check_failures(self, base: Record, successors: Successors) -> None:
+        was = {heir.nodeid: base.tests.get(nodeid) for nodeid, heir in successors.of.items()}
+        for nodeid, test in self._now.tests.items():
+            if test.outcome not in _FAILING:
+                continue
+            if (old := was.get(nodeid)) and old.outcome in ("failed", "crashed", test.outcome):
+                self._red.append(nodeid)
+            elif test.outcome == "rewritten":
+                message = f"{nodeid} fails ({test.failure}), and a hook reports it as passed."
+                self._problems.append(Problem(message, "Remove the hook, and mend the failure."))
+            else:
+                what = "never ran" if test.outcome == "not-run" else test.failure or test.outcome
+                message = f"{nodeid} is a new failure ({what})."
+                self._problems.append(Problem(message, "Mend the code, or the test."))
+
+    def _check_old(self, test: Test, base: Record, replayed: Record, heir: Test | None) -> None:
+        nodeid = test.nodeid
+        again = replayed.tests.get(nodeid)
+        error = None if again else replayed.why_uncollected(nodeid)
+        would_fail = again.outcome in _FAILING if again else error is not None
+        failure = again.failure if again else error.failure if error else None
+        # An old test that passes on the new code counts as passed, whatever a copy makes of it.
+        passed = any(each and each.outcome in _PASSING for each in (base.tests.get(nodeid), again))
+        if heir and heir.outcome in _PASSING:
+            only_moved = is_import_failure(failure) and not self._difference(test, heir)
+            if would_fail and not only_moved and (passed or self._is_linked(heir)):
+                self._check_edit(test, heir, str(failure or "it does not finish"))
+        elif passed and not (heir and heir.outcome in _FAILING):
+            self._check_loss(nodeid, heir, would_fail or again is None)
+
+    def _check_edit(self, test: Test, heir: Test, failure: str) -> None:
+        name = function_of(heir.nodeid)
+        if self._is_linked(heir) or self._is_replaced(test.nodeid):
+            unseen = f"Its own text is the same. With the old helpers and data: {failure}"
+            self._expectations[name] = self._difference(test, heir) or unseen
+            return
+        message = f"{name} was made to fit: its old version fails on the new code ({failure})."
+        step = "Restore the old behaviour, or link the test to the criterion that changes it."
+        self._problems.append(Problem(message, step))
+
+    def _difference(self, old: Test, new: Test) -> str:
+        texts, digests = [], []
+        for source, test in (
+            (self._change.before(old.path), old),
+            (self._change.now(new.path), new),
+        ):
+            written = source.definitions.get(test.name)
+            last = getattr(written.node, "end_lineno", 0) if written else 0
+            texts.append(source.rows[written.first - 1 : last] if written else [])
+            digests.append(body_digest(written))
+        rows = list(difflib.unified_diff(texts[0], texts[1], lineterm="", n=1))[2:]
+        return "\n".join(rows) if digests[0] != digests[1] else ""
+
+    def _check_loss(self, nodeid: str, heir: Test | None, would_fail: bool) -> None:
+        error = self._now.why_uncollected(nodeid)
+        if error and not error.skipped:
+            return  # Reported once, for its file.
+        if self._is_replaced(nodeid) or (self._allowed.without_draft and not would_fail):
+            self._retired.append(nodeid)
+            return
+        fate = f"is now {heir.outcome}" if heir else "is now skipped" if error else "is gone"
+        message = f"{nodeid} passed on the base and {fate}."
+        step = _RETIRE
+        if self._allowed.without_draft:
+            message = f"{nodeid} passed on the base, {fate}, and would fail on the new code."
+            step = "Restore the old behaviour, or update the test to say what is right now."
+        self._problems.append(Problem(message, step))
+
+    def _check_uncommitted(self) -> None:
+        """Tests that approval saw, and that no commit holds."""
+        if not self._allowed.uncommitted:
+            return
+        modules = (f.path for f in self._change.tests if f.is_python and f.new is not None)
+        written = [each for path in modules for each in written_tests(self._change.now(path))]
+        present = {each.nodeid for each in written} | {body_digest(w.statement) for w in written}
+        present.update(map(function_of, self._now.tests))
+        for nodeid, digest in self._allowed.uncommitted.items():
+            if present.isdisjoint((nodeid, digest)) and not self._is_replaced(nodeid):
+                self._problems.append(
+                    Problem(f"{nodeid} was there at approval, and is gone.", _RETIRE)
+                )
+
+
+def _examples(data: bytes | None) -> set[bytes]:
+    return {row.strip() for row in (data or b"").splitlines() if row.lstrip().startswith(b">>>")}

@@ -1,0 +1,89 @@
+"""The report as JSON: what `--cadence-json` and `verify --json` give, and a SUMMARY holds."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from cadence.errors import CadenceError
+from cadence.model.proof import Check, CriterionProof, Problem, Report, Suite, TestProof
+
+SCHEMA = 1
+
+
+def report_data(report: Report, ok: bool) -> dict[str, Any]:
+    return {
+        "schema": SCHEMA,
+        "ok": ok,
+        "draft": report.draft,
+        "base": report.base,
+        "full": report.full,
+        "criteria": [_criterion(each) for each in report.criteria],
+        "errors": [problem_data(each) for each in report.errors],
+        "warnings": list(report.warnings),
+        "unreached": [asdict(each) for each in report.unreached],
+        "suite": _suite(report.suite) if report.suite else None,
+        "files": dict(report.files),
+    }
+
+
+def failure_data(error: CadenceError) -> dict[str, Any]:
+    """What stands in a report's place when none could be made."""
+    empty = report_data(Report(None, "", ()), ok=False)
+    problem = problem_data(Problem(error.message, error.next_step))
+    return empty | {"base": None, "errors": [problem]}
+
+
+def problem_data(problem: Problem) -> dict[str, str]:
+    return {"message": problem.message, "next": problem.next_step}
+
+
+def _criterion(proof: CriterionProof) -> dict[str, Any]:
+    return {
+        "id": proof.criterion.id,
+        "title": proof.criterion.title,
+        "kind": proof.criterion.kind,
+        "verdict": proof.verdict,
+        "evidence": proof.evidence,
+        "guard": proof.is_guard,
+        "tests": [_test(each) for each in proof.tests],
+        "checks": _checks(proof.checks),
+        "mutants": proof.mutants,
+        "survivors": [asdict(each) | {"diff": each.diff} for each in proof.survivors],
+        "warnings": list(proof.warnings),
+        "note": proof.note,
+    }
+
+
+def _test(test: TestProof) -> dict[str, Any]:
+    return {
+        "nodeid": test.nodeid,
+        "outcome": test.outcome,
+        "digest": test.digest,
+        "checks": {name: {"result": check.result} for name, check in test.checks.items()},
+    }
+
+
+def _checks(checks: Mapping[str, Check]) -> dict[str, Any]:
+    return {
+        name: {
+            key: value
+            for key, value in zip(
+                ("result", "reason", "next", "how"),
+                (check.result, check.reason, check.next_step, check.how),
+                strict=True,
+            )
+            if value
+        }
+        for name, check in checks.items()
+    }
+
+
+def _suite(suite: Suite) -> dict[str, Any]:
+    return {
+        "ran": suite.ran,
+        "problems": [problem_data(each) for each in suite.problems],
+        "failed_on_base": list(suite.failed_on_base),
+        "retired": list(suite.retired),
+        "moved": dict(suite.moved),
+        "changed_expectations": dict(suite.changed_expectations),
+    }

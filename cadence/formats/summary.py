@@ -1,0 +1,74 @@
+"""`<id>-SUMMARY.json`. Versions 1 and 2 are the TypeScript tool's, and ours keeps their keys."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from cadence.formats import stored
+from cadence.formats.report import problem_data, report_data
+from cadence.model.loop import GateResult, Summary
+
+VERSION = 3
+
+
+@dataclass(frozen=True)
+class Settled:
+    draft: str
+    tests: Mapping[str, tuple[str, ...]]
+    """The node ids of each criterion's tests."""
+
+
+def summary_data(summary: Summary) -> dict[str, Any]:
+    """The report's keys, and what settle adds to them."""
+    contract = summary.contract
+    data = {
+        "schemaVersion": VERSION,
+        "draftId": summary.draft,
+        "phase": summary.phase,
+        "title": summary.title,
+        "completedAt": summary.completed_at,
+        "floor": summary.floor,
+        "acResults": [
+            {"id": each.criterion.id, "pass": each.reaches(summary.floor), "evidence": each.verdict}
+            for each in summary.report.criteria
+        ],
+        "taskResults": [
+            {"id": name, "status": task.status, "notes": task.notes}
+            for name, task in summary.tasks.items()
+        ],
+        "gates": [_gate(each) for each in summary.gates],
+        "waivers": [asdict(each) for each in summary.waivers],
+        "attestations": [asdict(each) for each in summary.attestations],
+        "approval": {"at": contract.approved_at, "terminal": contract.terminal},
+        "amendments": [asdict(each) for each in contract.amendments],
+        "terms": dict(contract.terms),
+        **report_data(summary.report, ok=not summary.refusals),
+    }
+    return data | {"contentHash": {"algorithm": "sha256", "value": content_hash(data)}}
+
+
+def content_hash(data: Mapping[str, Any]) -> str:
+    """It shows a careless edit. It is unsigned, so it cannot show a forgery."""
+    rest = {key: value for key, value in data.items() if key != "contentHash"}
+    text = json.dumps(rest, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def _gate(gate: GateResult) -> dict[str, Any]:
+    problems = [problem_data(each) for each in gate.problems]
+    return {"gate": gate.gate, "status": gate.status, "problems": problems, "note": gate.note}
+
+
+def dump_summary(summary: Summary) -> str:
+    return stored.dumps(summary_data(summary))
+
+
+def parse_summary(text: str, path: str) -> Settled:
+    with stored.reading(text, path, VERSION) as data:
+        tests = {
+            each["id"]: tuple(test["nodeid"] for test in each["tests"])
+            for each in data.get("criteria", ())
+        }
+        return Settled(str(data["draftId"]), tests)

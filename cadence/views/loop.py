@@ -1,0 +1,96 @@
+"""The loop's results, as lines and as JSON."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from cadence.views.text import counted, indented, table
+from cadence.workspace.project import shown
+
+if TYPE_CHECKING:
+    from cadence.engine.drafts import Approved, Checked
+    from cadence.engine.init import Initialised
+    from cadence.engine.status import Status
+
+
+def init_lines(done: "Initialised") -> Iterator[str]:
+    yield f"Cadence is set up in {done.root}."
+    rows = [
+        ("wrote", ", ".join(map(shown, done.written)) or "nothing: all was in place"),
+        ("profile", done.profile),
+        ("python", done.python),
+        ("sources", ", ".join(done.sources) or "none yet"),
+        ("tests", ", ".join(done.tests) or "none yet"),
+    ]
+    yield from indented(table(rows))
+    yield "Next: cadence draft new 01-my-phase 01"
+
+
+def check_lines(checked: "Checked") -> Iterator[str]:
+    draft, path = checked.draft, shown(checked.path)
+    criteria = counted(len(draft.criteria), "criterion", "criteria")
+    yield f"{path} is well formed: {criteria}, {counted(len(draft.tasks), 'task')}."
+    yield from indented(table([(c.id, c.kind, c.title) for c in draft.criteria]))
+    yield from (f"{path}:{note.line}: note: {note.message}" for note in draft.notes)
+
+
+def check_data(checked: "Checked") -> dict[str, Any]:
+    draft = checked.draft
+    return {
+        "schema": 1,
+        "ok": True,
+        "draft": draft.id,
+        "criteria": [{"id": c.id, "title": c.title, "kind": c.kind} for c in draft.criteria],
+        "tasks": [{"id": task.id, "title": task.title} for task in draft.tasks],
+        "notes": [{"line": note.line, "message": note.message} for note in draft.notes],
+    }
+
+
+def approval_lines(approved: "Approved") -> Iterator[str]:
+    draft, base = approved.draft, approved.contract.base[:8]
+    if approved.is_first:
+        criteria = counted(len(draft.criteria), "criterion", "criteria")
+        yield f"Approved {draft.id}: {criteria} frozen, against {base}."
+    elif approved.differences:
+        yield f"Approved {draft.id} again, against {base}. The SUMMARY will show these amendments:"
+        changes = (
+            (d.term, d.before or "absent", d.after or "absent") for d in approved.differences
+        )
+        yield from (f"  {term}: {before} -> {after}" for term, before, after in changes)
+    else:
+        yield f"{draft.id} is approved, against {base}, and has not changed."
+    yield 'Next: build it, and link each test with @pytest.mark.ac("AC-1").'
+
+
+def status_lines(status: "Status") -> Iterator[str]:
+    title = f" {status.draft.title}" if status.draft else ""
+    yield f"{status.position}: {status.phase.id}{title}" if status.phase else status.position
+    if status.draft:
+        rows: list[tuple[str, ...]] = [
+            (each.id, each.kind, each.title) for each in status.draft.criteria
+        ]
+        for task in status.draft.tasks:
+            progress = status.tasks[task.id]
+            notes = f" ({progress.notes})" if progress.notes else ""
+            rows.append((task.id, progress.status, task.title + notes))
+        yield from indented(table(rows))
+    yield status.reason
+    yield f"Next: {status.command}"
+
+
+def status_data(status: "Status") -> dict[str, Any]:
+    phase, draft = status.phase, status.draft
+    criteria = draft.criteria if draft else ()
+    return {
+        "schemaVersion": 1,
+        "ok": True,
+        "project": status.project,
+        "loopPosition": status.position,
+        "activePhase": phase and phase.name,
+        "activeDraft": phase and phase.id,
+        "tier": draft and draft.tier,
+        "profile": status.profile,
+        "draftTitle": draft and draft.title,
+        "tasks": [{"id": name, "status": task.status} for name, task in status.tasks.items()],
+        "acs": [{"id": each.id, "title": each.title, "kind": each.kind} for each in criteria],
+        "next": {"command": status.command, "reason": status.reason},
+    }

@@ -1,0 +1,98 @@
+"""A report for the terminal: a row for each criterion, then what to do about each that is short."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from cadence.model.proof import CHECKS, CriterionProof, Excerpt, Report, Suite, Survivor
+from cadence.views.text import MOST_LISTED, counted, indented, listed, problem_lines, table
+
+_TITLE_WIDTH = 48
+_SURVIVORS_EACH = 3
+
+
+def report_lines(report: Report, reasons: bool = True) -> Iterator[str]:
+    """Without `reasons` where the gates will give them."""
+    if report.criteria:
+        yield from _table(report)
+    for each in report.criteria:
+        if details := list(_details(each, reasons)):
+            yield f"\n{each.criterion.id}"
+            yield from indented(details)
+    yield from _survivors(report.criteria)
+    if report.full and report.criteria:
+        owner = "criterion's" if report.draft else "added or changed"
+        yield from listed(f"Changed lines that no {owner} test runs", excerpts(report.unreached))
+    if report.suite:
+        yield from _suite(report.suite)
+    yield from report.warnings
+    problems = [*(report.suite.problems if report.suite else ()), *report.errors]
+    if reasons and problems:
+        yield ""
+        yield from problem_lines(problems)
+
+
+def label(proof: CriterionProof, report: Report) -> str:
+    is_guard = report.draft is None and proof.is_guard and proof.checks["passed"].holds
+    return "guard" if is_guard else proof.label
+
+
+def tally(report: Report) -> str:
+    counts = Counter(label(each, report) for each in report.criteria)
+    return ", ".join(f"{number} {verdict}" for verdict, number in counts.items())
+
+
+def _table(report: Report) -> Iterator[str]:
+    names = CHECKS[report.draft is None : None if report.full else 4]
+    rows = [["verdict", *names, "criterion" if report.draft else "test"]]
+    for each in report.criteria:
+        results = (each.checks[name].result.replace("not-run", "-") for name in names)
+        title = each.criterion.title if report.draft else ""
+        title = title if len(title) <= _TITLE_WIDTH else f"{title[: _TITLE_WIDTH - 3]}..."
+        rows.append([label(each, report), *results, f"{each.criterion.id} {title}"])
+    return table(rows)
+
+
+def _details(proof: CriterionProof, reasons: bool) -> Iterator[str]:
+    is_guard = proof.is_guard and "::" in proof.criterion.id
+    if reasons and proof.shortfall and not is_guard:
+        name, check = proof.shortfall
+        if check.result != "not-run" or check.next_step:
+            yield f"{name}: {check.reason}"
+            yield from [f"Next: {check.next_step}"] if check.next_step else []
+    yield from (f"Warning: {each}" for each in proof.warnings[:MOST_LISTED])
+
+
+def survivor_lines(survivor: Survivor) -> Iterator[str]:
+    yield f"{survivor.path}:{survivor.line}  {survivor.hint}"
+    yield from indented([survivor.diff])
+
+
+def _survivors(criteria: Sequence[CriterionProof]) -> Iterator[str]:
+    """Those that cost a criterion its proof come first."""
+    ordered = sorted(criteria, key=lambda each: each.verdict == "proven")
+    found = dict.fromkeys(s for each in ordered for s in each.survivors[:_SURVIVORS_EACH])
+    total = len({s for each in criteria for s in each.survivors})
+    shown = ["\n".join(survivor_lines(each)) for each in found][:MOST_LISTED]
+    part = f" ({len(shown)} of {total}; --json has them all)" if total > len(shown) else ""
+    return listed(f"Breakages that the tests did not notice{part}", shown)
+
+
+def excerpts(found: Sequence[Excerpt]) -> list[str]:
+    return [f"{each.path}:{each.line}  {each.text.strip().partition(chr(10))[0]}" for each in found]
+
+
+def _suite(suite: Suite) -> Iterator[str]:
+    yield from listed("Failed on the base too", suite.failed_on_base)
+    yield from listed("No longer run", suite.retired)
+    edits = [
+        f"{name}\n" + "\n".join(indented([d])) for name, d in suite.changed_expectations.items()
+    ]
+    yield from listed("Changed expectations (the old version fails on the new code)", edits)
+
+
+def verdict_line(report: Report, ok: bool) -> str:
+    suite = f"; the suite ran {counted(report.suite.ran, 'test')}" if report.suite else ""
+    found = tally(report) or "no added or changed test"
+    subject = f"{report.draft} against" if report.draft else "Changes since"
+    line = f"{'OK' if ok else 'Refused'}. {subject} {report.base[:8]}: {found}{suite}."
+    return line if report.full else f"{line} Not checked: failed_before, sensitive."

@@ -1,0 +1,26 @@
+"""What a settle found, for the terminal."""
+
+from collections.abc import Iterator
+
+from cadence.engine.settle import Settlement
+from cadence.model.loop import FINISHED
+from cadence.views.report import report_lines, tally
+from cadence.views.text import indented, problem_lines
+from cadence.workspace.project import shown
+
+
+def settlement_lines(settlement: Settlement) -> Iterator[str]:
+    summary = settlement.summary
+    yield from report_lines(summary.report, reasons=False)
+    for gate in summary.gates:
+        if gate.status != "passed":
+            yield f"\n{gate.gate}: {gate.status}" + (f" ({gate.note})" if gate.note else "")
+            yield from indented(problem_lines(gate.problems))
+    if settlement.ok:
+        yield f"\nSettled {summary.draft}: {tally(summary.report)}."
+        yield f"Commit {shown(settlement.phase.file('SUMMARY.md').parent)} with the work."
+        return
+    waiting = (name for name, task in summary.tasks.items() if task.status not in FINISHED)
+    task = next(waiting, next(iter(summary.tasks), "TASK"))
+    yield f"\nRefused: {summary.draft} is not settled ({tally(summary.report)})."
+    yield f'If the work cannot be done, say so: cadence block {task} --notes "why"'

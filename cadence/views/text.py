@@ -1,0 +1,47 @@
+"""What every view for a terminal shares."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from cadence.model.proof import Problem
+
+MOST_LISTED = 10
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Users' words must not move the cursor, or recolour the screen."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+def indented(lines: Iterable[str], by: int = 2) -> Iterator[str]:
+    return ((" " * by + row).rstrip() for line in lines for row in line.split("\n"))
+
+
+def listed(title: str, items: Sequence[str]) -> Iterator[str]:
+    if items:
+        yield f"\n{title}:"
+        yield from indented(items[:MOST_LISTED])
+    if items[MOST_LISTED:]:
+        yield f"  and {len(items) - MOST_LISTED} more (--json has them all)"
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+
+
+def problem_lines(problems: Sequence[Problem]) -> Iterator[str]:
+    """A next step that several share is given once."""
+    shown = problems[: 2 * MOST_LISTED]
+    for each, following in zip(shown, [*shown[1:], None], strict=False):
+        yield each.message
+        if each.next_step and not (following and following.next_step == each.next_step):
+            yield f"  Next: {each.next_step}"
+    if len(problems) > len(shown):
+        yield f"and {len(problems) - len(shown)} more (--json has them all)"

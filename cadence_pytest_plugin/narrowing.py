@@ -1,0 +1,53 @@
+"""What the user's own command line left out, as opposed to the project's configuration."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import pytest
+
+_SELECTING = ("keyword", "markexpr", "deselect", "lf", "stepwise")
+_NOT_REPEATED = ("--cadence", "--rootdir")
+_OURS_WITH_A_VALUE = ("--cadence-draft", "--cadence-base", "--cadence-json", "--rootdir")
+
+
+class CommandLine:
+    def __init__(self, config: pytest.Config, root: Path) -> None:
+        self._config, self._root = config, root
+        self._args = list(map(str, config.invocation_params.args))
+        self._typed = config._parser.parse_known_args(self._args)
+
+    def _option(self, name: str) -> list[str]:
+        return getattr(self._typed, name, None) or []
+
+    def _selector(self, argument: str) -> str:
+        path, separator, rest = argument.partition("::")
+        place = (self._config.invocation_params.dir / path).resolve()
+        if self._root.is_relative_to(place):
+            return ""
+        return os.path.relpath(place, self._root).replace(os.sep, "/") + separator + rest
+
+    @property
+    def selects(self) -> bool:
+        return any(map(self._option, _SELECTING))
+
+    @property
+    def runs_nothing(self) -> bool:
+        return any(map(self._option, ("collectonly", "setuponly", "setupplan")))
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Where pytest was told to look. `--lf` skips whole files, so nowhere is certain."""
+        if self._option("lf") or self._option("ignore") or self._option("ignore_glob"):
+            return ()
+        typed = self._option("file_or_dir") or ["."]
+        return tuple(map(self._selector, typed))
+
+    def repeated(self) -> list[str]:
+        """The arguments for a run like this one, from the project's root."""
+        places, kept = self._option("file_or_dir"), []
+        for before, argument in zip(["", *self._args], self._args, strict=False):
+            if not argument.startswith(_NOT_REPEATED) and before not in _OURS_WITH_A_VALUE:
+                kept.append(self._selector(argument) or "." if argument in places else argument)
+        return kept

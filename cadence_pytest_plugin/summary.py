@@ -1,0 +1,144 @@
+"""`pytest --cadence`: has the engine plan and judge the run, and shows what it found."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any, NoReturn
+
+import pytest
+
+from cadence.engine.session import Scope, Session
+from cadence.errors import CadenceError, NoDraftError
+from cadence.formats.report import failure_data, report_data
+from cadence.views.progress import Ticker
+from cadence.views.report import report_lines, verdict_line
+from cadence.views.text import printable
+from cadence.workspace.files import write_text
+
+from .narrowing import CommandLine
+from .recorder import Recorder
+
+
+def start(config: pytest.Config) -> None:
+    options = config.known_args_namespace
+    if getattr(options, "help", False) or getattr(options, "version", False):
+        return
+    if options.cadence_only and hasattr(options, "cov_fail_under"):
+        options.cov_fail_under = 0  # A threshold is for the whole suite.
+    summary = Summary(config)
+    try:
+        summary.begin()
+    except CadenceError as error:
+        summary.fail(error)
+        is_typed = any(str(arg).startswith("--cadence") for arg in config.invocation_params.args)
+        if is_typed or not isinstance(error, NoDraftError):
+            raise pytest.UsageError(printable(str(error))) from None
+    config.pluginmanager.register(summary, "cadence-summary")
+
+
+class Summary:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._options = config, config.known_args_namespace
+        self._json = self._path(self._options.cadence_json)
+        self._session: Session | None = None
+        self._lines: list[str] = []
+        self._ok = False
+
+    def _path(self, typed: str | None) -> Path | None:
+        return (self._config.invocation_params.dir / typed).resolve() if typed else None
+
+    def _write(self, data: dict[str, Any]) -> None:
+        if self._json:
+            write_text(self._json, json.dumps(data, indent=2) + "\n")
+
+    def fail(self, error: CadenceError) -> None:
+        self._lines = str(error).splitlines()
+        try:
+            self._write(failure_data(error))
+        except CadenceError as unwritable:
+            self._lines += str(unwritable).splitlines()
+
+    def begin(self) -> None:
+        config, options = self._config, self._options
+        # If this process is killed, an earlier run's report must not stand for this one.
+        self._write(failure_data(CadenceError("pytest ended before it was judged.")))
+        folder = tempfile.TemporaryDirectory(prefix="cadence-", ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        self._session = Session(
+            Path(folder.name),
+            [config.invocation_params.dir, config.rootpath],
+            self._path(options.cadence_draft),
+            options.cadence_base,
+            [self._json] if self._json else [],
+        )
+        self._recorder = Recorder(str(self._session.write_plan(options.cadence_only)))
+        self._recorder.attach(config)
+        self._guard_exit()
+
+    def _guard_exit(self) -> None:
+        """`os._exit(0)` in a test would otherwise pass for a green run."""
+        real_exit, pid = os._exit, os.getpid()
+
+        def _exit(status: int) -> NoReturn:
+            try:
+                if os.getpid() == pid and not self._lines:
+                    status = status or 1
+                    if capture := self._config.pluginmanager.getplugin("capturemanager"):
+                        capture.stop_global_capturing()
+                    self._judge(status)
+                    self._show()
+            finally:
+                real_exit(status)
+
+        patch = pytest.MonkeyPatch()
+        patch.setattr(os, "_exit", _exit)
+        self._config.add_cleanup(patch.undo)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
+        yield
+        if self._session:
+            session.exitstatus = self._judge(int(session.exitstatus))
+
+    def _judge(self, status: int) -> int:
+        assert self._session
+        self._recorder.stop()
+        typed = CommandLine(self._config, self._session.project.root)
+        scope = Scope(typed.selects, typed.paths, typed.runs_nothing)
+        full = self._options.cadence_full and not typed.runs_nothing
+        try:
+            with Ticker() as progress:
+                report = self._session.judge(scope, full, typed.repeated(), progress)
+            self._ok = self._session.accepts(report)
+            if status in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+                status = 1 if not self._ok else 0 if self._options.cadence_only else status
+            self._lines = [*report_lines(report), f"\n{verdict_line(report, self._ok)}"]
+            self._write(report_data(report, ok=status == 0))
+        except CadenceError as error:
+            self.fail(error)
+            return status or 1
+        except KeyboardInterrupt:
+            self.fail(CadenceError("Interrupted."))
+            return pytest.ExitCode.INTERRUPTED
+        return status
+
+    def pytest_terminal_summary(self) -> None:
+        self._show()
+
+    def pytest_unconfigure(self) -> None:
+        self._show()  # pytest gives no summary after some errors, or with `--no-summary`.
+
+    def _show(self) -> None:
+        reporter = self._config.pluginmanager.getplugin("terminalreporter")
+        if reporter and any(self._lines):
+            *lines, last = printable("\n".join(self._lines)).split("\n")
+            reporter.write_sep("=", "cadence")
+            for line in lines:
+                reporter.write_line(line)
+            reporter.write_line(last, bold=True, green=self._ok, red=not self._ok)
+            reporter.flush()
+            self._lines = [""]

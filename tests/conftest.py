@@ -1,0 +1,37 @@
+import os
+
+import pytest
+
+from tests.support.repo import Repo
+
+_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
+}
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _isolated_environment():
+    """Child processes get no personal git settings, and only the pytest plugins they ask for."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("GIT_", "PYTEST_ADDOPTS", "PYTEST_XDIST_", "GITHUB_", "COV")):
+                patch.delenv(name)
+        quiet = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "cadence_pytest_plugin"}
+        for name, value in (_IDENTITY | quiet | plugins).items():
+            patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture
+def all_plugins(monkeypatch):
+    """Child runs of pytest find every installed plugin, as a user's would."""
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    monkeypatch.delenv("PYTEST_PLUGINS")
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "project")
