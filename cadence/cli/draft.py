@@ -6,8 +6,10 @@ from typing import get_args
 import click
 
 from cadence.cli.common import answer, base_option, confirmed, here, json_option, on_terminal, say
+from cadence.cli.recommendations import from_rec_option
 from cadence.engine import drafts
 from cadence.engine.phases import named_phase
+from cadence.engine.recommendations import starting_from
 from cadence.formats.templates import TEMPLATES
 from cadence.model.draft import Tier
 from cadence.views.loop import approval_lines, check_data, check_lines
@@ -25,9 +27,15 @@ def draft() -> None:
 @click.option("--title", default="")
 @click.option("--tier", type=click.Choice(get_args(Tier), case_sensitive=False), default="standard")
 @click.option("--template", type=click.Choice(TEMPLATES, case_sensitive=False))
-def new(phase: str, num: str, title: str, tier: Tier, template: str | None) -> None:
+@from_rec_option
+def new(
+    phase: str, num: str, title: str, tier: Tier, template: str | None, from_rec: str | None
+) -> None:
     """Start a DRAFT, as in `draft new 01-login 01`."""
-    created = drafts.new_draft(here(), phase, num, title, tier, template)
+    project = here()
+    with starting_from(project, from_rec, phase, title) as start:
+        created = drafts.new_draft(project, phase, num, start.title, tier, template)
+        start.fill(created.draft_path)
     step = f"Next: fill it in, then run `cadence draft approve {phase} {num}`."
     say([f"Created {shown(created.draft_path)}", step])
 

@@ -22,6 +22,14 @@ COMMANDS = {
     "status": "status:status",
     "verify": "verify:verify",
     "settle": "settle:settle",
+    "recommend": "recommendations:recommend",
+    "recommendation": "recommendations:recommendation",
+    "milestone": "milestones:milestone",
+    "dispatch": "dispatch:dispatch",
+    "agent-prompt": "dispatch:agent_prompt",
+    "handoff": "handoff:handoff",
+    "resume": "handoff:resume",
+    "completion": "completion:completion",
 }
 INTERRUPTED, CRASHED = 130, 70
 

@@ -18,6 +18,7 @@ from cadence.views.settlement import settlement_lines
 )
 @click.option("--waive", multiple=True, metavar="GATE", help="Override a gate, or one criterion.")
 @click.option("--reason", multiple=True, metavar="TEXT", help="Why; the SUMMARY records it.")
+@click.option("--ship-ref", metavar="REF", help="Mark its recommendations as shipped there.")
 @base_option
 @json_option
 def settle(
@@ -26,6 +27,7 @@ def settle(
     verdicts: tuple[str, ...],
     waive: tuple[str, ...],
     reason: tuple[str, ...],
+    ship_ref: str | None,
     base: str | None,
     as_json: bool,
 ) -> int:
@@ -42,6 +44,7 @@ def settle(
             verdicts=verdicts,
             base_ref=base,
             terminal=terminal,
+            ship_ref=ship_ref,
             progress=progress,
         )
     return answer(as_json, summary_data(settlement.summary), settlement_lines(settlement))

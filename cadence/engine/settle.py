@@ -7,6 +7,7 @@ from cadence.engine import plugins
 from cadence.engine.excuses import Excuses, attested, excuses_for, waived
 from cadence.engine.phases import active_phase, now
 from cadence.engine.proving import base_of, judge_draft, project_lab, remember
+from cadence.engine.recommendations import after_settle
 from cadence.engine.tasks import approved_contract, tasks_of
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
@@ -34,6 +35,7 @@ from cadence.workspace.project import Phase, Project
 class Settlement:
     phase: Phase
     summary: Summary
+    notes: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -47,6 +49,7 @@ def settle(
     verdicts: Sequence[str] = (),
     base_ref: str | None = None,
     terminal: bool = False,
+    ship_ref: str | None = None,
     progress: Progress = silent,
 ) -> Settlement:
     """`verdicts` are a person's, spelled `AC-3=pass:note`. A waiver may name a criterion."""
@@ -70,6 +73,7 @@ def settle(
         remember(project, settlement.summary.report, settlement.ok)
         if settlement.ok:
             _store(project, settlement)
+            settlement = replace(settlement, notes=after_settle(project, phase, ship_ref))
     return settlement
 
 

@@ -18,6 +18,7 @@ def settlement_lines(settlement: Settlement) -> Iterator[str]:
             yield from indented(problem_lines(gate.problems))
     if settlement.ok:
         yield f"\nSettled {summary.draft}: {tally(summary.report)}."
+        yield from settlement.notes
         yield f"Commit {shown(settlement.phase.file('SUMMARY.md').parent)} with the work."
         return
     waiting = (name for name, task in summary.tasks.items() if task.status not in FINISHED)

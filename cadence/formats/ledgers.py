@@ -1,0 +1,78 @@
+"""The JSON ledgers in `.cadence/intelligence/`. What we do not change is written back as it was."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import MISSING, Field, fields
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from cadence.formats import stored
+from cadence.model.planning import TOP_OF_SCALE, Entry
+
+VERSION = 1
+E = TypeVar("E", bound=Entry)
+
+_MEND = "Mend it by hand, or restore it from git."
+
+
+def parse_rows(text: str, path: str, kind: type[E], key: str, *optional: str) -> list[list[E]]:
+    """The ledger's list under the key, then those under the optional keys."""
+    with stored.reading(text, path, VERSION, _MEND) as data:
+        lists = [data[key], *(data.get(name, []) for name in optional)]
+        if not all(isinstance(rows, list) for rows in lists):
+            raise ValueError("expected lists of entries")
+        return [[_entry(kind, row) for row in rows] for rows in lists]
+
+
+def dump_rows(before: str | None, lists: Mapping[str, Iterable[Entry]]) -> str:
+    """The ledger that was `before`, with these lists in it."""
+    document = json.loads(before) if before else {}
+    rows = {key: [as_row(entry) for entry in entries] for key, entries in lists.items()}
+    return stored.dumps({"schemaVersion": VERSION} | document | rows)
+
+
+def as_row(entry: Entry) -> dict[str, Any]:
+    row = dict(entry.stored)
+    for key, field in _columns(type(entry)).items():
+        if (value := getattr(entry, field.name)) is not None:
+            row[key] = list(value) if isinstance(value, tuple) else value
+        elif row.get(key) is not None:
+            del row[key]
+    return row
+
+
+def _columns(kind: type[Entry]) -> dict[str, Field[Any]]:
+    return {_camel(field.name): field for field in fields(kind) if field.name != "stored"}
+
+
+@cache
+def _camel(name: str) -> str:
+    return re.sub(r"_(.)", lambda found: found[1].upper(), name)
+
+
+def _entry(kind: type[E], row: dict[str, Any]) -> E:
+    values: dict[str, Any] = {}
+    for key, field in _columns(kind).items():
+        is_needed = field.default is MISSING and field.default_factory is MISSING
+        if (value := row.get(key)) is None and not is_needed:
+            continue
+        if get_origin(field.type) is Literal and isinstance(value, str):
+            value = value.lower()
+        if not _fits(field, value):
+            raise ValueError(f"`{key}` of {row.get('id', 'an entry')} cannot be {value!r:.60}")
+        values[field.name] = tuple(value) if isinstance(value, list) else value
+    return kind(**values, stored=row)
+
+
+def _fits(field: Field[Any], value: Any) -> bool:
+    origin, arguments = get_origin(field.type), get_args(field.type)
+    if origin is Literal:
+        return value in arguments
+    if origin is tuple:
+        return isinstance(value, list) and (
+            arguments[0] is not str or all(isinstance(each, str) for each in value)
+        )
+    if field.type is float:
+        return type(value) in (int, float) and 0 <= value <= TOP_OF_SCALE[field.name]
+    return isinstance(value, dict if origin is Mapping else str)
