@@ -25,7 +25,7 @@ def _of_command(criterion: Criterion, workbench: Workbench) -> dict[str, Check]:
         return {"passed": later, "failed_before": later}
     with workbench.command(criterion.run, "tree") as now:
         if now.status != 0:
-            failed = Check("no", f"its command {_ending(now)}", f"Make `{criterion.run}` exit 0.")
+            failed = Check("no", f"its command {ending(now)}", f"Make `{criterion.run}` exit 0.")
             return {"passed": failed, "failed_before": Check("not-run", "the command fails now")}
     return {"passed": YES, "failed_before": _on_base(criterion, workbench)}
 
@@ -40,14 +40,14 @@ def _on_base(criterion: Criterion, workbench: Workbench) -> Check:
         return Check("no", "its command exits 0 without the change", step, "passed")
     with workbench.command(criterion.run, "copy") as control:
         if control.status != 0:
-            why = f"in a copy of the project, its command {_ending(control)}"
+            why = f"in a copy of the project, its command {ending(control)}"
             return Check("unknown", why, "Free it of fixed paths.")
     if criterion.kind == "keep":
-        why = f"a `keep` command must exit 0 on the base, and it {_ending(before)}"
+        why = f"a `keep` command must exit 0 on the base, and it {ending(before)}"
         return Check("no", why, "Make this a criterion of kind `change`.")
-    return Check("yes", f"on the base its command {_ending(before)}", how="exception")
+    return Check("yes", f"on the base its command {ending(before)}", how="exception")
 
 
-def _ending(ran: Ran) -> str:
+def ending(ran: Ran) -> str:
     how = "ran out of time" if ran.status is None else f"exits {ran.status}"
     return f"{how} ({ran.output.splitlines()[-1][:160]})" if ran.output else how

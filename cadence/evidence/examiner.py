@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 from cadence.evidence.assertions import Assertions
 from cadence.evidence.change import Change
@@ -35,7 +36,16 @@ class Examiner:
         exercised = self._ran_product(test) if kind == "keep" else self._ran_change(test, reached)
         checks = dict(zip(JOINT_CHECKS, (asserted, exercised, LATER, LATER), strict=True))
         lines, digest = _lines(reached), body_digest(written)
-        return TestProof(test.nodeid, test.outcome, checks, source, assertions, lines, digest)
+        proof = TestProof(test.nodeid, test.outcome, checks, source, assertions, lines, digest)
+        return self._with_grip(proof, test)
+
+    def _with_grip(self, proof: TestProof, test: Test) -> TestProof:
+        """What a SUMMARY keeps, so that hollowing shows when the base is long gone."""
+        found = {each.strength for each in self.assertions.ran(test)[0]}
+        found |= {"value"} if test.examples else set()
+        strength = next((s for s in ("value", "truth", "catch-all", "presence") if s in found), "")
+        uses = any(map(self.change.is_product, test.lines)) or self.reach.product_relied_on(test)
+        return replace(proof, strength=strength, uses_product=bool(uses))
 
     def _written(self, test: Test) -> Statement | None:
         is_function = test.kind == "function"

@@ -17,7 +17,7 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
         "draft": report.draft,
         "base": report.base,
         "full": report.full,
-        "criteria": [_criterion(each) for each in report.criteria],
+        "criteria": [criterion_data(each) for each in report.criteria],
         "errors": [problem_data(each) for each in report.errors],
         "warnings": list(report.warnings),
         "unreached": [asdict(each) for each in report.unreached],
@@ -37,7 +37,7 @@ def problem_data(problem: Problem) -> dict[str, str]:
     return {"message": problem.message, "next": problem.next_step}
 
 
-def _criterion(proof: CriterionProof) -> dict[str, Any]:
+def criterion_data(proof: CriterionProof) -> dict[str, Any]:
     return {
         "id": proof.criterion.id,
         "title": proof.criterion.title,
@@ -59,6 +59,8 @@ def _test(test: TestProof) -> dict[str, Any]:
         "nodeid": test.nodeid,
         "outcome": test.outcome,
         "digest": test.digest,
+        "strength": test.strength,
+        "uses_product": test.uses_product,
         "checks": {name: {"result": check.result} for name, check in test.checks.items()},
     }
 

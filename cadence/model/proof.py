@@ -72,6 +72,9 @@ class TestProof:
     """The changed lines that it ran or relied on."""
     digest: str = ""
     """Of its body: the same after it is renamed or moved."""
+    strength: str = ""
+    """Of the strongest assertion that it ran. `verify phase` notices if this falls."""
+    uses_product: bool = False
 
     @property
     def is_guard(self) -> bool:

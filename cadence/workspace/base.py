@@ -71,7 +71,7 @@ def after_approval(root: Path, contract: Contract, contract_path: Path) -> str:
         theirs = git.merge_base(root, "HEAD", ref)
         if theirs and theirs != base and not git.is_ancestor(root, theirs, base):
             theirs = _before_our_work(root, base, theirs, contract, contract_path)
-            base = _joined(root, base, theirs)
+            base = joined(root, base, theirs)
     return base
 
 
@@ -92,7 +92,7 @@ def _before_our_work(root: Path, base: str, tip: str, contract: Contract, path: 
     return next(clean, base)
 
 
-def _joined(root: Path, ours: str, theirs: str) -> str:
+def joined(root: Path, ours: str, theirs: str) -> str:
     if git.is_ancestor(root, ours, theirs):
         return theirs
     # Earlier work on this branch is not ours to prove either, so the base holds both.

@@ -1,0 +1,115 @@
+"""Repeats all six checks for a phase that a branch brings, believing nothing that it stored."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cadence.engine.phase_history import History
+from cadence.engine.plugins import plugins
+from cadence.engine.proving import judge_cases, project_lab
+from cadence.evidence.change import Change
+from cadence.evidence.heirs import Heirs, is_named
+from cadence.evidence.inventory import is_edited
+from cadence.evidence.judge import Case
+from cadence.evidence.ledger import Entry, Ledger
+from cadence.evidence.links import Links
+from cadence.evidence.outcomes import Scope
+from cadence.evidence.plans import plan_for
+from cadence.evidence.standing import Standing
+from cadence.model.proof import CriterionProof, Problem
+from cadence.model.recheck import PhaseResult, Rechecked
+from cadence.model.record import Test
+from cadence.workspace.processes import Progress
+from cadence.workspace.project import Project
+
+
+def shortfall(proof: CriterionProof) -> tuple[Problem, ...]:
+    """Every check that is `no`, or else the one that keeps it from the floor."""
+    found = [(name, check) for name, check in proof.checks.items() if check.result == "no"]
+    return tuple(
+        Problem(f"{name} is {check.result}: {check.reason}.", check.next_step)
+        for name, check in found or filter(None, [proof.shortfall])
+    )
+
+
+class Repetition:
+    def __init__(
+        self, project: Project, ledger: Ledger, history: History, heirs: Heirs, standing: Standing
+    ) -> None:
+        self._project, self._ledger, self._history = project, ledger, history
+        self._heirs, self._standing = heirs, standing
+
+    def repeat(self, entry: Entry, result: PhaseResult, progress: Progress) -> PhaseResult:
+        wanted = [each for each in result.criteria if each.status == "holds"]
+        if not wanted:
+            return result
+        bases, attempts = self._history.bases(entry), []
+        for commit in bases.commits:
+            proofs = self._proofs(entry, wanted, commit, progress)
+            criteria = (
+                self._concluded(entry, each, proof, bases.is_exact)
+                if (proof := proofs.get(each.criterion.id))
+                else each
+                for each in result.criteria
+            )
+            attempts.append(replace(result, criteria=tuple(criteria), base=commit))
+            if not any(each.problems for each in attempts[-1].criteria):
+                break
+        return min(attempts, key=lambda each: sum(bool(c.problems) for c in each.criteria))
+
+    def _proofs(
+        self, entry: Entry, wanted: Sequence[Rechecked], commit: str, progress: Progress
+    ) -> dict[str, CriterionProof]:
+        project, change = self._project, Change(self._project, commit)
+        cases, proofs = [], {}
+        with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
+            facts = {"config": project.config, "draft": entry.draft, "workbench": lab}
+            for each in wanted:
+                tests = {test.nodeid: test for test in self._linked(entry, each, change)}
+                is_other = each.criterion.run or not tests
+                hook = plugins().hook.cadence_evidence
+                if is_other and (proof := hook(criterion=each.criterion, **facts)):
+                    proofs[each.criterion.id] = proof
+                else:
+                    cases.append(Case(each.criterion, Links(list(tests.values()))))
+            judged = judge_cases(cases, self._standing.collected, Scope(), lab)
+        return proofs | {each.criterion.id: each for each in judged}
+
+    def _linked(self, entry: Entry, checked: Rechecked, change: Change) -> Iterator[Test]:
+        """A SUMMARY can neither link a test by listing it, nor hide one by leaving it out."""
+        criterion, draft = checked.criterion, entry.claims.draft
+        ids = {criterion.id, f"{draft}/{criterion.id}"}
+        for claimed in self._ledger.owed(entry, checked.claimed)[0]:
+            was_named = any(is_named(criterion, nodeid) for nodeid in claimed.passed)
+            for test in self._standing.today(claimed):
+                is_marked = any(claim.id in ids for claim in test.claims)
+                if is_marked or was_named or is_named(criterion, test.nodeid):
+                    yield test
+        yield from (t for t in self._heirs.unlisted(draft, criterion) if is_edited(t, change))
+
+    def _concluded(
+        self, entry: Entry, checked: Rechecked, proof: CriterionProof, is_exact: bool
+    ) -> Rechecked:
+        if proof.reaches(self._project.config.floor):
+            status = "proven" if proof.verdict == "proven" else "passing"
+            return replace(checked, status=status, proof=proof, notes=proof.warnings)
+        if why := self._why_no_base(entry, checked, proof, is_exact):
+            note = f"failed_before and sensitive were not repeated: {why}"
+            return replace(checked, notes=(*checked.notes, note))
+        return replace(checked, status="drifted", proof=proof, problems=shortfall(proof))
+
+    def _why_no_base(
+        self, entry: Entry, checked: Rechecked, proof: CriterionProof, is_exact: bool
+    ) -> str:
+        """A `keep` test need not pass on a base that another phase of the branch has left."""
+        faults = [name for name, check in proof.checks.items() if check.result == "no"]
+        if checked.criterion.kind != "keep" or faults != ["failed_before"]:
+            return ""
+        others = [each.claims for each in self._history.new if each is not entry and each.draft]
+        tests = {test.function for test in checked.claimed.tests}
+        for other in others:
+            theirs = {test.function for each in other.criteria for test in each.tests}
+            if other.completed_at >= entry.claims.completed_at and tests & theirs:
+                return f"{other.draft} has since changed what its tests expect"
+            if other.completed_at <= entry.claims.completed_at and not is_exact:
+                return f"it was built on {other.draft}, and a squash has removed that commit"
+        return ""

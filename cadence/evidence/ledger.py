@@ -1,0 +1,167 @@
+"""The settled phases: whether each SUMMARY fits its DRAFT, and what later work has retired."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from cadence.errors import FormatError
+from cadence.evidence.heirs import Owed, later_names
+from cadence.evidence.inventory import body_digest, written_tests
+from cadence.evidence.links import as_selector
+from cadence.evidence.source import Source
+from cadence.evidence.terms import terms_of
+from cadence.formats.ids import criterion_id
+from cadence.formats.summary_claims import parse_claims
+from cadence.model.draft import Criterion, Draft
+from cadence.model.proof import Problem
+from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
+from cadence.model.record import file_of, function_of
+from cadence.workspace import git
+from cadence.workspace.files import read_text
+from cadence.workspace.project import Phase, Project
+from cadence_pytest_plugin.plan import prefixes
+
+SUMMARY = "SUMMARY.json"
+RESTORE = "Restore it from git. To change settled work, settle a new DRAFT that `replaces:` it."
+_MEANING = ("", " kind", " run", " replaces")
+"""A `tests:` line is not among these, so that it can follow a rename."""
+
+
+class Entry:
+    """One SUMMARY. It is not believed unless `problems` is empty."""
+
+    def __init__(self, project: Project, phase: Phase) -> None:
+        self._project, self.phase = project, phase
+        self.path = phase.file(SUMMARY).relative_to(project.root).as_posix()
+        self.problems: list[Problem] = []
+        try:
+            self.claims = parse_claims(read_text(phase.file(SUMMARY)), self.path)
+        except FormatError as error:
+            self.claims = Claims(phase.id, False, "", False, ())
+            self.problems.append(Problem(error.message, error.next_step))
+        else:
+            self.problems += (Problem(f"{self.path} {why}.", RESTORE) for why in self._faults())
+
+    def _faults(self) -> Iterator[str]:
+        claims = self.claims
+        if not claims.is_intact:
+            yield "was edited after settle: it does not match its contentHash"
+        elif not claims.is_ours:
+            if self.phase.file("CONTRACT.json").exists():
+                yield "has the TypeScript tool's format, but that tool did not approve its DRAFT"
+        elif claims.draft != self.phase.id:
+            yield f"is the SUMMARY of {claims.draft}, not of {self.phase.id}"
+        elif not (claims.is_accepted and claims.criteria):
+            yield "records a settle that was refused"
+
+    @cached_property
+    def draft(self) -> Draft | None:
+        """None where the SUMMARY gives nothing to check again."""
+        if self.problems or not self.claims.is_ours:
+            return None
+        try:
+            return self.phase.draft()
+        except FormatError as error:
+            self.problems.append(Problem(error.message, RESTORE))
+            return None
+
+    @cached_property
+    def edited(self) -> dict[str, str]:
+        """The criteria that are not as they were settled, and how."""
+        if not self.draft:
+            return {}
+        then, now = self.claims.terms, terms_of(self._project, self.draft)
+        listed = {each.id for each in self.claims.criteria}
+        found = {name: "was dropped from the DRAFT" for name in listed if name not in now}
+        for name in (each.id for each in self.draft.criteria):
+            if name not in listed:
+                found[name] = "is not in the SUMMARY"
+            for term in (name + part for part in _MEANING):
+                if (old := then.get(term, "")) != (new := now.get(term, "")):
+                    found.setdefault(name, f"was edited after settle: `{old}` is now `{new}`")
+        return found
+
+    def pairs(self) -> Iterator[tuple[Criterion, ClaimedCriterion]]:
+        claimed = {each.id: each for each in self.claims.criteria}
+        written = {each.id: each for each in self.draft.criteria} if self.draft else {}
+        for name in {**written, **claimed}:
+            unlisted = ClaimedCriterion(name, "", passed=False)
+            yield written.get(name, Criterion(name, "")), claimed.get(name, unlisted)
+
+
+class Ledger:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        paths = sorted(project.home.glob(f"phases/*/*-{SUMMARY}"))
+        ids = ((path.parent.name, path.name.removesuffix(f"-{SUMMARY}")) for path in paths)
+        # The TypeScript tool kept a copy of each refused settle.
+        phases = (project.phase(folder, name) for folder, name in ids if "refused" not in name)
+        self.entries = [Entry(project, phase) for phase in phases]
+        self.believed = [each.claims for each in self.entries if not each.problems]
+        self._moves = {old: new for each in self.believed for old, new in each.moved.items()}
+        self._retired: dict[tuple[str, str], set[str]] = {}
+
+    @cached_property
+    def open_ids(self) -> set[str]:
+        contracts = (each.contract() for each in self._project.phases() if each.is_open)
+        return {term for each in contracts if each for term in each.terms if criterion_id(term)}
+
+    @cached_property
+    def _replacements(self) -> list[tuple[Entry, str, str]]:
+        """Each `replaces:` entry of a criterion that is as it was settled, with that one's name."""
+        return [
+            (entry, f"{entry.claims.draft}/{criterion.id}", target)
+            for entry in self.entries
+            if any(term.endswith(" replaces") for term in entry.claims.terms) and entry.draft
+            for criterion in entry.draft.criteria
+            if criterion.id not in entry.edited
+            for target in criterion.replaces
+        ]
+
+    def _later(self, entry: Entry) -> Iterator[tuple[Entry, str, str]]:
+        for other, name, target in self._replacements:
+            if other is not entry and other.claims.completed_at >= entry.claims.completed_at:
+                yield other, name, target
+
+    def owed(self, entry: Entry, claimed: ClaimedCriterion) -> tuple[list[ClaimedTest], str]:
+        """The tests that must still stand, and the criterion that retired any others."""
+        tests, heir = list(claimed.tests), ""
+        for other, name, target in self._later(entry):
+            draft, _, last = target.rpartition("/")
+            if not criterion_id(last):
+                kept = [k for test in tests if (k := self._kept(test, as_selector(target), other))]
+                tests, heir = kept, heir if kept == tests else name
+            elif (draft, criterion_id(last)) == (entry.claims.draft, claimed.id):
+                return [], name
+        return tests, heir
+
+    def _kept(self, test: ClaimedTest, selector: str, by: Entry) -> ClaimedTest | None:
+        names = later_names(test.function, self._moves)
+        if any(selector in prefixes(name) for name in names):
+            return None
+        if test.digest and test.digest in self._digests_retired(selector, by):
+            return None
+        if function_of(selector) in names:
+            row = test.function + selector.removeprefix(function_of(selector))
+            rows = tuple(each for each in test.passed if each != row)
+            return replace(test, passed=rows) if rows else None
+        return test
+
+    def _digests_retired(self, selector: str, by: Entry) -> set[str]:
+        """A test may have been renamed after one settle listed it, and before another ended it."""
+        key = (selector, by.claims.base)
+        if key not in self._retired:
+            path = file_of(selector)
+            data = git.contents_at(self._project.root, by.claims.base, [path]).get(path, b"")
+            tests = (w for w in written_tests(Source(path, data)) if selector in prefixes(w.nodeid))
+            self._retired[key] = {body_digest(each.statement) for each in tests}
+        return self._retired[key]
+
+    def all_owed(self, entries: list[Entry]) -> list[Owed]:
+        return [
+            (entry.claims.draft, criterion, test)
+            for entry in entries
+            for criterion, claimed in entry.pairs()
+            if entry.draft and claimed.evidence == "tests" and claimed.verdict != "waived"
+            for test in self.owed(entry, claimed)[0]
+        ]

@@ -1,0 +1,85 @@
+"""Reads from a SUMMARY what `verify phase` must check again."""
+
+from collections import defaultdict
+from typing import Any
+
+from cadence.formats import stored
+from cadence.formats.summary import VERSION, content_hash
+from cadence.model.loop import Waiver
+from cadence.model.proof import JOINT_CHECKS
+from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
+from cadence.model.record import function_of
+
+_FIRST_OF_OURS = 3
+
+
+def parse_claims(text: str, path: str) -> Claims:
+    with stored.reading(text, path, VERSION) as data:
+        draft, digest = _text(data["draftId"]), content_hash(data)
+        stated = data.get("contentHash", {}).get("value")
+        if data["schemaVersion"] < _FIRST_OF_OURS:
+            recorded = tuple(map(_recorded, data["acResults"]))
+            return Claims(draft, False, digest, stated in (None, digest), recorded)
+        refused = any(each["status"] == "refused" for each in data["gates"])
+        return Claims(
+            draft,
+            is_ours=True,
+            digest=digest,
+            is_intact=stated == digest,
+            criteria=tuple(map(_criterion, data["criteria"])),
+            completed_at=_text(data["completedAt"]),
+            base=_text(data["base"]),
+            is_accepted=data["ok"] is True and not refused,
+            terms=_texts(data["terms"]),
+            waivers=tuple(map(_waiver, data["waivers"])),
+            moved=_texts((data["suite"] or {}).get("moved", {})),
+        )
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{value!r:.40} is not text")
+    return value
+
+
+def _texts(table: dict[str, object]) -> dict[str, str]:
+    return {key: _text(value) for key, value in table.items()}
+
+
+def _waiver(data: dict[str, Any]) -> Waiver:
+    gate, reason, criterion = (_text(data[key]) for key in ("gate", "reason", "criterion"))
+    return Waiver(gate, reason, bool(data["terminal"]), criterion)
+
+
+def _recorded(data: dict[str, Any]) -> ClaimedCriterion:
+    evidence = _text(data.get("evidence", ""))
+    return ClaimedCriterion(_text(data["id"]), "recorded", bool(data["pass"]), evidence)
+
+
+def _criterion(data: dict[str, Any]) -> ClaimedCriterion:
+    rows = defaultdict(list)
+    for test in data["tests"]:
+        rows[function_of(test["nodeid"])].append(test)
+    return ClaimedCriterion(
+        id=_text(data["id"]),
+        verdict=_text(data["verdict"]),
+        passed=data["verdict"] != "unproven",
+        evidence=_text(data["evidence"]),
+        tests=tuple(_test(function, each) for function, each in rows.items()),
+        caught_mutant=data["checks"]["sensitive"].get("how") == "mutant",
+        note=_text(data["note"]),
+    )
+
+
+def _test(function: str, rows: list[dict[str, Any]]) -> ClaimedTest:
+    """Rows are stored best first."""
+    passed = [each for each in rows if each["outcome"] == "passed"]
+    results = {rows[0]["checks"][name]["result"] for name in JOINT_CHECKS}
+    return ClaimedTest(
+        function=function,
+        digest=_text(rows[0]["digest"]),
+        passed=tuple(each["nodeid"] for each in passed),
+        proves=bool(passed) and "no" not in results,
+        strength=_text(rows[0].get("strength", "")),
+        uses_product=bool(rows[0].get("uses_product")),
+    )
