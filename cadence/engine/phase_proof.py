@@ -7,7 +7,7 @@ from cadence.engine.phase_history import History
 from cadence.engine.plugins import plugins
 from cadence.engine.proving import judge_cases, project_lab
 from cadence.evidence.change import Change
-from cadence.evidence.heirs import Heirs, is_named
+from cadence.evidence.heirs import is_named
 from cadence.evidence.inventory import is_edited
 from cadence.evidence.judge import Case
 from cadence.evidence.ledger import Entry, Ledger
@@ -16,7 +16,7 @@ from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
 from cadence.evidence.standing import Standing
 from cadence.model.proof import CriterionProof, Problem
-from cadence.model.recheck import PhaseResult, Rechecked
+from cadence.model.recheck import PhaseResult, Rechecked, Status
 from cadence.model.record import Test
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Project
@@ -33,14 +33,14 @@ def shortfall(proof: CriterionProof) -> tuple[Problem, ...]:
 
 class Repetition:
     def __init__(
-        self, project: Project, ledger: Ledger, history: History, heirs: Heirs, standing: Standing
+        self, project: Project, ledger: Ledger, history: History, standing: Standing
     ) -> None:
         self._project, self._ledger, self._history = project, ledger, history
-        self._heirs, self._standing = heirs, standing
+        self._standing = standing
 
     def repeat(self, entry: Entry, result: PhaseResult, progress: Progress) -> PhaseResult:
         wanted = [each for each in result.criteria if each.status == "holds"]
-        if not wanted:
+        if result.problems or not wanted:
             return result
         bases, attempts = self._history.bases(entry), []
         for commit in bases.commits:
@@ -84,13 +84,14 @@ class Repetition:
                 is_marked = any(claim.id in ids for claim in test.claims)
                 if is_marked or was_named or is_named(criterion, test.nodeid):
                     yield test
-        yield from (t for t in self._heirs.unlisted(draft, criterion) if is_edited(t, change))
+        unlisted = self._standing.heirs.unlisted(draft, criterion)
+        yield from (test for test in unlisted if is_edited(test, change))
 
     def _concluded(
         self, entry: Entry, checked: Rechecked, proof: CriterionProof, is_exact: bool
     ) -> Rechecked:
         if proof.reaches(self._project.config.floor):
-            status = "proven" if proof.verdict == "proven" else "passing"
+            status: Status = "proven" if proof.verdict == "proven" else "passing"
             return replace(checked, status=status, proof=proof, notes=proof.warnings)
         if why := self._why_no_base(entry, checked, proof, is_exact):
             note = f"failed_before and sensitive were not repeated: {why}"

@@ -1,20 +1,18 @@
 """Where the tests that a SUMMARY lists are today, after renames, moves and edits."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from cadence.evidence.change import Change
 from cadence.evidence.inventory import Written, body_digest, written_tests
 from cadence.evidence.layout import Layout
+from cadence.evidence.ledger import Ledger, Owed
 from cadence.evidence.links import as_selector
 from cadence.model.draft import Criterion
-from cadence.model.recheck import ClaimedTest, Claims
+from cadence.model.recheck import ClaimedTest
 from cadence.model.record import Claim, Record, Test, file_of, function_of, names_of
 from cadence_pytest_plugin.plan import prefixes
-
-Owed = tuple[str, Criterion, ClaimedTest]
-"""A DRAFT's id, one of its criteria, and a test that it was settled on."""
 
 
 def _name(function: str) -> str:
@@ -93,24 +91,17 @@ def _holds_tests(layout: Layout, path: str) -> bool:
 class Heirs:
     """Pairs each listed test with today's: by id, by body, by name, and last by its link."""
 
-    def __init__(
-        self,
-        tree: Change,
-        record: Record,
-        owed: Sequence[Owed],
-        settled: Sequence[Claims],
-        open_ids: Collection[str],
-    ) -> None:
-        """`open_ids` are the criteria of DRAFTs being built, whose tests have bare ids too."""
-        self._tree, self._open_ids = tree, open_ids
+    def __init__(self, tree: Change, record: Record, owed: Sequence[Owed], ledger: Ledger) -> None:
+        self._tree, self._ledger = tree, ledger
         self.rows: defaultdict[str, list[Test]] = defaultdict(list)
         for test in record.tests.values():
             self.rows[function_of(test.nodeid)].append(test)
-        listed = [test for claims in settled for each in claims.criteria for test in each.tests]
+        criteria = (each for entry in ledger.entries for each in entry.claims.criteria)
+        listed = [test for each in criteria for test in each.tests]
         self._found = {each.function: each.function for each in listed if self._is_here(each)}
         self._taken = set(self._found)
         self._pair_by(listed, lambda old: old.digest, self.digest)
-        self._follow_moves(listed, settled)
+        self._follow_moves(listed)
         self._pair_by([test for _, _, test in owed], lambda old: _name(old.function), _name)
         self._pair_by_links(owed)
 
@@ -156,11 +147,10 @@ class Heirs:
         home = self._tree.root / file_of(old.function)
         return not home.exists() or not old.digest or file_of(function) == file_of(old.function)
 
-    def _follow_moves(self, listed: Sequence[ClaimedTest], settled: Sequence[Claims]) -> None:
+    def _follow_moves(self, listed: Sequence[ClaimedTest]) -> None:
         """A later settle saw the rename, and may have taken the test for its own since."""
-        moves = {old: new for claims in settled for old, new in claims.moved.items()}
         for test in listed:
-            for name in later_names(test.function, moves):
+            for name in self._ledger.later_names(test.function):
                 if name in self.rows:
                     self._found.setdefault(test.function, name)
                     self._taken.add(name)
@@ -176,15 +166,8 @@ class Heirs:
 
     def unlisted(self, draft: str, criterion: Criterion) -> Iterator[Test]:
         """Tests that are linked to the criterion, and that no SUMMARY accounts for."""
-        ids = {f"{draft}/{criterion.id}", *({criterion.id} - set(self._open_ids))}
+        ids = {f"{draft}/{criterion.id}", *({criterion.id} - self._ledger.open_ids)}
         for function in self._free():
             for test in self.rows[function]:
                 if any(c.id in ids for c in test.claims) or is_named(criterion, test.nodeid):
                     yield test
-
-
-def later_names(function: str, moves: Mapping[str, str]) -> list[str]:
-    names = [function]
-    while (following := moves.get(names[-1])) and following not in names:
-        names.append(following)
-    return names

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 from cadence.errors import FormatError
-from cadence.evidence.heirs import Owed, later_names
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.links import as_selector
 from cadence.evidence.source import Source
@@ -25,6 +24,8 @@ SUMMARY = "SUMMARY.json"
 RESTORE = "Restore it from git. To change settled work, settle a new DRAFT that `replaces:` it."
 _MEANING = ("", " kind", " run", " replaces")
 """A `tests:` line is not among these, so that it can follow a rename."""
+Owed = tuple[str, Criterion, ClaimedTest]
+"""A DRAFT's id, one of its criteria, and a test that it was settled on."""
 
 
 class Entry:
@@ -97,12 +98,20 @@ class Ledger:
         # The TypeScript tool kept a copy of each refused settle.
         phases = (project.phase(folder, name) for folder, name in ids if "refused" not in name)
         self.entries = [Entry(project, phase) for phase in phases]
-        self.believed = [each.claims for each in self.entries if not each.problems]
-        self._moves = {old: new for each in self.believed for old, new in each.moved.items()}
+        believed = (each.claims for each in self.entries if not each.problems)
+        self._moves = {old: new for each in believed for old, new in each.moved.items()}
         self._retired: dict[tuple[str, str], set[str]] = {}
+
+    def later_names(self, function: str) -> list[str]:
+        """Its own, and those that later settles saw it take."""
+        names = [function]
+        while (following := self._moves.get(names[-1])) and following not in names:
+            names.append(following)
+        return names
 
     @cached_property
     def open_ids(self) -> set[str]:
+        """The criteria of DRAFTs being built, whose tests have bare ids too."""
         contracts = (each.contract() for each in self._project.phases() if each.is_open)
         return {term for each in contracts if each for term in each.terms if criterion_id(term)}
 
@@ -136,7 +145,7 @@ class Ledger:
         return tests, heir
 
     def _kept(self, test: ClaimedTest, selector: str, by: Entry) -> ClaimedTest | None:
-        names = later_names(test.function, self._moves)
+        names = self.later_names(test.function)
         if any(selector in prefixes(name) for name in names):
             return None
         if test.digest and test.digest in self._digests_retired(selector, by):

@@ -11,7 +11,7 @@ from cadence.evidence.outcomes import Outcomes, Scope
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, TestProof
 from cadence.model.recheck import ClaimedTest
-from cadence.model.record import Record, Test, function_of, names_of
+from cadence.model.record import Outcome, Record, Test, function_of, names_of
 from cadence.workspace import base
 from cadence.workspace.project import Project
 
@@ -30,7 +30,7 @@ def unchanged_tree(project: Project) -> Change:
 
 class Standing:
     def __init__(self, tree: Change, record: Record, heirs: Heirs) -> None:
-        self._record, self._heirs = record, heirs
+        self._record, self.heirs = record, heirs
         # One file that cannot be collected says nothing against another's tests.
         self.collected = replace(record, uncollected=())
         self._examiner = Examiner(tree, self.collected)
@@ -38,9 +38,9 @@ class Standing:
 
     def today(self, claimed: ClaimedTest) -> list[Test]:
         """Its rows, but for those that belong to other criteria."""
-        rows = self._heirs.of(claimed)
+        rows = self.heirs.of(claimed)
         if not rows and (module := self._record.why_uncollected(claimed.function)):
-            outcome = "skipped" if module.skipped else "failed"
+            outcome: Outcome = "skipped" if module.skipped else "failed"
             path, name = claimed.function.partition("::")[0], ".".join(names_of(claimed.function))
             test = Test(claimed.function, failure=module.failure, path=path, name=name)
             return [replace(test, outcome=outcome, skip_reason=module.failure.message)]
@@ -49,8 +49,8 @@ class Standing:
         return same if labels and len(same) == len(labels) else rows
 
     def is_edited(self, claimed: ClaimedTest) -> bool:
-        rows = self._heirs.of(claimed)
-        return bool(rows) and self._heirs.digest(function_of(rows[0].nodeid)) != claimed.digest
+        rows = self.heirs.of(claimed)
+        return bool(rows) and self.heirs.digest(function_of(rows[0].nodeid)) != claimed.digest
 
     def is_weaker(self, claimed: ClaimedTest, proof: CriterionProof) -> bool:
         names = {test.nodeid for test in self.today(claimed)}
@@ -71,18 +71,18 @@ class Standing:
 
     def look(self, criterion: Criterion, owed: Sequence[ClaimedTest]) -> CriterionProof:
         """Without a run. Only a run could tell where an inherited or generated test is."""
-        names = {names_of(function)[-1] for function in self._heirs.rows}
+        names = {names_of(function)[-1] for function in self.heirs.rows}
         lost = (
             _gone(each.function)
             for each in owed
-            if each.digest and not self._heirs.of(each) and names_of(each.function)[-1] not in names
+            if each.digest and not self.heirs.of(each) and names_of(each.function)[-1] not in names
         )
         checks = dict.fromkeys(CHECKS, _UNRUN) | {"linked": next(lost, _UNRUN)}
         return CriterionProof(criterion, checks, warnings=tuple(self._renames(owed)))
 
     def _renames(self, owed: Sequence[ClaimedTest]) -> Iterator[str]:
         for each in owed:
-            for test in self._heirs.of(each)[:1]:
+            for test in self.heirs.of(each)[:1]:
                 if (function := function_of(test.nodeid)) != each.function:
                     yield f"{each.function} is now {function}"
 
@@ -106,7 +106,7 @@ class Standing:
     def _lost(self, claimed: ClaimedTest, rows: list[TestProof]) -> Iterator[Fault]:
         if not rows:
             yield "linked", _gone(claimed.function)
-        elif len(rows) < len(claimed.passed) and self._heirs.of(claimed):
+        elif len(rows) < len(claimed.passed) and self.heirs.of(claimed):
             labels = {_label(row.nodeid) for row in rows}
             yield "linked", _gone(next(n for n in claimed.passed if _label(n) not in labels))
 

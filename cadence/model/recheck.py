@@ -8,6 +8,7 @@ from cadence.model.draft import Criterion
 from cadence.model.loop import Waiver
 from cadence.model.proof import CriterionProof, Problem
 
+Mode = Literal["single", "changed", "all"]
 Status = Literal[
     "proven", "passing", "holds", "drifted", "replaced", "attested", "waived", "recorded",
     "not-checked",
@@ -85,7 +86,7 @@ class PhaseResult:
 
 @dataclass(frozen=True)
 class PhasesVerified:
-    mode: Literal["single", "changed", "all"]
+    mode: Mode
     results: tuple[PhaseResult, ...]
     tests_passed: bool | None
     """None if no test ran."""

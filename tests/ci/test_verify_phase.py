@@ -43,7 +43,10 @@ def test_a_shallow_clone_holds_and_is_left_as_it_was(origin, tmp_path):
     before = repo.snapshot()
     result = verify(repo, "01-work", "01")
     assert (result.status, statuses(result)) == (0, ["holds", "holds"])
-    assert (result.json["mode"], result.json["testRun"]) == ("single", {"ran": True, "passed": True})
+    assert (result.json["mode"], result.json["testRun"]) == (
+        "single",
+        {"ran": True, "passed": True},
+    )
     first = result.json["results"][0]
     assert (first["phase"], first["id"], first["driftCount"]) == ("01-work", "01-01", 0)
     keys = ("recordedPass", "recordedEvidence", "currentlyCovered", "drift")
