@@ -2,46 +2,120 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 import pluggy
 
-from cadence.model.config import Config
-from cadence.model.draft import Criterion, Draft
-from cadence.model.loop import Contract, Difference, TaskProgress
-from cadence.model.proof import CriterionProof, Problem, Report
+from cadence.model.config import Config, Profile, ReviewerSettings
+from cadence.model.draft import Criterion, Draft, Task
+from cadence.model.loop import Attestation, Contract, Difference, GateResult, TaskProgress, Waiver
+from cadence.model.proof import Check, CriterionProof, Problem, Report
+from cadence.model.review import Prompt, Reviewer, ReviewerError
 
-__all__ = ["Gate", "Ran", "Settling", "Workbench", "hookimpl"]
+__all__ = [
+    "ChangedFile",
+    "Check",
+    "CriterionProof",
+    "Gate",
+    "Outcome",
+    "Problem",
+    "Prompt",
+    "Ran",
+    "Reviewer",
+    "ReviewerError",
+    "ReviewerSettings",
+    "Settling",
+    "Work",
+    "Workbench",
+    "hookimpl",
+]
 
 PROJECT = "cadence"
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
 
+Stage = Literal["spec", "approve", "task", "settle"]
 
-@dataclass(frozen=True)
-class Settling:
-    """All that a gate may look at."""
+
+class ChangedFile(Protocol):
+    """A file that differs from the base. A side where it does not exist is None."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def role(self) -> str:
+        """`product`, `test`, `config` or `docs`."""
+
+    @property
+    def old(self) -> bytes | None: ...
+    @property
+    def new(self) -> bytes | None: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    """All that a gate may look at before settle."""
 
     root: Path
     config: Config
+    profile: Profile
+    path: Path
+    """Of the DRAFT, which does not exist yet at the `spec` stage."""
     draft: Draft
+    contract: Contract | None
+    changed: Callable[[], Sequence[ChangedFile]]
+    reviewer: Callable[[], Reviewer | None]
+    progress: Callable[[str], None]
+    waivers: Sequence[Waiver] = ()
+    terminal: bool = False
+    """Whether a person confirmed this step."""
+    dry_run: bool = False
+    """If it is set, a gate must write and send nothing."""
+    tasks: Mapping[str, TaskProgress] = field(default_factory=dict)
+    task: Task | None = None
+    """The one being marked done, at the `task` stage."""
+    results: Sequence[GateResult] = ()
+    """Of the gates that came before this one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settling(Work):
+    """At settle, a gate also sees the evidence."""
+
     contract: Contract
     differences: Sequence[Difference]
     """Between the contract and what would be approved today."""
-    tasks: Mapping[str, TaskProgress]
     report: Report
+    verdicts: Sequence[Attestation] = ()
+    """Given on a terminal, one for each criterion."""
+    earlier: Sequence[GateResult] = ()
+    """Of the stages before settle."""
 
 
 @dataclass(frozen=True)
-class Gate:
+class Outcome:
+    """A gate's answer, where a list of problems cannot say it all."""
+
+    problems: Sequence[Problem] = ()
+    note: str = ""
+    ran: bool = True
+    warnings: Sequence[str] = ()
+
+
+_Seen = TypeVar("_Seen", bound=Work)
+
+
+@dataclass(frozen=True)
+class Gate(Generic[_Seen]):
     name: str
-    check: Callable[[Settling], Sequence[Problem]]
-    """Returns nothing if the work may settle."""
+    check: Callable[[_Seen], Sequence[Problem] | Outcome | None]
+    """Returns no problems if the work may go on, or None if the gate does not apply to it."""
     order: int = 100
     within: str = ""
     """A wider gate, whose waiver covers this one too."""
+    stages: tuple[Stage, ...] = ("settle",)
 
 
 @dataclass(frozen=True)
@@ -69,8 +143,8 @@ class Workbench(Protocol):
 
 
 @hookspec
-def cadence_gates() -> Sequence[Gate]:
-    """The gates that this plugin adds to settle."""
+def cadence_gates() -> Sequence[Gate[Any]]:
+    """The gates that this plugin adds."""
     raise NotImplementedError
 
 
@@ -79,4 +153,10 @@ def cadence_evidence(
     config: Config, draft: Draft, criterion: Criterion, workbench: Workbench
 ) -> CriterionProof | None:
     """Judge a criterion that no pytest test is linked to, or return None to leave it."""
+    raise NotImplementedError
+
+
+@hookspec(firstresult=True)
+def cadence_reviewer(settings: ReviewerSettings) -> Reviewer | None:
+    """The reviewer that `settings.provider` names, or None if it is not this plugin's."""
     raise NotImplementedError

@@ -7,13 +7,25 @@ import click
 
 from cadence.cli.common import answer, base_option, confirmed, here, json_option, on_terminal, say
 from cadence.cli.recommendations import from_rec_option
+from cadence.cli.waivers import confirmed_excuses, waiver_options
 from cadence.engine import drafts
+from cadence.engine.gating import needs_confirming
+from cadence.engine.numbering import collisions, name_for
 from cadence.engine.phases import named_phase
 from cadence.engine.recommendations import starting_from
 from cadence.formats.templates import TEMPLATES
 from cadence.model.draft import Tier
+from cadence.model.loop import Waiver
 from cadence.views.loop import approval_lines, check_data, check_lines
-from cadence.workspace.project import shown
+from cadence.views.progress import Ticker
+from cadence.workspace.project import Phase, Project, shown
+
+collision_option = click.option("--allow-phase-collision", is_flag=True, hidden=True)
+
+
+def warn_of_collisions(project: Project, phase: Phase) -> None:
+    for each in collisions(project, phase):
+        say([f"Warning: {each} A new number keeps their ids apart."], err=True)
 
 
 @click.group()
@@ -22,22 +34,33 @@ def draft() -> None:
 
 
 @draft.command()
-@click.argument("phase")
-@click.argument("num")
+@click.argument("phase", required=False)
+@click.argument("num", default="01")
 @click.option("--title", default="")
 @click.option("--tier", type=click.Choice(get_args(Tier), case_sensitive=False), default="standard")
 @click.option("--template", type=click.Choice(TEMPLATES, case_sensitive=False))
 @from_rec_option
+@collision_option
 def new(
-    phase: str, num: str, title: str, tier: Tier, template: str | None, from_rec: str | None
+    phase: str | None,
+    num: str,
+    title: str,
+    tier: Tier,
+    template: str | None,
+    from_rec: str | None,
+    allow_phase_collision: bool,
 ) -> None:
-    """Start a DRAFT, as in `draft new 01-login 01`."""
+    """Start a DRAFT, as in `draft new 01-login 01` or `draft new --title Login`."""
     project = here()
+    phase = phase or name_for(project, title)
     with starting_from(project, from_rec, phase, title) as start:
         created = drafts.new_draft(project, phase, num, start.title, tier, template)
         start.fill(created.draft_path)
-    step = f"Next: fill it in, then run `cadence draft approve {phase} {num}`."
-    say([f"Created {shown(created.draft_path)}", step])
+    if not allow_phase_collision:
+        warn_of_collisions(project, created)
+    source = ", from its SPEC" if created.file("SPEC.md").exists() else ""
+    step = f"Next: fill it in, then run `cadence draft approve {created.arguments}`."
+    say([f"Created {shown(created.draft_path)}{source}", step])
 
 
 @draft.command()
@@ -53,11 +76,33 @@ def check(path: Path | None, as_json: bool) -> int:
 @click.argument("phase", required=False)
 @click.argument("num", required=False)
 @base_option
-def approve(phase: str | None, num: str | None, base: str | None) -> None:
+@waiver_options("approve")
+def approve(phase: str | None, num: str | None, base: str | None, waivers: list[Waiver]) -> None:
     """Freeze the DRAFT's criteria, and take HEAD as the base."""
     project = here()
     chosen = named_phase(project, phase, num)
-    # Approving again is how a criterion gets softer, so a person at the terminal is asked.
-    is_again = chosen.contract() is not None
-    terminal = confirmed(f"Approve {chosen.id} again?") if is_again else on_terminal()
-    say(approval_lines(drafts.approve(project, phase, num, base, terminal)))
+    if any(each.gate == "approve" for each in waivers) or not on_terminal():
+        terminal = False
+    else:
+        confirmed_excuses(waivers)
+        terminal = not needs_confirming(project, chosen) or _confirmed_plan(chosen)
+    with Ticker() as progress:
+        done = drafts.approve(
+            project, phase, num, base, terminal, waivers=waivers, progress=progress
+        )
+    say(approval_lines(done))
+
+
+def _confirmed_plan(phase: Phase) -> bool:
+    say(check_lines(drafts.Checked(phase.draft_path, phase.draft())), err=True)
+    return confirmed(f"Approve {phase.id}{' again' if phase.contract() else ''}?")
+
+
+@draft.command()
+@click.argument("phase", required=False)
+@click.argument("num", required=False)
+@click.option("--reason", default="", metavar="TEXT", help="Why; it is kept with the DRAFT.")
+def abandon(phase: str | None, num: str | None, reason: str) -> None:
+    """Close a DRAFT without settling it. Your code is left as it is."""
+    kept = drafts.abandon(here(), phase, num, reason)
+    say([f"Abandoned. The DRAFT is kept as {shown(kept)}, and your code is as it was."])

@@ -14,12 +14,16 @@ from cadence.errors import CadenceError, UsageError
 # A command's module is imported only when it is used.
 COMMANDS = {
     "init": "init:init",
+    "config": "config:config",
+    "spec": "spec:spec",
     "draft": "draft:draft",
     "build": "tasks:build",
     "done": "tasks:done",
     "block": "tasks:block",
     "needs-context": "tasks:needs_context",
     "status": "status:status",
+    "next": "status:next_",
+    "progress": "status:progress",
     "verify": "verify:verify",
     "settle": "settle:settle",
     "recommend": "recommendations:recommend",

@@ -1,23 +1,41 @@
 """`cadence build task`, and its three short forms."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 import click
 
 from cadence.cli.common import here, say
+from cadence.cli.waivers import confirmed_excuses, waiver_options
+from cadence.engine.status import STUCK
 from cadence.engine.status import status as loop_status
 from cadence.engine.tasks import set_task
-from cadence.model.loop import TaskStatus
+from cadence.model.loop import TaskStatus, Waiver
+from cadence.views.gates import gate_lines
+from cadence.views.progress import Ticker
 
 notes_option = click.option("--notes", default="", metavar="TEXT")
 
 
-def _record(task: str, status: TaskStatus, notes: str) -> None:
-    project = here()
-    name = set_task(project, task, status, notes)
-    is_stuck = status in ("BLOCKED", "NEEDS_CONTEXT")
+def _record(
+    task: str, status: TaskStatus, notes: str, waivers: Sequence[Waiver] = (), **facts: str | None
+) -> None:
+    project, terminal = here(), confirmed_excuses(waivers)
+    known = {key: value for key, value in facts.items() if value}
+    with Ticker() as progress:
+        done = set_task(
+            project,
+            task,
+            status,
+            notes,
+            waivers=waivers,
+            terminal=terminal,
+            facts=known,
+            progress=progress,
+        )
+    is_stuck = status in STUCK
     step = "tell the person who asked for the work" if is_stuck else loop_status(project).command
-    say([f"{name} is {status}.", f"Next: {step}"])
+    say([*gate_lines(done.gates), f"{done.task} is {status}.", f"Next: {step}"])
 
 
 @click.group()
@@ -31,12 +49,32 @@ def build() -> None:
     "--status", type=click.Choice(get_args(TaskStatus), case_sensitive=False), default="DONE"
 )
 @notes_option
-def build_task(task: str, status: TaskStatus, notes: str) -> None:
+@click.option("--execution", type=click.Choice(["inline", "dispatch"]), hidden=True)
+@click.option("--isolation", type=click.Choice(["worktree", "none"]), hidden=True)
+@click.option(
+    "--model-class",
+    "modelClass",
+    type=click.Choice(["mechanical", "standard", "complex"]),
+    hidden=True,
+)
+@waiver_options("task")
+def build_task(
+    task: str, status: TaskStatus, notes: str, waivers: list[Waiver], **facts: str | None
+) -> None:
     """Set a task's status."""
-    _record(task, status, notes)
+    _record(task, status, notes, waivers, **facts)
 
 
-def _short_form(name: str, status: TaskStatus, text: str) -> click.Command:
+@click.command()
+@click.argument("task")
+@notes_option
+@waiver_options("task")
+def done(task: str, notes: str, waivers: list[Waiver]) -> None:
+    """Mark a task done. That proves nothing: settle does."""
+    _record(task, "DONE", notes, waivers)
+
+
+def _stuck(name: str, status: TaskStatus, text: str) -> click.Command:
     @click.command(name, help=text)
     @click.argument("task")
     @notes_option
@@ -46,6 +84,5 @@ def _short_form(name: str, status: TaskStatus, text: str) -> click.Command:
     return command
 
 
-done = _short_form("done", "DONE", "Mark a task done. That proves nothing: settle does.")
-block = _short_form("block", "BLOCKED", "Say that a task cannot be done, and why.")
-needs_context = _short_form("needs-context", "NEEDS_CONTEXT", "Say that a task needs an answer.")
+block = _stuck("block", "BLOCKED", "Say that a task cannot be done, and why.")
+needs_context = _stuck("needs-context", "NEEDS_CONTEXT", "Say that a task needs an answer.")

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cadence.engine.phases import active_phase, open_phases
-from cadence.engine.tasks import tasks_of
+from cadence.engine.phases import active_phase, open_phases, tasks_of
 from cadence.formats import globs
 from cadence.model.draft import Task
 from cadence.model.loop import FINISHED, TaskProgress

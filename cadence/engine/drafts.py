@@ -1,18 +1,24 @@
-"""Starting, checking and approving a DRAFT."""
+"""Starting, checking, approving and abandoning a DRAFT."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cadence.engine.phases import active_phase, draft_id, named_phase, now
+from cadence.engine.gating import keep_results, pass_gates, work_on
+from cadence.engine.numbering import claim, default_title
+from cadence.engine.phases import active_phase, named_phase, now, release, still_open, turn_to
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change import Change
 from cadence.evidence.terms import differences, terms_of, uncommitted_tests
 from cadence.formats.contract import dump_contract
+from cadence.formats.spec import parse_spec, seeded_draft
+from cadence.formats.summary_page import escaped
 from cadence.formats.templates import render_draft
 from cadence.model.draft import Draft, Tier
-from cadence.model.loop import Contract, Difference
+from cadence.model.loop import Contract, Difference, GateResult, Waiver
 from cadence.workspace import base, git
-from cadence.workspace.files import write_text
+from cadence.workspace.files import read_text, write_text
+from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project, find_project, shown
 
 
@@ -28,6 +34,7 @@ class Approved:
     contract: Contract
     is_first: bool
     differences: tuple[Difference, ...]
+    gates: tuple[GateResult, ...] = ()
 
 
 def new_draft(
@@ -38,24 +45,25 @@ def new_draft(
     tier: Tier = "standard",
     template: str | None = None,
 ) -> Phase:
-    created = project.phase(phase, draft_id(phase, number))
+    """An approved SPEC of the same id seeds it."""
     with project.lock():
-        for other in project.phases():
-            if other.id == created.id:
-                raise CadenceError(
-                    f"{shown(other.draft_path)} already has the id {other.id}.",
-                    "Edit that one, or choose another number.",
-                )
-        building = project.chosen()
-        title = title or phase.partition("-")[2].replace("-", " ").capitalize()
-        text = render_draft(
-            draft_id=created.id, phase=phase, title=title, tier=tier, template=template
-        )
+        created = claim(project, phase, number, "DRAFT.md")
+        head = {"draft_id": created.id, "phase": created.name, "tier": tier}
+        if (spec := created.file("SPEC.md")).exists():
+            text = seeded_draft(_approved_spec(created), shown(spec), title=title, **head)
+        else:
+            text = render_draft(title=title or default_title(created), template=template, **head)
+        turn_to(project, created, "DRAFT")
         write_text(created.draft_path, text)
-        # Planning ahead must not take the place of work that is being built.
-        if not (building and building.is_open and building.file("CONTRACT.json").exists()):
-            project.choose(created, "DRAFT")
     return created
+
+
+def _approved_spec(phase: Phase) -> str:
+    text, path = read_text(phase.file("SPEC.md")), shown(phase.file("SPEC.md"))
+    if (state := parse_spec(text, path).status) != "APPROVED":
+        why = "changed after its approval" if state == "EDITED" else "is not approved"
+        raise CadenceError(f"{path} {why}.", f"Run `cadence spec approve {phase.arguments}`.")
+    return text
 
 
 def phase_at(path: Path) -> Phase:
@@ -75,12 +83,20 @@ def approve(
     number: str | None = None,
     base_ref: str | None = None,
     terminal: bool = False,
+    *,
+    waivers: Sequence[Waiver] = (),
+    progress: Progress = silent,
 ) -> Approved:
+    """`terminal` says that a person confirmed it."""
+    phase = named_phase(project, name, number)
+    still_open(phase)
+    draft = phase.draft()
+    work = work_on(project, phase, draft, waivers, terminal, progress)
+    results = pass_gates("approve", work, f"{phase.id} is not approved")
     with project.lock():
-        phase = named_phase(project, name, number)
-        if not phase.is_open:
-            raise CadenceError(f"{phase.id} is settled already.", "Start a new DRAFT.")
-        draft, first = phase.draft(), phase.contract()
+        still_open(phase)
+        project.chosen()  # A damaged state is named, not overwritten.
+        first = phase.contract()
         contract = _frozen(project, draft, base_ref, terminal)
         changes: tuple[Difference, ...] = ()
         if first:
@@ -92,9 +108,26 @@ def approve(
                 files=contract.files,
                 hooks=contract.hooks,
             )
-        write_text(phase.file("CONTRACT.json"), dump_contract(contract))
+        keep_results(phase, "approve", results, work)
         project.choose(phase, "BUILD")
-    return Approved(draft, contract, first is None, changes)
+        write_text(phase.file("CONTRACT.json"), dump_contract(contract))
+    return Approved(draft, contract, first is None, changes, results)
+
+
+def abandon(
+    project: Project, name: str | None = None, number: str | None = None, reason: str = ""
+) -> Path:
+    """Close a DRAFT that will not settle. Its text is kept, and its id is never used again."""
+    with project.lock():
+        phase = named_phase(project, name, number)
+        still_open(phase)
+        project.chosen()
+        kept = phase.file("ABANDONED.md")
+        note = f"> Abandoned {now()}. {escaped(reason)}".strip()
+        write_text(kept, f"{read_text(phase.draft_path).rstrip()}\n\n{note}\n")
+        phase.draft_path.unlink()
+        release(project, phase)
+    return kept
 
 
 def _frozen(project: Project, draft: Draft, base_ref: str | None, terminal: bool) -> Contract:

@@ -4,13 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from cadence.engine import plugins
+from cadence.engine.bypasses import EVERY_GATE
 from cadence.engine.coverage import criterion_named
 from cadence.errors import UsageError
 from cadence.formats.ids import criterion_id
 from cadence.gates.proof import FLOOR, gate_of
 from cadence.model.config import Config
 from cadence.model.draft import Draft
-from cadence.model.loop import Attestation, Waiver
+from cadence.model.loop import Attestation, Summary, Waiver
 from cadence.model.proof import Check, CriterionProof, Report
 
 
@@ -27,6 +29,26 @@ def excuses_for(
         tuple(replace(_aimed(draft, each), terminal=terminal) for each in waivers),
         tuple(_attestation(draft, each, terminal) for each in verdicts),
     )
+
+
+def spelled_out(waivers: Sequence[Waiver], config: Config) -> list[Waiver]:
+    """`--force` is a waiver of each gate of settle that is not sealed."""
+    names = (
+        g.name for g in plugins.gates() if "settle" in g.stages and g.name not in config.sealed
+    )
+    forced = [
+        replace(each, gate=name) for name in names for each in waivers if each.gate == EVERY_GATE
+    ]
+    return [*(each for each in waivers if each.gate != EVERY_GATE), *forced]
+
+
+def without_idle_force(summary: Summary, given: Sequence[Waiver]) -> Summary:
+    """`--force` is recorded for the gates that it overrode."""
+    forced = {each.reason for each in given if each.gate == EVERY_GATE}
+    named = {each.gate for each in given}
+    kept = named | {each.gate for each in summary.gates if each.status == "waived"}
+    waivers = (w for w in summary.waivers if w.reason not in forced or w.gate in kept)
+    return replace(summary, waivers=tuple(waivers))
 
 
 def _aimed(draft: Draft, waiver: Waiver) -> Waiver:

@@ -1,11 +1,18 @@
 """Finding the DRAFT that a command means."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import cast, get_args
 
-from cadence.errors import NoDraftError, UsageError
+from cadence.errors import CadenceError, FormatError, NoDraftError, UsageError
 from cadence.formats.config import nearest
-from cadence.workspace.project import Phase, Project
+from cadence.model.config import Profile
+from cadence.model.draft import Draft
+from cadence.model.loop import Position, TaskProgress
+from cadence.workspace.project import Phase, Project, shown
 
 NEW_DRAFT = "Start one with `cadence draft new 01-my-phase 01`."
 
@@ -26,12 +33,72 @@ def draft_id(phase: str, number: str) -> str:
     return f"{int(found[1]):02}-{int(number):02}"
 
 
+def next_number(folders: Iterable[str]) -> str:
+    numbers = (re.match("[Pp]?([0-9]{1,9})", name) for name in folders)
+    return f"{max((int(each[1]) for each in numbers if each), default=0) + 1:02}"
+
+
 def open_phases(project: Project) -> list[Phase]:
     """The chosen DRAFT. A fresh clone or worktree has none, and gets those that are not settled."""
     if (chosen := project.chosen()) and chosen.is_open:
         return [chosen]
-    unsettled = [each for each in project.phases() if each.is_open]
+    if chosen:
+        _complete_settle(chosen)
+    unsettled = [each for each in project.unsettled() if each.is_open]
     return [each for each in unsettled if each.file("CONTRACT.json").exists()] or unsettled
+
+
+def open_specs(project: Project, only_chosen: bool = False) -> list[Phase]:
+    """SPECs that have no DRAFT yet."""
+    if only_chosen and (chosen := project.chosen()) and chosen.awaits_draft:
+        return [chosen]
+    return [each for each in project.unsettled() if each.awaits_draft]
+
+
+def staged_page(phase: Phase) -> Path:
+    """Where the SUMMARY's page waits, out of git's sight, until the JSON is stored."""
+    return phase.draft_path.with_name(f".{phase.id}-SUMMARY.md.tmp")
+
+
+def _complete_settle(phase: Phase) -> None:
+    """A settle that was killed between its two files has only this left to do."""
+    if phase.settled() and not phase.file("SUMMARY.md").exists():
+        with suppress(OSError):
+            staged_page(phase).replace(phase.file("SUMMARY.md"))
+
+
+def still_open(phase: Phase) -> None:
+    if not phase.is_open:
+        how = "settled already" if phase.settled() else "abandoned"
+        raise CadenceError(f"{phase.id} is {how}.", "Start a new DRAFT.")
+
+
+def turn_to(project: Project, phase: Phase, position: Position) -> None:
+    """Planning ahead must not take the place of work that is being built."""
+    building = project.chosen()
+    if not (building and building.is_open and building.file("CONTRACT.json").exists()):
+        project.choose(phase, position)
+
+
+def release(project: Project, phase: Phase) -> None:
+    """After a phase is closed. A state that still names it does no harm, so this cannot fail."""
+    with suppress(CadenceError):
+        if project.chosen() in (phase, None):
+            project.choose(None, "IDLE")
+
+
+def tasks_of(phase: Phase, draft: Draft) -> dict[str, TaskProgress]:
+    """Every task of the DRAFT, in its order."""
+    stored = phase.progress()
+    return {task.id: stored.get(task.id, TaskProgress()) for task in draft.tasks}
+
+
+def profile_of(project: Project, phase: Phase, draft: Draft) -> Profile:
+    typed = str(draft.front.get("profile") or project.config.profile).strip().lower()
+    if typed not in get_args(Profile):
+        step = f"Use one of: {', '.join(get_args(Profile))}."
+        raise FormatError(shown(phase.draft_path), None, f"unknown profile `{typed}`", step)
+    return cast(Profile, typed)
 
 
 def active_phase(project: Project) -> Phase:
@@ -41,7 +108,7 @@ def active_phase(project: Project) -> Phase:
     if not found:
         step = NEW_DRAFT if project.home.is_dir() else f"Run `cadence init`. {NEW_DRAFT}"
         raise NoDraftError("No DRAFT is open.", step)
-    names = ", ".join(f"{each.name} {each.id.rpartition('-')[2]}" for each in found[:10])
+    names = ", ".join(each.arguments for each in found[:10])
     raise NoDraftError(
         f"Several DRAFTs are open, and this checkout has chosen none: {names}.",
         "Choose one with `cadence draft approve PHASE NUM`.",
@@ -65,7 +132,7 @@ def named_phase(project: Project, phase: str | None, number: str | None) -> Phas
     found = [each for each in found if each.is_open] or found
     if len(found) == 1:
         return found[0]
-    names = [f"{each.name} {each.id.rpartition('-')[2]}" for each in found or every]
+    names = [each.arguments for each in found or every]
     asked = f"{phase} {number or ''}".strip()
     step = f"Did you mean `{nearest(asked, names)}`?" if names else NEW_DRAFT
     raise UsageError(f"`{asked}` names {'several DRAFTs' if found else 'no DRAFT'}.", step)

@@ -1,17 +1,28 @@
-"""Finds gates and evidence sources. Our own register as a third party's would."""
+"""Finds gates, evidence sources and reviewers. Our own register as a third party's would."""
 
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 import pluggy
 
 from cadence import hookspecs
 from cadence.errors import CadenceError
+from cadence.model.config import ReviewerSettings
+from cadence.model.review import Reviewer, ReviewerError
 
 _BUILT_IN = (
     "cadence.evidence.commands",
+    "cadence.gates.bounds",
+    "cadence.gates.people",
+    "cadence.gates.plan",
     "cadence.gates.proof",
+    "cadence.gates.reviews",
     "cadence.gates.tasks",
+    "cadence.reviewers.anthropic_api",
+    "cadence.reviewers.host_cli",
+    "cadence.reviewers.openai_api",
 )
 
 
@@ -30,5 +41,24 @@ def plugins() -> pluggy.PluginManager:
     return manager
 
 
-def gates() -> list[hookspecs.Gate]:
-    return [gate for found in plugins().hook.cadence_gates() for gate in found]
+def gates() -> list[hookspecs.Gate[Any]]:
+    every = [gate for found in plugins().hook.cadence_gates() for gate in found]
+    names = [gate.name for gate in every]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise CadenceError(f"Two gates are named {twice}.", "Rename or uninstall the plugin's.")
+    return every
+
+
+def reviewer(settings: ReviewerSettings) -> Reviewer | None:
+    """None if none is set. It raises on settings that cannot work, and sends nothing."""
+    if not (provider := settings.provider.strip().lower()):
+        return None
+    hook = plugins().hook.cadence_reviewer
+    found: Reviewer | None = hook(settings=replace(settings, provider=provider))
+    if found is None:
+        raise ReviewerError(
+            f"No reviewer is called `{settings.provider}`.",
+            "Set `reviewer.provider` to anthropic, openai, local, claude or codex, or install "
+            "its plugin.",
+        )
+    return found

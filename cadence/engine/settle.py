@@ -1,14 +1,32 @@
 """`cadence settle`: runs the tests, asks every gate, and stores a SUMMARY only if none refuses."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from typing import Any
 
 from cadence.engine import plugins
-from cadence.engine.excuses import Excuses, attested, excuses_for, waived
-from cadence.engine.phases import active_phase, now
+from cadence.engine.excuses import (
+    Excuses,
+    attested,
+    excuses_for,
+    spelled_out,
+    waived,
+    without_idle_force,
+)
+from cadence.engine.gating import earlier_results, gate_log, gates_at, work_on
+from cadence.engine.phases import (
+    active_phase,
+    now,
+    release,
+    staged_page,
+    still_open,
+    tasks_of,
+    turn_to,
+)
 from cadence.engine.proving import base_of, judge_draft, project_lab, remember
 from cadence.engine.recommendations import after_settle
-from cadence.engine.tasks import approved_contract, tasks_of
+from cadence.engine.tasks import approved_contract
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.evidence.links import Linker, replaced_tests
@@ -19,22 +37,27 @@ from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.evidence.terms import differences, terms_of
 from cadence.formats.summary import dump_summary
 from cadence.formats.summary_page import summary_page
+from cadence.gates.people import VERDICT
 from cadence.gates.runner import check_waivers, run_gates
-from cadence.hookspecs import Settling
+from cadence.hookspecs import Gate, Settling, Work
 from cadence.model.draft import Draft
-from cadence.model.loop import Contract, Difference, Summary, Waiver
-from cadence.model.proof import Report
+from cadence.model.loop import Attestation, Contract, Difference, GateLog, Summary, Waiver
+from cadence.model.proof import CriterionProof, Report
 from cadence.model.record import function_of
 from cadence.workspace import git
 from cadence.workspace.files import write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
 
+Walk = Callable[[Report, Sequence[CriterionProof]], Sequence[Attestation]]
+"""Asks a person for a verdict on each of these criteria."""
+
 
 @dataclass(frozen=True)
 class Settlement:
     phase: Phase
     summary: Summary
+    dry_run: bool = False
     notes: tuple[str, ...] = ()
 
     @property
@@ -51,36 +74,58 @@ def settle(
     terminal: bool = False,
     ship_ref: str | None = None,
     progress: Progress = silent,
+    dry_run: bool = False,
+    added: Collection[str] = (),
+    provider: str = "",
+    walk: Walk | None = None,
 ) -> Settlement:
-    """`verdicts` are a person's, spelled `AC-3=pass:note`. A waiver may name a criterion."""
-    with project.lock("settle"):
-        phase = active_phase(project)
-        contract, draft = approved_contract(phase), phase.draft()
-        excuses = excuses_for(draft, waivers, verdicts, terminal)
+    """`verdicts` are a person's, spelled `AC-3=pass:note`. A waiver may name a criterion.
+
+    `added` are gates to run beyond the table's, and `provider` is a reviewer for this once.
+    """
+    phase = active_phase(project)
+    with nullcontext() if dry_run else project.lock("settle"):
+        still_open(phase)
+        contract, draft, log = approved_contract(phase), phase.draft(), gate_log(phase)
+        excuses = excuses_for(draft, spelled_out(waivers, project.config), verdicts, terminal)
         check_waivers(plugins.gates(), excuses.waivers, project.config.sealed)
-        terms, approved_base = terms_of(project, draft), base_of(project, phase, None)
-        commit = base_of(project, phase, base_ref) if base_ref else approved_base
-        report = attested(_prove(project, draft, contract, commit, progress), excuses)
-        changes = differences(contract.terms, terms)
-        if not git.is_ancestor(project.root, approved_base, commit):
-            # An earlier base would let older work prove this DRAFT, so the SUMMARY must show it.
-            contract = contract.amended(
-                now(), terminal, [Difference("base", approved_base, commit)]
-            )
-        tasks = tasks_of(phase, draft)
-        settling = Settling(project.root, project.config, draft, contract, changes, tasks, report)
-        settlement = Settlement(phase, _decided(settling, phase, excuses))
-        remember(project, settlement.summary.report, settlement.ok)
-        if settlement.ok:
-            _store(project, settlement)
-            settlement = replace(settlement, notes=after_settle(project, phase, ship_ref))
+        work = work_on(project, phase, draft, excuses.waivers, terminal, progress, provider)
+        work = replace(work, dry_run=dry_run, tasks=tasks_of(phase, draft))
+        gates = gates_at("settle", work, added)
+        settling, change = _measured(project, phase, work, contract, base_ref)
+        if walk and not dry_run:
+            everything = any(gate.name == VERDICT for gate in gates)
+            settling, excuses = _walked(settling, excuses, walk, everything)
+        summary = _decided(replace(settling, earlier=earlier_results(log)), gates, excuses, log)
+        _check_unchanged(project, change)
+        settlement = Settlement(phase, without_idle_force(summary, waivers), dry_run)
+        if not dry_run:
+            remember(project, summary.report, settlement.ok)
+            if settlement.ok:
+                _store(project, settlement, work)
+                settlement = replace(settlement, notes=after_settle(project, phase, ship_ref))
     return settlement
 
 
+def _measured(
+    project: Project, phase: Phase, work: Work, contract: Contract, base_ref: str | None
+) -> tuple[Settling, Change]:
+    terms, approved_base = terms_of(project, work.draft), base_of(project, phase, None)
+    change = Change(project, base_of(project, phase, base_ref) if base_ref else approved_base)
+    report = _prove(project, work.draft, contract, change, work.progress)
+    changes = differences(contract.terms, terms)
+    if not git.is_ancestor(project.root, approved_base, change.base):
+        # An earlier base would let older work prove this DRAFT, so the SUMMARY must show it.
+        moved = Difference("base", approved_base, change.base)
+        contract = contract.amended(now(), work.terminal, [moved])
+    known = vars(replace(work, contract=contract, changed=lambda: list(change.files.values())))
+    return Settling(**known, differences=changes, report=report), change
+
+
 def _prove(
-    project: Project, draft: Draft, contract: Contract, commit: str, progress: Progress
+    project: Project, draft: Draft, contract: Contract, change: Change, progress: Progress
 ) -> Report:
-    replaced, change = replaced_tests(project, draft), Change(project, commit)
+    replaced = replaced_tests(project, draft)
     with project_lab(project, change, plan_for(change, draft), progress, full=True) as lab:
         lab.runner.announce("Running the suite")
         run = lab.runner.pytest({**lab.plan, "suite": True})
@@ -89,7 +134,6 @@ def _prove(
         allowed = Allowances(linked, replaced, contract.uncommitted_tests)
         suite = SuiteCheck(lab, run.record, OldTests(lab, run), allowed).run()
         report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab)
-    _check_unchanged(project, change)
     return replace(report, suite=suite)
 
 
@@ -103,29 +147,54 @@ def _check_unchanged(project: Project, change: Change) -> None:
             )
 
 
-def _decided(settling: Settling, phase: Phase, excuses: Excuses) -> Summary:
+def _walked(
+    settling: Settling, excuses: Excuses, walk: Walk, everything: bool
+) -> tuple[Settling, Excuses]:
+    """Ask about every criterion, or else about the manual ones that nobody has attested."""
+    report, config = settling.report, settling.config
+    measured = waived(report, excuses.waivers, config).criteria
+    if not all(each.reaches(config.floor) for each in measured if each.criterion.kind != "manual"):
+        return settling, excuses  # Settle will refuse whatever they say.
+    said = {each.criterion for each in excuses.attestations}
+    manual = {each.id for each in settling.draft.criteria if each.kind == "manual"}
+    asked = [p for p in measured if everything or p.criterion.id in manual - said]
+    verdicts = walk(report, asked) if asked else ()
+    attestations = (*excuses.attestations, *(each for each in verdicts if each.criterion in manual))
+    return replace(settling, verdicts=verdicts), replace(excuses, attestations=attestations)
+
+
+def _decided(
+    settling: Settling, gates: Sequence[Gate[Any]], excuses: Excuses, log: GateLog
+) -> Summary:
     narrow = [each for each in excuses.waivers if each.criterion]
-    settling = replace(settling, report=waived(settling.report, narrow, settling.config))
-    gates = run_gates(plugins.gates(), settling, excuses.waivers)
+    report = waived(attested(settling.report, excuses), narrow, settling.config)
+    results = run_gates(gates, replace(settling, report=report))
+    repeated = {each.gate for each in results}
     return Summary(
         draft=settling.draft.id,
-        phase=phase.name,
+        phase=settling.path.parent.name,
         title=settling.draft.title,
         completed_at=now(),
         contract=settling.contract,
-        report=waived(settling.report, excuses.waivers, settling.config),
-        gates=gates,
+        report=waived(report, excuses.waivers, settling.config),
+        gates=(*(each for each in settling.earlier if each.gate not in repeated), *results),
         tasks=settling.tasks,
         floor=settling.config.floor,
-        waivers=excuses.waivers,
+        waivers=tuple(dict.fromkeys([*log.waivers, *excuses.waivers])),
         attestations=excuses.attestations,
     )
 
 
-def _store(project: Project, settlement: Settlement) -> None:
+def _store(project: Project, settlement: Settlement, work: Work) -> None:
     phase, summary = settlement.phase, settlement.summary
     with project.lock():
+        still_open(phase)
+        judged = (work.draft, work.contract, work.tasks)
+        if (phase.draft(), phase.contract(), tasks_of(phase, work.draft)) != judged:
+            raise CadenceError(f"{phase.id} changed while it was being settled.", "Settle again.")
+        turn_to(project, phase, "BUILD")
         # The JSON is what settles a phase, so that a page never stands without it.
+        write_text(staged_page(phase), summary_page(summary))
         write_text(phase.file("SUMMARY.json"), dump_summary(summary))
-        write_text(phase.file("SUMMARY.md"), summary_page(summary))
-        project.choose(None, "IDLE")
+        staged_page(phase).replace(phase.file("SUMMARY.md"))
+        release(project, phase)

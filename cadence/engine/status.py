@@ -3,12 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from cadence.engine.phases import active_phase, open_phases
-from cadence.engine.tasks import tasks_of
+from cadence.engine.phases import next_number, open_phases, open_specs, profile_of, tasks_of
 from cadence.errors import FormatError
-from cadence.model.draft import Draft
+from cadence.model.draft import Draft, Task
 from cadence.model.loop import FINISHED, Position, TaskProgress
+from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project, shown
+
+MOST_MOVES = 3
+STUCK = ("BLOCKED", "NEEDS_CONTEXT")
+
+
+@dataclass(frozen=True)
+class Move:
+    name: str
+    command: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -16,35 +26,117 @@ class Status:
     project: str
     profile: str
     position: Position
-    command: str
-    reason: str
+    moves: tuple[Move, ...]
+    """The best comes first."""
     phase: Phase | None = None
     draft: Draft | None = None
     tasks: Mapping[str, TaskProgress] = field(default_factory=dict)
 
+    @property
+    def command(self) -> str:
+        return self.moves[0].command
+
+    @property
+    def reason(self) -> str:
+        return self.moves[0].reason
+
+    @property
+    def remaining_tasks(self) -> list[str]:
+        return [name for name, task in self.tasks.items() if task.status not in FINISHED]
+
+    def waits_on(self, criterion: str) -> list[str]:
+        """The status of each unfinished task that serves the criterion."""
+        tasks = (task for task in self.draft.tasks if criterion in task.done) if self.draft else ()
+        return [s for task in tasks if (s := self.tasks[task.id].status) not in FINISHED]
+
 
 def status(project: Project) -> Status:
-    head = (project.root.name, project.config.profile)
-    if not open_phases(project):
-        return Status(*head, "IDLE", "cadence draft new PHASE NUM", "No DRAFT is open.")
-    phase = active_phase(project)
-    is_approved = phase.contract() is not None
+    chosen = project.chosen()
+    if chosen and chosen.awaits_draft:
+        return _with_spec(project, chosen)
+    found = open_phases(project)
+    if len(found) == 1:
+        return _with_draft(project, found[0])
+    if found:
+        reason = f"{len(found)} DRAFTs are open, and this checkout has chosen none."
+        moves = (
+            Move("draft-approve", f"cadence draft approve {e.arguments}", reason) for e in found
+        )
+        return _plain(project, "DRAFT", *list(moves)[:MOST_MOVES])
+    if specs := open_specs(project):
+        return _with_spec(project, specs[-1])
+    name = f"{next_number(project.folders())}-my-phase 01"
+    return _plain(
+        project,
+        "IDLE",
+        Move("draft-new", f"cadence draft new {name}", "No DRAFT is open."),
+        Move("spec-new", f"cadence spec new {name}", "Or agree on what is wanted first."),
+    )
+
+
+def _plain(project: Project, position: Position, *moves: Move, of: Phase | None = None) -> Status:
+    return Status(project.root.name, project.config.profile, position, moves, of)
+
+
+def _mend(document: str, error: FormatError) -> Move:
+    reason = f"{error.message}. {error.next_step}"
+    return Move(f"{document}-check", f"cadence {document} check", reason)
+
+
+def _with_spec(project: Project, phase: Phase) -> Status:
+    from cadence.formats.spec import parse_spec
+
+    path = phase.file("SPEC.md")
+    try:
+        spec = parse_spec(read_text(path), shown(path))
+    except FormatError as error:
+        return _plain(project, "SPEC", _mend("spec", error), of=phase)
+    if spec.status == "APPROVED":
+        reason = f"The SPEC {phase.id} is approved, and seeds its DRAFT."
+        return _plain(
+            project, "IDLE", Move("draft-new", f"cadence draft new {phase.arguments}", reason)
+        )
+    why = "changed after its approval" if spec.status == "EDITED" else "waits for approval"
+    move = Move("spec-approve", f"cadence spec approve {phase.arguments}", f"{shown(path)} {why}.")
+    return _plain(project, "SPEC", move, of=phase)
+
+
+def _with_draft(project: Project, phase: Phase) -> Status:
+    position: Position = "BUILD" if phase.contract() else "DRAFT"
     try:
         draft = phase.draft()
+        profile = profile_of(project, phase, draft)
     except FormatError as error:
-        reason = f"{error.message}. {error.next_step}"
-        position: Position = "BUILD" if is_approved else "DRAFT"
-        return Status(*head, position, "cadence draft check", reason, phase)
+        return _plain(project, position, _mend("draft", error), of=phase)
     tasks = tasks_of(phase, draft)
-    if not is_approved:
+    if position == "BUILD":
+        moves = _in_build(draft, tasks)
+    else:
         reason = f"{shown(phase.draft_path)} waits for approval."
-        return Status(*head, "DRAFT", "cadence draft approve", reason, phase, draft, tasks)
-    return Status(*head, "BUILD", *_next_in_build(tasks), phase, draft, tasks)
+        moves = [Move("draft-approve", f"cadence draft approve {phase.arguments}", reason)]
+    return Status(project.root.name, profile, position, tuple(moves), phase, draft, tasks)
 
 
-def _next_in_build(tasks: Mapping[str, TaskProgress]) -> tuple[str, str]:
-    waiting = [name for name, task in tasks.items() if task.status not in FINISHED]
+def _in_build(draft: Draft, tasks: Mapping[str, TaskProgress]) -> list[Move]:
+    waiting = {each.id: each for each in draft.tasks if tasks[each.id].status not in FINISHED}
     if not waiting:
-        return "cadence settle", "No task is open."
-    name = min(waiting, key=lambda name: tasks[name].status in ("BLOCKED", "NEEDS_CONTEXT"))
-    return f"cadence done {name}", f"{name} is {tasks[name].status}."
+        return [
+            Move("settle", "cadence settle", "No task is open."),
+            Move("dry-run", "cadence settle --dry-run", "Or first see what would be refused."),
+        ]
+    ready = [each for each in waiting.values() if waiting.keys().isdisjoint(each.depends)]
+    # Tasks that wait for each other leave none ready.
+    ranked = sorted(
+        ready or waiting.values(),
+        key=lambda each: (tasks[each.id].status in STUCK, tasks[each.id].status != "IN_PROGRESS"),
+    )
+    moves = [_work_on(each, tasks[each.id]) for each in ranked[: MOST_MOVES - 1]]
+    if tasks[ranked[0].id].status in STUCK:
+        return [*moves, Move("abandon", "cadence draft abandon --reason WHY", "Or give it up.")]
+    return [*moves, Move("verify", "pytest --cadence", "See how far each criterion is proven.")]
+
+
+def _work_on(task: Task, progress: TaskProgress) -> Move:
+    reason = f"{task.id} is {progress.status}: {progress.notes or task.title}".rstrip(": .")
+    ask = " Ask the person who wanted the work." if progress.status in STUCK else ""
+    return Move("record-task", f"cadence done {task.id}", f"{reason}.{ask}")

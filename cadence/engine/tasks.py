@@ -1,16 +1,26 @@
 """Recording how each task stands."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from cadence.engine.phases import active_phase, now
+from cadence.engine.gating import keep_results, pass_gates, work_on
+from cadence.engine.phases import active_phase, now, still_open, tasks_of
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.config import nearest
 from cadence.formats.ids import task_id
 from cadence.formats.progress import dump_progress
-from cadence.model.draft import Draft
-from cadence.model.loop import Contract, TaskProgress, TaskStatus
+from cadence.model.draft import Draft, Task
+from cadence.model.loop import FINISHED, Contract, GateResult, TaskProgress, TaskStatus, Waiver
 from cadence.workspace.files import write_text
+from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
+
+
+@dataclass(frozen=True)
+class Recorded:
+    task: str
+    """Its id as we spell it."""
+    gates: tuple[GateResult, ...]
 
 
 def approved_contract(phase: Phase) -> Contract:
@@ -19,25 +29,51 @@ def approved_contract(phase: Phase) -> Contract:
     raise CadenceError(f"{phase.id} is not approved.", "Run `cadence draft approve`.")
 
 
-def tasks_of(phase: Phase, draft: Draft) -> dict[str, TaskProgress]:
-    """Every task of the DRAFT, in its order."""
-    stored = phase.progress()
-    return {task.id: stored.get(task.id, TaskProgress()) for task in draft.tasks}
-
-
-def set_task(project: Project, task: str, status: TaskStatus, notes: str = "") -> str:
-    """Returns the task's id as we spell it."""
+def set_task(
+    project: Project,
+    task: str,
+    status: TaskStatus,
+    notes: str = "",
+    *,
+    waivers: Sequence[Waiver] = (),
+    terminal: bool = False,
+    facts: Mapping[str, str] | None = None,
+    progress: Progress = silent,
+) -> Recorded:
+    """`facts` say how it was carried out: `execution`, `isolation` and `modelClass`."""
+    phase = active_phase(project)
+    approved_contract(phase)
+    draft = phase.draft()
+    found = _task_named(draft, task)
+    work = work_on(project, phase, draft, waivers, terminal, progress)
+    results: tuple[GateResult, ...] = ()
+    if status in FINISHED:
+        # A reviewer may take minutes, so other writers are not kept waiting.
+        tasks = tasks_of(phase, draft)
+        tasks[found.id] = _updated(tasks[found.id], status, notes, facts)
+        work = replace(work, task=found, tasks=tasks)
+        results = pass_gates("task", work, f"{found.id} is not marked done")
     with project.lock():
-        phase = active_phase(project)
-        approved_contract(phase)
-        known = [each.id for each in phase.draft().tasks]
-        name = task_id(task) or task
-        if name not in known:
-            step = f"Did you mean {nearest(name, known)}?" if known else "Add `### T1: name` to it."
-            raise UsageError(f"{phase.id} has no task `{task}`.", step)
+        still_open(phase)
         tasks = phase.progress()
-        old = tasks.get(name, TaskProgress())
-        notes = notes or (old.notes if old.status == status else "")
-        tasks[name] = replace(old, status=status, notes=notes, updated_at=now())
+        if status in FINISHED:
+            keep_results(phase, found.id, results, work)
+        tasks[found.id] = _updated(tasks.get(found.id, TaskProgress()), status, notes, facts)
         write_text(phase.file("PROGRESS.json"), dump_progress(phase.id, tasks))
-    return name
+    return Recorded(found.id, results)
+
+
+def _task_named(draft: Draft, typed: str) -> Task:
+    known = {each.id: each for each in draft.tasks}
+    name = task_id(typed) or typed
+    if name not in known:
+        step = f"Did you mean {nearest(name, known)}?" if known else "Add `### T1: name` to it."
+        raise UsageError(f"{draft.id} has no task `{typed}`.", step)
+    return known[name]
+
+
+def _updated(
+    old: TaskProgress, status: TaskStatus, notes: str, facts: Mapping[str, str] | None
+) -> TaskProgress:
+    notes = notes or (old.notes if old.status == status else "")
+    return TaskProgress(status, notes, now(), {**old.extra, **(facts or {})})

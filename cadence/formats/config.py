@@ -1,25 +1,44 @@
-"""`config.toml`: a few keys, each with a default."""
+"""`config.toml`: a few keys, each with a default. The fields of `Config` are its schema."""
 
-import difflib
 import re
 import tomllib
-from collections.abc import Iterable
-from dataclasses import fields
-from typing import Any, get_args
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, Literal, cast, get_args, get_origin
 
-from cadence.errors import FormatError
+from cadence.errors import FormatError, UsageError
 from cadence.model.config import Config, Profile
-from cadence.model.proof import Floor
 
 VERSION = 1
-_CHOICES = {"profile": get_args(Profile), "floor": get_args(Floor)}
+_WRITE = {
+    str: "Write a string in quotes.",
+    bool: "Write true or false.",
+    int: "Write a whole number.",
+    float: "Write a number.",
+}
+
+
+class _WrongKey(Exception):
+    def __init__(self, key: str, problem: str, next_step: str) -> None:
+        self.key, self.problem, self.next_step = key, problem, next_step
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
+    import difflib
+
     return next(iter(difflib.get_close_matches(word, list(known), n=1, cutoff=0)), "")
 
 
 def parse_config(text: str, path: str) -> Config:
+    data = _load(text, path)
+    try:
+        return cast(Config, _table("", data, Config))
+    except _WrongKey as wrong:
+        line = _line_of(wrong.key, text)
+        raise FormatError(path, line, wrong.problem, wrong.next_step) from None
+
+
+def _load(text: str, path: str) -> dict[str, Any]:
     try:
         data = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -27,37 +46,136 @@ def parse_config(text: str, path: str) -> Config:
     if data.pop("version", VERSION) != VERSION:
         problem = f"is not of format version {VERSION}"
         raise FormatError(path, _line_of("version", text), problem, "Upgrade pytest-cadence.")
-    defaults = {field.name: field.default for field in fields(Config)}
+    return data
+
+
+def _kinds(table: Any, prefix: str = "") -> dict[str, Any]:
+    """The type of each key of the table and of the tables inside it, by dotted name."""
+    found = {}
+    for field in fields(table):
+        found[prefix + field.name] = field.type
+        if is_dataclass(field.type):
+            found |= _kinds(field.type, f"{prefix}{field.name}.")
+    return found
+
+
+def _unknown(key: str) -> _WrongKey:
+    known = _kinds(Config)
+    # A key typed below a table's header belongs to that table, which is rarely meant.
+    if (last := key.rpartition(".")[2]) in known:
+        return _WrongKey(key, f"unknown key `{key}`", f"Move `{last}` above the first [table].")
+    homes = (each for each in known if each.endswith(f".{last}"))
+    near = next(homes, "") or nearest(key.lower(), known)
+    return _WrongKey(key, f"unknown key `{key}`", f"Did you mean `{near}`?")
+
+
+def _table(prefix: str, data: dict[str, Any], table: Any) -> Any:
+    known = {field.name: field for field in fields(table)}
     values = {}
-    for key, value in data.items():
-        line = _line_of(key, text)
-        if key not in defaults:
-            step = f"Did you mean `{nearest(key.lower(), defaults)}`?"
-            raise FormatError(path, line, f"unknown key `{key}`", step)
-        try:
-            values[key] = _checked(key, value, defaults[key])
-        except ValueError as error:
-            raise FormatError(path, line, f"`{key}` cannot be {value!r}", str(error)) from error
-    return Config(**values)
+    for name, value in data.items():
+        if name not in known:
+            raise _unknown(prefix + name)
+        values[name] = _checked(prefix + name, value, known[name].type)
+        if (check := known[name].metadata.get("check")) and (step := check(values[name])):
+            raise _cannot_be(prefix + name, value, step)
+    return table(**values)
 
 
-def _checked(key: str, value: Any, default: Any) -> Any:
-    if key in _CHOICES:
-        if str(value).lower() not in _CHOICES[key]:
-            raise ValueError(f"Use one of: {', '.join(_CHOICES[key])}.")
-        return value.lower()
-    if isinstance(default, tuple):
-        if not isinstance(value, list) or not all(isinstance(each, str) for each in value):
-            raise ValueError('Write a list of strings, such as ["a", "b"].')
-        return tuple(value)
-    if not isinstance(value, str):
-        raise ValueError("Write a string in quotes.")
+def _cannot_be(key: str, value: object, next_step: str) -> _WrongKey:
+    return _WrongKey(key, f"`{key}` cannot be {value!r}", next_step)
+
+
+def _checked(key: str, value: Any, kind: Any) -> Any:
+    origin, inner = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        if str(value).lower() not in inner:
+            raise _cannot_be(key, value, f"Use one of: {', '.join(inner)}.")
+        return str(value).lower()
+    if origin is tuple:
+        if not isinstance(value, list):
+            raise _cannot_be(key, value, 'Write a list, such as ["a", "b"].')
+        return tuple(_checked(key, each, inner[0]) for each in value)
+    if origin is Mapping or is_dataclass(kind):
+        if not isinstance(value, dict):
+            raise _cannot_be(key, value, f"Write `[{key}]`, with its keys on the lines below.")
+        if origin is None:
+            return _table(f"{key}.", value, kind)
+        return {name: _checked(f"{key}.{name}", each, inner[1]) for name, each in value.items()}
+    if kind is not Any and type(value) is not kind and (kind, type(value)) != (float, int):
+        raise _cannot_be(key, value, _WRITE[kind])
     return value
 
 
 def _line_of(key: str, text: str) -> int | None:
-    found = re.search(rf"^[ \t\[\"]*{re.escape(key)}\b", text, re.MULTILINE)
-    return text.count("\n", 0, found.start()) + 1 if found else None
+    at = None
+    for name in key.split("."):
+        pattern = re.compile(rf"(?:^[ \t\[\"]*|(?<=\.)){re.escape(name)}\b", re.MULTILINE)
+        if found := pattern.search(text, at or 0):
+            at = found.start()
+    return None if at is None else text.count("\n", 0, at) + 1
+
+
+def _kind_of(key: str) -> Any:
+    kinds, table = _kinds(Config), key.rpartition(".")[0]
+    if get_origin(kinds.get(table)) is Mapping:
+        return get_args(kinds[table])[1]
+    if key not in kinds:
+        raise UsageError(f"There is no key `{key}`.", _unknown(key.lower()).next_step)
+    return kinds[key]
+
+
+def values_of(config: Config, key: str = "") -> dict[str, Any]:
+    """What is in force, by dotted name: every key, the keys of one table, or one key."""
+    if key:
+        _kind_of(key)
+    flat = _flattened(config, "")
+    return {
+        name: each for name, each in flat.items() if not key or f"{name}.".startswith(f"{key}.")
+    }
+
+
+def _flattened(value: Any, key: str) -> dict[str, Any]:
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if not isinstance(value, Mapping) or not value:
+        return {key: value}
+    inner = (_flattened(each, f"{key}.{name}".lstrip(".")) for name, each in value.items())
+    return {name: each for table in inner for name, each in table.items()}
+
+
+def with_value(text: str, path: str, key: str, typed: str) -> str:
+    """The file with one key set from the command line. Its comments and other keys stay."""
+    import tomlkit
+
+    _load(text, path)
+    *tables, name = key.split(".")
+    document = home = tomlkit.parse(text)
+    value = _from_words(typed, _kind_of(key))
+    for table in tables:
+        if not isinstance(home.get(table), Mapping):
+            home[table] = tomlkit.table()
+        home = cast(Any, home[table])
+    home[name] = value
+    changed = tomlkit.dumps(document)
+    try:
+        _table("", _load(changed, path), Config)
+    except _WrongKey as wrong:
+        if wrong.key == key:
+            raise UsageError(f"{wrong.problem}.", wrong.next_step) from None
+        line = _line_of(wrong.key, text)
+        raise FormatError(path, line, wrong.problem, wrong.next_step) from None
+    return changed
+
+
+def _from_words(typed: str, kind: Any) -> Any:
+    if kind is str or get_origin(kind) is Literal:
+        return typed
+    if get_origin(kind) is tuple and not typed.lstrip().startswith("["):
+        return [word.strip() for word in typed.split(",") if word.strip()]
+    try:
+        return tomllib.loads(f"value = {typed.lower() if kind is bool else typed}")["value"]
+    except tomllib.TOMLDecodeError:
+        return typed
 
 
 def new_config(profile: Profile) -> str:
@@ -73,4 +191,5 @@ profile = "{profile}"
 # tests = []         # ... that are tests, their helpers or their data
 # docs = []          # ... that need no proof
 # sealed = []        # gates that cannot be waived
+# `cadence config get` lists the rest.
 """

@@ -7,18 +7,20 @@ VERSION = 1
 
 
 def parse_state(text: str, path: str) -> tuple[str, str] | None:
-    """The active phase and DRAFT id."""
+    """The active phase, and the id of its DRAFT or SPEC."""
     with stored.reading(text, path, VERSION, "Delete it: it names only the active DRAFT.") as data:
-        phase, draft = data.get("activePhase"), data.get("activeDraft")
+        phase, draft = data.get("activePhase"), data.get("activeDraft") or data.get("activeSpec")
         return (str(phase), str(draft)) if phase and draft else None
 
 
 def dump_state(position: Position, phase: str | None, draft: str | None) -> str:
+    is_spec = position in ("SPEC", "IDLE")
     return stored.dumps(
         {
             "schemaVersion": VERSION,
             "loopPosition": position,
             "activePhase": phase,
-            "activeDraft": draft,
+            "activeDraft": None if is_spec else draft,
+            "activeSpec": draft if is_spec else None,
         }
     )

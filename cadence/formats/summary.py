@@ -58,7 +58,13 @@ def content_hash(data: Mapping[str, Any]) -> str:
 
 def _gate(gate: GateResult) -> dict[str, Any]:
     problems = [problem_data(each) for each in gate.problems]
-    return {"gate": gate.gate, "status": gate.status, "problems": problems, "note": gate.note}
+    return {
+        "gate": gate.gate,
+        "status": gate.status,
+        "problems": problems,
+        "note": gate.note,
+        "warnings": list(gate.warnings),
+    }
 
 
 def dump_summary(summary: Summary) -> str:

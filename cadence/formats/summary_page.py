@@ -57,7 +57,11 @@ def _blocks(summary: Summary) -> Iterator[str]:
     yield from _section("Changed lines that no criterion's test runs", lines)
     tasks = summary.tasks.items()
     yield from _section("Tasks", (f"{n} {t.status} {escaped(t.notes)}".strip() for n, t in tasks))
-    gates = (f"{escaped(g.gate)}: {g.status} {escaped(g.note)}".strip() for g in summary.gates)
+    gates = (
+        f"{escaped(gate.gate)}: {gate.status} {escaped(gate.note)}".strip()
+        + "".join(f"\n  - {escaped(each)}" for each in gate.warnings[:MOST_LISTED])
+        for gate in summary.gates
+    )
     yield from _section("Gates", gates)
 
 

@@ -67,10 +67,13 @@ Replace each placeholder. Link a test to its criterion with @pytest.mark.ac("AC-
 def render_draft(
     *, draft_id: str, phase: str, title: str, tier: str, template: str | None = None
 ) -> str:
-    front = {"phase": phase, "id": draft_id, "tier": tier}
-    settings = "".join(f"{key}: {_scalar(value)}\n" for key, value in front.items())
-    head = f"---\n{settings}---\n\n{title_line(draft_id, title)}"
+    head = document_head({"phase": phase, "id": draft_id, "tier": tier}, draft_id, title)
     return _DRAFT.format(head=head, advice=_ADVICE[template], criteria=_CRITERIA[template])
+
+
+def document_head(front: dict[str, str], draft_id: str, title: str) -> str:
+    settings = "".join(f"{key}: {_scalar(value)}\n" for key, value in front.items())
+    return f"---\n{settings}---\n\n{title_line(draft_id, title)}"
 
 
 def title_line(draft_id: str, title: str) -> str:

@@ -9,7 +9,7 @@ COVERAGE = "test-coverage"
 
 
 @hookimpl
-def cadence_gates() -> list[Gate]:
+def cadence_gates() -> list[Gate[Settling]]:
     return [
         Gate("draft-read", contract_is_frozen, 10),
         Gate("build-test-must-pass", suite_is_whole, 50),

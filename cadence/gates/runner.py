@@ -1,17 +1,21 @@
 """Runs every gate, in order, so that all refusals are heard at once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.config import nearest
-from cadence.hookspecs import Gate, Settling
+from cadence.hookspecs import Gate, Outcome, Work
 from cadence.model.loop import GateResult, Waiver
 from cadence.model.proof import Problem
 
 
-def check_waivers(gates: Sequence[Gate], waivers: Sequence[Waiver], sealed: Sequence[str]) -> None:
+def check_waivers(
+    gates: Sequence[Gate[Any]], waivers: Sequence[Waiver], sealed: Sequence[str]
+) -> None:
     """Before the tests run, since that may take long."""
-    names = [gate.name for gate in gates]
+    names = sorted(gate.name for gate in gates)
     for name in (*(each.gate for each in waivers), *sealed):
         if name not in names:
             step = f"Did you mean {nearest(name, names)}? The gates are: {', '.join(names)}."
@@ -26,25 +30,39 @@ def check_waivers(gates: Sequence[Gate], waivers: Sequence[Waiver], sealed: Sequ
             )
 
 
-def run_gates(
-    gates: Sequence[Gate], settling: Settling, waivers: Sequence[Waiver]
-) -> tuple[GateResult, ...]:
-    reasons = {each.gate: each.reason for each in waivers if not each.criterion}
-    results = []
+def run_gates(gates: Sequence[Gate[Any]], work: Work) -> tuple[GateResult, ...]:
     for gate in sorted(gates, key=lambda gate: (gate.order, gate.name)):
-        problems = _problems(gate, settling)
-        reason = reasons.get(gate.name) or reasons.get(gate.within)
-        if problems and reason and gate.name not in settling.config.sealed:
-            results.append(GateResult(gate.name, "waived", problems, reason))
-        else:
-            results.append(GateResult(gate.name, "refused" if problems else "passed", problems))
-    return tuple(results)
+        if outcome := _outcome(gate, work):
+            work = replace(work, results=(*work.results, _result(gate, outcome, work)))
+    return tuple(work.results)
 
 
-def _problems(gate: Gate, settling: Settling) -> tuple[Problem, ...]:
+def _outcome(gate: Gate[Any], work: Work) -> Outcome | None:
     try:
-        return tuple(gate.check(settling))
+        found = gate.check(work)
+        if found is None or isinstance(found, Outcome):
+            return found
+        problems = tuple(found)
+        if not all(isinstance(each, Problem) for each in problems):
+            raise TypeError("it returned something that is not a Problem")
+        return Outcome(problems)
     except CadenceError as error:
-        return (Problem(error.message, error.next_step),)
+        problem = Problem(error.message, error.next_step)
     except Exception as error:  # A gate that could not look has not passed.
-        return (Problem(f"The gate itself failed: {error!r}.", "Mend or remove its plugin."),)
+        problem = Problem(f"The gate itself failed: {error!r}.", "Mend or remove its plugin.")
+    return Outcome([problem], ran=False)
+
+
+def _result(gate: Gate[Any], outcome: Outcome, work: Work) -> GateResult:
+    sealed, problems = gate.name in work.config.sealed, tuple(outcome.problems)
+    if sealed and not outcome.ran and not problems:
+        step = "Run it where it can run, or take it out of `sealed`."
+        problems = (Problem(f"It is sealed, and did not run: {outcome.note}.", step),)
+    result = GateResult(gate.name, "passed", problems, outcome.note, tuple(outcome.warnings))
+    if not problems:
+        return result if outcome.ran else replace(result, status="not-run")
+    for each in () if sealed else work.waivers:
+        covers = not each.criterion and not (each.outage_only and outcome.ran)
+        if covers and each.gate in (gate.name, gate.within):
+            return replace(result, status="waived", note=each.reason)
+    return replace(result, status="refused")

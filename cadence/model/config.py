@@ -1,11 +1,33 @@
 """A project's settings. Each has a default that suits most projects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from cadence.model.proof import Floor
 
 Profile = Literal["auto", "standard", "strict"]
+Transport = Literal["stderr", "file", "webhook", "none"]
+
+# A field's `check` gives the next step if the value is wrong.
+_POSITIVE = {"check": lambda number: "" if 0 < number < 1e9 else "Write a number above 0."}
+_ADDRESS = {
+    "check": lambda url: (
+        "" if not url or url.startswith(("http://", "https://")) else "Start it with http(s)://."
+    )
+}
+
+
+@dataclass(frozen=True)
+class ReviewerSettings:
+    provider: str = ""
+    """`anthropic`, `openai`, `local`, `claude`, `codex`, `host-cli` or a plugin's name."""
+    model: str = ""
+    base_url: str = field(default="", metadata=_ADDRESS)
+    timeout: float = field(default=300, metadata=_POSITIVE)
+    """Seconds for one question, retries included."""
+    max_bytes: int = field(default=262_144, metadata=_POSITIVE)
+    """The most data in one question. A larger diff is split by file."""
+    rounds: int = field(default=3, metadata=_POSITIVE)
 
 
 @dataclass(frozen=True)
@@ -21,3 +43,8 @@ class Config:
     docs: tuple[str, ...] = ()
     sealed: tuple[str, ...] = ()
     """Gates that cannot be waived."""
+    boundaries: Literal["warn", "block"] = "warn"
+    """What a change outside the tasks' files does at settle."""
+    required_skills: tuple[str, ...] = ()
+    notify: Transport = "stderr"
+    reviewer: ReviewerSettings = field(default_factory=ReviewerSettings)

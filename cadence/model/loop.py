@@ -67,6 +67,8 @@ class Waiver:
     terminal: bool = False
     criterion: str = ""
     """If it is set, the gate is waived for this criterion alone."""
+    outage_only: bool = False
+    """If it is set, the gate is waived only if it could not run."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,15 @@ class GateResult:
     status: Literal["passed", "refused", "waived", "not-run"]
     problems: tuple[Problem, ...] = ()
     note: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class GateLog:
+    """What gates found before settle, by step: `spec`, `approve` or a task's id."""
+
+    steps: Mapping[str, tuple[GateResult, ...]] = field(default_factory=dict)
+    waivers: tuple[Waiver, ...] = ()
 
 
 @dataclass(frozen=True)

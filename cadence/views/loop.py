@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from cadence.views.gates import gate_lines
 from cadence.views.text import counted, indented, table
 from cadence.workspace.project import shown
 
@@ -47,6 +48,7 @@ def check_data(checked: "Checked") -> dict[str, Any]:
 
 def approval_lines(approved: "Approved") -> Iterator[str]:
     draft, base = approved.draft, approved.contract.base[:8]
+    yield from gate_lines(approved.gates)
     if approved.is_first:
         criteria = counted(len(draft.criteria), "criterion", "criteria")
         yield f"Approved {draft.id}: {criteria} frozen, against {base}."
@@ -79,6 +81,7 @@ def status_lines(status: "Status") -> Iterator[str]:
 
 def status_data(status: "Status") -> dict[str, Any]:
     phase, draft = status.phase, status.draft
+    is_spec = status.position == "SPEC"
     criteria = draft.criteria if draft else ()
     return {
         "schemaVersion": 1,
@@ -86,11 +89,22 @@ def status_data(status: "Status") -> dict[str, Any]:
         "project": status.project,
         "loopPosition": status.position,
         "activePhase": phase and phase.name,
-        "activeDraft": phase and phase.id,
+        "activeDraft": phase.id if phase and not is_spec else None,
+        "activeSpec": phase.id if phase and is_spec else None,
         "tier": draft and draft.tier,
         "profile": status.profile,
         "draftTitle": draft and draft.title,
         "tasks": [{"id": name, "status": task.status} for name, task in status.tasks.items()],
-        "acs": [{"id": each.id, "title": each.title, "kind": each.kind} for each in criteria],
+        "acs": [
+            {"id": c.id, "title": c.title, "kind": c.kind, "state": _state(status.waits_on(c.id))}
+            for c in criteria
+        ],
+        "conductionDriftStreak": None,
         "next": {"command": status.command, "reason": status.reason},
     }
+
+
+def _state(waits_on: list[str]) -> str:
+    """Never `pass`: finished tasks prove nothing."""
+    stuck = (each for each in ("BLOCKED", "NEEDS_CONTEXT") if each in waits_on)
+    return next(stuck, "PENDING").lower().replace("_", "-")

@@ -4,18 +4,20 @@ from collections.abc import Iterator
 
 from cadence.engine.settle import Settlement
 from cadence.model.loop import FINISHED
+from cadence.views.gates import gate_lines
 from cadence.views.report import report_lines, tally
-from cadence.views.text import indented, problem_lines
 from cadence.workspace.project import shown
 
 
 def settlement_lines(settlement: Settlement) -> Iterator[str]:
     summary = settlement.summary
     yield from report_lines(summary.report, reasons=False)
-    for gate in summary.gates:
-        if gate.status != "passed":
-            yield f"\n{gate.gate}: {gate.status}" + (f" ({gate.note})" if gate.note else "")
-            yield from indented(problem_lines(gate.problems))
+    if lines := list(gate_lines(summary.gates)):
+        yield from ["", *lines]
+    if settlement.dry_run:
+        verdict = "would settle" if settlement.ok else "would be refused"
+        yield f"\nDry run: {summary.draft} {verdict} ({tally(summary.report)})."
+        return
     if settlement.ok:
         yield f"\nSettled {summary.draft}: {tally(summary.report)}."
         yield from settlement.notes

@@ -1,5 +1,6 @@
 """A project's folder, and the files that we keep in its `.cadence/`."""
 
+import os
 import re
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -36,6 +37,11 @@ class Phase:
     def id(self) -> str:
         return re.sub(r"(?i)-?DRAFT$", "", self.draft_path.stem)
 
+    @property
+    def arguments(self) -> str:
+        """PHASE and NUM, as commands take them."""
+        return f"{self.name} {self.id.rpartition('-')[2]}"
+
     def file(self, suffix: str) -> Path:
         return self.draft_path.with_name(f"{self.id}-{suffix}")
 
@@ -59,6 +65,11 @@ class Phase:
     @property
     def is_open(self) -> bool:
         return self.draft_path.exists() and not self.file("SUMMARY.json").exists()
+
+    @property
+    def awaits_draft(self) -> bool:
+        later = (self.draft_path, self.file("ABANDONED.md"), self.file("SUMMARY.json"))
+        return self.file("SPEC.md").exists() and not any(path.exists() for path in later)
 
 
 @dataclass(frozen=True)
@@ -87,6 +98,22 @@ class Project:
 
     def phases(self) -> list[Phase]:
         return [Phase(path) for path in sorted(self.home.glob(f"phases/*/*{_DRAFT_SUFFIX}"))]
+
+    def folders(self) -> list[str]:
+        home = self.home / "phases"
+        return [each.name for each in os.scandir(home) if each.is_dir()] if home.is_dir() else []
+
+    def unsettled(self) -> list[Phase]:
+        """Each DRAFT or SPEC with no SUMMARY. There may be thousands, so this avoids pathlib."""
+        home, found = f"{self.home}/phases/", set()
+        for folder in self.folders():
+            names = os.listdir(home + folder)
+            for name in names:
+                if name.endswith((_DRAFT_SUFFIX, "-SPEC.md")):
+                    draft = name.rpartition("-")[0]
+                    if f"{draft}-SUMMARY.json" not in names:
+                        found.add((folder, draft))
+        return [self.phase(*each) for each in sorted(found)]
 
     def chosen(self) -> Phase | None:
         """The DRAFT that this checkout last turned to."""

@@ -1,0 +1,29 @@
+"""The files that a plan or PROJECT.md rules out in words: "DO NOT edit `legacy/`"."""
+
+import re
+from collections.abc import Iterable
+
+from cadence.formats.globs import at_any_depth
+from cadence.model.config import Config
+from cadence.model.draft import Draft
+
+_VERB = r"(?:edit|change|modify|touch)"
+_PATH = r"(?:`[^`\n]+`|[\w.*/-]*(?:/[\w*-]*|\.\w+))"
+_RULE = re.compile(
+    rf"\b(?:do\s+not|don['\u2019]t|never|must\s+not)[\s*_]+{_VERB}[\s*_:]+"
+    r"(?:(?:anything|any\s+file|files)\s+(?:in|under)\s+)?"
+    rf"(?P<paths>{_PATH}(?:(?:\s*,\s*|,?\s+(?:or|and)\s+){_PATH})*)"
+    # "`api.py`'s signatures" or "`a.py` except ..." rules out less than the file.
+    r"(?=\**(?:\s*$|[.;!](?:\s|$)|\s+[(\u2013\u2014-]|:\s|\s+(?:because|as|since)\b))",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def forbidden_paths(texts: Iterable[str]) -> list[str]:
+    """Patterns for `globs.matches`. A rule that needs judgement is left to the reviewers."""
+    lists = (rule["paths"] for text in texts for rule in _RULE.finditer(text))
+    return [at_any_depth(path.strip("`")) for each in lists for path in re.findall(_PATH, each)]
+
+
+def blocks_strays(config: Config, draft: Draft) -> bool:
+    return str(draft.front.get("boundaryEnforcement", config.boundaries)).strip().lower() == "block"

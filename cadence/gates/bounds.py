@@ -1,0 +1,58 @@
+"""`boundary-scan`: git says what changed, so it does not matter which tool changed it."""
+
+from collections.abc import Iterator
+
+from cadence.formats import pytest_config
+from cadence.formats.boundaries import blocks_strays, forbidden_paths
+from cadence.formats.globs import matches_any
+from cadence.hookspecs import ChangedFile, Gate, Outcome, Work, hookimpl
+from cadence.model.proof import Problem
+
+_INSTALLED = [
+    *(".claude/settings*.json", ".claude/commands/cadence-*", ".claude/project-memory.json"),
+    *(".codex/hooks.json", ".agents/skills/cadence-*", ".mcp.json", ".memory/project-memory"),
+    *(".github/workflows/cadence*.yml", "cadence-report.html"),
+]
+"""What our own commands write outside `.cadence/`."""
+
+
+@hookimpl
+def cadence_gates() -> list[Gate[Work]]:
+    return [Gate("boundary-scan", stays_in_bounds, 30, stages=("task", "settle"))]
+
+
+def stays_in_bounds(work: Work) -> Outcome | None:
+    # Work that was handed to another agent is held to its files as soon as it comes back.
+    tasks = [work.tasks[work.task.id]] if work.task else work.tasks.values()
+    dispatched = any(each.extra.get("execution") == "dispatch" for each in tasks)
+    if work.task and not dispatched:
+        return None
+    allowed = list(work.contract.files) if work.contract else []
+    ruled_out = forbidden_paths(work.draft.boundaries)
+    if not (allowed or ruled_out):
+        return Outcome(ran=False, note="no task lists its files")
+    strays = list(_strays(work, allowed, ruled_out))
+    if not (dispatched or blocks_strays(work.config, work.draft)):
+        return Outcome(warnings=strays)
+    step = "Undo it, or add it to a task's `files:` and have the DRAFT approved again."
+    return Outcome([Problem(each, step) for each in strays])
+
+
+def _strays(work: Work, allowed: list[str], ruled_out: list[str]) -> Iterator[str]:
+    for file in work.changed():
+        if file.path in allowed or is_ours(file):
+            continue
+        if matches_any(file.path, ruled_out):
+            yield f"{file.path} changed, and the DRAFT's boundaries rule that out."
+        # Every criterion needs tests, whether or not a task lists them.
+        elif allowed and file.role != "test" and not matches_any(file.path, allowed):
+            yield f"{file.path} changed, and no approved task lists it."
+
+
+def is_ours(file: ChangedFile) -> bool:
+    if file.role != "config":
+        return matches_any(file.path, _INSTALLED)
+    # `init` registers our marker there, and the parsed settings leave that marker out.
+    texts = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
+    old, new = ([part or {} for part in pytest_config.split(file.path, text)] for text in texts)
+    return old == new

@@ -1,0 +1,79 @@
+"""The gates of approval that need no model."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from cadence.formats.boundaries import forbidden_paths
+from cadence.formats.globs import matches_any
+from cadence.hookspecs import Gate, Outcome, Work, hookimpl
+from cadence.model.config import Profile
+from cadence.model.draft import Task
+from cadence.model.proof import Problem
+from cadence.workspace.files import read_text
+from cadence.workspace.project import Project
+
+_MANY_FILES = 4
+
+
+@hookimpl
+def cadence_gates() -> list[Gate[Work]]:
+    return [
+        Gate("coherence-check", plan_is_coherent, 10, stages=("approve",)),
+        Gate("soft-cap", is_supervised, 20, stages=("approve",)),
+        Gate("approve", person_confirmed, 30, stages=("approve",)),
+    ]
+
+
+def plan_is_coherent(work: Work) -> Outcome:
+    rules = Project(work.root).home / "PROJECT.md"
+    ruled_out = forbidden_paths([read_text(rules)]) if rules.exists() else []
+    problems = [
+        Problem(
+            f"{task.id} lists {path}, which .cadence/PROJECT.md says not to edit.",
+            "Take it out of the task, or have that rule changed.",
+        )
+        for task in work.draft.tasks
+        for path in task.files
+        if matches_any(path, ruled_out)
+    ]
+    return Outcome([*problems, *_wrong_settings(work)], warnings=list(_doubts(work)))
+
+
+def _wrong_settings(work: Work) -> Iterator[Problem]:
+    """A misspelt setting would otherwise loosen the gates in silence."""
+    value = work.draft.front.get("boundaryEnforcement", "warn")
+    if str(value).strip().lower() not in ("warn", "block"):
+        yield Problem(f"`boundaryEnforcement` cannot be `{value}`.", "Use warn or block.")
+
+
+def _doubts(work: Work) -> Iterator[str]:
+    profiles = get_args(Profile)
+    if profiles.index(work.profile) < profiles.index(work.config.profile):
+        yield f"The DRAFT lowers the profile from {work.config.profile} to {work.profile}."
+    ruled_out = forbidden_paths(work.draft.boundaries)
+    for task in work.draft.tasks:
+        for path in task.files:
+            if matches_any(path, ruled_out):
+                yield f"{task.id} lists {path}, which the DRAFT's boundaries rule out."
+        yield from _size_doubts(task)
+
+
+def _size_doubts(task: Task) -> Iterator[str]:
+    is_large = len(task.files) >= _MANY_FILES or len(task.depends) > 1
+    if task.task_class == "mechanical" and (is_large or len(task.files) > 1):
+        yield f"{task.id} is called mechanical, but has several files or dependencies."
+    if not task.stop and (task.task_class == "complex" or (is_large and not task.task_class)):
+        yield f"{task.id} is complex, and has no `- stop:` line to say when to stop and ask."
+
+
+def is_supervised(work: Work) -> list[Problem]:
+    message = "A complex DRAFT under the `auto` profile would get no review and no confirmation."
+    step = (
+        "Split it, put `profile: standard` in its front matter, or have a person pass "
+        "`--waive soft-cap --reason TEXT`."
+    )
+    return [Problem(message, step)]
+
+
+def person_confirmed(work: Work) -> Outcome:
+    return Outcome() if work.terminal else Outcome(ran=False, note="nobody confirmed on a terminal")

@@ -1,0 +1,95 @@
+"""The reviewer on OpenAI's Chat Completions API, which servers of local models offer too."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from cadence.hookspecs import hookimpl
+from cadence.model.config import ReviewerSettings
+from cadence.model.review import Prompt, Reviewer, ReviewerError
+from cadence.reviewers import service
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+    from openai.types.chat import ChatCompletion, ChatCompletionMessageParam
+
+KEY = "OPENAI_API_KEY"
+
+
+@hookimpl
+def cadence_reviewer(settings: ReviewerSettings) -> Reviewer | None:
+    if settings.provider not in ("openai", "local"):
+        return None
+    if not settings.model:
+        raise ReviewerError("The reviewer has no model.", "Set `reviewer.model`.")
+    if settings.provider == "local" and not settings.base_url:
+        # Code meant for a local model must never go to the client's default address.
+        raise ReviewerError("The local reviewer has no address.", "Set `reviewer.base_url`.")
+    if not (service.key_in(KEY) or settings.base_url or os.environ.get("OPENAI_BASE_URL")):
+        step = f"Set {KEY}, or `reviewer.base_url` for a server that needs none."
+        raise ReviewerError("The openai reviewer has no key.", step)
+    service.require("openai")
+    return OpenAIReviewer(settings)
+
+
+@dataclass(frozen=True)
+class OpenAIReviewer:
+    settings: ReviewerSettings
+
+    @property
+    def name(self) -> str:
+        return f"{self.settings.provider}/{self.settings.model}"
+
+    def ask(self, prompt: Prompt, tick: Callable[[], None]) -> str:
+        import openai
+
+        hooks = {"response": [service.forbid_long_wait]}
+        client = openai.OpenAI(
+            # The client insists on a key, though most local servers want none.
+            api_key=service.key_in(KEY) or "none",
+            base_url=self.settings.base_url or None,
+            timeout=self.settings.timeout,
+            http_client=openai.DefaultHttpxClient(event_hooks=hooks),
+        )
+        with client, service.explained(openai, self.name, KEY, self.settings):
+            reply = service.within(self.settings.timeout, lambda: self._send(client, prompt), tick)
+            choice = reply.choices[0]
+            if choice.message.refusal or choice.finish_reason == "content_filter":
+                raise service.declined(self.name)
+            if choice.finish_reason != "stop":
+                raise service.cut_short(self.name, choice.finish_reason)
+            self._check_read_whole(prompt, reply.usage.prompt_tokens if reply.usage else 0)
+            return choice.message.content or ""
+
+    def _send(self, client: "OpenAI", prompt: Prompt) -> "ChatCompletion":
+        import openai
+
+        messages: list[ChatCompletionMessageParam] = [
+            {"role": "system", "content": prompt.instructions},
+            {"role": "user", "content": prompt.data},
+        ]
+        try:
+            return client.chat.completions.create(
+                model=self.settings.model,
+                messages=messages,
+                response_format={
+                    "type": "json_schema",
+                    "json_schema": {"name": "review", "strict": True, "schema": prompt.schema},
+                },
+            )
+        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+            if not re.search("response_format|json_schema", error.message):
+                raise
+        # This server takes no schema. The instructions give the form too, and we check it.
+        return client.chat.completions.create(model=self.settings.model, messages=messages)
+
+    def _check_read_whole(self, prompt: Prompt, tokens: int) -> None:
+        """Some local servers drop what exceeds their context. A word costs a token or more."""
+        words = len(re.findall(r"\w+", prompt.instructions + prompt.data))
+        if tokens and tokens < words * 0.8:
+            raise ReviewerError(
+                f"{self.name} read only {tokens:,} tokens of a question of {words:,} words.",
+                "Give the server a larger context, or lower `reviewer.max_bytes`.",
+            )

@@ -1,0 +1,107 @@
+"""From a SPEC to a settled phase, by following `next`; abandoning; `config`."""
+
+import pytest
+
+from tests.support.repo import DRAFT, draft_text
+from tests.support.work import CODE, HONEST, configured, records
+
+SPEC = DRAFT.replace("DRAFT", "SPEC")
+
+
+def follow(repo, position):
+    found = repo.cadence("next", "--json").json
+    command = found["legalMoves"][0]["command"]
+    assert found["position"] == position
+    assert repo.cadence("progress", "--json").json["command"] == command
+    assert repo.cadence("status", "--json").json["next"]["command"] == command
+    return repo.cadence(*command.split()[1:])
+
+
+def commands(repo):
+    return [move["command"] for move in repo.cadence("next", "--json").json["legalMoves"]]
+
+
+def test_following_next_leads_from_a_spec_to_a_settled_phase(repo):
+    configured(repo).cadence("spec", "new", "01-work", "01")
+    assert "placeholder" in follow(repo, "SPEC").err
+    assert repo.cadence("draft", "new", "01-work", "01").status == 1
+    repo.write({SPEC: draft_text().partition("## Tasks")[0]})
+    assert "spec-review: not run" in follow(repo, "SPEC").out
+    assert "from its SPEC" in follow(repo, "IDLE").out
+    assert follow(repo, "DRAFT").status == 0
+    assert follow(repo.write(CODE | HONEST), "BUILD").out.startswith("T1 is DONE")
+    assert "Settled 01-01" in follow(repo, "BUILD").out
+    assert "02-my-phase" in follow(repo, "IDLE").out
+
+
+def test_a_spec_edited_after_approval_seeds_nothing(repo):
+    configured(repo).write({SPEC: draft_text()}).cadence("spec", "approve", "01-work", "1")
+    repo.edit(SPEC, "it works", "it runs")
+    assert "changed after its approval" in repo.cadence("draft", "new", "01-work", "01").err
+    assert repo.cadence("spec", "check", "--json").json["status"] == "EDITED"
+
+
+def test_a_new_spec_does_not_displace_the_work_being_built(repo):
+    configured(repo).approved().cadence("spec", "new", "--title", "Sign in, again!")
+    assert (repo.root / ".cadence/phases/02-sign-in-again/02-01-SPEC.md").exists()
+    assert repo.cadence("status", "--json").json["activeDraft"] == "01-01"
+
+
+def test_next_respects_dependencies_and_puts_blocked_tasks_last(repo):
+    more = "### T2: B\n- depends: T3\n### T3: C\n"
+    configured(repo).write({DRAFT: draft_text() + more}).cadence("draft", "approve")
+    repo.cadence("block", "T1", "--notes", "No key")
+    assert commands(repo)[:2] == ["cadence done T3", "cadence done T1"]
+    found = repo.cadence("next", "--json").json
+    assert (found["remainingTasks"], found["blockedOn"]) == (["T1", "T2", "T3"], ["AC-1"])
+    assert repo.cadence("status", "--json").json["acs"][0]["state"] == "blocked"
+
+
+def test_with_several_open_drafts_next_offers_each(repo):
+    configured(repo).write({DRAFT: draft_text(), ".cadence/phases/P2/02-01-DRAFT.md": draft_text()})
+    assert commands(repo) == ["cadence draft approve 01-work 01", "cadence draft approve P2 01"]
+
+
+def test_the_json_has_the_typescript_tools_keys(repo):
+    configured(repo)
+    for command, keys in {
+        "next": "schemaVersion position remainingTasks blockedOn legalMoves",
+        "progress": "command reason",
+        "status": "schemaVersion project loopPosition activePhase activeDraft tier profile "
+        "draftTitle tasks acs conductionDriftStreak next",
+    }.items():
+        assert set(keys.split()) <= repo.cadence(command, "--json").json.keys()
+
+
+def test_an_abandoned_draft_is_kept_and_its_id_is_not_used_again(repo):
+    configured(repo).approved().write(CODE)
+    before = repo.snapshot()
+    assert repo.cadence("draft", "abandon", "--reason", "Not needed").status == 0
+    kept = repo.read(DRAFT.replace("DRAFT", "ABANDONED"))
+    assert kept.startswith(draft_text()) and "Not needed" in kept
+    assert repo.snapshot() == before
+    assert repo.cadence("status", "--json").json["loopPosition"] == "IDLE"
+    assert repo.settle().status == repo.cadence("draft", "new", "01-other", "01").status == 1
+
+
+def test_a_number_taken_on_the_default_branch_is_skipped_or_warned_of(repo):
+    configured(repo).commit()
+    repo.git("branch", "topic")
+    repo.write({DRAFT: draft_text()}).commit()
+    repo.git("switch", "topic")
+    assert "02-mine" in repo.cadence("draft", "new", "--title", "Mine").out
+    assert "main has the phase 01-work" in repo.cadence("draft", "new", "01-b").err
+    assert not repo.cadence("draft", "new", "01-b", "2", "--allow-phase-collision").err
+
+
+def test_config_is_read_and_set_by_name(repo):
+    configured(repo, reviewer__rounds="5", pytest_args="-x,-q")
+    assert repo.cadence("config", "get", "profile").out == "auto\n"
+    assert repo.cadence("config", "get", "pytest_args").out == '["-x", "-q"]\n'
+    assert "reviewer.rounds = 5\n" in repo.cadence("config", "get", "reviewer").out
+
+
+@pytest.mark.parametrize("args", [("get", "flor"), ("set", "flor", "x"), ("set", "floor", "x")])
+def test_a_wrong_setting_changes_nothing(repo, args):
+    before = records(configured(repo))
+    assert (repo.cadence("config", *args).status, records(repo)) == (2, before)

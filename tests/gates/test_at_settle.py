@@ -1,0 +1,132 @@
+"""Boundaries, tasks, anomalies, the dry run, and the flags that stand for waivers."""
+
+import json
+
+import pytest
+
+from cadence.engine.bypasses import BYPASSES, EVERY_GATE
+from cadence.engine.plugins import gates as known_gates
+from tests.support.repo import DRAFT, draft_text
+from tests.support.work import CODE, HOLLOW, HONEST, SUMMARY, configured, gates, records, statuses
+
+
+def test_the_scan_sees_every_way_of_changing_a_file_but_not_ours(repo, proven):
+    configured(repo, boundaries="block").write({"gone.py": "", "old.py": "x = 1"})
+    repo.git("add", "gone.py", "old.py")
+    repo.git("commit", "-m", "More")
+    repo.approved().write({"committed.py": ""}).git("add", "committed.py")
+    repo.git("commit", "-m", "Stray")
+    repo.git("mv", "old.py", "src/moved.py")
+    ours = {".claude/commands/cadence-done.md": "", ".mcp.json": "{}", "__pycache__/a.pyc": ""}
+    repo.write({"gone.py": None, "new é.txt": "", **CODE, **HONEST, **ours})
+    result = repo.settle()
+    assert result.refused == ["boundary-scan"]
+    strays = [p["message"].split(" changed")[0] for p in gates(result)["boundary-scan"]["problems"]]
+    assert strays == ["committed.py", "gone.py", "new é.txt", "old.py"]
+
+
+def test_a_stray_is_a_warning_by_default(repo, proven):
+    configured(repo).approved().write({"stray.py": ""})
+    result = repo.cadence("settle")
+    assert result.status == 0
+    assert "warning: stray.py changed" in result.out
+    assert "stray.py changed" in repo.read(SUMMARY.replace("json", "md"))
+
+
+def test_listing_a_file_counts_only_once_it_is_approved(repo, proven):
+    configured(repo).approved(front="boundaryEnforcement: block").write({"stray.py": ""})
+    repo.edit(DRAFT, "`src/`", "`src/`, `stray.py`")
+    assert repo.settle().refused == ["boundary-scan"]
+    repo.cadence("draft", "approve")
+    assert repo.settle().status == 0
+
+
+def test_a_boundary_in_words_beats_a_listed_folder(repo, proven):
+    text = draft_text() + "\n## Boundaries\n- DO NOT edit `src/calc.py`\n"
+    configured(repo, boundaries="block").write({DRAFT: text}).cadence("draft", "approve")
+    assert "boundary-scan" in repo.write(CODE).settle().refused
+
+
+def test_a_dispatched_task_is_held_to_its_files(repo, proven):
+    configured(repo).approved().write({"stray.py": ""})
+    task = ("build", "task", "T1", "--execution", "dispatch", "--model-class", "standard")
+    assert "stray.py" in repo.cadence(*task).err
+    assert repo.cadence(*task, "--allow-boundary-breach").status == 0
+    assert repo.settle().refused == ["boundary-scan"]
+
+
+def test_a_dry_run_reports_every_refusal_and_writes_nothing(repo):
+    configured(repo, boundaries="block", notify="file", required_skills="tdd").approved()
+    repo.cadence("block", "T1")
+    repo.edit(DRAFT, "it works", "it runs")
+    repo.write({"stray.txt": "", **CODE, **HOLLOW})
+    before = records(repo), repo.snapshot()
+    result = repo.settle("--dry-run")
+    assert (result.status, result.json["dryRun"]) == (1, True)
+    assert result.refused == [
+        *("draft-read", "structural-verifier", "boundary-scan", "skill-audit", "evidence-floor")
+    ]
+    assert (records(repo), repo.snapshot()) == before
+
+
+def test_a_dry_run_that_passes_settles_nothing(repo, proven):
+    before = records(configured(repo).approved())
+    result = repo.cadence("settle", "--dry-run")
+    assert (result.status, records(repo)) == (0, before)
+    assert "would settle" in result.out
+
+
+def test_a_done_task_needs_a_verify_line(repo, proven):
+    configured(repo).approved().edit(DRAFT, "- verify: pytest --cadence\n", "")
+    assert repo.settle().refused == ["task-verify-required"]
+
+
+def test_anomalies_reach_the_file_in_any_profile(repo, proven):
+    configured(repo, notify="file", profile="standard").approved(front="tier: quick-fix")
+    repo.cadence("block", "T1", "--notes", "No key")
+    assert repo.write({"stray.py": ""}).settle("--allow-open-tasks").status == 0
+    rows = [json.loads(row) for row in repo.read(".cadence/local/anomalies.jsonl").splitlines()]
+    assert [(row["kind"], row["draft"]) for row in rows] == [
+        (kind, "01-01") for kind in ("waiver", "warning", "task")
+    ]
+
+
+def test_each_bypass_flag_names_a_gate_and_is_hidden(repo):
+    names = {gate.name for gate in known_gates()} | {EVERY_GATE}
+    assert {gate for flags in BYPASSES.values() for gate in flags.values()} <= names
+    shown = repo.cadence("settle", "--help").out
+    assert "--waive" in shown
+    assert not [flag for flag in BYPASSES["settle"] if flag in shown]
+
+
+@pytest.mark.parametrize(
+    ("flags", "waived"),
+    [
+        (["--force"], [("evidence-floor", "")]),
+        (["--pass-all"], [("evidence-floor", "")]),
+        (["--evidence-floor-bypass", "AC-1:legacy"], [("evidence-floor", "AC-1")]),
+    ],
+)
+def test_a_bypass_is_a_recorded_waiver_and_proves_nothing(repo, flags, waived):
+    configured(repo).approved().write(CODE | HOLLOW)
+    assert repo.cadence("settle", "run", "--auto", *flags).status == 0
+    summary = json.loads(repo.read(SUMMARY))
+    assert [(each["gate"], each["criterion"]) for each in summary["waivers"]] == waived
+    assert summary["criteria"][0]["verdict"] == "waived"
+
+
+def test_force_does_not_open_a_sealed_gate(repo, proven):
+    configured(repo, sealed="structural-verifier").approved().cadence("block", "T1")
+    assert repo.settle("--force").refused == ["structural-verifier"]
+
+
+def test_several_verdicts_may_follow_one_flag(repo, proven):
+    configured(repo).approved("- kind: manual", "- kind: manual")
+    result = repo.cadence("settle", "--ac", "AC-1=pass:a", "AC-2=pass:b", "run", "--json")
+    assert [each["verdict"] for each in result.json["criteria"]] == ["attested"] * 2
+
+
+def test_without_a_terminal_nobody_is_said_to_have_judged(repo, proven):
+    configured(repo, profile="strict").approved(front="tier: quick-fix")
+    found = statuses(repo.settle())
+    assert (found["approve"], found["interactive-verdict"]) == ("not-run", "not-run")
