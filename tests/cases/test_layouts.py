@@ -1,0 +1,118 @@
+"""Wherever the code lives, and however it is installed, the base's code is what runs."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+import venv
+from importlib.metadata import distribution
+from pathlib import Path
+
+import pytest
+
+from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest
+from tests.support.repo import Repo
+
+GUARD = TEST.replace("AC-1", "AC-2").replace("(3) == 6", "(2) == 4")
+BOTH = {**WORK, "tests/test_guard.py": GUARD}
+NO_PYTHONPATH = {"pyproject.toml": "", ".gitignore": ".venv/\n__pycache__/\n_version.py\n"}
+
+
+def assert_told_apart(repo, cwd="."):
+    """Only a real run of each version proves the one test, and refuses the other."""
+    result = repo.cadence("settle", "--json", cwd=cwd)
+    assert result.refused == ["evidence-floor"], result.text
+    assert (result.criterion()["verdict"], result.first_no("AC-2")) == ("proven", "failed_before")
+
+
+def environment(root):
+    """One with pytest, and without Cadence. Returns its site-packages."""
+    venv.create(root / ".venv", symlinks=True)
+    site = Path(sysconfig.get_path("purelib", "venv", {"base": root / ".venv"}))
+    for name in ("pytest", "pluggy", "iniconfig", "packaging", "pygments"):
+        found = distribution(name)
+        for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
+            (site / top).symlink_to(found.locate_file(top))
+    return site
+
+
+@pytest.fixture
+def apart(repo, all_plugins):
+    repo.base(BASE | NO_PYTHONPATH)
+    return environment(repo.root)
+
+
+def test_flat_layout(repo):
+    flat = {"calc.py": BASE[CODE], "pyproject.toml": ""}
+    repo.base(flat).approved("", "", files="`*.py`")
+    assert_told_apart(repo.write({"calc.py": WORK[CODE], "test_a.py": TEST, "test_b.py": GUARD}))
+
+
+def test_editable_install_with_a_generated_file_and_metadata(repo, apart):
+    (apart / "calc.pth").write_text(str(repo.root / "src"))
+    (apart / "calc-1.dist-info").mkdir()
+    (apart / "calc-1.dist-info/METADATA").write_text("Name: calc\nVersion: 1\n")
+    head = "import _version, importlib.metadata\nVERSION = importlib.metadata.version('calc')\n"
+    repo.write({"src/_version.py": "", CODE: head + BASE[CODE]}).commit()
+    assert_told_apart(repo.approved("", "").write({**BOTH, CODE: head + WORK[CODE]}))
+    plain = [repo.root / ".venv/bin/python", "-m", "pytest", "--strict-markers"]
+    assert subprocess.run(plain, cwd=repo.root).returncode == 0
+
+
+def test_an_outdated_installed_copy(repo, apart):
+    shutil.copy(repo.root / CODE, apart)
+    assert_told_apart(repo.approved("", "").write(BOTH))
+
+
+def test_a_worktree_whose_environment_points_at_the_main_checkout(repo, apart):
+    (apart / "calc.pth").write_text(str(repo.root / "src"))
+    repo.git("worktree", "add", "-q", "../other")
+    assert_told_apart(Repo(repo.root.parent / "other").approved("", "").write(BOTH))
+
+
+def test_a_fixed_path_in_sys_path(repo):
+    hook = f"import sys\nsys.path.insert(0, {str(repo.root / 'src')!r})"
+    assert_told_apart(honest(repo, "", "", base={**NO_PYTHONPATH, "conftest.py": hook}).write(BOTH))
+
+
+def test_a_subfolder_of_a_monorepo_with_odd_names_inside_a_git_hook(tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "mono répo/libs/my calc", top=tmp_path / "mono répo")
+    honest(repo, "", "", base={"../other/lib.py": "A = 1"}).write({**BOTH, "../other/lib.py": ""})
+    monkeypatch.setenv("GIT_DIR", ".git")
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    assert_told_apart(repo, cwd="tests")
+    assert sorted(repo.pytest().json["files"]) == sorted([*BOTH, "pyproject.toml"])
+
+
+def test_an_environment_without_pytest_is_named(repo):
+    venv.create(repo.root / ".venv", symlinks=True)
+    result = honest(repo, base={".gitignore": ".venv"}).settle()
+    assert result.status == 1
+    assert "pytest is not installed" in result.err
+
+
+@pytest.mark.parametrize("step", [("add", "-A"), ("commit", "-qam", "Some")])
+def test_work_may_be_staged_or_committed(repo, step):
+    honest(repo).git(*step)
+    before = repo.snapshot()
+    assert (repo.settle().status, repo.snapshot()) == (0, before)
+
+
+@pytest.mark.parametrize("how", ["rebase", "merge"])
+def test_other_peoples_lines_are_not_ours(repo, how):
+    repo.base(BASE).git("switch", "-qc", "work")
+    repo.approved().write({NEW_TESTS: TEST, "src/ours.py": "A = 1"}).commit()
+    repo.git("switch", "-q", "main")
+    repo.write({CODE: WORK[CODE]}).git("commit", "-qam", "Theirs")
+    repo.git("switch", "-q", "work")
+    repo.git(how, "-q", "main")
+    result = repo.pytest()
+    assert (result.json["base"], result.first_no()) == (repo.git("rev-parse", "main"), "exercised")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX's limits on memory")
+def test_a_mutant_that_eats_memory_counts_for_nothing(repo):
+    code = "def fill(n):\n    kept = []\n    while len(kept) != n:\n        kept += [bytearray(10**7)] * 2\n"
+    test = TEST.replace("double(3) == 6", "double(2) is None").replace("double", "fill")
+    result = honest(repo).write({CODE: BASE[CODE] + code, NEW_TESTS: test}).settle()
+    assert result.checks()["sensitive"] in ("no", "unknown")

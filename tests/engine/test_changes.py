@@ -1,0 +1,114 @@
+"""`cadence verify changes`."""
+
+import pytest
+
+from tests.support.calc import BASE, CODE, NEW_TESTS, OLD_TESTS, TEST, WORK
+from tests.support.repo import Repo
+
+PLAIN = TEST.replace('@pytest.mark.ac("AC-1")\n', "")
+GUARD = "def test_guard():\n    assert double(2) == 4\n"
+FIXED = {CODE: WORK[CODE], NEW_TESTS: PLAIN}
+REFACTOR = {CODE: BASE[CODE].replace("x / 2", "x * 0.5")}
+ROWS = BASE[OLD_TESTS] + (
+    "from calc import double\n"
+    "@pytest.mark.parametrize('pair', [{}])\ndef test_rows(pair):\n"
+    "    assert double(pair[0]) == pair[1]\n"
+)
+
+
+def verify(repo, work, *args, base=None):
+    repo.base(BASE | (base or {})).git("switch", "-qc", "work")
+    repo.write(work).commit()
+    return repo.cadence("verify", "changes", "--base", "main", "--json", *args)
+
+
+def rows(result):
+    return {
+        each["id"].partition("::")[2]: "guard" if each["guard"] else each["verdict"]
+        for each in result.json["criteria"]
+    }
+
+
+def test_each_new_test_gets_a_row_and_a_guard_is_no_refusal(repo):
+    result = verify(repo, {**FIXED, NEW_TESTS: PLAIN + GUARD})
+    assert (result.status, rows(result)) == (0, {"test_double": "proven", "test_guard": "guard"})
+    assert repo.git("status", "--porcelain", "--ignored") == ""
+    assert "\nguard " in repo.cadence("verify", "changes").out
+
+
+@pytest.mark.parametrize(
+    ("work", "message"),
+    [
+        ({CODE: WORK[CODE]}, "no test was added"),
+        ({**FIXED, NEW_TESTS: PLAIN.replace("(3) == 6", "(2) == 4")}, "no test proves it"),
+        ({**FIXED, NEW_TESTS: PLAIN.replace("== 6", "is not None")}, "no test proves it"),
+        (REFACTOR, "--keep"),
+        ({**FIXED, CODE: WORK[CODE].replace("/ 2", "/ 4"), OLD_TESTS: None}, "would fail"),
+        ({**FIXED, CODE: WORK[CODE].replace("/ 2", "/ 4")}, "new failure"),
+    ],
+)
+def test_refused(repo, work, message):
+    result = verify(repo, work)
+    assert (result.status, result.json["ok"]) == (1, False)
+    assert message in result.out
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        {},
+        {"README.md": "Words", "docs/conf.py": "A = 1"},
+        {CODE: BASE[CODE].replace("    return x + 2", '    """Twice."""\n    return x+2  # Sic.')},
+        {NEW_TESTS: "from calc import double\n" + GUARD},
+        {**FIXED, OLD_TESTS: None},
+    ],
+)
+def test_passes(repo, work):
+    assert verify(repo, work).status == 0
+
+
+def test_only_the_new_row_gets_a_row_although_ids_shift(repo):
+    old, new = ROWS.format("(2, 4)"), ROWS.format("(3, 6), (2, 4)")
+    result = verify(repo, {CODE: WORK[CODE], OLD_TESTS: new}, base={OLD_TESTS: old})
+    assert (result.status, rows(result)) == (0, {"test_rows[pair0]": "proven"})
+
+
+def test_a_new_data_file_is_a_new_row(repo):
+    test = """
+        import pathlib, pytest
+        from calc import double
+        @pytest.mark.parametrize('name', sorted(p.name for p in pathlib.Path('tests/data').iterdir()))
+        def test_files(name):
+            assert double(int(name)) == int(open(f'tests/data/{name}').read())
+    """
+    base = {"tests/test_files.py": test, "tests/data/2": "4"}
+    result = verify(repo, {CODE: WORK[CODE], "tests/data/3": "6"}, base=base)
+    assert (result.status, rows(result)) == (0, {"test_files[3]": "proven"})
+
+
+def test_removing_an_xfail_is_a_changed_test(repo):
+    base = {NEW_TESTS: PLAIN.replace("def test", "@pytest.mark.xfail\ndef test")}
+    assert rows(verify(repo, FIXED, base=base)) == {"test_double": "proven"}
+
+
+@pytest.mark.parametrize(
+    ("work", "status"),
+    [
+        (REFACTOR, 0),
+        ({CODE: BASE[CODE].replace("x + 2", "2 + x")}, 1),
+        ({**REFACTOR, CODE: REFACTOR[CODE].replace("x + 2", "x * 2"), NEW_TESTS: PLAIN}, 1),
+    ],
+    ids=["old tests run it", "no test runs it", "behaviour changed"],
+)
+def test_keep(repo, work, status):
+    assert verify(repo, work, "--keep").status == status
+
+
+def test_a_shallow_clone_and_an_unknown_ref_get_the_command_that_mends_them(repo):
+    verify(repo, {"README.md": "Words"})
+    assert "git fetch" in repo.cadence("verify", "changes", "--base", "absent").err
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), "../shallow")
+    shallow = Repo(repo.root.parent / "shallow")
+    result = shallow.cadence("verify", "changes", "--base", "origin/main")
+    shallow.git(*result.err.split("`")[-4].split()[1:])
+    assert shallow.cadence("verify", "changes", "--base", "origin/main").status == 0
