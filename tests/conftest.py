@@ -1,3 +1,4 @@
+import compileall
 import os
 
 import pytest
@@ -9,6 +10,13 @@ _IDENTITY = {
     for who in ("AUTHOR", "COMMITTER")
     for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
 }
+
+
+def pytest_sessionstart(session):
+    """Where Python may not write bytecode, every child process would compile us again."""
+    if not hasattr(session.config, "workerinput"):
+        for package in ("cadence", "cadence_pytest_plugin", "hosts"):
+            compileall.compile_dir(session.config.rootpath / package, quiet=2)
 
 
 @pytest.fixture(autouse=True, scope="session")

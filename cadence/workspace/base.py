@@ -59,7 +59,7 @@ def before_approval(root: Path) -> str:
 
 def after_approval(root: Path, contract: Contract, contract_path: Path) -> str:
     """The approved base, with whatever has since come in from the default branch."""
-    base = git.commit_of(root, contract.base)
+    base = git.commit_of(root, contract.base) or _before_the_contract(root, contract_path)
     if base is None:
         raise CadenceError(
             f"The approved base, {contract.base[:12]}, is not in this clone.",
@@ -73,6 +73,12 @@ def after_approval(root: Path, contract: Contract, contract_path: Path) -> str:
             theirs = _before_our_work(root, base, theirs, contract, contract_path)
             base = joined(root, base, theirs)
     return base
+
+
+def _before_the_contract(root: Path, path: Path) -> str | None:
+    """A rebase replaced the base, and only the first checkout still holds the old commit."""
+    added = git.ask(root, "log", "-1", "--diff-filter=A", "--format=%H", "--", str(path))
+    return git.commit_of(root, f"{added}^") if added else None
 
 
 def _before_our_work(root: Path, base: str, tip: str, contract: Contract, path: Path) -> str:

@@ -116,3 +116,15 @@ def test_a_mutant_that_eats_memory_counts_for_nothing(repo):
     test = TEST.replace("double(3) == 6", "double(2) is None").replace("double", "fill")
     result = honest(repo).write({CODE: BASE[CODE] + code, NEW_TESTS: test}).settle()
     assert result.checks()["sensitive"] in ("no", "unknown")
+
+
+def test_a_clone_finds_the_base_after_a_rebase_replaced_it(repo):
+    repo.base(BASE).git("switch", "-qc", "work")
+    repo.commit("Earlier work")
+    repo.approved().write(WORK).commit()
+    repo.git("switch", "-q", "main")
+    repo.write({"src/theirs.py": "A = 1"}).commit()
+    repo.git("rebase", "-q", "main", "work")
+    repo.git("clone", "-q", repo.root.as_uri(), "../clone")
+    result = Repo(repo.root.parent / "clone").pytest()
+    assert (result.status, result.json["base"]) == (0, repo.git("rev-parse", "HEAD~"))
