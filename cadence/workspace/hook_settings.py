@@ -1,0 +1,133 @@
+"""Our entries in a host's hook settings: `{"hooks": {EVENT: [ENTRY, ...]}}`.
+
+Whatever is not ours stays byte for byte, and taking our entries out restores the file.
+"""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cadence.errors import FormatError
+from cadence.formats import jsonc
+from cadence.workspace import files
+
+Entry = dict[str, Any]
+Entries = Mapping[str, Sequence[Entry]]
+IsOurs = Callable[[Entry], bool]
+
+# An entry that went into an empty list, object or file says so, and that container outlives it.
+_KEEP = "_keep"
+_MEND = "Correct it and try again. The file was not changed."
+
+
+def entry(command: str, matcher: str = "", owner: str = "") -> Entry:
+    made: Entry = {"matcher": matcher} if matcher else {}
+    made["hooks"] = [{"type": "command", "command": command}]
+    return made | {"_managedBy": owner} if owner else made
+
+
+def installed(path: Path, is_ours: IsOurs) -> dict[str, list[Entry]]:
+    """Our entries in the file, by event."""
+    return _ours(read(path), is_ours)
+
+
+def install(path: Path, wanted: Entries, is_ours: IsOurs) -> bool:
+    """Make our entries exactly those wanted. Says whether the file changed."""
+    return save(path, merged(read(path), wanted, is_ours))
+
+
+def uninstall(path: Path, is_ours: IsOurs) -> bool:
+    return install(path, {}, is_ours)
+
+
+def read(path: Path) -> str | None:
+    """The exact text of a well-formed settings file, or None if there is no file."""
+    if not path.exists():
+        return None
+    files.read_text(path)  # Refuses what is too large, unreadable or not UTF-8.
+    text = path.read_bytes().decode()
+    if not text.strip("\ufeff \t\r\n"):
+        return "{}\n"
+    try:
+        _check_shape(path, text, jsonc.loads(text))
+    except json.JSONDecodeError as error:
+        raise FormatError(path, error.lineno, f"is not valid JSON ({error.msg})", _MEND) from error
+    return text
+
+
+def save(path: Path, text: str | None) -> bool:
+    """Write what `merged` gave. Says whether the file changed."""
+    if text == read(path):
+        return False
+    if text is None:
+        path.unlink()
+    else:
+        files.write_text(path, text)
+    return True
+
+
+def merged(text: str | None, wanted: Entries, is_ours: IsOurs) -> str | None:
+    """The text with exactly the wanted entries as ours. None stands for no file."""
+    present = _ours(text, is_ours)
+    if present == {event: list(entries) for event, entries in wanted.items()}:
+        return text
+    for event, entries in reversed(present.items()):
+        for _ in entries:
+            text = text and _without_last(text, event, is_ours)
+    for event, entries in wanted.items():
+        for item in entries:
+            text = _with(text, event, item)
+    return text
+
+
+def _check_shape(path: Path, text: str, settings: object) -> None:
+    def refuse(key: str, problem: str) -> FormatError:
+        line = text.count("\n", 0, max(text.find(json.dumps(key)), 0)) + 1
+        return FormatError(path, line, problem, _MEND)
+
+    if not isinstance(settings, dict):
+        raise FormatError(path, 1, "must hold a JSON object", _MEND)
+    if not isinstance(hooks := settings.get("hooks", {}), dict):
+        raise refuse("hooks", '"hooks" must be an object')
+    for event, entries in hooks.items():
+        if not isinstance(entries, list):
+            raise refuse(event, f'"{event}" must be a list of hook entries')
+
+
+def _ours(text: str | None, is_ours: IsOurs) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for event, entries in jsonc.loads(text or "{}").get("hooks", {}).items():
+        for item in entries:
+            if isinstance(item, dict) and is_ours(item):
+                item.pop(_KEEP, None)
+                found.setdefault(event, []).append(item)
+    return found
+
+
+def _with(text: str | None, event: str, item: Entry) -> str:
+    if text is None:
+        return jsonc.append("{}\n", (), {event: [item]}, "hooks")
+    settings = jsonc.loads(text)
+    if "hooks" not in settings:
+        return jsonc.append(text, (), {event: [_noting(item, settings, "file")]}, "hooks")
+    if event not in (hooks := settings["hooks"]):
+        return jsonc.append(text, ("hooks",), [_noting(item, hooks, "hooks")], event)
+    return jsonc.append(text, ("hooks", event), _noting(item, hooks[event], "event"))
+
+
+def _noting(item: Entry, container: object, name: str) -> Entry:
+    return item if container else item | {_KEEP: name}
+
+
+def _without_last(text: str, event: str, is_ours: IsOurs) -> str | None:
+    settings = jsonc.loads(text)
+    entries = settings["hooks"][event]
+    index = max(at for at, item in enumerate(entries) if isinstance(item, dict) and is_ours(item))
+    keep = entries[index].get(_KEEP)
+    if len(entries) > 1 or keep == "event":
+        return jsonc.remove(text, ("hooks", event, index))
+    if len(settings["hooks"]) > 1 or keep == "hooks":
+        return jsonc.remove(text, ("hooks", event))
+    text = jsonc.remove(text, ("hooks",))
+    return None if text.strip() == "{}" and keep != "file" else text
