@@ -4,6 +4,15 @@ import sys
 
 
 def main() -> int:
+    # A hook runs on every edit, and cannot wait for click to load.
+    if len(sys.argv) == 3 and sys.argv[1] == "hook":
+        from cadence.ambient.host import Host
+        from cadence.ambient.payload import EVENT_NAMES
+        from cadence.cli.hook_stream import serve_and_end
+
+        if sys.argv[2] in (*EVENT_NAMES, *EVENT_NAMES.values()):
+            serve_and_end(Host(), sys.argv[2])
+            return 0
     from cadence.cli.main import run
 
     return run(sys.argv[1:])

@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 
 import pluggy
 
+from cadence.ambient.host import Host
 from cadence.model.config import Config, Profile, ReviewerSettings
 from cadence.model.draft import Criterion, Draft, Task
 from cadence.model.loop import Attestation, Contract, Difference, GateResult, TaskProgress, Waiver
@@ -19,6 +20,7 @@ __all__ = [
     "Check",
     "CriterionProof",
     "Gate",
+    "Host",
     "Outcome",
     "Problem",
     "Prompt",
@@ -159,4 +161,10 @@ def cadence_evidence(
 @hookspec(firstresult=True)
 def cadence_reviewer(settings: ReviewerSettings) -> Reviewer | None:
     """The reviewer that `settings.provider` names, or None if it is not this plugin's."""
+    raise NotImplementedError
+
+
+@hookspec
+def cadence_hosts() -> Sequence[Host]:
+    """The coding agents that this plugin adapts, for `init --host` and `hook --host`."""
     raise NotImplementedError

@@ -34,6 +34,8 @@ COMMANDS = {
     "handoff": "handoff:handoff",
     "resume": "handoff:resume",
     "completion": "completion:completion",
+    "hook": "hook:hook",
+    "slash": "hook:slash",
 }
 INTERRUPTED, CRASHED = 130, 70
 

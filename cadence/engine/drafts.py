@@ -141,7 +141,7 @@ def _frozen(project: Project, draft: Draft, base_ref: str | None, terminal: bool
         terminal=terminal,
         terms=terms_of(project, draft),
         files=tuple(dict.fromkeys(path for task in draft.tasks for path in task.files)),
-        hooks=tuple(hooks) if isinstance(hooks, list) else (),
+        hooks=tuple(hooks) if isinstance(hooks, list) else (hooks,) if hooks else (),
         uncommitted_tests=uncommitted_tests(Change(project, commit)),
     )
 

@@ -15,6 +15,7 @@ from cadence.model.review import Reviewer, ReviewerError
 _BUILT_IN = (
     "cadence.evidence.commands",
     "cadence.gates.bounds",
+    "cadence.gates.denials",
     "cadence.gates.people",
     "cadence.gates.plan",
     "cadence.gates.proof",

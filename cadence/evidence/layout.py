@@ -84,6 +84,18 @@ class Layout:
             return "test"
         return "docs" if self._is_docs(file) else "product"
 
+    def patterns(self) -> list[tuple[str, list[str]]]:
+        """The roles as globs, for hooks, which cannot afford this class. In doubt, product."""
+        config, folders = self._config, (*sorted(_TEST_FOLDERS), "conftest.py")
+        return [
+            ("litter", [f"**/{name}" for name in _LITTER]),
+            ("test", [*config.tests, *(f"**/{name}" for name in self._modules)]),
+            ("docs", list(config.docs)),
+            ("product", list(config.sources)),
+            ("test", [*(f"**/{name}" for name in folders), *self._test_folders]),
+            ("docs", [*_HOUSEKEEPING, *(f"*{suffix}" for suffix in _PROSE)]),
+        ]
+
     def _within(self, file: PurePosixPath, mark: str) -> bool:
         return any(self._holds(folder, mark) for folder in file.parents[:-1])
 

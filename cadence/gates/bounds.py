@@ -8,7 +8,7 @@ from cadence.formats.globs import matches_any
 from cadence.hookspecs import ChangedFile, Gate, Outcome, Work, hookimpl
 from cadence.model.proof import Problem
 
-_INSTALLED = [
+INSTALLED = [
     *(".claude/settings*.json", ".claude/commands/cadence-*", ".claude/project-memory.json"),
     *(".codex/hooks.json", ".agents/skills/cadence-*", ".mcp.json", ".memory/project-memory"),
     *(".github/workflows/cadence*.yml", "cadence-report.html"),
@@ -51,7 +51,7 @@ def _strays(work: Work, allowed: list[str], ruled_out: list[str]) -> Iterator[st
 
 def is_ours(file: ChangedFile) -> bool:
     if file.role != "config":
-        return matches_any(file.path, _INSTALLED)
+        return matches_any(file.path, INSTALLED)
     # `init` registers our marker there, and the parsed settings leave that marker out.
     texts = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
     old, new = ([part or {} for part in pytest_config.split(file.path, text)] for text in texts)

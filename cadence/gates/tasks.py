@@ -2,6 +2,7 @@
 
 import re
 
+from cadence.ambient.activity import activity
 from cadence.hookspecs import Gate, Settling, hookimpl
 from cadence.model.loop import FINISHED
 from cadence.model.proof import Problem
@@ -42,7 +43,7 @@ def skills_were_used(settling: Settling) -> list[Problem] | None:
     required = dict.fromkeys([*settling.config.required_skills, *re.findall(r"[\w:./-]+", words)])
     if not required:
         return None
-    invoked: tuple[str, ...] = ()  # Hooks record these.
+    invoked = activity(settling.root, settling.contract.draft).skills
     # A plugin's skill is invoked as `plugin:name`.
     used = {name.lower() for skill in invoked for name in (skill, skill.rpartition(":")[2])}
     step = "Use it in a session that has Cadence's hooks installed."

@@ -1,11 +1,13 @@
 """A project's settings. Each has a default that suits most projects."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from cadence.model.proof import Floor
 
 Profile = Literal["auto", "standard", "strict"]
+Level = Literal["off", "advisory", "blocking"]
 Transport = Literal["stderr", "file", "webhook", "none"]
 
 # A field's `check` gives the next step if the value is wrong.
@@ -31,6 +33,23 @@ class ReviewerSettings:
 
 
 @dataclass(frozen=True)
+class CheckSettings:
+    """The five checks that hooks make, and what they need to know."""
+
+    lint: Level = "advisory"
+    stop: Level = "blocking"
+    push: Level = "advisory"
+    docs: Level = "advisory"
+    memory: Level = "advisory"
+    lint_commands: Mapping[str, str] = field(default_factory=dict)
+    """A command for each glob. The file's path is appended to it."""
+    push_command: str = ""
+    docs_map: Mapping[str, str] = field(default_factory=dict)
+    """For each glob of code, the doc that must change with it."""
+    memory_bytes: int = field(default=40_000, metadata=_POSITIVE)
+
+
+@dataclass(frozen=True)
 class Config:
     profile: Profile = "auto"
     floor: Floor = "proven"
@@ -48,3 +67,6 @@ class Config:
     required_skills: tuple[str, ...] = ()
     notify: Transport = "stderr"
     reviewer: ReviewerSettings = field(default_factory=ReviewerSettings)
+    checks: CheckSettings = field(default_factory=CheckSettings)
+    hooks: tuple[Any, ...] = ()
+    """Rules as they were typed. `formats.hooks` reads them."""

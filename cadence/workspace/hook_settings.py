@@ -75,8 +75,8 @@ def merged(text: str | None, wanted: Entries, is_ours: IsOurs) -> str | None:
     for event, entries in reversed(present.items()):
         for _ in entries:
             text = text and _without_last(text, event, is_ours)
-    for event, entries in wanted.items():
-        for item in entries:
+    for event in wanted:
+        for item in wanted[event]:
             text = _with(text, event, item)
     return text
 

@@ -48,7 +48,12 @@ class Phase:
     def draft(self) -> Draft:
         from cadence.formats.draft import parse_draft
 
-        return parse_draft(read_text(self.draft_path), shown(self.draft_path))
+        draft = parse_draft(read_text(self.draft_path), shown(self.draft_path))
+        if "hooks" in draft.front:
+            from cadence.formats.hooks import check_rules
+
+            check_rules(draft.front["hooks"], draft.id, shown(self.draft_path))
+        return draft
 
     def contract(self) -> Contract | None:
         path = self.file("CONTRACT.json")
@@ -88,7 +93,12 @@ class Project:
     @cached_property
     def config(self) -> Config:
         path = self.home / "config.toml"
-        return parse_config(read_text(path), shown(path)) if path.exists() else Config()
+        config = parse_config(read_text(path), shown(path)) if path.exists() else Config()
+        if config.hooks:
+            from cadence.formats.hooks import check_rules
+
+            check_rules(config.hooks, "config.toml", shown(path))
+        return config
 
     def lock(self, name: str = "write") -> AbstractContextManager[None]:
         return locked(self.local / f"{name}.lock")

@@ -60,11 +60,16 @@ class Run:
 
 class Host:
     name = program = ""
+    statuses = (0,)
 
     def __init__(self, home):
         self.home = Path(home)
         self.home.mkdir(parents=True, exist_ok=True)
         self.executable = Path(os.environ[VARIABLE], "node_modules", ".bin", self.program)
+
+    def install(self, cwd, *flags):
+        command = [f"cadence-host-{self.name}", "install", *flags]
+        subprocess.run(command, cwd=cwd, env=self.environment(), check=True, capture_output=True)
 
     def environment(self):
         """Nothing is inherited. Our own scripts and node are on PATH."""
@@ -93,7 +98,7 @@ class Host:
         done = subprocess.run(command, input=json.dumps(job), capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         result = json.loads(done.stdout)
-        assert result["status"] == 0, (
+        assert result["status"] in self.statuses, (
             f"{self.name} ended with {result['status']}: {result['output']}"
         )
         return Run(result["output"], result["requests"])
@@ -117,6 +122,16 @@ class ClaudeCode(Host):
     def shell(self, command):
         return call("Bash", {"command": command})
 
+    def delegate(self):
+        job = {"description": "Look", "prompt": "Look around", "run_in_background": False}
+        return [call("Agent", job), say("Finished.")]
+
+    def compact(self, cwd):
+        """The first run after the conversation is compacted."""
+        self.run(cwd, "Begin")
+        self.run(cwd, "/compact", flags=["--continue"])
+        return self.run(cwd, "Go on", flags=["--continue"])
+
     def write(self, path, text):
         """Create a file. The path must be absolute."""
         return call("Write", {"file_path": str(path), "content": text})
@@ -124,12 +139,30 @@ class ClaudeCode(Host):
 
 class Codex(Host):
     name, program = "codex", "codex"
+    trusts_all, trusted = True, ""
 
     def arguments(self, cwd, prompt, flags):
         self.configure(cwd)
         # The namespace is the sandbox, and nobody is there to review the hooks.
-        trust = ["--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust"]
-        return ["exec", *trust, *flags, prompt]
+        trust = ["--dangerously-bypass-hook-trust"] * self.trusts_all
+        return ["exec", "--sandbox", "danger-full-access", *trust, *flags, prompt]
+
+    def trust_hooks(self, cwd):
+        """Store each hook's hash, as `/hooks` does when the user accepts it."""
+        client = {"clientInfo": {"name": "test", "version": "1"}}
+        requests = [
+            {"id": 1, "method": "initialize", "params": client},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(cwd)]}},
+        ]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        command = [*UNSHARE, self.executable, "app-server"]
+        with subprocess.Popen(command, cwd=cwd, env=self.environment(), **pipes) as server:
+            print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
+            listing = next(each for each in map(json.loads, server.stdout) if each.get("id") == 2)
+            server.kill()
+        for hook in listing["result"]["data"][0]["hooks"]:
+            key, digest = json.dumps(hook["key"]), hook["currentHash"]
+            self.trusted += f'[hooks.state.{key}]\ntrusted_hash = "{digest}"\n'
 
     def environment(self):
         return super().environment() | {"MOCK_API_KEY": "dummy"}
@@ -142,11 +175,20 @@ class Codex(Host):
             'model = "gpt-5.5"\nmodel_provider = "mock"\n'
             f'[model_providers.mock]\nname = "mock"\nbase_url = "{URL}/v1"\n'
             'env_key = "MOCK_API_KEY"\nwire_api = "responses"\n'
-            f'[projects.{json.dumps(str(top))}]\ntrust_level = "trusted"\n'
+            f'[projects.{json.dumps(str(top))}]\ntrust_level = "trusted"\n{self.trusted}'
         )
 
     def shell(self, command):
         return call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30000})
+
+    def delegate(self):
+        spawn = call("spawn_agent", {"message": "Look around"}) | {"namespace": "multi_agent_v1"}
+        return [spawn, self.shell("sleep 3")]
+
+    def compact(self, cwd):
+        """A run whose conversation is compacted before its last request."""
+        flags = ["-c", "model_auto_compact_token_limit=5"]
+        return self.run(cwd, "Begin", [self.shell("true")], flags=flags)
 
     def write(self, path, text):
         """Create a file."""

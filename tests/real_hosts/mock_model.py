@@ -47,6 +47,7 @@ def responses_events(step, number):
         item = {"type": "function_call", "arguments": json.dumps(step["input"])}
     if "tool" in step:
         item |= {"name": step["tool"], "call_id": f"call_{number}"}
+        item |= {"namespace": step["namespace"]} if "namespace" in step else {}
     usage = {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
@@ -62,7 +63,7 @@ class Handler(BaseHTTPRequestHandler):
         if route not in ("messages", "responses"):
             self.send_error(404)
             return
-        step, number = self.server.next_step(request)
+        step, number = self.server.next_step(request, "x-openai-subagent" in self.headers)
         events = (messages_events if route == "messages" else responses_events)(step, number)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -80,12 +81,13 @@ class Model(ThreadingHTTPServer):
         self.steps = iter(script)
         self.requests = []
 
-    def next_step(self, request):
+    def next_step(self, request, is_aside):
         # Hosts also ask for titles and summaries; those requests offer no tools.
         if not request.get("tools"):
             return LAST_WORDS, 0
         self.requests.append(request)
-        return next(self.steps, LAST_WORDS), len(self.requests)
+        # Codex's subagents run beside their parent, and would race it for the script.
+        return LAST_WORDS if is_aside else next(self.steps, LAST_WORDS), len(self.requests)
 
 
 def raise_loopback():

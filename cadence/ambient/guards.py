@@ -1,0 +1,54 @@
+"""What our own gates say before a tool runs. They run nothing and record nothing."""
+
+from __future__ import annotations
+
+import os
+
+from cadence.ambient import bounds
+from cadence.ambient.checkout import find
+from cadence.ambient.events import DENY, Answer, at_level
+from cadence.ambient.turn import Turn
+
+# A command that holds none of these is not worth the time to parse it.
+_OF_INTEREST = ("cadence", ".json", ".toml", "summary")
+
+
+def before_tool(turn: Turn) -> list[Answer]:
+    if turn.event.is_edit:
+        links = (path for path in turn.event.paths if path not in turn.paths)
+        denials = [Answer(DENY, why) for why in map(bounds.protection, links) if why]
+        return denials + [_before_edit(turn, path) for path in turn.paths]
+    text = turn.event.command.lower()
+    return _before_command(turn) if any(word in text for word in _OF_INTEREST) else []
+
+
+def pushes(turn: Turn) -> bool:
+    return "push" in turn.event.command and any(
+        command.starts("git", "push") for command in turn.commands()
+    )
+
+
+def _before_edit(turn: Turn, path: str) -> Answer:
+    snapshot = turn.snapshot
+    is_abroad = os.path.isabs(path) and not bounds.protection(path)
+    if is_abroad and snapshot["contract_path"] and (other := find(path)):
+        text = f"Cadence: {path} is in {other.root}, but this work is in {turn.checkout.root}."
+        return at_level("blocking" if snapshot["blocks_strays"] else "advisory", text)
+    return bounds.before_edit(snapshot, path)
+
+
+def _before_command(turn: Turn) -> list[Answer]:
+    from cadence.ambient import excuses
+
+    answers, folder, contract = [], "", turn.snapshot["contract_path"]
+    for command in turn.commands():
+        if command.starts("cd") and len(command.words) == 2:
+            folder = os.path.join(folder, os.path.expanduser(command.words[1]))
+        answers.append(excuses.before_command(turn.snapshot, command))
+        for name in excuses.written_by(command):
+            path = turn.resolved(os.path.join(folder, name))
+            if command.starts("rm") and contract.startswith(f"{path}/"):
+                path = contract
+            if bounds.protection(path) or path == bounds.CONFIG:
+                answers.append(bounds.before_edit(turn.snapshot, path))
+    return answers

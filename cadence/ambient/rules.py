@@ -1,0 +1,116 @@
+"""Which declared rules answer an event."""
+
+from __future__ import annotations
+
+import os
+from fnmatch import fnmatchcase
+
+from cadence.ambient.events import (
+    ALLOW,
+    ASK,
+    CONTEXT,
+    DENY,
+    EDIT_TOOLS,
+    HALT,
+    QUIET,
+    Answer,
+    Event,
+)
+from cadence.formats.globs import matches_any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cadence.model.hooks import Rule
+
+_RETRY = "Do it in a way that the rule allows, or ask the user to change the rule."
+
+
+def answers(rules: list[Rule], event: Event) -> list[tuple[Rule, Answer]]:
+    """Each rule that applies, with what it says. The event's paths are relative to the root."""
+    said = [(rule, _answer(rule, event)) for rule in rules if rule["event"] == event.name]
+    return [(rule, answer) for rule, answer in said if answer]
+
+
+def against_editing(rules: list[Rule], path: str) -> list[Rule]:
+    """The rules that name the file and deny editing it."""
+    edit = Event("PreToolUse", "", tool="Edit", paths=(path,))
+    said = answers([rule for rule in rules if rule["path"]], edit)
+    return [rule for rule, answer in said if answer.decision in (DENY, HALT)]
+
+
+def _answer(rule: Rule, event: Event) -> Answer:
+    name, decision, message = rule["name"], rule["decision"], rule["message"]
+    try:
+        if not _applies(rule, event):
+            return Answer()
+    except Exception as error:
+        if decision not in (DENY, ASK, HALT):
+            return Answer()
+        return Answer(DENY, f"Cadence cannot evaluate {name}, so it denies this: {error}. {_RETRY}")
+    if decision == CONTEXT:
+        return Answer(context=message)
+    if decision == QUIET:
+        return Answer(quiet=True)
+    if rule["mend"]:
+        return Answer(DENY, f"Cadence cannot evaluate {name}, so it denies this. {message}")
+    verb = {ALLOW: "allows this", ASK: "asks the user", DENY: "denies this", HALT: "halts the work"}
+    retry = _RETRY if decision == DENY else ""
+    return Answer(
+        decision, " ".join(filter(None, [f"Cadence: {name} {verb[decision]}.", message, retry]))
+    )
+
+
+def _applies(rule: Rule, event: Event) -> bool:
+    if rule["mend"] and _mends(rule["mend"], event):
+        return False
+    if rule["tool"] and event.tool and not any(_names(each, event.tool) for each in rule["tool"]):
+        return False
+    if event.unreadable:
+        raise ValueError(event.unreadable)
+    # A grant must cover all that the call does; a restriction needs one part of it.
+    enough = all if rule["decision"] == ALLOW else any
+    if rule["path"] and not (event.paths and enough(_covers(rule, path) for path in event.paths)):
+        return False
+    if rule["prompt"]:
+        return any(fnmatchcase(event.text.lower(), f"*{each.lower()}*") for each in rule["prompt"])
+    if rule["command"]:
+        return bool(event.command) and _runs(rule, event.command)
+    return bool(event.tool or not rule["tool"])
+
+
+def _mends(file: str, event: Event) -> bool:
+    """The way out of a rule that cannot be read is to read and edit its file."""
+    if event.command:
+        return file in event.command and not set(event.command) & set(";&|\n`$")
+    return set(event.paths) == {file}
+
+
+def _names(pattern: str, tool: str) -> bool:
+    # Hosts name their edit tools differently, and each can do the others' work.
+    if pattern in EDIT_TOOLS:
+        return tool in EDIT_TOOLS
+    return (
+        fnmatchcase(tool.lower(), pattern.lower())
+        if "*" in pattern
+        else pattern.lower() == tool.lower()
+    )
+
+
+def _covers(rule: Rule, path: str) -> bool:
+    # `**` must not grant the whole disk.
+    if rule["decision"] == ALLOW and os.path.isabs(path):
+        return matches_any(path.lstrip("/"), [each for each in rule["path"] if each[0] == "/"])
+    return matches_any(path.lstrip("/"), rule["path"])
+
+
+def _runs(rule: Rule, line: str) -> bool:
+    from cadence.ambient.shell import commands
+
+    def fits(words: list[str]) -> bool:
+        text = " ".join(words)
+        return any(fnmatchcase(text, p) or fnmatchcase(text, f"{p} *") for p in rule["command"])
+
+    found = commands(line)
+    if rule["decision"] == ALLOW:
+        return bool(found) and all(fits(each.spellings[0]) and not each.redirects for each in found)
+    return any(fits(words) for each in found for words in each.spellings)

@@ -1,0 +1,60 @@
+"""One event in one project, with the facts that several decisions share."""
+
+from __future__ import annotations
+
+import os
+
+from cadence.ambient.checkout import Checkout
+from cadence.ambient.events import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cadence.ambient.session import Session
+    from cadence.ambient.shell import Command
+    from cadence.model.hooks import Snapshot
+
+
+class Turn:
+    def __init__(self, checkout: Checkout, snapshot: Snapshot, event: Event) -> None:
+        self.checkout, self.snapshot, self.event = checkout, snapshot, event
+        self.rewritten: list[str] = []
+        """The snapshot's sources that changed since the last event."""
+        self._session: Session | None = None
+        self.paths = list(dict.fromkeys(map(self.resolved, event.paths)))
+        """The files that the event's paths lead to."""
+        # A rule judges a link by its own name as well as by the file that it leads to.
+        event.paths = tuple(dict.fromkeys([*self.paths, *map(self._link_itself, event.paths)]))
+
+    def resolved(self, typed: str) -> str:
+        return self.checkout.relative(os.path.realpath(self._absolute(typed)))
+
+    def _absolute(self, typed: str) -> str:
+        return os.path.join(self.event.cwd, os.path.expanduser(typed))
+
+    def _link_itself(self, typed: str) -> str:
+        folder, name = os.path.split(self._absolute(typed))
+        whole = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+        return self.checkout.relative(whole)
+
+    def record(self, kind: str, **facts: object) -> None:
+        self.checkout.record(self.snapshot["draft"], kind, session=self.event.session, **facts)
+
+    @property
+    def session(self) -> Session:
+        if self._session is None:
+            from cadence.ambient.session import Session
+
+            self._session = Session(self.checkout, self.event)
+        return self._session
+
+    def close(self) -> None:
+        if self._session:
+            self._session.save()
+
+    def commands(self) -> list[Command]:
+        from cadence.ambient import shell
+
+        try:
+            return shell.commands(self.event.command)
+        except shell.Unparsable:
+            return []  # The shell will refuse it too.

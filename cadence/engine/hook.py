@@ -1,0 +1,51 @@
+"""Answers one hook event. It runs on every edit, so what it imports is guarded by a test."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from cadence.ambient.checkout import Checkout, find
+from cadence.ambient.events import Event
+from cadence.ambient.host import Host, reply
+from cadence.ambient.payload import read_event
+from cadence.ambient.respond import respond
+from cadence.ambient.turn import Turn
+
+_SNAPSHOT = "snapshot.json"
+
+
+def handle(payload: bytes, host: Host, named: str = "") -> str:
+    """The JSON to print, or nothing. Bad input and our own faults go to the project's log."""
+    # A host that reviews the work for us is not the agent that is doing it.
+    if os.environ.get("CADENCE_REVIEWING"):
+        return ""
+    event = read_event(payload, named)
+    if (checkout := find(event.cwd)) is None:
+        return ""
+    if event.unreadable:
+        checkout.log(f"{event.name or 'An event'} was not checked: {event.unreadable}.")
+    try:
+        answer = reply(event.name, respond(_turn(checkout, event), host))
+    except Exception:
+        checkout.log_fault(event.name)
+        checkout.save(_SNAPSHOT, {})  # It may be the cause, and the next event makes it anew.
+        return ""
+    return json.dumps(answer) if answer else ""
+
+
+def log(payload: bytes, message: str) -> None:
+    if checkout := find(read_event(payload).cwd):
+        checkout.log(message)
+
+
+def _turn(checkout: Checkout, event: Event) -> Turn:
+    snapshot = checkout.load(_SNAPSHOT)
+    rewritten = checkout.outdated(snapshot) if "sources" in snapshot else []
+    if rewritten or "sources" not in snapshot:
+        from cadence.engine.snapshot import compile_snapshot
+
+        checkout.save(_SNAPSHOT, snapshot := compile_snapshot(checkout))
+    turn = Turn(checkout, snapshot, event)
+    turn.rewritten = rewritten
+    return turn

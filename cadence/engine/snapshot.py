@@ -1,0 +1,171 @@
+"""Compiles what hooks need to know of a project into plain JSON, which they read cheaply."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from cadence.ambient.bounds import CONFIG
+from cadence.ambient.checkout import Checkout
+from cadence.engine.declared import Declared
+from cadence.engine.phases import open_phases
+from cadence.engine.proving import LAST_REPORT, base_of
+from cadence.engine.status import Status, status
+from cadence.errors import CadenceError
+from cadence.evidence.layout import Layout, pytest_settings
+from cadence.evidence.terms import differences, terms_of
+from cadence.formats import stored
+from cadence.formats.boundaries import forbidden_paths
+from cadence.formats.globs import ignore_patterns
+from cadence.formats.hooks import compiled_checks
+from cadence.formats.report import SCHEMA
+from cadence.formats.standing import standings
+from cadence.gates.bounds import INSTALLED
+from cadence.model.config import Config
+from cadence.model.draft import Draft
+from cadence.model.hooks import Snapshot, blank_snapshot
+from cadence.model.loop import Contract
+from cadence.workspace import base, git
+from cadence.workspace.files import read_text
+from cadence.workspace.project import Phase, Project
+
+_MOST_IGNORED = 200
+
+
+def compile_snapshot(checkout: Checkout) -> Snapshot:
+    """What cannot be read becomes a problem to tell, and leaves the rest in force."""
+    return _Compiler(checkout).compile()
+
+
+class _WithDefaults(Project):
+    """A project whose configuration cannot be read."""
+
+    config = Config()
+
+
+class _Compiler:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout, self.root = checkout, Path(checkout.root)
+        self.project: Project = _WithDefaults(self.root)
+        self.declared = Declared()
+        self.snapshot = blank_snapshot(compiled_checks(Config().checks))
+        self.phase: Phase | None = None
+        self.contract: Contract | None = None
+
+    def compile(self) -> Snapshot:
+        for step in (self._config, self._phase, self._contract, self._loop, self._git):
+            with self._reporting():
+                step()
+        self.snapshot["rules"] = self.declared.rules
+        self.snapshot["problems"] = list(dict.fromkeys(self.declared.problems))
+        return self.snapshot
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except CadenceError as error:
+            self.declared.problems.append(f"{error.message.rstrip('.')}. {error.next_step}")
+        except Exception:
+            self.checkout.log_fault("Reading the project")
+
+    def _watch(self, path: Path) -> str:
+        """Call it before reading the file, so that a write in between is noticed next time."""
+        name = self.checkout.relative(str(path))
+        self.snapshot["sources"][name] = self.checkout.stamp(name)
+        return name
+
+    def _config(self) -> None:
+        self._watch(self.root / CONFIG)
+        self.declared.read_config(self.root)
+        if not self.declared.problems:
+            project = Project(self.root)
+            self.snapshot["checks"] = compiled_checks(project.config.checks)
+            self.project = project
+
+    def _phase(self) -> None:
+        for name in ("state.json", "phases"):
+            self._watch(self.project.home / name)
+        if len(found := open_phases(self.project)) == 1:
+            self.phase = phase = found[0]
+            self.snapshot["draft"] = phase.id
+            self.snapshot["draft_path"] = self._watch(phase.draft_path)
+            for suffix in ("PROGRESS.json", "SUMMARY.json"):
+                self._watch(phase.file(suffix))
+
+    def _contract(self) -> None:
+        if not self.phase:
+            return
+        name = self._watch(self.phase.file("CONTRACT.json"))
+        try:
+            self.contract = contract = self.phase.contract()
+        except CadenceError as error:
+            self.declared.unreadable(self.root, name, error)
+            raise
+        if contract:
+            self.declared.add(contract.hooks, self.phase.id, name)
+            self.snapshot["contract_path"] = name
+            self.snapshot["files"] = list(contract.files)
+            self.snapshot["forbidden"] = forbidden_paths([contract.terms.get("boundaries", "")])
+            self.snapshot["blocks_strays"] = _blocks_strays(contract)
+
+    def _loop(self) -> None:
+        now, snapshot = status(self.project), self.snapshot
+        snapshot["position"], snapshot["next_step"] = now.position, _next_step(now)
+        snapshot["tasks"] = {name: task.status for name, task in now.tasks.items()}
+        if any(task.extra.get("execution") == "dispatch" for task in now.tasks.values()):
+            snapshot["blocks_strays"] = True
+        if now.position == "SPEC" and now.phase:
+            self._watch(now.phase.file("SPEC.md"))
+        # Before approval a DRAFT is being written, and its mistakes are no news.
+        if self.phase and (now.draft or self.contract):
+            draft = now.draft or self.phase.draft()
+            snapshot["title"] = draft.title
+            snapshot["replaces"] = [test for each in draft.criteria for test in each.replaces]
+            self._amendments(draft)
+            self._evidence(draft)
+
+    def _amendments(self, draft: Draft) -> None:
+        if self.contract and not isinstance(self.project, _WithDefaults):
+            self._watch(pytest_settings(self.root)[0] or self.root / "pytest.ini")
+            changes = differences(self.contract.terms, terms_of(self.project, draft))
+            self.snapshot["amended"] = [each.term for each in changes]
+
+    def _evidence(self, draft: Draft) -> None:
+        snapshot, path = self.snapshot, self.project.local / LAST_REPORT
+        name = self._watch(path)
+        snapshot["criteria"] = standings(draft, snapshot["tasks"], None)
+        if not (stamp := snapshot["sources"][name]):
+            return
+        with stored.reading(read_text(path), name, SCHEMA, "Run `pytest --cadence`.") as report:
+            if report["draft"] == draft.id:
+                snapshot["criteria"] = standings(draft, snapshot["tasks"], report)
+                snapshot["evidence"], snapshot["evidence_at"] = report["files"], stamp[0]
+
+    def _git(self) -> None:
+        if not (log := git.ask(self.root, "rev-parse", "--git-path", "logs/HEAD")):
+            return
+        # Each commit, merge and checkout adds to it, and may move the base.
+        self._watch(self.root / log)
+        self._watch(ignore := self.root / ".gitignore")
+        self.snapshot["kinds"] = Layout(self.project).patterns()
+        if self.contract:
+            lines = ignore.read_text("utf-8-sig", "replace") if ignore.is_file() else ""
+            present = sorted(git.ignored(self.root), key=len)[:_MOST_IGNORED]
+            self.snapshot["ignored"] = [*ignore_patterns(lines), *present, *INSTALLED]
+        if self.phase and self.contract:
+            self.snapshot["base"] = base_of(self.project, self.phase, None)
+        elif git.commit_of(self.root, "HEAD"):
+            self.snapshot["base"] = base.before_approval(self.root)
+
+
+def _blocks_strays(contract: Contract) -> bool:
+    """As it was approved, so that editing the DRAFT lifts nothing."""
+    terms = contract.terms
+    mode = terms.get("front matter: boundaryEnforcement") or terms.get("config.toml: boundaries")
+    return (mode or "").lower() == "block"
+
+
+def _next_step(now: Status) -> str:
+    if now.moves[0].name == "record-task":
+        return f"build the task, run `pytest --cadence`, then `{now.command}`. {now.reason}"
+    return f"`{now.command}`" + ("" if now.position == "IDLE" else f". {now.reason}")

@@ -1,0 +1,120 @@
+"""Hook rules, from `config.toml` or a DRAFT's front matter.
+
+A mistake raises ValueError, whose text says what to write instead.
+"""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any, cast
+
+from cadence.errors import FormatError
+from cadence.formats.globs import at_any_depth
+from cadence.model.config import CheckSettings
+from cadence.model.hooks import Checks, Rule
+
+PERMISSION_EVENTS = ("PreToolUse", "PermissionRequest")
+TOOL_EVENTS = (*PERMISSION_EVENTS, "PostToolUse", "PostToolUseFailure")
+EVENTS = (
+    *TOOL_EVENTS,
+    *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop"),
+    *("SubagentStart", "SubagentStop", "PreCompact", "Notification"),
+)
+_PLACES = {
+    "allow_tool": PERMISSION_EVENTS,
+    "ask_user": PERMISSION_EVENTS,
+    "deny_tool": (*TOOL_EVENTS, "UserPromptSubmit", "Stop", "SubagentStop"),
+    "additional_context": EVENTS,
+    "suppress_output": EVENTS,
+    "halt": EVENTS,
+    "tool": TOOL_EVENTS,
+    "path": TOOL_EVENTS,
+    "command": TOOL_EVENTS,
+    "prompt": ("UserPromptSubmit",),
+}
+_MATCHERS = ("tool", "path", "command", "prompt")
+DECISIONS = tuple(name for name in _PLACES if name not in _MATCHERS)
+RESTRICTIONS = ("deny_tool", "ask_user", "halt")
+
+
+def compiled_checks(settings: CheckSettings) -> Checks:
+    checks = cast(Checks, asdict(settings))
+    checks["lint_commands"] = {at_any_depth(k): v for k, v in settings.lint_commands.items()}
+    checks["docs_map"] = {at_any_depth(k): v for k, v in settings.docs_map.items()}
+    return checks
+
+
+def check_rules(declared: object, source: str, path: str) -> None:
+    """Refuse the file if one of its rules cannot be read."""
+    try:
+        parse_rules(declared, source, may_grant=source == "config.toml")
+    except ValueError as error:
+        raise FormatError(path, None, "has a rule that cannot be read", str(error)) from error
+
+
+def parse_rules(declared: object, source: str, *, may_grant: bool) -> list[Rule]:
+    rules = []
+    for name, data in numbered(declared, source):
+        try:
+            rules.append(parse_rule(data, name, may_grant=may_grant))
+        except ValueError as error:
+            raise ValueError(f"In {name}: {error}") from error
+    return rules
+
+
+def numbered(declared: object, source: str) -> list[tuple[str, object]]:
+    items = declared if isinstance(declared, list | tuple) else [declared] if declared else []
+    return [(f"{source} rule {number}", data) for number, data in enumerate(items, 1)]
+
+
+def parse_rule(data: object, name: str, *, may_grant: bool) -> Rule:
+    if not isinstance(data, dict):
+        raise ValueError("Write each rule as keys and values, with at least a `decision`.")
+    keys = ("event", *_MATCHERS, "decision", "message")
+    given = {_one_of(key, keys, "a key of a rule"): value for key, value in data.items()}
+    event = _one_of(given.get("event", "PreToolUse"), EVENTS, "an event")
+    decision = _one_of(given.get("decision", ""), DECISIONS, "a decision")
+    for used in (decision, *(key for key in _MATCHERS if key in given)):
+        if event not in _PLACES[used]:
+            raise ValueError(f"`{used}` applies only to {', '.join(_PLACES[used])}.")
+    if decision == "allow_tool" and not may_grant:
+        raise ValueError("A DRAFT cannot grant a permission. Move the rule to config.toml.")
+    message = " ".join(_strings(given, "message"))
+    if decision == "additional_context" and not message:
+        raise ValueError("Add the `message` that the model should get.")
+    return Rule(
+        name=name,
+        event=event,
+        tool=[tool.strip() for each in _strings(given, "tool") for tool in each.split("|")],
+        path=[at_any_depth(each) for each in _strings(given, "path")],
+        command=[" ".join(each.split()) for each in _strings(given, "command")],
+        prompt=_strings(given, "prompt"),
+        decision=decision,
+        message=message,
+        mend="",
+    )
+
+
+def is_harmless(data: object) -> bool:
+    """Whether a rule that cannot be read is plainly no restriction."""
+    decision = data.get("decision") if isinstance(data, dict) else None
+    return decision in DECISIONS and decision not in RESTRICTIONS
+
+
+def _strings(given: dict[str, Any], key: str) -> list[str]:
+    if key not in given:
+        return []
+    values = given[key] if isinstance(given[key], list) else [given[key]]
+    if not values or not all(isinstance(each, str) and each.strip() for each in values):
+        raise ValueError(f"Write `{key}` as text, or as a list of texts.")
+    return [each.strip() for each in values]
+
+
+def _one_of(typed: object, choices: Iterable[str], what: str) -> str:
+    known = {choice.lower(): choice for choice in choices}
+    word = str(typed).strip().lower()
+    if word in known:
+        return known[word]
+    near = difflib.get_close_matches(word, known, n=1, cutoff=0.5)
+    hint = f"Did you mean `{known[near[0]]}`?" if near else f"Use {', '.join(known.values())}."
+    raise ValueError(f"`{typed}` is not {what}. {hint}" if word else f"Name {what}. {hint}")

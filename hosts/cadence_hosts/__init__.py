@@ -1,0 +1,1 @@
+"""Adapters for coding agents. They translate and install, and decide nothing."""

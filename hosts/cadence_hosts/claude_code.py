@@ -1,0 +1,63 @@
+"""Claude Code: hooks in `.claude/settings.json`, and slash commands in `.claude/commands/`."""
+
+from __future__ import annotations
+
+from cadence.ambient.host import Host
+from cadence_hosts._shim import run
+
+_EDITS = "Edit|Write|MultiEdit|NotebookEdit"
+
+
+class ClaudeCode(Host):
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = "claude-code"
+        self.settings = ".claude/settings.json"
+        self.shim = "cadence-host-claude-code"
+        self.capabilities = dict.fromkeys(
+            ("hooks", "blockingHooks", "slashCommands", "skills", "subagents", "streaming"), True
+        )
+        # A rule may name any tool, and must hold without a new install.
+        self.matchers = {
+            "PreToolUse": (_EDITS, "Bash", f"^(?!({_EDITS}|Bash)$).*"),
+            "PostToolUse": (_EDITS, "Skill", "Bash", f"^(?!({_EDITS}|Skill|Bash)$).*"),
+        }
+
+    def command_files(self, cadence: str) -> dict[str, str]:
+        from cadence.formats.commands import COMMANDS
+
+        return {f".claude/commands/cadence-{name}.md": _command(name, cadence) for name in COMMANDS}
+
+
+def _command(name: str, cadence: str) -> str:
+    """The host pastes `$ARGUMENTS` unquoted, so they travel in a quoted here-document.
+
+    The block runs without our hooks, so only the user may invoke the command.
+    """
+    from cadence.formats.commands import COMMANDS, END_OF_ARGUMENTS, MARKER, afterword
+
+    command = COMMANDS[name]
+    hint = f'argument-hint: "{command.hint}"\n' if command.hint else ""
+    tools = ", ".join(dict.fromkeys(["Bash(cadence:*)", "Read", f"Bash({cadence}:*)"]))
+    return f"""\
+---
+description: {command.description}
+{hint}allowed-tools: {tools}
+disable-model-invocation: true
+---
+
+{MARKER}
+
+```!
+{cadence} slash {name} <<'CADENCE_ARGUMENTS'
+$ARGUMENTS
+{END_OF_ARGUMENTS}
+CADENCE_ARGUMENTS
+```
+
+{afterword(name)}
+"""
+
+
+def main() -> None:
+    run(ClaudeCode())

@@ -1,0 +1,146 @@
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from cadence_hosts._cli import adapter
+from click.testing import CliRunner
+
+from cadence.engine import hosts
+from cadence.engine.host_health import diagnose
+from cadence.errors import FormatError
+from cadence.formats.commands import MARKER
+from tests.support.agent import HOSTS
+
+BIN = str(Path(sys.executable).parent)
+CLAUDE, CODEX = HOSTS.values()
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "mine"}]}
+
+
+@pytest.fixture(autouse=True)
+def _own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("CODEX_HOME", raising=False)
+    monkeypatch.setenv("PATH", BIN + os.pathsep + os.environ["PATH"])
+
+
+@pytest.fixture(params=HOSTS)
+def host(request):
+    return HOSTS[request.param]
+
+
+def run(host, repo, *args):
+    result = CliRunner().invoke(
+        adapter, [*args, "--cwd", str(repo.root)], obj=host, catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def entries(host, repo):
+    return json.loads(repo.read(host.settings))["hooks"]
+
+
+def test_install_is_portable_repeatable_and_reversible(repo, host):
+    repo.write({host.settings: json.dumps({"z": 1, "hooks": {"PreToolUse": [THEIRS]}}, indent=4)})
+    before = repo.snapshot()
+    assert "15 commands" in run(host, repo, "install").stdout
+    installed = repo.snapshot()
+    assert entries(host, repo)["PreToolUse"][0] == THEIRS
+    assert not any(BIN.encode() in text for text in installed.values())
+    assert "Already installed" in run(host, repo, "install").stdout
+    assert repo.snapshot() == installed
+    run(host, repo, "uninstall")
+    assert repo.snapshot() == before
+
+
+def test_uninstall_leaves_no_file_or_folder_of_ours(repo, host):
+    run(host, repo, "install")
+    run(host, repo, "uninstall")
+    assert [path.name for path in repo.root.iterdir()] == [".git"]
+
+
+@pytest.mark.parametrize("tool", ["Edit", "NotebookEdit", "Bash", "Skill", "Read", "mcp__a__Edit"])
+def test_each_tool_meets_exactly_one_entry(repo, tool):
+    run(CLAUDE, repo, "install")
+    for event in ("PreToolUse", "PostToolUse"):
+        assert (
+            sum(bool(re.fullmatch(e["matcher"], tool)) for e in entries(CLAUDE, repo)[event]) == 1
+        )
+
+
+def test_the_typescript_adapters_entries_and_commands_are_replaced(repo, host):
+    old = {"hooks": [{"type": "command", "command": "npx old hook"}], "_managedBy": "cadence"}
+    command = next(iter(host.command_files("cadence")))
+    settings = json.dumps({"_managedBy": "cadence", "hooks": {"Stop": [old, THEIRS], "Old": [old]}})
+    repo.write({host.settings: settings, command: f"{MARKER}\n!npx old progress\n"})
+    run(host, repo, "install")
+    assert "npx" not in repo.read(host.settings) + repo.read(command)
+    assert list(json.loads(repo.read(host.settings))) == ["hooks"]
+    assert THEIRS in entries(host, repo)["Stop"]
+
+
+def test_a_command_without_the_marker_is_the_users(repo, host):
+    name = next(iter(host.command_files("cadence")))
+    repo.write({name: "Mine\n"})
+    assert f"{name} is yours" in run(host, repo, "install").stderr
+    run(host, repo, "uninstall")
+    assert repo.read(name) == "Mine\n"
+
+
+def test_front_matter_comes_first_and_is_yaml(host):
+    for text in host.command_files("cadence").values():
+        nothing, front, body = text.split("---\n", 2)
+        assert (nothing, MARKER in body) == ("", True)
+        assert all(isinstance(value, str | bool) for value in yaml.safe_load(front).values())
+
+
+def test_a_malformed_file_is_refused_before_anything_is_written(repo, host):
+    before = repo.write({host.settings: '{\n"a": 1\n"b": 2}'}).snapshot()
+    with pytest.raises(FormatError, match=r"\.json:3: "):
+        run(host, repo, "install")
+    assert repo.snapshot() == before
+
+
+def test_comments_are_kept_with_a_warning(repo, host):
+    repo.write({host.settings: "// mine\n{}\n"})
+    assert "while it holds comments" in run(host, repo, "install").stderr
+    assert repo.read(host.settings).startswith("// mine\n")
+
+
+def test_local_names_just_the_files_with_absolute_paths(repo):
+    warning = run(CLAUDE, repo, "install", "--local", "--no-commands").stderr
+    assert (".claude/settings.json" in warning, "commands" in warning) == (True, False)
+    assert entries(CLAUDE, repo)["Stop"][0]["hooks"][0]["command"].startswith(BIN)
+    warning = run(CLAUDE, repo, "install", "--local", "--no-hooks").stderr
+    assert ("settings" in warning, ".claude/commands/cadence-*" in warning) == (False, True)
+
+
+def test_the_shim_the_core_and_the_file_can_be_named(repo):
+    flags = ["--command", f"uv run {CLAUDE.shim}", "--cadence", "uv run cadence"]
+    run(CLAUDE, repo, "install", "--settings", "own.json", *flags)
+    assert f"uv run {CLAUDE.shim} hook --cadence 'uv run cadence'" in repo.read("own.json")
+    assert "\nuv run cadence slash done" in repo.read(".claude/commands/cadence-done.md")
+
+
+def test_init_installs_each_host_and_refuses_an_unknown_one_first(repo):
+    result = repo.base({}).cadence("init", "--host", "vim")
+    assert (result.status, "claude-code, codex" in result.err) == (2, True)
+    assert not (repo.root / ".cadence").exists()
+    result = repo.cadence("init", "--host", "claude", "--host", "codex")
+    assert "`/hooks`" in result.err
+    assert all("Stop" in entries(host, repo) for host in HOSTS.values())
+
+
+def test_diagnosis_fires_the_hook_and_names_what_a_host_cannot_do(repo):
+    repo.write({".cadence/config.toml": '[[hooks]]\ndecision = "ask_user"\n'})
+    assert diagnose(repo.root) == []
+    hosts.install(repo.root, CLAUDE, hosts.Setup(command="true"))
+    hosts.install(repo.root, CODEX, hosts.Setup())
+    broken, fired, *warnings = diagnose(repo.root)
+    assert (broken.ok, broken.is_warning, fired.ok) == (False, False, True)
+    assert "trusted project" in warnings[0].message
+    assert "rule 1 becomes `deny_tool`" in warnings[-1].message

@@ -1,0 +1,134 @@
+"""The loop on the real hosts: what the model received, and what happened to the files."""
+
+import json
+import shlex
+import subprocess
+import sys
+
+from cadence.ambient.activity import activity
+from tests.real_hosts.harness import say
+from tests.support.agent import BASE, CONTRACT, WORK, building
+from tests.support.repo import DRAFT, draft_text
+
+BLOCK = "boundaryEnforcement: block"
+
+
+def heredoc(path, text):
+    return f"cat > {path} <<'END'\n{text}END"
+
+
+def test_the_brief_is_heard_at_the_start_and_after_compaction(host, repo):
+    host.install(building(repo).root)
+    assert "DRAFT 01-01 (The work) is in BUILD" in host.run(repo.root, "Go").heard(0)
+    assert "DRAFT 01-01 (The work) is in BUILD" in host.compact(repo.root).heard()
+
+
+def test_a_denied_edit_does_not_happen_and_a_shell_write_is_told(host, repo):
+    host.install(building(repo, front=BLOCK).root)
+    repo.commit()
+    script = [host.write(repo.root / "src/new.py", "x = 1\n"), host.shell("ls src/new.py")]
+    run = host.run(repo.root, "Go", [*script, host.shell(heredoc("src/new.py", "x = 1\n"))])
+    assert "src/new.py is outside the files approved for 01-01" in run.heard(1)
+    assert "No such file" in run.heard(2)
+    assert "src/new.py has changed" in run.heard(3)
+
+
+def test_a_warning_and_lint_feedback_are_heard(host, repo):
+    command = json.dumps(f"{shlex.quote(sys.executable)} -m ruff check --no-cache")
+    host.install(building(repo, config=f'[checks.lint_commands]\n"*.py" = {command}\n').root)
+    run = host.run(repo.root, "Go", [host.write(repo.root / "src/new.py", "import os\n")])
+    assert "src/new.py is outside the files approved" in run.heard(1)
+    assert "`os` imported but unused" in run.heard(1)
+    assert repo.read("src/new.py") == "import os\n"
+
+
+def test_the_stop_reminder_is_heard_once_however_the_tree_changes(host, repo):
+    host.install(building(repo).root)
+    again = [
+        step for n in range(4) for step in (say("Done."), host.shell(f"echo {n} > src/calc.py"))
+    ]
+    run = host.run(repo.root, "Go", [host.shell("cadence done T1"), *again])
+    assert "marked done, but these criteria are unproven" in run.heard(2)
+    assert len(run.requests) == 4
+
+
+def test_the_agent_cannot_waive_a_gate(host, repo):
+    host.install(building(repo).root)
+    waive = "cadence done T1; cadence settle --waive evidence-floor --reason fine"
+    assert "a waiver is the user's decision" in host.run(
+        repo.root, "Go", [host.shell(waive)]
+    ).heard(1)
+    assert repo.cadence("status", "--json").json["loopPosition"] == "BUILD"
+
+
+def test_the_draft_of_the_agents_worktree_applies(claude, repo):
+    claude.install(building(repo, front=BLOCK).root)
+    repo.write({".gitignore": "trees/\n"}).commit()
+    repo.git("worktree", "add", "-q", "trees/a")
+    repo.edit(DRAFT, "src/calc.py", "**")
+    repo.cadence("draft", "approve")
+    stray = repo.root / "trees/a/src/new.py"
+    run = claude.run(repo.root, "Go", [claude.shell("cd trees/a"), claude.write(stray, "x\n")])
+    assert "Cadence: src/new.py is outside the files approved" in run.heard(2)
+    assert not stray.exists()
+
+
+def test_a_slash_commands_arguments_stay_text(claude, repo):
+    claude.install(building(repo).root)
+    claude.allowed = "Read"
+    run = claude.run(repo.root, '/cadence-block T1 --notes "it\'s \\"$(touch a)\\" `touch b`; é"')
+    task = json.loads(repo.read(CONTRACT.replace("CONTRACT", "PROGRESS")))["tasks"]["T1"]
+    assert (task["status"], task["notes"]) == ("BLOCKED", 'it\'s "$(touch a)" `touch b`; é')
+    assert not list(repo.root.glob("[ab]"))
+    assert "T1 is BLOCKED" in run.heard(0)
+
+
+def test_a_refused_slash_command_reaches_the_model(claude, repo):
+    claude.install(building(repo).root, "--local")
+    claude.allowed = "Read"
+    heard = claude.run(repo.root, "/cadence-settle", env={"PATH": "/usr/bin:/bin"}).heard(0)
+    assert "AC-1 is not proven" in heard
+    assert "Refused, with exit status 1" in heard
+
+
+def test_codex_finds_the_commands_as_skills(codex, repo):
+    codex.install(building(repo).root)
+    run = codex.run(repo.root, '$cadence-done T9 --notes "it\'s"', [codex.shell("cadence done T9")])
+    assert "Run `cadence done` with the user's arguments" in run.heard(0)
+    assert "has no task `T9`" in run.heard(1)
+    assert activity(repo.root, "01-01").skills == ("cadence-done",)
+
+
+def test_codex_runs_the_hooks_once_they_are_trusted(codex, repo):
+    codex.install(building(repo).root)
+    codex.trusts_all = False
+    assert "DRAFT 01-01" not in codex.run(repo.root, "Go").heard(0)
+    codex.trust_hooks(repo.root)
+    assert "DRAFT 01-01" in codex.run(repo.root, "Go").heard(0)
+    again = ["cadence-host-codex", "install"]
+    assert not subprocess.run(
+        again, cwd=repo.root, env=codex.environment(), capture_output=True
+    ).stderr
+
+
+def test_from_draft_to_settle(host, repo):
+    repo.base(BASE)
+    init = ["cadence", "init", "--host", host.name]
+    subprocess.run(init, cwd=repo.root, env=host.environment(), check=True, capture_output=True)
+    repo.commit()
+    script = [
+        host.shell("cadence draft new 01-work 01"),
+        host.shell(heredoc(DRAFT, draft_text(files="`src/calc.py`"))),
+        host.shell("cadence draft approve"),
+        host.shell(heredoc("src/calc.py", WORK["src/calc.py"])),
+        host.shell("cadence done T1"),
+        say("All done."),
+        host.write(repo.root / "tests/test_double.py", WORK["tests/test_double.py"]),
+        host.shell("cadence settle"),
+    ]
+    run = host.run(repo.root, "Add double()", script)
+    assert "AC-1 Case 1: no run has checked it" in run.heard(6)
+    assert len(run.requests) == 9
+    summary = json.loads(repo.read(CONTRACT.replace("CONTRACT", "SUMMARY")))
+    assert [each["verdict"] for each in summary["criteria"]] == ["proven"]
+    assert not (repo.root / ".cadence/local/hooks/errors.log").exists()
