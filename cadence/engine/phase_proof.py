@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from cadence.engine.phase_history import History
 from cadence.engine.plugins import plugins
@@ -33,10 +34,11 @@ def shortfall(proof: CriterionProof) -> tuple[Problem, ...]:
 
 class Repetition:
     def __init__(
-        self, project: Project, ledger: Ledger, history: History, standing: Standing
+        self, project: Project, ledger: Ledger, history: History, standing: Standing, outputs: Sequence[Path]
     ) -> None:
+        """`outputs` are files in the tree that are no part of the change."""
         self._project, self._ledger, self._history = project, ledger, history
-        self._standing = standing
+        self._standing, self._outputs = standing, outputs
 
     def repeat(self, entry: Entry, result: PhaseResult, progress: Progress) -> PhaseResult:
         wanted = [each for each in result.criteria if each.status == "holds"]
@@ -59,7 +61,7 @@ class Repetition:
     def _proofs(
         self, entry: Entry, wanted: Sequence[Rechecked], commit: str, progress: Progress
     ) -> dict[str, CriterionProof]:
-        project, change = self._project, Change(self._project, commit)
+        project, change = self._project, Change(self._project, commit, self._outputs)
         cases, proofs = [], {}
         with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
             facts = {"config": project.config, "draft": entry.draft, "workbench": lab}

@@ -134,7 +134,9 @@ def _mutated(checked: Rechecked, found: CriterionProof | None) -> Rechecked:
     proof = replace(checked.proof, checks=checks, survivors=found.survivors, mutants=found.mutants)
     if proof.verdict == "unproven":
         return replace(checked, status="drifted", proof=proof, problems=shortfall(proof))
-    return replace(checked, proof=proof)
+    doubt = found.checks["sensitive"]
+    notes = () if doubt.holds else (f"its tests were edited, and mutants could not try them: {doubt.reason}",)
+    return replace(checked, proof=proof, notes=checked.notes + notes)
 
 
 def _unearned(entry: Entry, criterion: Criterion, claimed: ClaimedCriterion) -> str:

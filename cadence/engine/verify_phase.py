@@ -1,12 +1,14 @@
 """`cadence verify phase`: does what was settled still hold, in this checkout?"""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from cadence.engine.phase_history import History
 from cadence.engine.phase_proof import Repetition
 from cadence.engine.phase_recheck import Recheck
 from cadence.engine.phases import draft_id
 from cadence.engine.proving import project_lab
+from cadence.engine.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.heirs import Heirs, Search
 from cadence.evidence.lab import Lab
@@ -31,6 +33,7 @@ def verify_phase(
     base_ref: str | None = None,
     every: bool = False,
     test_run: bool = True,
+    shards: Path | None = None,
     progress: Progress = silent,
 ) -> PhasesVerified:
     """`changed` and `every` may be joined: all phases, with six checks for the new ones."""
@@ -38,6 +41,9 @@ def verify_phase(
         raise UsageError("Say which settled phases to verify, in one way.", _CHOICES)
     if changed != bool(base_ref):
         raise UsageError("`--changed` and `--base REF` go together.", _CHOICES)
+    if shards and not test_run:
+        raise UsageError("`--shards` brings a run of the tests.", "Leave out `--no-test-run`.")
+    merged = merge_shards(project, shards) if shards else None
     ledger = Ledger(project)
     history = History(project, ledger, base_ref) if base_ref else None
     entries = _named(project, ledger, phase, number) if phase else ledger.entries
@@ -48,12 +54,12 @@ def verify_phase(
     if history and any(each.draft for each in history.new):
         search.selectors.update(filter(tree.layout.is_test_module, history.change.files))
     with project_lab(project, tree, plan_for(tree, None), progress, full=False) as lab:
-        record = _run(search, lab) if test_run else search.unrun()
+        record = merged.record if merged else _run(search, lab) if test_run else search.unrun()
         standing = Standing(tree, record, Heirs(tree, record, owed, ledger))
         recheck = Recheck(project, ledger, history, standing, lab if test_run else None)
         found = {entry: recheck.result(entry) for entry in entries}
         if test_run and history:
-            repetition = Repetition(project, ledger, history, standing)
+            repetition = Repetition(project, ledger, history, standing, merged.paths if merged else ())
             found |= {each: repetition.repeat(each, found[each], progress) for each in history.new}
         results = recheck.with_mutants(found, thorough=bool(phase))
     results += history.removed() if history else ()

@@ -1,0 +1,143 @@
+"""Recording one shard of a suite, and merging all of them into the record of a whole run."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from cadence.engine.phases import active_phase
+from cadence.engine.proving import base_of
+from cadence.errors import CadenceError, UsageError
+from cadence.evidence.change import Change
+from cadence.evidence.heirs import Search
+from cadence.evidence.ledger import Ledger
+from cadence.evidence.plans import plan_for
+from cadence.evidence.standing import unchanged_tree
+from cadence.formats.journal import read_journal
+from cadence.formats.shard import MAX_BYTES, Shard, dump_shard, parse_shard
+from cadence.model.record import Record, Test
+from cadence.workspace import base
+from cadence.workspace.files import read_text, write_text
+from cadence.workspace.project import Project, existing_project, find_project, shown
+from cadence.workspace.runner import write_plan
+
+_NAME = re.compile(r"shard-\d+-of-\d+\.json")
+_SAME_RUN = "Merge only the records of one run, in a checkout of the commit that they tested."
+_PREFERRED = ("deselected", "skipped", "passed")
+"""Where shards disagree on a test, the later wins, and any fault wins over them all."""
+
+
+def _uncommitted(project: Project) -> str:
+    """Only Python counts, since jobs leave reports and lock files about."""
+    files = Change(project, base.head(project.root)).digests()
+    sources = sorted(each for each in files.items() if each[0].endswith(".py"))
+    return hashlib.sha256(repr(sources).encode()).hexdigest() if sources else ""
+
+
+class Recording:
+    """Follows the tests of every settled phase, and those of the open DRAFT if there is one."""
+
+    def __init__(self, folder: Path, places: Sequence[Path], number: int, count: int) -> None:
+        """`folder` takes the journal. `places` are where to look for the project, in order."""
+        project = next(filter(None, map(existing_project, places)), None) or find_project(places[0])
+        self._folder = folder
+        self.path = project.local / "shards" / f"shard-{number}-of-{count}.json"
+        # If this process is killed, an earlier run's record must not stand for this one.
+        self.path.unlink(missing_ok=True)
+        tree, ledger = unchanged_tree(project), Ledger(project)
+        self._shard = Shard(number, count, tree.base, _uncommitted(project), "", "", Record())
+        self._plan = plan_for(tree, None)
+        # Settled work can be verified without the DRAFT. `verify coverage` says what it lacks.
+        with suppress(CadenceError):
+            phase = active_phase(project)
+            change, draft = Change(project, base_of(project, phase, None)), phase.draft()
+            self._plan = plan_for(change, draft)
+            self._shard = replace(self._shard, draft=draft.id, base=change.base)
+        self._plan["selectors"] += sorted(Search(tree, ledger.all_owed(ledger.entries)).selectors)
+
+    def write_plan(self, only: bool) -> Path:
+        return write_plan({**self._plan, "only": only}, self._folder)
+
+    def finish(self) -> None:
+        record = read_journal(self._folder)
+        write_text(self.path, dump_shard(replace(self._shard, record=record)))
+
+
+@dataclass(frozen=True)
+class Merged:
+    shards: tuple[Shard, ...]
+    paths: tuple[Path, ...]
+
+    @property
+    def record(self) -> Record:
+        records = [each.record for each in self.shards]
+        tests = sorted((t for each in records for t in each.tests.values()), key=_preference)
+        uncollected = {module.nodeid: module for each in records for module in each.uncollected}
+        return Record(
+            tests={test.nodeid: test for test in tests},
+            uncollected=tuple(uncollected.values()),
+            reads=tuple({read for each in records for read in each.reads}),
+            foreign={path: at for each in records for path, at in each.foreign.items()},
+            status=int(any(each.status == 1 for each in records)),
+        )
+
+    def record_of(self, draft: str, commit: str) -> Record:
+        for each in self.shards:
+            if (each.draft, each.base) != (draft, commit):
+                followed = f"{each.draft} against {each.base[:8]}" if each.draft else "no DRAFT"
+                raise CadenceError(
+                    f"Shard {each.number} followed {followed}, not {draft} against {commit[:8]}.",
+                    "Give every job the whole history (`fetch-depth: 0`), and leave out `--base`.",
+                )
+        return self.record
+
+
+def _preference(test: Test) -> int:
+    return _PREFERRED.index(test.outcome) if test.outcome in _PREFERRED else len(_PREFERRED)
+
+
+def merge_shards(project: Project, folder: Path) -> Merged:
+    """Records may lie at any depth, as downloaded artifacts do."""
+    if folder.is_file():
+        raise UsageError(f"{folder} is a file.", "Name the folder that holds every shard's record.")
+    paths = sorted(path for path in folder.resolve().rglob("*") if _NAME.fullmatch(path.name))
+    if not paths:
+        step = "Run `pytest --cadence-shard=K/N`, and gather each job's .cadence/local/shards/."
+        raise CadenceError(f"{folder} holds no shard's record.", step)
+    shards = [parse_shard(read_text(path, MAX_BYTES), shown(path)) for path in paths]
+    commit, uncommitted = base.head(project.root), _uncommitted(project)
+    for path, shard in zip(paths, shards, strict=True):
+        _check_origin(shown(path), shard, commit, uncommitted)
+    _check_whole(shards)
+    return Merged(tuple(shards), tuple(paths))
+
+
+def _check_origin(path: str, shard: Shard, commit: str, uncommitted: str) -> None:
+    if shard.commit != commit:
+        where = f"at {shard.commit[:12]}, and this checkout is at {commit[:12]}"
+        raise CadenceError(f"{path} was recorded {where}.", _SAME_RUN)
+    if shard.uncommitted != uncommitted:
+        raise CadenceError(
+            f"{path} was recorded with other uncommitted Python files than this checkout has.",
+            "Commit them, have git ignore those that are generated, or run the shards again.",
+        )
+    if shard.record.ended_early:
+        raise CadenceError(f"{path} is of a run that ended early.", "Mend what stopped that shard.")
+
+
+def _check_whole(shards: Sequence[Shard]) -> None:
+    counts = sorted({each.count for each in shards})
+    if len(counts) > 1:
+        raise CadenceError(f"The records are of {counts[0]} and {counts[1]} shards.", _SAME_RUN)
+    seen = Counter(each.number for each in shards)
+    if twice := [number for number in seen if seen[number] > 1]:
+        raise CadenceError(f"Shard {twice[0]}/{counts[0]} has several records.", _SAME_RUN)
+    absent = (f"{n}/{counts[0]}" for n in range(1, counts[0] + 1) if n not in seen)
+    if missing := list(islice(absent, 10)):
+        more = ", …" * (counts[0] - len(seen) > len(missing))
+        step = "Run each shard, and upload its record even when its tests fail."
+        raise CadenceError(f"There is no record of shard {', '.join(missing)}{more}.", step)

@@ -1,0 +1,76 @@
+"""`cadence init --ci`: a workflow that installs this project the way its files suggest."""
+
+import re
+import sys
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cadence import __version__
+from cadence.errors import FormatError
+from cadence.formats.workflow import render_workflow, workflow_name
+from cadence.workspace import git
+from cadence.workspace.files import read_text, write_text
+from cadence.workspace.project import folders_up
+
+_PIP = "python -m pip install"
+_EXTRAS = "optional-dependencies"
+_FOR_TESTS = ("test", "tests", "testing", "dev")
+_REQUIREMENTS = re.compile(r"((test|dev)[-_])?requirements([-_/](base|dev|tests?|testing))?\.txt")
+
+
+@dataclass(frozen=True)
+class Workflow:
+    path: Path
+    is_new: bool
+
+
+def write_workflow(root: Path) -> Workflow:
+    """One that exists is the user's, and is left alone."""
+    top = git.top_level(root)
+    folder = root.resolve().relative_to(top).as_posix()
+    path = top / ".github" / "workflows" / workflow_name(folder)
+    for existing in (path, path.with_suffix(".yaml")):
+        if existing.exists():
+            return Workflow(existing, is_new=False)
+    install = [*_installs(root), f"{_PIP} pytest-cadence=={__version__}"]
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    write_text(path, render_workflow(_default_branch(root), folder, python, install))
+    return Workflow(path, is_new=True)
+
+
+def _default_branch(root: Path) -> str:
+    refs = git.default_branches(root)
+    name = re.sub(r"^refs/(heads|remotes/[^/]+)/", "", refs[0]) if refs else git.branch(root)
+    return name or "main"
+
+
+def _installs(root: Path) -> Iterator[str]:
+    settings = _pyproject(root)
+    extras = [n for n in _FOR_TESTS if n in settings.get("project", {}).get(_EXTRAS, ())]
+    groups = [name for name in _FOR_TESTS if name in settings.get("dependency-groups", ())]
+    group_flags = "".join(f" --group {name}" for name in groups)
+    if any((folder / "uv.lock").exists() for folder in folders_up(root)):
+        yield f"{_PIP} uv"
+        yield "uv sync --locked" + "".join(f" --extra {name}" for name in extras) + group_flags
+    elif (root / "poetry.lock").exists():
+        yield "pipx install poetry"
+        yield "poetry install" + "".join(f" --extras {name}" for name in extras)
+    else:
+        files = (*root.glob("*.txt"), *root.glob("requirements/*.txt"))
+        names = sorted(path.relative_to(root).as_posix() for path in files)
+        yield from (f"{_PIP} -r {name}" for name in names if _REQUIREMENTS.fullmatch(name))
+        if settings.keys() & {"project", "build-system"} or (root / "setup.py").exists():
+            yield f"{_PIP} -e " + (f"'.[{','.join(extras)}]'" if extras else ".")
+        if groups:
+            yield from (f"{_PIP} 'pip>=25.1'", _PIP + group_flags)
+
+
+def _pyproject(root: Path) -> dict[str, Any]:
+    path = root / "pyproject.toml"
+    try:
+        return tomllib.loads(read_text(path)) if path.exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise FormatError(path, None, f"cannot be parsed ({error})", "Mend it.") from error

@@ -1,0 +1,78 @@
+"""A shard's record: what one of several machines saw of the suite, and at which commit."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from cadence.formats import stored
+from cadence.model.record import Claim, Failure, Frame, Lines, Read, Record, Test, Uncollected
+
+VERSION = 1
+MAX_BYTES = 512 * 1024 * 1024
+_AGAIN = "Run that shard again."
+
+
+@dataclass(frozen=True)
+class Shard:
+    number: int
+    count: int
+    commit: str
+    uncommitted: str
+    """A digest of the Python files that differed from the commit. Empty if none did."""
+    draft: str
+    """The open DRAFT whose tests were followed too, and its base. Empty if there was none."""
+    base: str
+    record: Record
+
+
+def dump_shard(shard: Shard) -> str:
+    data = {"schemaVersion": VERSION, **asdict(shard)}
+    return json.dumps(data, separators=(",", ":"), default=sorted) + "\n"
+
+
+def parse_shard(text: str, path: str) -> Shard:
+    with stored.reading(text, path, VERSION, _AGAIN) as data:
+        number, count = int(data["number"]), int(data["count"])
+        if not 1 <= number <= count:
+            raise ValueError(f"shard {number}/{count}")
+        texts = (str(data[key]) for key in ("commit", "uncommitted", "draft", "base"))
+        commit, uncommitted, draft, base = texts
+        return Shard(number, count, commit, uncommitted, draft, base, _record(data["record"]))
+
+
+def _record(data: dict[str, Any]) -> Record:
+    return Record(
+        tests={nodeid: _test(each) for nodeid, each in data["tests"].items()},
+        uncollected=tuple(
+            Uncollected(each["nodeid"], each["skipped"], _failure(each["failure"]))
+            for each in data["uncollected"]
+        ),
+        reads=tuple(Read(each["path"], _frames(each["stack"])) for each in data["reads"]),
+        foreign=dict(data["foreign"]),
+        status=data["status"],
+        stopped=data["stopped"],
+    )
+
+
+def _test(data: dict[str, Any]) -> Test:
+    rebuilt = {
+        "failure": data["failure"] and _failure(data["failure"]),
+        "examples": tuple(data["examples"]),
+        "claims": tuple(Claim(**each) for each in data["claims"]),
+        "lines": _lines(data["lines"]),
+        "own_lines": _lines(data["own_lines"]),
+        "reads": frozenset(data["reads"]),
+    }
+    return Test(**data | rebuilt)
+
+
+def _failure(data: dict[str, Any]) -> Failure:
+    return Failure(tuple(data["kinds"]), data["message"], _frames(data["frames"]))
+
+
+def _frames(rows: list[dict[str, Any]]) -> tuple[Frame, ...]:
+    return tuple(Frame(**each) for each in rows)
+
+
+def _lines(data: dict[str, list[int]]) -> Lines:
+    return {path: frozenset(numbers) for path, numbers in data.items()}

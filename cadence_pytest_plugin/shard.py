@@ -1,0 +1,63 @@
+"""`pytest --cadence-shard`: records this run for `cadence verify --shards`, and judges nothing."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from cadence.engine.shards import Recording
+from cadence.errors import CadenceError
+from cadence.views.text import printable
+
+from .recorder import Recorder
+from .share import parse
+
+_NEED_A_VERDICT = ("cadence_draft", "cadence_base", "cadence_full", "cadence_json")
+
+
+def start(config: pytest.Config) -> None:
+    options = config.known_args_namespace
+    if not options.cadence_shard:
+        raise pytest.UsageError("--cadence-presplit needs --cadence-shard=K/N.")
+    if flag := next((name for name in _NEED_A_VERDICT if getattr(options, name)), None):
+        raise pytest.UsageError(
+            f"One shard gives no verdict, so --{flag.replace('_', '-')} does not apply to it.\n"
+            "Next: merge the shards with `cadence verify coverage --shards DIR`."
+        )
+    try:
+        config.pluginmanager.register(ShardRun(config), "cadence-shard")
+    except CadenceError as error:
+        raise pytest.UsageError(printable(str(error))) from None
+
+
+class ShardRun:
+    def __init__(self, config: pytest.Config) -> None:
+        options = config.known_args_namespace
+        folder = tempfile.TemporaryDirectory(prefix="cadence-", ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        places = [config.invocation_params.dir, config.rootpath]
+        self._recording = Recording(Path(folder.name), places, *parse(options.cadence_shard))
+        self._recorder = Recorder(str(self._recording.write_plan(options.cadence_only)))
+        self._recorder.attach(config)
+        self._outcome = ""
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
+        yield
+        self._recorder.stop()
+        try:
+            self._recording.finish()
+        except CadenceError as error:
+            self._outcome, session.exitstatus = str(error), session.exitstatus or 1
+            return
+        self._outcome = f"Recorded {self._recording.path}. Nothing is judged until the merge."
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._recorder.ids:
+            session.exitstatus = pytest.ExitCode.OK  # There are more shards than files.
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        terminalreporter.write_sep("=", "cadence")
+        terminalreporter.write_line(printable(self._outcome))
