@@ -25,6 +25,8 @@ _OPTIONS = {
     "--cadence-only": (None, "run only the tests that are linked to a criterion"),
     "--cadence-full": (None, "also run the linked tests on the base and on mutants"),
     "--cadence-json": ("PATH", "write the report to this file"),
+    "--cadence-shard": ("K/N", "run and record this share of the tests, to be merged later"),
+    "--cadence-presplit": (None, "something else has chosen this shard's tests: only record"),
 }
 
 
@@ -46,10 +48,17 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     options = early_config.known_args_namespace
     wanted = any(getattr(options, flag[2:].replace("-", "_")) for flag in _OPTIONS)
     if wanted and not early_config.pluginmanager.has_plugin("cadence-launch"):
-        from .summary import start
+        if options.cadence_shard or options.cadence_presplit:
+            from .shard import start
+        else:
+            from .summary import start
 
         start(early_config)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", MARKER)
+    if config.option.cadence_shard and not config.option.cadence_presplit:
+        from .share import Share
+
+        config.pluginmanager.register(Share(config.option.cadence_shard), "cadence-share")

@@ -37,7 +37,8 @@ def say(lines: Iterable[str], err: bool = False) -> None:
 
 
 def print_json(data: Mapping[str, Any]) -> None:
-    click.echo(json.dumps(data, indent=2))
+    # GitHub's runner takes `##[` for a command, wherever in a line it stands.
+    click.echo(json.dumps(data, indent=2).replace("##[", "#\\u0023["))
 
 
 def answer(as_json: bool, data: Mapping[str, Any], lines: Iterable[str]) -> int:

@@ -5,15 +5,26 @@ from pathlib import Path
 import click
 
 from cadence.cli.common import answer, base_option, here, json_option
+from cadence.cli.publishing import Publisher, junit_option, shards_option
 from cadence.engine.changes import verify_changes
 from cadence.engine.coverage import Verified, verify_coverage
+from cadence.engine.phases import active_phase
 from cadence.engine.verify_phase import verify_phase
 from cadence.formats.phase_report import phases_data
 from cadence.formats.report import report_data
+from cadence.views.cases import phase_cases, report_cases
 from cadence.views.explain import explanation, explanation_data
-from cadence.views.phases import phases_lines
+from cadence.views.phases import phases_lines, phases_verdict
 from cadence.views.progress import Ticker
 from cadence.views.report import report_lines, verdict_line
+from cadence.workspace.project import likely_project
+
+
+def _publish(ci: Publisher, verified: Verified) -> None:
+    report, project = verified.report, likely_project(Path.cwd())
+    draft = active_phase(project).draft_path.relative_to(project.root) if report.draft else ""
+    cases = report_cases(report, verified.ok, project.config.floor, str(draft))
+    ci.publish(cases, verdict_line(report, verified.ok))
 
 
 def _answer(verified: Verified, as_json: bool) -> int:
@@ -30,11 +41,13 @@ def verify() -> None:
 @verify.command()
 @base_option
 @click.option("--keep", is_flag=True, help="The change is a refactor: behaviour must stay.")
+@junit_option
 @json_option
-def changes(base: str | None, keep: bool, as_json: bool) -> int:
+def changes(base: str | None, keep: bool, junit: Path | None, as_json: bool) -> int:
     """Do this branch's tests prove its change? Needs no DRAFT and no init."""
-    with Ticker() as progress:
+    with Publisher(junit) as ci, Ticker() as progress:
         verified = verify_changes(Path.cwd(), base, keep, progress)
+    _publish(ci, verified)
     return _answer(verified, as_json)
 
 
@@ -42,11 +55,21 @@ def changes(base: str | None, keep: bool, as_json: bool) -> int:
 @click.option("--explain", metavar="AC", help="Show one criterion beside its tests.")
 @click.option("--full", is_flag=True, help="Also run the tests on the base and on mutants.")
 @base_option
+@shards_option
+@junit_option
 @json_option
-def coverage(explain: str | None, full: bool, base: str | None, as_json: bool) -> int:
+def coverage(
+    explain: str | None,
+    full: bool,
+    base: str | None,
+    shards: Path | None,
+    junit: Path | None,
+    as_json: bool,
+) -> int:
     """How far is each criterion of the active DRAFT proven?"""
-    with Ticker() as progress:
-        verified = verify_coverage(here(), full, explain, base, progress)
+    with Publisher(junit) as ci, Ticker() as progress:
+        verified = verify_coverage(here(), full, explain, base, progress, shards)
+    _publish(ci, verified)
     if not explain:
         return _answer(verified, as_json)
     data = report_data(verified.report, verified.ok) | explanation_data(verified.report)
@@ -60,6 +83,8 @@ def coverage(explain: str | None, full: bool, base: str | None, as_json: bool) -
 @click.option("--base", metavar="REF", help="The branch that --changed compares with.")
 @click.option("--all", "every", is_flag=True, help="Every settled phase, in one run of pytest.")
 @click.option("--no-test-run", is_flag=True, help="Only read the SUMMARY, DRAFT and test files.")
+@shards_option
+@junit_option
 @json_option
 def phase(
     name: str | None,
@@ -68,10 +93,12 @@ def phase(
     base: str | None,
     every: bool,
     no_test_run: bool,
+    shards: Path | None,
+    junit: Path | None,
     as_json: bool,
 ) -> int:
     """Does settled work still hold? With --changed, new phases get all six checks again."""
-    with Ticker() as progress:
+    with Publisher(junit) as ci, Ticker() as progress:
         verified = verify_phase(
             here(),
             name,
@@ -80,6 +107,8 @@ def phase(
             base_ref=base,
             every=every,
             test_run=not no_test_run,
+            shards=shards,
             progress=progress,
         )
+    ci.publish(phase_cases(verified), phases_verdict(verified))
     return answer(as_json, phases_data(verified), phases_lines(verified))

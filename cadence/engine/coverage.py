@@ -1,9 +1,11 @@
 """`cadence verify coverage`: how far each criterion of the active DRAFT is proven."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from cadence.engine.phases import active_phase
 from cadence.engine.proving import base_of, judge_draft, project_lab, remember
+from cadence.engine.shards import merge_shards
 from cadence.errors import UsageError
 from cadence.evidence.change import Change
 from cadence.evidence.outcomes import Scope
@@ -37,15 +39,20 @@ def verify_coverage(
     only: str | None = None,
     base_ref: str | None = None,
     progress: Progress = silent,
+    shards: Path | None = None,
 ) -> Verified:
     """`only` names the one criterion to report."""
     phase = active_phase(project)
     draft = phase.draft()
     wanted = criterion_named(draft, only) if only else None
-    change = Change(project, base_of(project, phase, base_ref))
+    merged = merge_shards(project, shards) if shards else None
+    change = Change(project, base_of(project, phase, base_ref), merged.paths if merged else ())
     with project_lab(project, change, plan_for(change, draft), progress, full) as lab:
-        lab.runner.announce("Running the linked tests")
-        record = lab.runner.pytest({**lab.plan, "only": True}).record
+        if merged:
+            record = merged.record_of(draft.id, change.base)
+        else:
+            lab.runner.announce("Running the linked tests")
+            record = lab.runner.pytest({**lab.plan, "only": True}).record
         report = judge_draft(project, draft, record, Scope(), lab)
     remember(project, report, report.meets(project.config.floor))
     if wanted:

@@ -34,7 +34,12 @@ def shortfall(proof: CriterionProof) -> tuple[Problem, ...]:
 
 class Repetition:
     def __init__(
-        self, project: Project, ledger: Ledger, history: History, standing: Standing, outputs: Sequence[Path]
+        self,
+        project: Project,
+        ledger: Ledger,
+        history: History,
+        standing: Standing,
+        outputs: Sequence[Path],
     ) -> None:
         """`outputs` are files in the tree that are no part of the change."""
         self._project, self._ledger, self._history = project, ledger, history

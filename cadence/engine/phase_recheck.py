@@ -135,7 +135,11 @@ def _mutated(checked: Rechecked, found: CriterionProof | None) -> Rechecked:
     if proof.verdict == "unproven":
         return replace(checked, status="drifted", proof=proof, problems=shortfall(proof))
     doubt = found.checks["sensitive"]
-    notes = () if doubt.holds else (f"its tests were edited, and mutants could not try them: {doubt.reason}",)
+    notes = (
+        ()
+        if doubt.holds
+        else (f"its tests were edited, and mutants could not try them: {doubt.reason}",)
+    )
     return replace(checked, proof=proof, notes=checked.notes + notes)
 
 

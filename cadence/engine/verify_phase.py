@@ -59,7 +59,9 @@ def verify_phase(
         recheck = Recheck(project, ledger, history, standing, lab if test_run else None)
         found = {entry: recheck.result(entry) for entry in entries}
         if test_run and history:
-            repetition = Repetition(project, ledger, history, standing, merged.paths if merged else ())
+            repetition = Repetition(
+                project, ledger, history, standing, merged.paths if merged else ()
+            )
             found |= {each: repetition.repeat(each, found[each], progress) for each in history.new}
         results = recheck.with_mutants(found, thorough=bool(phase))
     results += history.removed() if history else ()

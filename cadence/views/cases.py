@@ -56,7 +56,11 @@ def report_cases(report: Report, ok: bool, floor: Floor, draft_path: str = "") -
             # Without a DRAFT, one proven test carries the change, and the rest are advice.
             state = "skipped" if ok or word == "guard" else "failed"
         name, check = proof.shortfall or ("", None)
-        why = [Problem(f"{name} is {check.result}: {check.reason}.", check.next_step)] if check else []
+        why = (
+            [Problem(f"{name} is {check.result}: {check.reason}.", check.next_step)]
+            if check
+            else []
+        )
         yield Case(
             group,
             f"{criterion.id} {criterion.title}" if report.draft else criterion.id,

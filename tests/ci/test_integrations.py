@@ -1,0 +1,112 @@
+"""The workflow, the action and the pre-commit hooks, run by the real tools."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.repo import DRAFT, PYPROJECT, Repo
+from tests.support.settled import ASSERTION, TESTS
+
+PROJECT = Path(__file__).parents[2]
+WORKFLOW = ".github/workflows/cadence.yml"
+ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+PACKAGE = (
+    '[project]\nname = "shop"\noptional-dependencies.test = []\n[dependency-groups]\ndev = []\n'
+)
+needs_actionlint = pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+
+
+def run(repo, *command, **variables):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path} | variables
+    return subprocess.run(command, cwd=repo.root, env=env, capture_output=True, text=True)
+
+
+def run_step(repo, step, **variables):
+    """As GitHub runs it, with what it would leave empty."""
+    empty = dict.fromkeys([*step["env"], "GITHUB_BASE_REF"], "")
+    return run(repo, "bash", "-eo", "pipefail", "-c", step["run"], **empty | variables)
+
+
+def steps(repo, path=WORKFLOW):
+    return yaml.safe_load(repo.read(path))["jobs"]["verify"]["steps"]
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"uv.lock": "", "pyproject.toml": PACKAGE}, "uv sync --locked --extra test --group dev"),
+        ({"poetry.lock": ""}, "poetry install"),
+        ({"pyproject.toml": PACKAGE + PYPROJECT}, "python -m pip install -e '.[test]'"),
+        ({"requirements/dev.txt": ""}, "python -m pip install -r requirements/dev.txt"),
+    ],
+)
+def test_the_workflow_installs_as_the_project_does(repo, files, command):
+    assert repo.base(files).cadence("init", "--ci").status == 0
+    assert command in steps(repo)[2]["run"].splitlines()
+
+
+def test_a_workflow_that_exists_is_kept(repo):
+    result = repo.base({WORKFLOW: "mine"}).cadence("init", "--ci")
+    assert (result.status, repo.read(WORKFLOW), "left as it is" in result.out) == (0, "mine", True)
+
+
+@needs_actionlint
+@pytest.mark.parametrize("folder", [".", "apps/it's: a #shop", "${{ x"])
+def test_actionlint_accepts_the_workflow(tmp_path, folder):
+    repo = Repo(tmp_path / folder, top=tmp_path).base({"pyproject.toml": PACKAGE + PYPROJECT})
+    repo.git("branch", "-m", "release/c++")
+    repo.cadence("init", "--ci")
+    (path,) = (tmp_path / ".github/workflows").iterdir()
+    done = run(repo, "actionlint", str(path))
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@needs_actionlint
+def test_actionlint_accepts_the_action_and_its_steps(repo):
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    use = {"uses": "./", "with": dict.fromkeys(inputs, "x")}
+    job = {"runs-on": "ubuntu-latest", "steps": [use, *ACTION["runs"]["steps"]]}
+    workflow = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"use": job}}
+    repo.write({WORKFLOW: yaml.safe_dump(workflow), "action.yml": yaml.safe_dump(ACTION)})
+    done = run(repo, "actionlint")
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.parametrize("source", ["workflow", "action"])
+def test_a_pull_request_gets_six_checks_and_a_first_push_gets_four(fresh, source):
+    fresh.cadence("init", "--ci")
+    step = (steps(fresh) if source == "workflow" else ACTION["runs"]["steps"])[-1]
+    fresh.edit(TESTS, ASSERTION, "assert price(1) == 10")
+    done = run_step(fresh, step, VERIFY="phase", GITHUB_BASE_REF="main")
+    assert (done.returncode, "failed_before is no" in done.stdout) == (1, True)
+    done = run_step(fresh, step, VERIFY="phase", BEFORE="0" * 40)
+    assert (done.returncode, "2 hold" in done.stdout) == (0, True)
+
+
+def test_the_actions_inputs_are_not_code(fresh):
+    step, base = ACTION["runs"]["steps"][-1], "a b; $(touch ran)"
+    done = run_step(fresh, step, VERIFY="phase", BASE=base, JUNIT="my report.xml")
+    assert (done.returncode, f"`{base}` is not a commit" in done.stderr) == (2, True)
+    assert fresh.git("status", "--porcelain") == '?? "my report.xml"'
+    assert run_step(fresh, step, VERIFY="settle").returncode == 2
+
+
+def test_pre_commit_stops_a_bad_draft_and_a_deleted_test(fresh, tmp_path):
+    """With the hooks' own entries. Only the building of their environment is left out."""
+    manifest = PROJECT / ".pre-commit-hooks.yaml"
+    hooks = [each | {"language": "system"} for each in yaml.safe_load(manifest.read_text())]
+    config = yaml.safe_dump({"repos": [{"repo": "local", "hooks": hooks}]})
+    fresh.write({".pre-commit-config.yaml": config}).commit()
+    home = {"HOME": str(tmp_path), "PRE_COMMIT_HOME": str(tmp_path / "cache")}
+    for args in (["validate-manifest", str(manifest)], ["install"]):
+        assert run(fresh, "pre-commit", *args, **home).returncode == 0
+    fresh.write({DRAFT.replace("01-01", "01-02"): "# Nothing yet", TESTS: None}).git("add", "-A")
+    done = run(fresh, "git", "commit", "-m", "Bad", **home)
+    assert (done.returncode, done.stderr.count("Failed")) == (1, 2)
+    assert "test_bulk is gone" in done.stderr

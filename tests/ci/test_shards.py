@@ -1,0 +1,124 @@
+"""Real sharded runs on separate clones, and the merge of their records."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from cadence.formats.shard import dump_shard, parse_shard
+from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, SECOND, TESTS, clone
+
+RECORDS = ".cadence/local/shards"
+TAX_TEST = """\
+import pytest
+from price import tax
+
+@pytest.mark.ac("AC-1")
+def test_tax():
+    assert tax(50) == 10
+"""
+
+
+def shard(repo, *args):
+    command = [sys.executable, "-m", "pytest", *args]
+    return subprocess.run(command, cwd=repo.root, capture_output=True, text=True)
+
+
+@pytest.fixture(scope="module")
+def sharded(origin, tmp_path_factory):
+    """01-01 is settled and 02-01 is open. Their tests fall to different machines."""
+    folder = tmp_path_factory.mktemp("sharded")
+    repo = clone(origin, folder / "author").approved(path=SECOND)
+    code = f"{NEW_CODE}def tax(total):\n    return total // 5\n"
+    repo.write({CODE: code, "tests/test_tax.py": TAX_TEST}).commit()
+    runs = {1: (["-p", "xdist.plugin", "-n1"], "3 passed"), 2: ([], "1 passed"), 3: ([], "4 desel")}
+    for number, (flags, words) in runs.items():
+        machine = clone(repo, folder / f"machine{number}")
+        done = shard(machine, f"--cadence-shard={number}/3", *flags)
+        assert (done.returncode, words in done.stdout) == (0, True), done.stdout + done.stderr
+        shutil.copytree(machine.root / RECORDS, folder / f"records/job{number}")
+    return repo, folder / "records"
+
+
+@pytest.fixture
+def last_job(sharded, tmp_path):
+    repo = clone(sharded[0], tmp_path / "merge")
+    shutil.copytree(sharded[1], repo.root / "records")
+    return repo
+
+
+def merged(repo, *args):
+    return repo.cadence("verify", *(args or ["phase", "--all"]), "--shards=records", "--json")
+
+
+def edit_record(repo, edit, number=2):
+    path = repo.root / f"records/job{number}/shard-{number}-of-3.json"
+    data = json.loads(path.read_text())
+    edit(data)
+    path.write_text(json.dumps(data))
+
+
+def test_the_merge_judges_settled_and_open_work_and_runs_no_test(last_job):
+    last_job.write({".cadence/config.toml": 'python = "false"'})
+    result = merged(last_job)
+    assert [each["status"] for each in result.json["results"][0]["perAc"]] == ["holds", "holds"]
+    result = merged(last_job, "coverage")
+    assert (result.status, result.checks()["exercised"]) == (0, "yes")
+    assert not any(path.startswith("records") for path in result.json["files"])
+
+
+def test_a_record_is_read_as_it_was_written(sharded):
+    text = (sharded[1] / "job1/shard-1-of-3.json").read_text()
+    read = parse_shard(text, "shard")
+    assert read.record.tests[f"{TESTS}::test_bulk"].lines[CODE] == {2}
+    assert parse_shard(dump_shard(read), "shard") == read
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda r: shutil.rmtree(r.root / "records/job3"), "no record of shard 3/3"),
+        (lambda r: shutil.rmtree(r.root / "records"), "holds no shard"),
+        (lambda r: shutil.copytree(r.root / "records/job1", r.root / "records/x"), "several"),
+        (lambda r: r.git("commit", "--allow-empty", "-m", "Next"), "was recorded at"),
+        (lambda r: edit_record(r, lambda d: d.update(commit="0" * 40)), "2-of-3.json was recorded"),
+        (lambda r: r.edit(CODE, "// 5", "// 4"), "uncommitted"),
+        (lambda r: edit_record(r, lambda d: d.update(count=4)), "of 3 and 4 shards"),
+        (lambda r: edit_record(r, lambda d: d.update(number=9)), "is damaged"),
+        (lambda r: edit_record(r, lambda d: d.update(schemaVersion=2)), "Upgrade"),
+        (lambda r: edit_record(r, lambda d: d["record"].update(status=2)), "ended early"),
+        (lambda r: r.write({"records/job2/shard-2-of-3.json": '{"sch'}), "is damaged"),
+    ],
+)
+def test_the_merge_refuses(last_job, spoil, words):
+    spoil(last_job)
+    result = merged(last_job)
+    assert (result.status, result.json["ok"]) == (1, False)
+    assert words in result.err
+
+
+def test_shards_that_followed_no_draft_cannot_judge_one(last_job):
+    edit_record(last_job, lambda data: data.update(draft="", base=""))
+    assert "followed no DRAFT" in merged(last_job, "coverage").err
+
+
+def test_a_test_that_no_shard_ran_or_that_one_saw_fail(fresh, monkeypatch):
+    fresh.write({TESTS: NEW_TESTS + "    import os; assert not os.getenv('BREAK')\n"})
+    flags = ("--cadence-presplit", "-k", "rows")
+    assert shard(fresh, "--cadence-shard=2/2", *flags).returncode == 0
+    monkeypatch.setenv("BREAK", "1")
+    assert shard(fresh, "--cadence-shard=1/2", *flags).returncode == 1
+    result = fresh.cadence("verify", "phase", "--all", "--shards", RECORDS)
+    assert result.status == 1
+    assert "test_bulk is deselected" in result.out
+    assert "test_rows[20] failed" in result.out
+
+
+@pytest.mark.parametrize(
+    "args", [["--cadence-shard=0/2"], ["--cadence-shard=1/2", "--cadence-full"]]
+)
+def test_wrong_usage(origin, args):
+    done = shard(origin, *args)
+    assert (done.returncode, "Traceback" in done.stderr) == (4, False)
