@@ -55,7 +55,7 @@ def _record(data: dict[str, Any]) -> Record:
 
 
 def _test(data: dict[str, Any]) -> Test:
-    rebuilt = {
+    rebuilt: dict[str, Any] = {
         "failure": data["failure"] and _failure(data["failure"]),
         "examples": tuple(data["examples"]),
         "claims": tuple(Claim(**each) for each in data["claims"]),

@@ -70,7 +70,7 @@ def test_an_open_draft_in_a_monorepo(tmp_path, page):
 
 def test_a_guard_does_not_fail_a_proven_change(fresh, page):
     fresh.write({TESTS: NEW_TESTS + "def test_one():\n    assert price(1) == 10\n"})
-    result = fresh.cadence("verify", "changes", "--junit=j.xml")
+    result = fresh.cadence("verify", "changes", "--base=origin/main", "--junit=j.xml")
     found = outcomes(fresh.root / "j.xml")
     assert (result.status, found[f"{TESTS}::test_one"]) == (0, "skipped")
     assert found[f"{TESTS}::test_bulk"] == "passed"
