@@ -7,9 +7,13 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import os
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+
     import pytest
 
 __all__: list[str] = []
@@ -30,6 +34,22 @@ _OPTIONS = {
 }
 
 
+class _PlainImports:
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        from importlib.machinery import PathFinder
+
+        is_ours = name.partition(".")[0] in ("cadence", __name__)
+        return PathFinder.find_spec(name, path) if is_ours else None
+
+
+def _spare_our_modules() -> None:
+    """pytest would compile each of them again, to rewrite its assertions."""
+    sys.meta_path.insert(0, _PlainImports)
+
+
 def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     group = parser.getgroup("cadence", "proving acceptance criteria")
     for flag, (metavar, text) in _OPTIONS.items():
@@ -38,6 +58,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
         else:
             group.addoption(flag, action="store_true", help=text)
     if plan := os.environ.pop(RECORD_VARIABLE, None):
+        _spare_our_modules()
         from .launch import Launch
 
         pluginmanager.register(Launch(plan), "cadence-launch")
@@ -48,6 +69,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     options = early_config.known_args_namespace
     wanted = any(getattr(options, flag[2:].replace("-", "_")) for flag in _OPTIONS)
     if wanted and not early_config.pluginmanager.has_plugin("cadence-launch"):
+        _spare_our_modules()
         if options.cadence_shard or options.cadence_presplit:
             from .shard import start
         else:
