@@ -10,9 +10,14 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 SETUPS = {"setUp", "setUpClass", "setup_method", "setup_class"}
 
 
+def belongs_to_tests(path: str) -> bool:
+    """Tests, their helpers and their data. A product's own `testing.py` is none of these."""
+    *folders, name = PurePosixPath(path).parts
+    return name.startswith(("test_", "conftest.")) or bool({"test", "tests"} & set(folders))
+
+
 def is_test_file(path: str) -> bool:
-    parts = PurePosixPath(path).parts
-    return path.endswith(".py") and any(part.startswith(("test", "conftest")) for part in parts)
+    return path.endswith(".py") and belongs_to_tests(path)
 
 
 def is_test(node: ast.AST) -> bool:

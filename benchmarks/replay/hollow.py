@@ -41,6 +41,7 @@ def hollow(project: Project, tests: set[str], style: str) -> None:
 def write(project: Project, sources: dict[str, str]) -> None:
     for path, source in sources.items():
         (project.repo / path).write_text(source, "utf-8")
+    project.forget_bytecode()
 
 
 def rewrite(sources: dict[str, str], tests: set[str], style: Style) -> dict[str, str]:

@@ -35,9 +35,12 @@ class Project:
 
     def check_out(self, commit: str) -> None:
         """Discard everything but ignored files, which the editable install may need."""
-        self.git("checkout", "--quiet", "--force", "--detach", commit)
+        self.git("checkout", "--quiet", "--force", "--recurse-submodules", "--detach", commit)
         self.git("clean", "--quiet", "--force", "-d")
         self.git("clean", "--quiet", "--force", "-dx", "--", ".cadence")
+        self.forget_bytecode()
+
+    def forget_bytecode(self) -> None:
         # Bytecode is keyed by size and whole seconds, which two quick checkouts can share.
         for cached in self.repo.rglob("*.pyc"):
             cached.unlink()
@@ -46,7 +49,7 @@ class Project:
         """Run the tests that these `path::Class::name` functions define, by node id."""
         wanted = sorted(functions)
         files = sorted({function.partition("::")[0] for function in wanted})
-        if not all(Path(file).name.startswith("test") for file in files):
+        if not all(Path(file).name.startswith("test_") for file in files):
             files = []  # A mixin's methods are collected in other files.
         with tempfile.TemporaryDirectory() as scratch:
             exchange = Path(scratch, "exchange.json")

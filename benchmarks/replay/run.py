@@ -13,7 +13,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle, groupby
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -31,6 +31,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cadence", default="cadence", metavar="CMD")
+    parser.add_argument("--commits", type=Path, metavar="TOML", help="replay another list")
+    parser.add_argument("--style", choices=STYLES, help="hollow every commit in this one style")
     parser.add_argument("--only", nargs="+", default=[], metavar="PROJECT_OR_SHA")
     parser.add_argument("--jobs", type=int, default=1, help="projects to replay at once")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep each run's output here")
@@ -50,9 +52,10 @@ def load_trials(options: argparse.Namespace, out: Path) -> list[Trial]:
     if not (found := shutil.which(program)):
         raise SystemExit(f"Cannot find {program}. Name Cadence's command with --cadence.")
     cadence = [str(Path(found).absolute()), *arguments]
-    commits = tomllib.loads((HERE / "commits.toml").read_text("utf-8"))["commits"]
+    listed = options.commits or HERE / "commits.toml"
+    commits = tomllib.loads(listed.read_text("utf-8"))["commits"]
     trials = []
-    for entry, style in zip(commits, cycle(STYLES)):
+    for entry, style in zip(commits, cycle([options.style] if options.style else STYLES)):
         name, commit = entry["project"], entry["commit"]
         if not options.only or name in options.only or commit.startswith(tuple(options.only)):
             project = Project(options.folder.resolve() / name)
@@ -60,7 +63,7 @@ def load_trials(options: argparse.Namespace, out: Path) -> list[Trial]:
                 raise SystemExit(f"{project.repo} is missing. Add it, or choose with --only.")
             trials.append(Trial(project, commit, style, entry["passes_on_parent"], cadence, out))
     if not trials:
-        raise SystemExit("--only names no project or commit of commits.toml.")
+        raise SystemExit(f"--only names no project or commit of {listed}.")
     return trials
 
 
@@ -120,14 +123,16 @@ def main() -> None:
         out = (options.out or Path(scratch)).resolve()
         out.mkdir(parents=True, exist_ok=True)
         trials = load_trials(options, out)
-        groups = [list(group) for _, group in groupby(trials, lambda trial: trial.project)]
+        # One worker owns a clone, however the list is ordered.
+        projects = dict.fromkeys(trial.project for trial in trials)
+        groups = [[trial for trial in trials if trial.project == project] for project in projects]
         done = pool.map(lambda group: replay_project(group, options.steps), groups)
         rows = [row for group in done for row in group]
     print()
     for name, counts in totals(rows).items():
         print(f"{name:<30}{json.dumps(counts)}")
-    if options.only or options.steps in ([honest], [hollowed]):
-        print("A partial replay leaves results.json as it is.")
+    if options.commits or options.style or options.only or options.steps in ([honest], [hollowed]):
+        print("Only a whole replay of commits.toml is saved. This one leaves results.json as it is.")
     else:
         save("speed" if options.steps == [settle] else "accuracy", rows)
 
