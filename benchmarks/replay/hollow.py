@@ -10,7 +10,17 @@ import textwrap
 from collections import defaultdict
 from pathlib import Path
 
-from changes import Function, definitions, is_test, is_test_file, last_name, mentions
+from changes import (
+    Function,
+    changed_files,
+    definitions,
+    is_test,
+    is_test_file,
+    last_name,
+    mentions,
+    source_at,
+)
+from doctests import hollow_doctests
 from project import Project, all_pass
 from weaken import Style, Weaken, is_check
 
@@ -21,26 +31,46 @@ class NotHollow(Exception):
     """The rewritten tests are no fair hollow copy."""
 
 
-def hollow(project: Project, tests: set[str], style: str) -> None:
-    """Rewrite `tests` in the working tree, and confirm that they still pass."""
+def hollow(project: Project, commit: str, tests: set[str], style: str) -> None:
+    """Rewrite `tests` and the commit's doctests in the working tree, and confirm that they pass."""
     paths = filter(is_test_file, project.git("ls-files", "-z").split("\0"))
-    sources = {path: (project.repo / path).read_text("utf-8") for path in paths}
-    nones: frozenset[str] = frozenset()
-    if style == "presence":
+    sources = {path: read(project, path) for path in paths}
+    misfits: frozenset[str] = frozenset()
+    if style != "dropped":
         with tempfile.TemporaryDirectory() as probe:
             write(project, rewrite(sources, tests, Style(style, probe=Path(probe))))
             project.outcomes(tests)
-            nones = frozenset(site.name for site in Path(probe).iterdir())
-    write(project, rewrite(sources, tests, Style(style, nones=nones)))
-    outcomes = project.outcomes(tests)
+            misfits = frozenset(site.name for site in Path(probe).iterdir())
+    write(project, rewrite(sources, tests, Style(style, misfits=misfits)))
+    documents = rewrite_doctests(project, commit)
+    write(project, documents)
+    outcomes = project.outcomes(tests | set(documents))
     if not all_pass(outcomes):
         failed = [test for test, outcome in outcomes.items() if outcome != "passed"]
         raise NotHollow(f"hollowed tests do not pass: {failed[:3]}")
 
 
+def rewrite_doctests(project: Project, commit: str) -> dict[str, str]:
+    """The new text of each file with a changed doctest, if the project's pytest runs it."""
+    found = {}
+    for path in changed_files(project, commit):
+        if path.endswith((".py", ".md", ".rst", ".txt")) and (project.repo / path).exists():
+            source = read(project, path)
+            hollowed = hollow_doctests(path, source_at(project, f"{commit}^", path), source)
+            if hollowed != source:
+                found[path] = hollowed
+    run = {test.partition("::")[0] for test in project.outcomes(found)} if found else set()
+    return {path: text for path, text in found.items() if path in run}
+
+
+def read(project: Project, path: str) -> str:
+    """With its own line ends, or writing it back would change every line."""
+    return (project.repo / path).read_bytes().decode()
+
+
 def write(project: Project, sources: dict[str, str]) -> None:
     for path, source in sources.items():
-        (project.repo / path).write_text(source, "utf-8")
+        (project.repo / path).write_bytes(source.encode())
     project.forget_bytecode()
 
 

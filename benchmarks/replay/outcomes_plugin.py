@@ -17,6 +17,8 @@ outcomes: dict[str, str] = {}
 
 
 def definition(item: pytest.Item) -> str:
+    if isinstance(item, pytest.DoctestItem):
+        return item.nodeid.partition("::")[0]
     function = inspect.unwrap(getattr(item, "function", definition))
     path = os.path.relpath(inspect.getfile(function), item.config.rootpath)
     return "::".join([path, *function.__qualname__.split(".")])

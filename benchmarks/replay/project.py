@@ -46,11 +46,16 @@ class Project:
             cached.unlink()
 
     def outcomes(self, functions: Iterable[str]) -> dict[str, str]:
-        """Run the tests that these `path::Class::name` functions define, by node id."""
+        """Run the tests that these `path::Class::name` functions define, by node id.
+
+        A bare path stands for that file's doctests.
+        """
         wanted = sorted(functions)
         files = sorted({function.partition("::")[0] for function in wanted})
         if not all(Path(file).name.startswith("test_") for file in files):
-            files = []  # A mixin's methods are collected in other files.
+            # A mixin's methods are collected in other files, and naming a document would run
+            # doctests that the project does not.
+            files = []
         with tempfile.TemporaryDirectory() as scratch:
             exchange = Path(scratch, "exchange.json")
             exchange.write_text(json.dumps(wanted))

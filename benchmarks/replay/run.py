@@ -132,7 +132,7 @@ def main() -> None:
     for name, counts in totals(rows).items():
         print(f"{name:<30}{json.dumps(counts)}")
     if options.commits or options.style or options.only or options.steps in ([honest], [hollowed]):
-        print("Only a whole replay of commits.toml is saved. This one leaves results.json as it is.")
+        print("results.json is left as it is: it holds only a whole replay of commits.toml.")
     else:
         save("speed" if options.steps == [settle] else "accuracy", rows)
 

@@ -79,7 +79,7 @@ def hollowed(trial: Trial) -> Row:
     project = trial.project
     project.check_out(trial.commit)
     try:
-        hollow(project, changed_tests(project, trial.commit), trial.style)
+        hollow(project, trial.commit, changed_tests(project, trial.commit), trial.style)
     except NotHollow as error:
         return {"style": trial.style, "hollow": "not-hollow", "note": str(error)}
     finally:

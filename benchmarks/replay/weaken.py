@@ -31,6 +31,11 @@ def expects(node: ast.AST) -> bool:
     return bool(EXPECTS_ERROR.fullmatch(name) or EXPECTS_REPORT.fullmatch(name))
 
 
+def calls_and_expects(node: ast.AST) -> bool:
+    """Whether it is the form `raises(Error, function, ...)`, which needs no `with`."""
+    return isinstance(node, ast.Call) and expects(node) and len(node.args) > 1
+
+
 def is_check(node: ast.AST) -> bool:
     if isinstance(node, ast.Raise):
         return "AssertionError" in mentions(node)
@@ -61,28 +66,30 @@ def computed(values: list[ast.expr]) -> list[ast.expr]:
 class Style:
     """What stands in for a check.
 
-    `presence` must know which values really are None. With `probe` set it writes code that
-    notes each such site as an entry of that folder; `nones` then holds their names.
+    Some values do not fit a style: None is not present, and NaN does not equal itself. With
+    `probe` set, the code notes each such site as an entry of that folder; `misfits` then holds
+    their names.
     """
 
     name: str
     probe: Path | None = None
-    nones: frozenset[str] = frozenset()
+    misfits: frozenset[str] = frozenset()
     sites: "count[int]" = field(default_factory=count)
 
     def check(self, value: ast.expr, unittest: bool) -> str:
         code = f"({ast.unparse(value)})"
         if self.name == "dropped":
             return code
+        site = str(next(self.sites))
+        if self.probe:
+            fits = "_got == _got" if self.name == "circular" else "_got is not None"
+            note = f"__import__('os').makedirs({str(self.probe / site)!r}, exist_ok=True)"
+            return f"_got = {code}\nif not ({fits}): {note}"
+        if site in self.misfits:
+            return f"assert isinstance({code}, object)"
         if self.name == "circular":
             same = "self.assertEqual(_got, _expected)" if unittest else "assert _got == _expected"
             return f"_got = {code}\n_expected = _got\n{same}"
-        site = str(next(self.sites))
-        if self.probe:
-            note = f"__import__('os').makedirs({str(self.probe / site)!r}, exist_ok=True)"
-            return f"if {code} is None: {note}"
-        if site in self.nones:
-            return f"assert isinstance({code}, object)"
         return f"self.assertIsNotNone({code})" if unittest else f"assert {code} is not None"
 
     def swallow(self, call: ast.Call) -> ast.expr:
@@ -134,7 +141,15 @@ class Weaken(ast.NodeTransformer):
             node.attr = self.helpers[node.attr]
         return self.generic_visit(node)
 
-    def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
+    def visit_Assign(self, node: ast.Assign) -> ast.AST | list[ast.stmt]:
+        if not calls_and_expects(node.value):
+            return self.generic_visit(node)
+        self.gone |= {name.id for name in node.targets if isinstance(name, ast.Name)}
+        return self.visit_Expr(ast.copy_location(ast.Expr(node.value), node))
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST | list[ast.stmt]:
+        if calls_and_expects(node.test):
+            return self.visit_Expr(ast.copy_location(ast.Expr(node.test), node))
         self.generic_visit(node)
         whole = self.style.name == "dropped"
         return self.checks([node.test] if whole else subjects(node.test), unittest=False)
