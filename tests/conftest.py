@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from cadence.model.proof import CHECKS, YES, CriterionProof, Report, Suite
 from tests.support.repo import Repo
 
 _IDENTITY = {
@@ -43,3 +44,14 @@ def all_plugins(monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "project")
+
+
+@pytest.fixture
+def proven(monkeypatch):
+    """For gates that do not look at the proof: skip the run of pytest, and call it all proven."""
+
+    def prove(project, draft, contract, change, progress):
+        criteria = (CriterionProof(each, dict.fromkeys(CHECKS, YES)) for each in draft.criteria)
+        return Report(draft.id, change.base, tuple(criteria), full=True, suite=Suite(0))
+
+    monkeypatch.setattr("cadence.engine.settle._prove", prove)

@@ -1,32 +1,46 @@
 """`cadence status`, `next` and `progress`."""
 
+import json
+import time
+from contextlib import suppress
+
 import click
 
-from cadence.cli.common import answer, here, json_option
+from cadence.cli import replay
+from cadence.cli.common import here, json_option
 from cadence.engine import status as engine
 from cadence.views.loop import status_data, status_lines
 from cadence.views.moves import next_data, next_lines, progress_data, progress_lines
+from cadence.views.text import printable
+
+_VIEWS = {
+    "status": (status_lines, status_data),
+    "next": (next_lines, next_data),
+    "progress": (progress_lines, progress_data),
+}
 
 
-@click.command()
-@json_option
-def status(as_json: bool) -> int:
-    """Show where the loop stands, and what comes next."""
-    found = engine.status(here())
-    return answer(as_json, status_data(found), status_lines(found))
+def _answers() -> dict[str, str]:
+    """By command line. They are all kept, since one is soon followed by another."""
+    project, since = engine.ScannedOnce(here().root), time.time_ns()
+    found, answers = engine.status(project), {}
+    for name, (lines, data) in _VIEWS.items():
+        answers[name] = printable("\n".join(lines(found))) + "\n"
+        answers[f"{name} --json"] = json.dumps(data(found), indent=2) + "\n"
+    with suppress(OSError):
+        replay.keep(answers, since, *engine.sources(project))
+    return answers
 
 
-@click.command("next")
-@json_option
-def next_(as_json: bool) -> int:
-    """List the commands that make sense now, best first."""
-    found = engine.status(here())
-    return answer(as_json, next_data(found), next_lines(found))
+def _command(name: str, text: str) -> click.Command:
+    @click.command(name, help=text)
+    @json_option
+    def command(as_json: bool) -> None:
+        click.echo(_answers()[f"{name} --json" if as_json else name], nl=False)
+
+    return command
 
 
-@click.command()
-@json_option
-def progress(as_json: bool) -> int:
-    """Give the one best next command."""
-    found = engine.status(here())
-    return answer(as_json, progress_data(found), progress_lines(found))
+status = _command("status", "Show where the loop stands, and what comes next.")
+next_ = _command("next", "List the commands that make sense now, best first.")
+progress = _command("progress", "Give the one best next command.")

@@ -10,7 +10,7 @@ from cadence.formats import pytest_config
 from cadence.formats.config import new_config
 from cadence.model.config import Profile
 from cadence.workspace import git
-from cadence.workspace.files import read_text, write_text
+from cadence.workspace.files import read_text, with_line_ends_of, write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project, likely_project
 
@@ -27,7 +27,7 @@ class Initialised:
     tests: tuple[str, ...]
 
 
-def init(start: Path, profile: Profile | None = None) -> Initialised:
+def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> Initialised:
     git.top_level(start)
     project = likely_project(start)
     files = {
@@ -38,7 +38,7 @@ def init(start: Path, profile: Profile | None = None) -> Initialised:
     if profile and profile != project.config.profile:
         files |= _with_profile(project.home / "config.toml", profile, files)
     files |= _with_marker(project.root)
-    for path, text in files.items():
+    for path, text in () if dry_run else files.items():
         write_text(path, text)
     project = Project(project.root)
     layout = Layout(project)
@@ -46,7 +46,7 @@ def init(start: Path, profile: Profile | None = None) -> Initialised:
     return Initialised(
         project.root,
         tuple(files),
-        project.config.profile,
+        profile or project.config.profile,
         find_python(project),
         _tops(path for path in modules if layout.role(path) == "product"),
         _tops(path for path in modules if layout.role(path) == "test"),
@@ -77,5 +77,4 @@ def _with_marker(root: Path) -> dict[Path, str]:
         raise FormatError(path, None, f"cannot be parsed ({error})", "Mend it.") from error
     if marked == text:
         return {}
-    uses_crlf = path.exists() and b"\r\n" in path.read_bytes()
-    return {path: marked.replace("\n", "\r\n") if uses_crlf else marked}
+    return {path: with_line_ends_of(path, marked)}

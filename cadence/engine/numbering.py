@@ -14,7 +14,7 @@ def name_for(project: Project, title: str) -> str:
     """The next free number, and the title's words."""
     if not (slug := "-".join(re.findall(r"[^\W_]+", title.lower()))[:60].rstrip("-")):
         raise UsageError("The phase has no name.", "Give PHASE and NUM, or --title.")
-    return f"{next_number([*project.folders(), *dict(_elsewhere(project))])}-{slug}"
+    return f"{next_number(project, dict(_elsewhere(project)))}-{slug}"
 
 
 def claim(project: Project, name: str, number: str, suffix: str) -> Phase:

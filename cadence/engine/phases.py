@@ -1,7 +1,7 @@
 """Finding the DRAFT that a command means."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -33,9 +33,13 @@ def draft_id(phase: str, number: str) -> str:
     return f"{int(found[1]):02}-{int(number):02}"
 
 
-def next_number(folders: Iterable[str]) -> str:
-    numbers = (re.match("[Pp]?([0-9]{1,9})", name) for name in folders)
-    return f"{max((int(each[1]) for each in numbers if each), default=0) + 1:02}"
+def next_number(project: Project, elsewhere: Collection[str] = ()) -> str:
+    """A folder with no document in it, as a failed write may leave, takes no number."""
+    found = (re.match("[Pp]?([0-9]{1,9}).*", name) for name in (*project.folders(), *elsewhere))
+    for number, name in sorted(((int(each[1]), each[0]) for each in found if each), reverse=True):
+        if name in elsewhere or any((project.home / "phases" / name).glob("*.md")):
+            return f"{number + 1:02}"
+    return "01"
 
 
 def open_phases(project: Project) -> list[Phase]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cadence.engine.phases import next_number, open_phases, open_specs, profile_of, tasks_of
 from cadence.errors import FormatError
@@ -50,6 +51,17 @@ class Status:
         return [s for task in tasks if (s := self.tasks[task.id].status) not in FINISHED]
 
 
+class ScannedOnce(Project):
+    """For work that only reads. Listing thousands of phases is most of its cost."""
+
+    @cached_property
+    def _unsettled(self) -> list[Phase]:
+        return super().unsettled()
+
+    def unsettled(self) -> list[Phase]:
+        return self._unsettled
+
+
 def status(project: Project) -> Status:
     chosen = project.chosen()
     if chosen and chosen.awaits_draft:
@@ -65,7 +77,7 @@ def status(project: Project) -> Status:
         return _plain(project, "DRAFT", *list(moves)[:MOST_MOVES])
     if specs := open_specs(project):
         return _with_spec(project, specs[-1])
-    name = f"{next_number(project.folders())}-my-phase 01"
+    name = f"{next_number(project)}-my-phase 01"
     return _plain(
         project,
         "IDLE",
@@ -74,8 +86,20 @@ def status(project: Project) -> Status:
     )
 
 
+def sources(project: Project) -> tuple[bool, list[str]]:
+    """Whether the status rests on every phase folder's listing, and whose files it may read."""
+    chosen = project.chosen()
+    if chosen and (chosen.is_open or chosen.awaits_draft):
+        return False, [chosen.name]
+    return True, [each.name for each in (*project.unsettled(), chosen) if each]
+
+
+def _name(project: Project) -> str:
+    return project.config.name or project.root.name
+
+
 def _plain(project: Project, position: Position, *moves: Move, of: Phase | None = None) -> Status:
-    return Status(project.root.name, project.config.profile, position, moves, of)
+    return Status(_name(project), project.config.profile, position, moves, of)
 
 
 def _mend(document: str, error: FormatError) -> Move:
@@ -114,7 +138,7 @@ def _with_draft(project: Project, phase: Phase) -> Status:
     else:
         reason = f"{shown(phase.draft_path)} waits for approval."
         moves = [Move("draft-approve", f"cadence draft approve {phase.arguments}", reason)]
-    return Status(project.root.name, profile, position, tuple(moves), phase, draft, tasks)
+    return Status(_name(project), profile, position, tuple(moves), phase, draft, tasks)
 
 
 def _in_build(draft: Draft, tasks: Mapping[str, TaskProgress]) -> list[Move]:

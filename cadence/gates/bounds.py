@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cadence.formats import pytest_config
+from cadence.formats import agent_notes, pytest_config
 from cadence.formats.boundaries import blocks_strays, forbidden_paths
 from cadence.formats.globs import matches_any
 from cadence.hookspecs import ChangedFile, Gate, Outcome, Work, hookimpl
@@ -50,9 +50,11 @@ def _strays(work: Work, allowed: list[str], ruled_out: list[str]) -> Iterator[st
 
 
 def is_ours(file: ChangedFile) -> bool:
-    if file.role != "config":
+    if file.path not in (*agent_notes.NAMES, *pytest_config.NAMES):
         return matches_any(file.path, INSTALLED)
+    old, new = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
+    if file.path in agent_notes.NAMES:
+        return agent_notes.own_words(old) == agent_notes.own_words(new)
     # `init` registers our marker there, and the parsed settings leave that marker out.
-    texts = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
-    old, new = ([part or {} for part in pytest_config.split(file.path, text)] for text in texts)
-    return old == new
+    before, after = ([p or {} for p in pytest_config.split(file.path, each)] for each in (old, new))
+    return before == after

@@ -51,6 +51,8 @@ class CheckSettings:
 
 @dataclass(frozen=True)
 class Config:
+    name: str = ""
+    """The project's, if it is not its folder's."""
     profile: Profile = "auto"
     floor: Floor = "proven"
     python: str = ""

@@ -13,17 +13,19 @@ if TYPE_CHECKING:
     from cadence.engine.status import Status
 
 
-def init_lines(done: "Initialised") -> Iterator[str]:
-    yield f"Cadence is set up in {done.root}."
+def init_lines(done: "Initialised", dry_run: bool = False) -> Iterator[str]:
+    yield f"Cadence {'would be' if dry_run else 'is'} set up in {done.root}."
     rows = [
-        ("wrote", ", ".join(map(shown, done.written)) or "nothing: all was in place"),
+        (
+            "to write" if dry_run else "wrote",
+            ", ".join(map(shown, done.written)) or "nothing: all was in place",
+        ),
         ("profile", done.profile),
         ("python", done.python),
         ("sources", ", ".join(done.sources) or "none yet"),
         ("tests", ", ".join(done.tests) or "none yet"),
     ]
     yield from indented(table(rows))
-    yield "Next: cadence draft new 01-my-phase 01"
 
 
 def check_lines(checked: "Checked") -> Iterator[str]:

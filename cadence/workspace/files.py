@@ -48,6 +48,11 @@ def write_text(path: Path, text: str) -> None:
             partial.unlink()
 
 
+def with_line_ends_of(path: Path, text: str) -> str:
+    """So that our edit of a user's file shows only the lines that changed."""
+    return text.replace("\n", "\r\n") if path.exists() and b"\r\n" in path.read_bytes() else text
+
+
 @contextmanager
 def locked(path: Path, seconds: float = LOCK_SECONDS) -> Iterator[None]:
     """Hold a lock that the system releases if the process dies. It is not re-entrant."""

@@ -1,0 +1,61 @@
+"""A third party's plugin, found through its entry point."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from cadence.engine.plugins import plugins
+from tests.support.work import configured, gates, statuses
+
+TOP = Path(__file__).parents[2]
+EXAMPLE = TOP / "fixtures" / "no-debugger"
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def install(points):
+        info = tmp_path / "site" / "plugin-1.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text("Name: plugin\nVersion: 1\n")
+        rows = "".join(f"{name} = {module}\n" for name, module in points.items())
+        (info / "entry_points.txt").write_text(f"[cadence]\n{rows}")
+        monkeypatch.syspath_prepend(info.parent)
+        plugins.cache_clear()
+        return info.parent
+
+    yield install
+    plugins.cache_clear()
+
+
+def test_the_example_gate_refuses_and_can_be_waived(repo, proven, install):
+    declared = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
+    shutil.copy(EXAMPLE / "no_debugger.py", install(declared["cadence"]))
+    configured(repo).approved().write({"src/new.py": "def f():\n    breakpoint()\n"})
+    [problem] = gates(repo.settle())["no-debugger"]["problems"]
+    assert problem["message"] == "src/new.py:2 calls the debugger."
+    waived = repo.settle("--waive", "no-debugger", "--reason", "A demo")
+    assert (waived.status, statuses(waived)["no-debugger"]) == (0, "waived")
+
+
+def test_the_docs_show_the_example_as_it_is():
+    code = (EXAMPLE / "no_debugger.py").read_text().partition("\n\n")[2]
+    assert code in (TOP / "docs" / "extending.md").read_text()
+
+
+def test_a_gate_that_breaks_refuses_and_a_plugin_can_be_the_reviewer(repo, proven, install):
+    (install({"mixed": "mixed"}) / "mixed.py").write_text(
+        "from types import SimpleNamespace\n"
+        "from cadence.hookspecs import Gate, hookimpl\n"
+        "@hookimpl\n"
+        "def cadence_gates():\n"
+        "    return [Gate('raises', lambda _: 1 / 0), Gate('says-false', lambda _: False)]\n"
+        "@hookimpl\n"
+        "def cadence_reviewer(settings):\n"
+        "    if settings.provider == 'mine':\n"
+        """        return SimpleNamespace(name='mine', ask=lambda *_: '{"findings": []}')\n"""
+    )
+    result = configured(repo, reviewer__provider="mine").approved().settle("--deep")
+    assert result.refused == ["raises", "says-false"]
+    assert gates(result)["deep-verify"]["note"] == "by mine"
