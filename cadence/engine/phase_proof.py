@@ -46,7 +46,7 @@ class Repetition:
         self._standing, self._outputs = standing, outputs
 
     def repeat(self, entry: Entry, result: PhaseResult, progress: Progress) -> PhaseResult:
-        wanted = [each for each in result.criteria if each.status == "holds"]
+        wanted = [each for each in result.criteria if each.status in ("holds", "not-checked")]
         if result.problems or not wanted:
             return result
         bases, attempts = self._history.bases(entry), []
@@ -87,7 +87,7 @@ class Repetition:
         ids = {criterion.id, f"{draft}/{criterion.id}"}
         for claimed in self._ledger.owed(entry, checked.claimed)[0]:
             was_named = any(is_named(criterion, nodeid) for nodeid in claimed.passed)
-            for test in self._standing.today(claimed):
+            for test in self._standing.today(criterion, claimed):
                 is_marked = any(claim.id in ids for claim in test.claims)
                 if is_marked or was_named or is_named(criterion, test.nodeid):
                     yield test
@@ -112,12 +112,12 @@ class Repetition:
         faults = [name for name, check in proof.checks.items() if check.result == "no"]
         if checked.criterion.kind != "keep" or faults != ["failed_before"]:
             return ""
-        others = [each.claims for each in self._history.new if each is not entry and each.draft]
+        others = [each for each in self._history.new if each is not entry and each.draft]
         tests = {test.function for test in checked.claimed.tests}
         for other in others:
-            theirs = {test.function for each in other.criteria for test in each.tests}
-            if other.completed_at >= entry.claims.completed_at and tests & theirs:
-                return f"{other.draft} has since changed what its tests expect"
-            if other.completed_at <= entry.claims.completed_at and not is_exact:
-                return f"it was built on {other.draft}, and a squash has removed that commit"
+            theirs = {test.function for each in other.claims.criteria for test in each.tests}
+            if other.is_after(entry) and tests & theirs:
+                return f"{other.claims.draft} has since changed what its tests expect"
+            if entry.is_after(other) and not is_exact:
+                return f"it was built on {other.claims.draft}, and a squash has removed that commit"
         return ""

@@ -6,14 +6,11 @@ from dataclasses import replace
 from cadence.engine.phase_history import History
 from cadence.engine.phase_proof import shortfall
 from cadence.engine.plugins import plugins
-from cadence.engine.proving import judge_cases
 from cadence.evidence.commands import ending
-from cadence.evidence.judge import Case
 from cadence.evidence.lab import Lab
 from cadence.evidence.ledger import RESTORE, Entry, Ledger
-from cadence.evidence.links import Links
-from cadence.evidence.outcomes import Scope
 from cadence.evidence.standing import Standing
+from cadence.formats.ids import criterion_id
 from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, Problem
@@ -39,7 +36,7 @@ class Recheck:
         criteria = tuple(self._criterion(entry, *pair) for pair in entry.pairs())
         waivers = entry.claims.waivers if entry.draft else ()
         if self._history and entry in self._history.new:
-            objections += self._broken_seals(entry)
+            objections += [*self._broken_seals(entry), *_unapproved(entry)]
         return PhaseResult(
             entry.phase.name,
             entry.phase.id,
@@ -59,7 +56,8 @@ class Recheck:
     ) -> Rechecked:
         checked = Rechecked(criterion, claimed, "not-checked")
         if not entry.draft:
-            return checked if entry.problems else replace(checked, status="recorded")
+            notes = () if claimed.passed else ("it was recorded as failing",)
+            return checked if entry.problems else replace(checked, status="recorded", notes=notes)
         if how := entry.edited.get(criterion.id) or _unearned(entry, criterion, claimed):
             return replace(checked, status="drifted", problems=(Problem(f"It {how}.", RESTORE),))
         owed, heir = self._ledger.owed(entry, claimed)
@@ -92,56 +90,6 @@ class Recheck:
         checks["linked"] = Check("no", "neither a test nor an evidence source answers for it", step)
         return proof or CriterionProof(criterion, checks)
 
-    def _is_doubtful(self, entry: Entry, checked: Rechecked, thorough: bool) -> bool:
-        """No test that proved it is as it was. A large run asks only where there is a sign."""
-        proving = [each for each in self._ledger.owed(entry, checked.claimed)[0] if each.proves]
-        if checked.status != "holds" or not (checked.proof and checked.proof.tests and proving):
-            return False
-        if all(self._standing.is_weaker(each, checked.proof) for each in proving):
-            return True
-        is_touched = self._history and any(self._history.edits(each.function) for each in proving)
-        is_asked = checked.claimed.caught_mutant and bool(thorough or is_touched)
-        return is_asked and all(map(self._standing.is_edited, proving))
-
-    def with_mutants(self, results: dict[Entry, PhaseResult], thorough: bool) -> list[PhaseResult]:
-        """Tests that were edited since settle may assert, and yet notice nothing."""
-        record = self._standing.collected
-        cases = {
-            (entry, each.criterion.id): Case(
-                replace(each.criterion, kind="keep"),
-                Links([record.tests[t.nodeid] for t in each.proof.tests if t.outcome == "passed"]),
-            )
-            for entry, result in results.items()
-            for each in result.criteria
-            if each.proof and self._is_doubtful(entry, each, thorough)
-        }
-        if not (cases and self._lab):
-            return list(results.values())
-        self._lab.prepare_copy()
-        judged = judge_cases(list(cases.values()), record, Scope(), self._lab)
-        proofs = dict(zip(cases, judged, strict=True))
-        found = []
-        for entry, result in results.items():
-            criteria = (_mutated(c, proofs.get((entry, c.criterion.id))) for c in result.criteria)
-            found.append(replace(result, criteria=tuple(criteria)))
-        return found
-
-
-def _mutated(checked: Rechecked, found: CriterionProof | None) -> Rechecked:
-    if not (found and checked.proof):
-        return checked
-    checks = {**checked.proof.checks, "sensitive": found.checks["sensitive"]}
-    proof = replace(checked.proof, checks=checks, survivors=found.survivors, mutants=found.mutants)
-    if proof.verdict == "unproven":
-        return replace(checked, status="drifted", proof=proof, problems=shortfall(proof))
-    doubt = found.checks["sensitive"]
-    notes = (
-        ()
-        if doubt.holds
-        else (f"its tests were edited, and mutants could not try them: {doubt.reason}",)
-    )
-    return replace(checked, proof=proof, notes=checked.notes + notes)
-
 
 def _unearned(entry: Entry, criterion: Criterion, claimed: ClaimedCriterion) -> str:
     """Why settle cannot have given this verdict."""
@@ -152,4 +100,23 @@ def _unearned(entry: Entry, criterion: Criterion, claimed: ClaimedCriterion) -> 
     allowed = ("attested",) if criterion.kind == "manual" else ("proven", "passing")
     if claimed.verdict not in allowed:
         return f"is listed as {claimed.verdict}, which cannot settle one of kind {criterion.kind}"
+    if claimed.evidence == "tests" and not any(each.passed for each in claimed.tests):
+        return f"is listed as {claimed.verdict}, with no test that passed"
     return ""
+
+
+def _unapproved(entry: Entry) -> Iterator[Problem]:
+    """Settle refuses criteria that differ from the approved ones, unless that gate is waived."""
+    if not entry.draft or any(each.gate == "draft-read" for each in entry.claims.waivers):
+        return
+    contract = entry.phase.contract()
+    approved = contract.terms if contract else entry.claims.terms
+    settled = {
+        name if part == "text" else f"{name} {part}": text
+        for name, meaning in entry.claims.meanings.items()
+        for part, text in meaning.items()
+    }
+    terms = {*settled, *filter(criterion_id, approved)}
+    if odd := sorted(term for term in terms if approved.get(term) != settled.get(term)):
+        step = "Delete the SUMMARY, have the DRAFT approved again, and settle."
+        yield Problem(f"{entry.path} does not hold {odd[0]} as it was approved.", step)

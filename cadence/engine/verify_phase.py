@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cadence.engine.phase_history import History
+from cadence.engine.phase_mutants import SecondLook
 from cadence.engine.phase_proof import Repetition
 from cadence.engine.phase_recheck import Recheck
 from cadence.engine.phases import draft_id
@@ -63,8 +64,9 @@ def verify_phase(
                 project, ledger, history, standing, merged.paths if merged else ()
             )
             found |= {each: repetition.repeat(each, found[each], progress) for each in history.new}
-        results = recheck.with_mutants(found, thorough=bool(phase))
-    results += history.removed() if history else ()
+        if test_run:
+            found = SecondLook(ledger, history, standing, thorough=bool(phase)).at(found, lab)
+    results = [*found.values(), *(history.removed() if history else ())]
     mode: Mode = "single" if phase else "changed" if changed else "all"
     return PhasesVerified(mode, tuple(results), _tests_passed(results))
 

@@ -8,8 +8,8 @@ from cadence.errors import FormatError
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.links import as_selector
 from cadence.evidence.source import Source
-from cadence.evidence.terms import terms_of
 from cadence.formats.ids import criterion_id
+from cadence.formats.summary import meaning_of
 from cadence.formats.summary_claims import parse_claims
 from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import Problem
@@ -22,8 +22,6 @@ from cadence_pytest_plugin.plan import prefixes
 
 SUMMARY = "SUMMARY.json"
 RESTORE = "Restore it from git. To change settled work, settle a new DRAFT that `replaces:` it."
-_MEANING = ("", " kind", " run", " replaces")
-"""A `tests:` line is not among these, so that it can follow a rename."""
 Owed = tuple[str, Criterion, ClaimedTest]
 """A DRAFT's id, one of its criteria, and a test that it was settled on."""
 
@@ -32,7 +30,7 @@ class Entry:
     """One SUMMARY. It is not believed unless `problems` is empty."""
 
     def __init__(self, project: Project, phase: Phase) -> None:
-        self._project, self.phase = project, phase
+        self.phase = phase
         self.path = phase.file(SUMMARY).relative_to(project.root).as_posix()
         self.problems: list[Problem] = []
         try:
@@ -71,16 +69,22 @@ class Entry:
         """The criteria that are not as they were settled, and how."""
         if not self.draft:
             return {}
-        then, now = self.claims.terms, terms_of(self._project, self.draft)
         listed = {each.id for each in self.claims.criteria}
-        found = {name: "was dropped from the DRAFT" for name in listed if name not in now}
-        for name in (each.id for each in self.draft.criteria):
-            if name not in listed:
-                found[name] = "is not in the SUMMARY"
-            for term in (name + part for part in _MEANING):
-                if (old := then.get(term, "")) != (new := now.get(term, "")):
-                    found.setdefault(name, f"was edited after settle: `{old}` is now `{new}`")
-        return found
+        found = dict.fromkeys(listed, "was dropped from the DRAFT")
+        for each in self.draft.criteria:
+            found[each.id] = self._edit_of(each) if each.id in listed else "is not in the SUMMARY"
+        return {name: how for name, how in found.items() if how}
+
+    def _edit_of(self, criterion: Criterion) -> str:
+        then, now = self.claims.meanings.get(criterion.id, {}), meaning_of(criterion)
+        for part in {**then, **now}:
+            if (old := then.get(part, "")) != (new := now.get(part, "")):
+                return f"was edited after settle: `{old}` is now `{new}`"
+        return ""
+
+    def is_after(self, other: "Entry") -> bool:
+        ours, theirs = self.claims, other.claims
+        return (ours.completed_at, ours.draft) > (theirs.completed_at, theirs.draft)
 
     def pairs(self) -> Iterator[tuple[Criterion, ClaimedCriterion]]:
         claimed = {each.id: each for each in self.claims.criteria}
@@ -121,7 +125,7 @@ class Ledger:
         return [
             (entry, f"{entry.claims.draft}/{criterion.id}", target)
             for entry in self.entries
-            if any(term.endswith(" replaces") for term in entry.claims.terms) and entry.draft
+            if any("replaces" in each for each in entry.claims.meanings.values()) and entry.draft
             for criterion in entry.draft.criteria
             if criterion.id not in entry.edited
             for target in criterion.replaces
@@ -129,7 +133,7 @@ class Ledger:
 
     def _later(self, entry: Entry) -> Iterator[tuple[Entry, str, str]]:
         for other, name, target in self._replacements:
-            if other is not entry and other.claims.completed_at >= entry.claims.completed_at:
+            if other.is_after(entry):
                 yield other, name, target
 
     def owed(self, entry: Entry, claimed: ClaimedCriterion) -> tuple[list[ClaimedTest], str]:
@@ -160,8 +164,9 @@ class Ledger:
         """A test may have been renamed after one settle listed it, and before another ended it."""
         key = (selector, by.claims.base)
         if key not in self._retired:
-            path = file_of(selector)
-            data = git.contents_at(self._project.root, by.claims.base, [path]).get(path, b"")
+            root, path = self._project.root, file_of(selector)
+            commit = git.commit_of(root, by.claims.base)
+            data = git.contents_at(root, commit, [path]).get(path, b"") if commit else b""
             tests = (w for w in written_tests(Source(path, data)) if selector in prefixes(w.nodeid))
             self._retired[key] = {body_digest(each.statement) for each in tests}
         return self._retired[key]

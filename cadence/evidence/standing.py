@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cadence.evidence.change import Change
 from cadence.evidence.examiner import Examiner
-from cadence.evidence.heirs import Heirs
+from cadence.evidence.heirs import Heirs, is_named
 from cadence.evidence.links import Links
 from cadence.evidence.outcomes import Outcomes, Scope
 from cadence.model.draft import Criterion
@@ -36,7 +36,7 @@ class Standing:
         self._examiner = Examiner(tree, self.collected)
         self._outcomes = Outcomes(self._examiner, self.collected, Scope())
 
-    def today(self, claimed: ClaimedTest) -> list[Test]:
+    def today(self, criterion: Criterion, claimed: ClaimedTest) -> list[Test]:
         """Its rows, but for those that belong to other criteria."""
         rows = self.heirs.of(claimed)
         if not rows and (module := self._record.why_uncollected(claimed.function)):
@@ -45,25 +45,24 @@ class Standing:
             test = Test(claimed.function, failure=module.failure, path=path, name=name)
             return [replace(test, outcome=outcome, skip_reason=module.failure.message)]
         labels = set(map(_label, claimed.passed))
-        same = [test for test in rows if _label(test.nodeid) in labels]
-        return same if labels and len(same) == len(labels) else rows
+        return [t for t in rows if _label(t.nodeid) in labels or _may_be_of(criterion, t)]
 
     def is_edited(self, claimed: ClaimedTest) -> bool:
         rows = self.heirs.of(claimed)
         return bool(rows) and self.heirs.digest(function_of(rows[0].nodeid)) != claimed.digest
 
     def is_weaker(self, claimed: ClaimedTest, proof: CriterionProof) -> bool:
-        names = {test.nodeid for test in self.today(claimed)}
+        names = {test.nodeid for test in self.today(proof.criterion, claimed)}
         strengths = {each.strength for each in proof.tests if each.nodeid in names}
         return claimed.strength == "value" and "value" not in strengths
 
     def judge(self, criterion: Criterion, owed: Sequence[ClaimedTest]) -> CriterionProof:
-        links = Links([test for each in owed for test in self.today(each)])
+        links = Links([test for each in owed for test in self.today(criterion, each)])
         proofs = {test.nodeid: self._examiner.examine(test, "keep") for test in links.tests}
         passed = self._outcomes.passed(links) if links.tests else _UNRUN
         rest = YES if passed.holds else Check("not-run", "its tests did not pass")
         checks = dict(zip(CHECKS, (YES, passed, rest, rest, _SETTLED, _SETTLED), strict=True))
-        for name, check in self._faults(owed, proofs):
+        for name, check in self._faults(criterion, owed, proofs):
             if checks[name].result != "no":
                 checks[name] = check
         warnings = (*self._outcomes.warnings(links), *self._renames(owed))
@@ -86,29 +85,37 @@ class Standing:
                 if (function := function_of(test.nodeid)) != each.function:
                     yield f"{each.function} is now {function}"
 
-    def _faults(self, owed: Sequence[ClaimedTest], proofs: dict[str, TestProof]) -> Iterator[Fault]:
+    def _faults(
+        self, criterion: Criterion, owed: Sequence[ClaimedTest], proofs: dict[str, TestProof]
+    ) -> Iterator[Fault]:
         if self._record.ended_early:
             yield "passed", self._outcomes.passed(Links())
             return
         has_evidence = not any(each.proves for each in owed)
         for each in (each for each in owed if each.passed):
-            rows = [proofs[test.nodeid] for test in self.today(each)]
+            rows = [proofs[test.nodeid] for test in self.today(criterion, each)]
             ran = [row for row in rows if row.outcome == "passed"]
             has_evidence |= each.proves and bool(ran)
             yield from self._lost(each, rows)
             yield from _hollowed(each, ran) if ran else ()
             if rows and not ran and self.is_edited(each):
                 yield "passed", Check("no", f"{each.function} was edited, and is skipped", _RESTORE)
-        if not has_evidence and all(self.today(each) for each in owed if each.proves):
+        if not has_evidence and all(self.today(criterion, each) for each in owed if each.proves):
             step = "Verify on a machine that runs them."
             yield "passed", Check("no", "the tests that proved it are skipped here", step)
 
     def _lost(self, claimed: ClaimedTest, rows: list[TestProof]) -> Iterator[Fault]:
-        if not rows:
+        if not rows and not self.heirs.of(claimed):
             yield "linked", _gone(claimed.function)
         elif len(rows) < len(claimed.passed) and self.heirs.of(claimed):
             labels = {_label(row.nodeid) for row in rows}
             yield "linked", _gone(next(n for n in claimed.passed if _label(n) not in labels))
+
+
+def _may_be_of(criterion: Criterion, test: Test) -> bool:
+    """A row's id can change with its values, so then its link must tell."""
+    ids = {claim.id.rpartition("/")[2] for claim in test.claims}
+    return criterion.id in ids or is_named(criterion, test.nodeid) or not _label(test.nodeid)
 
 
 def _label(nodeid: str) -> str:

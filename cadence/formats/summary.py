@@ -8,6 +8,7 @@ from typing import Any
 
 from cadence.formats import stored
 from cadence.formats.report import problem_data, report_data
+from cadence.model.draft import Criterion
 from cadence.model.loop import GateResult, Summary
 
 VERSION = 3
@@ -44,9 +45,24 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "approval": {"at": contract.approved_at, "terminal": contract.terminal},
         "amendments": [asdict(each) for each in contract.amendments],
         "terms": dict(contract.terms),
+        "meanings": {e.criterion.id: meaning_of(e.criterion) for e in summary.report.criteria},
         **report_data(summary.report, ok=not summary.refusals),
     }
     return data | {"contentHash": {"algorithm": "sha256", "value": content_hash(data)}}
+
+
+def meaning_of(criterion: Criterion) -> dict[str, str]:
+    """As it was settled, which a waiver lets differ from the approved terms.
+
+    Its `tests:` line is left out, so that it can follow a rename.
+    """
+    parts = {
+        "text": f"{criterion.title}\n{criterion.text}",
+        "kind": criterion.kind,
+        "run": criterion.run,
+        "replaces": ", ".join(sorted(criterion.replaces)),
+    }
+    return {name: " ".join(text.split()) for name, text in parts.items() if text}
 
 
 def content_hash(data: Mapping[str, Any]) -> str:

@@ -31,6 +31,7 @@ def parse_claims(text: str, path: str) -> Claims:
             base=_text(data["base"]),
             is_accepted=data["ok"] is True and not refused,
             terms=_texts(data["terms"]),
+            meanings={name: _texts(each) for name, each in data["meanings"].items()},
             waivers=tuple(map(_waiver, data["waivers"])),
             moved=_texts((data["suite"] or {}).get("moved", {})),
         )

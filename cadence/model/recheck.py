@@ -52,6 +52,9 @@ class Claims:
     base: str = ""
     is_accepted: bool = True
     terms: Mapping[str, str] = field(default_factory=dict)
+    """As they were approved."""
+    meanings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Of the criteria, as they were settled."""
     waivers: tuple[Waiver, ...] = ()
     moved: Mapping[str, str] = field(default_factory=dict)
 

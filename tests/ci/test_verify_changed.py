@@ -116,9 +116,10 @@ def test_a_sealed_gate_cannot_be_waived_by_forgery(fresh):
 def test_settled_work_cannot_be_rewritten(fresh):
     fresh.edit(DRAFT, "Case 1", "Less")
     assert "was edited" in changed(fresh, "HEAD", "--no-test-run").out
-    forge(
-        fresh, lambda s: s["terms"].update({"AC-1": s["terms"]["AC-1"].replace("Case 1", "Less")})
-    )
+    text = "Less Given an input When it is used Then it works"
+    forge(fresh, lambda s: s["meanings"]["AC-1"].update(text=text))
+    forge(fresh, lambda s: s["terms"].update({"AC-1": text}))
+    assert "AC-1 as it was approved" in changed(fresh, "origin/main", "--no-test-run").out
     result = changed(fresh, "HEAD", "--no-test-run")
     assert (result.status, "has changed" in result.out) == (1, True)
     result = changed(fresh.write({SUMMARY: None}), "HEAD")

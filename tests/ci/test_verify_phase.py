@@ -121,6 +121,7 @@ def test_an_edited_criterion(fresh, old, new, words):
         (lambda repo: forge(repo, lambda s: s["criteria"].pop()), "not in the SUMMARY"),
         (lambda r: forge(r, lambda s: s["criteria"][0].update(verdict="waived")), "no waiver"),
         (lambda r: forge(r, lambda s: s["criteria"][0].update(verdict="attested")), "kind change"),
+        (lambda r: forge(r, lambda s: s["criteria"][0]["tests"][0].update(outcome="")), "no test"),
     ],
 )
 def test_an_edited_summary(fresh, spoil, words):
@@ -212,6 +213,25 @@ def test_commands_attestations_and_waivers(repo):
     assert statuses(verify(repo)) == ["holds", "attested", "waived"]
     repo.write({"src/rates.csv": None})
     assert statuses(verify(repo)) == ["drifted", "attested", "waived"]
+
+
+def test_a_forced_settle_of_a_draft_that_was_edited_after_approval(repo):
+    repo.base({CODE: OLD_CODE}).approved().edit(DRAFT, "Case 1", "Less")
+    settle(repo, "--force")
+    result = verify(repo, "--changed", "--base", "HEAD^")
+    assert (result.status, statuses(result)) == (0, ["waived"])
+    assert "draft-read was waived" in result.out
+
+
+def test_other_rows_do_not_stand_in_for_a_marked_one(repo):
+    row = 'pytest.param(10, 80, marks=pytest.mark.ac("AC-1"))'
+    tests = NEW_TESTS.partition("@")[0] + (
+        f'@pytest.mark.parametrize("count, total", [(1, 10), (2, 20), {row}])\n'
+        "def test_rows(count, total):\n    assert price(count) == total\n"
+    )
+    settle(repo.base({CODE: OLD_CODE}).approved().write({CODE: NEW_CODE, TESTS: tests}))
+    repo.edit(TESTS, row, "")
+    assert "test_rows[10-80] is gone" in verify(repo).out
 
 
 @pytest.mark.parametrize("version", [1, 2])
