@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 import reprlib
+import sys
 import traceback
 import zlib
 from typing import TYPE_CHECKING, Any
@@ -39,6 +40,17 @@ def claims_of(item: pytest.Item) -> list[tuple[str, str]]:
         if isinstance(text, str):
             found += [(name, "docstring") for name in claims.in_text(text)]
     return found
+
+
+def scenario_of(item: pytest.Item, places: Places) -> tuple[str, int] | None:
+    """The feature file and line of a test that pytest-bdd made."""
+    bdd, function = sys.modules.get("pytest_bdd.scenario"), getattr(item, "function", None)
+    if bdd is None or not inspect.isfunction(function):
+        return None
+    registry = getattr(bdd, "scenario_wrapper_template_registry", {})
+    scenario = registry.get(function) or getattr(function, "__scenario__", None)  # Before 8.2.
+    path = places.name_of(scenario.feature.filename) if scenario else None
+    return (path, scenario.line_number) if scenario and path else None
 
 
 def definition_of(item: pytest.Item, places: Places) -> dict[str, Any]:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         edited: list[str]
         """Files whose tests may be linked by a bare id."""
         selectors: list[str]
-        """Node ids, or their beginnings, of tests to follow whatever they claim."""
+        """Node ids, their beginnings, or feature files, of tests to follow whatever they claim."""
         data: list[str]
         """Changed data files, whose readers matter."""
         files: list[str]

@@ -107,10 +107,13 @@ class Recorder:
         for item, nodeid in self.ids.items():
             claims = facts.claims_of(item)
             named = bool(selectors) and not selectors.isdisjoint(plans.prefixes(nodeid))
+            scenario = facts.scenario_of(item, self.places)
+            named = named or bool(scenario and scenario[0] in selectors)
             if not (claims or named or self.plan["suite"]):
                 continue
             test = {"id": nodeid, "selected": item in selected, "claims": claims}
             test |= facts.definition_of(item, self.places)
+            test |= {"scenario": scenario} if scenario else {}
             touched = not edited.isdisjoint([nodeid.partition("::")[0], test.get("path")])
             if touched and hasattr(item, "callspec"):
                 test["row"] = facts.digest_of_row(item.callspec.params, self.plan["root"])

@@ -6,6 +6,7 @@ from typing import get_args
 import click
 
 from cadence.cli.common import answer, base_option, confirmed, here, json_option, on_terminal, say
+from cadence.cli.imports import import_
 from cadence.cli.recommendations import from_rec_option
 from cadence.cli.waivers import confirmed_excuses, waiver_options
 from cadence.engine import drafts
@@ -31,6 +32,9 @@ def warn_of_collisions(project: Project, phase: Phase) -> None:
 @click.group()
 def draft() -> None:
     """Write, check and approve the plan."""
+
+
+draft.add_command(import_)
 
 
 @draft.command()

@@ -74,7 +74,12 @@ def phase_at(path: Path) -> Phase:
 
 def check_draft(start: Path, path: Path | None = None) -> Checked:
     phase = phase_at(path) if path else active_phase(find_project(start))
-    return Checked(phase.draft_path, phase.draft())
+    draft = phase.draft()
+    if phase.file("IMPORT.json").exists():
+        from cadence.engine.imports import source_notes
+
+        draft = replace(draft, notes=(*draft.notes, *source_notes(phase, draft)))
+    return Checked(phase.draft_path, draft)
 
 
 def approve(

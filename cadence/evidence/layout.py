@@ -78,6 +78,8 @@ class Layout:
             return "product" if path in self._config.sources else "test"
         if matches(path, self._config.sources):
             return "product"
+        if file.suffix == ".feature":
+            return "test"
         if file.name in pytest_config.NAMES and not folders:
             return "config"
         if _TEST_FOLDERS.intersection(folders) or matches(path, self._test_folders):

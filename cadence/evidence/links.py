@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.evidence.inventory import Written, is_edited, written_tests
+from cadence.evidence.scenarios import Scenarios
 from cadence.formats.config import nearest
 from cadence.formats.ids import criterion_id
 from cadence.model.draft import Draft
@@ -81,11 +82,15 @@ class Linker:
     def _link(self) -> None:
         selectors = selectors_of(self._draft)
         unmatched = dict(selectors)
+        scenarios = Scenarios(self._draft, self._change.root)
         for test in self._record.tests.values():
             ids = [found for claim in test.claims if (found := self._accept(test, claim))]
             for selector in selectors.keys() & prefixes(test.nodeid) if selectors else ():
                 ids += selectors[selector]
                 unmatched.pop(selector, None)
+            ids += scenarios.quoting(test)
+            for criterion, why in scenarios.outdated(test):
+                self.links[criterion].stale.append((test.nodeid, why))
             for criterion in dict.fromkeys(ids):
                 self.links[criterion].tests.append(test)
         for selector, ids in unmatched.items():

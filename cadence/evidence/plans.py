@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from cadence.evidence.change import Change
 from cadence.evidence.links import selectors_of
+from cadence.evidence.scenarios import feature_files
 from cadence.model.draft import Draft
 from cadence.model.record import file_of
 from cadence.workspace import git
@@ -26,7 +27,7 @@ def plan_for(change: Change, draft: Draft | None) -> "Plan":
         "absent": [],
         "draft": draft.id if draft else "",
         "edited": list(change.files),
-        "selectors": list(selectors_of(draft)) if draft else [],
+        "selectors": [*selectors_of(draft), *feature_files(draft)] if draft else [],
         "data": change.data,
         "files": [],
         "suite": False,

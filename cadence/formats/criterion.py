@@ -3,7 +3,7 @@
 import re
 from typing import cast, get_args
 
-from cadence.formats.fields import CRITERION_KEYS, Field, split_fields
+from cadence.formats.fields import CRITERION_KEYS, SOURCE, Field, split_fields
 from cadence.formats.ids import criterion_id
 from cadence.formats.markdown import CODE_SPAN, text_of, without_backticks
 from cadence.formats.outline import Part
@@ -17,7 +17,8 @@ _FILLERS = ("", "and", "none", "n/a", "-")
 def read_criterion(part: Part, remarks: Remarks) -> Criterion:
     fields, body = split_fields(part.body, CRITERION_KEYS, remarks)
     steps = read_steps(body)
-    _refuse_placeholders(part, steps, fields, remarks)
+    source = _source(fields)
+    _refuse_placeholders(part, [] if source else steps, fields, remarks)
     criterion = Criterion(
         id=part.id,
         title=part.title,
@@ -30,6 +31,7 @@ def read_criterion(part: Part, remarks: Remarks) -> Criterion:
         run=_single(part, "run", fields, remarks),
         tests=_names("tests", fields),
         replaces=tuple(map(_spell_reference, _names("replaces", fields))),
+        source=source,
     )
     _check(criterion, remarks)
     return criterion
@@ -74,6 +76,11 @@ def _command(field: Field, remarks: Remarks) -> str:
         problem = "`run:` has text after its quoted command"
         raise remarks.error(field.line, problem, "Keep only the command on this line.")
     return command
+
+
+def _source(fields: list[Field]) -> tuple[str, int] | None:
+    found = (SOURCE.fullmatch(field.value) for field in fields if field.key == "source")
+    return next(((each["path"], int(each["line"])) for each in found if each), None)
 
 
 def _names(key: str, fields: list[Field]) -> tuple[str, ...]:
@@ -133,5 +140,6 @@ def _check(criterion: Criterion, remarks: Remarks) -> None:
     if not (criterion.title or criterion.text or criterion.run or criterion.tests):
         problem = f"{criterion.id} is empty"
         raise remarks.error(criterion.line, problem, "Add Given, When and Then, or remove it.")
-    if not (criterion.then or criterion.run or criterion.kind == "manual"):
+    # An imported one keeps its source's way of saying it: SHALL, or another language.
+    if not (criterion.then or criterion.run or criterion.source or criterion.kind == "manual"):
         remarks.note(criterion.line, f"{criterion.id} has no Then: say what must be observed.")

@@ -9,7 +9,7 @@ from cadence.formats.criterion import read_criterion
 from cadence.formats.front_matter import FrontMatter, split_front_matter
 from cadence.formats.ids import DASHES
 from cadence.formats.markdown import Line, list_items, scan, split_lines, text_of, without_bullet
-from cadence.formats.outline import read_outline
+from cadence.formats.outline import Outline, read_outline
 from cadence.formats.remarks import Remarks, is_placeholder
 from cadence.formats.task import read_task
 from cadence.model.draft import Draft, Tier
@@ -20,9 +20,7 @@ _ID = r"P?[0-9]+-[0-9]+"
 def parse_draft(text: str, path: str) -> Draft:
     """Raises FormatError rather than drop or invent a criterion or a task."""
     remarks = Remarks(path)
-    lines = textwrap.dedent("\n".join(split_lines(text, path))).split("\n")
-    front, lines = split_front_matter(lines, path)
-    outline = read_outline(scan(lines, path), remarks)
+    front, outline = _cut(text, remarks)
     criteria = tuple(read_criterion(part, remarks) for part in outline.of("criterion"))
     if not criteria:
         home = (part for part in outline.of("section") if part.id == "acceptance criteria")
@@ -51,6 +49,17 @@ def parse_draft(text: str, path: str) -> Draft:
         notes=tuple(sorted(remarks.notes, key=lambda note: note.line)),
         sections=sections,
     )
+
+
+def outline_of(text: str, path: str) -> Outline:
+    """Where each part stands, for those who edit a DRAFT."""
+    return _cut(text, Remarks(path))[1]
+
+
+def _cut(text: str, remarks: Remarks) -> tuple[FrontMatter, Outline]:
+    lines = textwrap.dedent("\n".join(split_lines(text, remarks.path))).split("\n")
+    front, lines = split_front_matter(lines, remarks.path)
+    return front, read_outline(scan(lines, remarks.path), remarks)
 
 
 def _filled(body: list[Line], remarks: Remarks) -> str:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from cadence.formats.markdown import BULLET, Line, is_bullet, is_rule, without_bullet
 from cadence.formats.remarks import Remarks, nearest
 
-CRITERION_KEYS = ("kind", "run", "tests", "replaces")
+CRITERION_KEYS = ("kind", "run", "tests", "replaces", "source")
 TASK_KEYS = ("files", "action", "verify", "done", "depends", "class", "stop")
 
+SOURCE = re.compile(r"(?:`+ ?)?(?P<path>.+?):(?P<line>[0-9]{1,9})(?: ?`+)?(?: \(.*\))?")
 _ALIASES = {"depends on": "depends", "file": "files"}
 _FIELD = re.compile(
     rf"\s*(?P<bullet>{BULLET}|-)?(?P<mark>[*_`]{{0,2}})(?P<key>[a-z]+(?: on)?)(?P<shut>(?P=mark))?"
@@ -78,6 +79,8 @@ def _value(found: re.Match[str]) -> str:
 
 def _is_field(found: re.Match[str], keys: Sequence[str]) -> bool:
     key = _key(found)
+    if key == "source" and not SOURCE.fullmatch(_value(found)):
+        return False  # Prose, which approval must freeze.
     is_marked = found["bullet"] or found["mark"].startswith("*")
     return key in keys and bool(is_marked or re.match(_UNBULLETED.get(key, ""), _value(found)))
 
@@ -86,6 +89,8 @@ def _note_near_miss(
     found: re.Match[str], line: Line, keys: Sequence[str], remarks: Remarks
 ) -> None:
     key = _key(found)
+    if key == "source":
+        return
     if key in keys:
         remarks.note(line.number, f"This is read as text; to set it, start with `- {key}:`.")
     elif found["bullet"] and (near := nearest(key, keys)):

@@ -90,6 +90,7 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         docstring=facts.get("docstring", ""),
         examples=tuple(facts.get("examples", ())),
         claims=tuple(Claim(*claim) for claim in facts["claims"]),
+        scenario=Frame(*facts["scenario"]) if "scenario" in facts else None,
         lines=_lines(traces),
         own_lines=_lines(each for each in traces if each["owner"] in calls),
         reads=frozenset(each["path"] for each in traces if each["event"] == "read"),

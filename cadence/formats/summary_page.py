@@ -24,8 +24,12 @@ def code(text: str) -> str:
     return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
 
 
+def fenced(text: str, language: str) -> str:
+    return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"
+
+
 def _diff(text: str) -> str:
-    return f"{_fence(text, 3)}diff\n{text}\n{_fence(text, 3)}"
+    return fenced(text, "diff")
 
 
 def _section(title: str, items: Iterable[str]) -> Iterator[str]:

@@ -23,6 +23,8 @@ class Criterion:
     run: str = ""
     tests: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
+    source: tuple[str, int] | None = None
+    """The file and line that it was imported from. They are no part of its meaning."""
 
 
 @dataclass(frozen=True)

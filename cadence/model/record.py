@@ -70,6 +70,8 @@ class Test:
     examples: tuple[int, ...] = ()
     """The lines of a doctest's examples that expect some output."""
     claims: tuple[Claim, ...] = ()
+    scenario: Frame | None = None
+    """Where the Gherkin scenario that it runs stands."""
     lines: Lines = field(default_factory=dict)
     """All that it ran, with its fixtures, threads and child processes."""
     own_lines: Lines = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Reads other tools' specs, and writes them into DRAFTs. See docs/importing.md."""

@@ -1,0 +1,97 @@
+"""Writes an import into a DRAFT, and leaves the user's own lines as they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cadence.formats.draft import outline_of
+from cadence.formats.fields import CRITERION_KEYS, split_fields
+from cadence.formats.imports.entries import block, inline, source_line
+from cadence.formats.markdown import split_lines
+from cadence.formats.outline import CRITERIA, TASKS, Outline, Part
+from cadence.formats.remarks import Remarks
+from cadence.formats.templates import document_head
+from cadence.model.imports import Entry, Revision
+
+
+@dataclass
+class Merged:
+    text: str = ""
+    overwritten: dict[str, str] = field(default_factory=dict)
+    """The user's own wording of entries that the source has changed or removed too."""
+    restored: list[str] = field(default_factory=list)
+    """Entries that the last import wrote, and that the DRAFT had lost."""
+
+
+def empty_draft(draft_id: str, phase: str, title: str, objective: str) -> str:
+    head = document_head({"phase": phase, "id": draft_id, "tier": "standard"}, draft_id, title)
+    return f"{head}\n\n## Objective\n\n{inline(objective)}\n\n## Acceptance Criteria\n"
+
+
+def ids_in(text: str, path: str) -> set[str]:
+    outline = outline_of(text, path)
+    return {part.id for role in ("criterion", "task") for part in outline.of(role)}
+
+
+def merge(text: str, path: str, criteria: Sequence[Revision], tasks: Sequence[Revision]) -> Merged:
+    merged = Merged(text)
+    for role, section, revisions in (("criterion", CRITERIA, criteria), ("task", TASKS, tasks)):
+        _merge(merged, path, role, section, revisions)
+    return merged
+
+
+def _merge(merged: Merged, path: str, role: str, name: str, revisions: Sequence[Revision]) -> None:
+    lines, outline = split_lines(merged.text, path), outline_of(merged.text, path)
+    parts = {part.id: part for part in outline.of(role)}
+    missing = [each for each in revisions if each.new and each.entry.id not in parts]
+    merged.restored += [each.entry.id for each in missing if each.old]
+    added = [line for each in missing for line in ["", *_whole(each.entry, role)]]
+    end = _end_of(outline, role, name, lines)
+    if end is None and added:
+        end, added = _filled_to(len(lines), lines), ["", f"## {name.title()}", *added]
+    edits = [(end, end, added)] if end else []
+    for each in revisions:
+        if part := parts.get(each.entry.id):
+            last = _filled_to(_last_line(part), lines)
+            start = part.heading.number - 1
+            revised = _revised(each, part, lines[start:last], merged)
+            is_spaced = not revised and start and not lines[start - 1]
+            edits.append((start - 1 if is_spaced else start, last, revised))
+    for start, stop, new in sorted(edits, reverse=True):
+        lines[start:stop] = new
+    merged.text = "\n".join(lines).rstrip("\n") + "\n"
+
+
+def _whole(entry: Entry, role: str, options: Sequence[str] = ()) -> list[str]:
+    return [*block(entry), "", source_line(entry), *options] if role != "task" else block(entry)
+
+
+def _last_line(part: Part) -> int:
+    return (part.body or [part.heading])[-1].number
+
+
+def _filled_to(last: int, lines: list[str]) -> int:
+    while last and not lines[last - 1]:
+        last -= 1
+    return last
+
+
+def _end_of(outline: Outline, role: str, name: str, lines: list[str]) -> int | None:
+    """The line after which new entries go."""
+    parts = outline.of(role) or [part for part in outline.of("section") if part.id == name]
+    return _filled_to(_last_line(parts[-1]), lines) if parts else None
+
+
+def _revised(revision: Revision, part: Part, lines: list[str], merged: Merged) -> list[str]:
+    keys = CRITERION_KEYS if part.role == "criterion" else ()
+    fields, rest = split_fields(part.body, keys, Remarks(""))
+    first = part.heading.number
+    options = {line.number for line in part.body} - {line.number for line in rest}
+    sources = {each.line for each in fields if each.key == "source"}
+    numbered = list(enumerate(lines, first))
+    if revision.fate == "kept":
+        return [source_line(revision.entry) if n in sources else line for n, line in numbered]
+    kept = [line for n, line in numbered if n in options - sources]
+    own = "\n".join(line for n, line in numbered if n not in (options if revision.new else sources))
+    if revision.old and own.split() != "\n".join(block(revision.old)).split():
+        merged.overwritten[part.id] = own.strip()
+    return _whole(revision.new, part.role, kept) if revision.new else []

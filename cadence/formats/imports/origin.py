@@ -1,0 +1,37 @@
+"""`<id>-IMPORT.json`: where a DRAFT came from, and what the last import wrote."""
+
+from dataclasses import asdict
+from typing import Any
+
+from cadence.formats import stored
+from cadence.formats.ids import criterion_id, task_id
+from cadence.model.imports import Entry, Origin
+
+VERSION = 1
+
+
+def dump_origin(origin: Origin) -> str:
+    return stored.dumps({"schemaVersion": VERSION, **asdict(origin)})
+
+
+def parse_origin(text: str, path: str) -> Origin:
+    with stored.reading(text, path, VERSION) as data:
+        return Origin(
+            source=str(data["source"]),
+            only=tuple(map(str, data["only"])),
+            digest=data["digest"],
+            criteria=tuple(map(_entry, data["criteria"])),
+            tasks=tuple(map(_entry, data["tasks"])),
+            retired=tuple(map(_id, data["retired"])),
+        )
+
+
+def _entry(data: dict[str, Any]) -> Entry:
+    texts = {key: str(data[key]) for key in ("title", "text", "path", "group")}
+    return Entry(_id(data["id"]), line=int(data["line"]), is_named=bool(data["is_named"]), **texts)
+
+
+def _id(text: str) -> str:
+    if found := criterion_id(text) or task_id(text):
+        return found
+    raise ValueError(text)
