@@ -7,9 +7,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cadence.engine.gating import profile_of
 from cadence.engine.numbering import claim, default_title, name_for
-from cadence.engine.phases import draft_id, now, turn_to
+from cadence.engine.phases import draft_id, now, profile_of, turn_to
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.draft import parse_draft
 from cadence.formats.imports.entries import criterion_entry, task_entry

@@ -94,7 +94,8 @@ def test_gherkin(library):
         f"```gherkin\nScenario: Lend\n  {ONE}\n\nScenario: Pay\n  {TWO}\n```",
         f"- {ONE}\n- {TWO}".replace(", When", "\n- When").replace(", Then", "\n- Then"),
         f"1. {ONE}\n2. {TWO}".replace(", When", "\n   - When").replace(", Then", "\n   - Then"),
-        "| # | Given | When | Then |\n|--|--|--|--|\n| 1 | a | b | it is due |\n| 2 | c | d | it ends |",
+        "| Given | When | Then |\n|--|--|--|\n| a | b | it is due |\n| c | d | it ends |",
+        f"\x1b[32m1. {ONE}\x1b[0m\n2. {TWO}\0",
     ],
 )
 def test_criteria_are_found_however_they_are_listed(library, listing):

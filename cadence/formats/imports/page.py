@@ -17,10 +17,13 @@ SCENARIO = re.compile(
     r"\s*(?P<name>.*)",
     re.IGNORECASE,
 )
+# They come with text that was pasted from a terminal.
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*m|\x00")
 _HEADING = re.compile(r"(#{1,6})(?:\s+|(?<=##)(?=[^\W\d]))(.*)")
 _BOLD = re.compile(r"(\*\*|__)([^*]{1,200}?)\1\s*(?:[:\uff1a]|\*?\([^()]*\)\*?:?)?")
 _READS_LIKE_ONE = re.compile(
-    r"\W*(?:(?i:given\b(?!\W+when\W+then\W*$).*\bthen|scenario\b[ \d.]*:)|(?:WHEN|IF|WHILE|WHERE|THE)\b.*\bSHALL\b"
+    r"\W*(?:(?i:given\b(?!\W+when\W+then\W*$).*\bthen|scenario\b[ \d.]*:)"
+    r"|(?:WHEN|IF|WHILE|WHERE|THE)\b.*\bSHALL\b"
     r"|WHEN\b.*\bTHEN\b|THEN\b|.*[*_]Then:?[*_])"
 )
 
@@ -46,7 +49,8 @@ def body_of(lines: Iterable[Line]) -> str:
 
 class Page:
     def __init__(self, text: str, path: str) -> None:
-        source = textwrap.dedent("\n".join(split_lines(text, path))).split("\n")
+        lines = split_lines(_TERMINAL_CODES.sub("", text), path)
+        source = textwrap.dedent("\n".join(lines)).split("\n")
         self.path, self._scan = path, scan(source, path)
         self.lines = self._scan.lines
         below = [*(line.text for line in self.lines[1:]), ""]
