@@ -134,6 +134,13 @@ def test_a_criterion_deleted_from_the_draft_is_missed(library):
     assert len(library.draft.criteria) == 3
 
 
+def test_a_source_line_that_names_no_place_is_text_and_so_is_frozen(library):
+    library.imported("kiro")
+    library.edit(library.path, "21 days\n\n", "21 days\n- source: the desk's own clock\n\n")
+    assert library.draft.criteria[0].text.endswith("\n- source: the desk's own clock")
+    assert library.draft.criteria[0].source == (KIRO, 15)
+
+
 def test_other_drafts_are_never_overwritten(library):
     library.cadence("draft", "new", "01-mine", "01")
     result = library.cadence("draft", "import", "kiro", "01-mine", "01")

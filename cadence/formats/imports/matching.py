@@ -56,8 +56,9 @@ def _paired(old: Sequence[Entry], new: Sequence[Entry]) -> dict[int, int]:
                 del free[pairs[at]]
     rest = [at for at in range(len(new)) if at not in pairs]
     for _, at, was in sorted(_alike(old, new, list(free), rest)):
-        if at not in pairs and free.pop(was, None):
+        if at not in pairs and was in free:
             pairs[at] = was
+            del free[was]
     return pairs
 
 
