@@ -36,6 +36,7 @@ COMMANDS = {
     "completion": "completion:completion",
     "hook": "hook:hook",
     "slash": "hook:slash",
+    "report": "report:report",
 }
 INTERRUPTED, CRASHED = 130, 70
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cadence.engine.gating import keep_results, pass_gates, work_on
+from cadence.engine.migration import first_base, set_refusal_aside
 from cadence.engine.numbering import claim, default_title
 from cadence.engine.phases import active_phase, named_phase, now, release, still_open, turn_to
 from cadence.errors import CadenceError, UsageError
@@ -102,7 +103,7 @@ def approve(
         still_open(phase)
         project.chosen()  # A damaged state is named, not overwritten.
         first = phase.contract()
-        contract = _frozen(project, draft, base_ref, terminal)
+        contract = _frozen(project, phase, draft, base_ref, terminal)
         changes: tuple[Difference, ...] = ()
         if first:
             changes = _amended(first, contract, moves_base=base_ref is not None)
@@ -114,6 +115,7 @@ def approve(
                 hooks=contract.hooks,
             )
         keep_results(phase, "approve", results, work)
+        set_refusal_aside(phase)
         project.choose(phase, "BUILD")
         write_text(phase.file("CONTRACT.json"), dump_contract(contract))
     return Approved(draft, contract, first is None, changes, results)
@@ -135,8 +137,10 @@ def abandon(
     return kept
 
 
-def _frozen(project: Project, draft: Draft, base_ref: str | None, terminal: bool) -> Contract:
-    commit = base.named(project.root, base_ref) if base_ref else base.head(project.root)
+def _frozen(
+    project: Project, phase: Phase, draft: Draft, base_ref: str | None, terminal: bool
+) -> Contract:
+    commit = base.named(project.root, base_ref) if base_ref else first_base(project, phase)
     hooks = draft.front.get("hooks")
     return Contract(
         draft=draft.id,

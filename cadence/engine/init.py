@@ -7,7 +7,7 @@ from pathlib import Path
 from cadence.errors import FormatError
 from cadence.evidence.layout import Layout, pytest_settings
 from cadence.formats import pytest_config
-from cadence.formats.config import new_config
+from cadence.formats.typescript_config import Migration
 from cadence.model.config import Profile
 from cadence.workspace import git
 from cadence.workspace.files import read_text, with_line_ends_of, write_text
@@ -15,6 +15,7 @@ from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project, likely_project
 
 _IGNORED = "# What belongs to one checkout.\n/state.json\n/local/\n.*.tmp\n"
+_MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "Gemfile")
 
 
 @dataclass(frozen=True)
@@ -25,24 +26,27 @@ class Initialised:
     python: str
     sources: tuple[str, ...]
     tests: tuple[str, ...]
+    migration: Migration | None
 
 
 def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> Initialised:
     git.top_level(start)
     project = likely_project(start)
+    migration = project.migration()
     files = {
         project.home / ".gitignore": _IGNORED,
-        project.home / "config.toml": new_config("auto"),
+        project.home / "config.toml": project.config_text(),
     }
     files = {path: text for path, text in files.items() if not path.exists()}
     if profile and profile != project.config.profile:
         files |= _with_profile(project.home / "config.toml", profile, files)
-    files |= _with_marker(project.root)
+    if not _is_in_another_language(project.root):
+        files |= _with_marker(project.root)
     for path, text in () if dry_run else files.items():
         write_text(path, text)
     project = Project(project.root)
     layout = Layout(project)
-    modules = [path for path in layout.files if path.endswith(".py")]
+    modules = [path for path in layout.files if path.endswith(".py")] or layout.files
     return Initialised(
         project.root,
         tuple(files),
@@ -50,7 +54,13 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
         find_python(project),
         _tops(path for path in modules if layout.role(path) == "product"),
         _tops(path for path in modules if layout.role(path) == "test"),
+        migration,
     )
+
+
+def _is_in_another_language(root: Path) -> bool:
+    has_manifest = any((root / name).exists() for name in _MANIFESTS)
+    return has_manifest and not any(path.endswith(".py") for path in git.files(root))
 
 
 def _tops(paths: Iterable[str]) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import cast, get_args
 
+from cadence.engine.migration import was_begun_elsewhere
 from cadence.errors import CadenceError, FormatError, NoDraftError, UsageError
 from cadence.formats.config import nearest
 from cadence.model.config import Profile
@@ -80,8 +81,12 @@ def still_open(phase: Phase) -> None:
 def turn_to(project: Project, phase: Phase, position: Position) -> None:
     """Planning ahead must not take the place of work that is being built."""
     building = project.chosen()
-    if not (building and building.is_open and building.file("CONTRACT.json").exists()):
+    if not (building and building.is_open and _is_begun(project, building)):
         project.choose(phase, position)
+
+
+def _is_begun(project: Project, phase: Phase) -> bool:
+    return phase.file("CONTRACT.json").exists() or was_begun_elsewhere(project, phase)
 
 
 def release(project: Project, phase: Phase) -> None:

@@ -14,6 +14,7 @@ from cadence.model.review import Reviewer, ReviewerError
 
 _BUILT_IN = (
     "cadence.evidence.commands",
+    "cadence.evidence.junit",
     "cadence.gates.bounds",
     "cadence.gates.denials",
     "cadence.gates.people",

@@ -29,6 +29,7 @@ from cadence.engine.recommendations import after_settle
 from cadence.engine.tasks import approved_contract
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
+from cadence.evidence.junit_suite import with_junit
 from cadence.evidence.links import Linker, replaced_tests
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.outcomes import Scope
@@ -134,7 +135,7 @@ def _prove(
         allowed = Allowances(linked, replaced, contract.uncommitted_tests)
         suite = SuiteCheck(lab, run.record, OldTests(lab, run), allowed).run()
         report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab)
-    return replace(report, suite=suite)
+        return with_junit(replace(report, suite=suite), lab, project.config, draft, replaced)
 
 
 def _check_unchanged(project: Project, change: Change) -> None:

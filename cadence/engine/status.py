@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from cadence.engine.migration import was_begun_elsewhere
 from cadence.engine.phases import next_number, open_phases, open_specs, profile_of, tasks_of
 from cadence.errors import FormatError
 from cadence.model.draft import Draft, Task
@@ -135,6 +136,9 @@ def _with_draft(project: Project, phase: Phase) -> Status:
     tasks = tasks_of(phase, draft)
     if position == "BUILD":
         moves = _in_build(draft, tasks)
+    elif was_begun_elsewhere(project, phase):
+        position, reason = "BUILD", "The TypeScript tool began it, and froze no contract."
+        moves = [Move("draft-approve", f"cadence draft approve {phase.arguments}", reason)]
     else:
         reason = f"{shown(phase.draft_path)} waits for approval."
         moves = [Move("draft-approve", f"cadence draft approve {phase.arguments}", reason)]

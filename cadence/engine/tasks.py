@@ -26,7 +26,9 @@ class Recorded:
 def approved_contract(phase: Phase) -> Contract:
     if contract := phase.contract():
         return contract
-    raise CadenceError(f"{phase.id} is not approved.", "Run `cadence draft approve`.")
+    raise CadenceError(
+        f"{phase.id} is not approved: it has no frozen contract.", "Run `cadence draft approve`."
+    )
 
 
 def set_task(

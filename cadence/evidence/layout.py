@@ -1,5 +1,6 @@
 """Which of a project's files are product code, tests, docs or none of those."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -19,6 +20,12 @@ _LITTER = (
 )
 _TEST_FOLDERS = frozenset({"tests", "test", "testdata", "test_data", "__snapshots__"})
 _TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")
+_OTHER_TESTS = re.compile(
+    r"(?:^|/)(?:__tests__/|__mocks__/|spec/(?:.*/)?\w+_helper\.rb$|test(?:-[^/]*)?\.[cm]?[jt]s$)"
+    r"|[._-](?:test|spec)\.[cm]?[jt]sx?$|_(?:test|spec)\.(?:go|rb|exs|dart|cc|cpp)$"
+    r"|Tests?\.(?:java|kt|scala|cs|php|swift)$"
+)
+"""As other languages' runners find them."""
 _PROSE = (".md", ".rst", ".adoc")
 _PROSE_THAT_SHIPS = frozenset({"src", "templates", "prompts", "data"})
 _PAPERWORK = (
@@ -83,6 +90,8 @@ class Layout:
         if file.name in pytest_config.NAMES and not folders:
             return "config"
         if _TEST_FOLDERS.intersection(folders) or matches(path, self._test_folders):
+            return "test"
+        if _OTHER_TESTS.search(path):
             return "test"
         return "docs" if self._is_docs(file) else "product"
 

@@ -1,11 +1,12 @@
 """The report as JSON: what `--cadence-json` and `verify --json` give, and a SUMMARY holds."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from cadence.errors import CadenceError
-from cadence.model.proof import Check, CriterionProof, Problem, Report, Suite, TestProof
+from cadence.model.proof import Check, CriterionProof, Excerpt, Problem, Report, Suite, TestProof
 
 SCHEMA = 1
 
@@ -20,6 +21,7 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
         "criteria": [criterion_data(each) for each in report.criteria],
         "errors": [problem_data(each) for each in report.errors],
         "warnings": list(report.warnings),
+        "changed": _changed(report),
         "unreached": [asdict(each) for each in report.unreached],
         "suite": _suite(report.suite) if report.suite else None,
         "files": dict(report.files),
@@ -61,8 +63,29 @@ def _test(test: TestProof) -> dict[str, Any]:
         "digest": test.digest,
         "strength": test.strength,
         "uses_product": test.uses_product,
+        "source": _source(test.source, test.assertions) if test.source else None,
         "checks": {name: {"result": check.result} for name, check in test.checks.items()},
     }
+
+
+def _place(excerpt: Excerpt) -> dict[str, Any]:
+    end = excerpt.line + excerpt.text.count("\n")
+    return {"path": excerpt.path, "line": excerpt.line, "end": end}
+
+
+def _source(source: Excerpt, assertions: Sequence[Excerpt]) -> dict[str, Any]:
+    lines = {each.line for each in assertions if each.path == source.path}
+    return _place(source) | {"assertions": sorted(lines)}
+
+
+def _changed(report: Report) -> list[dict[str, Any]]:
+    """Each changed statement, with the criteria whose tests ran it."""
+    ran: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
+    for proof in report.criteria:
+        for path, lines in (item for test in proof.tests for item in test.reached.items()):
+            for line in lines:
+                ran[path, line][proof.criterion.id] = None
+    return [_place(each) | {"criteria": list(ran[each.path, each.line])} for each in report.changed]
 
 
 def _checks(checks: Mapping[str, Check]) -> dict[str, Any]:

@@ -1,22 +1,37 @@
 """`state.json`: which DRAFT this checkout works on. All else follows from committed files."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from cadence.formats import stored
 from cadence.model.loop import Position
 
 VERSION = 1
+_REMOVE = "Delete it, or move it aside: we need it only to name the active DRAFT."
+
+
+def state_keys(text: str, path: str) -> dict[str, Any]:
+    with stored.reading(text, path, VERSION, _REMOVE) as data:
+        return dict(data)
 
 
 def parse_state(text: str, path: str) -> tuple[str, str] | None:
     """The active phase, and the id of its DRAFT or SPEC."""
-    with stored.reading(text, path, VERSION, "Delete it: it names only the active DRAFT.") as data:
-        phase, draft = data.get("activePhase"), data.get("activeDraft") or data.get("activeSpec")
-        return (str(phase), str(draft)) if phase and draft else None
+    data = state_keys(text, path)
+    phase, draft = data.get("activePhase"), data.get("activeDraft") or data.get("activeSpec")
+    return (str(phase), str(draft)) if phase and draft else None
 
 
-def dump_state(position: Position, phase: str | None, draft: str | None) -> str:
+def dump_state(
+    position: Position, phase: str | None, draft: str | None, old: Mapping[str, Any]
+) -> str:
+    """The old file's other keys stay: the TypeScript tool kept decisions there."""
+    if "draftReadAt" in old and old.get("activeDraft") != draft:
+        old = {**old, "draftReadAt": None}
     is_spec = position in ("SPEC", "IDLE")
     return stored.dumps(
         {
+            **old,
             "schemaVersion": VERSION,
             "loopPosition": position,
             "activePhase": phase,

@@ -12,6 +12,11 @@ Transport = Literal["stderr", "file", "webhook", "none"]
 
 # A field's `check` gives the next step if the value is wrong.
 _POSITIVE = {"check": lambda number: "" if 0 < number < 1e9 else "Write a number above 0."}
+_INSIDE = {
+    "check": lambda globs: (
+        "" if all(each and each[0] != "/" for each in globs) else "Start from the project's folder."
+    )
+}
 _ADDRESS = {
     "check": lambda url: (
         "" if not url or url.startswith(("http://", "https://")) else "Start it with http(s)://."
@@ -50,6 +55,14 @@ class CheckSettings:
 
 
 @dataclass(frozen=True)
+class JunitSettings:
+    command: str = ""
+    """Runs the tests that pytest does not. `{report}` stands for the file to write."""
+    reports: tuple[str, ...] = field(default=(), metadata=_INSIDE)
+    """Globs for the files that it writes, if it chooses their names itself."""
+
+
+@dataclass(frozen=True)
 class Config:
     name: str = ""
     """The project's, if it is not its folder's."""
@@ -72,3 +85,4 @@ class Config:
     checks: CheckSettings = field(default_factory=CheckSettings)
     hooks: tuple[Any, ...] = ()
     """Rules as they were typed. `formats.hooks` reads them."""
+    junit: JunitSettings = field(default_factory=JunitSettings)

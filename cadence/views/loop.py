@@ -26,6 +26,10 @@ def init_lines(done: "Initialised", dry_run: bool = False) -> Iterator[str]:
         ("tests", ", ".join(done.tests) or "none yet"),
     ]
     yield from indented(table(rows))
+    if done.migration:
+        from cadence.views.migration import migration_lines
+
+        yield from migration_lines(done.migration)
 
 
 def check_lines(checked: "Checked") -> Iterator[str]:

@@ -24,6 +24,8 @@ def find_python(project: Project) -> str:
             "Correct the key, or remove it so that the interpreter is found.",
         )
     for environment in _environments(project.root):
+        if project.config.junit.command and not _has_pytest(environment):
+            continue  # Its tests are not pytest's, and ours will find that there are none.
         for name in ("bin/python", "Scripts/python.exe", "python.exe"):
             if (environment / name).exists():
                 return str(environment / name)

@@ -6,19 +6,25 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cadence.errors import NoProjectError
-from cadence.formats.config import parse_config
+from cadence.formats.config import new_config, parse_config
 from cadence.formats.contract import parse_contract
 from cadence.formats.progress import parse_progress
-from cadence.formats.state import dump_state, parse_state
+from cadence.formats.state import dump_state, parse_state, state_keys
 from cadence.formats.summary import Settled, parse_summary
+from cadence.formats.typescript import was_refused
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.loop import Contract, Position, TaskProgress
 from cadence.workspace.files import locked, read_text, write_text
 
+if TYPE_CHECKING:
+    from cadence.formats.typescript_config import Migration
+
 HOME = ".cadence"
+_MOST_REREAD = 25
 _DRAFT_SUFFIX = "-DRAFT.md"
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
 
@@ -69,7 +75,13 @@ class Phase:
 
     @property
     def is_open(self) -> bool:
-        return self.draft_path.exists() and not self.file("SUMMARY.json").exists()
+        has_summary = self.file("SUMMARY.json").exists()
+        return self.draft_path.exists() and (not has_summary or self._was_refused())
+
+    def _was_refused(self) -> bool:
+        """By the TypeScript tool. Our approval sets such a SUMMARY aside."""
+        path = self.file("SUMMARY.json")
+        return not self.file("CONTRACT.json").exists() and was_refused(path.read_bytes())
 
     @property
     def awaits_draft(self) -> bool:
@@ -93,12 +105,28 @@ class Project:
     @cached_property
     def config(self) -> Config:
         path = self.home / "config.toml"
-        config = parse_config(read_text(path), shown(path)) if path.exists() else Config()
+        config = parse_config(self.config_text(), shown(path))
         if config.hooks:
             from cadence.formats.hooks import check_rules
 
             check_rules(config.hooks, "config.toml", shown(path))
         return config
+
+    def config_text(self) -> str:
+        """`config.toml` as it is, or as `init` would write it."""
+        if migration := self.migration():
+            return migration.text
+        path = self.home / "config.toml"
+        return read_text(path) if path.exists() else new_config("auto")
+
+    def migration(self) -> "Migration | None":
+        """The TypeScript tool's settings hold until we have a file of our own."""
+        path = self.home / "config.json"
+        if (self.home / "config.toml").exists() or not path.exists():
+            return None
+        from cadence.formats.typescript_config import migrate_config
+
+        return migrate_config(read_text(path), shown(path))
 
     def lock(self, name: str = "write") -> AbstractContextManager[None]:
         return locked(self.local / f"{name}.lock")
@@ -115,7 +143,7 @@ class Project:
 
     def unsettled(self) -> list[Phase]:
         """Each DRAFT or SPEC with no SUMMARY. There may be thousands, so this avoids pathlib."""
-        home, found = f"{self.home}/phases/", set()
+        home, found, theirs = f"{self.home}/phases/", set(), set()
         for folder in self.folders():
             names = os.listdir(home + folder)
             for name in names:
@@ -123,6 +151,11 @@ class Project:
                     draft = name.rpartition("-")[0]
                     if f"{draft}-SUMMARY.json" not in names:
                         found.add((folder, draft))
+                    elif f"{draft}-CONTRACT.json" not in names:
+                        theirs.add((folder, draft))
+        # A refusal kept the TypeScript tool on that phase, so it is among the last ones.
+        last = sorted(theirs, key=lambda each: (len(each[1]), each[1]))[-_MOST_REREAD:]
+        found.update(each for each in last if self.phase(*each).is_open)
         return [self.phase(*each) for each in sorted(found)]
 
     def chosen(self) -> Phase | None:
@@ -132,8 +165,10 @@ class Project:
         return self.phase(Path(active[0]).name, Path(active[1]).name) if active else None
 
     def choose(self, phase: Phase | None, position: Position) -> None:
-        state = dump_state(position, phase.name if phase else None, phase.id if phase else None)
-        write_text(self.home / "state.json", state)
+        path = self.home / "state.json"
+        others = state_keys(read_text(path), shown(path)) if path.exists() else {}
+        name, draft = (phase.name, phase.id) if phase else (None, None)
+        write_text(path, dump_state(position, name, draft, others))
 
 
 def shown(path: Path) -> str:

@@ -1,0 +1,44 @@
+"""`cadence report`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from cadence.cli.common import answer, here, json_option
+from cadence.engine.dossier import dossier
+from cadence.errors import UsageError
+from cadence.views.html.doubts import doubts_of, headline
+from cadence.views.html.page import page
+from cadence.views.progress import Ticker
+from cadence.workspace.files import write_text
+from cadence.workspace.project import shown
+
+
+@click.command()
+@click.argument("phase", required=False)
+@click.argument("num", required=False)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Where to write it.  [default: .cadence/local/report.html]",
+)
+@json_option
+def report(phase: str | None, num: str | None, output: Path | None, as_json: bool) -> int:
+    """Write one HTML page that shows what to distrust.
+
+    It is about PHASE, or else the active DRAFT, or else the last one settled.
+    """
+    project = here()
+    path = (output or project.local / "report.html").absolute()
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{shown(path)} is not the name of a page.", "End it in `.html`.")
+    with Ticker() as progress:
+        found = dossier(project, phase, num, progress)
+    write_text(path, page(found))
+    account, doubts = found.account, doubts_of(found.account)
+    data = {"schema": 1, "ok": True, "path": str(path), "draft": account.id, "state": account.state}
+    lines = [f"{account.id}: {headline(account)}.", *(f"  {each.title}" for each in doubts[:10])]
+    data["doubts"] = [asdict(each) for each in doubts]
+    return answer(as_json, data, [*lines, f"Wrote {shown(path)}"])

@@ -1,0 +1,124 @@
+"""The evidence source for other languages: a command's JUnit XML, linked by token."""
+
+from dataclasses import replace
+from typing import cast
+
+from cadence.evidence.junit_links import JunitLinks, is_named, written
+from cadence.evidence.junit_runs import Runs, runs_in
+from cadence.evidence.lab import Lab
+from cadence.hookspecs import Workbench, hookimpl
+from cadence.model.config import Config
+from cadence.model.draft import Criterion, Draft, Kind
+from cadence.model.proof import CHECKS, YES, Check, CriterionProof, TestProof
+
+EVIDENCE = "junit"
+_UNSEEN = Check(
+    "unknown",
+    "JUnit XML does not show it",
+    'Have a person set `floor = "passing"` in .cadence/config.toml, and approve again.',
+)
+_UNKNOWN = dict.fromkeys(("asserted", "exercised", "sensitive"), _UNSEEN)
+_FAULTS = {
+    "failed": ("failed", "Mend the test or the code."),
+    "xfailed": ("fails, and is marked as to do", "Make it pass, and remove the mark."),
+    "rerun": ("passed only on a rerun", "Make it pass the first time."),
+}
+_STANDING = ("yes", "n/a", "unknown", "no", "not-run")
+
+
+@hookimpl(trylast=True)
+def cadence_evidence(
+    config: Config, draft: Draft, criterion: Criterion, workbench: Workbench
+) -> CriterionProof | None:
+    if not config.junit.command:
+        return None
+    runs = runs_in(cast(Lab, workbench), config.junit)
+    names, stale = JunitLinks(runs, draft, workbench.full).of(criterion)
+    unmatched = [each for each in criterion.tests if not any(is_named(n, each) for n in names)]
+    if names and not unmatched:
+        return _judged(criterion, names, runs, workbench.full)
+    layout = runs.change.layout
+    if not (names or stale) and any(map(layout.is_test_module, layout.files)):
+        return None  # It may be meant for pytest, whose judge can say more.
+    linked = _unlinked(f"{draft.id}/{criterion.id}", stale, unmatched, runs)
+    checks = dict.fromkeys(CHECKS, Check("not-run", "it has no test")) | {"linked": linked}
+    return CriterionProof(criterion, checks, evidence=EVIDENCE)
+
+
+def _unlinked(token: str, stale: dict[str, str], unmatched: list[str], runs: Runs) -> Check:
+    bare = token.rpartition("/")[2]
+    if fault := runs.now.fault:
+        return Check("no", fault.message, fault.next_step)
+    if unmatched:
+        reason = f"`tests:` names {unmatched[0]}, which is not in the JUnit report"
+        return Check("no", reason, "Copy the test's title.")
+    for name, why in stale.items():
+        step = f"Write a test for this work, or put `{token}` in that one's title."
+        return Check("no", f"`{name}` says {bare}, but {why}", step)
+    return Check("no", "no test is linked to it", f"Put `{bare}` in the title of a test.")
+
+
+def _judged(criterion: Criterion, names: list[str], runs: Runs, full: bool) -> CriterionProof:
+    tests = [_test(name, criterion.kind, runs, full) for name in names]
+    tests.sort(key=lambda test: _STANDING.index(test.checks["failed_before"].result))
+    befores = [test.checks["failed_before"] for test in tests]
+    # One test can prove a change, but every test must show that behaviour is kept.
+    broken = [each for each in befores if each.result == "no" and criterion.kind == "keep"]
+    found = _UNKNOWN | {"linked": YES, "passed": _passed(names, runs)}
+    found["failed_before"] = (broken or befores)[0]
+    skipped = tuple(f"`{test.nodeid}` is skipped" for test in tests if test.outcome == "skipped")
+    checks = {name: found[name] for name in CHECKS}
+    return CriterionProof(criterion, checks, tuple(tests), warnings=skipped, evidence=EVIDENCE)
+
+
+def _passed(names: list[str], runs: Runs) -> Check:
+    for name in names:
+        test = runs.now.tests[name]
+        if test.outcome in _FAULTS:
+            what, step = _FAULTS[test.outcome]
+            return Check("no", f"`{name}` {what} ({test.message or 'no message'})", step)
+    if fault := runs.now.fault:
+        return Check("no", fault.message, fault.next_step)
+    if any(map(runs.now.passed, names)):
+        return YES
+    return Check("no", f"`{names[0]}` is skipped", "Let it run.")
+
+
+def _test(name: str, kind: Kind, runs: Runs, full: bool) -> TestProof:
+    outcome = runs.now.tests[name].outcome
+    if outcome != "passed":
+        before = Check("not-run", "it does not pass now")
+    elif not full:
+        before = Check("not-run", "settle and --full run it on the base")
+    else:
+        before = _before(name, kind, runs)
+        before = replace(before, reason=f"`{name}` {before.reason}")
+    title = runs.now.tests[name].titles[-1]
+    source = next(filter(None, (written(f.path, f.new, title) for f in runs.change.tests)), None)
+    return TestProof(name, outcome, _UNKNOWN | {"failed_before": before}, source)
+
+
+def _before(name: str, kind: Kind, runs: Runs) -> Check:
+    then = runs.on_base_product
+    if then.passed(name):
+        if kind == "keep":
+            return Check("n/a", "passes on the base too, as `keep` requires", how="passed")
+        step = "Test what the change does. If this is old behaviour, add `- kind: keep`."
+        return Check("no", "passes without the change", step, "passed")
+    test = then.tests.get(name)
+    if not runs.control.passed(name):
+        why = f": {runs.control.fault.message}" if runs.control.fault else ""
+        step = "Free it of fixed paths."
+        return Check("unknown", f"does not pass in a copy of the project{why}", step)
+    if test and test.outcome == "failed":
+        how, detail = ("assertion" if test.is_assertion else "exception"), test.message
+    elif test is None and then.has_failure:
+        how, detail = "import", "its file does not load"
+    else:
+        why = then.fault.message if then.fault else "it is skipped or absent there"
+        step = "If its file is taken for product code, name it under `tests` in config.toml."
+        return Check("unknown", f"cannot be run on the base: {why}", step)
+    if kind == "keep":
+        step = "Make this a criterion of kind `change`."
+        return Check("no", f"must pass on the base for `keep`, and fails ({detail})", step, how)
+    return Check("yes", f"fails on the base ({detail})", how=how)

@@ -1,0 +1,108 @@
+"""The TypeScript tool's `config.json`, as our `config.toml`."""
+
+import json
+import re
+import shlex
+import textwrap
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from cadence.errors import UsageError
+from cadence.formats import stored
+from cadence.formats.config import new_config, with_value
+
+_RENAMED = {
+    "profile": "profile",
+    "gates.sealed": "sealed",
+    "verification.testGlobs": "tests",
+    "boundaryEnforcement": "boundaries",
+    "skillAudit.required": "required_skills",
+    "notify.transport": "notify",
+    "convergence.maxAttempts": "reviewer.rounds",
+    "verifier.diffCapBytes": "reviewer.max_bytes",
+}
+_REVIEWERS = (
+    *("verifier", "codeReview", "perTaskVerifier", "securityAudit"),
+    *("planReview", "specReview", "uiSpecReview"),
+)
+_COMMAND = "verification.testCommand"
+_PYTEST = re.compile(r"(?:(?:uv|poetry|pdm|pipenv) run )?(?:\S*python[\d.]* -m |\S*/)?pytest( .*)?")
+_ADVICE = {
+    _COMMAND: "for tests that pytest does not run, set `junit.command`",
+    "gates.evidenceFloor": 'our `floor` is "proven" or "passing", and both mean that tests ran',
+    "notify.webhook": "put the address in CADENCE_WEBHOOK_URL",
+}
+
+
+@dataclass(frozen=True)
+class Migration:
+    text: str
+    carried: Mapping[str, str]
+    """Our key for each of theirs."""
+    left: Mapping[str, str]
+    """Their keys that have no equivalent, each with advice if we have any."""
+
+
+def migrate_config(text: str, path: str) -> Migration:
+    with stored.reading(text, path, 1) as data:
+        theirs = dict(_leaves(data))
+    theirs.pop("schemaVersion", None)
+    ours, carried, advice = new_config("auto"), {}, {}
+    for old, new, value in _candidates(theirs):
+        try:
+            typed = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            ours = with_value(ours, path, new, typed)
+            carried[old] = new
+        except UsageError as error:
+            advice[old] = f"{error.message} {error.next_step}".rstrip(".")
+    left = {
+        key: advice.get(key) or _advice(key, value)
+        for key, value in theirs.items()
+        if key not in carried
+    }
+    return Migration(ours + _note(left), carried, left)
+
+
+def _note(left: Mapping[str, str]) -> str:
+    names = ", ".join(json.dumps(key)[1:-1] for key in left)
+    rows = textwrap.wrap(f"Migrated from config.json, where these have no equivalent: {names}.", 96)
+    return "\n" + "".join(f"# {row}\n" for row in rows) if left else ""
+
+
+def _leaves(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in data.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield prefix + key, value
+
+
+def _candidates(theirs: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
+    yield from ((old, new, theirs[old]) for old, new in _RENAMED.items() if old in theirs)
+    if (args := _pytest_args(str(theirs.get(_COMMAND, "")))) is not None:
+        yield _COMMAND, "pytest_args", args
+    real = [gate for gate in _REVIEWERS if theirs.get(f"{gate}.provider", "mock") != "mock"]
+    for gate in real:
+        # We have one reviewer, so the first real one serves every gate.
+        if theirs[f"{gate}.provider"] == theirs[f"{real[0]}.provider"]:
+            for name in ("provider", "model"):
+                value = theirs.get(f"{gate}.{name}")
+                if value and value == theirs.get(f"{real[0]}.{name}"):
+                    yield f"{gate}.{name}", f"reviewer.{name}", value
+
+
+def _pytest_args(command: str) -> list[str] | None:
+    """None unless the command is a run of pytest and nothing else."""
+    found = _PYTEST.fullmatch(" ".join(command.split()))
+    if found and not re.search(r"[;&|<>$`]", command):
+        with suppress(ValueError):
+            return shlex.split(found[1] or "")
+    return None
+
+
+def _advice(key: str, value: Any) -> str:
+    if key.partition(".")[0] in _REVIEWERS:
+        return "there is no mock" if value == "mock" else "one `reviewer` serves every gate"
+    return next((text for start, text in _ADVICE.items() if key.startswith(start)), "")

@@ -1,0 +1,179 @@
+"""What a reviewer should distrust, the worst first."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from cadence.gates.proof import COVERAGE, FLOOR
+from cadence.model.account import Account
+from cadence.model.proof import CriterionProof, Report, Suite, Survivor
+from cadence.views.text import counted
+
+Level = Literal["high", "medium"]
+_MOST_NAMED, _MOST_APART = 4, 3
+_OF_CRITERIA = (FLOOR, COVERAGE)
+"""Gates whose waivers are told with the criteria that they excuse."""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    level: Level
+    title: str
+    detail: str
+    section: str
+    """The id of the part of the page that shows it."""
+
+
+def headline(account: Account) -> str:
+    if account.report:
+        verdicts = [each.verdict for each in account.report.criteria]
+        total = counted(len(verdicts), "criterion", "criteria")
+        return f"{verdicts.count('proven')} of {total} proven"
+    if account.state == "recorded":
+        return f"{counted(len(account.claims), 'criterion', 'criteria')} recorded, none proven"
+    return "nothing measured"
+
+
+def anchor(criterion: str) -> str:
+    return f"criterion-{criterion}"
+
+
+def doubts_of(account: Account) -> list[Doubt]:
+    found = [Doubt("high", fault, "", "") for fault in account.faults]
+    found += _of_report(account.report) if account.report else _unmeasured(account)
+    found += [*_excuses(account), *_of_lines(account), *_of_gates(account), *_of_tasks(account)]
+    return sorted(found, key=lambda each: each.level != "high")
+
+
+def survivors_of(proofs: Sequence[CriterionProof]) -> dict[Survivor, list[str]]:
+    """Each breakage once, in the order of the code, with the criteria that missed it."""
+    found: dict[tuple[str, int, str], tuple[Survivor, list[str]]] = {}
+    for proof in proofs:
+        for each in proof.survivors:
+            _, names = found.setdefault((each.path, each.line, each.after), (each, []))
+            names += {proof.criterion.id}.difference(names)
+    return dict(found[key] for key in sorted(found))
+
+
+def _some(names: Sequence[str], separator: str = ", ") -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    return separator.join(names[:_MOST_NAMED]) + more
+
+
+def _unmeasured(account: Account) -> Iterator[Doubt]:
+    if account.state == "recorded":
+        detail = "The TypeScript tool settled this phase. None of the six checks was made."
+        yield Doubt("medium", "Its evidence is recorded, not proven", detail, "matrix")
+    elif account.state == "refused":
+        detail = "The phase is still open. Take it over with `cadence draft approve`."
+        yield Doubt("high", "The TypeScript tool refused to settle it", detail, "gates")
+    elif not account.faults:
+        yield Doubt("high", "Nothing is measured", "This is not the active DRAFT.", "")
+    for each in account.claims:
+        if not each.passed:
+            yield Doubt("high", f"{each.id} is recorded as failed", each.note, "matrix")
+
+
+def _of_report(report: Report) -> Iterator[Doubt]:
+    yield from (Doubt("high", each.message, each.next_step, "") for each in report.errors)
+    yield from _of_criteria(report.criteria)
+    for each in report.criteria:
+        if each.warnings:
+            title = f"{each.criterion.id} has {counted(len(each.warnings), 'warning')}"
+            yield Doubt("medium", title, each.warnings[0], anchor(each.criterion.id))
+    yield from (Doubt("medium", each, "", "") for each in report.warnings)
+    if report.suite:
+        yield from _of_suite(report.suite)
+    else:
+        yield Doubt("medium", "The whole suite and the gates have not run", "Settle runs them.", "")
+
+
+def _of_criteria(proofs: Sequence[CriterionProof]) -> Iterator[Doubt]:
+    """Many with one shortcoming share a line, so that they crowd out nothing else."""
+    groups = defaultdict(list)
+    for proof in proofs:
+        groups[_standing(proof)].append(proof)
+    for standing, group in groups.items():
+        if standing:
+            level: Level = "high" if group[0].verdict in ("waived", "unproven") else "medium"
+            names = [each.criterion.id for each in group]
+            if len(group) > _MOST_APART:
+                title = f"{len(group)} criteria are {standing}"
+                yield Doubt(level, title, _some(names), "matrix")
+                continue
+            for name, proof in zip(names, group, strict=True):
+                yield Doubt(level, f"{name} is {standing}", _why(proof), anchor(name))
+
+
+def _standing(proof: CriterionProof) -> str:
+    if proof.verdict == "passing":
+        return "passing, not proven" if proof.checks["passed"].holds else "not checked"
+    if proof.verdict == "proven":
+        return "proven by an exit status alone" if proof.evidence == "command-only" else ""
+    return "unproven" if proof.verdict == "unproven" else f"{proof.verdict}, not proven"
+
+
+def _why(proof: CriterionProof) -> str:
+    if proof.note or not proof.shortfall:
+        return proof.note and _quoted(proof.note)
+    name, check = proof.shortfall
+    return f"`{name}` is {check.result}: {check.reason}."
+
+
+def _quoted(words: str) -> str:
+    return f"\u201c{words}\u201d"
+
+
+def _of_suite(suite: Suite) -> Iterator[Doubt]:
+    if problems := [each.message for each in suite.problems]:
+        yield Doubt("high", "The suite is not whole", _some(problems, " "), "suite")
+    for names, what in (
+        (list(suite.changed_expectations), "changed to expect something else"),
+        (suite.retired, "retired"),
+        (suite.failed_on_base, "failing, as on the base"),
+    ):
+        if names:
+            title = f"{counted(len(names), 'old test')} {what}"
+            yield Doubt("medium", title, _some([f"`{each}`" for each in names]), "suite")
+
+
+def _excuses(account: Account) -> Iterator[Doubt]:
+    criteria = account.report.criteria if account.report else ()
+    told = {each.note for each in criteria if each.verdict == "waived"}
+    for each in account.waivers:
+        if not (each.gate in _OF_CRITERIA and each.reason in told):
+            title = f"The gate {each.gate} is waived"
+            yield Doubt("high", title, _quoted(each.reason), "excuses")
+    terms = list({d.term: d for each in account.amendments for d in each.differences})
+    if terms:
+        yield Doubt("medium", "The contract was amended after approval", _some(terms), "excuses")
+
+
+def _of_lines(account: Account) -> Iterator[Doubt]:
+    if survivors := survivors_of(account.report.criteria if account.report else ()):
+        places = list(dict.fromkeys(f"`{each.path}:{each.line}`" for each in survivors))
+        title = f"{counted(len(survivors), 'mutant')} survived"
+        yield Doubt("medium", title, _some(places), "mutants")
+    if missed := [f"`{each.path}:{each.line}`" for each in account.changed if not each.criteria]:
+        title = f"{counted(len(missed), 'changed statement')} run by no criterion"
+        yield Doubt("medium", title, _some(missed), "diff")
+
+
+def _of_gates(account: Account) -> Iterator[Doubt]:
+    named = {each.gate for each in account.waivers}
+    for each in account.gates:
+        if each.status == "waived" and each.gate not in named:
+            yield Doubt("high", f"The gate {each.gate} is waived", each.note, "gates")
+        if each.warnings:
+            title = f"The gate {each.gate} has {counted(len(each.warnings), 'warning')}"
+            yield Doubt("medium", title, each.warnings[0], "gates")
+    idle = [each.gate for each in account.gates if each.status == "not-run"]
+    if idle and account.report:
+        yield Doubt("medium", f"{counted(len(idle), 'gate')} did not run", _some(idle), "gates")
+
+
+def _of_tasks(account: Account) -> Iterator[Doubt]:
+    for name, task in account.tasks.items():
+        if task.status in ("BLOCKED", "NEEDS_CONTEXT", "DONE_WITH_CONCERNS"):
+            yield Doubt("medium", f"Task {name} is {task.status}", task.notes, "gates")

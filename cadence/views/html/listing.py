@@ -1,0 +1,122 @@
+"""Source and diffs as rows of coloured words."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from pygments.lexers import TextLexer, get_lexer_for_filename
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text
+from pygments.util import ClassNotFound
+
+from cadence.model.account import FileVersions, Span
+
+MOST_BYTES = 500_000
+MOST_ROWS = 10_000
+_CONTEXT = 3
+_STYLES = (
+    *((Comment, "c"), (String, "s"), (Number, "n"), (Keyword, "k"), (Operator.Word, "k")),
+    *((Name.Function, "f"), (Name.Class, "f"), (Name.Decorator, "f")),
+)
+Words = list[tuple[str, str]]
+"""Each with its style."""
+
+
+@dataclass(frozen=True)
+class Row:
+    sign: str
+    number: int
+    words: Words
+    span: Span | None = None
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    file: FileVersions
+    hunks: Sequence[Sequence[Row]] = ()
+    omitted: str = ""
+
+    def count(self, sign: str) -> int:
+        return sum(row.sign == sign for hunk in self.hunks for row in hunk)
+
+
+def _text(data: bytes) -> str:
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _coloured(path: str, data: bytes) -> list[Words]:
+    try:
+        lexer = get_lexer_for_filename(path, stripnl=False)
+    except ClassNotFound:
+        lexer = TextLexer(stripnl=False)
+    whole = _text(data).removesuffix("\n") + "\n"
+    tokens = list(lexer.get_tokens(whole))
+    if "".join(text for _, text in tokens) != whole:
+        tokens = [(Text, whole)]  # A lexer that drops characters would hide code.
+    rows: list[Words] = [[]]
+    for token, text in tokens:
+        style = next((style for kind, style in _STYLES if token[: len(kind)] == kind), "")
+        first, *others = text.split("\n")
+        rows[-1].append((style, first))
+        rows += [[(style, each)] for each in others]
+    return rows[:-1] if data else []
+
+
+class Listings:
+    def __init__(self, files: Mapping[str, FileVersions], changed: Sequence[Span]) -> None:
+        self._files, self._coloured = files, cache(_coloured)
+        self._spans: defaultdict[str, dict[int, Span]] = defaultdict(dict)
+        for span in changed:
+            last = min(span.end, span.line + MOST_ROWS)
+            self._spans[span.path] |= dict.fromkeys(range(span.line, last + 1), span)
+
+    def source(self, span: Span) -> list[Row]:
+        file = self._files[span.path]
+        rows = self._coloured(file.path, file.new) if len(file.new) <= MOST_BYTES else []
+        lines = enumerate(rows[span.line - 1 : span.end], span.line)
+        return [Row(" ", number, words) for number, words in lines]
+
+    def diffs(self) -> Iterator[FileDiff]:
+        """Product code first, so that it is the last to be left out."""
+        room = MOST_ROWS
+        for file in sorted(self._files.values(), key=lambda f: (f.role != "product", f.path)):
+            if file.lost or file.old != file.new:
+                why = _why_omitted(file, room)
+                diff = FileDiff(file, () if why else list(self._hunks(file)), why)
+                room -= sum(map(len, diff.hunks))
+                yield diff
+
+    def _hunks(self, file: FileVersions) -> Iterator[list[Row]]:
+        old, new = (self._coloured(file.path, data) for data in (file.old, file.new))
+        was, now = (["".join(text for _, text in row) for row in side] for side in (old, new))
+        spans = self._spans[file.path]
+        for group in difflib.SequenceMatcher(None, was, now).get_grouped_opcodes(_CONTEXT):
+            rows = []
+            for tag, old_from, old_to, new_from, new_to in group:
+                if tag != "equal":
+                    rows += [Row("-", at + 1, old[at]) for at in range(old_from, old_to)]
+                sign = " " if tag == "equal" else "+"
+                lines = range(new_from + 1, new_to + 1)
+                rows += [Row(sign, line, new[line - 1], spans.get(line)) for line in lines]
+            yield rows
+
+
+def reworded(before: str, after: str) -> tuple[list[tuple[bool, str]], ...]:
+    """Both texts in runs of words, each with whether the other text lacks it."""
+    old, new = before.split(), after.split()
+    edits = difflib.SequenceMatcher(None, old, new).get_opcodes()
+    return (
+        [(tag != "equal", " ".join(old[a:b])) for tag, a, b, _, _ in edits if a < b],
+        [(tag != "equal", " ".join(new[a:b])) for tag, _, _, a, b in edits if a < b],
+    )
+
+
+def _why_omitted(file: FileVersions, room: int) -> str:
+    if file.lost:
+        return file.lost
+    if b"\0" in file.old or b"\0" in file.new:
+        return "It is not text."
+    if max(len(file.old), len(file.new)) > MOST_BYTES:
+        return f"It is over {MOST_BYTES:,} bytes. See `git diff`."
+    return "" if room > 0 else f"The page has {MOST_ROWS:,} lines of diff already. See `git diff`."

@@ -1,0 +1,82 @@
+"""The page: one file, with no script and nothing to fetch."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import jinja2
+
+from cadence import __version__
+from cadence.engine.dossier import Dossier
+from cadence.model.account import Span
+from cadence.model.draft import Criterion
+from cadence.model.proof import CHECKS, CriterionProof, TestProof
+from cadence.views.html.doubts import anchor, doubts_of, headline, survivors_of
+from cadence.views.html.listing import Listings, Row, reworded
+from cadence.views.text import counted, printable
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A test's source, with each of its rows of parameters."""
+
+    tests: list[TestProof]
+    span: Span | None
+    rows: list[Row]
+
+
+def page(dossier: Dossier) -> str:
+    account = dossier.account
+    listings = Listings(dossier.files, account.changed)
+    proofs = account.report.criteria if account.report else ()
+    survivors = survivors_of(proofs)
+    at_line = defaultdict(list)
+    for each in survivors:
+        at_line[each.path, each.line].append(each)
+    template = _environment().get_template("page.html")
+    return template.render(
+        dossier=dossier,
+        account=account,
+        proofs=proofs,
+        places={each.criterion.id: at for at, each in enumerate(proofs)},
+        written=_written(dossier),
+        exhibits={p.criterion.id: list(_exhibits(p, dossier, listings)) for p in proofs},
+        diffs=list(listings.diffs()),
+        survivors=survivors,
+        survivors_at=dict(at_line),
+    )
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        # Marks that turn the direction of text could make code read as other than it is.
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    helpers = {each.__name__: each for each in (anchor, counted, doubts_of, headline, reworded)}
+    environment.globals |= helpers | {"CHECKS": CHECKS, "version": __version__}
+    return environment
+
+
+def _written(dossier: Dossier) -> dict[str, Criterion]:
+    """Each criterion as it was judged, even if the DRAFT says something else today."""
+    found = {each.id: each for each in dossier.draft.criteria} if dossier.draft else {}
+    for name, frozen in dossier.account.terms.items():
+        today = found.get(name)
+        if not today or f"{today.title} {today.text}".split() != str(frozen).split():
+            found[name] = Criterion(name, "", text=str(frozen))
+    return found
+
+
+def _exhibits(proof: CriterionProof, dossier: Dossier, listings: Listings) -> Iterator[Exhibit]:
+    spans, groups = dossier.account.tests, defaultdict(list)
+    for test in proof.tests:
+        span = spans.get(test.nodeid)
+        groups[(span.path, span.line) if span else (test.nodeid, 0)].append(test)
+    for tests in groups.values():
+        span = spans.get(tests[0].nodeid)
+        yield Exhibit(tests, span, listings.source(span) if span else [])

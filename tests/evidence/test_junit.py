@@ -1,0 +1,167 @@
+"""Other languages, through real runs of `node --test`."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from cadence.evidence.layout import Layout
+from cadence.workspace.project import Project
+
+COMMAND = "node --test --test-reporter=junit --test-reporter-destination={report}"
+HEAD = """\
+const {test, describe, it} = require('node:test');
+const assert = require('node:assert');
+const lib = require('./lib');
+"""
+OLD_CODE = "exports.add = (a, b) => a + b;\nexports.half = (n) => n;\n"
+NEW_CODE = OLD_CODE.replace("=> n;", "=> n / 2;")
+ADDS = "test('adds', () => {\n  assert.equal(lib.add(1, 2), 3);\n});\n"
+HALVES = "test('AC-1: \"halves\"', () => {\n  assert.equal(lib.half(8), 4);\n});\n"
+
+
+@pytest.fixture
+def project(repo):
+    if not shutil.which("node"):
+        pytest.skip("node is not installed")
+
+    def make(*criteria, old=ADDS, floor="passing", command=COMMAND, more=""):
+        config = f'floor = "{floor}"\n[junit]\ncommand = "{command}"\n{more}'
+        repo.write({"package.json": "{}", "lib.js": OLD_CODE, "lib.test.js": HEAD + old})
+        repo.write({".cadence/config.toml": config, ".gitignore": "out/\n.venv/\n"}).commit()
+        return repo.approved(*criteria, files="`lib.js`").write({"lib.js": NEW_CODE})
+
+    return make
+
+
+def suite_problems(result):
+    return [each["message"] for each in result.json["suite"]["problems"]]
+
+
+def test_a_project_without_python_settles_at_passing(project):
+    repo = project().write({"half.test.js": HEAD + HALVES})
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.root / ".venv"], check=True)
+    result = repo.settle()
+    assert result.status == 0, result.text
+    assert result.checks() == {
+        **dict.fromkeys(("linked", "passed", "failed_before"), "yes"),
+        **dict.fromkeys(("asserted", "exercised", "sensitive"), "unknown"),
+    }
+    found = result.criterion()
+    assert (found["verdict"], found["checks"]["failed_before"]["how"]) == ("passing", "assertion")
+    assert found["tests"][0]["nodeid"] == 'AC-1: "halves"'
+    assert found["tests"][0]["source"]["end"] - found["tests"][0]["source"]["line"] == 2
+    assert result.json["suite"]["ran"] == 2
+    assert not (repo.root / "pytest.ini").exists()
+
+
+def test_the_default_floor_refuses_and_says_how_to_lower_it(project):
+    result = project(floor="proven").write({"half.test.js": HEAD + HALVES}).cadence("settle")
+    assert result.status == 1
+    assert 'floor = "passing"' in result.out
+
+
+def test_each_criterion_gets_its_own_answer(project):
+    tests = """
+        describe('AC-1 halving', () => { it('works', () => assert.equal(lib.half(2), 1)); });
+        test('AC-2 is hollow', () => assert.ok(lib.half));
+        test('AC-3 is skipped', {skip: true}, () => {});
+        test('AC-4 fails', () => { throw new Error('\\x1b[31mred\\0'); });
+        test('AC-5 is to do', {todo: true}, () => assert.fail());
+        test('AC-6 keeps adding', () => assert.equal(lib.add(2, 2), 4));
+        test('AC-7 keeps halving', () => assert.equal(lib.half(2), 1));
+        test('02-01/AC-9 and AC-90 are others', () => {});
+    """
+    keep, listed = "- kind: keep", "- kind: keep\n- tests: adds"
+    repo = project(*[""] * 5, keep, keep, "", "", listed, "", old=ADDS + "test('AC-8', () => {});")
+    new = HEAD + "require('./new'); test('AC-11 loads', () => {});"
+    repo.write({"more.test.js": HEAD + tests, "new.js": "", "new.test.js": new})
+    result = repo.cadence("verify", "coverage", "--full", "--json")
+    assert [result.first_no(f"AC-{n}") for n in range(1, 12)] == [
+        *(None, "failed_before", "passed", "passed", "passed", None, "failed_before"),
+        *("linked", "linked", None, None),
+    ]
+    assert result.criterion("AC-11")["checks"]["failed_before"]["how"] == "import"
+    quick = repo.cadence("verify", "coverage", "--json")
+    assert (quick.first_no(), quick.checks()["failed_before"]) == (None, "not-run")
+    assert "01-01/AC-8" in quick.criterion("AC-8")["checks"]["linked"]["next"]
+
+
+def test_the_suite_stays_whole(project):
+    def case(title, body="", options=""):
+        return f"test('{title}', {options}() => {{\n  {body}\n}});\n"
+
+    same = case("red", "assert.fail();") + case("breaks", "assert.equal(lib.half(2), 2);")
+    old = same + case("gone", "1;") + case("quiet", "2;") + case("retired", "3;") + ADDS
+    old += case("moves", "4;") + case("bent", "assert.equal(lib.half(4), 4);")
+    old += case("changes", "assert.equal(lib.half(6), 6);")
+    new = same + case("quiet", "2;", "{skip: true}, ") + ADDS.replace("adds", "sums")
+    new += case("bent", "assert.equal(lib.half(4), 2);")
+    new += case("AC-1 changes", "assert.equal(lib.half(6), 3);")
+    new += f"describe('group', () => {{ {case('moves', '5;')} }});"
+    result = project("- replaces: retired", old=old).write({"lib.test.js": HEAD + new}).settle()
+    assert result.refused == ["build-test-must-pass"]
+    assert [each.partition(" (")[0] for each in suite_problems(result)] == [
+        "`breaks` is a new failure",
+        "`gone` passed on the base and is gone.",
+        "`quiet` passed on the base and is now skipped.",
+        "`bent` was made to fit: its old version fails on the new code",
+    ]
+    suite = result.json["suite"]
+    assert (suite["failed_on_base"], suite["retired"]) == (["red"], ["retired"])
+    assert suite["moved"] == {"adds": "sums", "moves": "group::moves", "changes": "AC-1 changes"}
+    assert list(suite["changed_expectations"]) == ["AC-1 changes"]
+
+
+def test_a_failure_that_the_report_omits_refuses(project):
+    repo = project(command=f"{COMMAND}; exit 3").write({"half.test.js": HEAD + HALVES})
+    result = repo.settle()
+    assert result.first_no() == "passed"
+    assert "exits 3" in suite_problems(result)[0]
+
+
+def test_a_suite_that_cannot_run_in_a_copy_is_said_to_be_unchecked(project):
+    repo = project(command=f"test -e .cadence && {COMMAND}")
+    result = repo.write({"half.test.js": HEAD + HALVES}).settle()
+    assert result.checks()["failed_before"] == "unknown"
+    assert "Lost tests may go unseen" in result.json["warnings"][0]
+
+
+def test_verify_phase_runs_a_settled_phase_again(project):
+    repo = project()
+    repo.git("switch", "-qc", "work")
+    assert repo.write({"half.test.js": HEAD + HALVES}).settle().status == 0
+    repo.commit()
+    for scope in (["01-work", "01"], ["--changed", "--base", "main"]):
+        result = repo.cadence("verify", "phase", *scope)
+        assert result.status == 0, result.text
+    result = repo.write({"lib.js": OLD_CODE}).cadence("verify", "phase", "01-work", "01")
+    assert result.status == 1
+    assert "8 == 4" in result.out
+
+
+def test_a_report_left_by_an_earlier_run_is_no_evidence(project):
+    repo = project(command="true", more='reports = ["out/*.xml"]')
+    repo.write({"out/old.xml": '<testsuite><testcase name="AC-1"/></testsuite>'})
+    result = repo.cadence("verify", "coverage", "--json")
+    assert "reports no test" in result.criterion()["checks"]["linked"]["reason"]
+
+
+def test_reports_may_have_names_of_their_own(project):
+    command = "mkdir -p out && " + COMMAND.replace("{report}", "out/new.xml")
+    repo = project(command=command, more='reports = ["out/**/*.xml"]')
+    result = repo.write({"half.test.js": HEAD + HALVES}).cadence("verify", "coverage", "--json")
+    assert result.checks()["passed"] == "yes"
+
+
+@pytest.mark.parametrize(
+    ("path", "role"),
+    [
+        *[(path, "test") for path in ("a.test.js", "src/a.spec.tsx", "src/__tests__/a.js")],
+        *[(path, "test") for path in ("a/b_test.go", "spec/a_spec.rb", "app/CartTest.kt")],
+        *[(path, "product") for path in ("src/latest.js", "src/Contest.java", "spec/api.py")],
+    ],
+)
+def test_other_languages_tests_are_not_product(repo, path, role):
+    assert Layout(Project(repo.root)).role(path) == role
