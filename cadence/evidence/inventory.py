@@ -4,6 +4,7 @@ import ast
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from cadence.evidence.change import Change
 from cadence.evidence.edits import imports
@@ -66,7 +67,8 @@ def is_edited(test: Test, change: Change) -> bool:
     if test.kind == "other" or change.now(module).error:
         return True
     before = _fingerprint(test, change.before(module), change.before(test.path))
-    return before != _fingerprint(test, change.now(module), change.now(test.path))
+    today = _fingerprint(test, change.now(module), change.now(test.path))
+    return any(old != new for old, new in zip_longest(before, today))
 
 
 def has_new_body(test: Test, change: Change) -> bool:
@@ -85,7 +87,7 @@ def _docstrings(source: Source) -> set[str]:
     return {_squeezed(text) for text in (source.text, *texts)}
 
 
-def _fingerprint(test: Test, module: Source, home: Source) -> list[str]:
+def _fingerprint(test: Test, module: Source, home: Source) -> Iterator[str]:
     function = home.definitions.get(test.name)
     names = names_of(test.nodeid)
     dotted = (".".join(names[:count]) for count in range(1, len(names)))
@@ -94,11 +96,10 @@ def _fingerprint(test: Test, module: Source, home: Source) -> list[str]:
     headers = [*classes, *shared, *module.bindings.get("pytestmark", ())]
     if function is None:  # Made by a factory, or inherited from a library.
         headers += module.bindings.get(names[0], ()) if names else ()
-    return [
-        ast.dump(function.node) if function else "",
-        *(each.meaning for each in _with_tables(headers, module)),
-        *(each.meaning for each in _with_tables([function] if function else [], home)),
-    ]
+    yield from (each.meaning for each in _with_tables(headers, module))
+    if function:
+        yield from (each.meaning for each in _with_tables([function], home))
+        yield ast.dump(function.node)
 
 
 def _with_tables(headers: list[Statement], source: Source) -> list[Statement]:
