@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cadence.errors import CadenceError
 from cadence.views.text import printable
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ def on_terminal() -> bool:
 
 def confirmed(question: str) -> bool:
     """Whether a person said yes. Without a terminal nobody is asked, and a no ends the command."""
-    return on_terminal() and click.confirm(question, abort=True, err=True)
+    if on_terminal() and not click.confirm(question, err=True):
+        raise CadenceError("It was not confirmed, and nothing was changed.")
+    return on_terminal()
 
 
 def say(lines: Iterable[str], err: bool = False) -> None:

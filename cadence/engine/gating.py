@@ -25,12 +25,12 @@ _WORST_FIRST = ("waived", "not-run", "passed")
 class GatesRefused(CadenceError):
     """Gates refused a step before settle, and that step was not taken."""
 
-    def __init__(self, what: str, results: Sequence[GateResult]) -> None:
+    def __init__(self, what: str, results: Sequence[GateResult], way_out: str = "") -> None:
         self.refusals = [each for each in results if each.status == "refused"]
         rows = [(each.gate, problem) for each in self.refusals for problem in each.problems]
         lines = (f"  {gate}: {problem.message}" for gate, problem in rows)
         steps = dict.fromkeys(problem.next_step for _, problem in rows)
-        super().__init__("\n".join([f"{what}.", *lines]), " ".join(steps))
+        super().__init__("\n".join([f"{what}.", *lines]), " ".join([*steps, way_out]).strip())
 
 
 def work_on(
@@ -63,8 +63,9 @@ def work_on(
 def _changed(project: Project, phase: Phase) -> Sequence[ChangedFile]:
     from cadence.engine.proving import base_of
     from cadence.evidence.change import Change
+    from cadence.evidence.symlinks import with_symlinks
 
-    return list(Change(project, base_of(project, phase, None)).files.values())
+    return with_symlinks(Change(project, base_of(project, phase, None)))
 
 
 def gates_at(stage: Stage, work: Work, added: Collection[str] = ()) -> list[Gate[Any]]:
@@ -89,7 +90,8 @@ def pass_gates(stage: Stage, work: Work, what: str) -> tuple[GateResult, ...]:
             raise UsageError(f"{waiver.gate} does not run at this step.", step)
     results = run_gates(gates_at(stage, work), work)
     if any(each.status == "refused" for each in results):
-        raise GatesRefused(what, results)
+        way_out = work.task and f"If it cannot be done, say so: cadence block {work.task.id}"
+        raise GatesRefused(what, results, way_out or "")
     return results
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from cadence.engine import plugins
@@ -35,6 +36,7 @@ from cadence.evidence.old_tests import OldTests
 from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
 from cadence.evidence.suite import Allowances, SuiteCheck
+from cadence.evidence.symlinks import with_symlinks
 from cadence.evidence.terms import differences, terms_of
 from cadence.formats.summary import dump_summary
 from cadence.formats.summary_page import summary_page
@@ -119,7 +121,7 @@ def _measured(
         # An earlier base would let older work prove this DRAFT, so the SUMMARY must show it.
         moved = Difference("base", approved_base, change.base)
         contract = contract.amended(now(), work.terminal, [moved])
-    known = vars(replace(work, contract=contract, changed=lambda: list(change.files.values())))
+    known = vars(replace(work, contract=contract, changed=cache(lambda: with_symlinks(change))))
     return Settling(**known, differences=changes, report=report), change
 
 

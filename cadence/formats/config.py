@@ -43,7 +43,7 @@ def _load(text: str, path: str) -> dict[str, Any]:
         data = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise FormatError(path, None, f"is not valid TOML: {error}", "Mend that line.") from error
-    if data.pop("version", VERSION) != VERSION:
+    if str(data.pop("version", VERSION)) != str(VERSION):
         problem = f"is not of format version {VERSION}"
         raise FormatError(path, _line_of("version", text), problem, "Upgrade pytest-cadence.")
     return data

@@ -62,8 +62,9 @@ def _blocks(summary: Summary) -> Iterator[str]:
     tasks = summary.tasks.items()
     yield from _section("Tasks", (f"{n} {t.status} {escaped(t.notes)}".strip() for n, t in tasks))
     gates = (
-        f"{escaped(gate.gate)}: {gate.status} {escaped(gate.note)}".strip()
-        + "".join(f"\n  - {escaped(each)}" for each in gate.warnings[:MOST_LISTED])
+        f"{escaped(gate.gate)}: {gate.status}"
+        + (f" ({escaped(gate.note)})" if gate.note else "")
+        + "".join(f"\n  - Warning: {escaped(each)}" for each in gate.warnings[:MOST_LISTED])
         for gate in summary.gates
     )
     yield from _section("Gates", gates)

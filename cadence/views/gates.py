@@ -13,5 +13,7 @@ def gate_lines(results: Sequence[GateResult]) -> Iterator[str]:
         if gate.status != "passed" or gate.note or gate.warnings:
             status = gate.status.replace("-", " ")
             yield f"{gate.gate}: {status}" + (f" ({gate.note})" if gate.note else "")
-            yield from indented(problem_lines(gate.problems))
+            is_waived = gate.status == "waived"
+            problems = [Problem(p.message) for p in gate.problems] if is_waived else gate.problems
+            yield from indented(problem_lines(problems))
             yield from indented(problem_lines([Problem(f"warning: {w}") for w in gate.warnings]))

@@ -14,9 +14,8 @@ def settlement_lines(settlement: Settlement) -> Iterator[str]:
     yield from report_lines(summary.report, reasons=False)
     if lines := list(gate_lines(summary.gates)):
         yield from ["", *lines]
-    if settlement.dry_run:
-        verdict = "would settle" if settlement.ok else "would be refused"
-        yield f"\nDry run: {summary.draft} {verdict} ({tally(summary.report)})."
+    if settlement.dry_run and settlement.ok:
+        yield f"\nDry run: {summary.draft} would settle ({tally(summary.report)})."
         return
     if settlement.ok:
         yield f"\nSettled {summary.draft}: {tally(summary.report)}."
@@ -25,5 +24,6 @@ def settlement_lines(settlement: Settlement) -> Iterator[str]:
         return
     waiting = (name for name, task in summary.tasks.items() if task.status not in FINISHED)
     task = next(waiting, next(iter(summary.tasks), "TASK"))
-    yield f"\nRefused: {summary.draft} is not settled ({tally(summary.report)})."
+    verdict = "Dry run, refused" if settlement.dry_run else "Refused"
+    yield f"\n{verdict}: {summary.draft} is not settled ({tally(summary.report)})."
     yield f'If the work cannot be done, say so: cadence block {task} --notes "why"'

@@ -1,5 +1,7 @@
 """From a SPEC to a settled phase, by following `next`; abandoning; `config`."""
 
+import re
+
 import pytest
 
 from tests.support.repo import DRAFT, draft_text
@@ -105,3 +107,12 @@ def test_config_is_read_and_set_by_name(repo):
 def test_a_wrong_setting_changes_nothing(repo, args):
     before = records(configured(repo))
     assert (repo.cadence("config", *args).status, records(repo)) == (2, before)
+
+
+def test_a_recommendation_starts_a_spec(repo):
+    added = configured(repo).cadence(
+        "recommendation", "add", "--title", "Cache", "--summary", "Be fast"
+    )
+    name = re.search(r"rec-[\w-]+", added.out)[0]
+    assert repo.cadence("spec", "new", "01-work", "01", "--from-rec", name, "--ui").status == 0
+    assert "\u2014 Cache\n\n## Objective\n\nBe fast\n" in repo.read(SPEC)

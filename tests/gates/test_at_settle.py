@@ -19,10 +19,11 @@ def test_the_scan_sees_every_way_of_changing_a_file_but_not_ours(repo, proven):
     repo.git("mv", "old.py", "src/moved.py")
     ours = {".claude/commands/cadence-done.md": "", ".mcp.json": "{}", "__pycache__/a.pyc": ""}
     repo.write({"gone.py": None, "new é.txt": "", **CODE, **HONEST, **ours})
+    (repo.root / "shortcut").symlink_to("src")
     result = repo.settle()
     assert result.refused == ["boundary-scan"]
     strays = [p["message"].split(" changed")[0] for p in gates(result)["boundary-scan"]["problems"]]
-    assert strays == ["committed.py", "gone.py", "new é.txt", "old.py"]
+    assert strays == ["committed.py", "gone.py", "new é.txt", "old.py", "shortcut"]
 
 
 def test_a_stray_is_a_warning_by_default(repo, proven):

@@ -47,7 +47,7 @@ def test_under_strict_a_person_approves_and_judges_each_criterion(repo):
     repo.write({DRAFT: draft_text("", "- kind: manual", front="tier: quick-fix")})
     before = records(repo)
     status, screen = converse(repo, ["draft", "approve"], ("Approve 01-01?", "n\n"))
-    assert (bool(status), records(repo)) == (True, before)
+    assert (status, records(repo)) == (1, before)
     assert "Case 2" in screen
     assert converse(repo, ["draft", "approve"], ("Approve 01-01?", "y\n"))[0] == 0
     repo.write(CODE | HONEST).cadence("done", "T1")
