@@ -14,6 +14,7 @@ from cadence.formats.phase_report import phases_data
 from cadence.formats.report import report_data
 from cadence.views.cases import phase_cases, report_cases
 from cadence.views.explain import explanation, explanation_data
+from cadence.views.migration import explanation_keys
 from cadence.views.phases import phases_lines, phases_verdict
 from cadence.views.progress import Ticker
 from cadence.views.report import report_lines, verdict_line
@@ -73,6 +74,7 @@ def coverage(
     if not explain:
         return _answer(verified, as_json)
     data = report_data(verified.report, verified.ok) | explanation_data(verified.report)
+    data |= explanation_keys(verified.report, here().config)
     return answer(as_json, data, explanation(verified.report))
 
 

@@ -11,6 +11,7 @@ from cadence.evidence.inventory import body_digest
 from cadence.evidence.ledger import RESTORE, SUMMARY, Entry, Ledger
 from cadence.formats.contract import parse_contract
 from cadence.formats.summary_claims import parse_claims
+from cadence.formats.typescript import was_refused
 from cadence.model.proof import Problem
 from cadence.model.recheck import Claims, PhaseResult
 from cadence.model.record import file_of, names_of
@@ -44,7 +45,8 @@ class History:
         for path in sorted(self._paths):
             if path.endswith(f"-{SUMMARY}") and (text := self._old_text(path)) is not None:
                 with suppress(FormatError):
-                    if (claims := parse_claims(text, path)).is_intact:
+                    claims = parse_claims(text, path)
+                    if claims.is_intact and not was_refused(text.encode()):
                         yield path, claims
 
     def _is_new(self, entry: Entry) -> bool:

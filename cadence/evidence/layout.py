@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
@@ -20,12 +20,15 @@ _LITTER = (
 )
 _TEST_FOLDERS = frozenset({"tests", "test", "testdata", "test_data", "__snapshots__"})
 _TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")
-_OTHER_TESTS = re.compile(
-    r"(?:^|/)(?:__tests__/|__mocks__/|spec/(?:.*/)?\w+_helper\.rb$|test(?:-[^/]*)?\.[cm]?[jt]s$)"
-    r"|[._-](?:test|spec)\.[cm]?[jt]sx?$|_(?:test|spec)\.(?:go|rb|exs|dart|cc|cpp)$"
-    r"|Tests?\.(?:java|kt|scala|cs|php|swift)$"
+_SCRIPTS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
+_OTHER_TESTS = (
+    *(f"{name}.{kind}" for name in ("test", "*.test", "*_test", "*.spec") for kind in _SCRIPTS),
+    *("*-test.js", "test-*.js", "__tests__", "__mocks__", "*_spec.rb", "spec_helper.rb"),
+    *(f"*_test.{kind}" for kind in ("go", "rb", "exs", "dart", "cc", "cpp")),
+    *(f"*Test{s}.{kind}" for s in ("", "s") for kind in ("java", "kt", "cs", "php", "swift")),
 )
-"""As other languages' runners find them."""
+_OTHER_TEST = re.compile("|".join(map(translate, _OTHER_TESTS)))
+"""A file or folder in which another language's runner finds tests."""
 _PROSE = (".md", ".rst", ".adoc")
 _PROSE_THAT_SHIPS = frozenset({"src", "templates", "prompts", "data"})
 _PAPERWORK = (
@@ -91,7 +94,7 @@ class Layout:
             return "config"
         if _TEST_FOLDERS.intersection(folders) or matches(path, self._test_folders):
             return "test"
-        if _OTHER_TESTS.search(path):
+        if any(map(_OTHER_TEST.match, file.parts)):
             return "test"
         return "docs" if self._is_docs(file) else "product"
 
@@ -104,6 +107,7 @@ class Layout:
             ("docs", list(config.docs)),
             ("product", list(config.sources)),
             ("test", [*(f"**/{name}" for name in folders), *self._test_folders]),
+            ("test", [f"**/{name}" for name in _OTHER_TESTS if config.junit.command]),
             ("docs", [*_HOUSEKEEPING, *(f"*{suffix}" for suffix in _PROSE)]),
         ]
 

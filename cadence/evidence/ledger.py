@@ -101,7 +101,7 @@ class Ledger:
         ids = ((path.parent.name, path.name.removesuffix(f"-{SUMMARY}")) for path in paths)
         # The TypeScript tool kept a copy of each refused settle.
         phases = (project.phase(folder, name) for folder, name in ids if "refused" not in name)
-        self.entries = [Entry(project, phase) for phase in phases]
+        self.entries = [Entry(project, phase) for phase in phases if not phase.is_open]
         believed = (each.claims for each in self.entries if not each.problems)
         self._moves = {old: new for each in believed for old, new in each.moved.items()}
         self._retired: dict[tuple[str, str], set[str]] = {}

@@ -51,8 +51,8 @@ def _results(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[
 
 def _result(case: ElementTree.Element, suites: tuple[str, ...]) -> Result:
     group = _text(case, "classname")
-    # Node gives every test the class `test`.
-    names = (*suites, "" if group == "test" else group, _text(case, "name"))
+    # Node gives every test the class `test`, and Vitest joins the suites to the title.
+    names = (*suites, "" if group == "test" else group, *_text(case, "name").split(" > "))
     titles = tuple(dict.fromkeys(filter(None, names))) or ("unnamed",)
     found = {child.tag: child for child in case}
     if "skipped" in found and "failure" in found:

@@ -23,6 +23,7 @@ _RENAMED = {
     "convergence.maxAttempts": "reviewer.rounds",
     "verifier.diffCapBytes": "reviewer.max_bytes",
 }
+_STOP = {"strict": "blocking", "soft": "advisory", "reminder": "advisory"}
 _REVIEWERS = (
     *("verifier", "codeReview", "perTaskVerifier", "securityAudit"),
     *("planReview", "specReview", "uiSpecReview"),
@@ -32,6 +33,7 @@ _PYTEST = re.compile(r"(?:(?:uv|poetry|pdm|pipenv) run )?(?:\S*python[\d.]* -m |
 _ADVICE = {
     _COMMAND: "for tests that pytest does not run, set `junit.command`",
     "gates.evidenceFloor": 'our `floor` is "proven" or "passing", and both mean that tests ran',
+    "hooks.preToolUseBuildGate": "edits outside BUILD are not blocked",
     "notify.webhook": "put the address in CADENCE_WEBHOOK_URL",
 }
 
@@ -83,6 +85,8 @@ def _candidates(theirs: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
     yield from ((old, new, theirs[old]) for old, new in _RENAMED.items() if old in theirs)
     if (args := _pytest_args(str(theirs.get(_COMMAND, "")))) is not None:
         yield _COMMAND, "pytest_args", args
+    if stop := _STOP.get(str(theirs.get("loopEnforcement"))):
+        yield "loopEnforcement", "checks.stop", stop
     real = [gate for gate in _REVIEWERS if theirs.get(f"{gate}.provider", "mock") != "mock"]
     for gate in real:
         # We have one reviewer, so the first real one serves every gate.

@@ -66,7 +66,9 @@ def approval_lines(approved: "Approved") -> Iterator[str]:
         yield from (f"  {term}: {before} -> {after}" for term, before, after in changes)
     else:
         yield f"{draft.id} is approved, against {base}, and has not changed."
-    yield 'Next: build it, and link each test with @pytest.mark.ac("AC-1").'
+    is_pytest = "config.toml: junit" not in approved.contract.terms
+    link = '@pytest.mark.ac("AC-1")' if is_pytest else "`AC-1` in its title"
+    yield f"Next: build it, and link each test with {link}."
 
 
 def status_lines(status: "Status") -> Iterator[str]:

@@ -63,10 +63,12 @@ def test_settings_are_carried_over():
         codeReview={"provider": "anthropic", "model": "a-model"},
         planReview={"provider": "local", "model": "another"},
         convergence={"maxAttempts": 5},
+        loopEnforcement="soft",
     )
     assert (config.profile, config.boundaries, config.floor) == ("strict", "block", "proven")
     assert (config.sealed, config.tests) == (("test-coverage",), ("qa/**",))
     assert config.pytest_args == ("-q", "-m", "not slow")
+    assert config.checks.stop == "advisory"
     reviewer = config.reviewer
     assert (reviewer.provider, reviewer.model, reviewer.rounds) == ("anthropic", "a-model", 5)
     assert set(left) == {
@@ -140,6 +142,9 @@ def test_work_in_build_is_taken_over_and_settled_with_nothing_lost(repo, monkeyp
     assert "draft approve" in repo.cadence("settle").err
     assert repo.cadence(*status["next"]["command"].split()[1:]).status == 0
     assert repo.cadence("done", "T1").status == 0
+    old = repo.cadence("verify", "coverage", "--explain", "AC-1", "--json").json
+    assert (old["acId"], old["satisfied"], old["anyFilesMatched"]) == ("AC-1", True, True)
+    assert [each["file"] for each in old["files"]] == ["tests/test_a.py"]
     settled = repo.settle()
 
     assert (settled.status, settled.json["base"]) == (0, before_the_work), settled.text
@@ -147,6 +152,18 @@ def test_work_in_build_is_taken_over_and_settled_with_nothing_lost(repo, monkeyp
     assert repo.read(f"{PHASE}refused-1-SUMMARY-snapshot.md") == "Refused."
     assert json.loads(repo.read(".cadence/state.json"))["decisions"] == STATE["decisions"]
     assert "src/a.py" in repo.read(f"{PHASE}PROGRESS.json")
+
+
+def test_ci_takes_a_refusal_for_no_settle(repo):
+    refusal = summary(gates=[{"gate": "test-coverage", "status": "refused"}])
+    repo.base({DRAFT: draft_text("- kind: manual"), f"{PHASE}SUMMARY.json": refusal})
+    assert "not settled" in repo.cadence("verify", "phase", "01-work").err
+    repo.git("switch", "-qc", "work")
+    repo.approved("- kind: manual")
+    assert repo.settle("--ac", "AC-1=pass:Seen").status == 0
+    repo.commit()
+    result = repo.cadence("verify", "phase", "--changed", "--base", "main")
+    assert result.status == 0, result.text
 
 
 def test_without_their_state_the_base_is_from_before_the_draft_was_committed(repo):

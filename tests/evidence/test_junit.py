@@ -160,7 +160,7 @@ def test_reports_may_have_names_of_their_own(project):
     [
         *[(path, "test") for path in ("a.test.js", "src/a.spec.tsx", "src/__tests__/a.js")],
         *[(path, "test") for path in ("a/b_test.go", "spec/a_spec.rb", "app/CartTest.kt")],
-        *[(path, "product") for path in ("src/latest.js", "src/Contest.java", "spec/api.py")],
+        *[(path, "product") for path in ("src/api-spec.ts", "src/Contest.java", "spec/api.py")],
     ],
 )
 def test_other_languages_tests_are_not_product(repo, path, role):

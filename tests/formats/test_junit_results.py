@@ -6,7 +6,7 @@ from cadence.formats.junit_results import parse_results
 REPORT = """
 <?xml version="1.0" encoding="UTF-8"?>
 <testsuite name="shop.CartTest">
-  <testcase classname="shop.CartTest" name="adds"><system-out>\x1b[32mok</system-out></testcase>
+  <testcase classname="shop.CartTest" name="sums > adds"><system-out>\x1b[32mok</system-out></testcase>
   <testcase name="flaky"><flakyFailure message="once"/></testcase>
   <testcase name="throws"><error type="NullPointerException">at line 3</error></testcase>
   <testcase name="differs"><failure type="AssertionFailedError" message="1 is not 2"/></testcase>
@@ -17,7 +17,7 @@ REPORT = """
 
 def test_outcomes():
     results = parse_results(REPORT, "r.xml")
-    assert results[0].titles == ("shop.CartTest", "adds")
+    assert results[0].titles == ("shop.CartTest", "sums", "adds")
     assert [(each.outcome, each.message, each.is_assertion) for each in results] == [
         ("passed", "", False),
         ("rerun", "once", False),
