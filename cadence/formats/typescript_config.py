@@ -4,14 +4,15 @@ import json
 import re
 import shlex
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from cadence.errors import UsageError
+from cadence.errors import FormatError
 from cadence.formats import stored
-from cadence.formats.config import new_config, with_value
+from cadence.formats.config import new_config, parse_config
 
 _RENAMED = {
     "profile": "profile",
@@ -51,20 +52,31 @@ def migrate_config(text: str, path: str) -> Migration:
     with stored.reading(text, path, 1) as data:
         theirs = dict(_leaves(data))
     theirs.pop("schemaVersion", None)
-    ours, carried, advice = new_config("auto"), {}, {}
+    ours, carried, advice = {}, {}, {}
     for old, new, value in _candidates(theirs):
+        # JSON spells these values as TOML does, and `status` cannot afford a TOML writer.
+        spelled = json.dumps(value, ensure_ascii=False)
         try:
-            typed = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            ours = with_value(ours, path, new, typed)
-            carried[old] = new
-        except UsageError as error:
-            advice[old] = f"{error.message} {error.next_step}".rstrip(".")
+            parse_config(f"{new} = {spelled}", path)
+            ours[new], carried[old] = spelled, new
+        except FormatError as error:
+            advice[old] = f"`{new}` cannot be {spelled}. {error.next_step}".rstrip(".")
     left = {
         key: advice.get(key) or _advice(key, value)
         for key, value in theirs.items()
         if key not in carried
     }
-    return Migration(ours + _note(left), carried, left)
+    return Migration(_toml(ours) + _note(left), carried, left)
+
+
+def _toml(values: dict[str, str]) -> str:
+    tables = defaultdict(list)
+    for key in sorted(values.keys() - {"profile"}):
+        table, _, name = key.rpartition(".")
+        tables[table].append(f"{name} = {values[key]}\n")
+    profile = json.loads(values.get("profile", '"auto"')).lower()
+    parts = (f"\n[{name}]\n" * bool(name) + "".join(tables[name]) for name in sorted(tables))
+    return new_config(profile) + "".join(parts)
 
 
 def _note(left: Mapping[str, str]) -> str:
