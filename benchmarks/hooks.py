@@ -59,6 +59,9 @@ def project(root: Path, tools: Path, size: int) -> Path:
     run(*git, "add", "-A", cwd=root)
     run(*git, "commit", "-qm", "Base", cwd=root)
     run(tools / "cadence", "draft", "approve", cwd=root)
+    (root / "src/app.py").write_text("LIMIT = 1\n")
+    # It leaves the evidence that a Stop compares with the tree, and exits 1.
+    subprocess.run([tools / "pytest", "--cadence", "tests"], cwd=root, capture_output=True)
     run(tools / "cadence", "done", "T1", cwd=root)
     return root
 

@@ -21,7 +21,6 @@ class Event:
         paths: tuple[str, ...] = (),
         command: str = "",
         text: str = "",
-        skills: tuple[str, ...] = (),
         continued: bool = False,
         unreadable: str = "",
     ) -> None:
@@ -34,7 +33,9 @@ class Event:
         self.command = command
         self.text = text
         """The prompt, or the agent's last message."""
-        self.skills = skills
+        self.skills: tuple[str, ...] = ()
+        self.arguments: dict[str, object] = {}
+        """What the tool is called with."""
         self.continued = continued
         """A Stop hook has already sent the agent back in this turn."""
         self.unreadable = unreadable

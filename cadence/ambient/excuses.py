@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cadence.ambient.events import ASK, Answer
+from cadence.ambient.events import ASK, Answer, Event
 from cadence.ambient.shell import Command
 
 TYPE_CHECKING = False
@@ -21,6 +21,16 @@ def before_command(snapshot: Snapshot, command: Command) -> Answer:
         return Answer()
     what = _excuse(snapshot, command)
     return Answer(ASK, f"Cadence: {what} is the user's decision.") if what else Answer()
+
+
+def before_mcp_call(snapshot: Snapshot, event: Event) -> Answer:
+    """A call of one of our MCP tools is judged as the command that it stands for."""
+    given = {name: value for name, value in event.arguments.items() if value}
+    words = event.tool.rpartition("__")[2].split("_")
+    words += [str(given[name]) for name in ("phase", "num") if name in given]
+    words += ["--waive" for name in given if name.startswith(("allow", "force", "waive"))]
+    words += [f"--ac={given['ac']}"] if "ac" in given else []
+    return before_command(snapshot, Command(words, []))
 
 
 def written_by(command: Command) -> list[str]:

@@ -18,6 +18,10 @@ def before_tool(turn: Turn) -> list[Answer]:
         links = (path for path in turn.event.paths if path not in turn.paths)
         denials = [Answer(DENY, why) for why in map(bounds.protection, links) if why]
         return denials + [_before_edit(turn, path) for path in turn.paths]
+    if turn.event.tool.startswith("mcp__"):
+        from cadence.ambient import excuses
+
+        return [excuses.before_mcp_call(turn.snapshot, turn.event)]
     text = turn.event.command.lower()
     return _before_command(turn) if any(word in text for word in _OF_INTEREST) else []
 

@@ -86,7 +86,7 @@ def _event(data: Any, named: str) -> Event:
         raise ValueError("a path holds a NUL character")
     if tool in _SHELL_TOOLS and "command" not in given:
         raise ValueError("it names no command")
-    event.skills = _skills(event, given)
+    event.skills, event.arguments = _skills(event, given), given
     return event
 
 

@@ -48,12 +48,17 @@ def _declared(turn: Turn) -> list[Answer]:
 def _guards(turn: Turn) -> list[Answer]:
     from cadence.ambient import guards
 
-    answers = guards.before_tool(turn)
-    if turn.snapshot["checks"]["push"] != "off" and guards.pushes(turn):
-        from cadence.ambient import stopping
+    return guards.before_tool(turn)
 
-        answers += stopping.before_push(turn.checkout, turn.snapshot)
-    return answers
+
+def _push(turn: Turn) -> list[Answer]:
+    from cadence.ambient import guards
+
+    if turn.snapshot["checks"]["push"] == "off" or not guards.pushes(turn):
+        return []
+    from cadence.ambient import stopping
+
+    return stopping.before_push(turn.checkout, turn.snapshot)
 
 
 def _tests_before_edit(turn: Turn) -> list[Answer]:
@@ -138,7 +143,7 @@ def _subagent_result(turn: Turn) -> list[Answer]:
 _GATES: dict[str, tuple[Gate, ...]] = {
     "SessionStart": (_take_over, _at_start, _plan),
     "UserPromptSubmit": (_take_over, _skills, _on_prompt, _plan),
-    "PreToolUse": (_guards, _tests_before_edit),
+    "PreToolUse": (_guards, _push, _tests_before_edit),
     "PostToolUse": (_skills, _plan, _writes),
     "PostToolUseFailure": (_plan, _writes),
     "Stop": (_at_stop,),

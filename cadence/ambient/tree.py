@@ -8,6 +8,7 @@ from pathlib import Path
 from cadence.ambient.bounds import kind_of
 from cadence.ambient.checkout import Checkout
 from cadence.workspace import git
+from cadence.workspace.files import MAX_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,8 +47,8 @@ def stale(checkout: Checkout, snapshot: Snapshot, changed_files: list[str]) -> l
         return []
 
     def is_stale(name: str) -> bool:
-        # A run leaves its own outputs and links out of the evidence.
-        if name not in evidence:
+        # A run leaves out its own outputs and links, and does not read a huge file as we do.
+        if name not in evidence or sum(checkout.stamp(name)[2:3]) > MAX_BYTES:
             return _written_at(checkout, name) >= snapshot["evidence_at"]
         return evidence[name] != _digest(Path(checkout.root, name))
 

@@ -4,6 +4,8 @@ A mistake raises ValueError, whose text says what to write instead.
 """
 
 import difflib
+import os
+import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, cast
@@ -33,6 +35,11 @@ _PLACES = {
     "prompt": ("UserPromptSubmit",),
 }
 _MATCHERS = ("tool", "path", "command", "prompt")
+_OTHER_NOTATIONS = {
+    "tool": r"[()^$]|\.\*",
+    "path": r"\A\^|\$\Z|\\\.",
+    "command": r"\A\^|\\[sb]|:\*\Z|\w\.\*",
+}
 DECISIONS = tuple(name for name in _PLACES if name not in _MATCHERS)
 RESTRICTIONS = ("deny_tool", "ask_user", "halt")
 
@@ -82,17 +89,27 @@ def parse_rule(data: object, name: str, *, may_grant: bool) -> Rule:
     message = " ".join(_strings(given, "message"))
     if decision == "additional_context" and not message:
         raise ValueError("Add the `message` that the model should get.")
+    _refuse_other_notations(given)
     return Rule(
         name=name,
         event=event,
         tool=[tool.strip() for each in _strings(given, "tool") for tool in each.split("|")],
-        path=[at_any_depth(each) for each in _strings(given, "path")],
+        path=[at_any_depth(os.path.expanduser(each)) for each in _strings(given, "path")],
         command=[" ".join(each.split()) for each in _strings(given, "command")],
         prompt=_strings(given, "prompt"),
         decision=decision,
         message=message,
         mend="",
     )
+
+
+def _refuse_other_notations(given: dict[str, Any]) -> None:
+    """Read as globs, they would never match, and the rule would fail in silence."""
+    for key, foreign in _OTHER_NOTATIONS.items():
+        for typed in _strings(given, key):
+            if re.search(foreign, typed):
+                example = 'tool = "mcp__*", path = "*.lock" or command = "git push*"'
+                raise ValueError(f"`{typed}` is not a glob. Write it like {example}.")
 
 
 def is_harmless(data: object) -> bool:

@@ -197,3 +197,20 @@ def test_the_user_is_asked_before_the_agent_excuses_itself(repo, claude, codex):
         "git commit -m 'cadence settle --waive x'",
     ):
         assert claude.before_shell(command) == {}, command
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "decision"),
+    [
+        ("cadence_settle", {"auto": True, "force": False}, None),
+        ("cadence_settle", {"ac": ["AC-1=pass:fine"]}, "ask"),
+        ("cadence_settle", {"allowOpenTasks": True}, "ask"),
+        ("cadence_draft_approve", {"phase": "01-work", "num": "01"}, "ask"),
+        ("cadence_draft_approve", {"phase": "02-next", "num": "01"}, None),
+        ("push_files", {"force": True}, None),
+    ],
+)
+def test_the_same_holds_over_mcp(repo, claude, tool, given, decision):
+    building(repo)
+    reply = claude.send("PreToolUse Read", tool_name=f"mcp__any__{tool}", tool_input=given)
+    assert reply.decision == decision

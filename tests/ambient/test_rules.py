@@ -55,6 +55,13 @@ def test_a_path_rule_holds_for_every_tool_and_folder(ruled, claude, codex):
     assert codex.before_edit(".envrc") == {}
 
 
+def test_a_path_may_be_in_the_home_folder(repo, claude, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    repo.write({CONFIG: '[[hooks]]\npath = "~/notes"\ndecision = "deny_tool"'})
+    assert claude.before_edit(tmp_path / "notes/a").decision == "deny"
+    assert claude.before_edit("notes/a") == {}
+
+
 def test_a_prompt_rule(ruled, agent):
     assert agent.prompt("Please Deploy it").heard == "Read RELEASING.md."
     assert agent.prompt("Hello") == {}
@@ -85,6 +92,8 @@ def test_a_draft_cannot_grant(repo):
     [
         ('[[hooks]]\ncomand = "x"\ndecision = "deny_tool"', "Did you mean `command`?"),
         ('[[hooks]]\ncommand = "x"\ndecision = "deny"', "Did you mean `deny_tool`?"),
+        ('[[hooks]]\ntool = "Bash(rm:*)"\ndecision = "deny_tool"', "is not a glob"),
+        ('[[hooks]]\ncommand = "^rm"\ndecision = "deny_tool"', "is not a glob"),
         ('[[hooks]]\ncommand = "x\ndecision = "deny_tool"', "line 2"),
     ],
 )

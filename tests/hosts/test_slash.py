@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from cadence.formats.commands import END_OF_ARGUMENTS
+from cadence.formats.commands import COMMANDS, END_OF_ARGUMENTS
 from tests.support.agent import CONTRACT, building
 
 PROGRESS = CONTRACT.replace("CONTRACT", "PROGRESS")
@@ -37,3 +37,8 @@ def test_nothing_runs_on_arguments_that_are_not_whole(repo, slash):
     assert "Nothing ran" in slash("done", "T1 --notes it's")
     assert "Nothing ran" in slash("done", "T1", ending="")
     assert not (repo.root / PROGRESS).exists()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_exists(repo, name):
+    assert repo.cadence(*COMMANDS[name].runs.split(), "--help").status == 0

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from cadence.ambient.activity import activity
-from tests.real_hosts.harness import say
+from tests.real_hosts.harness import call, say
 from tests.support.agent import BASE, CONTRACT, WORK, building
 from tests.support.repo import DRAFT, draft_text
 
@@ -89,6 +89,13 @@ def test_a_refused_slash_command_reaches_the_model(claude, repo):
     heard = claude.run(repo.root, "/cadence-settle", env={"PATH": "/usr/bin:/bin"}).heard(0)
     assert "AC-1 is not proven" in heard
     assert "Refused, with exit status 1" in heard
+
+
+def test_the_model_cannot_invoke_a_slash_command(claude, repo):
+    claude.install(building(repo).root)
+    run = claude.run(repo.root, "Go", [call("Skill", {"skill": "cadence-done", "args": "T1"})])
+    assert "disable-model-invocation" in run.heard(1)
+    assert not (repo.root / CONTRACT.replace("CONTRACT", "PROGRESS")).exists()
 
 
 def test_codex_finds_the_commands_as_skills(codex, repo):
