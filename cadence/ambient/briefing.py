@@ -21,9 +21,13 @@ _WAY_OUT = (
 def brief(snapshot: Snapshot) -> dict[str, str]:
     """The lines of the brief by topic, so that a prompt can repeat only those that changed."""
     if not snapshot["draft"]:
-        return {"loop": f"Cadence: {snapshot['position']}, no DRAFT is open.", **_next(snapshot)}
-    title = _short(snapshot["title"], 60)
-    lines = {"loop": f"Cadence: DRAFT {snapshot['draft']} ({title}) is in {snapshot['position']}."}
+        known = f"Cadence: the loop is in {snapshot['position']}, with no active DRAFT."
+        # Where the state cannot be read, the problem is told instead.
+        return {"loop": known, **_next(snapshot)} if snapshot["next_step"] else {}
+    title = snapshot["title"] and f" ({_short(snapshot['title'], 60)})"
+    lines = {"loop": f"Cadence: DRAFT {snapshot['draft']}{title} is in {snapshot['position']}."}
+    if not snapshot["criteria"]:
+        return lines | _next(snapshot)  # The DRAFT cannot be read, and the next step says why.
     if snapshot["contract_path"]:
         left = [task for task, status in snapshot["tasks"].items() if not status.startswith("DONE")]
         lines["tasks"] = f"Tasks left: {listed(left)}." if left else "No task is left."

@@ -37,8 +37,12 @@ def after_command(turn: Turn) -> list[Answer]:
         return []
     from cadence.ambient import tree
 
-    paths = tree.newly_changed(turn.checkout, snapshot, turn.session.began)
-    said = [_contract_by_hand(turn), *_around_rules(turn, paths)[:_MOST_FINDINGS]]
+    # What was written before the approval is not this command's doing.
+    approved = snapshot["sources"].get(snapshot["contract_path"], [])[:1]
+    by_hand = _contract_by_hand(turn)
+    since = max([turn.session.began, *([] if by_hand else approved)])
+    paths = tree.newly_changed(turn.checkout, snapshot, since)
+    said = [by_hand, *_around_rules(turn, paths)[:_MOST_FINDINGS]]
     return [*review(turn, paths), *(Answer(context=text) for text in said)]
 
 

@@ -168,4 +168,6 @@ def _blocks_strays(contract: Contract) -> bool:
 def _next_step(now: Status) -> str:
     if now.moves[0].name == "record-task":
         return f"build the task, run `pytest --cadence`, then `{now.command}`. {now.reason}"
+    if now.moves[0].name.endswith("-approve"):
+        return f"ask the user for `{now.command}`. {now.reason}"
     return f"`{now.command}`" + ("" if now.position == "IDLE" else f". {now.reason}")

@@ -127,6 +127,9 @@ def test_the_agent_is_not_told_to_undo_what_the_user_wrote(repo, claude, monkeyp
     building(repo).write({"src/other.py": "LIMIT = 2\n"})
     claude.prompt()
     assert claude.after_shell("ls") == {}
+    repo.write({"src/earlier.py": ""}).git("status")
+    repo.cadence("draft", "approve")
+    assert claude.after_shell("cadence draft approve") == {}
 
 
 @pytest.mark.parametrize(

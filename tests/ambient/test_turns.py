@@ -19,6 +19,13 @@ def test_the_brief_of_a_huge_draft_stays_short(repo, claude):
     assert 300 < len(claude.start().heard.encode()) < 1200
 
 
+def test_the_brief_claims_nothing_of_a_draft_that_cannot_be_read(repo, claude):
+    repo.base({}).cadence("init")
+    repo.cadence("draft", "new", "01-work", "01")
+    brief = claude.start().heard
+    assert ("placeholder" in brief, "unproven" in brief.lower()) == (True, False)
+
+
 def test_a_prompt_brings_only_what_changed(repo, agent):
     building(repo)
     agent.start()
