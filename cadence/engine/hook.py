@@ -25,6 +25,8 @@ def handle(payload: bytes, host: Host, named: str = "") -> str:
         return ""
     if event.unreadable:
         checkout.log(f"{event.name or 'An event'} was not checked: {event.unreadable}.")
+    elif event.name not in host.decisions:
+        checkout.log(f"{event.name[:60]!r} was not checked: it is no event that we know.")
     try:
         answer = reply(event.name, respond(_turn(checkout, event), host))
     except Exception:

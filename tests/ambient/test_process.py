@@ -19,6 +19,7 @@ BAD = [
     b"",
     b"\xff\xfe\x00",
     b"[]",
+    b'{"hook_event_name": "Sunrise"}',
     b'{"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": 5}',
     b'{"hook_event_name": "Stop", "cwd": 7}',
     b'{"hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":{"file_path":"a\\u0000"}}',
