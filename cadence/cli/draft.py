@@ -11,7 +11,7 @@ from cadence.cli.recommendations import from_rec_option
 from cadence.cli.waivers import confirmed_excuses, waiver_options
 from cadence.engine import drafts
 from cadence.engine.gating import needs_confirming
-from cadence.engine.numbering import collisions, name_for
+from cadence.engine.numbering import collisions
 from cadence.engine.phases import named_phase
 from cadence.engine.recommendations import starting_from
 from cadence.formats.templates import TEMPLATES
@@ -56,9 +56,8 @@ def new(
 ) -> None:
     """Start a DRAFT, as in `draft new 01-login 01` or `draft new --title Login`."""
     project = here()
-    phase = phase or name_for(project, title)
     with starting_from(project, from_rec, phase, title) as start:
-        created = drafts.new_draft(project, phase, num, start.title, tier, template)
+        created = drafts.new_draft(project, start.phase, num, start.title, tier, template)
         start.fill(created.draft_path)
     if not allow_phase_collision:
         warn_of_collisions(project, created)

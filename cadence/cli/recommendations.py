@@ -8,7 +8,7 @@ import click
 from cadence.cli.common import answer, here, json_option
 from cadence.cli.completion import suggesting
 from cadence.engine import recommendations as engine
-from cadence.model.planning import Decay, Priority, Readiness, Recommendation, Status
+from cadence.model.planning import UNCONVERTED, Decay, Priority, Readiness, Recommendation, Status
 from cadence.views import planning as view
 
 Command = Callable[..., int]
@@ -43,7 +43,6 @@ _FIELDS = (
     click.option("--scout-id", metavar="ID", help="The scouting session that found it."),
     json_option,
 )
-_SET_BY_HAND = ("candidate", "accepted", "deferred", "rejected")
 
 
 def _fields(command: Command) -> Command:
@@ -73,7 +72,7 @@ def recommendation() -> None:
 
 @recommendation.command()
 @click.option("--title", required=True)
-@click.option("--status", type=_choice(*_SET_BY_HAND))
+@click.option("--status", type=_choice(*UNCONVERTED))
 @_fields
 def add(as_json: bool, **values: Any) -> int:
     """Record an idea."""
@@ -101,7 +100,7 @@ def show(name: str, as_json: bool) -> int:
 
 @recommendation.command()
 @_id_argument
-@click.option("--status", type=_choice(*_SET_BY_HAND, "shipped"))
+@click.option("--status", type=_choice(*UNCONVERTED, "shipped"))
 @click.option("--ref", "shipped_ref", metavar="REF", help="Where it was shipped.")
 @_fields
 def promote(name: str, as_json: bool, **values: Any) -> int:

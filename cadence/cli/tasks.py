@@ -6,6 +6,7 @@ from typing import get_args
 import click
 
 from cadence.cli.common import here, say
+from cadence.cli.completion import suggesting
 from cadence.cli.waivers import confirmed_excuses, waiver_options
 from cadence.engine.status import STUCK
 from cadence.engine.status import status as loop_status
@@ -14,6 +15,7 @@ from cadence.model.loop import TaskStatus, Waiver
 from cadence.views.gates import gate_lines
 from cadence.views.progress import Ticker
 
+task_argument = click.argument("task", shell_complete=suggesting(lambda: loop_status(here()).tasks))
 notes_option = click.option("--notes", default="", metavar="TEXT")
 
 
@@ -44,7 +46,7 @@ def build() -> None:
 
 
 @build.command("task")
-@click.argument("task")
+@task_argument
 @click.option(
     "--status", type=click.Choice(get_args(TaskStatus), case_sensitive=False), default="DONE"
 )
@@ -66,7 +68,7 @@ def build_task(
 
 
 @click.command()
-@click.argument("task")
+@task_argument
 @notes_option
 @waiver_options("task")
 def done(task: str, notes: str, waivers: list[Waiver]) -> None:
@@ -76,7 +78,7 @@ def done(task: str, notes: str, waivers: list[Waiver]) -> None:
 
 def _stuck(name: str, status: TaskStatus, text: str) -> click.Command:
     @click.command(name, help=text)
-    @click.argument("task")
+    @task_argument
     @notes_option
     def command(task: str, notes: str) -> None:
         _record(task, status, notes)

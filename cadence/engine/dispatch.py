@@ -22,6 +22,7 @@ class Assignment:
     task: Task
     progress: TaskProgress
     task_class: str
+    model: str | None
     waits: tuple[str, ...]
     """Why it is not in an earlier wave."""
     dispatch: str
@@ -51,8 +52,9 @@ def plan(project: Project) -> DispatchPlan:
         task, text = tasks[name], packet(draft, tasks[name], progress)
         size = len(text.encode()) + _size_of(project, task, files)
         reason = _why_dispatch(task, [tasks[each] for each in wave], size // _BYTES_A_TOKEN)
-        why = tuple(waits[name].values())
-        return Assignment(task, progress[name], class_of(task), why, reason, text)
+        kind, why = class_of(task), tuple(waits[name].values())
+        model = project.config.models.get(kind)
+        return Assignment(task, progress[name], kind, model, why, reason, text)
 
     found = tuple(tuple(assigned(name, wave) for name in wave) for wave in waves(waits))
     return DispatchPlan(found, "" if found else "No task is open. Run `cadence settle`.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cadence.ambient.activity import activity
 from cadence.engine.coverage import verify_coverage
 from cadence.engine.proving import LAST_REPORT, base_of
 from cadence.engine.status import Status, status
@@ -20,6 +21,7 @@ from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project, shown
 
 Verdicts = dict[str, page.Standing]
+_MOST_DENIALS = 5
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def write(
     verdicts = _verdicts(project, loop, run_tests, progress)
     facts = _facts(loop, verdicts)
     facts = handoffs.with_git(facts, project.root) if use_git else facts
-    state, work = list(_state(facts, loop)), list(_work(loop, verdicts))
+    state, work = list(_state(facts, loop)), [*_work(loop, verdicts), *_denials(project, facts)]
     with project.lock():
         _check_free(path, force)
         write_text(path, page.dump_handoff(stored.timestamp(), label, facts, state, work))
@@ -145,6 +147,12 @@ def _state(facts: Facts, loop: Status) -> Iterator[str]:
         apart = "" if facts.ahead is None else f", {facts.ahead} ahead and {facts.behind} behind"
         yield f"Git: {facts.branch or 'a detached HEAD'} at {facts.head[:12]}{apart}"
         yield f"Uncommitted: {listed(list(facts.uncommitted or ())) or 'nothing'}"
+
+
+def _denials(project: Project, facts: Facts) -> list[str]:
+    """So that the next session does not try the same again."""
+    reasons = dict.fromkeys(each.reason for each in activity(project.root, facts.draft).denials)
+    return [f"A hook denied: {reason}" for reason in list(reasons)[-_MOST_DENIALS:]]
 
 
 def _work(loop: Status, verdicts: Verdicts) -> Iterator[str]:

@@ -14,8 +14,8 @@ from cadence.workspace.files import read_text, with_line_ends_of, write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project, likely_project
 
-_IGNORED = "# What belongs to one checkout.\n/state.json\n/local/\n.*.tmp\n"
 _MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "Gemfile")
+IGNORED = "# What belongs to one checkout.\n/state.json\n/mcp-trust.json\n/local/\n.*.tmp\n"
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
     project = likely_project(start)
     migration = project.migration()
     files = {
-        project.home / ".gitignore": _IGNORED,
+        project.home / ".gitignore": IGNORED,
         project.home / "config.toml": project.config_text(),
     }
     files = {path: text for path, text in files.items() if not path.exists()}

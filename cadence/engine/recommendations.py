@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from cadence.engine.numbering import name_for
 from cadence.engine.phases import named_phase, open_phases
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.config import nearest
@@ -38,6 +39,7 @@ class Detail:
 
 @dataclass(frozen=True)
 class Start:
+    phase: str
     title: str
     objective: str = ""
 
@@ -114,31 +116,36 @@ def archive(project: Project, name: str) -> Recommendation:
 
 
 def convert(project: Project, name: str, phase: str) -> Recommendation:
-    folders = [path.name for path in project.home.glob("phases/*") if path.is_dir()]
+    folders = project.folders()
     if phase not in folders:
         step = f"Did you mean {nearest(phase, folders)}? If not, start" if folders else "Start"
         step += f" one with `cadence draft new PHASE NUM --from-rec {name}`."
         raise UsageError(f"There is no phase `{phase}`.", step)
     with ledger.changing(project) as book:
-        return _converted(book, _convertible(book, name, phase), phase)
+        _check_convertible(item := book.live(name), phase)
+        return _converted(book, item, phase)
 
 
 @contextmanager
-def starting_from(project: Project, name: str | None, phase: str, title: str) -> Iterator[Start]:
+def starting_from(
+    project: Project, name: str | None, phase: str | None, title: str
+) -> Iterator[Start]:
     """Around the making of a SPEC or DRAFT: if that works, the recommendation is converted."""
     if not name:
-        yield Start(title)
+        yield Start(phase or name_for(project, title), title)
         return
     with ledger.changing(project) as book:
-        item = _convertible(book, name, phase)
-        yield Start(title or item.title, item.summary or item.title)
+        item = book.live(name)
+        title = title or item.title
+        phase = phase or item.converted_to_phase_id or name_for(project, title)
+        _check_convertible(item, phase)
+        yield Start(phase, title, item.summary or item.title)
         _converted(book, item, phase)
 
 
-def _convertible(book: Ledger, name: str, phase: str) -> Recommendation:
-    item = book.live(name)
+def _check_convertible(item: Recommendation, phase: str) -> None:
     if item.status in OPEN or item.converted_to_phase_id == phase:
-        return item
+        return
     where = f" (phase {item.converted_to_phase_id})" if item.converted_to_phase_id else ""
     raise CadenceError(
         f"{item.id} is {item.status}{where}, so it cannot be converted.",
@@ -173,7 +180,7 @@ def after_settle(project: Project, phase: Phase, ship_ref: str | None) -> tuple[
     try:
         moved = move_on(project, phase.name, ship_ref)
     except CadenceError as error:
-        return (f"No recommendation was moved on: {error.message}.",)
+        return (f"No recommendation was moved on: {error.message}. Run `cadence doctor --fix`.",)
     return tuple(f"{each.id} is {each.status}." for each in moved)
 
 

@@ -13,7 +13,7 @@ from cadence.model.planning import TOP_OF_SCALE, Entry
 VERSION = 1
 E = TypeVar("E", bound=Entry)
 
-_MEND = "Mend it by hand, or restore it from git."
+_MEND = "After a merge conflict, run `cadence doctor --fix`. Else mend it, or restore it from git."
 
 
 def parse_rows(text: str, path: str, kind: type[E], key: str, *optional: str) -> list[list[E]]:

@@ -23,6 +23,7 @@ _RENAMED = {
     "notify.transport": "notify",
     "convergence.maxAttempts": "reviewer.rounds",
     "verifier.diffCapBytes": "reviewer.max_bytes",
+    **{f"modelPerClass.{each}": f"models.{each}" for each in ("mechanical", "standard", "complex")},
 }
 _STOP = {"strict": "blocking", "soft": "advisory", "reminder": "advisory"}
 _REVIEWERS = (

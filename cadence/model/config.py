@@ -86,3 +86,5 @@ class Config:
     hooks: tuple[Any, ...] = ()
     """Rules as they were typed. `formats.hooks` reads them."""
     junit: JunitSettings = field(default_factory=JunitSettings)
+    models: Mapping[str, str] = field(default_factory=dict)
+    """The model that `dispatch plan` names for each class of task."""

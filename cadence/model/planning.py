@@ -20,6 +20,7 @@ Decay = Literal["fresh", "aging", "stale", "needs-revalidation", "superseded", "
 MilestoneStatus = Literal["proposed", "accepted", "exported", "deferred", "closed"]
 
 OPEN = ("candidate", "accepted")
+UNCONVERTED = (*OPEN, "deferred", "rejected")
 OUTDATED = ("superseded", "contradicted")
 TOP_OF_SCALE = {"leverage_score": 10, "risk_score": 10, "confidence": 1}
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -90,11 +91,11 @@ def changes(then: Facts, now: Facts, root: Path) -> list[str]:
 
 
 def _moves(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
-    return [
-        f"{name} was {old}, and is {after[name]}."
-        for name, old in before.items()
-        if after.get(name, old) != old
-    ]
+    moved = defaultdict(list)
+    for name, old in before.items():
+        if after.get(name, old) != old:
+            moved[old, after[name]].append(name)
+    return [f"{listed(names)} went from {old} to {new}." for (old, new), names in moved.items()]
 
 
 def _git_changes(then: Facts, root: Path) -> list[str]:

@@ -49,6 +49,7 @@ def _task(assignment: Assignment) -> dict[str, Any]:
         "status": assignment.progress.status,
         "execution": _execution(assignment),
         "modelClass": assignment.task_class,
+        "model": assignment.model,
         "reasons": _reasons(assignment),
         "packet": assignment.packet,
     }

@@ -37,17 +37,23 @@ def check_lines(found: Found) -> Iterator[str]:
     yield f"{shown(found.path)} " + (f"still lacks: {unfilled}." if unfilled else "is filled in.")
 
 
-def document(found: Found, full: bool) -> str:
+def _document(found: Found, full: bool) -> str:
     """In brief: what its author wrote of the present and the future, and the verdicts."""
     if full:
         return found.handoff.text
-    sections = found.handoff.sections
-    kept = (
-        name
-        for name, text in sections.items()
+    return "\n\n".join(
+        f"## {name}\n{text}"
+        for name, text in found.handoff.sections.items()
         if text and "landed" not in name.lower() and _is_news(name.lower())
     )
-    return "\n\n".join(f"## {name}\n{sections[name]}" for name in kept)
+
+
+def digest(found: Found, characters: int) -> str:
+    """The start of what its author wrote, with the next action first."""
+    written = {n: text for n, text in found.handoff.sections.items() if text and PREFILLED not in n}
+    names = sorted(written, key=lambda name: ("next" not in name.lower(), "landed" in name.lower()))
+    text = "\n".join(f"{name}: {written[name]}" for name in names)
+    return f"{text[:characters]}... [mode:full gives all.]" if text[characters:] else text
 
 
 def _is_news(heading: str) -> bool:
@@ -85,7 +91,7 @@ def resume_data(resumed: Resumed, full: bool) -> dict[str, Any]:
         "handoffPath": found and shown(found.path),
         "generatedAt": found and found.handoff.generated_at.isoformat(),
         "mode": "full" if full else "brief",
-        "doc": found and document(found, full),
+        "doc": found and _document(found, full),
         "context": {"loopPosition": now.position, "activeDraft": now.phase and now.phase.id},
         "drift": list(resumed.changes) or None,
         "unfilled": list(found.handoff.unfilled) if found else [],

@@ -7,15 +7,9 @@ from cadence.engine.recommendations import Advice, Detail
 from cadence.formats.ledgers import as_row
 from cadence.formats.stored import timestamp
 from cadence.model.planning import OPEN, Milestone, Ranked, Recommendation
-from cadence.views.text import counted, indented, listed, table
+from cadence.views.text import counted, indented, listed, shortened, table
 
-HEAD = {"schemaVersion": 1, "ok": True}
-_TITLE_WIDTH = 80
-
-
-def short(text: str, width: int = _TITLE_WIDTH) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= width else f"{line[: width - 3]}..."
+_HEAD = {"schemaVersion": 1, "ok": True}
 
 
 def step_for(item: Recommendation) -> str:
@@ -43,15 +37,21 @@ def advisory(advice: Advice) -> dict[str, str]:
     return {"kind": "top-recommendation", "primary": step_for(advice.top[0].recommendation)}
 
 
-def advice_lines(advice: Advice) -> Iterator[str]:
+def advice_lines(advice: Advice, aside: bool = True) -> Iterator[str]:
+    """`aside` adds those that do not rank."""
     ranking = advice.ranking
     rows = [(str(each.score), *_row(each.recommendation)) for each in advice.top]
     yield from table([("score", *_HEADINGS), *rows]) if rows else ["Nothing is ranked."]
     if rest := len(ranking.ranked) - len(advice.top):
         yield f"and {rest} more"
-    yield from listed("Parked", [f"{each.id}  {short(each.title)}" for each in ranking.parked])
-    outdated = [f"{e.id}  {e.decay_state}  {short(e.title)}" for e in ranking.needs_attention]
-    yield from listed("Needs attention", outdated)
+    if aside:
+        yield from listed(
+            "Parked", [f"{each.id}  {shortened(each.title)}" for each in ranking.parked]
+        )
+        outdated = [
+            f"{e.id}  {e.decay_state}  {shortened(e.title)}" for e in ranking.needs_attention
+        ]
+        yield from listed("Needs attention", outdated)
     yield f"\nNext: {advisory(advice)['primary']}"
 
 
@@ -66,7 +66,7 @@ def totals(advice: Advice) -> dict[str, int]:
 
 
 def advice_data(advice: Advice) -> dict[str, Any]:
-    return HEAD | {
+    return _HEAD | {
         "generatedAt": timestamp(),
         "ranked": [_brief(each.recommendation) | _points(each) for each in advice.top],
         "parked": [_brief(each) for each in advice.ranking.parked],
@@ -92,7 +92,7 @@ _HEADINGS = ("id", "status", "readiness", "title")
 
 
 def _row(item: Recommendation) -> tuple[str, ...]:
-    return item.id, item.status, item.readiness, short(item.title)
+    return item.id, item.status, item.readiness, shortened(item.title)
 
 
 def list_lines(items: Sequence[Recommendation], otherwise: str) -> Iterator[str]:
@@ -100,18 +100,18 @@ def list_lines(items: Sequence[Recommendation], otherwise: str) -> Iterator[str]
 
 
 def list_data(items: Sequence[Recommendation]) -> dict[str, Any]:
-    return HEAD | {"recommendations": [as_row(each) for each in items]}
+    return _HEAD | {"recommendations": [as_row(each) for each in items]}
 
 
 def change_lines(item: Recommendation) -> Iterator[str]:
     phase = f" ({item.converted_to_phase_id})" if item.converted_to_phase_id else ""
     state = "archived" if item.archived_at else item.status
-    yield f"{item.id} is {state}{phase}: {short(item.title)}"
+    yield f"{item.id} is {state}{phase}: {shortened(item.title)}"
     yield f"Next: {step_for(item)}"
 
 
 def item_data(item: Recommendation) -> dict[str, Any]:
-    return HEAD | {"id": item.id, "recommendation": as_row(item)}
+    return _HEAD | {"id": item.id, "recommendation": as_row(item)}
 
 
 def detail_lines(detail: Detail) -> Iterator[str]:
@@ -146,7 +146,7 @@ def milestone_lines(milestones: Sequence[Milestone]) -> Iterator[str]:
         yield "No milestone. They are proposed from accepted recommendations that are ready-for-*."
     for each in milestones:
         size = counted(len(each.recommendation_ids), "recommendation")
-        yield f"{each.id}  {each.status}  {short(each.name)} ({size})"
+        yield f"{each.id}  {each.status}  {shortened(each.name)} ({size})"
         if each.status == "proposed":
             risks = [risk for found in each.pre_mortem.values() for risk in found or ()]
             yield from indented([", ".join(each.recommendation_ids), *map(str, risks)])
@@ -155,4 +155,4 @@ def milestone_lines(milestones: Sequence[Milestone]) -> Iterator[str]:
 
 
 def milestones_data(milestones: Sequence[Milestone]) -> dict[str, Any]:
-    return HEAD | {"milestones": [as_row(each) for each in milestones]}
+    return _HEAD | {"milestones": [as_row(each) for each in milestones]}

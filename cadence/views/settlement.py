@@ -14,6 +14,11 @@ def settlement_lines(settlement: Settlement) -> Iterator[str]:
     yield from report_lines(summary.report, reasons=False)
     if lines := list(gate_lines(summary.gates)):
         yield from ["", *lines]
+    yield from outcome_lines(settlement)
+
+
+def outcome_lines(settlement: Settlement) -> Iterator[str]:
+    summary = settlement.summary
     if settlement.dry_run and settlement.ok:
         yield f"\nDry run: {summary.draft} would settle ({tally(summary.report)})."
         return

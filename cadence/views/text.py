@@ -20,6 +20,12 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number} {noun if number == 1 else plural or f'{noun}s'}"
 
 
+def shortened(text: str, width: int = 80) -> str:
+    """On one line of at most that width."""
+    line = " ".join(text.split())
+    return line if len(line) <= width else f"{line[: width - 3]}..."
+
+
 def indented(lines: Iterable[str], by: int = 2) -> Iterator[str]:
     return ((" " * by + row).rstrip() for line in lines for row in line.split("\n"))
 

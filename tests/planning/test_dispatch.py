@@ -37,6 +37,9 @@ def test_waves_and_who_does_each_task(repo):
     batch = [(name, "dispatch") for name in ("T1", "T3", "T4")]
     assert waves == [batch, [("T2", "inline")], [("T5", "dispatch")]]
     assert "shares src/*.py with T1" in repo.cadence("dispatch", "plan").out
+    repo.cadence("config", "set", "models.standard", "mid")
+    waves = repo.cadence("dispatch", "plan", "--json").json["waves"]
+    assert [wave["tasks"][0]["model"] for wave in waves] == [None, "mid", None]
     for name in ("T1", "T2", "T3", "T4", "T5"):
         repo.cadence("done", name)
     assert "cadence settle" in repo.cadence("dispatch", "plan", "--json").json["message"]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from cadence.formats.handoff import dump_handoff, parse_handoff
 from cadence.model.handoff import Facts
+from tests.support.agent import CONTRACT, Agent, building
 from tests.support.repo import Repo
 
 WORK = {
@@ -50,8 +51,8 @@ def test_it_holds_each_verdict_and_resume_says_what_has_changed(project):
     assert everything(project.root) == before
     for change in (
         "The branch was main, and is other.",
-        "T1 was DONE, and is BLOCKED.",
-        "AC-1 was passing, and is unproven.",
+        "T1 went from DONE to BLOCKED.",
+        "AC-1 went from passing to unproven.",
         "Save the work",
         "PROGRESS.json, src/shop.py.",
     ):
@@ -63,6 +64,14 @@ def test_tests_that_cannot_run_do_not_stop_it(project):
     project.approved().write({".cadence/config.toml": 'python = "no-such-python"'})
     written = handoff(project)
     assert "AC-1 Case 1: not-run (`python` in" in project.read(written["path"])
+
+
+def test_it_carries_the_hooks_denials(repo):
+    agent = Agent("claude-code", building(repo).root)
+    for _ in range(2):
+        agent.before_edit(CONTRACT)
+    handoff(repo, "--no-tests")
+    assert repo.cadence("resume").out.count("A hook denied: ") == 1
 
 
 def test_one_is_replaced_only_by_force_and_checked_until_it_is_filled(project):

@@ -86,6 +86,12 @@ def test_a_draft_from_a_recommendation_keeps_its_words_as_text(project):
     assert not (project.root / ".cadence/phases/02-more").exists()
 
 
+def test_it_names_the_phase_if_nobody_does(project):
+    name = add(project, "Export orders")
+    created = project.cadence("spec", "new", "--from-rec", name).out
+    assert "phases/01-export-orders/01-01-SPEC.md" in created
+
+
 def test_settling_moves_it_on_and_leaves_leads_that_are_added_once(project):
     name = add(project)
     assert project.cadence("recommendation", "convert", name, "--to-phase", "01-work").status == 2

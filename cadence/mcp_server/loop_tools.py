@@ -1,0 +1,183 @@
+"""The tools that take a phase from its SPEC to its SUMMARY. No terminal confirms anything here."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from cadence.engine.bypasses import waivers_for
+from cadence.mcp_server.tool import FLAG, LIST, TEXT, TEXTS, WHOLE, Call, Reply, one_of, tool
+from cadence.model.draft import Tier
+from cadence.model.loop import Waiver
+from cadence.workspace.project import shown
+
+_NAMED = {"phase": TEXT, "num": TEXT}
+_NEW = {**_NAMED, "title": TEXT, "fromRec": TEXT}
+_SETTLE_BYPASSES = (
+    *("force", "allowMissingCoverage", "allowOpenTasks", "allowFailingBuild", "allowStaleDraft"),
+    *("allowVerifierFailure", "allowCodeReviewFailure", "allowSecurityAuditFailure"),
+    *("allowSkillAuditMiss", "allowAutoComplex"),
+)
+
+
+def _waivers(call: Call) -> list[Waiver]:
+    """`allowOpenTasks` is the CLI's `--allow-open-tasks`."""
+    names = (name for name, is_set in call.arguments.items() if is_set)
+    flags = (
+        "--" + "".join(f"-{each.lower()}" if each.isupper() else each for each in name)
+        for name in names
+        if name == "force" or name.startswith("allow")
+    )
+    reason = call["reason"] or ""
+    return [*(Waiver(gate, reason) for gate in call["waive"] or ()), *waivers_for(flags, reason)]
+
+
+def _said(lines: Iterable[str], **facts: str) -> Reply:
+    text = "\n".join(lines).strip()
+    return Reply([text], {"ok": True, **facts, "message": text})
+
+
+def _created(call: Call, document: str) -> Reply:
+    from cadence.engine import drafts, specs
+    from cadence.engine.numbering import collisions
+    from cadence.engine.recommendations import starting_from
+
+    project, number, tier = call.project, call["num"], call.arguments.get("tier", "standard")
+    with starting_from(project, call["fromRec"], call["phase"], call["title"] or "") as start:
+        if document == "spec":
+            phase = specs.new_spec(project, start.phase, number, start.title)
+        else:
+            phase = drafts.new_draft(project, start.phase, number, start.title, tier)
+        start.fill(path := phase.file(f"{document.upper()}.md"))
+    lines = [f"Created {shown(path)}", *collisions(project, phase)]
+    step = f"Next: fill it in, and once the user agrees, call cadence_{document}_approve."
+    return _said([*lines, step], id=phase.id, path=shown(path))
+
+
+@tool(
+    "spec_new",
+    "Start an optional SPEC, which seeds the DRAFT once approved.",
+    _NEW,
+    needs=list(_NAMED),
+    gives={"id": TEXT, "path": TEXT},
+)
+def spec_new(call: Call) -> Reply:
+    return _created(call, "spec")
+
+
+@tool(
+    "spec_approve",
+    "Approve a SPEC. Needs the user's grant.",
+    {**_NAMED, "allowSpecReviewFailure": FLAG},
+    needs=list(_NAMED),
+    gives={"message": TEXT},
+)
+def spec_approve(call: Call) -> Reply:
+    from cadence.engine.specs import approve_spec
+    from cadence.views.specs import spec_approval_lines
+
+    done = approve_spec(
+        call.project, call["phase"], call["num"], _waivers(call), progress=call.progress
+    )
+    return _said(spec_approval_lines(done))
+
+
+@tool(
+    "draft_new",
+    "Start a DRAFT to fill in. phase: 01-login; num: 01; fromRec: a recommendation's id.",
+    {**_NEW, "tier": one_of(*get_args(Tier))},
+    needs=list(_NAMED),
+    gives={"id": TEXT, "path": TEXT},
+)
+def draft_new(call: Call) -> Reply:
+    return _created(call, "draft")
+
+
+@tool(
+    "draft_check",
+    "Find mistakes in a DRAFT.",
+    _NAMED,
+    needs=list(_NAMED),
+    gives={"criteria": LIST, "notes": LIST},
+)
+def draft_check(call: Call) -> Reply:
+    from cadence.engine.drafts import check_draft
+    from cadence.engine.phases import named_phase
+    from cadence.views.loop import check_data, check_lines
+
+    phase = named_phase(call.project, call["phase"], call["num"])
+    found = check_draft(call.folder, phase.draft_path)
+    return Reply(check_lines(found), check_data(found))
+
+
+@tool(
+    "draft_approve",
+    "Freeze a DRAFT's criteria, and begin the build. Needs the user's grant.",
+    {**_NAMED, "allowAutoComplex": FLAG, "allowPlanReviewFailure": FLAG},
+    needs=list(_NAMED),
+    gives={"base": TEXT, "message": TEXT},
+)
+def draft_approve(call: Call) -> Reply:
+    from cadence.engine.drafts import approve
+    from cadence.views.loop import approval_lines
+
+    done = approve(
+        call.project, call["phase"], call["num"], waivers=_waivers(call), progress=call.progress
+    )
+    return _said(approval_lines(done), base=done.contract.base)
+
+
+@tool(
+    "build_task",
+    "Record a task's status (default DONE). That proves nothing; settle does.",
+    {
+        "taskId": TEXT,
+        "status": one_of("DONE", "DONE_WITH_CONCERNS", "NEEDS_CONTEXT", "BLOCKED"),
+        "notes": TEXT,
+        "allowPerTaskFailure": FLAG,
+    },
+    needs=["taskId"],
+    gives={"taskId": TEXT, "status": TEXT},
+)
+def build_task(call: Call) -> Reply:
+    from cadence.engine.status import status
+    from cadence.engine.tasks import set_task
+    from cadence.views.gates import gate_lines
+
+    project, state = call.project, call.arguments.get("status", "DONE")
+    notes = call["notes"] or ""
+    done = set_task(
+        project, call["taskId"], state, notes, waivers=_waivers(call), progress=call.progress
+    )
+    step = status(project).command if state.startswith("DONE") else "tell the user"
+    lines = [*gate_lines(done.gates), f"{done.task} is {state}.", f"Next: {step}"]
+    return _said(lines, taskId=done.task, status=state)
+
+
+@tool(
+    "settle",
+    "Run all tests, and close the DRAFT if its criteria are proven. Needs the user's grant. "
+    "Only on the user's word: ac (AC-3=pass:note attests a manual criterion), and the recorded "
+    "waivers waive (gates, with reason), force and allow*.",
+    {
+        **dict.fromkeys(("auto", "dryRun", "deep"), FLAG),
+        "ac": TEXTS,
+        "waive": TEXTS,
+        "reason": TEXT,
+        **dict.fromkeys(_SETTLE_BYPASSES, FLAG),
+        **WHOLE,
+    },
+    gives={"settled": FLAG, "criteria": LIST, "gates": LIST},
+)
+def settle(call: Call) -> Reply:
+    from cadence.engine.settle import settle
+    from cadence.formats.summary import summary_data
+    from cadence.views.verdicts import settlement_data, settlement_lines
+
+    done = settle(
+        call.project,
+        waivers=_waivers(call),
+        verdicts=call["ac"] or (),
+        progress=call.progress,
+        dry_run=bool(call["dryRun"]),
+        added=["deep-verify"] if call["deep"] else [],
+    )
+    return Reply(settlement_lines(done), settlement_data(done), summary_data(done.summary))

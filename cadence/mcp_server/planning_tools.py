@@ -1,0 +1,172 @@
+"""The tools for recommendations, milestones and handoffs."""
+
+from typing import get_args
+
+from cadence.mcp_server.tool import (
+    FLAG,
+    LIST,
+    NUMBER,
+    TEXT,
+    TEXTS,
+    WHOLE,
+    Call,
+    Reply,
+    one_of,
+    tool,
+)
+from cadence.model.planning import UNCONVERTED, Priority, Readiness, Recommendation
+
+_TOP = 3
+_DIGEST_CHARACTERS = 350
+_BRIEF_KEYS = ("ok", "found", "handoffPath", "mode", "doc", "drift", "notices", "next")
+_READINESS = one_of(*get_args(Readiness))
+_CHANGED = {"id": TEXT, "status": TEXT}
+
+
+def _changed(item: Recommendation) -> Reply:
+    from cadence.views.planning import change_lines, step_for
+
+    state = "archived" if item.archived_at else item.status
+    data = {"ok": True, "id": item.id, "status": state, "next": step_for(item)}
+    return Reply(change_lines(item), data)
+
+
+@tool(
+    "recommend",
+    "The ideas that are most worth doing next.",
+    WHOLE,
+    gives={"ranked": LIST},
+    reads_only=True,
+)
+def recommend(call: Call) -> Reply:
+    from cadence.engine.recommendations import recommend
+    from cadence.views.planning import advice_data, advice_lines
+
+    advice = recommend(call.project, None if call["json"] else _TOP)
+    whole = advice_data(advice)
+    ranked = [{key: each[key] for key in ("id", "title", "score")} for each in whole["ranked"]]
+    data = {"ranked": ranked} | {key: whole[key] for key in ("ok", "advisory", "totals")}
+    return Reply(advice_lines(advice, aside=False), data, whole)
+
+
+@tool(
+    "recommendation_add",
+    "Record an idea for later work. leverage, risk: 0 to 10; confidence: 0 to 1.",
+    {
+        **dict.fromkeys(("title", "summary", "evidence", "scoutId", "milestone"), TEXT),
+        **dict.fromkeys(("leverage", "risk", "confidence"), NUMBER),
+        "priority": one_of(*get_args(Priority)),
+        "readiness": _READINESS,
+        "areas": TEXTS,
+        "files": TEXTS,
+    },
+    needs=["title"],
+    gives=_CHANGED,
+)
+def recommendation_add(call: Call) -> Reply:
+    from cadence.engine.recommendations import add
+
+    item = add(
+        call.project,
+        call["title"],
+        [call["evidence"] or ""],
+        summary=call["summary"],
+        priority=call["priority"],
+        readiness=call["readiness"],
+        affected_areas=tuple(call["areas"] or ()),
+        affected_files=tuple(call["files"] or ()),
+        leverage_score=call["leverage"],
+        risk_score=call["risk"],
+        confidence=call["confidence"],
+        suggested_milestone_id=call["milestone"],
+        scout_id=call["scoutId"],
+    )
+    return _changed(item)
+
+
+@tool(
+    "recommendation_promote",
+    "Change an idea's status or readiness. ref: where it shipped.",
+    {"id": TEXT, "status": one_of(*UNCONVERTED, "shipped"), "readiness": _READINESS, "ref": TEXT},
+    needs=["id"],
+    gives=_CHANGED,
+)
+def recommendation_promote(call: Call) -> Reply:
+    from cadence.engine.recommendations import promote
+
+    values = {"status": call["status"], "readiness": call["readiness"], "shipped_ref": call["ref"]}
+    return _changed(promote(call.project, call["id"], **values))
+
+
+@tool(
+    "recommendation_convert",
+    "Tie an idea to an existing phase.",
+    {"recId": TEXT, "toPhase": TEXT},
+    needs=["recId", "toPhase"],
+    gives=_CHANGED,
+)
+def recommendation_convert(call: Call) -> Reply:
+    from cadence.engine.recommendations import convert
+
+    return _changed(convert(call.project, call["recId"], call["toPhase"]))
+
+
+@tool(
+    "recommendation_archive", "Archive an idea.", {"recId": TEXT}, needs=["recId"], gives=_CHANGED
+)
+def recommendation_archive(call: Call) -> Reply:
+    from cadence.engine.recommendations import archive
+
+    return _changed(archive(call.project, call["recId"]))
+
+
+@tool("milestone_propose", "Group accepted, ready ideas.", gives={"milestones": LIST})
+def milestone_propose(call: Call) -> Reply:
+    from cadence.engine.milestones import propose
+    from cadence.views.planning import milestone_lines
+
+    proposed = [each for each in propose(call.project) if each.status == "proposed"]
+    rows = [
+        {"id": e.id, "name": e.name, "status": e.status, "recommendationIds": e.recommendation_ids}
+        for e in proposed
+    ]
+    return Reply(milestone_lines(proposed), {"ok": True, "milestones": rows})
+
+
+@tool(
+    "handoff",
+    "Write a note for the next session, then fill in its gaps.",
+    {"label": TEXT, "force": FLAG, "noStamp": FLAG, "noGit": FLAG},
+    gives={"path": TEXT, "unfilled": LIST},
+)
+def handoff(call: Call) -> Reply:
+    from cadence.engine.handoff import write
+    from cadence.views.handoff import written_data, written_lines
+
+    found = write(
+        call.project,
+        call["label"] or "",
+        force=bool(call["force"]),
+        use_git=not call["noGit"],
+        progress=call.progress,
+    )
+    return Reply(written_lines(found), written_data(found))
+
+
+@tool(
+    "resume",
+    "The freshest handoff, and what has changed since. brief (default) gives only its start.",
+    {"mode": one_of("brief", "full")},
+    gives={"found": FLAG, "next": TEXT},
+    reads_only=True,
+)
+def resume(call: Call) -> Reply:
+    from cadence.engine.handoff import resume
+    from cadence.views.handoff import digest, resume_data, resume_lines
+
+    resumed = resume(call.project)
+    data = resume_data(resumed, call["mode"] == "full")
+    if resumed.found and call["mode"] != "full":
+        data["doc"] = digest(resumed.found, _DIGEST_CHARACTERS)
+        data = {key: data[key] for key in _BRIEF_KEYS if data[key]}
+    return Reply(resume_lines(resumed, data.get("doc", "")), data)

@@ -1,0 +1,122 @@
+"""The tools that say where the loop stands. Each imports its engine late, to start up quickly."""
+
+from cadence.mcp_server.tool import FLAG, LIST, OBJECT, TEXT, WHOLE, Call, Reply, tool
+
+
+@tool(
+    "status",
+    "The loop's position, and the active DRAFT's criteria and tasks.",
+    WHOLE,
+    gives={"loopPosition": TEXT, "tasks": LIST, "acs": LIST, "next": OBJECT},
+    reads_only=True,
+)
+def status(call: Call) -> Reply:
+    from cadence.engine.status import status
+    from cadence.views.loop import status_data, status_lines
+
+    found = status(call.project)
+    return Reply(status_lines(found), status_data(found))
+
+
+@tool("progress", "The one next command.", gives={"command": TEXT, "reason": TEXT}, reads_only=True)
+def progress(call: Call) -> Reply:
+    from cadence.engine.status import status
+    from cadence.views.moves import progress_data, progress_lines
+
+    found = status(call.project)
+    return Reply(progress_lines(found), progress_data(found))
+
+
+@tool(
+    "next",
+    "The moves that are open now, best first.",
+    WHOLE,
+    gives={"position": TEXT, "remainingTasks": LIST, "legalMoves": LIST},
+    reads_only=True,
+)
+def next_moves(call: Call) -> Reply:
+    from cadence.engine.status import status
+    from cadence.views.moves import next_data, next_lines
+
+    found = status(call.project)
+    whole = next_data(found)
+    moves = [{"command": each.command, "reason": each.reason} for each in found.moves]
+    return Reply(next_lines(found), whole | {"legalMoves": moves}, whole)
+
+
+@tool(
+    "verify_coverage",
+    "Run the linked tests: how far is each criterion proven? explain: one id, such as AC-1, in "
+    "detail. full: also run on the old code and on mutants, as settle does.",
+    {"explain": TEXT, "full": FLAG, **WHOLE},
+    gives={"criteria": LIST},
+    reads_only=True,
+)
+def verify_coverage(call: Call) -> Reply:
+    from cadence.engine.coverage import verify_coverage
+    from cadence.formats.report import report_data
+    from cadence.views import verdicts
+    from cadence.views.explain import explanation_data
+    from cadence.views.report import verdict_line
+
+    found = verify_coverage(call.project, bool(call["full"]), call["explain"], None, call.progress)
+    report, whole = found.report, report_data(found.report, found.ok)
+    data, last = verdicts.report_data(report, found.ok), verdict_line(report, found.ok)
+    if not call["explain"]:
+        return Reply([*verdicts.report_lines(report), last], data, whole)
+    lines = [*verdicts.report_lines(report), *verdicts.detail_lines(report), last]
+    return Reply(lines, data | verdicts.detail_data(report), whole | explanation_data(report))
+
+
+@tool(
+    "verify_phase",
+    "Does settled work still hold? Name a phase, or give changed and a base ref.",
+    {"phase": TEXT, "num": TEXT, "base": TEXT, "changed": FLAG, "testRun": FLAG, **WHOLE},
+    gives={"mode": TEXT, "results": LIST},
+    reads_only=True,
+)
+def verify_phase(call: Call) -> Reply:
+    from cadence.engine.verify_phase import verify_phase
+    from cadence.formats.phase_report import phases_data
+    from cadence.views import verdicts
+    from cadence.views.phases import phases_lines
+
+    found = verify_phase(
+        call.project,
+        call["phase"],
+        call["num"],
+        changed=bool(call["changed"]),
+        base_ref=call["base"],
+        test_run=call["testRun"] is not False,
+        progress=call.progress,
+    )
+    return Reply(phases_lines(found), verdicts.phases_data(found), phases_data(found))
+
+
+@tool(
+    "explain",
+    "Explain a check, gate, verdict or concept. With none, list them.",
+    {"concept": TEXT},
+    gives={"text": TEXT},
+    reads_only=True,
+)
+def explain(call: Call) -> Reply:
+    from cadence.engine.glossary import explain
+
+    text = explain(call["concept"])
+    return Reply([text], {"ok": True, "text": text})
+
+
+@tool(
+    "doctor",
+    "Try the set-up, and say how to mend what fails.",
+    WHOLE,
+    gives={"checks": LIST},
+    reads_only=True,
+)
+def doctor(call: Call) -> Reply:
+    from cadence.engine.doctor import doctor
+    from cadence.views.doctor import brief_data, brief_lines, doctor_data
+
+    found = doctor(call.folder, progress=call.progress)
+    return Reply(brief_lines(found), brief_data(found), doctor_data(found))

@@ -1,0 +1,106 @@
+"""The resources, read on demand. No URI is ever joined to a path."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from urllib.parse import unquote
+
+from cadence.errors import CadenceError, UsageError
+from cadence.formats import stored
+from cadence.formats.config import nearest
+from cadence.workspace.files import read_text
+from cadence.workspace.project import Project, find_project, shown
+
+_MARKDOWN, _JSON = "text/markdown", "application/json"
+
+
+@dataclass(frozen=True)
+class Resource:
+    path: str
+    description: str
+    mime_type: str
+    read: Callable[..., str]
+    """Takes the project, and the phase if the URI names one."""
+
+    @property
+    def uri(self) -> str:
+        return f"cadence://{self.path}"
+
+    @property
+    def name(self) -> str:
+        return self.path.replace("/{phase}/", "-")
+
+    @property
+    def is_template(self) -> bool:
+        return "{" in self.path
+
+
+def read(folder: Path, uri: str) -> tuple[str, str]:
+    """The resource's text, and its MIME type."""
+    for each in RESOURCES:
+        if found := re.fullmatch("([^/]+)".join(map(re.escape, each.uri.split("{phase}"))), uri):
+            return each.read(find_project(folder), *map(unquote, found.groups())), each.mime_type
+    step = f"Did you mean {nearest(uri[:100], (each.uri for each in RESOURCES))}?"
+    raise UsageError(f"There is no resource {uri:.100}.", step)
+
+
+def _state(project: Project, as_json: bool) -> str:
+    from cadence.engine.status import status
+    from cadence.views.loop import status_data, status_lines
+
+    found = status(project)
+    return stored.dumps(status_data(found)) if as_json else "\n".join(status_lines(found))
+
+
+def _recommendations(project: Project) -> str:
+    from cadence.engine.recommendations import recommend
+    from cadence.views.planning import advice_data
+
+    return stored.dumps(advice_data(recommend(project)))
+
+
+def _inside(project: Project, path: Path) -> str:
+    # A repository can bring a symbolic link to any file of this machine.
+    if not path.resolve().is_relative_to(project.home.resolve()):
+        raise CadenceError(f"{shown(path)} leads outside .cadence/.", "Replace the link by a file.")
+    return read_text(path)
+
+
+def _prose(project: Project, name: str) -> str:
+    if not (path := project.home / name).exists():
+        raise CadenceError(f"This project has no {shown(path)}.", "Write one, if you want one.")
+    return _inside(project, path)
+
+
+def _of_phase(project: Project, name: str, suffix: str) -> str:
+    """By its folder, that folder's number or a DRAFT's id. Of several, the last."""
+    phases = [e for e in project.phases() if name in (e.name, e.id, e.name.partition("-")[0])]
+    if not phases:
+        near = nearest(name[:100], project.folders())
+        step = f"Did you mean {near}?" if near else "Start one with cadence_draft_new."
+        raise UsageError(f"No phase `{name:.100}` has a DRAFT.", step)
+    paths = [path for each in phases if (path := each.file(suffix)).exists()]
+    if not paths:
+        raise CadenceError(f"{name} is not settled, so it has no SUMMARY.", "Settle it first.")
+    return _inside(project, paths[-1])
+
+
+RESOURCES = (
+    Resource("state", "Where the loop stands", "text/plain", partial(_state, as_json=False)),
+    Resource("state.json", "Where the loop stands", _JSON, partial(_state, as_json=True)),
+    Resource("roadmap", "ROADMAP.md", _MARKDOWN, partial(_prose, name="ROADMAP.md")),
+    Resource("project", "PROJECT.md", _MARKDOWN, partial(_prose, name="PROJECT.md")),
+    Resource("recommendations", "The ranked ideas", _JSON, _recommendations),
+    *(
+        Resource(
+            f"phase/{{phase}}/{name}", f"A phase's {file}", kind, partial(_of_phase, suffix=file)
+        )
+        for name, file, kind in (
+            ("draft", "DRAFT.md", _MARKDOWN),
+            ("summary", "SUMMARY.md", _MARKDOWN),
+            ("summary.json", "SUMMARY.json", _JSON),
+        )
+    ),
+)

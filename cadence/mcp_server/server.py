@@ -1,0 +1,185 @@
+"""Serving one repository over stdio."""
+
+import json
+import logging
+import os
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+from anyio import from_thread, to_thread
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from cadence import __version__
+from cadence.engine import trust
+from cadence.errors import CadenceError, UsageError
+from cadence.formats.config import nearest
+from cadence.mcp_server import prompts, resources
+from cadence.mcp_server.brevity import brief, compact
+from cadence.mcp_server.catalog import TOOLS
+from cadence.mcp_server.tool import Call, Reply, Tool, refusal
+from cadence.model.trust import GUARDED
+from cadence.views.text import printable
+from cadence.workspace.processes import Progress
+from cadence.workspace.project import existing_project
+
+Context = ServerRequestContext[Any]
+Answer = tuple[str, Mapping[str, Any]]
+T = TypeVar("T")
+
+INSTRUCTIONS = (
+    "Cadence closes work only on test evidence: DRAFT, approve, build, settle. Call cadence_next "
+    "when unsure. A `cadence x y` command in a reply is the tool cadence_x_y, or else a shell "
+    "command. Only the user may decide on a waiver or an attestation."
+)
+_WAYS_TO_ALL = {"json": "json:true", "mode": "mode:full"}
+_HEARTBEAT_SECONDS = 2
+_log = logging.getLogger(__name__)
+
+
+def serve(folder: Path) -> None:
+    # Replies give paths from the working folder, and hosts start us wherever they like.
+    project = existing_project(folder)
+    os.chdir(project.root if project else folder)
+
+    async def run() -> None:
+        server = build(folder)
+        # The transport takes stdin and stdout for itself, so a stray print misses the stream.
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+def build(folder: Path) -> Server[Any]:
+    return Server(
+        "cadence",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=_list_tools,
+        on_call_tool=partial(_call_tool, folder),
+        on_list_resources=_list_resources,
+        on_list_resource_templates=_list_templates,
+        on_read_resource=partial(_read_resource, folder),
+        on_list_prompts=_list_prompts,
+        on_get_prompt=_get_prompt,
+    )
+
+
+async def _list_tools(context: Context, params: object) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[types.Tool(**each.definition) for each in TOOLS.values()])
+
+
+async def _call_tool(
+    folder: Path, context: Context, params: types.CallToolRequestParams
+) -> types.CallToolResult:
+    # In a thread, so that other requests are answered meanwhile.
+    text, data = await to_thread.run_sync(
+        _answer, folder, params.name, params.arguments or {}, _reporter(context)
+    )
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=_sendable(text))],
+        structured_content=json.loads(_sendable(compact(data))),
+        is_error=not data["ok"],
+    )
+
+
+def _sendable(text: str) -> str:
+    """A file name need not be UTF-8, and a message that is not would end the stream."""
+    return text.encode(errors="replace").decode()
+
+
+def _answer(folder: Path, name: str, arguments: Mapping[str, Any], progress: Progress) -> Answer:
+    try:
+        if name not in TOOLS:
+            raise UsageError(f"There is no tool {name:.60}.", f"Try {nearest(name[:60], TOOLS)}.")
+        tool = TOOLS[name]
+        call = Call(folder, tool.checked(arguments), progress)
+        if name in GUARDED:
+            trust.require(call.project, name, tool.digest)
+        return _sized(tool.run(call), call, tool)
+    except CadenceError as error:
+        reply = refusal(error.message, error.next_step)
+    except Exception as error:
+        _log.exception("%s crashed", name)
+        step = "Report it, with the traceback from the server's log."
+        reply = refusal(f"Cadence itself failed, so this is no verdict: {error!r:.300}.", step)
+    return printable("\n".join(reply.lines)), reply.data
+
+
+def _sized(reply: Reply, call: Call, tool: Tool) -> Answer:
+    if call["json"]:
+        return compact(reply.whole or reply.data), reply.whole or reply.data
+    text = printable("\n".join(reply.lines).strip())
+    if call["mode"] == "full":
+        return text, reply.data
+    ways = (way for name, way in _WAYS_TO_ALL.items() if name in tool.takes)
+    return brief(text, reply.data, f"{next(ways, 'The CLI')} gives all.")
+
+
+def _reporter(context: Context) -> Progress:
+    """Tells the host what is being done. Once it cancels, this raises and so ends our children."""
+    count, last, when = 0, "", 0.0
+
+    def report(message: str) -> None:
+        nonlocal count, last, when
+        from_thread.check_cancelled()
+        # Hosts give up on a call that has been silent for long.
+        if message != last or time.monotonic() - when > _HEARTBEAT_SECONDS:
+            count, last, when = count + 1, message, time.monotonic()
+            from_thread.run(context.session.report_progress, count, None, _sendable(message))
+
+    return report
+
+
+async def _list_resources(context: Context, params: object) -> types.ListResourcesResult:
+    listed = [each for each in resources.RESOURCES if not each.is_template]
+    return types.ListResourcesResult(
+        resources=[types.Resource(uri=each.uri, **_labels(each)) for each in listed]
+    )
+
+
+async def _list_templates(context: Context, params: object) -> types.ListResourceTemplatesResult:
+    listed = [each for each in resources.RESOURCES if each.is_template]
+    return types.ListResourceTemplatesResult(
+        resource_templates=[
+            types.ResourceTemplate(uri_template=each.uri, **_labels(each)) for each in listed
+        ]
+    )
+
+
+def _labels(resource: resources.Resource) -> dict[str, Any]:
+    return {key: getattr(resource, key) for key in ("name", "description", "mime_type")}
+
+
+async def _read_resource(
+    folder: Path, context: Context, params: types.ReadResourceRequestParams
+) -> types.ReadResourceResult:
+    text, kind = await _refusable(partial(resources.read, folder, params.uri))
+    content = types.TextResourceContents(uri=params.uri, mime_type=kind, text=_sendable(text))
+    return types.ReadResourceResult(contents=[content])
+
+
+async def _list_prompts(context: Context, params: object) -> types.ListPromptsResult:
+    return types.ListPromptsResult(prompts=[types.Prompt(**each) for each in prompts.listing()])
+
+
+async def _get_prompt(
+    context: Context, params: types.GetPromptRequestParams
+) -> types.GetPromptResult:
+    text = await _refusable(partial(prompts.text, params.name, params.arguments or {}))
+    content = types.TextContent(type="text", text=text)
+    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+
+
+async def _refusable(work: Callable[[], T]) -> T:
+    """Resources and prompts have no error results, so a refusal is the protocol's error."""
+    try:
+        return await to_thread.run_sync(work)
+    except CadenceError as error:
+        raise MCPError(types.INVALID_PARAMS, _sendable(str(error))) from error
