@@ -110,6 +110,9 @@ class Summary:
         typed = CommandLine(self._config, self._session.project.root)
         scope = Scope(typed.selects, typed.paths, typed.runs_nothing)
         full = self._options.cadence_full and not typed.runs_nothing
+        if full and (reporter := self._config.pluginmanager.getplugin("terminalreporter")):
+            reporter.line("")  # Progress goes to stderr, which may share the screen.
+            reporter.flush()
         try:
             with Ticker() as progress:
                 report = self._session.judge(scope, full, typed.repeated(), progress)

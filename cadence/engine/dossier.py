@@ -9,7 +9,7 @@ from cadence.engine.gating import earlier_results, gate_log
 from cadence.engine.phases import NEW_DRAFT, named_phase, now, open_phases, tasks_of
 from cadence.errors import CadenceError, FormatError, NoDraftError
 from cadence.evidence.layout import Layout
-from cadence.evidence.terms import differences, terms_of
+from cadence.evidence.terms import differences, terms_of, unapproved
 from cadence.formats.account import measured, parse_account
 from cadence.formats.report import report_data
 from cadence.model.account import Account, FileVersions
@@ -104,7 +104,7 @@ def _measure(project: Project, phase: Phase, draft: Draft, progress: Progress) -
     contract, log = phase.contract(), gate_log(phase)
     faults = ["The DRAFT is not approved, so its criteria may still change."]
     if contract:
-        changes = differences(contract.terms, terms_of(project, draft))
+        changes = unapproved(project, phase, draft)
         faults = [f"Changed since approval: {each.term}." for each in changes]
     return replace(
         measured(report_data(verified.report, verified.ok)),

@@ -37,7 +37,7 @@ from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
 from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.evidence.symlinks import with_symlinks
-from cadence.evidence.terms import differences, terms_of
+from cadence.evidence.terms import unapproved
 from cadence.formats.summary import dump_summary
 from cadence.formats.summary_page import summary_page
 from cadence.gates.people import VERDICT
@@ -113,10 +113,9 @@ def settle(
 def _measured(
     project: Project, phase: Phase, work: Work, contract: Contract, base_ref: str | None
 ) -> tuple[Settling, Change]:
-    terms, approved_base = terms_of(project, work.draft), base_of(project, phase, None)
+    changes, approved_base = unapproved(project, phase, work.draft), base_of(project, phase, None)
     change = Change(project, base_of(project, phase, base_ref) if base_ref else approved_base)
     report = _prove(project, work.draft, contract, change, work.progress)
-    changes = differences(contract.terms, terms)
     if not git.is_ancestor(project.root, approved_base, change.base):
         # An earlier base would let older work prove this DRAFT, so the SUMMARY must show it.
         moved = Difference("base", approved_base, change.base)

@@ -12,7 +12,7 @@ from cadence.engine.proving import LAST_REPORT, base_of
 from cadence.engine.status import Status, status
 from cadence.errors import CadenceError
 from cadence.evidence.layout import Layout, pytest_settings
-from cadence.evidence.terms import differences, terms_of
+from cadence.evidence.terms import unapproved
 from cadence.formats import stored
 from cadence.formats.boundaries import forbidden_paths
 from cadence.formats.globs import ignore_patterns
@@ -125,9 +125,9 @@ class _Compiler:
             self._evidence(draft)
 
     def _amendments(self, draft: Draft) -> None:
-        if self.contract and not isinstance(self.project, _WithDefaults):
+        if self.phase and self.contract and not isinstance(self.project, _WithDefaults):
             self._watch(pytest_settings(self.root)[0] or self.root / "pytest.ini")
-            changes = differences(self.contract.terms, terms_of(self.project, draft))
+            changes = unapproved(self.project, self.phase, draft)
             self.snapshot["amended"] = [each.term for each in changes]
 
     def _evidence(self, draft: Draft) -> None:

@@ -64,7 +64,7 @@ class Examiner:
             return (YES if found else Check("no", "no example expects any output", step)), found
         sites, why = self.assertions.ran(test)
         if sites:
-            return YES, tuple(self._excerpt(each.statement) for each in sites)
+            return YES, tuple(dict.fromkeys(self._excerpt(each.statement) for each in sites))
         if doubt := self._doubt(test):
             return Check("unknown", doubt, "Link a plain test function as well."), ()
         return Check("no", why, "Assert on the result that the criterion promises."), ()

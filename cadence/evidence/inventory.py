@@ -54,7 +54,15 @@ def body_digest(statement: Statement | None) -> str:
     parts: list[ast.AST] = [each for each in node.decorator_list if last_name(each) != "ac"]
     parts += [each for each in node.args.args if each.arg not in ("self", "cls")]
     parts += [each for each in node.body if not is_docstring(each)]
-    return hashlib.sha256(repr(list(map(ast.dump, parts))).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii(_shape(parts)).encode()).hexdigest()[:16]
+
+
+def _shape(node: object) -> object:
+    """Like `ast.dump`, but the same in every version of Python, since digests are stored."""
+    if isinstance(node, ast.AST):
+        fields = ((name, _shape(value)) for name, value in ast.iter_fields(node))
+        return type(node).__name__, [field for field in fields if field[1] not in (None, [])]
+    return list(map(_shape, node)) if isinstance(node, list) else node
 
 
 def is_edited(test: Test, change: Change) -> bool:

@@ -4,10 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from cadence.evidence.examiner import Examiner
-from cadence.evidence.source import Statement
-from cadence.model.record import Test
+from cadence.evidence.source import Statement, last_name
+from cadence.model.record import Test, function_of
 
 _COMMONPLACE = (0, 1, -1, 2)
+_PLAIN = ast.Constant | ast.Tuple | ast.List | ast.Set | ast.Dict
 
 
 def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
@@ -15,10 +16,12 @@ def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
     for test in tests:
         for statement in examiner.reach.direct(test):
             for value in _compared(statement):
-                if value in _inputs(test, examiner) and _is_new(value, statement, examiner):
+                nodes = _written(test, examiner)
+                is_theirs = value in _inputs(nodes) and _is_new(value, statement, examiner)
+                if is_theirs and _is_suspect(value, statement, nodes):
                     found[statement.path, statement.first] = (
                         f"{statement.path}:{statement.first} compares with {value!r}, which "
-                        f"{test.nodeid} passes in: check that it is not special-cased"
+                        f"{function_of(test.nodeid)} passes in: check that it is not special-cased"
                     )
     return list(found.values())
 
@@ -39,14 +42,31 @@ def _compared(statement: Statement) -> Iterator[object]:
             yield from _telling([node])
         elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.In | ast.NotEq):
             sides = (node.left, *node.comparators)
-            plain = ast.Constant | ast.Tuple | ast.List | ast.Set | ast.Dict
-            yield from _telling(side for side in sides if isinstance(side, plain))
+            yield from _telling(side for side in sides if isinstance(side, _PLAIN))
 
 
-def _inputs(test: Test, examiner: Examiner) -> list[object]:
+def _written(test: Test, examiner: Examiner) -> list[ast.AST]:
     written = examiner.change.now(test.path).definitions.get(test.name)
-    nodes = ast.walk(written.node) if written else ()
-    return _telling(node for node in nodes if isinstance(node, ast.Call | ast.Assign))
+    return list(ast.walk(written.node)) if written else []
+
+
+def _inputs(nodes: list[ast.AST]) -> list[object]:
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    values = [each for c in calls for each in c.args[last_name(c) == "parametrize" :]]
+    values += [each.value for each in nodes if isinstance(each, ast.keyword | ast.Assign)]
+    return _telling(each for each in values if isinstance(each, _PLAIN))
+
+
+def _is_suspect(value: object, statement: Statement, test: list[ast.AST]) -> bool:
+    """Honest code often compares with a word or a number. It seldom then gives the test's answer."""
+    if isinstance(value, str) and not value.isidentifier():
+        return True
+    answers = [each for each in _telling([statement.node]) if each not in _compared(statement)]
+    is_canned = any(
+        isinstance(each, ast.Return) and isinstance(each.value, _PLAIN)
+        for each in getattr(statement.node, "body", ())
+    )
+    return is_canned or any(each in answers for each in _telling(test[:1]))
 
 
 def _is_new(value: object, statement: Statement, examiner: Examiner) -> bool:

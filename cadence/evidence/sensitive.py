@@ -1,5 +1,6 @@
 """`sensitive`: whether tests notice when the code that they run is broken."""
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ from cadence.workspace.processes import Progress
 
 MOST_TESTS = 20
 _BUDGET, _BUDGET_ONCE_CAUGHT, _COST_OF_A_PROCESS = 48, 8, 4
+_SECONDS_ONCE_CAUGHT = 20
+"""Slow tests get a shorter list of survivors. No verdict depends on this."""
 _MOST_STATEMENTS, _MOST_RIDERS = 300, 60
 
 Fate = Literal["caught", "survived", "glimpsed", "crashed", "unreached"]
@@ -68,11 +71,12 @@ class Mutator:
         targets = {test.nodeid: self._targets[test.nodeid, kind] for test in tests}
         merged = {s: loads for each in targets.values() for s, loads in each.items()}
         is_caught = kind != "keep" and any(self._caught_base(test, []) for test in tests)
-        tried, spent = [], 0
+        tried, spent, deadline = [], 0, time.monotonic() + _SECONDS_ONCE_CAUGHT
         for mutant in self._in_order(merged):
             on_import = merged[mutant.statement]
             spent += 1 if self._bench.can_fork and not on_import else _COST_OF_A_PROCESS
-            if spent > (_BUDGET_ONCE_CAUGHT if is_caught else _BUDGET):
+            is_enough = spent > _BUDGET_ONCE_CAUGHT or time.monotonic() > deadline
+            if spent > _BUDGET or (is_caught and is_enough):
                 break
             tried.append(mutant)
             self._tell(f"Trying mutant {len(tried)} on {name}")

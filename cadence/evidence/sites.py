@@ -5,6 +5,7 @@ import builtins
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 from cadence.evidence.source import Statement, last_name, root_name
 from cadence.evidence.strength import Known, Strength, as_expression, is_constant, strength
@@ -44,6 +45,7 @@ def _assigned_once(function: ast.AST) -> Known:
         if isinstance(node, ast.Assign)
         for target in node.targets
         if isinstance(target, ast.Name) and stores[target.id] == 1
+        if stores[getattr(node.value, "id", "")] <= 1  # Or it keeps that name's earlier value.
     }
 
 
@@ -71,17 +73,32 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Site | N
 
 def _strength(test: ast.expr, at: Statement, body: list[Statement], known: Known) -> Strength:
     """Also sees `expected = f(x)` straight before `assert f(x) == expected`."""
-    found = strength(test, known)
+    recent = _just_assigned(at, body)
+    found = strength(test, {**known, **recent})
     if found == "value" and isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
-        earlier = [each.node for each in body if each.first < at.first][-2:]
-        while earlier and not all(isinstance(each, ast.Assign) for each in earlier):
-            earlier.pop(0)
-        recent = {id(getattr(each, "value", None)) for each in earlier}
         sides = (test.left, test.comparators[0])
-        values = [known.get(getattr(side, "id", ""), side) for side in sides]
-        is_fresh = all(v is side or id(v) in recent for v, side in zip(values, sides, strict=True))
-        if is_fresh and ast.dump(values[0]) == ast.dump(values[1]):
+        names = {getattr(side, "id", "") for side in sides}
+        fresh = dict(takewhile(lambda item: item[0] in names, recent.items()))
+        left, right = (ast.dump(fresh.get(getattr(side, "id", ""), side)) for side in sides)
+        if left == right:
             return "presence"
+    return found
+
+
+def _just_assigned(at: Statement, body: list[Statement]) -> Known:
+    """What the unbroken run of assignments above gives to names, even to reused ones."""
+    found: dict[str, ast.expr] = {}
+    for each in reversed(body[: body.index(at)]):
+        match each.node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                reads = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
+                is_beside = (each.parent, each.block) == (at.parent, at.block)
+                if not is_beside or not found.keys().isdisjoint({name, *reads}):
+                    break
+                if not isinstance(value, ast.Constant):  # A callback may assign it again.
+                    found[name] = value
+            case _:
+                break
     return found
 
 

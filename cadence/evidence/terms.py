@@ -8,12 +8,17 @@ from cadence.evidence.change import Change
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.layout import pytest_settings
 from cadence.evidence.links import as_selector
+from cadence.formats import pytest_config
+from cadence.formats.config import parse_config
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.loop import Difference
-from cadence.workspace.project import Project
+from cadence.workspace import git
+from cadence.workspace.base import after_approval
+from cadence.workspace.project import HOME, Phase, Project
 
 _LINK = " is linked to "
+_SETTINGS = ("pytest: ", "config.toml: ")
 _NOT_RULES = ("phase", "id", "title", "status", "tier")
 _NOT_FROZEN = ("python",)
 """Settings that differ from one machine to the next."""
@@ -36,11 +41,15 @@ def _terms(project: Project, draft: Draft) -> Iterator[tuple[str, object]]:
     for key, value in draft.front.items():
         if key not in _NOT_RULES:
             yield f"front matter: {key}", value
-    for key, value in pytest_settings(project.root)[1].items():
+    yield from _settings(pytest_settings(project.root)[1], project.config)
+
+
+def _settings(pytests: Mapping[str, object], config: Config) -> Iterator[tuple[str, object]]:
+    for key, value in pytests.items():
         if key != "markers":  # Registering one leaves out no test.
             yield f"pytest: {key}", " ".join(map(str, value)) if type(value) is list else value
     defaults = asdict(Config())
-    for key, value in asdict(project.config).items():
+    for key, value in asdict(config).items():
         if key not in _NOT_FROZEN and value != defaults[key]:
             yield f"config.toml: {key}", value
 
@@ -63,6 +72,31 @@ def differences(frozen: Mapping[str, str], today: Mapping[str, str]) -> tuple[Di
         if each.before != each.after
         and not (" " in each.term and each.term.partition(" ")[0] in whole)
     )
+
+
+def unapproved(project: Project, phase: Phase, draft: Draft) -> tuple[Difference, ...]:
+    """What differs from the contract, less settings that came in from the default branch."""
+    contract = phase.contract()
+    found = differences(contract.terms, terms_of(project, draft)) if contract else ()
+    if not contract or not any(each.term.startswith(_SETTINGS) for each in found):
+        return found
+    base = after_approval(project.root, contract, phase.file("CONTRACT.json"))
+    then, now = (_settings_at(project, commit) for commit in (contract.base, base))
+    return tuple(
+        each
+        for each in found
+        if not then.get(each.term, "") != now.get(each.term, "") == each.after
+    )
+
+
+def _settings_at(project: Project, commit: str) -> dict[str, str]:
+    ours = f"{HOME}/config.toml"
+    files = git.contents_at(project.root, commit, [*pytest_config.NAMES, ours])
+    texts = {name: data.decode("utf-8-sig", "replace") for name, data in files.items()}
+    config = parse_config(texts.pop(ours, ""), f"{commit[:8]}:{ours}")
+    sections = (pytest_config.split(name, text)[0] for name, text in texts.items())
+    pytests = next((each for each in sections if each is not None), {})
+    return {name: _squeezed(value) for name, value in _settings(pytests, config)}
 
 
 def uncommitted_tests(change: Change) -> dict[str, str]:

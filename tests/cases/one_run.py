@@ -88,6 +88,9 @@ NOT_ASSERTED = {
     "assert_arithmetic": body("asserted", "MOD.double(3)", "assert 1 + 1 == 2"),
     "assert_constant_name": body("asserted", "MOD.double(3)", "ok = True", "assert ok"),
     "assert_itself": body("asserted", "x = MOD.double(3)", "assert x == x"),
+    "assert_an_alias": body(
+        "asserted", *("x = MOD.double(3)", "same = x", "assert x == same") * 2
+    ),
     "assert_or_true": body("asserted", f"{CHECK} or True"),
     "swallowed": body("asserted", "try:", f"    {CHECK}", "except AssertionError:", "    pass"),
     "suppressed": body(
@@ -170,6 +173,9 @@ STYLES = {
     "helper_raises": body(
         None, "same(MOD.double(3), 6)",
         head="def same(a, b):\n    if a != b:\n        raise AssertionError(a)\n@AC",
+    ),
+    "earlier_value": body(
+        None, "x = 6", "was = x", "x = MOD.double(3)", "assert x == was"
     ),
     "guarded_fail": body(None, "if MOD.double(3) != 6:", "    pytest.fail('wrong')"),
     "collaborator": body(

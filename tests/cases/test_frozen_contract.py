@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cadence.evidence.terms import differences, terms_of
+from cadence.evidence.terms import unapproved
 from cadence.workspace.project import Project
 from tests.support.calc import BASE, NEW_TESTS, WORK, honest
 from tests.support.repo import DRAFT
@@ -14,8 +14,7 @@ SECOND = "### AC-2: Case 2\nGiven an input\nWhen it is used\nThen it works\n"
 def changed_terms(repo):
     project = Project(repo.root)
     phase = project.chosen()
-    found = differences(phase.contract().terms, terms_of(project, phase.draft()))
-    return [each.term for each in found]
+    return [each.term for each in unapproved(project, phase, phase.draft())]
 
 
 @pytest.mark.parametrize(
@@ -51,6 +50,20 @@ def test_a_change_of_meaning_is_seen(repo, path, old, new, term):
 def test_spacing_and_prose_are_free(repo, path, old, new):
     repo.base(BASE).approved("", "- tests: tests/a.py").edit(path, old, new)
     assert changed_terms(repo) == []
+
+
+def test_settings_that_others_changed_are_not_ours(repo):
+    repo.base(BASE).cadence("init")
+    repo.commit()
+    repo.git("switch", "-qc", "work")
+    repo.approved().commit()
+    repo.git("switch", "-q", "main")
+    repo.edit("pyproject.toml", "pythonpath", "addopts = '-q'\npythonpath")
+    repo.commit("Theirs")
+    repo.git("rebase", "-q", "main", "work")
+    assert changed_terms(repo) == []
+    repo.edit("pyproject.toml", "-q", "-q -k half")
+    assert changed_terms(repo) == ["pytest: addopts"]
 
 
 def test_dropping_a_criterion_refuses_until_approved_and_then_shows(repo):

@@ -96,6 +96,10 @@ MORE = {
         "SEEN = []\ndef test_first():\n    SEEN.append(3)\n"
         "@AC\ndef test_it():\n    assert MOD.double(SEEN[0]) == 6\n",
     ),
+    "compares_with_a_word": body(
+        None, "assert MOD.case('upper', 'a') == 'A'",
+        new="def case(how, t):\n    if how == 'upper':\n        return t.upper()\n    return t\n",
+    ),
     "special_cased": body(
         None, "assert MOD.double(21) == 42",
         new="def double(x):\n    if x == 21:\n        return 42\n    return x + 2\n",
@@ -154,7 +158,7 @@ def test_changed_lines_that_no_test_runs_are_listed(settled):
 def test_a_special_cased_input_gets_a_warning(batch, settled):
     [warning] = settled.criterion(batch.id("special_cased"))["warnings"]
     assert "compares with 21" in warning
-    assert not settled.criterion(batch.id("raises"))["warnings"]
+    assert not settled.criterion(batch.id("compares_with_a_word"))["warnings"]
 
 
 def test_a_test_may_need_the_one_before_it(repo):
