@@ -9,7 +9,7 @@ from cadence.engine.plugins import plugins
 from cadence.evidence.commands import ending
 from cadence.evidence.lab import Lab
 from cadence.evidence.ledger import RESTORE, Entry, Ledger
-from cadence.evidence.standing import Standing
+from cadence.evidence.standing import Standing, with_losses
 from cadence.formats.ids import criterion_id
 from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.model.draft import Criterion
@@ -72,6 +72,7 @@ class Recheck:
             proof = self._standing.judge(criterion, owed)
         else:
             proof = self._without_tests(entry, criterion, self._lab)
+            proof = with_losses(proof, owed)
         checked = replace(checked, proof=proof, notes=proof.warnings)
         if proof.verdict == "unproven":
             return replace(checked, status="drifted", problems=shortfall(proof))

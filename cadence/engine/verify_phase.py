@@ -45,7 +45,7 @@ def verify_phase(
     if shards and not test_run:
         raise UsageError("`--shards` brings a run of the tests.", "Leave out `--no-test-run`.")
     merged = merge_shards(project, shards) if shards else None
-    ledger = Ledger(project)
+    ledger = Ledger(project, with_open=not test_run)
     history = History(project, ledger, base_ref) if base_ref else None
     entries = _named(project, ledger, phase, number) if phase else ledger.entries
     if history and not every:

@@ -95,8 +95,9 @@ class Entry:
 
 
 class Ledger:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, with_open: bool = False) -> None:
+        """`with_open` lets approved DRAFTs retire work already, as commits on the way need."""
+        self._project, self._with_open = project, with_open
         paths = sorted(project.home.glob(f"phases/*/*-{SUMMARY}"))
         ids = ((path.parent.name, path.name.removesuffix(f"-{SUMMARY}")) for path in paths)
         # The TypeScript tool kept a copy of each refused settle.
@@ -131,28 +132,40 @@ class Ledger:
             for target in criterion.replaces
         ]
 
-    def _later(self, entry: Entry) -> Iterator[tuple[Entry, str, str]]:
+    @cached_property
+    def _planned(self) -> list[tuple[str, str, str]]:
+        return [
+            (contract.base, f"{phase.id}/{criterion.id}, once that settles", target)
+            for phase in (self._project.unsettled() if self._with_open else ())
+            if phase.is_open and (contract := phase.contract())
+            for criterion in phase.draft().criteria
+            for target in criterion.replaces
+        ]
+
+    def _later(self, entry: Entry) -> Iterator[tuple[str, str, str]]:
+        """The base of each later criterion that replaces something, its name, and what."""
         for other, name, target in self._replacements:
             if other.is_after(entry):
-                yield other, name, target
+                yield other.claims.base, name, target
+        yield from self._planned
 
     def owed(self, entry: Entry, claimed: ClaimedCriterion) -> tuple[list[ClaimedTest], str]:
         """The tests that must still stand, and the criterion that retired any others."""
         tests, heir = list(claimed.tests), ""
-        for other, name, target in self._later(entry):
+        for base, name, target in self._later(entry):
             draft, _, last = target.rpartition("/")
             if not criterion_id(last):
-                kept = [k for test in tests if (k := self._kept(test, as_selector(target), other))]
+                kept = [k for test in tests if (k := self._kept(test, as_selector(target), base))]
                 tests, heir = kept, heir if kept == tests else name
             elif (draft, criterion_id(last)) == (entry.claims.draft, claimed.id):
                 return [], name
         return tests, heir
 
-    def _kept(self, test: ClaimedTest, selector: str, by: Entry) -> ClaimedTest | None:
+    def _kept(self, test: ClaimedTest, selector: str, base: str) -> ClaimedTest | None:
         names = self.later_names(test.function)
         if any(selector in prefixes(name) for name in names):
             return None
-        if test.digest and test.digest in self._digests_retired(selector, by):
+        if test.digest and test.digest in self._digests_retired(selector, base):
             return None
         if function_of(selector) in names:
             row = test.function + selector.removeprefix(function_of(selector))
@@ -160,12 +173,12 @@ class Ledger:
             return replace(test, passed=rows) if rows else None
         return test
 
-    def _digests_retired(self, selector: str, by: Entry) -> set[str]:
+    def _digests_retired(self, selector: str, base: str) -> set[str]:
         """A test may have been renamed after one settle listed it, and before another ended it."""
-        key = (selector, by.claims.base)
+        key = (selector, base)
         if key not in self._retired:
             root, path = self._project.root, file_of(selector)
-            commit = git.commit_of(root, by.claims.base)
+            commit = git.commit_of(root, base)
             data = git.contents_at(root, commit, [path]).get(path, b"") if commit else b""
             tests = (w for w in written_tests(Source(path, data)) if selector in prefixes(w.nodeid))
             self._retired[key] = {body_digest(each.statement) for each in tests}

@@ -112,6 +112,16 @@ class Standing:
             yield "linked", _gone(next(n for n in claimed.passed if _label(n) not in labels))
 
 
+def with_losses(proof: CriterionProof, owed: Sequence[ClaimedTest]) -> CriterionProof:
+    """Another evidence source's tests have only names, so a new name may stand for an old one."""
+    then = [nodeid for each in owed for nodeid in each.passed]
+    now = {test.nodeid for test in proof.tests}
+    if len(now) >= len(then) or proof.checks["linked"].result == "no":
+        return proof
+    gone = _gone(next(nodeid for nodeid in then if nodeid not in now))
+    return replace(proof, checks={**proof.checks, "linked": gone})
+
+
 def _may_be_of(criterion: Criterion, test: Test) -> bool:
     """A row's id can change with its values, so then its link must tell."""
     ids = {claim.id.rpartition("/")[2] for claim in test.claims}

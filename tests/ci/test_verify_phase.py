@@ -196,7 +196,10 @@ def test_replaces_retires_work_and_all_phases_share_one_run(fresh, tmp_path):
     fresh.commit("Rename")
     fresh.approved(f"- replaces: 01-01/AC-1, {TESTS}::test_table", path=SECOND)
     flat = NEW_TESTS.partition("def")[0] + "def test_flat():\n    assert price(10) == 100\n"
-    settle(fresh.write({CODE: OLD_CODE, TESTS: flat}))
+    fresh.write({CODE: OLD_CODE, TESTS: flat})
+    assert statuses(verify(fresh, "--all", "--no-test-run")) == ["replaced", "replaced"]
+    assert verify(fresh).status == 1
+    settle(fresh)
     repo, runs = clone(fresh, tmp_path / "later"), tmp_path / "runs"
     repo.write({"conftest.py": f"open({str(runs)!r}, 'a').write('x')"})
     result = verify(repo)
@@ -232,6 +235,21 @@ def test_other_rows_do_not_stand_in_for_a_marked_one(repo):
     settle(repo.base({CODE: OLD_CODE}).approved().write({CODE: NEW_CODE, TESTS: tests}))
     repo.edit(TESTS, row, "")
     assert "test_rows[10-80] is gone" in verify(repo).out
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+def test_tests_in_another_language(repo):
+    command = "node --test --test-reporter=junit --test-reporter-destination=out.xml"
+    config = f'floor = "passing"\n[junit]\ncommand = "{command}"\nreports = ["out.xml"]\n'
+    repo.base(
+        {".cadence/config.toml": config, ".gitignore": "out.xml", "src/a.js": "exports.n = 1"}
+    )
+    one = "require('node:test')('AC-1 %s', () => require('assert').ok(require('../src/a').n > 1))\n"
+    tests = "test/a.test.js"
+    settle(repo.approved().write({"src/a.js": "exports.n = 2", tests: one % "a" + one % "b"}))
+    assert statuses(verify(repo, "--changed", "--base", "HEAD^")) == ["passing"]
+    assert statuses(verify(repo)) == ["holds"]
+    assert "AC-1 b is gone" in verify(repo.write({tests: one % "a"})).out
 
 
 @pytest.mark.parametrize("version", [1, 2])
