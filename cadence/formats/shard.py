@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from cadence.formats import stored
+from cadence.formats.summary import content_hash
 from cadence.model.record import Claim, Failure, Frame, Lines, Read, Record, Test, Uncollected
 
 VERSION = 1
@@ -26,12 +27,15 @@ class Shard:
 
 
 def dump_shard(shard: Shard) -> str:
-    data = {"schemaVersion": VERSION, **asdict(shard)}
-    return json.dumps(data, separators=(",", ":"), default=sorted) + "\n"
+    data = json.loads(json.dumps({"schemaVersion": VERSION, **asdict(shard)}, default=sorted))
+    data["contentHash"] = {"algorithm": "sha256", "value": content_hash(data)}
+    return json.dumps(data, separators=(",", ":")) + "\n"
 
 
 def parse_shard(text: str, path: str) -> Shard:
     with stored.reading(text, path, VERSION, _AGAIN) as data:
+        if data["contentHash"]["value"] != content_hash(data):
+            raise ValueError("it does not match its contentHash")
         number, count = int(data["number"]), int(data["count"])
         if not 1 <= number <= count:
             raise ValueError(f"shard {number}/{count}")

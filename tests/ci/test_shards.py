@@ -1,6 +1,5 @@
 """Real sharded runs on separate clones, and the merge of their records."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -8,9 +7,10 @@ import sys
 import pytest
 
 from cadence.formats.shard import dump_shard, parse_shard
-from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, SECOND, TESTS, clone
+from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, SECOND, TESTS, clone, forge
 
 RECORDS = ".cadence/local/shards"
+SECOND_RECORD = "records/job2/shard-2-of-3.json"
 TAX_TEST = """\
 import pytest
 from price import tax
@@ -53,11 +53,8 @@ def merged(repo, *args):
     return repo.cadence("verify", *(args or ["phase", "--all"]), "--shards=records", "--json")
 
 
-def edit_record(repo, edit, number=2):
-    path = repo.root / f"records/job{number}/shard-{number}-of-3.json"
-    data = json.loads(path.read_text())
-    edit(data)
-    path.write_text(json.dumps(data))
+def edit_record(repo, edit):
+    forge(repo, edit, SECOND_RECORD)
 
 
 def test_the_merge_judges_settled_and_open_work_and_runs_no_test(last_job):
@@ -89,7 +86,8 @@ def test_a_record_is_read_as_it_was_written(sharded):
         (lambda r: edit_record(r, lambda d: d.update(number=9)), "is damaged"),
         (lambda r: edit_record(r, lambda d: d.update(schemaVersion=2)), "Upgrade"),
         (lambda r: edit_record(r, lambda d: d["record"].update(status=2)), "ended early"),
-        (lambda r: r.write({"records/job2/shard-2-of-3.json": '{"sch'}), "is damaged"),
+        (lambda r: r.edit(SECOND_RECORD, '"passed"', '"PASSED"'), "contentHash"),
+        (lambda r: r.write({SECOND_RECORD: '{"sch'}), "is damaged"),
     ],
 )
 def test_the_merge_refuses(last_job, spoil, words):
