@@ -63,6 +63,7 @@ def _test(data: dict[str, Any]) -> Test:
         "failure": data["failure"] and _failure(data["failure"]),
         "examples": tuple(data["examples"]),
         "claims": tuple(Claim(**each) for each in data["claims"]),
+        "scenario": data["scenario"] and Frame(**data["scenario"]),
         "lines": _lines(data["lines"]),
         "own_lines": _lines(data["own_lines"]),
         "reads": frozenset(data["reads"]),

@@ -3,10 +3,12 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from cadence.formats.shard import dump_shard, parse_shard
+from cadence.model.record import Failure, Frame, Read, Record, Test, Uncollected
 from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, SECOND, TESTS, clone, forge
 
 RECORDS = ".cadence/local/shards"
@@ -70,6 +72,11 @@ def test_a_record_is_read_as_it_was_written(sharded):
     text = (sharded[1] / "job1/shard-1-of-3.json").read_text()
     read = parse_shard(text, "shard")
     assert read.record.tests[f"{TESTS}::test_bulk"].lines[CODE] == {2}
+    frame, lines = Frame("a.py", 1), {"a.py": frozenset({1})}
+    failure = Failure(("KeyError",), "k", (frame,))
+    test = Test("a", "failed", failure, examples=(1,), scenario=frame, own_lines=lines)
+    tests, reads = {**read.record.tests, "a": test}, (Read("a.csv", (frame,)),)
+    read = replace(read, record=Record(tests, (Uncollected("b", False, failure),), reads, status=1))
     assert parse_shard(dump_shard(read), "shard") == read
 
 
