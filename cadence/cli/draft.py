@@ -14,11 +14,13 @@ from cadence.engine.gating import needs_confirming
 from cadence.engine.numbering import collisions
 from cadence.engine.phases import named_phase
 from cadence.engine.recommendations import starting_from
+from cadence.engine.skeletons import write_skeletons
 from cadence.formats.templates import TEMPLATES
 from cadence.model.draft import Tier
 from cadence.model.loop import Waiver
 from cadence.views.loop import approval_lines, check_data, check_lines
 from cadence.views.progress import Ticker
+from cadence.views.suggestions import skeleton_data, skeleton_lines
 from cadence.workspace.project import Phase, Project, shown
 
 collision_option = click.option("--allow-phase-collision", is_flag=True, hidden=True)
@@ -109,3 +111,12 @@ def abandon(phase: str | None, num: str | None, reason: str) -> None:
     """Close a DRAFT without settling it. Your code is left as it is."""
     kept = drafts.abandon(here(), phase, num, reason)
     say([f"Abandoned. The DRAFT is kept as {shown(kept)}, and your code is as it was."])
+
+
+@draft.command()
+@json_option
+def tests(as_json: bool) -> int:
+    """Write a failing test for each criterion that has none."""
+    with Ticker() as progress:
+        done = write_skeletons(here(), progress)
+    return answer(as_json, skeleton_data(done), skeleton_lines(done))

@@ -18,6 +18,7 @@ from cadence.views.migration import explanation_keys
 from cadence.views.phases import phases_lines, phases_verdict
 from cadence.views.progress import Ticker
 from cadence.views.report import report_lines, verdict_line
+from cadence.views.suggestions import suggestion_lines, with_suggestions
 from cadence.workspace.project import likely_project
 
 
@@ -28,10 +29,16 @@ def _publish(ci: Publisher, verified: Verified) -> None:
     ci.publish(cases, verdict_line(report, verified.ok))
 
 
-def _answer(verified: Verified, as_json: bool) -> int:
+def _answer(verified: Verified, as_json: bool, explain: bool = False) -> int:
     report, ok = verified.report, verified.ok
-    lines = [*report_lines(report), f"\n{verdict_line(report, ok)}"]
-    return answer(as_json, report_data(report, ok), lines)
+    data = report_data(report, ok)
+    if explain:
+        data |= explanation_data(report) | explanation_keys(report, here().config)
+    lines = list(explanation(report) if explain else report_lines(report))
+    if verified.suggestions is not None:
+        data = with_suggestions(data, verified.suggestions)
+        lines += suggestion_lines(verified.suggestions)
+    return answer(as_json, data, lines if explain else [*lines, f"\n{verdict_line(report, ok)}"])
 
 
 @click.group()
@@ -55,6 +62,7 @@ def changes(base: str | None, keep: bool, junit: Path | None, as_json: bool) -> 
 @verify.command()
 @click.option("--explain", metavar="AC", help="Show one criterion beside its tests.")
 @click.option("--full", is_flag=True, help="Also run the tests on the base and on mutants.")
+@click.option("--suggest", is_flag=True, help="Propose tests for the criteria that have none.")
 @base_option
 @shards_option
 @junit_option
@@ -62,6 +70,7 @@ def changes(base: str | None, keep: bool, junit: Path | None, as_json: bool) -> 
 def coverage(
     explain: str | None,
     full: bool,
+    suggest: bool,
     base: str | None,
     shards: Path | None,
     junit: Path | None,
@@ -69,13 +78,9 @@ def coverage(
 ) -> int:
     """How far is each criterion of the active DRAFT proven?"""
     with Publisher(junit) as ci, Ticker() as progress:
-        verified = verify_coverage(here(), full, explain, base, progress, shards)
+        verified = verify_coverage(here(), full, explain, base, progress, shards, suggest)
     _publish(ci, verified)
-    if not explain:
-        return _answer(verified, as_json)
-    data = report_data(verified.report, verified.ok) | explanation_data(verified.report)
-    data |= explanation_keys(verified.report, here().config)
-    return answer(as_json, data, explanation(verified.report))
+    return _answer(verified, as_json, explain=bool(explain))
 
 
 @verify.command()

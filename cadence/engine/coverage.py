@@ -1,15 +1,18 @@
 """`cadence verify coverage`: how far each criterion of the active DRAFT is proven."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cadence.engine.phases import active_phase
 from cadence.engine.proving import base_of, judge_draft, project_lab, remember
 from cadence.engine.shards import merge_shards
-from cadence.errors import UsageError
+from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change import Change
+from cadence.evidence.lab import Lab
 from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
+from cadence.evidence.suggestions import Suggester, Suggestion
 from cadence.formats.config import nearest
 from cadence.formats.ids import criterion_id
 from cadence.model.draft import Draft
@@ -22,6 +25,8 @@ from cadence.workspace.project import Project
 class Verified:
     report: Report
     ok: bool
+    suggestions: Mapping[str, Sequence[Suggestion]] | None = None
+    """For each criterion that has no test, if they were asked for."""
 
 
 def criterion_named(draft: Draft, name: str) -> str:
@@ -40,6 +45,7 @@ def verify_coverage(
     base_ref: str | None = None,
     progress: Progress = silent,
     shards: Path | None = None,
+    suggest: bool = False,
 ) -> Verified:
     """`only` names the one criterion to report."""
     phase = active_phase(project)
@@ -54,8 +60,31 @@ def verify_coverage(
             lab.runner.announce("Running the linked tests")
             record = lab.runner.pytest({**lab.plan, "only": True}).record
         report = judge_draft(project, draft, record, Scope(), lab)
+        suggestions = _suggestions(draft, report, wanted, lab) if suggest else None
     remember(project, report, report.meets(project.config.floor))
     if wanted:
         chosen = tuple(each for each in report.criteria if each.criterion.id == wanted)
         report = replace(report, criteria=chosen)
-    return Verified(report, report.meets(project.config.floor))
+    return Verified(report, report.meets(project.config.floor), suggestions)
+
+
+def _suggestions(
+    draft: Draft, report: Report, wanted: str | None, lab: Lab
+) -> dict[str, list[Suggestion]]:
+    unlinked = [
+        each.criterion
+        for each in report.criteria
+        if each.evidence == "tests" and not each.tests and wanted in (None, each.criterion.id)
+    ]
+    if not unlinked:
+        return {}
+    lab.runner.announce("Running the whole suite, to suggest tests")
+    record = lab.runner.pytest({**lab.plan, "suite": True, "selectors": [""]}).record
+    if record.ended_early:
+        raise CadenceError(
+            "No test can be suggested, because the suite ended early.",
+            "Run `pytest` to see why, and mend that first.",
+        )
+    linked = (test.nodeid for each in report.criteria for test in each.tests)
+    suggester = Suggester(draft, lab.change, record, linked)
+    return {each.id: suggester.suggest(each) for each in unlinked}

@@ -11,10 +11,13 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _ENDING = re.compile(r"(?<=\w{3})(?:i?es|i?ed|ing|ion|(?<!s)s|e|y)$")
 
 
+def spelled_words(text: str) -> list[str]:
+    return _WORD.findall(_HUMP.sub(" ", text).casefold())
+
+
 def words(text: str) -> frozenset[str]:
     """Stems, so that `joinedWords` and `test_joins_a_word` meet."""
-    found = _WORD.findall(_HUMP.sub(" ", text).casefold())
-    return frozenset(_ENDING.sub("", word) for word in found)
+    return frozenset(_ENDING.sub("", word) for word in spelled_words(text))
 
 
 class Likeness:

@@ -1,0 +1,62 @@
+"""Tests that a criterion may have already, and skeletons for those that have none."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from cadence.views.text import counted, indented, table
+from cadence.workspace.project import shown
+
+if TYPE_CHECKING:
+    from cadence.engine.skeletons import Skeletons
+    from cadence.evidence.suggestions import Suggestion
+
+Suggestions = Mapping[str, Sequence["Suggestion"]]
+
+
+def suggestion_lines(suggestions: Suggestions) -> Iterator[str]:
+    for id, found in suggestions.items():
+        if found:
+            yield f"\nTests that may be about {id}:"
+            yield from indented(table([(each.nodeid, _reason(each)) for each in found]))
+    if first := next((found[0] for found in suggestions.values() if found), None):
+        yield "\nThese are guesses: read each test. To link one, add a line to its criterion:"
+        yield f"  - tests: {first.nodeid}"
+    if empty := [id for id, found in suggestions.items() if not found]:
+        yield f"\nNo test seems to be about {', '.join(empty)}."
+        yield "  Next: `cadence draft tests` writes a skeleton for each criterion with no link."
+    if not suggestions:
+        yield "\nNo criterion lacks a test, so there is nothing to suggest."
+
+
+def _reason(found: "Suggestion") -> str:
+    reasons = {
+        "it fails": not found.passed,
+        f"runs {counted(found.changed_lines, 'changed line')}": found.changed_lines,
+        "runs no changed line": not found.changed_lines,
+        f"calls {', '.join(found.functions)}": found.functions,
+        f"its name shares: {', '.join(found.words)}": found.words,
+    }
+    return "; ".join(text for text, holds in reasons.items() if holds)
+
+
+def with_suggestions(report: dict[str, Any], suggestions: Suggestions) -> dict[str, Any]:
+    criteria = [
+        each | {"suggestions": list(map(asdict, suggestions.get(each["id"], ())))}
+        for each in report["criteria"]
+    ]
+    return report | {"criteria": criteria}
+
+
+def skeleton_lines(done: "Skeletons") -> Iterator[str]:
+    if not done.tests:
+        yield f"No criterion of {done.draft} lacks a test, so nothing was written."
+        return
+    yield f"Wrote {counted(len(done.tests), 'failing test')} to {shown(done.path)}:"
+    yield from indented(table([(id, test.partition("::")[2]) for id, test in done.tests.items()]))
+    yield "Next: replace each `pytest.fail` with a real test, then run `pytest --cadence`."
+
+
+def skeleton_data(done: "Skeletons") -> dict[str, Any]:
+    tests = [{"criterion": id, "nodeid": nodeid} for id, nodeid in done.tests.items()]
+    return {"schema": 1, "ok": True, "draft": done.draft, "tests": tests}
