@@ -1,7 +1,7 @@
 """Which unlinked tests may be about a criterion. This is a guess, and proves nothing."""
 
 import ast
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -64,6 +64,7 @@ class Suggester:
             each.name.union(each.about, *each.functions.values()) for each in self._candidates
         ]
         self._likeness = Likeness(texts)
+        self._callers = Counter(name for each in self._candidates for name in each.functions)
 
     def _candidate(self, nodeid: str, tests: Sequence[Test]) -> _Candidate:
         reach, first = self._reach, tests[0]
@@ -93,13 +94,19 @@ class Suggester:
     ) -> float:
         likeness = self._likeness
         own = likeness.between(test.name, title) + likeness.between(test.name | test.about, text)
-        called = max((likeness.between(each, text) for each in test.functions.values()), default=0)
+        called = 0.3 * max((self._named(*each, text) for each in test.functions.items()), default=0)
         if not test.changed:
             # With no product code, a test can prove nothing, whatever its name.
             return own + called if test.functions or not test.passed else 0
         is_in_task = any(matches(path, files) for path in {each.path for each in test.changed})
         share = len(test.changed) / len(self._reach.changed)
         return own + called + 0.4 + 0.1 * is_in_task + 0.1 * share
+
+    def _named(self, function: str, stems: frozenset[str], text: frozenset[str]) -> float:
+        """How fully the text names a function. One that every test calls tells little."""
+        shared = self._likeness.weight(stems & text)
+        rarity = 1 - (self._callers[function] - 1) / len(self._candidates)
+        return shared and rarity * shared / self._likeness.weight(stems)
 
 
 def _docstring(written: Statement | None) -> str:
