@@ -18,7 +18,7 @@ _LEAST = 0.2
 """The score of a test that runs a changed line and shares no word is above this."""
 _FILLERS = words(
     "test tests py given when then and but a an the it its is are be of to in on for with "
-    "as by that this or if shall should must system scenario feature gherkin"
+    "as by that this or if shall should must system scenario feature gherkin can their what"
 )
 
 
@@ -87,7 +87,7 @@ class Suggester:
         scored = [(self._score(each, title, text, files), each) for each in self._candidates]
         scored.sort(key=lambda pair: -pair[0])
         least = max(_LEAST, scored[0][0] / 2) if scored else 0
-        return [_suggestion(each, text) for score, each in scored[:_MOST] if score >= least]
+        return [self._suggestion(each, text) for score, each in scored[:_MOST] if score >= least]
 
     def _score(
         self, test: _Candidate, title: frozenset[str], text: frozenset[str], files: list[str]
@@ -108,14 +108,15 @@ class Suggester:
         rarity = 1 - (self._callers[function] - 1) / len(self._candidates)
         return shared and rarity * shared / self._likeness.weight(stems)
 
+    def _suggestion(self, test: _Candidate, text: frozenset[str]) -> Suggestion:
+        named = (name for name, stems in test.functions.items() if stems and stems <= text)
+        telling = (name for name in named if self._callers[name] <= len(self._candidates) / 2 + 1)
+        functions = sorted(telling, key=self._callers.__getitem__)[:_MOST]
+        spelled = spelled_words(" ".join(names_of(test.nodeid)))
+        shared = tuple(dict.fromkeys(word for word in spelled if _words(word) & text))
+        return Suggestion(test.nodeid, test.passed, len(test.changed), tuple(functions), shared)
+
 
 def _docstring(written: Statement | None) -> str:
     node = written.node if written else None
     return (ast.get_docstring(node) or "") if isinstance(node, Function) else ""
-
-
-def _suggestion(test: _Candidate, text: frozenset[str]) -> Suggestion:
-    functions = tuple(name for name, stems in test.functions.items() if stems and stems <= text)
-    spelled = spelled_words(" ".join(names_of(test.nodeid)))
-    shared = tuple(dict.fromkeys(word for word in spelled if _words(word) & text))
-    return Suggestion(test.nodeid, test.passed, len(test.changed), functions[:_MOST], shared)
