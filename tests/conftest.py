@@ -21,7 +21,7 @@ def pytest_sessionstart(session):
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _isolated_environment():
+def _isolated_environment(tmp_path_factory):
     """Child processes get no personal git settings, and only the pytest plugins they ask for."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
@@ -31,6 +31,7 @@ def _isolated_environment():
         plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "cadence_pytest_plugin"}
         for name, value in (_IDENTITY | quiet | plugins).items():
             patch.setenv(name, value)
+        patch.setenv("CADENCE_MEMORY_DIR", str(tmp_path_factory.mktemp("memory")))
         yield
 
 

@@ -55,7 +55,7 @@ def stale_docs(checks: Checks, changed: list[str]) -> str:
 
 
 def memory_budget(checkout: Checkout, checks: Checks, brief: dict[str, str]) -> str:
-    injected = len("\n".join(brief.values()).encode(errors="replace"))
+    injected = len("\n".join(filter(None, brief.values())).encode(errors="replace"))
     # CLAUDE.md is often a link to AGENTS.md, and is then read once.
     files = {os.path.realpath(checkout.path(name)): name for name in MEMORY_FILES}
     sizes = {name: os.path.getsize(path) for path, name in files.items() if os.path.isfile(path)}

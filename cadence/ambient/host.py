@@ -45,6 +45,8 @@ class Host:
             "Notification": (),
         }
         """Each event that the host sends, with the decisions that it acts on there."""
+        self.memory_events: tuple[str, ...] = ("PostCompact", "StopFailure", "Setup")
+        """Further events, which only project memory wants."""
 
     def command_files(self, cadence: str) -> Mapping[str, str]:
         """The text of each slash command by its path, given the command that runs Cadence."""

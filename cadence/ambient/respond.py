@@ -25,7 +25,7 @@ def respond(turn: Turn, host: Host) -> Answer:
             answers += gate(turn)
         except Exception:
             turn.checkout.log_fault(event.name)
-    answer = adapted(host, event.name, combined(answers))
+    answer = adapted(host, event.name, combined([*answers, turn.recalled]))
     if event.name in STOPS:
         from cadence.ambient import stopping
 
@@ -113,7 +113,8 @@ def _at_start(turn: Turn) -> list[Answer]:
     session.brief, session.told = briefing.brief(turn.snapshot), []
     said = ["\n".join(session.brief.values())]
     if settings["memory"] != "off":
-        said.append(checks.memory_budget(turn.checkout, settings, session.brief))
+        injected = session.brief | {"memory": turn.recalled.context}
+        said.append(checks.memory_budget(turn.checkout, settings, injected))
     turn.checkout.forget_old_sessions()
     return [Answer(context=text) for text in said]
 

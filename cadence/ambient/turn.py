@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cadence.ambient.checkout import Checkout
-from cadence.ambient.events import Event
+from cadence.ambient.events import Answer, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ class Turn:
         self.checkout, self.snapshot, self.event = checkout, snapshot, event
         self.rewritten: list[str] = []
         """The snapshot's sources that changed since the last event."""
+        self.recalled = Answer()
+        """What project memory adds to the answer."""
         self._session: Session | None = None
         self.paths = list(dict.fromkeys(map(self.resolved, event.paths)))
         """The files that the event's paths lead to."""

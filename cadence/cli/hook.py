@@ -32,18 +32,19 @@ def say_installed(done: hosts.Installed) -> None:
     type=click.Choice(list(dict.fromkeys([*EVENT_NAMES, *EVENT_NAMES.values()]))),
 )
 @click.option("--host", default="claude-code", metavar="NAME", help="Answer in this host's terms.")
+@click.option("--memory", is_flag=True, help="Pass the event to project memory too.")
 @click.option("--dry-run", is_flag=True, help="Show which rules answer. Run and record nothing.")
 @click.option("--tool", default="", help="For a dry run: the tool that is called.")
 @click.option("--path", default="", help="For a dry run: the file that it reads or edits.")
 @click.option("--command", default="", help="For a dry run: the shell command.")
 @click.option("--prompt", default="", help="For a dry run: the user's prompt.")
 @json_option
-def hook(event: str, host: str, dry_run: bool, as_json: bool, **given: str) -> int:
+def hook(event: str, host: str, memory: bool, dry_run: bool, as_json: bool, **given: str) -> int:
     """Answer a coding agent's event. Its JSON payload comes on stdin."""
     if not dry_run:
         if any(given.values()):
             raise click.UsageError("Add --dry-run, or send the event's payload on stdin.")
-        serve(hosts.named(host), event)
+        serve(hosts.named(host), event, memory)
         return 0
     payload = b"" if any(given.values()) or sys.stdin.isatty() else read_payload().strip()
     trial = try_event(read_event(payload or _payload(event, **given), event), hosts.named(host))

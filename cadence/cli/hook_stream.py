@@ -18,9 +18,9 @@ def read_payload() -> bytes:
     return payload
 
 
-def serve(host: Host, event: str = "") -> None:
+def serve(host: Host, event: str = "", memory: bool = False) -> None:
     try:
-        answer = handle(read_payload(), host, event)
+        answer = handle(read_payload(), host, event, memory)
     except Exception as error:
         # No project is known here, so this goes to the host's own log of hooks.
         print(f"cadence: the hook failed, and nothing was checked: {error!r}", file=sys.stderr)
@@ -29,7 +29,7 @@ def serve(host: Host, event: str = "") -> None:
         print(answer)
 
 
-def serve_and_end(host: Host, event: str = "") -> None:
+def serve_and_end(host: Host, event: str = "", memory: bool = False) -> None:
     """For a process that does nothing else, and need not collect its garbage on the way out."""
-    serve(host, event)
+    serve(host, event, memory)
     gc.freeze()

@@ -26,6 +26,7 @@ COMMANDS = {
     "progress": "status:progress",
     "verify": "verify:verify",
     "settle": "settle:settle",
+    "memory": "memory:memory",
     "recommend": "recommendations:recommend",
     "recommendation": "recommendations:recommendation",
     "milestone": "milestones:milestone",

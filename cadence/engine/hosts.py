@@ -31,6 +31,8 @@ class Setup:
     hooks: bool = True
     commands: bool = True
     local: bool = False
+    memory: bool | None = None
+    """None keeps it as the installed hooks have it."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,9 @@ def install(root: Path, host: Host, setup: Setup) -> Installed:
     ours = {name: text for name, text in wanted.items() if _is_free(root / name)}
     changed, warnings = [], []
     if setup.hooks:
-        command = _hook_command(host, setup)
-        changed += _set_entries(root, settings, _entries(host, command))
+        memory = _has_memory(root / settings) if setup.memory is None else setup.memory
+        command = _hook_command(host, setup) + " --memory" * memory
+        changed += _set_entries(root, settings, _entries(host, command, memory))
         warnings += [*_not_on_path(command), *obstacles(root, host, root / settings)]
     for name, text in ours.items():
         if not (root / name).exists() or files.read_text(root / name) != text:
@@ -113,12 +116,16 @@ def obstacles(root: Path, host: Host, settings: Path) -> list[str]:
     return found
 
 
-def _entries(host: Host, command: str) -> dict[str, list[Entry]]:
+def _has_memory(settings: Path) -> bool:
+    return "PostCompact" in hook_settings.installed(settings, is_ours)
+
+
+def _entries(host: Host, command: str, memory: bool) -> dict[str, list[Entry]]:
     return {
         event: [
             hook_settings.entry(command, each, OWNER) for each in host.matchers.get(event, [""])
         ]
-        for event in host.decisions
+        for event in (*host.decisions, *host.memory_events * memory)
     }
 
 

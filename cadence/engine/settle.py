@@ -16,6 +16,7 @@ from cadence.engine.excuses import (
     without_idle_force,
 )
 from cadence.engine.gating import earlier_results, gate_log, gates_at, work_on
+from cadence.engine.memory import tell_settle
 from cadence.engine.phases import (
     active_phase,
     now,
@@ -107,6 +108,7 @@ def settle(
             if settlement.ok:
                 _store(project, settlement, work)
                 settlement = replace(settlement, notes=after_settle(project, phase, ship_ref))
+            tell_settle(project, phase, settlement.summary)
     return settlement
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cadence.engine.gating import keep_results, pass_gates, work_on
+from cadence.engine.memory import tell_task
 from cadence.engine.phases import active_phase, now, still_open, tasks_of
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.config import nearest
@@ -62,6 +63,7 @@ def set_task(
             keep_results(phase, found.id, results, work)
         tasks[found.id] = _updated(tasks.get(found.id, TaskProgress()), status, notes, facts)
         write_text(phase.file("PROGRESS.json"), dump_progress(phase.id, tasks))
+    tell_task(project, phase, found.id, status, tasks[found.id].notes)
     return Recorded(found.id, results)
 
 

@@ -42,6 +42,7 @@ def _place(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--command", default="", metavar="CMD", help="How the host runs this adapter.")
 @click.option("--cadence", default="", metavar="CMD", help="How hooks and commands run cadence.")
 @click.option("--local", is_flag=True, help="Write absolute paths, for this machine alone.")
+@click.option("--memory/--no-memory", default=None, help="Project memory. By default, as it was.")
 @click.pass_obj
 def install(
     host: Host, /, cwd: Path | None, no_hooks: bool, no_commands: bool, **given: Any
@@ -65,12 +66,13 @@ def uninstall(
 
 @adapter.command()
 @click.option("--cadence", default="", metavar="CMD", help="Pass the event to this cadence.")
+@click.option("--memory", is_flag=True, help="Pass the event to project memory too.")
 @click.pass_obj
-def hook(host: Host, cadence: str) -> None:
+def hook(host: Host, cadence: str, memory: bool) -> None:
     """Answer the host's event on stdin."""
     if not cadence:
-        serve(host)
-    elif answer := _forwarded(host, cadence, read_payload()):
+        serve(host, memory=memory)
+    elif answer := _forwarded(host, cadence, read_payload(), memory):
         click.echo(answer)
 
 
@@ -81,15 +83,18 @@ def capabilities(host: Host) -> None:
     click.echo(json.dumps({"host": host.name, **host.capabilities, "events": host.decisions}))
 
 
-def _forwarded(host: Host, cadence: str, payload: bytes) -> str:
+def _forwarded(host: Host, cadence: str, payload: bytes, memory: bool) -> str:
     """The other Cadence's answer. If it gives none, ours stands in, so that the rules hold."""
+    if (event := read_event(payload)).name in host.memory_events:
+        return hooks.handle(payload, host, memory=memory)
     try:
-        words = [*shlex.split(cadence), "hook", our_name(read_event(payload)), "--host", host.name]
+        words = [*shlex.split(cadence), "hook", our_name(event), "--host", host.name]
+        words += ["--memory"] * memory
         done = subprocess.run(words, input=payload, capture_output=True, check=True)
         return json.dumps(json.loads(done.stdout)) if done.stdout.strip() else ""
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         hooks.log(payload, f"`{cadence}` gave no answer: {error}")
-        return hooks.handle(payload, host)
+        return hooks.handle(payload, host, memory=memory)
 
 
 def main(host: Host) -> None:

@@ -1,4 +1,4 @@
-"""An adapter's entry point. `hook` alone takes the fast path, before click is imported."""
+"""An adapter's entry point. A plain `hook` takes the fast path, before click is imported."""
 
 import sys
 
@@ -6,10 +6,10 @@ from cadence.ambient.host import Host
 
 
 def run(host: Host) -> None:
-    if sys.argv[1:] == ["hook"]:
+    if sys.argv[1:] in (["hook"], ["hook", "--memory"]):
         from cadence.cli.hook_stream import serve_and_end
 
-        serve_and_end(host)
+        serve_and_end(host, memory="--memory" in sys.argv)
     else:
         from cadence_hosts._cli import main
 

@@ -37,6 +37,7 @@ class Codex(Host):
             "PreCompact": (HALT,),
             "SessionEnd": (),
         }
+        self.memory_events = ("PostCompact",)
 
     def command_files(self, cadence: str) -> dict[str, str]:
         from cadence.formats.commands import COMMANDS, MARKER, prompt

@@ -1,0 +1,123 @@
+"""Takes secrets out of text. Everything passes through here on its way to the disk.
+
+Compiling all the patterns would cost a hook more than the rest of its work, so each has cues:
+plain words, without one of which it cannot match.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MARK = "[redacted]"
+MOST_CHARACTERS = 100_000
+"""Of one text. A longer one loses its middle."""
+
+_NAMES = (
+    *("password", "passwd", "passphrase", "_pass", "_pwd", "pwd=", "secret", "token", "credential"),
+    *("apikey", "api-key", "api key", "_key", "accesskey", "accountkey", "privatekey", "_auth"),
+    *("signature=", "sig="),
+)
+# Of these, only a name's end says that its value is a secret: `token_count` holds none.
+_TAILS = r"(?:s|_?(?:key|id|value|hash|base|b64|prod|live|\d+))?"
+# A heading, as in "Secrets: always in the vault", or a count, as in `max_tokens=100`.
+_NO_SECRET = r"(?!(?<=[^s]s): [a-z]+ \w|(?<=tokens) ?[=:] ?\d+\b)"
+_VALUE = r"""(?:\\?"[^"\n]{1,4096}"|'[^'\n]{1,4096}'|[^\s,;&)}]+)"""
+_PREFIXES = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-", "sk_live_"),
+    *("sk_test_", "rk_live_", "whsec_", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-", "AKIA"),
+    *("ASIA", "AIza", "ya29.", "GOCSPX-", "npm_", "pypi-", "hf_", "SG.", "dop_v1_", "hvs."),
+    *("shpat_", "dckr_pat_", "eyJ", "AGE-SECRET-KEY-"),
+)
+# What the first group matches is kept.
+_PATTERNS = (
+    (
+        ("private key",),
+        r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|\Z)",
+    ),
+    # The body of a key whose first line was cut off.
+    (("private key",), r"(?m)^()[A-Za-z0-9+/=]{40,}(?=\r?$)"),
+    (("@",), r"(://)(?:[^\s/:@]{0,256}:(?!\d+/)\S{1,256}|[^\s/:@]{16,256})(?=@)"),
+    (
+        ("authorization", "cookie"),
+        r"""(?i)((?:authorization|cookie)\\?["']?[ \t]*[:=][ \t]*\\?["']?)[^\s:"'][^\n"']*""",
+    ),
+    (("bearer ",), r"(?i)(bearer )(?=[\w.~+/=-]*\d)[\w.~+/=-]{8,}"),
+    (("hooks.slack.com", "/api/webhooks/"), r"(hooks\.slack\.com/\w+/|/api/webhooks/)[\w/-]+"),
+    (("curl ",), r"""((?: -u| --user)[ =]?["']?[^\s:]{0,256}:)[^\s"']+"""),
+    (("mysql", "mariadb"), r"((?:mysql|mariadb)\w*\b[^\n]{0,200}? -p)" + _VALUE),
+    (
+        ("sshpass", " login", "redis-cli"),
+        r"((?:(?:sshpass| login)\b[^\n]{0,200}? -p ?|redis-cli[^\n]{0,200}? -a ))" + _VALUE,
+    ),
+)
+
+
+def redacted(text: str) -> str:
+    return _redacted(text, _in_environment())
+
+
+def redacted_json(value: Any, by_name: bool = True) -> Any:
+    """With `by_name`, a key such as `password` is enough to mark its value."""
+    secrets = _in_environment()
+
+    def clean(item: Any, name: str = "") -> Any:
+        if by_name and item and _names_a_secret(name):
+            return MARK
+        if isinstance(item, list):
+            return [clean(each) for each in item]
+        if isinstance(item, dict):
+            return {clean(key): clean(each, key) for key, each in item.items()}
+        return _redacted(item, secrets) if isinstance(item, str) else item
+
+    return clean(value)
+
+
+def plain(text: str) -> str:
+    """Without a terminal's colours."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\(B", "", text) if "\x1b" in text else text
+
+
+def _redacted(text: str, secrets: list[str]) -> str:
+    if len(text) > MOST_CHARACTERS:
+        # Cut between words: half a secret would no longer be recognised.
+        half = MOST_CHARACTERS // 2
+        start, end = text[:half].rsplit(None, 1)[:-1], text[-half:].split(None, 1)[1:]
+        text = "\n".join([*start, "[…]", *end])
+    text = plain(text.encode(errors="replace").decode())
+    for secret in secrets:
+        text = text.replace(secret, MARK)
+    for pattern in _patterns_for(text):
+        text = re.sub(pattern, lambda found: found[1] + MARK, text)
+    return text
+
+
+def _patterns_for(text: str) -> list[str]:
+    lower = text.lower()
+    patterns = [pattern for cues, pattern in _PATTERNS if any(cue in lower for cue in cues)]
+    if prefixes := "|".join(re.escape(prefix) for prefix in _PREFIXES if prefix in text):
+        # A random token has capitals or digits, which `sk-learn-pipelines-example` lacks.
+        token = r"(?=[\w.+/-]{0,64}[A-Z0-9])[\w-][\w.+=-]{14,}[\w=-]"
+        patterns.append(rf"((?<![A-Za-z0-9])|\\n)(?:{prefixes}){token}")
+    if names := "|".join(name.rstrip("=") for name in _NAMES if name in lower):
+        assigned = r"""\\?["']?\]?[ \t]*(?::[ \t]*str[ \t]*=|=>|:=|==?|:(?!:))[ \t]*"""
+        # After a flag or in prose, only a word that is no plain word is taken for a secret.
+        spoken = r"""(?:[ \t]+(?:is:?|was|to))?[ \t]+(?=[^\s-])(?=\S{0,64}[\d!@#$%^*])(?=\S{6})"""
+        flag = r"(?:(?<=--password)|(?<=--token)|(?<=--secret)|(?<=--api-key)) (?!-)"
+        name = rf"(?:{names}){_TAILS}{_NO_SECRET}"
+        patterns.append(rf"(?i)({name}(?:{assigned}|{spoken}|{flag})){_VALUE}")
+    return patterns
+
+
+def _names_a_secret(name: str) -> bool:
+    return name.lower().removesuffix("s").endswith((*_NAMES, "authorization", "cookie"))
+
+
+def _in_environment() -> list[str]:
+    """The values of our own secret variables, which a command may print with no name at all."""
+    values = [os.environ[name] for name in os.environ if _names_a_secret(name)]
+    return [value for value in values if len(value) >= 8 and not value.startswith("/")]
