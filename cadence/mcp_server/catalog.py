@@ -1,11 +1,11 @@
 """Every tool that the server offers. `init`, `config`, `install` and `trust` are never tools."""
 
-from cadence.mcp_server import loop_tools, planning_tools, reading_tools
+from cadence.mcp_server import loop_tools, memory_tools, planning_tools, reading_tools
 from cadence.mcp_server.tool import Tool
 
 TOOLS = {
     each.name: each
-    for module in (reading_tools, loop_tools, planning_tools)
+    for module in (reading_tools, loop_tools, planning_tools, memory_tools)
     for each in vars(module).values()
     if isinstance(each, Tool)
 }

@@ -10,17 +10,22 @@ from cadence.memory import wording
 from cadence.model.memory import Record
 
 SCHEMA = 1
-_IN_A_HIT = ("id", "kind", "status", "at", "text", "quote", "source", "trusted", "stale")
+_IN_A_HIT = ("id", "kind", "status", "at", "text", "source", "trusted", "stale")
 
 
 def record_data(record: Record) -> dict[str, Any]:
-    return {"schema": SCHEMA, **asdict(record)}
+    """Models read this too, so the key of a quotation says what it is."""
+    data = asdict(record)
+    data["unverified"] = data.pop("quote")
+    return {"schema": SCHEMA, **data}
 
 
 def search_data(records: Sequence[Record]) -> dict[str, Any]:
-    hits = [{name: getattr(each, name) for name in _IN_A_HIT} for each in records]
-    shortened = [hit | {"quote": hit["quote"][:160]} for hit in hits]
-    return {"schema": SCHEMA, "ok": True, "records": shortened}
+    hits = [
+        {name: getattr(each, name) for name in _IN_A_HIT} | {"unverified": each.quote[:160]}
+        for each in records
+    ]
+    return {"schema": SCHEMA, "ok": True, "records": hits}
 
 
 def search_text(records: Sequence[Record]) -> list[str]:
