@@ -31,8 +31,9 @@ def start() -> None:
         tracer = Tracer(places, journal)
         tracer.home = None
         tracer.watch(plan["data"])
-        tracer.switch(owner)
         _stop_before_shutdown()
+        tracer.hide()
+        tracer.switch(owner)
 
 
 def _stop_before_shutdown() -> None:

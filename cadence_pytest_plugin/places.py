@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .plan import Plan
 
 _INSTALL_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
+_LIBRARIES = ("<", *(os.path.dirname(file) + os.sep for file in (os.__file__, __file__)))
 _NOT_THE_PROJECT = tuple(os.path.dirname(os.path.realpath(f)) for f in (os.__file__, __file__))
 
 
@@ -31,11 +32,23 @@ class Places:
     def name_of(self, filename: str) -> str | None:
         """The project file that this file is, or is an exact copy of."""
         if filename not in self._known:
-            self._known[filename] = self._identify(filename)
+            try:
+                is_library = self._is_library(filename)
+                self._known[filename] = None if is_library else self._identify(filename)
+            except Exception:  # A test has mocked what we use, and must not fail for it.
+                return None
         return self._known[filename]
 
+    def _is_library(self, filename: str) -> bool:
+        """Told from the name alone, since a test may be counting calls of `os.path`."""
+        for folder in _INSTALL_FOLDERS:
+            if folder in filename:
+                top = filename.rpartition(folder)[2].partition(os.sep)[0]
+                return top.removesuffix(".py") not in self._packages
+        return filename.startswith(_LIBRARIES)
+
     def _identify(self, filename: str) -> str | None:
-        name = None if filename.startswith("<") else self._counterpart(filename)
+        name = self._counterpart(filename)
         if name is None or self._is_ours(filename, name):
             return name
         if _contents(filename) == _contents(os.path.join(self.root, name)):

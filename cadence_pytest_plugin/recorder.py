@@ -39,6 +39,7 @@ class Recorder:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
         self.tracer.watch(self.plan["data"])
         self.tracer.follow_threads()
+        self.tracer.hide()
 
     def attach(self, config: pytest.Config) -> None:
         config.pluginmanager.register(self, "cadence-recorder")
@@ -90,6 +91,7 @@ class Recorder:
             if item not in self.ids:
                 self.ids[item] = self._identify(item)
         self._describe(set(items))
+        self.places.look_at_imports()  # Now, before a test can mock the file system.
         if getattr(config, "workerinput", {}).get("workerid", "gw0") == "gw0":
             self.journal.write("collected", tests=list(self.described.values()))
         if self.plan["only"]:

@@ -2,6 +2,7 @@
 
 Python has one trace function for each thread. Ours passes every event on to the one that it
 found there, so the project's own coverage report stays as it is, whatever its settings.
+It also hides from `sys.gettrace`, since some code behaves differently under a debugger.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+from sys import gettrace, settrace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
     Trace = Callable[[FrameType, Any, Any], Any]
 
+_BESIDE = "_cadence_beside"
 _CO_OPTIMIZED = 1  # Set on functions, and not on the body of a module or class.
 
 
@@ -34,25 +37,27 @@ class Tracer:
         self._pid = os.getpid
         self._by_filename: dict[str, Trace | None] = {}
         self._fresh: list[tuple[str, set[int], int]] = []
-        self._ours: Trace | None = None
-        self._theirs: Trace | None = None
         self._theirs_for_threads: Trace | None = None
         self._data: dict[str, set[str]] = {}
 
     def switch(self, owner: str | None) -> None:
         """Write down what has run so far, and give what follows to another owner, or to none."""
         was_tracing = self.owner is not None
-        if was_tracing and sys.gettrace() is not self._ours:
+        if was_tracing and not _is_ours(gettrace()):
             self._journal.write("blind", owner=self.owner, why="it replaced the trace function")
         elif was_tracing:
-            sys.settrace(self._theirs)
+            settrace(_theirs())
         self._flush(forget=True)
         self.owner = owner
         if owner is not None:
             self.follow_threads()
-            self._theirs = sys.gettrace()
-            self._ours = self._beside(self._theirs)
-            sys.settrace(self._ours)
+            settrace(self._beside(gettrace()))
+
+    def hide(self) -> None:
+        vars(sys).update(gettrace=_theirs, settrace=self._set_theirs)
+
+    def _set_theirs(self, trace: Trace | None) -> None:
+        settrace(self._beside(trace) if _is_ours(gettrace()) else trace)
 
     def follow_threads(self) -> None:
         """Trace new threads from now on, since a pool may outlive the test that started it."""
@@ -63,12 +68,13 @@ class Tracer:
     def close(self) -> None:
         self.switch(None)
         self._data = {}
+        vars(sys).update(gettrace=gettrace, settrace=settrace)
         if threading.gettrace() == self._start_thread:
             threading.settrace(self._theirs_for_threads)
 
     def _start_thread(self, frame: FrameType, event: str, arg: Any) -> Any:
         trace = self._beside(self._theirs_for_threads)
-        sys.settrace(trace)
+        settrace(trace)
         return trace(frame, event, arg)
 
     def _beside(self, theirs: Trace | None) -> Trace:
@@ -84,7 +90,9 @@ class Tracer:
                 return trace
             return trace if frame.f_globals.get("__name__") == "__main__" else None
 
-        return alone if theirs is None else _both(alone, theirs)
+        trace = alone if theirs is None else _both(alone, theirs)
+        setattr(trace, _BESIDE, theirs)
+        return trace
 
     def _learn(self, filename: str) -> Trace | None:
         name = self._places.name_of(filename)
@@ -150,14 +158,25 @@ class Tracer:
             self._journal.write("read", owner=self.owner, path=name, stack=stack)
 
 
+def _is_ours(trace: object) -> bool:
+    return _BESIDE in getattr(trace, "__dict__", ())
+
+
+def _theirs() -> Trace | None:
+    """The trace function that this thread would have without us."""
+    trace = gettrace()
+    return vars(trace)[_BESIDE] if _is_ours(trace) else trace
+
+
 def _both(ours: Trace, theirs: Trace) -> Trace:
     def on_call(frame: FrameType, event: str, arg: Any) -> Any:
         nonlocal theirs
         their_lines = theirs(frame, event, arg)
-        if (current := sys.gettrace()) is not on_call:
+        if (current := gettrace()) is not on_call and not _is_ours(current):
             # coverage.py puts itself back on every call, and starts a new tracer in each thread.
             theirs = current or theirs
-            sys.settrace(on_call)
+            setattr(on_call, _BESIDE, theirs)
+            settrace(on_call)
         our_lines = ours(frame, event, arg)
         if our_lines is None or their_lines is None:
             return our_lines or their_lines

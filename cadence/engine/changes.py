@@ -32,9 +32,7 @@ def verify_changes(
         note = f"No product code or test has changed since {change.base[:8]}."
         return Verified(Report(None, change.base, (), full=True, warnings=(note,)), ok=True)
     with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
-        report = _judged(lab, keep)
-    if change.product and (problem := _unproven(report, keep, project.config.floor)):
-        report = replace(report, errors=(problem,))
+        report = _judged(lab, keep, project.config.floor)
     return Verified(report, not report.errors and not (report.suite and report.suite.problems))
 
 
@@ -43,7 +41,7 @@ def _touches_doctests(change: Change) -> bool:
     return change.layout.runs_doctests and any(b">>>" in (each.new or b"") for each in files)
 
 
-def _judged(lab: Lab, keep: bool) -> Report:
+def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
     change = lab.change
     lab.runner.announce("Running the suite")
     # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
@@ -55,9 +53,10 @@ def _judged(lab: Lab, keep: bool) -> Report:
     suite = SuiteCheck(lab, record, old, Allowances(linked, without_draft=True)).run()
     cases += old_tests_of_change(examiner, record, cases) if keep else []
     proofs = judge_cases(cases, suite.forgiving(record), Scope(), lab)
-    changed = examiner.changed_lines()
-    files = change.digests()
-    return Report(None, change.base, tuple(proofs), True, changed=changed, suite=suite, files=files)
+    report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
+    report = replace(report, changed=examiner.changed_lines(), files=change.digests())
+    problem = _unproven(report, keep, floor) if change.product and not record.ended_early else None
+    return replace(report, errors=(problem,) if problem else ())
 
 
 def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:

@@ -142,7 +142,7 @@ class Mutator:
         return Check("n/a", why) if kind == "keep" else Check("unknown", why, step)
 
     def _caught_base(self, test: Test, missed: list[Mutant], is_final: bool = False) -> str:
-        """A hollow test meets a crash too, so a crash needs a real assertion after it."""
+        """A hollow test meets a crash or a None too, so those need a real assertion beside them."""
         catch = self._before.catch(test)
         if catch == "assertion":
             return "an assertion"
@@ -151,7 +151,7 @@ class Mutator:
         leaves_nothing = is_final and not missed
         if catch == "crash" and (is_strong or leaves_nothing):
             return "a crash in the code"
-        if catch == "presence" and leaves_nothing:
+        if catch == "presence" and (is_strong or leaves_nothing):
             return "an assertion"
         return "an exception" if catch == "exception" and is_strong and leaves_nothing else ""
 

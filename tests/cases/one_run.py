@@ -177,6 +177,18 @@ STYLES = {
     "earlier_value": body(
         None, "x = 6", "was = x", "x = MOD.double(3)", "assert x == was"
     ),
+    "asks_for_a_debugger": body(
+        None, "assert MOD.sees_us() is False",
+        new="import sys\ndef sees_us():\n    return 'function' in str(type(sys.gettrace()))\n",
+    ),
+    "sets_its_own_tracer": body(
+        None, "import sys", "was = sys.gettrace()", "sys.settrace(lambda *args: None)",
+        "six = MOD.double(3)", "sys.settrace(was)", "assert six == 6",
+    ),
+    "counts_calls_of_os_path": body(
+        None, "from unittest import mock", "with mock.patch('os.path.realpath') as real:",
+        "    six = MOD.double(3)", "assert (six, real.call_count) == (6, 0)",
+    ),
     "guarded_fail": body(None, "if MOD.double(3) != 6:", "    pytest.fail('wrong')"),
     "collaborator": body(
         None, "from unittest.mock import Mock", "send = Mock()", "MOD.tell(send, 'a')",

@@ -66,9 +66,14 @@ REFUSED = {
     ),
 }  # fmt: skip
 
+FIND = "import re\nWORD = re.compile('{}')\ndef find(t):\n    return WORD.match(t)\n"
 COUNT = "def count(n):\n    i = 0\n    while i != n:\n        i += 2\n    return i\n"
 MORE = {
     "crash_fixed": body(None, "assert MOD.first([]) == 0", old=CRASH, new=NO_CRASH),
+    "presence_before_the_value": body(
+        None, "found = MOD.find('b')", "assert found is not None", "assert found.group() == 'b'",
+        old=FIND.format("a"), new=FIND.format("[ab]"),
+    ),
     "new_module": body(None, CHECK, old=None),
     "new_name_imported": body(
         None, "assert triple(2) == 6", head="from MOD import triple\n@AC", new=NEW
