@@ -57,6 +57,7 @@ def verify_coverage(call: Call) -> Reply:
     from cadence.formats.report import report_data
     from cadence.views import verdicts
     from cadence.views.explain import explanation_data
+    from cadence.views.migration import explanation_keys
     from cadence.views.report import verdict_line
 
     found = verify_coverage(call.project, bool(call["full"]), call["explain"], None, call.progress)
@@ -65,7 +66,8 @@ def verify_coverage(call: Call) -> Reply:
     if not call["explain"]:
         return Reply([*verdicts.report_lines(report), last], data, whole)
     lines = [*verdicts.report_lines(report), *verdicts.detail_lines(report), last]
-    return Reply(lines, data | verdicts.detail_data(report), whole | explanation_data(report))
+    whole |= explanation_data(report) | explanation_keys(report, call.project.config)
+    return Reply(lines, data | verdicts.detail_data(report), whole)
 
 
 @tool(

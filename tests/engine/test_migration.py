@@ -64,11 +64,12 @@ def test_settings_are_carried_over():
         planReview={"provider": "local", "model": "another"},
         convergence={"maxAttempts": 5},
         loopEnforcement="soft",
+        modelPerClass={"mechanical": "small"},
     )
     assert (config.profile, config.boundaries, config.floor) == ("strict", "block", "proven")
     assert (config.sealed, config.tests) == (("test-coverage",), ("qa/**",))
     assert config.pytest_args == ("-q", "-m", "not slow")
-    assert config.checks.stop == "advisory"
+    assert (config.checks.stop, config.models) == ("advisory", {"mechanical": "small"})
     reviewer = config.reviewer
     assert (reviewer.provider, reviewer.model, reviewer.rounds) == ("anthropic", "a-model", 5)
     assert set(left) == {
