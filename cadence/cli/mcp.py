@@ -59,7 +59,7 @@ def install(repo: Path, only_print: bool, client: str) -> None:
         say([f"Added cadence to {path}." if changed else f"{path} starts cadence already."])
         if not shutil.which("cadence"):
             say(["Warning: `cadence` is not on PATH. Start the host where it is."], err=True)
-        say(["Next: restart the host. To let it approve or settle: `cadence mcp trust grant`."])
+        say(["Next: restart the host. To let it settle: `cadence mcp trust grant --tool settle`."])
         return
     print_json({mcp_entry.SERVERS: {mcp_entry.NAME: entry}})
     say([f"Merge this into {_PLACES[client]}."], err=True)

@@ -39,5 +39,5 @@ def accept(name: str, as_json: bool) -> int:
     """Accept a proposal, so that it stays as it is."""
     found = engine.accept(here(), name)
     first = next(iter(found.recommendation_ids), "ID")
-    lines = [*milestone_lines([found]), f"Next: cadence draft new PHASE NUM --from-rec {first}"]
+    lines = [*milestone_lines([found]), f"Next: cadence draft new --from-rec {first}"]
     return answer(as_json, milestones_data([found]), lines)

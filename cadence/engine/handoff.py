@@ -15,7 +15,7 @@ from cadence.formats import stored
 from cadence.formats.report import report_data
 from cadence.model.handoff import Facts
 from cadence.planning import handoffs
-from cadence.planning.handoffs import Found, listed
+from cadence.planning.handoffs import Found, listed_paths
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project, shown
@@ -146,7 +146,7 @@ def _state(facts: Facts, loop: Status) -> Iterator[str]:
     if facts.head:
         apart = "" if facts.ahead is None else f", {facts.ahead} ahead and {facts.behind} behind"
         yield f"Git: {facts.branch or 'a detached HEAD'} at {facts.head[:12]}{apart}"
-        yield f"Uncommitted: {listed(list(facts.uncommitted or ())) or 'nothing'}"
+        yield f"Uncommitted: {listed_paths(facts.uncommitted or ()) or 'nothing'}"
 
 
 def _denials(project: Project, facts: Facts) -> list[str]:

@@ -119,7 +119,7 @@ def convert(project: Project, name: str, phase: str) -> Recommendation:
     folders = project.folders()
     if phase not in folders:
         step = f"Did you mean {nearest(phase, folders)}? If not, start" if folders else "Start"
-        step += f" one with `cadence draft new PHASE NUM --from-rec {name}`."
+        step += f" one with `cadence draft new --from-rec {name}`."
         raise UsageError(f"There is no phase `{phase}`.", step)
     with ledger.changing(project) as book:
         _check_convertible(item := book.live(name), phase)

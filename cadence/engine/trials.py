@@ -99,7 +99,9 @@ def hooks(project: Project, rewire: bool) -> Iterator[Finding]:
             fix = partial(_rewire, project, each.host) if rewire else None
             yield Finding("failed", message, each.next_step, fix)
     if not findings:
-        yield Finding("not-checked", "No host has our hooks.", "`cadence init --host` adds them.")
+        yield Finding(
+            "not-checked", "No host has our hooks.", "`cadence init --host NAME` adds them."
+        )
 
 
 def _rewire(project: Project, host: str) -> str:

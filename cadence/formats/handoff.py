@@ -14,7 +14,7 @@ from cadence.model.handoff import Facts, Handoff
 VERSION = 1
 PREFILLED = "pre-filled"
 _MARK = "FILL IN"
-_HEADING = re.compile(r" {0,3}##[ \t]+(.+)")
+_HEADING = re.compile(r" {0,3}##\s+(.+)")
 _MAX_DIGESTS_CHARACTERS = 50_000
 
 _BODY = f"""\

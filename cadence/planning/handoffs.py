@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -95,7 +95,7 @@ def _moves(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     for name, old in before.items():
         if after.get(name, old) != old:
             moved[old, after[name]].append(name)
-    return [f"{listed(names)} went from {old} to {new}." for (old, new), names in moved.items()]
+    return [f"{_listed(names)} went from {old} to {new}." for (old, new), names in moved.items()]
 
 
 def _git_changes(then: Facts, root: Path) -> list[str]:
@@ -109,16 +109,21 @@ def _git_changes(then: Facts, root: Path) -> list[str]:
     if commits := git.ask(
         root, "log", "--no-show-signature", "--format=%h %s", f"{head}..HEAD", "--"
     ):
-        found.append(f"New commits: {listed(commits.splitlines(), '; ')}.")
+        found.append(f"New commits: {_listed(commits.splitlines(), '; ')}.")
     before, after = then.uncommitted or {}, _digests_since(root, head)
-    if paths := sorted({path for path, _ in before.items() ^ after.items()}):
+    if paths := {path for path, _ in before.items() ^ after.items()}:
         is_exact = then.uncommitted is not None or not then.dirty
         lead = "Changed files" if is_exact else "Files that differ from the handoff's commit"
-        found.append(f"{lead}: {listed(paths)}.")
+        found.append(f"{lead}: {listed_paths(paths)}.")
     return found
 
 
-def listed(items: list[str], separator: str = ", ") -> str:
+def listed_paths(paths: Iterable[str]) -> str:
+    """The user's files come before ours."""
+    return _listed(sorted(paths, key=lambda path: (path.startswith(f"{HOME}/"), path)))
+
+
+def _listed(items: list[str], separator: str = ", ") -> str:
     more = f", and {len(items) - _MOST_NAMED} more" if items[_MOST_NAMED:] else ""
     return separator.join(items[:_MOST_NAMED]) + more
 

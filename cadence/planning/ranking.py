@@ -1,8 +1,10 @@
 """Which recommendation is most worth doing next."""
 
+import math
 from collections.abc import Iterable
 from decimal import ROUND_FLOOR, Decimal
 
+from cadence.formats.stored import parse_time
 from cadence.model.planning import OPEN, OUTDATED, Evidence, Ranked, Ranking, Recommendation
 
 FRICTION = "[retro-friction:"
@@ -31,15 +33,21 @@ def rank(items: list[Recommendation], evidence: Iterable[Evidence]) -> Ranking:
         for item in current
         if item.status in OPEN
     ]
-    scored.sort(
-        key=lambda each: (-each.raw, each.recommendation.created_at, each.recommendation.id)
-    )
+    scored.sort(key=_order)
     return Ranking(
         ranked=tuple(scored),
         parked=tuple(item for item in current if item.status == "deferred"),
         needs_attention=tuple(item for item in live if item.decay_state in OUTDATED),
         total=len(items),
     )
+
+
+def _order(ranked: Ranked) -> tuple[float, float, str]:
+    try:
+        created = parse_time(ranked.recommendation.created_at).timestamp()
+    except ValueError:  # An entry typed by hand may have no date.
+        created = math.inf
+    return -ranked.raw, created, ranked.recommendation.id
 
 
 def score(item: Recommendation, frictions: int) -> Ranked:

@@ -26,7 +26,7 @@ def step_for(item: Recommendation) -> str:
         return f"{promote}{' --status accepted' * (item.status == 'candidate')}{readiness}"
     if item.readiness == "ready-for-milestone":
         return "cadence milestone propose"
-    return f"cadence draft new PHASE NUM --from-rec {item.id}"
+    return f"cadence draft new --from-rec {item.id}"
 
 
 def advisory(advice: Advice) -> dict[str, str]:

@@ -54,7 +54,7 @@ def test_it_holds_each_verdict_and_resume_says_what_has_changed(project):
         "T1 went from DONE to BLOCKED.",
         "AC-1 went from passing to unproven.",
         "Save the work",
-        "PROGRESS.json, src/shop.py.",
+        "Changed files: src/shop.py, .cadence/phases/01-work/01-01-PROGRESS.json.",
     ):
         assert change in text
     assert handoff(project, "reused", "--no-tests")["verdicts"]["AC-1"] == "unproven"
@@ -105,7 +105,7 @@ def test_the_freshest_is_found_across_worktrees_of_a_subfolder_project(tmp_path)
 def test_one_from_the_typescript_tool_opens_as_saved_on_windows(project):
     front = "cadence_handoff: 1\ngenerated_at: 2026-08-21T01:48:30.464Z\nlabel: \n"
     front += "loop_position: IDLE\ngit_branch: main\ngit_dirty: true\ngit_head: 56940394\n"
-    body = "## Gist\n<!-- FILL IN -->\n## State · pre-filled\n- x\n## Next action\nShip it.\n"
+    body = "## Gist\n<!-- FILL IN -->\n## State · pre-filled\n- x\n##\xa0Next action\nShip it.\n"
     text = f"\ufeff---\n{front}---\n{body}".replace("\n", "\r\n")
     project.write({".cadence/handoff/SESSION-2026-08-21.md": text})
     found = project.cadence("resume", "--json").json

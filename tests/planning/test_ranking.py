@@ -58,10 +58,10 @@ def test_only_linked_friction_notes_count():
 def test_order_and_groups():
     ranking = rank(
         [
-            rec("c", created_at="2026-02"),
-            rec("b", created_at="2026-02"),
-            rec("old", created_at="2026-01"),
-            rec("best", created_at="2026-03", status="accepted"),
+            rec("c", created_at="2026-02-01T09:00Z"),
+            rec("b", created_at="2026-02-01T09:00Z"),
+            rec("old", created_at="2026-02-01T10:00+05:30"),
+            rec("best", created_at="2026-03-01", status="accepted"),
             rec("later", status="deferred"),
             rec("wrong", decay_state="contradicted"),
             rec("done", status="shipped", decay_state="superseded"),
