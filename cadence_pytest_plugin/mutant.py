@@ -5,12 +5,15 @@ from __future__ import annotations
 import copy
 import datetime
 import enum
+import functools
+import inspect
 import itertools
 import numbers
 import os
 import pathlib
 import sys
 from collections.abc import Iterator, MutableMapping
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 MEMORY_BYTES = 1 << 30
@@ -45,10 +48,29 @@ def reached(value: Any = None) -> Any:
 def other(value: Any) -> Any:
     """Another value of the same type, and as truthy where the type allows it."""
     try:
+        if callable(value) and not isinstance(value, type):
+            return _answering_otherwise(value)
+        if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
+            return (other(item) for item in itertools.chain(value))
         changed = _other(value, _DEPTH)
     except Exception:  # The value's own class refuses to be copied or altered.
         return value
     return value if changed is _SAME else reached(changed)
+
+
+def _answering_otherwise(function: Any) -> Any:
+    def __call__(*args: Any, **options: Any) -> Any:
+        return other(function(*args, **options))
+
+    if isinstance(function, (FunctionType, MethodType, BuiltinFunctionType, functools.partial)):
+        is_async = inspect.iscoroutinefunction(function)
+        return function if is_async else functools.wraps(function)(__call__)
+    kind, twin = type(function), copy.copy(function)
+    if twin is not function:
+        twin.__class__ = type(
+            kind.__name__, (kind,), {"__slots__": (), "__call__": staticmethod(__call__)}
+        )
+    return twin
 
 
 def _other(value: Any, depth: int) -> Any:
@@ -98,8 +120,6 @@ def _other_container(value: Any, depth: int) -> Any:
         else:
             items += items[-1:] or ["X"]
         return kind(*items) if hasattr(kind, "_fields") else kind(items)
-    if isinstance(value, Iterator) and kind.__module__ in ("builtins", "itertools"):
-        return (other(item) for item in itertools.chain(value))
     return _other_object(value, depth)
 
 

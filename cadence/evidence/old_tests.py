@@ -1,16 +1,14 @@
-"""The base's own tests: what they do on today's code, and where each is now."""
+"""The base's own tests: what they do on today's code, and on the base."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cadence.evidence.change import ChangedFile
 from cadence.evidence.edits import only_adds_definitions
-from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
 from cadence.evidence.plans import narrowed
-from cadence.model.record import Record, Test, file_of, function_of, names_of
+from cadence.model.record import Record, file_of
 from cadence.workspace.runner import Run
 
 if TYPE_CHECKING:
@@ -65,71 +63,3 @@ class OldTests:
         if "" in selectors:
             plan["files"] = []
         return self._lab.pytest(plan, files, self._seconds).record
-
-
-class Successors:
-    """Pairs each old test with the test that it is today, by name or else by body."""
-
-    def __init__(self, lab: Lab, now: Record, old: Sequence[Test]) -> None:
-        self._change = lab.change
-        self._now: defaultdict[str, list[Test]] = defaultdict(list)
-        for test in now.tests.values():
-            self._now[function_of(test.nodeid)].append(test)
-        was: defaultdict[str, list[Test]] = defaultdict(list)
-        for test in old:
-            was[function_of(test.nodeid)].append(test)
-        self.moved = self._moves(was)
-        self.of: dict[str, Test] = {}
-        for function, tests in was.items():
-            self._pair_rows(tests, self._now.get(self.moved.get(function, function), []))
-
-    def _moves(self, was: dict[str, list[Test]]) -> dict[str, str]:
-        gone = [function for function in was if function not in self._now]
-        arrivals = defaultdict(list)
-        for function, (test, *_) in self._now.items() if gone else ():
-            if function not in was and self._is_new(test):
-                arrivals[self.digest(test, now=True)].append(function)
-        moves = {}
-        for function in gone:
-            digest = self.digest(was[function][0], now=False)
-            if digest and (twins := arrivals.get(digest)):
-                twins.sort(key=lambda twin: names_of(twin)[-1:] != names_of(function)[-1:])
-                moves[function] = twins.pop(0)
-        return moves
-
-    def _is_new(self, test: Test) -> bool:
-        module, dotted = file_of(test.nodeid), ".".join(names_of(test.nodeid))
-        return (
-            module in self._change.files and dotted not in self._change.before(module).definitions
-        )
-
-    def digest(self, test: Test, now: bool) -> str:
-        if test.kind == "doctest":
-            return " ".join(test.docstring.split())
-        source = (self._change.now if now else self._change.before)(test.path)
-        return body_digest(source.definitions.get(test.name))
-
-    def _pair_rows(self, old: list[Test], new: list[Test]) -> None:
-        """Equal values first, then equal ids. A row that takes a lost one's place is its edit."""
-        free, waiting = list(new), old
-        for key in (_values, _label, _anything):
-            index = defaultdict(list)
-            for test in reversed(free):
-                index[key(test)].append(test)
-            for test in waiting:
-                if key(test) is not None and (twins := index[key(test)]):
-                    self.of[test.nodeid] = twins.pop()
-            free = [test for twins in index.values() for test in reversed(twins)]
-            waiting = [test for test in waiting if test.nodeid not in self.of]
-
-
-def _values(test: Test) -> str | None:
-    return test.row or None
-
-
-def _label(test: Test) -> str | None:
-    return test.nodeid.removeprefix(function_of(test.nodeid))
-
-
-def _anything(test: Test) -> str | None:
-    return ""

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from cadence.evidence.before import is_import_failure
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.lab import Lab
-from cadence.evidence.old_tests import OldTests, Successors
+from cadence.evidence.old_tests import OldTests
+from cadence.evidence.successors import Successors
 from cadence.model.proof import Problem, Suite
 from cadence.model.record import Record, Test, file_of, function_of
 from cadence_pytest_plugin.plan import prefixes

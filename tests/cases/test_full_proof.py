@@ -67,6 +67,7 @@ REFUSED = {
 }  # fmt: skip
 
 FIND = "import re\nWORD = re.compile('{}')\ndef find(t):\n    return WORD.match(t)\n"
+ADDER = "class Add:\n    def __call__(self, x):\n        return x + 2\n"
 COUNT = "def count(n):\n    i = 0\n    while i != n:\n        i += 2\n    return i\n"
 MORE = {
     "crash_fixed": body(None, "assert MOD.first([]) == 0", old=CRASH, new=NO_CRASH),
@@ -85,6 +86,12 @@ MORE = {
         None, "box = MOD.Box()", "box.add(1)", "assert box.items == [1]",
         new="class Box:\n    def __init__(self):\n        self.items = []\n"
         "    def add(self, x):\n        self.items.append(x)\n",
+    ),
+    "returns_a_function": body(
+        None, "assert MOD.doubler()(2) == 4", new=f"{BUG}def doubler():\n    return double\n"
+    ),
+    "returns_a_callable_object": body(
+        None, "assert MOD.adder()(2) == 4", old=ADDER, new=f"{ADDER}def adder():\n    return Add()\n"
     ),
     "new_generator": body(
         None, "assert list(MOD.ones(2)) == [1, 1]",

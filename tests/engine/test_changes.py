@@ -86,6 +86,12 @@ def test_a_new_data_file_is_a_new_row(repo):
     assert (result.status, rows(result)) == (0, {"test_files[3]": "proven"})
 
 
+def test_a_test_may_be_renamed_with_its_function(repo):
+    result = verify(repo, {path: text.replace("half", "halve") for path, text in BASE.items()})
+    assert (result.status, rows(result)) == (0, {"test_halve": "proven"})
+    assert list(result.json["suite"]["changed_expectations"]) == [f"{OLD_TESTS}::test_halve"]
+
+
 def test_removing_an_xfail_is_a_changed_test(repo):
     base = {NEW_TESTS: PLAIN.replace("def test", "@pytest.mark.xfail\ndef test")}
     assert rows(verify(repo, FIXED, base=base)) == {"test_double": "proven"}
