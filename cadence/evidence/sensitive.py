@@ -147,13 +147,14 @@ class Mutator:
         if catch == "assertion":
             return "an assertion"
         sites, _ = self._examiner.assertions.ran(test)
-        is_strong = test.kind == "doctest" or any(each.strength == "value" for each in sites)
+        strengths = {"value"} if test.kind == "doctest" else {each.strength for each in sites}
         leaves_nothing = is_final and not missed
-        if catch == "crash" and (is_strong or leaves_nothing):
+        if catch == "crash" and ("value" in strengths or ("truth" in strengths and leaves_nothing)):
             return "a crash in the code"
-        if catch == "presence" and (is_strong or leaves_nothing):
+        if catch == "presence" and ("value" in strengths or leaves_nothing):
             return "an assertion"
-        return "an exception" if catch == "exception" and is_strong and leaves_nothing else ""
+        is_sound = "value" in strengths and leaves_nothing
+        return "an exception" if catch == "exception" and is_sound else ""
 
     def _survivors(self, tried: list[Mutant], own: list[str], holds: bool) -> list[Survivor]:
         """Once a criterion is proven, a mutant that any other's test notices is no news."""
