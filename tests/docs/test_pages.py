@@ -1,0 +1,28 @@
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from tests.docs.pages import PAGES, ROOT, anchors, links
+
+
+def words(*pages):
+    """As `wc -w` counts them."""
+    return sum(len(page.read_text("utf-8").split()) for page in pages)
+
+
+def test_the_manual_is_short():
+    assert words(*PAGES) < 12_000
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = PAGES
+    assert {page.relative_to(ROOT).as_posix() for page in pages} - set(links(readme)) == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_into_the_project_resolves(page):
+    for link in map(urlsplit, links(page)):
+        if not link.scheme:
+            target = page.parent / unquote(link.path) if link.path else page
+            assert target.exists(), link.geturl()
+            assert not link.fragment or link.fragment in anchors(target), link.geturl()
