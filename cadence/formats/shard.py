@@ -55,6 +55,7 @@ def _record(data: dict[str, Any]) -> Record:
         foreign=dict(data["foreign"]),
         status=data["status"],
         stopped=data["stopped"],
+        cpu_seconds=float(data["cpu_seconds"]),
     )
 
 
