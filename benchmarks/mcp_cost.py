@@ -139,6 +139,7 @@ def building_calls(server: Server, root: Path) -> Iterator[tuple[str, Any]]:
     yield "settle", (settled := server.call("settle"))
     assert not settled["isError"], settled
     yield "verify_phase", server.call("verify_phase", **ONE)
+    yield "memory_search", server.call("memory_search", query="fees")
 
 
 def print_tokens(server: Server, replies: list[tuple[str, Any]], count: Count) -> None:

@@ -94,7 +94,7 @@ class Memory:
         self._require_store()
         with ledger.writing(self._store):
             origins = {row["event"] or row["id"] for row in map(self._row, ids)}
-            related = "WHERE id = ?1 OR event = ?1"
+            related = "WHERE ? IN (id, event)"
             gone = sorted(
                 {row["id"] for each in origins for row in self._store.rows(related, each)}
             )

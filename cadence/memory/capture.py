@@ -147,8 +147,9 @@ def _status(payload: Mapping[str, Any]) -> int | None:
     if payload["hook_event_name"] == "PostToolUseFailure":
         code = text_at(payload, "error").partition("\n")[0].removeprefix("Exit code ")
         return int(code) if code.isdecimal() else None
-    if isinstance(payload.get("tool_response"), dict):
-        return None if _is_unfinished(payload) else 0
+    if isinstance(response := payload.get("tool_response"), dict):
+        # After `make && grep x`, the host takes exit 1 for "no match", whichever of them gave it.
+        return None if _is_unfinished(payload) or response.get("returnCodeInterpretation") else 0
     return _status_in_transcript(payload)
 
 

@@ -164,6 +164,8 @@ def _split(call: Call) -> tuple[list[str], list[str]]:
     targets, options = [], []
     words = iter(call.arguments)
     for word in words:
+        if call.tool not in READ_IN_DETAIL and word.removeprefix("-j").isdecimal():
+            continue  # The number of jobs.
         if not word.startswith("-"):
             targets += _expanded(call, word)
             continue
@@ -172,7 +174,7 @@ def _split(call: Call) -> tuple[list[str], list[str]]:
             name, value = word[:2], word[2:].removeprefix("=")
         elif word in with_value:
             value = next(words, "")
-        is_cluster = word == "--" or (not value and set(name[1:]) <= set("qvxsl"))
+        is_cluster = word == "--" or (not value and set(name[1:]) <= set("qvxslj"))
         is_cosmetic = name in _COSMETIC.split() and (call.tool in READ_IN_DETAIL or name[2:])
         if not (is_cluster or is_cosmetic):
             options.append(f"{name}={value}" if value else name)

@@ -6,6 +6,7 @@ import re
 
 from cadence.ambient.events import clipped
 from cadence.memory import tree
+from cadence.memory.commands import READ_IN_DETAIL
 from cadence.memory.notes import note
 from cadence.memory.place import OBSERVED
 from cadence.memory.repository import Repository, digest
@@ -26,6 +27,8 @@ def notes_of(run: Run, later: list[Run], repository: Repository, now: Tree) -> l
     kept["failures"], kept["passes"] = {}, []
     if run["passed"]:
         return [_claim(kept, repository, now)]
+    if run["tool"].endswith(" install") and run["targets"] not in ([], ["."]):
+        return []  # Trying to install some package says nothing of the project.
     if only_an_option_failed(run) and any(each.startswith("--cadence") for each in run["options"]):
         return []  # The loop's own brief tells of unproven criteria.
     threads = [_thread(kept, *failure, repository, now) for failure in run["failures"].items()]
@@ -54,6 +57,8 @@ def _thread(run: Run, item: str, detail: str, repository: Repository, now: Tree)
         else:  # A test's parameters are free text.
             name, detail = f"{name}[…]", f"{bracket}{parameters} {detail}"
         key, text = f"thread {run['tool']} {item}", f"{clipped(name, 200)} fails in {_command(run)}"
+    elif run["tool"] in READ_IN_DETAIL:
+        evidence["anchor"] = run["targets"][0].partition("::")[0]
     return note("thread", OBSERVED, run["tool"], text, detail, key, evidence)
 
 

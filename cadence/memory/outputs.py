@@ -34,7 +34,7 @@ _FAILED = (
     r"| +[1-9]\d* failing|test result: FAILED|make(?:\[\d+\])?: \*\*\* |npm (?:error|ERR!) )"
 )
 _PASSED = r"(?m)^(?:[#\u2139] fail 0| *Tests:? +(?:\d+ \w+, )*[1-9]\d* passed| +[1-9]\d* passing)"
-_COMPLAINT = r"(?m)^ *(?:not ok |FAIL|[\u25cf\u2716\u00d7] |\d+\) |.{0,80}\b[Ee]rror\b).*"
+_COMPLAINT = r"(?m)^ *(?:not ok |FAIL|[\u25cf\u2716\u00d7] |\d+\) |.{0,80}[Ee]rror\b).*"
 
 
 def runs_of(
@@ -46,16 +46,27 @@ def runs_of(
     for call in calls:
         run = call.as_run(repository)
         own = call.owns_failure if status else call.owns_success
-        if own and status in (*_NOT_STARTED, *(_PYTEST_MISUSED if call.tool == "pytest" else ())):
+        if _never_started(call, output, status if own else None):
             continue
         alike = [each for each in calls if _kind(each) == _kind(call)]
         part = _part(output, call, alike)
         if part is not None:
             _Reader(run, repository, call.folder, part).read()
-        _settle(run, part or output, status if own else None)
+        said = (part or output).replace(f"{repository.root}/", "")
+        _settle(run, said, status if own else None)
         if run["passed"] is not None:
             runs.append(run)
     return runs
+
+
+def _never_started(call: Call, output: str, status: int | None) -> bool:
+    """A mistyped command is not a failure of the project, and no later run would close it."""
+    if status in _NOT_STARTED or (call.tool == "pytest" and status in _PYTEST_MISUSED):
+        # pytest reports a conftest.py that cannot be imported as misuse too.
+        return "while loading conftest" not in output
+    complaints = [f"No rule to make target '{word}'." for word in call.arguments]
+    complaints += [f": No module named {call.tool.split()[0]}", " Missing script: "]
+    return any(each in output for each in complaints)
 
 
 def _kind(call: Call) -> str:

@@ -124,4 +124,6 @@ def _spans(run: Run, earlier: Run) -> bool:
         return all(_reaches(run, target) for target in earlier["targets"])
     # The arguments of a test script narrow it; those of `make` choose something else.
     is_whole = run["tool"].endswith(" test") and run["targets"] in ([], ["./..."])
-    return run["folder"] == earlier["folder"] and (is_whole or run["targets"] == earlier["targets"])
+    mine, theirs = set(run["targets"]), set(earlier["targets"])
+    has_all = mine >= theirs if theirs else not mine
+    return run["folder"] == earlier["folder"] and (is_whole or has_all)

@@ -106,6 +106,11 @@ def test_a_bare_pytest_covers_only_its_testpaths(agent):
         ("false && pytest", "", 1),
         ("cd missing && pytest", "bash: cd: missing: No such file or directory", 1),
         ("grep FAILED log", FAILED, 1),
+        ("python -m pytest", "/usr/bin/python: No module named pytest", 1),
+        ("make tset", "make: *** No rule to make target 'tset'.  Stop.", 2),
+        ("npm run lint", 'npm error Missing script: "lint"', 1),
+        ("pip install reqests", "ERROR: No matching distribution found", 1),
+        ("mypy missing.py", "mypy: can't read file 'missing.py'", 2),
     ],
 )
 def test_a_run_that_never_started_opens_nothing(agent, command, output, status):
@@ -259,6 +264,22 @@ def test_a_build_is_judged_by_its_exit_status(agent, command):
     agent.saw(f"{command} && echo ok")
     assert agent.threads() == []
     assert f"`{command}` succeeded" in agent.start()
+
+
+def test_make_is_covered_by_more_targets_and_any_number_of_jobs(agent):
+    agent.saw("make -j4 test", "", 2)
+    response = {"stdout": "", "returnCodeInterpretation": "No matches found"}
+    given = {"tool_name": "Bash", "tool_input": {"command": "make test && grep x log"}}
+    agent.event("PostToolUse", tool_response=response, **given)
+    assert agent.threads() == ["make"]
+    agent.saw("make -j 2 lint test")
+    assert agent.threads() == []
+
+
+def test_real_pytest_whose_conftest_cannot_be_imported(agent):
+    agent.write("tests/conftest.py", "import missing\n")
+    agent.shell("pytest -q")
+    assert "No module named 'missing'" in agent.start()
 
 
 def test_only_commands_that_check_or_build_become_claims(agent):
