@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cadence import __version__
 from cadence.errors import FormatError
 from cadence.formats.workflow import render_workflow, workflow_name
-from cadence.workspace import git
-from cadence.workspace.files import read_text, write_text
-from cadence.workspace.project import folders_up
+from cadence.workspace import git, own_wheel
+from cadence.workspace.files import read_text, write_bytes, write_text
+from cadence.workspace.project import HOME, folders_up
 
 _PIP = "python -m pip install"
 _EXTRAS = "optional-dependencies"
@@ -24,7 +23,8 @@ _REQUIREMENTS = re.compile(r"((test|dev)[-_])?requirements([-_/](base|dev|tests?
 @dataclass(frozen=True)
 class Workflow:
     path: Path
-    is_new: bool
+    wheel: Path | None = None
+    """What it installs Cadence from, if it was written just now."""
 
 
 def write_workflow(root: Path) -> Workflow:
@@ -34,11 +34,13 @@ def write_workflow(root: Path) -> Workflow:
     path = top / ".github" / "workflows" / workflow_name(folder)
     for existing in (path, path.with_suffix(".yaml")):
         if existing.exists():
-            return Workflow(existing, is_new=False)
-    install = [*_installs(root), f"{_PIP} pytest-cadence=={__version__}"]
+            return Workflow(existing)
+    # We are on no index, where whoever took our name would run code in the user's CI.
+    write_bytes(wheel := root / HOME / own_wheel.NAME, own_wheel.packed())
+    install = [*_installs(root), f"{_PIP} {HOME}/{own_wheel.NAME}"]
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     write_text(path, render_workflow(_default_branch(root), folder, python, install))
-    return Workflow(path, is_new=True)
+    return Workflow(path, wheel)
 
 
 def _default_branch(root: Path) -> str:

@@ -26,13 +26,17 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace the file in one step: a crash or a full disk leaves the old text or the new."""
+    write_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Replace the file in one step: a crash or a full disk leaves the old data or the new."""
     path = Path(os.path.realpath(path))
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
-            file.write(text.encode(errors="backslashreplace"))
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():

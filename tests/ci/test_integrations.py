@@ -51,6 +51,19 @@ def test_the_workflow_installs_as_the_project_does(repo, files, command):
     assert command in steps(repo)[2]["run"].splitlines()
 
 
+def test_the_workflow_brings_cadence_along(repo, tmp_path):
+    repo.base({}).cadence("init", "--ci")
+    wheel = steps(repo)[2]["run"].split()[-1]
+    assert wheel in repo.git("ls-files", "--others", "--exclude-standard").splitlines()
+    only_it = ("--no-index", "--no-deps", "--no-cache", "--python", sys.executable)
+    done = run(repo, "uv", "pip", "install", *only_it, "--target", tmp_path / "site", wheel)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "site/bin/cadence-host-codex").exists()
+    assert (tmp_path / "site/cadence/views/html/templates/page.html").exists()
+    done = run(repo, tmp_path / "site/bin/cadence", "status", PYTHONPATH=str(tmp_path / "site"))
+    assert done.stdout.startswith("IDLE")
+
+
 def test_a_workflow_that_exists_is_kept(repo):
     result = repo.base({WORKFLOW: "mine"}).cadence("init", "--ci")
     assert (result.status, repo.read(WORKFLOW), "left as it is" in result.out) == (0, "mine", True)
