@@ -1,7 +1,12 @@
 """Changing the configuration."""
 
+from cadence.engine import plugins
+from cadence.errors import UsageError
 from cadence.formats.config import parse_config, with_value
+from cadence.formats.hooks import parse_rules
+from cadence.gates.runner import check_waivers
 from cadence.model.config import Config
+from cadence.model.review import ReviewerError
 from cadence.workspace.files import with_line_ends_of, write_text
 from cadence.workspace.project import Project, shown
 
@@ -10,5 +15,27 @@ def set_value(project: Project, key: str, typed: str) -> Config:
     path = project.home / "config.toml"
     with project.lock():
         changed = with_value(project.config_text(), shown(path), key, typed)
+        config = parse_config(changed, shown(path))
+        _check_usable(config, key)
         write_text(path, with_line_ends_of(path, changed))
-    return parse_config(changed, shown(path))
+    return config
+
+
+def _check_usable(config: Config, key: str) -> None:
+    """A value of the right type may still stop every later command."""
+    if key == "sealed":
+        check_waivers(plugins.gates(), (), config.sealed)
+    elif key == "hooks":
+        try:
+            parse_rules(config.hooks, "config.toml", may_grant=True)
+        except ValueError as error:
+            raise UsageError("That rule cannot be read.", str(error)) from error
+
+
+def reviewer_doubt(config: Config) -> str:
+    """Not an error: a reviewer is set up one key at a time, and its secret may be CI's alone."""
+    try:
+        plugins.reviewer(config.reviewer)
+    except ReviewerError as error:
+        return f"{error.message} {error.next_step}"
+    return ""

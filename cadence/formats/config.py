@@ -60,13 +60,16 @@ def _kinds(table: Any, prefix: str = "") -> dict[str, Any]:
 
 
 def _unknown(key: str) -> _WrongKey:
-    known = _kinds(Config)
     # A key typed below a table's header belongs to that table, which is rarely meant.
-    if (last := key.rpartition(".")[2]) in known:
+    if (last := key.rpartition(".")[2]) in _kinds(Config):
         return _WrongKey(key, f"unknown key `{key}`", f"Move `{last}` above the first [table].")
-    homes = (each for each in known if each.endswith(f".{last}"))
-    near = next(homes, "") or nearest(key.lower(), known)
-    return _WrongKey(key, f"unknown key `{key}`", f"Did you mean `{near}`?")
+    return _WrongKey(key, f"unknown key `{key}`", _suggestion(key))
+
+
+def _suggestion(key: str) -> str:
+    known, last = _kinds(Config), key.lower().rpartition(".")[2]
+    homes = (each for each in known if each.rpartition(".")[2] == last)
+    return f"Did you mean `{next(homes, '') or nearest(key.lower(), known)}`?"
 
 
 def _table(prefix: str, data: dict[str, Any], table: Any) -> Any:
@@ -115,19 +118,21 @@ def _line_of(key: str, text: str) -> int | None:
     return None if at is None else text.count("\n", 0, at) + 1
 
 
-def _kind_of(key: str) -> Any:
-    kinds, table = _kinds(Config), key.rpartition(".")[0]
-    if get_origin(kinds.get(table)) is Mapping:
-        return get_args(kinds[table])[1]
-    if key not in kinds:
-        raise UsageError(f"There is no key `{key}`.", _unknown(key.lower()).next_step)
-    return kinds[key]
+def _located(key: str) -> tuple[list[str], Any]:
+    """The names that lead to the key, and its type. A user's own name may hold dots, as `*.py`."""
+    kinds = _kinds(Config)
+    if key in kinds:
+        return key.split("."), kinds[key]
+    for table, kind in kinds.items():
+        name = key.removeprefix(f"{table}.").strip("\"'")
+        if get_origin(kind) is Mapping and key.startswith(f"{table}.") and name:
+            return [*table.split("."), name], get_args(kind)[1]
+    raise UsageError(f"There is no key `{key}`.", _suggestion(key))
 
 
 def values_of(config: Config, key: str = "") -> dict[str, Any]:
     """What is in force, by dotted name: every key, the keys of one table, or one key."""
-    if key:
-        _kind_of(key)
+    key = key and ".".join(_located(key)[0])
     flat = _flattened(config, "")
     return {
         name: each for name, each in flat.items() if not key or f"{name}.".startswith(f"{key}.")
@@ -148,9 +153,9 @@ def with_value(text: str, path: str, key: str, typed: str) -> str:
     import tomlkit
 
     _load(text, path)
-    *tables, name = key.split(".")
+    (*tables, name), kind = _located(key)
     document = home = tomlkit.parse(text)
-    value = _from_words(typed, _kind_of(key))
+    value = _from_words(typed, kind)
     for table in tables:
         if not isinstance(home.get(table), Mapping):
             home[table] = tomlkit.table()

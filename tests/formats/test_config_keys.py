@@ -64,3 +64,27 @@ def test_setting_a_key_mends_its_wrong_value_but_hides_no_other():
 def test_a_wrong_setting_is_a_usage_error(key, typed):
     with pytest.raises(UsageError):
         with_value("", PATH, key, typed)
+
+
+@pytest.mark.parametrize("name", ["*.py", '"*.py"'])
+@pytest.mark.parametrize("before", ["", '[checks]\nlint_commands = { "*.js" = "eslint" }\n'])
+def test_a_name_of_the_users_may_hold_dots(name, before):
+    key, old = f"checks.lint_commands.{name}", parse_config(before, PATH).checks.lint_commands
+    config = parse_config(with_value(before, PATH, key, "ruff check"), PATH)
+    assert config.checks.lint_commands == {**old, "*.py": "ruff check"}
+    assert values_of(config, key) == {"checks.lint_commands.*.py": "ruff check"}
+
+
+def test_a_setting_that_would_stop_later_commands_is_told_at_once(repo):
+    repo.base({}).cadence("init")
+    before = repo.read(".cadence/config.toml")
+    for key, value, said in (
+        ("hooks", "foo", "`decision`"),
+        ("sealed", "evidence-flor", "mean evidence-floor"),
+        ("PROFILE", "strict", "mean `profile`"),
+        ("models.", "x", "no key"),
+    ):
+        result = repo.cadence("config", "set", key, value)
+        assert (result.status, said in result.err) == (2, True), result.err
+    assert repo.read(".cadence/config.toml") == before
+    assert "No reviewer is called" in repo.cadence("config", "set", "reviewer.provider", "x").err
