@@ -13,13 +13,15 @@ _WAIVERS = (
     *("--waive", "--force", "--pass-all", "--allow-", "--evidence-floor-bypass"),
     *("--no-approve", "--no-interactive"),
 )
+_TAKE_TEXT = ("--notes", "--reason", "--title")
 _EDITORS = ("rm", "mv", "tee", "truncate", "unlink")
 
 
 def before_command(snapshot: Snapshot, command: Command) -> Answer:
-    if not command.starts("cadence") or "--help" in command.words:
+    if not command.starts("cadence"):
         return Answer()
-    what = _excuse(snapshot, command)
+    command = Command(_without_texts(command.words), [])
+    what = "" if "--help" in command.words else _excuse(snapshot, command)
     return Answer(ASK, f"Cadence: {what} is the user's decision.") if what else Answer()
 
 
@@ -29,7 +31,7 @@ def before_mcp_call(snapshot: Snapshot, event: Event) -> Answer:
     words = event.tool.rpartition("__")[2].split("_")
     words += [str(given[name]) for name in ("phase", "num") if name in given]
     words += ["--waive" for name in given if name.startswith(("allow", "force", "waive"))]
-    words += [f"--ac={given['ac']}"] if "ac" in given else []
+    words += ["--ac-pass"] if "pass" in str(given.get("ac")).lower() else []
     return before_command(snapshot, Command(words, []))
 
 
@@ -43,6 +45,16 @@ def written_by(command: Command) -> list[str]:
     return command.redirects + (names[-1:] if program == "cp" else [])
 
 
+def _without_texts(words: list[str]) -> list[str]:
+    """A note may begin like a flag, and is none."""
+    kept, rest = [], iter(words)
+    for word in rest:
+        kept.append(word)
+        if word in _TAKE_TEXT:
+            next(rest, "")
+    return kept
+
+
 def _excuse(snapshot: Snapshot, command: Command) -> str:
     words = command.words
     if command.starts("cadence", "slash"):
@@ -53,16 +65,23 @@ def _excuse(snapshot: Snapshot, command: Command) -> str:
         return "a grant of trust"
     if command.starts("cadence", "draft", "approve") and _approves_again(snapshot, words[3:]):
         return f"approving {snapshot['draft']} a second time"
-    if command.starts("cadence", "config", "set") and snapshot["contract_path"]:
-        return "changing the configuration of approved work"
+    is_bound = snapshot["contract_path"] or snapshot["rules"]
+    if command.starts("cadence", "config", "set") and is_bound:
+        return "changing the gates and rules that this work is held to"
     if words[1:2] not in (["settle"], ["draft"], ["spec"], ["build"], ["done"]):
         return ""
     if "--dry-run" in words or command.starts("cadence", "draft", "new"):
         return ""
     if any(word.startswith(_WAIVERS) for word in words):
         return "a waiver"
-    vouches = any(word == "--ac-pass" or "=pass" in word.lower() for word in words)
-    return "an attestation" if vouches and words[1] == "settle" else ""
+    return _at_settle(words) if words[1] == "settle" else ""
+
+
+def _at_settle(words: list[str]) -> str:
+    if any(word.startswith("--base") for word in words):
+        return "settling against another base than the approved one"
+    verdicts = (word.partition(":")[0].rpartition("=")[2].strip().lower() for word in words)
+    return "an attestation" if "--ac-pass" in words or "pass" in verdicts else ""
 
 
 def _approves_again(snapshot: Snapshot, arguments: list[str]) -> bool:

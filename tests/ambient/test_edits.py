@@ -188,6 +188,9 @@ def test_the_user_is_asked_before_the_agent_excuses_itself(repo, claude, codex):
         "uv run cadence draft approve 01-work 1",
         "pytest && python -m cadence settle --waive evidence-floor --reason x",
         "cadence settle run --ac AC-1=pass:fine",
+        "cadence settle '--ac=AC-1= PASS:fine'",
+        "cadence settle --force --reason --dry-run",
+        "cadence settle --base HEAD~3",
         "cadence slash settle < arguments",
         "sed -i s/a/b/ .cadence/config.toml",
     ):
@@ -196,7 +199,8 @@ def test_the_user_is_asked_before_the_agent_excuses_itself(repo, claude, codex):
     for command in (
         "cadence settle --auto",
         "cadence draft approve 02-next 01",
-        "cadence done T1 --notes 'no --force needed'",
+        "cadence done T1 --notes '--force is now a flag'",
+        "cadence settle --ac 'AC-1=fail:it says x=pass'",
         "git commit -m 'cadence settle --waive x'",
     ):
         assert claude.before_shell(command) == {}, command
