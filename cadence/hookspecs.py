@@ -116,7 +116,7 @@ class Gate(Generic[_Seen]):
     """Returns no problems if the work may go on, or None if the gate does not apply to it."""
     order: int = 100
     within: str = ""
-    """A wider gate, whose waiver covers this one too."""
+    """A wider gate, whose waiver or seal covers this one too."""
     stages: tuple[Stage, ...] = ("settle",)
 
 

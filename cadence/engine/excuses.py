@@ -10,6 +10,7 @@ from cadence.engine.coverage import criterion_named
 from cadence.errors import UsageError
 from cadence.formats.ids import criterion_id
 from cadence.gates.proof import FLOOR, gate_of
+from cadence.gates.runner import under_seal
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.loop import Attestation, Summary, Waiver
@@ -33,9 +34,9 @@ def excuses_for(
 
 def spelled_out(waivers: Sequence[Waiver], config: Config) -> list[Waiver]:
     """`--force` is a waiver of each gate of settle that is not sealed."""
-    names = (
-        g.name for g in plugins.gates() if "settle" in g.stages and g.name not in config.sealed
-    )
+    gates = [gate for gate in plugins.gates() if "settle" in gate.stages]
+    sealed = under_seal(gates, config.sealed)
+    names = (gate.name for gate in gates if gate.name not in sealed)
     forced = [
         replace(each, gate=name) for name in names for each in waivers if each.gate == EVERY_GATE
     ]

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from cadence.engine.phase_history import History
 from cadence.engine.phase_proof import shortfall
-from cadence.engine.plugins import plugins
+from cadence.engine.plugins import gates, plugins
 from cadence.evidence.commands import ending
 from cadence.evidence.lab import Lab
 from cadence.evidence.ledger import RESTORE, Entry, Ledger
 from cadence.evidence.standing import Standing, with_losses
 from cadence.formats.ids import criterion_id
 from cadence.gates.proof import COVERAGE, FLOOR
+from cadence.gates.runner import under_seal
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, Problem
 from cadence.model.recheck import ClaimedCriterion, PhaseResult, Rechecked, Status
@@ -48,7 +49,8 @@ class Recheck:
         )
 
     def _broken_seals(self, entry: Entry) -> Iterator[Problem]:
-        for gate in sorted({w.gate for w in entry.claims.waivers} & {*self._project.config.sealed}):
+        sealed = under_seal(gates(), self._project.config.sealed)
+        for gate in sorted({each.gate for each in entry.claims.waivers} & sealed):
             yield Problem(f"{entry.path} waives {gate}, which is sealed.", "Meet the gate.")
 
     def _criterion(

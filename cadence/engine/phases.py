@@ -103,11 +103,12 @@ def tasks_of(phase: Phase, draft: Draft) -> dict[str, TaskProgress]:
 
 
 def profile_of(project: Project, phase: Phase, draft: Draft) -> Profile:
+    """A DRAFT may ask for more than its project does, and never for less."""
     typed = str(draft.front.get("profile") or project.config.profile).strip().lower()
     if typed not in get_args(Profile):
         step = f"Use one of: {', '.join(get_args(Profile))}."
         raise FormatError(shown(phase.draft_path), None, f"unknown profile `{typed}`", step)
-    return cast(Profile, typed)
+    return max(cast(Profile, typed), project.config.profile, key=get_args(Profile).index)
 
 
 def active_phase(project: Project) -> Phase:

@@ -160,9 +160,8 @@ class _Compiler:
 
 def _blocks_strays(contract: Contract) -> bool:
     """As it was approved, so that editing the DRAFT lifts nothing."""
-    terms = contract.terms
-    mode = terms.get("front matter: boundaryEnforcement") or terms.get("config.toml: boundaries")
-    return (mode or "").lower() == "block"
+    names = ("front matter: boundaryEnforcement", "config.toml: boundaries")
+    return any(contract.terms.get(name, "").lower() == "block" for name in names)
 
 
 def _next_step(now: Status) -> str:

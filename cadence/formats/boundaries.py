@@ -26,4 +26,5 @@ def forbidden_paths(texts: Iterable[str]) -> list[str]:
 
 
 def blocks_strays(config: Config, draft: Draft) -> bool:
-    return str(draft.front.get("boundaryEnforcement", config.boundaries)).strip().lower() == "block"
+    asked = str(draft.front.get("boundaryEnforcement")).strip().lower()
+    return "block" in (asked, config.boundaries)

@@ -1,12 +1,10 @@
 """The gates of approval that need no model."""
 
 from collections.abc import Iterator
-from typing import get_args
 
-from cadence.formats.boundaries import forbidden_paths
+from cadence.formats.boundaries import blocks_strays, forbidden_paths
 from cadence.formats.globs import matches_any
 from cadence.hookspecs import Gate, Outcome, Work, hookimpl
-from cadence.model.config import Profile
 from cadence.model.draft import Task
 from cadence.model.proof import Problem
 from cadence.workspace.files import read_text
@@ -47,9 +45,10 @@ def _wrong_settings(work: Work) -> Iterator[Problem]:
 
 
 def _doubts(work: Work) -> Iterator[str]:
-    profiles = get_args(Profile)
-    if profiles.index(work.profile) < profiles.index(work.config.profile):
-        yield f"The DRAFT lowers the profile from {work.config.profile} to {work.profile}."
+    mode = "block" if blocks_strays(work.config, work.draft) else "warn"
+    for key, holds in (("profile", work.profile), ("boundaryEnforcement", mode)):
+        if (asked := str(work.draft.front.get(key) or holds).strip().lower()) != holds:
+            yield f"`{key}: {asked}` is looser than the project's `{holds}`, which holds."
     ruled_out = forbidden_paths(work.draft.boundaries)
     for task in work.draft.tasks:
         for path in task.files:

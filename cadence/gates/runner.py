@@ -11,6 +11,11 @@ from cadence.model.loop import GateResult, Waiver
 from cadence.model.proof import Problem
 
 
+def under_seal(gates: Sequence[Gate[Any]], sealed: Sequence[str]) -> set[str]:
+    """A seal covers the gates within: or removing a weak test would make its criterion waivable."""
+    return {*sealed, *(gate.name for gate in gates if gate.within in sealed)}
+
+
 def check_waivers(
     gates: Sequence[Gate[Any]], waivers: Sequence[Waiver], sealed: Sequence[str]
 ) -> None:
@@ -23,7 +28,7 @@ def check_waivers(
     for waiver in waivers:
         if not waiver.reason.strip():
             raise UsageError("A waiver needs its reason.", "Add `--reason TEXT`.")
-        if waiver.gate in sealed:
+        if waiver.gate in under_seal(gates, sealed):
             raise CadenceError(
                 f"{waiver.gate} is sealed in .cadence/config.toml, and cannot be waived.",
                 "Meet the gate, or report what stops you: `cadence block TASK --notes WHY`.",
@@ -54,7 +59,7 @@ def _outcome(gate: Gate[Any], work: Work) -> Outcome | None:
 
 
 def _result(gate: Gate[Any], outcome: Outcome, work: Work) -> GateResult:
-    sealed, problems = gate.name in work.config.sealed, tuple(outcome.problems)
+    sealed, problems = gate.name in under_seal([gate], work.config.sealed), tuple(outcome.problems)
     if sealed and not outcome.ran and not problems:
         step = "Run it where it can run, or take it out of `sealed`."
         problems = (Problem(f"It is sealed, and did not run: {outcome.note}.", step),)

@@ -121,6 +121,12 @@ def test_force_does_not_open_a_sealed_gate(repo, proven):
     assert repo.settle("--force").refused == ["structural-verifier"]
 
 
+def test_a_sealed_floor_is_not_opened_by_having_no_test_at_all(repo):
+    configured(repo, sealed="evidence-floor").approved()
+    assert "is sealed" in repo.settle("--allow-missing-coverage").err
+    assert repo.settle("--force").refused == ["test-coverage"]
+
+
 def test_several_verdicts_may_follow_one_flag(repo, proven):
     configured(repo).approved("- kind: manual", "- kind: manual")
     result = repo.cadence("settle", "--ac", "AC-1=pass:a", "AC-2=pass:b", "run", "--json")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from cadence.ambient.checkout import Checkout
+from cadence.engine.snapshot import compile_snapshot
 from cadence.formats.boundaries import forbidden_paths
 from cadence.gates.matrix import gates_for
 from tests.support.repo import DRAFT, draft_text
@@ -37,10 +39,16 @@ def test_the_soft_cap_needs_a_waiver_which_the_summary_shows(repo, proven):
     assert "soft-cap: A rename (not confirmed" in repo.read(DRAFT.replace("DRAFT", "SUMMARY"))
 
 
-def test_a_draft_may_set_its_profile_and_lowering_it_is_shown(repo, proven):
-    configured(repo, profile="strict").approved(front="profile: Auto")
-    assert repo.cadence("status", "--json").json["profile"] == "auto"
-    assert "from strict to auto" in gates(repo.settle())["coherence-check"]["warnings"][0]
+def test_a_draft_may_tighten_the_projects_settings_and_not_loosen_them(repo, proven):
+    configured(repo, profile="standard", boundaries="block")
+    repo.approved(front="profile: Auto\nboundaryEnforcement: warn").write({"stray.py": ""})
+    assert repo.cadence("status", "--json").json["profile"] == "standard"
+    assert compile_snapshot(Checkout(str(repo.root)))["blocks_strays"]
+    result = repo.settle()
+    assert result.refused == ["boundary-scan"]
+    assert ["looser" in each for each in gates(result)["coherence-check"]["warnings"]] == [True] * 2
+    repo.edit(DRAFT, "Auto", "strict")
+    assert repo.cadence("status", "--json").json["profile"] == "strict"
 
 
 @pytest.mark.parametrize("front", ["profile: strikt", "boundaryEnforcement: blok"])
