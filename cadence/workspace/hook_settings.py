@@ -18,13 +18,14 @@ IsOurs = Callable[[Entry], bool]
 
 # An entry that went into an empty list, object or file says so, and that container outlives it.
 _KEEP = "_keep"
+_TAG = "_managedBy"
 _MEND = "Correct it and try again. The file was not changed."
 
 
 def entry(command: str, matcher: str = "", owner: str = "") -> Entry:
     made: Entry = {"matcher": matcher} if matcher else {}
     made["hooks"] = [{"type": "command", "command": command}]
-    return made | {"_managedBy": owner} if owner else made
+    return made | {_TAG: owner} if owner else made
 
 
 def installed(path: Path, is_ours: IsOurs) -> dict[str, list[Entry]]:
@@ -124,10 +125,25 @@ def _without_last(text: str, event: str, is_ours: IsOurs) -> str | None:
     settings = jsonc.loads(text)
     entries = settings["hooks"][event]
     index = max(at for at, item in enumerate(entries) if isinstance(item, dict) and is_ours(item))
-    keep = entries[index].get(_KEEP)
+    if (
+        _TAG in (item := entries[index])
+        and isinstance(hooks := item.get("hooks"), list)
+        and hooks[1:]
+    ):
+        return _handed_over(text, ("hooks", event, index), item)
+    keep = item.get(_KEEP)
     if len(entries) > 1 or keep == "event":
         return jsonc.remove(text, ("hooks", event, index))
     if len(settings["hooks"]) > 1 or keep == "hooks":
         return jsonc.remove(text, ("hooks", event))
     text = jsonc.remove(text, ("hooks",))
     return None if text.strip() == "{}" and keep != "file" else text
+
+
+def _handed_over(text: str, place: jsonc.Place, item: Entry) -> str:
+    """Our entry holds one command. If the user has put theirs beside it, the entry is theirs."""
+    ours = (at for at, each in enumerate(item["hooks"]) if "cadence-host-" in str(each))
+    text = jsonc.remove(text, (*place, "hooks", next(ours, 0)))
+    for key in item.keys() & {_TAG, _KEEP}:
+        text = jsonc.remove(text, (*place, key))
+    return text

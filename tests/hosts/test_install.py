@@ -144,3 +144,14 @@ def test_diagnosis_fires_the_hook_and_names_what_a_host_cannot_do(repo):
     assert (broken.ok, broken.is_warning, fired.ok) == (False, False, True)
     assert "trusted project" in warnings[0].message
     assert "rule 1 becomes `deny_tool`" in warnings[-1].message
+
+
+@pytest.mark.parametrize(("again", "at"), [("install", 0), ("uninstall", 1)])
+def test_a_command_that_the_user_put_into_our_entry_stays(repo, host, again, at):
+    run(host, repo, "install")
+    settings, mine = json.loads(repo.read(host.settings)), {"type": "command", "command": "mine"}
+    ours = json.loads(json.dumps(settings["hooks"]["Stop"]))
+    settings["hooks"]["Stop"][0]["hooks"].insert(at, mine)
+    run(host, repo.write({host.settings: json.dumps(settings, indent=2)}), again)
+    left = json.loads(repo.read(host.settings))["hooks"]["Stop"]
+    assert left == [{"hooks": [mine]}, *(ours if again == "install" else [])]
