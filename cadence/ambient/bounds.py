@@ -60,7 +60,7 @@ def protection(path: str) -> str:
     if not home:
         return ""
     if inner.partition("/")[0] == "local":
-        return f"Cadence: {path} is evidence, written by test runs alone. Run `pytest --cadence`."
+        return f"Cadence: {path} is evidence, written by test runs alone. Run `cadence verify coverage`."
     why = next((why for ending, why in _RECORDS.items() if inner.endswith(ending)), "")
     return why and f"Cadence: {path} {why}."
 

@@ -13,8 +13,8 @@ _MOST_CRITERIA = 5
 _MOST_BYTES = 110
 _WAITING = ("BLOCKED", "NEEDS_CONTEXT")
 _WAY_OUT = (
-    "Link tests with @pytest.mark.ac and run `pytest --cadence`. If the work cannot be done, "
-    "say so with `cadence block TASK --notes WHY`."
+    "Link tests with @pytest.mark.ac and run `cadence verify coverage` (or `pytest --cadence`). "
+    "If the work cannot be done, say so with `cadence block TASK --notes WHY`."
 )
 
 

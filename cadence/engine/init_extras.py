@@ -31,7 +31,7 @@ Then it returns "Hello, Ada!"
 ### T1: Write greet and its test
 - files: `**/greeting.py`
 - action: write `greet`, and a test marked `@pytest.mark.ac("AC-1")`
-- verify: pytest --cadence
+- verify: cadence verify coverage
 - done: AC-1
 """
 

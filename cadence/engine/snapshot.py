@@ -136,7 +136,9 @@ class _Compiler:
         snapshot["criteria"] = standings(draft, snapshot["tasks"], None)
         if not (stamp := snapshot["sources"][name]):
             return
-        with stored.reading(read_text(path), name, SCHEMA, "Run `pytest --cadence`.") as report:
+        with stored.reading(
+            read_text(path), name, SCHEMA, "Run `cadence verify coverage`."
+        ) as report:
             if report["draft"] == draft.id:
                 snapshot["criteria"] = standings(draft, snapshot["tasks"], report)
                 snapshot["evidence"], snapshot["evidence_at"] = report["files"], stamp[0]
@@ -166,7 +168,7 @@ def _blocks_strays(contract: Contract) -> bool:
 
 def _next_step(now: Status) -> str:
     if now.moves[0].name == "record-task":
-        return f"build the task, run `pytest --cadence`, then `{now.command}`. {now.reason}"
+        return f"build the task, run `cadence verify coverage`, then `{now.command}`. {now.reason}"
     if now.moves[0].name.endswith("-approve"):
         return f"ask the user for `{now.command}`. {now.reason}"
     return f"`{now.command}`" + ("" if now.position == "IDLE" else f". {now.reason}")

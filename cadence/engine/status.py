@@ -135,8 +135,7 @@ def _with_draft(project: Project, phase: Phase) -> Status:
         return _plain(project, position, _mend("draft", error), of=phase)
     tasks = tasks_of(phase, draft)
     if position == "BUILD":
-        verify = "cadence verify coverage" if project.config.junit.command else "pytest --cadence"
-        moves = _in_build(draft, tasks, verify)
+        moves = _in_build(draft, tasks)
     elif was_begun_elsewhere(project, phase):
         position, reason = "BUILD", "The TypeScript tool began it, and froze no contract."
         moves = [Move("draft-approve", f"cadence draft approve {phase.arguments}", reason)]
@@ -146,7 +145,7 @@ def _with_draft(project: Project, phase: Phase) -> Status:
     return Status(_name(project), profile, position, tuple(moves), phase, draft, tasks)
 
 
-def _in_build(draft: Draft, tasks: Mapping[str, TaskProgress], verify: str) -> list[Move]:
+def _in_build(draft: Draft, tasks: Mapping[str, TaskProgress]) -> list[Move]:
     waiting = {each.id: each for each in draft.tasks if tasks[each.id].status not in FINISHED}
     if not waiting:
         return [
@@ -162,7 +161,7 @@ def _in_build(draft: Draft, tasks: Mapping[str, TaskProgress], verify: str) -> l
     moves = [_work_on(each, tasks[each.id]) for each in ranked[: MOST_MOVES - 1]]
     if tasks[ranked[0].id].status in STUCK:
         return [*moves, Move("abandon", "cadence draft abandon --reason WHY", "Or give it up.")]
-    return [*moves, Move("verify", verify, "See how far each criterion is proven.")]
+    return [*moves, Move("verify", "cadence verify coverage", "See how far the proof is.")]
 
 
 def _work_on(task: Task, progress: TaskProgress) -> Move:

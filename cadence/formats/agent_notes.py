@@ -12,7 +12,7 @@ _OURS = f"""\
 Work here is planned in a DRAFT, and is done only when `cadence settle` accepts it.
 
 - `cadence next` gives the next command.
-- Link each test to its criterion with `@pytest.mark.ac("AC-1")`, and run `pytest --cadence`.
+- Link each test to its criterion with `@pytest.mark.ac("AC-1")`, and run `cadence verify coverage`.
 - Never weaken a criterion or a test, and leave waivers and attestations to the user.
 - If the work cannot be done, say so: `cadence block TASK --notes "why"`.
 {_END}"""

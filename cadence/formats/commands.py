@@ -42,7 +42,7 @@ COMMANDS = {
         "draft approve",
         "Approve a DRAFT and freeze its contract",
         "Once it is approved, build the first task. Link each test to its criterion with "
-        '`@pytest.mark.ac("AC-1")`, and check with `pytest --cadence`.',
+        '`@pytest.mark.ac("AC-1")`, and check with `cadence verify coverage`.',
         "[PHASE NUM]",
     ),
     "check": Command(

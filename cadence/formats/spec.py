@@ -53,7 +53,7 @@ _SEEDED = """\
 ### T1: _(name)_
 - files: _(paths that it changes)_
 - action: _(what to do)_
-- verify: pytest --cadence
+- verify: cadence verify coverage
 - done: {done}
 
 ## Boundaries

@@ -55,7 +55,7 @@ Replace each placeholder. Link a test to its criterion with @pytest.mark.ac("AC-
 ### T1: _(name)_
 - files: _(paths that it changes)_
 - action: _(what to do)_
-- verify: pytest --cadence
+- verify: cadence verify coverage
 - done: AC-1
 
 ## Boundaries

@@ -29,7 +29,9 @@ def tasks_are_finished(settling: Settling) -> list[Problem]:
 
 
 def tasks_say_how_to_verify(settling: Settling) -> list[Problem]:
-    step = "Add one to the DRAFT, such as `- verify: pytest --cadence`. That needs no approval."
+    step = (
+        "Add one to the DRAFT, such as `- verify: cadence verify coverage`. That needs no approval."
+    )
     return [
         Problem(f"{task.id} is done, and has no `verify:` line.", step)
         for task in settling.draft.tasks

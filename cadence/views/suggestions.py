@@ -54,7 +54,7 @@ def skeleton_lines(done: "Skeletons") -> Iterator[str]:
         return
     yield f"Wrote {counted(len(done.tests), 'failing test')} to {shown(done.path)}:"
     yield from indented(table([(id, test.partition("::")[2]) for id, test in done.tests.items()]))
-    yield "Next: replace each `pytest.fail` with a real test, then run `pytest --cadence`."
+    yield "Next: replace each `pytest.fail` with a real test, then run `cadence verify coverage`."
 
 
 def skeleton_data(done: "Skeletons") -> dict[str, Any]:

@@ -51,7 +51,7 @@ def task_entry(step: Step, items: Sequence[tuple[Item, str]]) -> Entry:
     fields = {
         "files": ", ".join(map(code, step.files)),
         "action": inline(f"{step.text}{label} {step.details}"),
-        "verify": "pytest --cadence",
+        "verify": "cadence verify coverage",
         "done": ", ".join(id for item, id in items if serves(step, item)),
     }
     text = "\n".join(f"- {key}: {value}" for key, value in fields.items() if value)
