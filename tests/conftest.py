@@ -49,10 +49,12 @@ def repo(tmp_path):
 
 @pytest.fixture
 def proven(monkeypatch):
-    """For gates that do not look at the proof: skip the run of pytest, and call it all proven."""
+    """For gates that do not look at the proof: skip the run of pytest, and give these checks."""
+    checks = dict.fromkeys(CHECKS, YES)
 
     def prove(project, draft, contract, change, progress):
-        criteria = (CriterionProof(each, dict.fromkeys(CHECKS, YES)) for each in draft.criteria)
+        criteria = (CriterionProof(each, checks) for each in draft.criteria)
         return Report(draft.id, change.base, tuple(criteria), full=True, suite=Suite(0))
 
     monkeypatch.setattr("cadence.engine.settle._prove", prove)
+    return checks

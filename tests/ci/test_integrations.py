@@ -91,15 +91,30 @@ def test_actionlint_accepts_the_action_and_its_steps(repo):
     assert (done.returncode, done.stdout) == (0, "")
 
 
-@pytest.mark.parametrize("source", ["workflow", "action"])
-def test_a_pull_request_gets_six_checks_and_a_first_push_gets_four(fresh, source):
+def test_a_pull_request_gets_six_checks(fresh):
     fresh.cadence("init", "--ci")
-    step = (steps(fresh) if source == "workflow" else ACTION["runs"]["steps"])[-1]
     fresh.edit(TESTS, ASSERTION, "assert price(1) == 10")
-    done = run_step(fresh, step, VERIFY="phase", GITHUB_BASE_REF="main")
+    done = run_step(fresh, steps(fresh)[-1], GITHUB_BASE_REF="main")
     assert (done.returncode, "failed_before is no" in done.stdout) == (1, True)
-    done = run_step(fresh, step, VERIFY="phase", BEFORE="0" * 40)
-    assert (done.returncode, "2 hold" in done.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("source", ["workflow", "action"])
+def test_each_event_is_compared_with_what_it_follows(repo, source):
+    repo.base({}).cadence("init", "--ci")
+    step = (steps(repo) if source == "workflow" else ACTION["runs"]["steps"])[-1]
+    step = step | {"run": f'cadence() {{ echo "$@"; return 7; }}\n{step["run"]}'}
+    head = repo.git("rev-parse", "HEAD")
+    for event, more in (
+        ({"GITHUB_BASE_REF": "main"}, " --changed --base origin/main"),
+        ({"BEFORE": head}, f" --changed --base {head}"),
+        ({"BEFORE": "0" * 40}, ""),
+        ({"BEFORE": "f" * 40}, ""),
+    ):
+        done = run_step(repo, step, VERIFY="phase", **event)
+        assert (done.returncode, done.stdout.replace("=", " ")) == (
+            7,
+            f"verify phase --all{more}\n",
+        )
 
 
 def test_the_actions_inputs_are_not_code(fresh):

@@ -30,8 +30,8 @@ def statuses(result):
     return [each["status"] for phase in result.json["results"] for each in phase["perAc"]]
 
 
-def first_no(result):
-    checks = result.json["results"][0]["perAc"][0]["checks"]
+def first_no(result, at=0):
+    checks = result.json["results"][0]["perAc"][at]["checks"]
     return next(name for name, check in checks.items() if check["result"] == "no")
 
 
@@ -39,12 +39,6 @@ def move_main(repo):
     repo.git("checkout", "-q", "main")
     repo.write({"src/other.py": "LIMIT = 1\n"}).commit("Theirs")
     repo.git("checkout", "-q", "work")
-
-
-def test_an_honest_phase_is_proven_again(fresh):
-    result = changed(fresh)
-    assert (result.status, result.json["mode"], statuses(result)) == (0, "changed", ["proven"] * 2)
-    assert result.json["results"][0]["base"] == fresh.git("rev-parse", "origin/main")
 
 
 def test_a_change_that_touches_no_phase(fresh):
@@ -56,23 +50,11 @@ def test_a_change_that_touches_no_phase(fresh):
     assert (result.status, result.json["results"], result.json["testRun"]) == (0, [], None)
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "check"),
-    [
-        (ASSERTION, "assert price(1) == 10", "failed_before"),
-        ('@pytest.mark.ac("AC-1")\n', "", "linked"),
-    ],
-)
-def test_a_summary_that_claims_what_its_tests_do_not_show(fresh, old, new, check):
-    fresh.edit(TESTS, old, new)
-    result = changed(fresh)
-    assert (result.status, first_no(result)) == (1, check)
-
-
-def test_a_summary_cannot_hide_a_failing_test(fresh):
-    hidden = "import pytest\n@pytest.mark.ac('AC-1')\ndef test_hard():\n    assert 1 + 1 == 3\n"
+def test_a_summary_cannot_claim_an_unlinked_test_or_hide_a_failing_one(fresh):
+    fresh.edit(TESTS, '@pytest.mark.ac("AC-1")\n', "")
+    hidden = "import pytest\n@pytest.mark.ac('AC-2')\ndef test_hard():\n    assert 1 + 1 == 3\n"
     result = changed(fresh.write({"tests/test_hard.py": hidden}))
-    assert (result.status, first_no(result)) == (1, "passed")
+    assert (result.status, first_no(result), first_no(result, 1)) == (1, "linked", "passed")
 
 
 def test_a_summary_that_was_forged_for_a_weak_test(repo):
@@ -143,7 +125,9 @@ def test_work_that_landed_between_approval_and_settle(fresh):
     fresh.git("checkout", "work", "--", ".")
     landed = fresh.write({SUMMARY: None}).commit("Not settled yet")
     fresh.git("checkout", "work", "--", ".")
-    assert statuses(changed(fresh, landed)) == ["proven"] * 2
+    result = changed(fresh, landed)
+    assert (result.status, result.json["mode"], statuses(result)) == (0, "changed", ["proven"] * 2)
+    assert result.json["results"][0]["base"] == fresh.git("rev-parse", "origin/main")
 
 
 @pytest.fixture(scope="module")

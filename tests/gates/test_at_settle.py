@@ -6,6 +6,7 @@ import pytest
 
 from cadence.engine.bypasses import BYPASSES, EVERY_GATE
 from cadence.engine.plugins import gates as known_gates
+from cadence.model.proof import Check
 from tests.support.repo import DRAFT, draft_text
 from tests.support.work import CODE, HOLLOW, HONEST, SUMMARY, configured, gates, records, statuses
 
@@ -108,8 +109,9 @@ def test_each_bypass_flag_names_a_gate_and_is_hidden(repo):
         (["--evidence-floor-bypass", "AC-1:legacy"], [("evidence-floor", "AC-1")]),
     ],
 )
-def test_a_bypass_is_a_recorded_waiver_and_proves_nothing(repo, flags, waived):
-    configured(repo).approved().write(CODE | HOLLOW)
+def test_a_bypass_is_a_recorded_waiver_and_proves_nothing(repo, proven, flags, waived):
+    proven["asserted"] = Check("no", "it asserts nothing")
+    configured(repo).approved()
     assert repo.cadence("settle", "run", "--auto", *flags).status == 0
     summary = json.loads(repo.read(SUMMARY))
     assert [(each["gate"], each["criterion"]) for each in summary["waivers"]] == waived
@@ -121,7 +123,8 @@ def test_force_does_not_open_a_sealed_gate(repo, proven):
     assert repo.settle("--force").refused == ["structural-verifier"]
 
 
-def test_a_sealed_floor_is_not_opened_by_having_no_test_at_all(repo):
+def test_a_sealed_floor_is_not_opened_by_having_no_test_at_all(repo, proven):
+    proven["linked"] = Check("no", "no test is linked to it")
     configured(repo, sealed="evidence-floor").approved()
     assert "is sealed" in repo.settle("--allow-missing-coverage").err
     assert repo.settle("--force").refused == ["test-coverage"]
