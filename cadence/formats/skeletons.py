@@ -42,7 +42,7 @@ def function_names(
 
 def skeleton(draft_id: str, criterion: Criterion, name: str) -> str:
     reference = f"{draft_id}/{criterion.id}"
-    lines = [criterion.title, *criterion.text.split("\n")]
+    lines = "\n".join(dict.fromkeys([criterion.title, criterion.text])).split("\n")
     comments = (_comment(line) for line in lines if line and not line.startswith("```"))
     return "\n".join(
         [
