@@ -119,6 +119,13 @@ def test_labels_as_people_type_them(library, label):
     assert (len(found["criteria"]), found["left_out"]) == (2, 1)
 
 
+def test_stories_inside_one_acceptance_section(library):
+    text = f"## Acceptance Scenarios\n### Story 1\n1. {ONE}\n### Story 2\n1. {TWO}\n## End\n- x\n"
+    found = library.write({"spec.md": text}).imported("spec.md", "--only", "2")
+    assert (found["left_out"], found["notes"]) == (1, [])
+    assert [each.then for each in library.draft.criteria] == ["it ends"]
+
+
 def test_a_folder_of_features_is_one_draft(library):
     library.write(
         {"gherkin/more/fr.feature": "#language: fr\nFonctionnalité: f\nScénario: s\nSoit x"}

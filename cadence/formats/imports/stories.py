@@ -75,14 +75,19 @@ def _blocks(page: Page) -> Iterator[tuple[Group, list[Line]]]:
     """The lines under each acceptance label, and the story or requirement around them."""
     blocks: list[tuple[Group, list[Line]]] = []
     around: list[tuple[int, str]] = []
-    level = 0
+    level, is_section = 0, False
     for line in page.lines:
         heading = page.headings.get(line.number)
         if heading and (heading.level < LABEL or _GROUP.match(heading.title)):
             around = [each for each in around if each[0] < heading.level]
         if _label(page, line):
             level = heading.level if heading and heading.level < LABEL else max([3, *dict(around)])
+            is_section = heading is not None and heading.level < LABEL
             blocks.append((_group([title for _, title in around], len(blocks) + 1), []))
+            continue
+        # One acceptance section may hold all the stories.
+        if is_section and heading and 0 < level < heading.level and _GROUP.match(heading.title):
+            blocks.append((_group([heading.title], len(blocks) + 1), []))
             continue
         if level and _ends_block(page, line, level):
             level = 0
