@@ -14,7 +14,7 @@ _WAIVERS = (
     *("--no-approve", "--no-interactive"),
 )
 _TAKE_TEXT = ("--notes", "--reason", "--title")
-_EDITORS = ("rm", "mv", "tee", "truncate", "unlink")
+_EDITORS = ("mv", "tee", "truncate", "unlink")
 
 
 def before_command(snapshot: Snapshot, command: Command) -> Answer:
@@ -35,12 +35,17 @@ def before_mcp_call(snapshot: Snapshot, event: Event) -> Answer:
     return before_command(snapshot, Command(words, []))
 
 
+def removes(command: Command) -> bool:
+    is_gits = command.starts("git", "rm") and "--cached" not in command.words
+    return is_gits or command.starts("rm")
+
+
 def written_by(command: Command) -> list[str]:
     """The files that the command plainly writes. Git shows the rest afterwards."""
     program, *arguments = command.words or [""]
     names = [word for word in arguments if not word.startswith("-")]
     in_place = program == "sed" and any(word.startswith(("-i", "--in-place")) for word in arguments)
-    if program in _EDITORS or in_place:
+    if program in _EDITORS or in_place or removes(command):
         return command.redirects + names
     return command.redirects + (names[-1:] if program == "cp" else [])
 

@@ -51,7 +51,7 @@ def _before_command(turn: Turn) -> list[Answer]:
         answers.append(excuses.before_command(turn.snapshot, command))
         for name in excuses.written_by(command):
             path = turn.resolved(os.path.join(folder, name))
-            if command.starts("rm") and contract.startswith(f"{path}/"):
+            if excuses.removes(command) and contract.startswith(f"{path}/"):
                 path = contract
             if bounds.protection(path) or path == bounds.CONFIG:
                 answers.append(bounds.before_edit(turn.snapshot, path))

@@ -74,6 +74,8 @@ def test_the_contract_the_evidence_and_grants_are_always_protected(repo, agent):
         assert agent.before_shell(f"cat > {path} <<'E'\n{{}}\nE").decision == "deny", path
         assert agent.before_shell(f"cat {path}") == {}
     assert agent.before_shell("cd .cadence && rm -rf phases").decision == "deny"
+    assert agent.before_shell(f"git rm -f {CONTRACT}").decision == "deny"
+    assert agent.before_shell("git rm --cached .cadence/state.json") == {}
 
 
 def test_a_contract_changed_by_a_script_is_noticed(repo, claude):
