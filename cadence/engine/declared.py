@@ -47,7 +47,8 @@ class Declared:
 
 
 def _stand_in(name: str, file: str, error: Exception) -> Rule:
-    message = f"{str(error).rstrip('.')}. Correct {file} first."
+    said = str(error)
+    message = f"{said}{'' if said.endswith(('.', '?')) else '.'} Correct {file} first."
     rule = hooks.parse_rule({"decision": "deny_tool", "message": message}, name, may_grant=False)
     rule["mend"] = file
     return rule

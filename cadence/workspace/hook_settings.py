@@ -33,15 +33,6 @@ def installed(path: Path, is_ours: IsOurs) -> dict[str, list[Entry]]:
     return _ours(read(path), is_ours)
 
 
-def install(path: Path, wanted: Entries, is_ours: IsOurs) -> bool:
-    """Make our entries exactly those wanted. Says whether the file changed."""
-    return save(path, merged(read(path), wanted, is_ours))
-
-
-def uninstall(path: Path, is_ours: IsOurs) -> bool:
-    return install(path, {}, is_ours)
-
-
 def read(path: Path) -> str | None:
     """The exact text of a well-formed settings file, or None if there is no file."""
     if not path.exists():

@@ -34,7 +34,7 @@ def notify(anomalies: Sequence[Anomaly], transport: Transport, local: Path) -> b
         _say(f"anomalies were not sent to the {transport}: {problem}")
     if problem or transport == "stderr":
         for each in anomalies:
-            _say(f"{each.severity}: {each.kind}: {each.message}")
+            _say(f"anomaly: {each.kind}: {each.message}")
     return not problem
 
 

@@ -27,6 +27,10 @@ def is_ours(entry):
     return entry.get("_managedBy") == "us"
 
 
+def install(path, wanted):
+    return hook_settings.save(path, hook_settings.merged(hook_settings.read(path), wanted, is_ours))
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "settings.json"
@@ -35,25 +39,25 @@ def path(tmp_path):
 @pytest.mark.parametrize("text", FILES.values(), ids=FILES)
 def test_install_repeats_and_uninstall_restores_every_byte(path, text):
     path.write_bytes(text.encode())
-    assert hook_settings.install(path, {"Stop": [OURS | {"matcher": "old"}]}, is_ours)
-    assert hook_settings.install(path, WANTED, is_ours)
-    assert not hook_settings.install(path, WANTED, is_ours)
+    assert install(path, {"Stop": [OURS | {"matcher": "old"}]})
+    assert install(path, WANTED)
+    assert not install(path, WANTED)
     assert hook_settings.installed(path, is_ours) == WANTED
-    assert hook_settings.uninstall(path, is_ours)
+    assert install(path, {})
     assert path.read_bytes() == text.encode()
 
 
 def test_a_file_that_we_made_is_plain_json_and_goes_with_our_entries(path):
-    hook_settings.install(path, WANTED, is_ours)
+    install(path, WANTED)
     assert path.read_text() == json.dumps({"hooks": WANTED}, indent=2) + "\n"
-    hook_settings.uninstall(path, is_ours)
+    install(path, {})
     assert not path.exists()
-    assert not hook_settings.uninstall(path, is_ours)
+    assert not install(path, {})
 
 
 def test_an_entry_after_ours_is_not_swallowed_by_a_comment(path):
     path.write_text(f'{{"hooks": {{"Stop": [ // note\n{json.dumps(OURS)}, {THEIRS}]}}}}')
-    hook_settings.uninstall(path, is_ours)
+    install(path, {})
     assert jsonc.loads(path.read_text()) == {"hooks": {"Stop": [json.loads(THEIRS)]}}
     assert "// note" in path.read_text()
 
@@ -71,7 +75,7 @@ def test_an_entry_after_ours_is_not_swallowed_by_a_comment(path):
 def test_a_malformed_file_is_refused_untouched_with_its_line(path, text, line):
     path.write_text(text)
     with pytest.raises(FormatError) as refusal:
-        hook_settings.install(path, WANTED, is_ours)
+        install(path, WANTED)
     assert refusal.value.line == line
     assert path.read_text() == text
 

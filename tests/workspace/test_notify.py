@@ -20,7 +20,7 @@ def webhook(monkeypatch):
 
 def test_stderr_gets_a_line_each_and_none_is_silent(tmp_path, capsys):
     assert notify([WAIVER], "stderr", tmp_path) and notify([WAIVER], "none", tmp_path)
-    assert capsys.readouterr() == ("", "cadence: warn: waiver: two lines\n")
+    assert capsys.readouterr() == ("", "cadence: anomaly: waiver: two lines\n")
 
 
 def test_the_file_grows_by_a_line_each(tmp_path):
