@@ -60,6 +60,9 @@ def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
 
 
 def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
+    if report.suite and not report.suite.ran:
+        step = "If your tests need arguments, name their files as `testpaths` in pytest's settings."
+        return Problem("Product code changed, and plain `pytest` finds no test here.", step)
     if keep:
         return _not_kept(report, floor)
     if any(each.reaches(floor) for each in report.criteria):

@@ -1,9 +1,11 @@
 """Which checks that could fail a test really ran, and which one made it fail."""
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import Literal
 
 from cadence.evidence.change import Change
 from cadence.evidence.sites import CATCH_ALL, CHECKING, Site, always_fails, catches, sites_in
@@ -74,8 +76,12 @@ class Assertions:
     def _find_sites(self, function: Statement) -> list[Site]:
         return sites_in(function, self._change.now(function.path).body(function))
 
-    def behind(self, failure: Failure) -> Strength | None:
-        """The strength of the test's own assertion that failed, or None if it was a crash."""
+    def behind(self, failure: Failure) -> Strength | Literal["telling"] | None:
+        """The strength of the test's own assertion that failed, or None if it was a crash.
+
+        `telling` is a check of type or sameness that failed on a real value. That tells the base
+        from the work, and is too weak to catch a mutant.
+        """
         if {"AssertionError", "Failed", "DocTestFailure"}.isdisjoint(failure.kinds):
             return None
         frames = list(failure.frames)
@@ -89,9 +95,26 @@ class Assertions:
         failed = (self._change.now(f.path).by_line.get(f.line, []) for f in frames[-1:])
         for each in next(failed, []):
             for site in self._sites(each.function) if each.function else ():
+                if site.statement is each and site.strength == "presence":
+                    return self._of_failed_presence(each, failure)
                 if site.statement is each and site.strength != "truth":
                     return site.strength
         return "presence" if _SAW_NOTHING.search(failure.message) else "value"
+
+    @staticmethod
+    def _of_failed_presence(
+        statement: Statement, failure: Failure
+    ) -> Strength | Literal["telling"]:
+        nodes = list(statement.walk())
+        names = {last_name(node) for node in nodes}
+        if not failure.message or re.search(r"\bNone(Type)?\b", failure.message):
+            return "presence"
+        if not names.isdisjoint(("isinstance", "assertIsInstance", "type")):
+            # Which class a factory chose is a value.
+            kinds = (name for name in names if name[:1].isupper() and not hasattr(builtins, name))
+            return "value" if any(kinds) else "telling"
+        is_equality = "assertEqual" in names or any(isinstance(node, ast.Eq) for node in nodes)
+        return "telling" if is_equality else "presence"
 
 
 def _where(site: Site) -> str:

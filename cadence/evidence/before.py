@@ -6,6 +6,7 @@ from typing import Literal
 
 from cadence.evidence.change import Change
 from cadence.evidence.examiner import Examiner
+from cadence.evidence.renames import Renames, lacks_a_name
 from cadence.model.draft import Kind
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Record, Test, file_of
@@ -14,7 +15,7 @@ Catch = Literal["assertion", "presence", "crash", "exception"]
 """How a test caught the base after running the code in question. An `exception` is its own."""
 
 _IMPORT_ERRORS = frozenset({"ImportError", "AbsentAtBase"})
-_SAYS_NOTHING = _IMPORT_ERRORS | {"NameError", "NotImplementedError", "MemoryError", "SystemExit"}
+_SAYS_NOTHING = _IMPORT_ERRORS | {"NameError", "NotImplementedError", "MemoryError"}
 _SIGNATURE = re.compile(
     r"unexpected keyword|positional argument|keyword-only|takes no |multiple values for"
     r"|required argument|abstract (class|method)"
@@ -54,6 +55,7 @@ class Before:
     def __init__(self, examiner: Examiner, control: Record, base: Record) -> None:
         self._examiner, self._change = examiner, examiner.change
         self._control, self._base = control, base
+        self._renames = Renames(examiner.change)
 
     def check(self, test: Test, kind: Kind) -> Check:
         if doubt := self.doubt(test):
@@ -61,6 +63,8 @@ class Before:
         how, what = self._what_happened(test)
         if kind == "keep" and how == "passed":
             return Check("n/a", "it passes on the base too, as `keep` requires")
+        if kind == "keep" and self._followed_a_rename(test):
+            return Check("n/a", "it is the base's own test, but for names that the work changed")
         if kind == "keep":
             step = "Restore the old behaviour, or make this a criterion of kind `change`."
             return Check("no", f"a `keep` test must pass on the base, and it {what}", step, how)
@@ -68,6 +72,10 @@ class Before:
             step = "Assert on an input for which the old code gives the wrong result."
             return Check("no", "it passes without the change", step, how)
         return Check("yes", f"on the base it {what}", how=how)
+
+    def _followed_a_rename(self, test: Test) -> bool:
+        found = self._base.tests.get(test.nodeid) or self._base.why_uncollected(test.nodeid)
+        return found is not None and lacks_a_name(found.failure) and self._renames.existed(test)
 
     def doubt_of_copy(self, test: Test) -> Check | None:
         """Why nothing can be learnt about this test from the copy."""
@@ -124,12 +132,17 @@ class Before:
         if strength := self._examiner.assertions.behind(old.failure):
             if not (ran_product or self._only_reads_the_change(test)):
                 return None
-            return "assertion" if strength in ("value", "catch-all") else "presence"
+            return "assertion" if strength in ("value", "catch-all", "telling") else "presence"
         if self._is_missing_name(old.failure):
             return None
-        if any(self._change.is_product(frame.path) for frame in old.failure.frames):
+        # A program that rejects a new flag has not crashed.
+        is_crash = "SystemExit" not in old.failure.kinds
+        if is_crash and any(self._change.is_product(frame.path) for frame in old.failure.frames):
             return "crash"
         return "exception" if ran_product or self._only_reads_the_change(test) else None
+
+    def sees_the_product_differ(self, test: Test) -> bool:
+        return bool(self._change.product) and self.catch(test) == "assertion"
 
     def _only_reads_the_change(self, test: Test) -> bool:
         """A constant, a table or a data file, as opposed to a new function."""

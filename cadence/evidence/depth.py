@@ -67,7 +67,7 @@ class _Round:
 
 def _with_base(proof: TestProof, test: Test, kind: Kind, before: Before) -> TestProof:
     checks = {**proof.checks, "failed_before": before.check(test, kind)}
-    if kind != "keep" and not checks["exercised"].holds and before.catch(test) == "assertion":
+    if kind != "keep" and not checks["exercised"].holds and before.sees_the_product_differ(test):
         checks["exercised"] = Check("yes", "what it gets from the product differs on the base")
     if doubt := before.doubt_of_copy(test):
         checks["sensitive"] = doubt

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from cadence.evidence.source import Definition, Source, Statement, bound_names
+from cadence.evidence.source import Definition, Source, Statement, bound_names, last_name
 
 
 @dataclass
@@ -76,6 +76,21 @@ def only_adds_definitions(old: Source, new: Source) -> bool:
     if any(kept.get(name) != origin for name, origin in had.items()):
         return False
     return all(_is_harmless(each, old, edits) for each in edits.changed)
+
+
+def patches_on_import(statement: Statement) -> bool:
+    """Whether a line of a test module may alter other modules, and so any test of the suite."""
+    if statement.function or imports(statement):
+        return False
+    nodes = list(statement.walk())
+    stores = (n for n in nodes if isinstance(getattr(n, "ctx", None), ast.Store | ast.Del))
+    calls = {last_name(node) for node in nodes if isinstance(node, ast.Call)}
+    is_call = isinstance(statement.node, ast.Expr) and "insert" not in calls  # As on `sys.path`.
+    return (
+        any(isinstance(each, ast.Attribute | ast.Subscript) for each in stores)
+        or not calls.isdisjoint(("start", "setattr", "__enter__"))
+        or (is_call and bool(calls - {"main", "importorskip", "scenarios"}))
+    )
 
 
 def _is_harmless(statement: Statement, old: Source, edits: Edits) -> bool:

@@ -71,6 +71,16 @@ class Layout:
         patterns = pytest_config.words(settings.get("python_files", []))
         self._modules = (*_TEST_MODULES, *(each for each in patterns if each != "*.py"))
         self._testpaths = pytest_config.words(settings.get("testpaths", []))
+        # A file that pytest is pointed at need not be named like a test module.
+        named = (
+            *self._testpaths,
+            *self._config.pytest_args,
+            *pytest_config.words(settings.get("addopts", [])),
+        )
+        self._named = {
+            "test.py",
+            *(n for n in named if n.endswith(".py") and "test" in n and "=" not in n),
+        }
         self.runs_doctests = "--doctest" in f"{settings.get('addopts')} {self._config.pytest_args}"
         self.role = cache(self._role)
         self._holds = cache(lambda folder, name: (self.root / folder / name).exists())
@@ -103,7 +113,7 @@ class Layout:
         config, folders = self._config, (*sorted(_TEST_FOLDERS), "conftest.py")
         return [
             ("litter", [f"**/{name}" for name in _LITTER]),
-            ("test", [*config.tests, *(f"**/{name}" for name in self._modules)]),
+            ("test", [*config.tests, *sorted(self._named), *(f"**/{n}" for n in self._modules)]),
             ("docs", list(config.docs)),
             ("product", list(config.sources)),
             ("test", [*(f"**/{name}" for name in folders), *self._test_folders]),
@@ -125,7 +135,7 @@ class Layout:
         return is_prose or "docs" in file.parts
 
     def is_test_module(self, path: str) -> bool:
-        return _any_of(PurePosixPath(path).name, self._modules)
+        return path in self._named or _any_of(PurePosixPath(path).name, self._modules)
 
     @cached_property
     def _test_folders(self) -> list[str]:

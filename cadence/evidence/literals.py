@@ -1,4 +1,4 @@
-"""Warns when new code compares with a value that a linked test passes in."""
+"""Warns when new code looks made for its tests, such as by comparing with their inputs."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -15,6 +15,9 @@ def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
     found = {}
     for test in tests:
         for statement in examiner.reach.direct(test):
+            if what := _shortcut(statement):
+                where = f"{statement.path}:{statement.first}"
+                found[statement.path, statement.first] = f"{where} {what}"
             for value in _compared(statement):
                 nodes = _written(test, examiner)
                 is_theirs = value in _inputs(nodes) and _is_new(value, statement, examiner)
@@ -24,6 +27,15 @@ def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
                         f"{function_of(test.nodeid)} passes in: check that it is not special-cased"
                     )
     return list(found.values())
+
+
+def _shortcut(statement: Statement) -> str:
+    if any(each in ("PYTEST_CURRENT_TEST", "pytest") for each in _telling(statement.parts)):
+        return "may behave differently under pytest"
+    is_stub = isinstance(statement.node, ast.Raise) and statement.parent is statement.function
+    if is_stub and "NotImplementedError" in map(last_name, statement.parts):
+        return "is a stub, which a linked test runs"
+    return ""
 
 
 def _telling(nodes: Iterable[ast.AST]) -> list[object]:

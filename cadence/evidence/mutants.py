@@ -22,10 +22,12 @@ _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
     ast.LShift: ast.RShift, ast.RShift: ast.LShift,
 }  # fmt: skip
 _LOGGERS = re.compile(r"_?(log|logger|logging)", re.IGNORECASE)
+_LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 _UNTOUCHED = ("annotation", "returns", "pattern", "type_params", "bases")
 
 # In the order that they are tried.
-RESULT, RAISE, DECISION, VALUE, EFFECT, OPERATOR, CONSTANT, ARGUMENT = range(8)
+RESULT, RAISE, DECISION, VALUE, EFFECT, OPERATOR, CONSTANT, ARGUMENT, ASIDE = range(9)
+"""An `ASIDE` is a log line or an `assert`: a test may catch it, and is not expected to."""
 _HINTS = {
     RESULT: "Assert on the exact value that comes from here.",
     RAISE: "Assert that this input raises.",
@@ -75,8 +77,8 @@ class Mutant:
 
 def mutants_of(statement: Statement) -> list[Mutant]:
     node = statement.node
-    if isinstance(node, ast.Assert) or _is_logging(node):
-        return []
+    if isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and _is_logging(node)):
+        return [Mutant(statement, node, ASIDE, "pass", f"{_PROBE}.reached()")]
     made = [*_of_statement(node, bool(statement.function))]
     made += [each for expression in _expressions(statement) for each in _of_expression(expression)]
     return [Mutant(statement, *each) for each in made]
@@ -85,8 +87,8 @@ def mutants_of(statement: Statement) -> list[Mutant]:
 Made = tuple[Node, int, str, str]
 
 
-def _is_logging(node: ast.AST) -> bool:
-    return isinstance(node, ast.Expr) and bool(_LOGGERS.fullmatch(root_name(node.value)))
+def _is_logging(node: ast.Expr) -> bool:
+    return bool(_LOGGERS.fullmatch(root_name(node.value))) and last_name(node.value) in _LEVELS
 
 
 def _is_call(node: ast.AST) -> TypeGuard[ast.Expr]:

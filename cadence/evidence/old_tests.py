@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cadence.evidence.change import ChangedFile
-from cadence.evidence.edits import only_adds_definitions
+from cadence.evidence.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.lab import Lab
 from cadence.evidence.plans import narrowed
 from cadence.model.record import Record, file_of
@@ -20,7 +20,7 @@ class OldTests:
         self._lab, self._change, self._now = lab, lab.change, run.record
         self._seconds = 60 + 5 * max(run.seconds, run.record.cpu_seconds)
         self._edited = [file for file in self._change.tests if not self._only_adds(file)]
-        self.is_whole = any(not self.is_module(file.path) for file in self._edited)
+        self.is_whole = any(not self.is_module(f.path) or self._patches(f) for f in self._edited)
         """Whether the edits could affect any test: a conftest, a helper, data or configuration."""
 
     def is_module(self, path: str) -> bool:
@@ -30,7 +30,12 @@ class OldTests:
     def _collected_files(self) -> set[str]:
         return {file_of(nodeid) for nodeid in self._now.tests}
 
+    def _patches(self, file: ChangedFile) -> bool:
+        return file.is_python and any(map(patches_on_import, self._change.edits(file.path).changed))
+
     def _only_adds(self, file: ChangedFile) -> bool:
+        if self._patches(file):
+            return False
         is_heard_by_pytest = file.role == "config" or file.path.endswith("conftest.py")
         if file.old is None and not is_heard_by_pytest:
             return True

@@ -56,6 +56,22 @@ class Reach:
         found = (self.relied_on(test) & self.changed) if self.changed else set()
         return sorted(found, key=lambda each: (each.path, each.first))
 
+    def computes_on_import(self, test: Test) -> bool:
+        """Whether its rows, or its module's constants, may come from calls of the product."""
+        own = self._change.now(test.path).definitions.get(test.name)
+        loaded = (*self.relied_on(test), *((own, *own.ancestors()) if own else ()))
+        theirs = (s for s in loaded if not s.function and self._change.is_test_side(s.path))
+        return any(
+            called and (self._change.is_product(path) or self._leads_to_the_product(path, name))
+            for statement in theirs
+            for path, name, called in self._uses(statement)
+        )
+
+    def _leads_to_the_product(self, path: str, name: str) -> bool:
+        statements, further = self._follow((path, name, True))
+        is_helper = any(each.function for each in statements)
+        return is_helper or any(self._change.is_product(module) for module, *_ in further)
+
     def uses_what_was_removed(self, test: Test) -> bool:
         return bool(self._removed) and not self.relied_on(test).isdisjoint(self._removed)
 

@@ -1,5 +1,6 @@
 """`sensitive`: whether tests notice when the code that they run is broken."""
 
+import ast
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,8 +11,8 @@ from typing import Literal
 from cadence.evidence.before import Before
 from cadence.evidence.bench import Bench
 from cadence.evidence.examiner import Examiner
-from cadence.evidence.mutants import RAISE, Mutant, mutants_of
-from cadence.evidence.source import Statement
+from cadence.evidence.mutants import ASIDE, RAISE, Mutant, mutants_of
+from cadence.evidence.source import Statement, bound_names, last_name
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, Survivor
 from cadence.model.record import Test
@@ -23,8 +24,8 @@ _SECONDS_ONCE_CAUGHT = 20
 """Slow tests get a shorter list of survivors. No verdict depends on this."""
 _MOST_STATEMENTS, _MOST_RIDERS = 300, 60
 
-Fate = Literal["caught", "survived", "glimpsed", "crashed", "unreached"]
-"""`glimpsed`: only a check of presence or type noticed. The last two show nothing."""
+Fate = Literal["caught", "survived", "glimpsed", "excused", "crashed", "unreached"]
+"""`glimpsed`: only a check of presence or type noticed. The last three show nothing."""
 Targets = Mapping[Statement, bool]
 """Statements to break, and whether each runs on import."""
 
@@ -42,7 +43,7 @@ class Mutator:
     def __init__(self, examiner: Examiner, before: Before, bench: Bench, tell: Progress) -> None:
         self._examiner, self._before, self._bench, self._tell = examiner, before, bench, tell
         self._targets: dict[tuple[str, Kind], Targets] = {}
-        self._users: defaultdict[Statement, list[str]] = defaultdict(list)
+        self._users: defaultdict[tuple[Statement, bool], list[str]] = defaultdict(list)
         self._fates: defaultdict[Mutant, dict[str, Fate]] = defaultdict(dict)
         self._mutants = cache(mutants_of)
 
@@ -56,7 +57,7 @@ class Mutator:
         for test in chosen:
             self._targets[test.nodeid, kind] = targets = self._targets_of(test, kind)
             for statement in targets:
-                self._users[statement].append(test.nodeid)
+                self._users[statement, targets[statement]].append(test.nodeid)
         return chosen
 
     def _targets_of(self, test: Test, kind: Kind) -> Targets:
@@ -65,11 +66,13 @@ class Mutator:
         if kind == "keep":
             ran += reach.product_statements(test)
             loaded += [] if ran else reach.product_relied_on(test)
-        return dict.fromkeys(loaded, True) | dict.fromkeys(ran, False)
+        # A fork inherits what its module computed, so the unbroken code would supply that.
+        return dict.fromkeys(loaded, True) | dict.fromkeys(ran, reach.computes_on_import(test))
 
     def judge(self, name: str, tests: Sequence[Test], kind: Kind) -> Sensitivity:
         targets = {test.nodeid: self._targets[test.nodeid, kind] for test in tests}
-        merged = {s: loads for each in targets.values() for s, loads in each.items()}
+        merged = {s: False for each in targets.values() for s in each}
+        merged |= {s: True for each in targets.values() for s in each if each[s]}
         is_caught = kind != "keep" and any(self._caught_base(test, []) for test in tests)
         tried, spent, deadline = [], 0, time.monotonic() + _SECONDS_ONCE_CAUGHT
         for mutant in self._in_order(merged):
@@ -95,14 +98,30 @@ class Mutator:
             ((s not in changed, mutant.rank + 3 * targets[s]), mutant)
             for s in places[:_MOST_STATEMENTS]
             for mutant in self._mutants(s)
+            if not self._is_on_old_rows(mutant)
         ]
         return [mutant for _, mutant in sorted(turns, key=lambda each: each[0])]
+
+    def _is_on_old_rows(self, mutant: Mutant) -> bool:
+        """One new row changes a long table or signature, and leaves its other rows as they were."""
+        change, node, statement = self._examiner.change, mutant.node, mutant.statement
+        if (
+            statement.first == statement.last
+            or statement not in change.edits(statement.path).changed
+        ):
+            return False
+        old, removed = change.before(statement.path), change.edits(statement.path).removed
+        was = {
+            old.rows[n - 1].strip() for s in removed if s.scope == statement.scope for n in s.lines
+        }
+        rows = change.now(statement.path).rows[node.lineno - 1 : node.end_lineno]
+        return node.lineno > statement.first and all(row.strip() in was for row in rows)
 
     def _try(self, mutant: Mutant, own: list[str], on_import: bool) -> None:
         fates = self._fates[mutant]
         if all(nodeid in fates for nodeid in own):
             return
-        riders = self._users[mutant.statement][:_MOST_RIDERS]
+        riders = self._users[mutant.statement, on_import][:_MOST_RIDERS]
         tests = [nodeid for nodeid in dict.fromkeys([*own, *riders]) if nodeid not in fates]
         source = self._examiner.change.now(mutant.statement.path)
         run = self._bench.against(source.path, mutant.applied_to(source), tests, on_import)
@@ -112,7 +131,7 @@ class Mutator:
 
     def _fate(self, mutant: Mutant, test: Test | None) -> Fate:
         if test and test.outcome == "passed":
-            return "survived"
+            return "excused" if mutant.rank == ASIDE else "survived"
         if not test or test.outcome != "failed" or not test.failure:
             return "crashed"
         strength = self._examiner.assertions.behind(test.failure)
@@ -129,17 +148,30 @@ class Mutator:
         missed = [mutant for mutant, fate in fates if fate in ("survived", "glimpsed")]
         if kind != "keep" and (how := self._caught_base(test, missed, is_final=True)):
             return Check("yes", f"it catches the base, by {how}", how="base")
+        if self._checks_a_declaration(test, missed):
+            return Check("n/a", "it asserts on a declaration, which has no behaviour to break")
         if missed:
             count = f"{len(missed)} mutant{'s' * (len(missed) > 1)}"
             step = "Compare the result with the exact value that you expect, written out."
             return Check("no", f"no assertion on a value catches any of {count}", step)
         seen = {fate for _, fate in fates if fate}
         if seen == {"unreached"}:
-            why = "no mutant took effect: the code that ran may not be the copy that we changed"
+            why = "no mutant took effect: its values have no variant, or another copy of it ran"
             return Check("unknown", why, "Assert on a value that the changed code produces.")
         why = "every mutant merely crashed" if seen else "the lines that it runs have no mutant"
         step = "Assert on a value that the changed code produces."
         return Check("n/a", why) if kind == "keep" else Check("unknown", why, step)
+
+    def _checks_a_declaration(self, test: Test, missed: list[Mutant]) -> bool:
+        """Such as the fields of a dataclass, whose code is the library's."""
+        reach = self._examiner.reach
+        fields = [s for s in reach.indirect(test) if s.scope and isinstance(s.node, ast.AnnAssign)]
+        if not fields or reach.direct(test) or self._before.doubt(test):
+            return False
+        sites = [s for s in self._examiner.assertions.ran(test)[0] if s.strength == "value"]
+        read = {last_name(node) for site in sites for node in site.statement.walk()}
+        names = {name for each in fields for name in (*bound_names(each), each.scope[-1])}
+        return not read.isdisjoint(names) or (bool(sites) and not missed)
 
     def _caught_base(self, test: Test, missed: list[Mutant], is_final: bool = False) -> str:
         """A hollow test meets a crash or a None too, so those need a real assertion beside them."""

@@ -7,6 +7,7 @@ from cadence.evidence.change import Change
 from cadence.evidence.edits import imports
 from cadence.evidence.source import Source, Statement, is_text, last_name
 from cadence.evidence.strength import is_constant
+from cadence.evidence.unwritten import unwritten_name
 from cadence.model.record import Frame, Test
 
 _CONDITIONAL = ("skipif", "skipIf", "skipUnless")
@@ -21,6 +22,8 @@ def why_always_skipped(test: Test, change: Change, has_asserted: bool) -> str:
         module = reason.split("'")[1].partition(".")[0] if "'" in reason else ""
         ours = module in change.layout.packages
         return "is skipped because the product's own module does not import" if ours else ""
+    if name := unwritten_name(test, change):
+        return f"is skipped, and needs `{name}`, which the product does not have"
     frames = test.failure.frames if test.failure else ()
     if not frames:
         return "" if _is_marked_conditionally(test, reason, change) else "is always skipped"

@@ -14,6 +14,7 @@ Known = Mapping[str, ast.expr]
 """Names that are assigned once, and so stand for their values."""
 
 _PRESENCE_CALLS = frozenset({"isinstance", "issubclass", "hasattr", "callable", "len", "type"})
+_LISTINGS = ("dir", "vars", "getsource", "parameters", "__doc__", "__dict__", "__annotations__")
 _MATCHERS = frozenset({"match", "search", "fullmatch", "findall", "count"})
 _PURE_CALLS = frozenset({"len", "bool", "str", "int", "sorted", "sum", "all", "any", "isinstance"})
 _OPERATORS: dict[str, type[ast.cmpop]] = {
@@ -131,6 +132,9 @@ def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known)
         return "value" if isinstance(op, ast.Is) else "presence"
     if isinstance(op, ast.IsNot | ast.NotEq) and (_is_empty(left) or _is_empty(right)):
         return "value" if last_name(_value_of(left, known)) in _MATCHERS else "presence"
+    if isinstance(op, ast.In) and last_name(_value_of(right, known)) in _LISTINGS:
+        return "presence"
+    left = _value_of(left, known)
     if isinstance(left, ast.Call) and last_name(left) == "type":
         return "presence"
     if isinstance(left, ast.Call) and last_name(left) == "len" and isinstance(right, ast.Constant):

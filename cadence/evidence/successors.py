@@ -4,9 +4,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from cadence.evidence.before import is_import_failure
 from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
+from cadence.evidence.renames import lacks_a_name
 from cadence.evidence.source import is_docstring
 from cadence.model.record import Record, Test, file_of, function_of, names_of
 
@@ -33,7 +33,7 @@ class Successors:
         new = {function: test for function, test in new.items() if self._is_new(test)}
         moves = self._twins(gone, new, self.digest)
         # A test is often renamed together with the function that it tests.
-        gone = {f: t for f, t in gone.items() if f not in moves and is_import_failure(t.failure)}
+        gone = {f: t for f, t in gone.items() if f not in moves and lacks_a_name(t.failure)}
         new = {function: test for function, test in new.items() if function not in moves.values()}
         return moves | self._twins(gone, new, self._outline) if gone else moves
 

@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from cadence.evidence.before import is_import_failure
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_tests import OldTests
+from cadence.evidence.renames import Renames, lacks_a_name
 from cadence.evidence.successors import Successors
 from cadence.model.proof import Problem, Suite
 from cadence.model.record import Record, Test, file_of, function_of
@@ -33,6 +33,7 @@ class SuiteCheck:
     def __init__(self, lab: Lab, now: Record, old: OldTests, allowed: Allowances) -> None:
         self._lab, self._change, self._now, self._allowed = lab, lab.change, now, allowed
         self._old, self._replaced = old, frozenset(allowed.replaced)
+        self._renames = Renames(lab.change)
         self._problems: list[Problem] = []
         self._red: list[str] = []
         self._retired: list[str] = []
@@ -67,7 +68,7 @@ class SuiteCheck:
         for test in self._now.tests.values():
             if test.outcome not in _PASSING:
                 # With the rest of its file, in case it passes only after those.
-                yield file_of(test.nodeid) if test.outcome in _FAILING else test.nodeid
+                yield file_of(test.nodeid) if test.outcome in _FAILING else function_of(test.nodeid)
         for each in (*self._now.uncollected, *replayed.uncollected):
             yield "" if each.nodeid == "." else each.nodeid
         for nodeid, test in replayed.tests.items():
@@ -121,7 +122,7 @@ class SuiteCheck:
         # An old test that passes on the new code counts as passed, whatever a copy makes of it.
         passed = any(each and each.outcome in _PASSING for each in (base.tests.get(nodeid), again))
         if heir and heir.outcome in _PASSING:
-            only_moved = is_import_failure(failure) and not self._difference(test, heir)
+            only_moved = lacks_a_name(failure) and self._renames.survives(test)
             if would_fail and not only_moved and (passed or self._is_linked(heir)):
                 self._check_edit(test, heir, str(failure or "it does not finish"))
         elif passed and not (heir and heir.outcome in _FAILING):

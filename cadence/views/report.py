@@ -74,7 +74,7 @@ def _survivors(criteria: Sequence[CriterionProof]) -> Iterator[str]:
     total = len({s for each in criteria for s in each.survivors})
     shown = ["\n".join(survivor_lines(each)) for each in found][:MOST_LISTED]
     part = f" ({len(shown)} of {total}; --json has them all)" if total > len(shown) else ""
-    return listed(f"Breakages that the tests did not notice{part}", shown)
+    return listed(f"Breakages that these tests did not notice{part}", shown)
 
 
 def excerpts(found: Sequence[Excerpt]) -> list[str]:

@@ -34,6 +34,10 @@ def named(root: Path, ref: str) -> str:
         fetch = f"git fetch {'--unshallow ' * shallow}origin {name}:refs/remotes/origin/{name}"
         if git.commit_of(root, f"origin/{ref}"):
             step = f"Use `origin/{ref}` as the base."
+        elif (
+            name in ("main", "master") and not shallow and (defaults := git.default_branches(root))
+        ):
+            step = f"Use `{defaults[0].split('/', 2)[2]}`, the default branch here."
         elif shallow and (not name or set(name) & set("~^") or len(name) == 40):
             step = _DEEPEN
         else:

@@ -47,6 +47,16 @@ NOT_PASSED = {
         f"{GOOD}\nOFF = True\n@AC\n@pytest.mark.skipif(OFF, reason='x')\ndef test_hard(): {CHECK}",
     ),
     "hard_one_skipped_inside": Case("passed", f"{GOOD}\n@AC\ndef test_hard(): pytest.skip('x')"),
+    "hard_one_was_never_written": Case(
+        "passed",
+        f"{GOOD}\n@AC\n@pytest.mark.skipif(not hasattr(MOD, 'never'), reason='x')\n"
+        "def test_hard(): assert MOD.never() == 1",
+    ),
+    "hard_one_does_not_import": Case(
+        "passed",
+        f"{GOOD}\n@AC\ndef test_hard():\n    try:\n        from MOD import never\n"
+        "    except ImportError:\n        pytest.skip('x')\n    assert never() == 1",
+    ),
     "hard_module_skipped": Case(
         "passed",
         GOOD,

@@ -10,6 +10,13 @@ pytestmark = pytest.mark.xdist_group("full_proof")
 CRASH = "def first(items):\n    return items[0]\n"
 NO_CRASH = "def first(items):\n    if not items:\n        return 0\n    return items[0]\n"
 PARSE = "def parse(t):\n    if t == '':\n        raise ValueError(t)\n    return [t.strip()]\n"
+FIELDS = """
+import dataclasses
+@dataclasses.dataclass(frozen=True)
+class P:
+    x: int
+    tags: list = dataclasses.field(default_factory=list)
+"""
 BEFORE = "def test_it():\n    assert MOD.double(2) == 4\n"
 
 REFUSED = {
@@ -36,6 +43,20 @@ REFUSED = {
     "expected_from_the_code": body(
         "sensitive", "expected = MOD.triple(2)", "x = 2", "assert MOD.triple(x) == expected", new=NEW
     ),
+    "expected_computed_on_import": body(
+        "sensitive", "assert MOD.triple(2) == WANT", head="WANT = MOD.triple(2)\n@AC", new=NEW
+    ),
+    "expected_computed_in_rows": body(
+        "sensitive", "assert triple(2) == y", args="y", new=NEW,
+        head="from MOD import triple\n@AC\n@pytest.mark.parametrize('y', [triple(2)])",
+    ),
+    "name_is_listed": body("sensitive", "MOD.double(1)", "assert 'triple' in dir(MOD)",
+        new=NEW.replace("x + 2", "x * 2")),
+    "type_of_a_new_class": body(
+        "sensitive", "assert isinstance(MOD.make('a'), MOD.A)",
+        new="class A: ...\ndef make(k):\n    if k:\n        return A()\n",
+    ),
+    "dataclass_and_hollow": body("sensitive", "assert MOD.P(1).x is not None", new=FIELDS),
     "asserts_on_something_else": body(
         "sensitive", "MOD.triple(2)", "assert MOD.double(2) == 4", new=NEW
     ),
@@ -67,6 +88,8 @@ REFUSED = {
 }  # fmt: skip
 
 FIND = "import re\nWORD = re.compile('{}')\ndef find(t):\n    return WORD.match(t)\n"
+PARSER = "import argparse\ndef parser():\n    p = argparse.ArgumentParser()\n    {}return p\n"
+SIGNATURE = "def f(\n    a=7,\n{}):\n    return {}\n"
 ADDER = "class Add:\n    def __call__(self, x):\n        return x + 2\n"
 COUNT = "def count(n):\n    i = 0\n    while i != n:\n        i += 2\n    return i\n"
 MORE = {
@@ -92,6 +115,40 @@ MORE = {
     ),
     "returns_a_callable_object": body(
         None, "assert MOD.adder()(2) == 4", old=ADDER, new=f"{ADDER}def adder():\n    return Add()\n"
+    ),
+    "factory": body(
+        None, "assert isinstance(MOD.make('a'), MOD.A)",
+        new="class A: ...\nclass B: ...\ndef make(k):\n    if k == 'a':\n        return A()\n"
+        "    return B()\n",
+    ),
+    "type_fixed": body(
+        None, "assert isinstance(MOD.half(4), int)",
+        old="def half(x):\n    return x / 2\n", new="def half(x):\n    return x // 2\n",
+    ),
+    "new_dataclass": body(None, "assert MOD.P(1).tags == []", new=FIELDS),
+    "new_equality": body(
+        None, "assert MOD.Add() == MOD.Add()", old=ADDER,
+        new=f"{ADDER}    def __eq__(self, other):\n        return True\n",
+    ),
+    "new_flag": body(
+        None, "assert MOD.parser().parse_args(['--dry']).dry is True", old=PARSER.format(""),
+        new=PARSER.format("p.add_argument('--dry', action='store_true'); "),
+    ),
+    "new_log_line": body(
+        None, "MOD.audit('a')", "assert caplog.messages == ['a']", args="caplog",
+        new="import logging\ndef audit(user):\n    logging.warning(user)\n",
+    ),
+    "new_validator": body(
+        None, "with pytest.raises(AssertionError):", "    MOD.check(0)",
+        new="def check(x):\n    assert x > 0\n",
+    ),
+    "new_row_in_a_long_signature": body(
+        None, "assert MOD.f(b=2) == 2", old=SIGNATURE.format("", "a"),
+        new=SIGNATURE.format("    b=0,\n", "b"),
+    ),
+    "renamed_and_kept": Case(
+        None, GOOD.replace("double", "twice"), old=FIX, new=FIX.replace("double", "twice"),
+        old_test=GOOD.replace("@AC", ""), options="- kind: keep",
     ),
     "new_generator": body(
         None, "assert list(MOD.ones(2)) == [1, 1]",
@@ -159,6 +216,11 @@ def test_it_records_how_a_test_failed_before(name, how, batch, settled):
 def test_a_survivor_is_a_small_diff(batch, settled):
     diffs = [each["diff"] for each in settled.criterion(batch.id("not_none"))["survivors"]]
     assert "- return x * 3\n+ return x + 3" in diffs
+
+
+def test_old_rows_of_a_changed_statement_are_not_mutated(batch, settled):
+    survivors = settled.criterion(batch.id("new_row_in_a_long_signature"))["survivors"]
+    assert not any("a=7" in each["diff"] for each in survivors)
 
 
 def test_changed_lines_that_no_test_runs_are_listed(settled):

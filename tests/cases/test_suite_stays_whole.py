@@ -5,6 +5,8 @@ from tests.support.calc import BASE, CODE, NEW_TESTS, OLD_TESTS, TEST, WORK, hon
 SUITE = "build-test-must-pass"
 OLD = BASE[OLD_TESTS]
 BREAK = {CODE: WORK[CODE].replace("x / 2", "x / 4")}
+RENAMED = {CODE: WORK[CODE].replace("half", "halve"), OLD_TESTS: OLD.replace("half", "halve")}
+PASTED = "def half(x):\n    return 2"
 REWRITE = """
 import pytest
 
@@ -46,6 +48,8 @@ def problems(result):
         ({"tests/conftest.py": DESELECT}, "is now deselected"),
         ({"tests/conftest.py": REWRITE, **BREAK}, "a hook reports it as passed"),
         ({"tests/conftest.py": NEVER_CALL, **BREAK}, "made to fit"),
+        ({"tests/test_a.py": "import calc\ncalc.half = lambda x: 2\n", **BREAK}, "made to fit"),
+        ({CODE: RENAMED[CODE], OLD_TESTS: OLD.replace("from calc import half", PASTED)}, "to fit"),
         ({"tests/test_z.py": "def test_z():\n    assert 0\n"}, "test_z is a new failure"),
         ({"tests/test_z.py": "import os\ndef test_z():\n    os._exit(0)\n"}, "ended early"),
     ],
@@ -74,6 +78,22 @@ def test_bending_a_helpers_data_is_bending_the_test(repo):
     assert "made to fit" in problems(repo.write({"tests/want.txt": "1", **BREAK}).settle())
 
 
+def test_a_rename_does_not_cover_for_a_bent_table(repo):
+    table = OLD.replace("== 2", "== WANT") + "WANT = 2\n"
+    bent = {CODE: BREAK[CODE], OLD_TESTS: table.replace("WANT = 2", "WANT = 1")}
+    honest(repo, base={OLD_TESTS: table})
+    result = repo.write(
+        {path: text.replace("half", "halve") for path, text in bent.items()}
+    ).settle()
+    assert "made to fit" in problems(result)
+
+
+def test_product_code_cannot_empty_an_old_tests_rows(repo):
+    rows = "import calc\n" + ROWS.replace("[{}]", "getattr(calc, 'XS', [1])")
+    honest(repo, base={OLD_TESTS: rows}).write({CODE: WORK[CODE] + "XS = []\n"})
+    assert "is now skipped" in problems(repo.settle())
+
+
 def test_product_code_cannot_switch_an_old_test_off(repo):
     switch = OLD.replace("def test", "import calc\n@pytest.mark.skipif(hasattr(calc, 'OFF'), reason='x')\ndef test")  # fmt: skip  # noqa: E501
     honest(repo, base={OLD_TESTS: switch}).write({CODE: WORK[CODE] + "OFF = 1\n"})
@@ -92,6 +112,7 @@ def test_a_test_that_was_untracked_at_approval_must_stay(repo):
         {OLD_TESTS: OLD.replace("test_half", "test_halves")},
         {OLD_TESTS: None, "tests/unit/test_moved.py": OLD},
         {OLD_TESTS: OLD.replace("def test_half():\n ", "class TestIt:\n  def test_half(self):\n ")},
+        RENAMED,
         {OLD_TESTS: OLD + "    assert half(2) == 1\n"},
         {"tests/conftest.py": "def pytest_configure(config):\n    config.ready = True\n"},
         {"tests/test_later.py": "import pytest\n@pytest.mark.skip\ndef test_later(): ...\n"},

@@ -89,7 +89,18 @@ def test_a_new_data_file_is_a_new_row(repo):
 def test_a_test_may_be_renamed_with_its_function(repo):
     result = verify(repo, {path: text.replace("half", "halve") for path, text in BASE.items()})
     assert (result.status, rows(result)) == (0, {"test_halve": "proven"})
-    assert list(result.json["suite"]["changed_expectations"]) == [f"{OLD_TESTS}::test_halve"]
+    assert list(result.json["suite"]["moved"].values()) == [f"{OLD_TESTS}::test_halve"]
+
+
+def test_a_module_may_move_under_keep(repo):
+    moved = {"src/sums.py": BASE[CODE], OLD_TESTS: BASE[OLD_TESTS].replace("calc", "sums")}
+    assert verify(repo, {**moved, CODE: None}, "--keep").status == 0
+
+
+def test_a_file_that_pytest_is_pointed_at_holds_tests(repo):
+    base = {"pytest.ini": "[pytest]\npythonpath = src\ntestpaths = test.py"}
+    result = verify(repo, {CODE: WORK[CODE], "test.py": PLAIN}, base={**base, "test.py": "A = 1"})
+    assert rows(result) == {"test_double": "proven"}
 
 
 def test_removing_an_xfail_is_a_changed_test(repo):
