@@ -9,8 +9,11 @@ from __future__ import annotations
 import builtins
 import linecache
 import sys
+from collections.abc import Generator
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NoReturn
+
+import pytest
 
 if TYPE_CHECKING:
     from .places import Places
@@ -24,6 +27,9 @@ _USES = (
 
 class AbsentAtBase(BaseException):
     """Not an Exception, so that no `raises` or `except` takes it for the product's answer."""
+
+
+_MISSING = (AbsentAtBase, AttributeError, ImportError)
 
 
 class AbsentName:
@@ -43,6 +49,18 @@ class AbsentName:
 _PROBING = ("pytest", "inspect", "doctest", "functools", "hypothesis", "anyio", "asyncio")
 for _use in _USES:
     setattr(AbsentName, f"__{_use}__", AbsentName._refuse)
+
+
+class AutouseFixtures:
+    """One that needs a new name would fail every test of the project, whatever it asserts."""
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, None]:
+        result = yield
+        is_absent = result.excinfo and isinstance(result.excinfo[1], _MISSING)
+        if is_absent and getattr(fixturedef, "_autouse", False):
+            fixturedef.cached_result = (None, fixturedef.cache_key(request), None)
+            result.force_result(None)
 
 
 def tolerate_absent_names(places: Places, test_files: list[str]) -> None:

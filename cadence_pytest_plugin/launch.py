@@ -34,8 +34,9 @@ class Launch:
         if plan["scratch"]:
             args += [arg for name in _QUIET if plugins.has_plugin(name) for arg in _QUIET[name]]
         if plan["lenient"]:
-            from .absent import tolerate_absent_names
+            from .absent import AutouseFixtures, tolerate_absent_names
 
+            plugins.register(AutouseFixtures(), "cadence-autouse")
             tolerate_absent_names(recorder.places, plan["edited"])
         if plan["cpu_seconds"]:
             from .mutant import limit

@@ -48,6 +48,8 @@ def reached(value: Any = None) -> Any:
 def other(value: Any) -> Any:
     """Another value of the same type, and as truthy where the type allows it."""
     try:
+        if type(value).__module__ in ("unittest.mock", "mock.mock"):
+            return reached(type(value)())
         if callable(value) and not isinstance(value, type):
             return _answering_otherwise(value)
         if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
@@ -56,6 +58,15 @@ def other(value: Any) -> Any:
     except Exception:  # The value's own class refuses to be copied or altered.
         return value
     return value if changed is _SAME else reached(changed)
+
+
+def longer(value: Any) -> Any:
+    """`other` keeps the length, which is all that some tests can know."""
+    if type(value) in (list, str, bytes) and value:
+        return reached(value + value[-1:])
+    if type(value) in (dict, set):
+        return reached(value | ({"X": "X"} if type(value) is dict else {"X"}))
+    return value
 
 
 def _answering_otherwise(function: Any) -> Any:
@@ -128,7 +139,8 @@ def _other_object(value: Any, depth: int) -> Any:
     fields = {name: getattr(value, name) for name in slots if hasattr(value, name)}
     fields.update(getattr(value, "__dict__", {}))
     changes = _changes({k: v for k, v in fields.items() if not k.startswith("__")}, depth)
-    twin = copy.copy(value) if changes else value
+    # With no field to change, a copy is still another object to a test of identity.
+    twin = copy.copy(value) if changes or depth == _DEPTH - 1 else value
     if twin is value:
         return _SAME
     for name, changed in changes.items():

@@ -28,12 +28,22 @@ def verify_changes(
     project = likely_project(start)
     root = project.root
     change = Change(project, base.named(root, base_ref) if base_ref else base.before_approval(root))
-    if not (change.product or change.tests or _touches_doctests(change)):
+    if not (change.product or change.tests or _touches_doctests(change) or _reorders(change)):
         note = f"No product code or test has changed since {change.base[:8]}."
         return Verified(Report(None, change.base, (), full=True, warnings=(note,)), ok=True)
     with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
         report = _judged(lab, keep, project.config.floor)
     return Verified(report, not report.errors and not (report.suite and report.suite.problems))
+
+
+def _reorders(change: Change) -> bool:
+    """Moving a definition needs no new test, and may still break an import."""
+    return any(
+        [each.meaning for each in change.before(path).statements]
+        != [each.meaning for each in change.now(path).statements]
+        for path, file in change.files.items()
+        if file.is_python and file.role == "product"
+    )
 
 
 def _touches_doctests(change: Change) -> bool:

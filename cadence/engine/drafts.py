@@ -141,6 +141,7 @@ def _frozen(
     project: Project, phase: Phase, draft: Draft, base_ref: str | None, terminal: bool
 ) -> Contract:
     commit = base.named(project.root, base_ref) if base_ref else first_base(project, phase)
+    commit = commit if base_ref else _with_settled_work(project, commit)
     hooks = draft.front.get("hooks")
     return Contract(
         draft=draft.id,
@@ -153,6 +154,16 @@ def _frozen(
         hooks=tuple(hooks) if isinstance(hooks, list) else (hooks,) if hooks else (),
         uncommitted_tests=uncommitted_tests(Change(project, commit)),
     )
+
+
+def _with_settled_work(project: Project, commit: str) -> str:
+    """A phase that is settled and not yet committed must not prove the next one."""
+    touched = {project.root / path for path in git.touched_since(project.root, commit)}
+    phases = (each for each in project.phases() if each.file("SUMMARY.json") in touched)
+    theirs = {item for each in phases if (done := each.settled()) for item in done.files.items()}
+    standing = Change(project, commit).digests().items() if theirs else ()
+    paths = [path for path, digest in standing if (path, digest) in theirs]
+    return base.with_files(project.root, commit, paths) if paths else commit
 
 
 def _amended(old: Contract, new: Contract, moves_base: bool) -> tuple[Difference, ...]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cadence.evidence.lab import Files, Lab
 from cadence.evidence.plans import narrowed
-from cadence.model.record import Record, file_of
+from cadence.model.record import Record, file_of, function_of
 from cadence.workspace.runner import Forks, Run
 
 if TYPE_CHECKING:
@@ -85,7 +85,8 @@ class Bench:
         if self._forks and not on_import:
             with self._lab.holding({path: code}):
                 return self._forks.run(tests, path, self._cpu_limit(False), self._time_limit(False))
-        plan: Plan = {**self._plan(tests, followed=False), "cpu_seconds": self._cpu_limit(True)}
+        rows = [function_of(each) for each in tests]  # A mutant may change a row's id.
+        plan: Plan = {**self._plan(rows, followed=False), "cpu_seconds": self._cpu_limit(True)}
         return self._lab.pytest(plan, {path: code}, self._time_limit(True))
 
 

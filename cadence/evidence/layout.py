@@ -29,6 +29,7 @@ _OTHER_TESTS = (
 )
 _OTHER_TEST = re.compile("|".join(map(translate, _OTHER_TESTS)))
 """A file or folder in which another language's runner finds tests."""
+_TESTING = re.compile(rb"def test|class Test|unittest|pytest")
 _PROSE = (".md", ".rst", ".adoc")
 _PROSE_THAT_SHIPS = frozenset({"src", "templates", "prompts", "data"})
 _PAPERWORK = (
@@ -135,7 +136,12 @@ class Layout:
         return is_prose or "docs" in file.parts
 
     def is_test_module(self, path: str) -> bool:
+        if path.endswith("_test.py") and self._holds("", path) and not self._is_among_tests(path):
+            return _TESTING.search((self.root / path).read_bytes()) is not None  # Or `ab_test.py`.
         return path in self._named or _any_of(PurePosixPath(path).name, self._modules)
+
+    def _is_among_tests(self, path: str) -> bool:
+        return not _TEST_FOLDERS.isdisjoint(path.split("/"))
 
     @cached_property
     def _test_folders(self) -> list[str]:

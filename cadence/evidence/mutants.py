@@ -27,7 +27,7 @@ _UNTOUCHED = ("annotation", "returns", "pattern", "type_params", "bases")
 
 # In the order that they are tried.
 RESULT, RAISE, DECISION, VALUE, EFFECT, OPERATOR, CONSTANT, ARGUMENT, ASIDE = range(9)
-"""An `ASIDE` is a log line or an `assert`: a test may catch it, and is not expected to."""
+"""A test may catch an `ASIDE`, such as a lost log line or `assert`, and is not expected to."""
 _HINTS = {
     RESULT: "Assert on the exact value that comes from here.",
     RAISE: "Assert that this input raises.",
@@ -126,8 +126,12 @@ def _negated(test: ast.expr) -> Iterator[Made]:
 
 def _of_statement(node: ast.AST, in_function: bool) -> Iterator[Made]:
     probe = f"{_PROBE}.reached()"
-    if isinstance(node, ast.Return) and node.value:
+    if isinstance(node, ast.Return) and ast.unparse(node) == "return None":
+        yield node, ASIDE, "return False", f"return {_PROBE}.reached(False)"
+    elif isinstance(node, ast.Return) and node.value:
         yield from _another(node.value, RESULT)
+        text = ast.unparse(node.value)
+        yield node.value, ASIDE, f"longer({text})", f"({_PROBE}.longer(({text})))"
     elif isinstance(node, ast.Raise) and in_function:
         yield node, RAISE, "return", f"return {probe}"
         yield node, EFFECT, "pass", probe
@@ -186,5 +190,10 @@ def _another_constant(node: ast.Constant) -> Iterator[Made]:
         yield _replaced(node, CONSTANT, repr(b"XX" + value))
     elif is_text(node):
         # Each word, since a test may look for one phrase of a message. Format fields stay.
-        words = re.sub(r"(?<![\w{%(\\<!:])[^\W\d]{2,}", "XX", str(value))
+        words = re.sub(r"(?<![\w{%(\\<!:])[^\W\d]{2,}", _crossed_out, str(value))
         yield _replaced(node, CONSTANT, repr(words if words != value else f"XX{words}"))
+
+
+def _crossed_out(word: re.Match[str]) -> str:
+    """In the same case and length, so that a check of its shape alone does not notice."""
+    return "".join("X" if letter.isupper() else "x" for letter in word[0])

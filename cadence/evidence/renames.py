@@ -61,11 +61,9 @@ class Renames:
     def _renamed(self) -> set[str]:
         """Names that the product gained or lost, and the names of its changed modules."""
         paths = [file.path for file in self._change.product if file.is_python]
-        old, new = (
-            {name for path in paths for name in _defined(side(path))}
-            for side in (self._change.before, self._change.now)
-        )
-        return (old ^ new) | {word for path in paths for word in re.findall(r"\w+", path[:-3])}
+        old, new = self._change.before, self._change.now
+        names = {n for path in paths for n in {*_defined(old(path))} ^ {*_defined(new(path))}}
+        return names | {word for path in paths for word in re.findall(r"\w+", path[:-3])}
 
     def _parts_of(self, source: Source) -> list[tuple[str, Part]]:
         statements = source.statements if source.path.endswith(".py") else []

@@ -15,7 +15,7 @@ from cadence.evidence.mutants import ASIDE, RAISE, Mutant, mutants_of
 from cadence.evidence.source import Statement, bound_names, last_name
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, Survivor
-from cadence.model.record import Test
+from cadence.model.record import Record, Test, function_of
 from cadence.workspace.processes import Progress
 
 MOST_TESTS = 20
@@ -126,8 +126,12 @@ class Mutator:
         source = self._examiner.change.now(mutant.statement.path)
         run = self._bench.against(source.path, mutant.applied_to(source), tests, on_import)
         for nodeid in tests:
-            test = run.record.tests.get(nodeid)
+            test = run.record.tests.get(nodeid) or self._row_in_place_of(nodeid, run.record)
             fates[nodeid] = self._fate(mutant, test) if run.reached else "unreached"
+
+    def _row_in_place_of(self, nodeid: str, record: Record) -> Test | None:
+        rows = (t for t in record.tests.values() if function_of(t.nodeid) == function_of(nodeid))
+        return next((test for test in rows if test.nodeid not in self._bench.control.tests), None)
 
     def _fate(self, mutant: Mutant, test: Test | None) -> Fate:
         if test and test.outcome == "passed":

@@ -57,6 +57,8 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Site | N
         if _on_the_line_of_an_idle_header(statement):
             return None
         return Site(statement, statement, _strength(node.test, statement, body, known))
+    if isinstance(node, ast.With) and _expects_by_argument(statement, node):
+        return Site(statement, statement, "value")
     for call in statement.walk():
         if not isinstance(call, ast.Call):
             continue
@@ -69,6 +71,15 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Site | N
             how = _strength(test, statement, body, known) if test else "value"
             return Site(statement, statement, how, name)
     return None
+
+
+def _expects_by_argument(statement: Statement, node: ast.With) -> bool:
+    """`with expectation:`, where the rows hold `raises(...)`."""
+    header = list(statement.function.walk()) if statement.function else []
+    arguments = {each.arg for each in header if isinstance(each, ast.arg)}
+    names = {getattr(each.context_expr, "id", "") for each in node.items} & arguments
+    is_in_rows = any(_EXPECTING.fullmatch(last_name(each)) for each in header)
+    return bool(names) and (is_in_rows or any(re.search("expect|raises", n) for n in names))
 
 
 def _strength(test: ast.expr, at: Statement, body: list[Statement], known: Known) -> Strength:

@@ -40,12 +40,8 @@ def _wanted(nodes: list[ast.AST], source: Source, change: Change) -> Iterator[st
         elif isinstance(node, ast.Attribute) and _is_module(node.value, origins):
             yield from [] if node.attr.startswith("__") else [node.attr]
         elif isinstance(node, ast.Call) and last_name(node) in ("hasattr", "getattr"):
-            if (
-                node.args[1:]
-                and root_name(node.args[0]) in origins
-                and is_text(name := node.args[1])
-            ):
-                yield str(name.value)
+            is_ours = bool(node.args) and root_name(node.args[0]) in origins
+            yield from (str(each.value) for each in node.args[1:2] if is_ours and is_text(each))
 
 
 def _is_module(node: ast.AST, origins: dict[str, tuple[int, str, str]]) -> bool:

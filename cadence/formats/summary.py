@@ -19,6 +19,8 @@ class Settled:
     draft: str
     tests: Mapping[str, tuple[str, ...]]
     """The node ids of each criterion's tests."""
+    files: Mapping[str, str | None]
+    """The digest of each file that the work changed."""
 
 
 def summary_data(summary: Summary) -> dict[str, Any]:
@@ -93,4 +95,4 @@ def parse_summary(text: str, path: str) -> Settled:
             each["id"]: tuple(test["nodeid"] for test in each["tests"])
             for each in data.get("criteria", ())
         }
-        return Settled(str(data["draftId"]), tests)
+        return Settled(str(data["draftId"]), tests, dict(data.get("files", {})))

@@ -1,5 +1,8 @@
 """The commit that work is measured against."""
 
+import os
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from cadence.errors import CadenceError, UsageError
@@ -53,6 +56,22 @@ def named(root: Path, ref: str) -> str:
     raise UsageError(
         f"`{ref}` shares no history with HEAD.", "Name the branch that you started from."
     )
+
+
+def with_files(root: Path, commit: str, paths: Sequence[str]) -> str:
+    """A commit, on no branch, that also holds these files as they are now."""
+    with tempfile.TemporaryDirectory() as folder:
+        index = str(Path(folder, "index"))
+        git.run(root, "read-tree", commit, GIT_INDEX_FILE=index)
+        names, flags = b"\0".join(map(os.fsencode, paths)), ("--add", "--remove", "-z", "--stdin")
+        git.run(root, "update-index", *flags, stdin=names, GIT_INDEX_FILE=index)
+        return _commit(root, git.run(root, "write-tree", GIT_INDEX_FILE=index).decode(), commit)
+
+
+def _commit(root: Path, tree: str, *parents: str) -> str:
+    lineage = (word for parent in parents for word in ("-p", parent))
+    args = ("commit-tree", "--no-gpg-sign", *lineage, "-m", "Base", tree.strip())
+    return git.run(root, *args, stdin=b"", **_IDENTITY).decode().strip()
 
 
 def before_approval(root: Path) -> str:
@@ -109,5 +128,4 @@ def joined(root: Path, ours: str, theirs: str) -> str:
     tree = git.ask(root, "merge-tree", "--write-tree", ours, theirs)
     if tree is None:
         return theirs  # They conflict, or git is older than 2.38.
-    args = ("commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", "Base", tree)
-    return git.run(root, *args, stdin=b"", **_IDENTITY).decode().strip()
+    return _commit(root, tree, ours, theirs)

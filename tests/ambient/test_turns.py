@@ -43,7 +43,7 @@ def test_stop_follows_the_evidence(repo, claude):
     repo.cadence("done", "T1")
     reply = claude.stop()
     assert reply.decision == "block"
-    assert all(word in reply.heard for word in ("AC-1", "pytest --cadence", "cadence block"))
+    assert all(word in reply.heard for word in ("AC-1", "cadence verify coverage", "cadence block"))
     assert claude.stop() == {}, "once for each state of the tree"
 
     assert repo.pytest(cwd="tests").status == 0

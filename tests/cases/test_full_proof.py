@@ -29,6 +29,10 @@ REFUSED = {
         "failed_before", None, options="- tests: src/MOD.py",
         new='def double(x):\n    """\n    >>> double(2)\n    4\n    """\n    return x * 2\n',
     ),
+    "beside_a_new_autouse_fixture": body(
+        "failed_before", "assert MOD.double(2) == 4", new=NEW.replace("x + 2", "x * 2"),
+        head="@pytest.fixture(autouse=True)\ndef reset():\n    MOD.triple(0)\n@AC",
+    ),
     "keep_that_changes": body("failed_before", CHECK, options="- kind: keep"),
     "keep_with_one_that_changes": Case(
         "failed_before", f"{GOOD}@AC\n{BEFORE}", options="- kind: keep"
@@ -90,7 +94,9 @@ REFUSED = {
 FIND = "import re\nWORD = re.compile('{}')\ndef find(t):\n    return WORD.match(t)\n"
 PARSER = "import argparse\ndef parser():\n    p = argparse.ArgumentParser()\n    {}return p\n"
 SIGNATURE = "def f(\n    a=7,\n{}):\n    return {}\n"
-ADDER = "class Add:\n    def __call__(self, x):\n        return x + 2\n"
+ADDER = (
+    "class Add:\n    def __init__(self): pass\n    def __call__(self, x):\n        return x + 2\n"
+)
 COUNT = "def count(n):\n    i = 0\n    while i != n:\n        i += 2\n    return i\n"
 MORE = {
     "crash_fixed": body(None, "assert MOD.first([]) == 0", old=CRASH, new=NO_CRASH),
@@ -149,6 +155,25 @@ MORE = {
     "renamed_and_kept": Case(
         None, GOOD.replace("double", "twice"), old=FIX, new=FIX.replace("double", "twice"),
         old_test=GOOD.replace("@AC", ""), options="- kind: keep",
+    ),
+    "expectation_in_rows": body(
+        None, "with outcome:", "    MOD.parse('')", args="outcome", new=PARSE,
+        head="@AC\n@pytest.mark.parametrize('outcome', [pytest.raises(ValueError)])",
+    ),
+    "only_the_length_is_known": body(
+        None, "assert len(MOD.key()) == 32", new="import uuid\ndef key():\n    return uuid.uuid4().hex\n"
+    ),
+    "delegates_to_a_mock": body(
+        None, "from unittest.mock import Mock", "c = Mock()", "assert MOD.get(c) is c.fetch.return_value",
+        new="def get(client):\n    return client.fetch()\n",
+    ),
+    "returns_itself": body(
+        None, "a = MOD.A()", "assert a.add() is a", new="class A:\n    def add(self):\n        return self\n"
+    ),
+    "swallows_an_error": body(
+        None, "assert MOD.number('x') is None",
+        new="def number(t):\n    try:\n        return int(t)\n"
+        "    except ValueError:\n        return None\n",
     ),
     "new_generator": body(
         None, "assert list(MOD.ones(2)) == [1, 1]",

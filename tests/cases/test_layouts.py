@@ -128,3 +128,19 @@ def test_a_clone_finds_the_base_after_a_rebase_replaced_it(repo):
     repo.git("clone", "-q", repo.root.as_uri(), "../clone")
     result = Repo(repo.root.parent / "clone").pytest()
     assert (result.status, result.json["base"]) == (0, repo.git("rev-parse", "HEAD~"))
+
+
+def test_a_settled_phase_that_is_not_committed_does_not_prove_the_next(repo):
+    assert honest(repo).settle().status == 0
+    index = repo.snapshot()[".git/index"]
+    repo.approved(path=".cadence/phases/02-more/02-01-DRAFT.md")
+    repo.write({"tests/test_again.py": TEST})
+    assert (repo.settle().first_no(), repo.snapshot()[".git/index"]) == ("exercised", index)
+    repo.write({CODE: WORK[CODE] + "def more(x):\n    return x * 2\n"})
+    assert repo.write({"tests/test_again.py": TEST.replace("double", "more")}).settle().status == 0
+    repo.commit()
+    repo.git("clone", "-q", repo.root.as_uri(), "../clone")
+    result = Repo(repo.root.parent / "clone").cadence(
+        "verify", "phase", "--changed", "--base", "HEAD~"
+    )
+    assert result.status == 0, result.text

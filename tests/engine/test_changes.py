@@ -103,6 +103,16 @@ def test_a_file_that_pytest_is_pointed_at_holds_tests(repo):
     assert rows(result) == {"test_double": "proven"}
 
 
+def test_reordering_definitions_runs_the_suite(repo):
+    one, two = "class A: ...\n", "class B(A): ...\n"
+    result = verify(repo, {CODE: two + one + BASE[CODE]}, base={CODE: one + two + BASE[CODE]})
+    assert (result.status, "cannot be collected" in result.out) == (1, True)
+
+
+def test_a_product_module_may_end_in_test(repo):
+    assert verify(repo, {"src/ab_test.py": "def split():\n    return 1\n"}).status == 1
+
+
 def test_removing_an_xfail_is_a_changed_test(repo):
     base = {NEW_TESTS: PLAIN.replace("def test", "@pytest.mark.xfail\ndef test")}
     assert rows(verify(repo, FIXED, base=base)) == {"test_double": "proven"}
