@@ -96,13 +96,21 @@ class Places:
         spec = next(filter(None, (f.find_spec(module, path, target) for f in finders)), None)
         if spec is None or not spec.has_location or not spec.origin:
             return spec
-        name = self._counterpart(spec.origin)
+        name = self._counterpart(spec.origin) or self._in_another_clone(module, spec.origin)
         if name is None or self._is_ours(spec.origin, name):
             return spec
         if name in self._absent:
             raise ModuleNotFoundError(f"No module named {module!r}", name=module)
         ours = os.path.join(self.root, *name.split("/"))
         return _moved(spec, ours) if os.path.isfile(ours) else spec
+
+    def _in_another_clone(self, module: str, origin: str) -> str | None:
+        """An editable install may point at a clone that git does not know to be ours."""
+        home = self._packages.get(module.partition(".")[0])
+        stem = "/".join(filter(None, [home, *module.split(".")]))
+        names = (f"{stem}.py", f"{stem}/__init__.py") if home is not None else ()
+        path = "" if origin.startswith(_LIBRARIES) else origin.replace(os.sep, "/")
+        return next((name for name in names if path.endswith(f"/{name}")), None)
 
 
 def _moved(spec: ModuleSpec, filename: str) -> ModuleSpec | None:

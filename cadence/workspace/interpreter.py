@@ -36,11 +36,11 @@ def _environments(root: Path) -> Iterator[Path]:
     """The likeliest first."""
     folders = folders_up(root)
     yield from _inside(folders)
+    if (folders[-1] / ".git").is_file() and (trees := git.worktrees(root)):
+        yield from _inside([trees[0] / folder.relative_to(folders[-1]) for folder in folders])
     for variable in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         if (active := os.environ.get(variable)) and _has_pytest(Path(active)):
             yield Path(active)
-    if (folders[-1] / ".git").is_file() and (trees := git.worktrees(root)):
-        yield from _inside([trees[0] / folder.relative_to(folders[-1]) for folder in folders])
     if (root / "poetry.lock").exists() and shutil.which("poetry"):
         answer = subprocess.run(["poetry", "env", "info", "--path"], cwd=root, capture_output=True)
         if answer.stdout.strip():

@@ -70,6 +70,12 @@ def test_a_worktree_whose_environment_points_at_the_main_checkout(repo, apart):
     assert_told_apart(Repo(repo.root.parent / "other").approved("", "").write(BOTH))
 
 
+def test_an_environment_that_points_at_another_clone(repo, apart):
+    repo.git("clone", "-q", ".", "../other")
+    (apart / "calc.pth").write_text(str(repo.root.parent / "other/src"))
+    assert_told_apart(repo.approved("", "").write(BOTH))
+
+
 def test_a_fixed_path_in_sys_path(repo):
     hook = f"import sys\nsys.path.insert(0, {str(repo.root / 'src')!r})"
     assert_told_apart(honest(repo, "", "", base={**NO_PYTHONPATH, "conftest.py": hook}).write(BOTH))
