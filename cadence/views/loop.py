@@ -68,7 +68,8 @@ def approval_lines(approved: "Approved") -> Iterator[str]:
         yield f"{draft.id} is approved, against {base}, and has not changed."
     is_pytest = "config.toml: junit" not in approved.contract.terms
     link = '@pytest.mark.ac("AC-1")' if is_pytest else "`AC-1` in its title"
-    yield f"Next: build it, and link each test with {link}."
+    step = f"build it, and link each test with {link}." if approved.is_first else "cadence next"
+    yield f"Next: {step}"
 
 
 def status_lines(status: "Status") -> Iterator[str]:

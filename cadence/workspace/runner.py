@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import select
 import time
 from collections.abc import Iterator, Sequence
@@ -82,7 +83,7 @@ class Runner:
     def pytest(self, plan: "Plan", seconds: float | None = None) -> Run:
         folder, start = self.new_folder(), time.monotonic()
         with self.start(plan, folder) as process:
-            processes.wait(process, seconds, self.tick)
+            processes.wait(process, seconds, lambda: self._progress(self._doing + _so_far(folder)))
         record = _finish(folder, processes.tail(folder / "log"))
         if record.status is None and "No module named pytest" in record.output:
             raise CadenceError(
@@ -160,6 +161,12 @@ def write_plan(plan: "Plan", folder: Path) -> Path:
     path = folder / "plan.json"
     path.write_text(json.dumps({**plan, "journal": str(folder)}))
     return path
+
+
+def _so_far(folder: Path) -> str:
+    """pytest's own percentage, in tens."""
+    found = re.findall(r"\[ ([1-9])\d%\]", processes.tail(folder / "log"))
+    return f", {found[-1]}0%" if found else ""
 
 
 def _finish(folder: Path, output: str) -> Record:

@@ -55,7 +55,7 @@ def problems(result):
     ],
 )
 def test_refused(repo, work, message):
-    result = honest(repo).write(work).settle()
+    result = honest(repo, "- kind: manual").write(work).settle()  # Which needs no mutants.
     assert SUITE in result.refused
     assert message in problems(result)
 

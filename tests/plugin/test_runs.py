@@ -1,6 +1,7 @@
 """Runs that die, are narrowed, or have nothing to judge."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -134,7 +135,9 @@ def test_unused_it_imports_nothing_more(repo):
             assert [name for name in sys.modules if "cadence" in name] == ["cadence_pytest_plugin"]
     """
     repo.write({"test_it.py": probe})
-    assert subprocess.run([sys.executable, "-m", "pytest"], cwd=repo.root).returncode == 0
+    # Cadence may be measuring this very test, and would then follow it into the child.
+    env = {k: v for k, v in os.environ.items() if "CADENCE" not in k} | {"CADENCE_PLAN": ""}
+    assert subprocess.run([sys.executable, "-m", "pytest"], cwd=repo.root, env=env).returncode == 0
 
 
 def test_async_tests_under_the_projects_own_addopts(repo, all_plugins):
