@@ -150,9 +150,14 @@ def _value_of(node: ast.expr, known: Known) -> ast.expr:
 
 def _same(left: ast.expr, right: ast.expr, known: Known) -> bool:
     """The same expression, or one name for another. Calls that were made apart may differ."""
-    sides = [(each, _value_of(each, known)) for each in (left, right)]
-    one, two = (value if isinstance(value, ast.Name) else each for each, value in sides)
-    return ast.dump(one) == ast.dump(two)
+    return ast.dump(_first_name(left, known)) == ast.dump(_first_name(right, known))
+
+
+def _first_name(node: ast.expr, known: Known) -> ast.expr:
+    for _ in known:  # Names may stand for each other in a circle.
+        if isinstance(value := _value_of(node, known), ast.Name):
+            node = value
+    return node
 
 
 def _is_falsy(node: ast.expr) -> bool:

@@ -99,7 +99,7 @@ NOT_ASSERTED = {
     "assert_constant_name": body("asserted", "MOD.double(3)", "ok = True", "assert ok"),
     "assert_itself": body("asserted", "x = MOD.double(3)", "assert x == x"),
     "assert_an_alias": body(
-        "asserted", *("x = MOD.double(3)", "same = x", "assert x == same") * 2
+        "asserted", *("y = MOD.double(3)", "x = y", "same = x", "assert x == same") * 2
     ),
     "assert_or_true": body("asserted", f"{CHECK} or True"),
     "swallowed": body("asserted", "try:", f"    {CHECK}", "except AssertionError:", "    pass"),
