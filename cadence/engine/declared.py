@@ -1,12 +1,12 @@
 """The rules that a project declares, read so that one mistake spoils only itself."""
 
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cadence.ambient.bounds import CONFIG
 from cadence.errors import CadenceError
 from cadence.formats import hooks
+from cadence.formats.decoding import toml_table
 from cadence.model.hooks import Rule
 from cadence.workspace.files import MAX_BYTES, read_text
 
@@ -18,8 +18,8 @@ class Declared:
 
     def read_config(self, root: Path) -> None:
         try:
-            data = tomllib.loads(read_text(root / CONFIG)) if (root / CONFIG).exists() else {}
-        except (CadenceError, ValueError, RecursionError) as error:
+            data = toml_table(read_text(root / CONFIG)) if (root / CONFIG).exists() else {}
+        except (CadenceError, ValueError) as error:
             self.unreadable(root, CONFIG, error)
             return
         self.add(data.get("hooks"), "config.toml", CONFIG)

@@ -2,13 +2,13 @@
 
 import re
 import sys
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cadence.errors import FormatError
+from cadence.formats.decoding import toml_table
 from cadence.formats.workflow import render_workflow, workflow_name
 from cadence.workspace import git, own_wheel
 from cadence.workspace.files import read_text, write_bytes, write_text
@@ -73,6 +73,6 @@ def _installs(root: Path) -> Iterator[str]:
 def _pyproject(root: Path) -> dict[str, Any]:
     path = root / "pyproject.toml"
     try:
-        return tomllib.loads(read_text(path)) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
+        return toml_table(read_text(path)) if path.exists() else {}
+    except ValueError as error:
         raise FormatError(path, None, f"cannot be parsed ({error})", "Mend it.") from error

@@ -1,12 +1,12 @@
 """`config.toml`: a few keys, each with a default. The fields of `Config` are its schema."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, Literal, cast, get_args, get_origin
 
 from cadence.errors import FormatError, UsageError
+from cadence.formats.decoding import toml_table
 from cadence.model.config import Config, Profile
 
 VERSION = 1
@@ -40,9 +40,9 @@ def parse_config(text: str, path: str) -> Config:
 
 def _load(text: str, path: str) -> dict[str, Any]:
     try:
-        data = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FormatError(path, None, f"is not valid TOML: {error}", "Mend that line.") from error
+        data = toml_table(text)
+    except ValueError as error:
+        raise FormatError(path, None, f"is not valid TOML: {error}", "Mend it.") from error
     if str(data.pop("version", VERSION)) != str(VERSION):
         problem = f"is not of format version {VERSION}"
         raise FormatError(path, _line_of("version", text), problem, "Upgrade pytest-cadence.")
@@ -178,8 +178,8 @@ def _from_words(typed: str, kind: Any) -> Any:
     if get_origin(kind) is tuple and not typed.lstrip().startswith("["):
         return [word.strip() for word in typed.split(",") if word.strip()]
     try:
-        return tomllib.loads(f"value = {typed.lower() if kind is bool else typed}")["value"]
-    except tomllib.TOMLDecodeError:
+        return toml_table(f"value = {typed.lower() if kind is bool else typed}")["value"]
+    except ValueError:
         return typed
 
 

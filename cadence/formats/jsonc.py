@@ -7,9 +7,14 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from cadence.formats.decoding import json_value
+
 Place = tuple[str | int, ...]
 
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\r\n]*|/\*.*?\*/|\A\ufeff', re.DOTALL)
+# A string or comment that is never closed matches too, or each later opening would scan anew.
+_STRING_OR_COMMENT = re.compile(
+    r'//[^\r\n]*|/\*.*?\*/|\A\ufeff|("(?:[^"\\\n]|\\.)*+"?|/\*.*)', re.DOTALL
+)
 _SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
@@ -23,7 +28,7 @@ class _Member(NamedTuple):
 
 def loads(text: str) -> Any:
     """The document's value. A `json.JSONDecodeError` has the right line."""
-    return json.loads(_blank(text))
+    return json_value(_blank(text))
 
 
 def has_comments(text: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from xml.etree import ElementTree
 
 from cadence.errors import FormatError
+from cadence.formats.decoding import MAX_NESTING, TOO_DEEP
 from cadence.model.record import Outcome
 
 # Runners copy a test's output into the file, colours and all, although XML forbids them.
@@ -34,19 +35,23 @@ def parse_results(text: str, path: str) -> list[Result]:
         root = ElementTree.fromstring(_FORBIDDEN.sub("", text).strip())
         if root.tag not in ("testsuites", "testsuite"):
             raise FormatError(path, None, f"is not JUnit XML (it holds <{root.tag}>)", _STEP)
-        return list(_results(root, ()))
-    except (ElementTree.ParseError, RecursionError) as error:
+        return list(_results(root, (), 1))
+    except RecursionError as error:
+        raise FormatError(path, None, f"cannot be read ({TOO_DEEP})", _STEP) from error
+    except (ElementTree.ParseError, ValueError) as error:
         raise FormatError(path, None, f"is not XML ({error})", _STEP) from error
 
 
-def _results(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Result]:
+def _results(element: ElementTree.Element, suites: tuple[str, ...], depth: int) -> Iterator[Result]:
+    if depth > MAX_NESTING:
+        raise RecursionError
     if element.tag == "testsuite":
         suites = (*suites, _text(element, "name"))
     for child in element:
         if child.tag == "testcase":
             yield _result(child, suites)
         elif child.tag in ("testsuite", "testsuites"):
-            yield from _results(child, suites)
+            yield from _results(child, suites, depth + 1)
 
 
 def _result(case: ElementTree.Element, suites: tuple[str, ...]) -> Result:

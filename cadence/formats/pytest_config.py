@@ -1,10 +1,11 @@
 """pytest's own configuration files: reading its section, and registering our marker there."""
 
 import re
-import tomllib
+import shlex
 from pathlib import PurePosixPath
 from typing import Any
 
+from cadence.formats.decoding import toml_table
 from cadence_pytest_plugin import MARKER
 
 NAMES = (
@@ -22,21 +23,32 @@ def _section(name: str) -> str:
 
 def split(path: str, text: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
     """pytest's settings without our marker (None if the file has none), and all the rest."""
-    name = PurePosixPath(path).name
     try:
-        rest = tomllib.loads(text) if name.endswith(".toml") else _ini(text)
+        return _split(PurePosixPath(path).name, text)
     except ValueError:
         return {"unreadable": text}, {}  # pytest will say what is wrong with it.
+
+
+def _split(name: str, text: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+    rest = toml_table(text) if name.endswith(".toml") else _ini(text)
     if name == "pyproject.toml":
+        _check_tables(rest, "tool", "pytest", "ini_options")
         settings = rest.get("tool", {}).pop("pytest", None)
         settings = settings and settings.get("ini_options", settings)
         rest = {key: value for key, value in rest.items() if value}
     else:
+        _check_tables(rest, _section(name))
         settings = rest.pop(_section(name), {} if "pytest" in name else None)
     if settings:
         markers = [each for each in _rows(settings.pop("markers", [])) if not _is_ours(each)]
         settings |= {"markers": markers} if markers else {}
     return settings, rest
+
+
+def _check_tables(table: Any, *keys: str) -> None:
+    for key in keys:
+        if not isinstance(table := table.get(key, {}), dict):
+            raise ValueError(f"`{key}` must be a table")
 
 
 def _ini(text: str) -> dict[str, Any]:
@@ -49,8 +61,8 @@ def _ini(text: str) -> dict[str, Any]:
     return {name: dict(values) for name, values in sections.items()}
 
 
-def _rows(value: str | list[str]) -> list[str]:
-    rows = value.splitlines() if isinstance(value, str) else value
+def _rows(value: object) -> list[str]:
+    rows = map(str, value) if isinstance(value, list) else str(value).splitlines()
     return [row.strip() for row in rows if row.strip()]
 
 
@@ -58,12 +70,19 @@ def _is_ours(marker: str) -> bool:
     return re.match(r"ac\s*([(:]|$)", marker) is not None
 
 
-def words(value: str | list[str]) -> list[str]:
-    return value.split() if isinstance(value, str) else list(value)
+def words(value: object) -> list[str]:
+    """As pytest splits them, so that `testpaths = "unit tests"` is one folder."""
+    if isinstance(value, list):
+        return list(map(str, value))
+    try:
+        return shlex.split(str(value))
+    except ValueError:
+        return []  # pytest will say that a quote is never closed.
 
 
 def with_marker(name: str, text: str) -> str:
-    """The file with the `ac` marker registered, and nothing else changed."""
+    """The file with the `ac` marker registered, and nothing else changed. Or a ValueError."""
+    _split(name, text)
     return _toml_with_marker(name, text) if name.endswith(".toml") else _ini_with_marker(name, text)
 
 
@@ -81,7 +100,7 @@ def _toml_with_marker(name: str, text: str) -> str:
     markers = table.get("markers", [])
     if any(map(_is_ours, _rows(markers))):
         return text
-    if isinstance(markers, str) or not markers:
+    if not isinstance(markers, list) or not markers:
         table["markers"] = [*_rows(markers), MARKER]
     else:
         markers.append(MARKER)
@@ -93,7 +112,7 @@ def _ini_with_marker(name: str, text: str) -> str:
     settings = _ini(text).get(section, {})
     if any(map(_is_ours, _rows(settings.get("markers", "")))):
         return text
-    header = re.search(rf"^\[{section}\].*$", text, re.MULTILINE)
+    header = re.search(rf"^\[{section}\][^\S\n]*(?:[#;].*)?$", text, re.MULTILINE)
     if not header:
         return f"{text}\n[{section}]\nmarkers =\n    {MARKER}\n".lstrip("\n")
     key = re.compile(r"^markers\s*[=:].*$", re.MULTILINE).search(text, header.end())

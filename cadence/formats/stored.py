@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from cadence.errors import FormatError
+from cadence.formats.decoding import json_value
 
 _RESTORE = "Restore it from git (`git checkout -- FILE`), or mend it by hand."
 
@@ -29,13 +30,15 @@ def parse_time(text: str) -> datetime:
 def reading(text: str, path: str, newest: int, next_step: str = _RESTORE) -> Iterator[Any]:
     """Yield the file's object. Keys that the caller finds missing or mistyped are damage too."""
     try:
-        data = json.loads(text)
-        if data.get("schemaVersion", 1) > newest:
-            problem = f"has format version {data['schemaVersion']}, and we know up to {newest}"
+        data = json_value(text)
+        if type(version := data.get("schemaVersion", 1)) not in (int, float):
+            raise ValueError(f"`schemaVersion` cannot be {version!r:.60}")
+        if version > newest:
+            problem = f"has format version {version}, and we know up to {newest}"
             raise FormatError(path, None, problem, "Upgrade pytest-cadence.")
         yield data
     except json.JSONDecodeError as error:
         raise FormatError(path, error.lineno, f"is damaged ({error.msg})", next_step) from error
-    except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
         problem = f"is damaged (a value is missing or wrong: {error})"
         raise FormatError(path, None, problem, next_step) from error
