@@ -19,6 +19,8 @@ MAX_NESTING = 32
 
 BULLET = r"(?:[-*+\u2022\u2013]|[0-9]{1,9}[.)])\s+(?:\[[ xX]\]\s+)?"
 _BULLET = re.compile(rf"\s*{BULLET}")
+# Pasted from a terminal or a web page, these would hide a heading from us but not from its author.
+_INVISIBLE_START = re.compile(r"\A(?:\x1b\[[\d;]*m|[\u200b-\u200f\u2060])+")
 _RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
 _CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
 CODE_SPAN = re.compile(_CODE_SPAN, re.DOTALL)
@@ -61,7 +63,7 @@ def split_lines(text: str, path: str) -> list[str]:
     lines = re.split(r"\r*\n|\r", text.replace("\ufeff", ""), maxsplit=MAX_LINES + 1)
     if len(lines) > MAX_LINES + 1:
         raise FormatError(path, None, f"is over the limit of {MAX_LINES:,} lines", "Split it.")
-    return [line.rstrip() for line in lines]
+    return [_INVISIBLE_START.sub("", line).rstrip() for line in lines]
 
 
 def scan(source: Sequence[str], path: str) -> Scan:

@@ -16,10 +16,10 @@ def parse_progress(text: str, path: str) -> dict[str, TaskProgress]:
 
 
 def _task(data: dict[str, Any]) -> TaskProgress:
-    if data["status"] not in get_args(TaskStatus):
-        raise ValueError(data["status"])
+    if (status := data["status"].strip().upper()) not in get_args(TaskStatus):
+        raise ValueError(f"`status` cannot be {data['status']!r:.60}")
     extra = {key: value for key, value in data.items() if key not in _OURS}
-    return TaskProgress(data["status"], data.get("notes", ""), data.get("updatedAt", ""), extra)
+    return TaskProgress(status, data.get("notes", ""), data.get("updatedAt", ""), extra)
 
 
 def dump_progress(draft: str, tasks: Mapping[str, TaskProgress]) -> str:
