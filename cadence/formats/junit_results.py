@@ -37,7 +37,7 @@ def parse_results(text: str, path: str) -> list[Result]:
             raise FormatError(path, None, f"is not JUnit XML (it holds <{root.tag}>)", _STEP)
         return list(_results(root, (), 1))
     except RecursionError as error:
-        raise FormatError(path, None, f"cannot be read ({TOO_DEEP})", _STEP) from error
+        raise FormatError(path, None, f"is not read: {TOO_DEEP}", _STEP) from error
     except (ElementTree.ParseError, ValueError) as error:
         raise FormatError(path, None, f"is not XML ({error})", _STEP) from error
 
