@@ -20,13 +20,14 @@ MOST_CHARACTERS = 100_000
 _NAMES = (
     *("password", "passwd", "passphrase", "_pass", "_pwd", "pwd=", "secret", "token", "credential"),
     *("apikey", "api-key", "api key", "_key", "accesskey", "accountkey", "privatekey", "_auth"),
-    *("signature=", "sig="),
+    *("signature=", "sig=", "key-data"),
 )
 # Of these, only a name's end says that its value is a secret: `token_count` holds none.
 _TAILS = r"(?:s|_?(?:key|id|value|hash|base|b64|prod|live|\d+))?"
 # A heading, as in "Secrets: always in the vault", or a count, as in `max_tokens=100`.
-_NO_SECRET = r"(?!(?<=[^s]s): [a-z]+ \w|(?<=tokens) ?[=:] ?\d+\b)"
-_VALUE = r"""(?:\\?"[^"\n]{1,4096}"|'[^'\n]{1,4096}'|[^\s,;&)}]+)"""
+_NO_SECRET = r"(?!(?<=[^s]s): [a-z]+ \w|(?<=tokens)[ =:]{1,3}\d+\b)"
+_QUOTED = r"""[bfru]?(?:\\?"[^"\n]{1,4096}"|'[^'\n]{1,4096}')"""
+_VALUE = rf"(?:{_QUOTED}|[^\s,;&)}}]+)"
 _PREFIXES = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-", "sk_live_"),
     *("sk_test_", "rk_live_", "whsec_", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-", "AKIA"),
@@ -54,6 +55,25 @@ _PATTERNS = (
         ("sshpass", " login", "redis-cli"),
         r"((?:(?:sshpass| login)\b[^\n]{0,200}? -p ?|redis-cli[^\n]{0,200}? -a ))" + _VALUE,
     ),
+    (
+        ("password '", "identified by"),
+        r"(?i)((?:with|encrypted) password |identified by )" + _QUOTED,
+    ),
+    (("machine ",), r"(\blogin\s+\S{1,256}\s+password\s+)\S+"),
+    (('"auth"',), r'("auth": ?")[A-Za-z0-9+/=]{12,}'),
+    (("?key=", "&key="), r"([?&]key=)[\w-]{12,}"),
+    (("pass=", "pw="), r"\b((?:PASS|PW)=)(?=\S{6})" + _VALUE),
+    (("secret set",), r"(secret set\b[^\n]{0,200}? (?:-b|--body)[ =])" + _VALUE),
+)
+# Where else a value stands by its name. `NAME` is any of those that the text holds.
+_BY_NAME = (
+    # In an environment file, the signs that end a value elsewhere are part of it.
+    (("=",), r"""(?im)^([ \t]{0,32}(?:export )?\w{0,64}?NAME=)[^\s"']+(?=\r?$)"""),
+    ((": |", ": >"), r"(?i)(NAME: [|>][+-]?\r?\n( +))[^\n]+(?:\n\2[^\n]+)*"),
+    (("value:",), r"""(?i)(NAME["']?\r?\n *value: )[^\n]+"""),
+    (("</",), r"(?i)(NAME>)[^<\n]{1,4096}(?=</)"),
+    (("env",), r"""(?i)(env[\w.]{0,20}\(["']\w{0,64}?NAME["'], ?)""" + _QUOTED),
+    (("--",), r"(?i)((?<![\w-])--[\w-]{0,40}?NAME )(?!-)" + _VALUE),
 )
 
 
@@ -98,7 +118,7 @@ def _redacted(text: str, secrets: list[str]) -> str:
 
 def _patterns_for(text: str) -> list[str]:
     lower = text.lower()
-    patterns = [pattern for cues, pattern in _PATTERNS if any(cue in lower for cue in cues)]
+    patterns = _cued(_PATTERNS, lower)
     if prefixes := "|".join(re.escape(prefix) for prefix in _PREFIXES if prefix in text):
         # A random token has capitals or digits, which `sk-learn-pipelines-example` lacks.
         token = r"(?=[\w.+/-]{0,64}[A-Z0-9])[\w-][\w.+=-]{14,}[\w=-]"
@@ -107,10 +127,14 @@ def _patterns_for(text: str) -> list[str]:
         assigned = r"""\\?["']?\]?[ \t]*(?::[ \t]*str[ \t]*=|=>|:=|==?|:(?!:))[ \t]*"""
         # After a flag or in prose, only a word that is no plain word is taken for a secret.
         spoken = r"""(?:[ \t]+(?:is:?|was|to))?[ \t]+(?=[^\s-])(?=\S{0,64}[\d!@#$%^*])(?=\S{6})"""
-        flag = r"(?:(?<=--password)|(?<=--token)|(?<=--secret)|(?<=--api-key)) (?!-)"
         name = rf"(?:{names}){_TAILS}{_NO_SECRET}"
-        patterns.append(rf"(?i)({name}(?:{assigned}|{spoken}|{flag})){_VALUE}")
+        patterns += [each.replace("NAME", name) for each in _cued(_BY_NAME, lower)]
+        patterns.append(rf"(?i)({name}(?:{assigned}|{spoken})){_VALUE}")
     return patterns
+
+
+def _cued(table: tuple[tuple[tuple[str, ...], str], ...], lower: str) -> list[str]:
+    return [pattern for cues, pattern in table if any(cue in lower for cue in cues)]
 
 
 def _names_a_secret(name: str) -> bool:

@@ -41,6 +41,18 @@ SHAPES = [
     "-----BEGIN RSA PRIVATE KEY-----\n@@",
     "@@@@\n-----END PRIVATE KEY-----",
     "token=\x1b[31m@@\x1b[0m",
+    "SECRET_KEY=insecure-a)b&c,@@\r\nDEBUG=1",
+    "SECRET_KEY = b'a @@'",
+    "PASS=@@ ./deploy",
+    "password: |\n  first\n  @@\nuser: me",
+    "- name: DB_PASSWORD\n  value: @@",
+    "client-key-data: @@",
+    '{"auths": {"example.com": {"auth": "@@"}}}',
+    "<password>@@</password>",
+    "os.environ.setdefault('API_TOKEN', '@@')",
+    "https://example.com/maps?key=@@",
+    "CREATE USER me IDENTIFIED BY '@@'",
+    "gh secret set DEPLOY --body @@",
 ]
 
 
@@ -55,8 +67,24 @@ def test_a_secret_is_removed(shape):
 
 
 @pytest.mark.parametrize(
+    "shape",
+    [
+        "tool --password @@",
+        "tool --client-secret @@ -v",
+        "machine example.com login me password @@",
+        "ALTER ROLE me WITH PASSWORD '@@'",
+    ],
+)
+def test_a_secret_of_letters_alone_is_removed_where_its_place_marks_it(shape):
+    assert "horsestaple" not in redacted(shape.replace("@@", "horsestaple"))
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "PASS: test_add, PASS=12",
+        "tool --token --verbose --max-tokens 100",
+        "max_tokens=100",
         "FAILED tests/test_token.py::TestToken::test_password - assert 1 == 2",
         "tests/test_auth.py::test_token PASSED",
         "token_count = 12, max_tokens=100",
