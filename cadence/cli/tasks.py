@@ -8,10 +8,9 @@ import click
 from cadence.cli.common import here, say
 from cadence.cli.completion import suggesting
 from cadence.cli.waivers import confirmed_excuses, waiver_options
-from cadence.engine.status import STUCK
 from cadence.engine.status import status as loop_status
 from cadence.engine.tasks import set_task
-from cadence.model.loop import TaskStatus, Waiver
+from cadence.model.loop import STUCK, TaskStatus, Waiver
 from cadence.views.gates import gate_lines
 from cadence.views.progress import Ticker
 
@@ -86,5 +85,5 @@ def _stuck(name: str, status: TaskStatus, text: str) -> click.Command:
     return command
 
 
-block = _stuck("block", "BLOCKED", "Say that a task cannot be done, and why.")
+block = _stuck("block", "BLOCKED", "Say that a task, or a whole DRAFT, cannot be done, and why.")
 needs_context = _stuck("needs-context", "NEEDS_CONTEXT", "Say that a task needs an answer.")

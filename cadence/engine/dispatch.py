@@ -45,6 +45,8 @@ def plan(project: Project) -> DispatchPlan:
         return DispatchPlan(message=f"{phase.id} is not approved. Run `cadence draft approve`.")
     draft, files = phase.draft(), set(git.files(project.root))
     progress, tasks = tasks_of(phase, draft), {task.id: task for task in draft.tasks}
+    if whole := progress.get(phase.id):
+        return DispatchPlan(message=f"{phase.id} is {whole.status}. See `cadence status`.")
     finished = {name for name, each in progress.items() if each.status in FINISHED}
     waits = prerequisites(draft.tasks, finished, files)
 

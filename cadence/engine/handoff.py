@@ -157,11 +157,20 @@ def _denials(project: Project, facts: Facts) -> list[str]:
 
 def _work(loop: Status, verdicts: Verdicts) -> Iterator[str]:
     if not loop.draft:
-        yield "None: no readable DRAFT is open."
+        yield _why_no_work(loop)
         return
     for each in loop.draft.criteria:
         verdict, reason = verdicts[each.id]
         yield f"{each.id} {each.title}: {verdict}" + (f" ({reason})" if reason else "")
-    for task in loop.draft.tasks:
-        done = loop.tasks[task.id]
-        yield f"{task.id} {task.title}: {done.status}" + (f" ({done.notes})" if done.notes else "")
+    titles = {task.id: task.title for task in loop.draft.tasks}
+    for name, done in loop.tasks.items():
+        notes = f" ({done.notes})" if done.notes else ""
+        yield f"{name} {titles.get(name, loop.draft.title)}: {done.status}{notes}"
+
+
+def _why_no_work(loop: Status) -> str:
+    if not loop.phase:
+        return loop.reason
+    if loop.position == "SPEC":
+        return f"{loop.phase.id} has a SPEC, and no DRAFT yet."
+    return f"The DRAFT {loop.phase.id} needs mending: {loop.reason}"

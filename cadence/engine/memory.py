@@ -28,7 +28,8 @@ def tell_task(project: Project, phase: Phase, task: str, status: TaskStatus, not
         if status not in _STUCK:
             capture["ends"].append(key)
             return
-        text, evidence = f"{task} of {phase.id} {_STUCK[status]}", _while_open(repository, phase)
+        subject = task if task == phase.id else f"{task} of {phase.id}"
+        text, evidence = f"{subject} {_STUCK[status]}", _while_open(repository, phase)
         capture["notes"].append(note("thread", ENGINE, "cadence build", text, notes, key, evidence))
 
     _tell(project, fill)

@@ -12,7 +12,7 @@ from cadence.errors import CadenceError, FormatError, NoDraftError, UsageError
 from cadence.formats.config import nearest
 from cadence.model.config import Profile
 from cadence.model.draft import Draft
-from cadence.model.loop import Position, TaskProgress
+from cadence.model.loop import STUCK, Position, TaskProgress
 from cadence.workspace.project import Phase, Project, shown
 
 NEW_DRAFT = "Start one with `cadence draft new 01-my-phase 01`."
@@ -97,9 +97,11 @@ def release(project: Project, phase: Phase) -> None:
 
 
 def tasks_of(phase: Phase, draft: Draft) -> dict[str, TaskProgress]:
-    """Every task of the DRAFT, in its order."""
+    """Every task of the DRAFT, in its order. While the whole DRAFT is stuck, its id comes first."""
     stored = phase.progress()
-    return {task.id: stored.get(task.id, TaskProgress()) for task in draft.tasks}
+    whole = stored.get(phase.id)
+    stuck = {phase.id: whole} if whole and whole.status in STUCK else {}
+    return stuck | {task.id: stored.get(task.id, TaskProgress()) for task in draft.tasks}
 
 
 def profile_of(project: Project, phase: Phase, draft: Draft) -> Profile:

@@ -8,12 +8,11 @@ from cadence.engine.migration import was_begun_elsewhere
 from cadence.engine.phases import next_number, open_phases, open_specs, profile_of, tasks_of
 from cadence.errors import FormatError
 from cadence.model.draft import Draft, Task
-from cadence.model.loop import FINISHED, Position, TaskProgress
+from cadence.model.loop import FINISHED, STUCK, Position, TaskProgress
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project, shown
 
 MOST_MOVES = 3
-STUCK = ("BLOCKED", "NEEDS_CONTEXT")
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,9 @@ class Move:
     name: str
     command: str
     reason: str
+
+
+_ABANDON = Move("abandon", "cadence draft abandon --reason WHY", "Or give it up.")
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,9 @@ def _with_draft(project: Project, phase: Phase) -> Status:
     except FormatError as error:
         return _plain(project, position, _mend("draft", error), of=phase)
     tasks = tasks_of(phase, draft)
-    if position == "BUILD":
+    if position == "BUILD" and phase.id in tasks:
+        moves = [_work_on(Task(phase.id, draft.title), tasks[phase.id]), _ABANDON]
+    elif position == "BUILD":
         moves = _in_build(draft, tasks)
     elif was_begun_elsewhere(project, phase):
         position, reason = "BUILD", "The TypeScript tool began it, and froze no contract."
@@ -160,7 +164,7 @@ def _in_build(draft: Draft, tasks: Mapping[str, TaskProgress]) -> list[Move]:
     )
     moves = [_work_on(each, tasks[each.id]) for each in ranked[: MOST_MOVES - 1]]
     if tasks[ranked[0].id].status in STUCK:
-        return [*moves, Move("abandon", "cadence draft abandon --reason WHY", "Or give it up.")]
+        return [*moves, _ABANDON]
     return [*moves, Move("verify", "cadence verify coverage", "See how far the proof is.")]
 
 

@@ -43,14 +43,19 @@ def set_task(
     facts: Mapping[str, str] | None = None,
     progress: Progress = silent,
 ) -> Recorded:
-    """`facts` say how it was carried out: `execution`, `isolation` and `modelClass`."""
+    """The DRAFT's id names all of its work, for it may have no tasks.
+
+    `facts` say how it was carried out: `execution`, `isolation` and `modelClass`.
+    """
     phase = active_phase(project)
     approved_contract(phase)
     draft = phase.draft()
-    found = _task_named(draft, task)
+    is_whole = task == phase.id
+    found = Task(phase.id, draft.title) if is_whole else _task_named(phase, draft, task)
+    is_gated = status in FINISHED and not is_whole
     work = work_on(project, phase, draft, waivers, terminal, progress)
     results: tuple[GateResult, ...] = ()
-    if status in FINISHED:
+    if is_gated:
         # A reviewer may take minutes, so other writers are not kept waiting.
         tasks = tasks_of(phase, draft)
         tasks[found.id] = _updated(tasks[found.id], status, notes, facts)
@@ -59,7 +64,7 @@ def set_task(
     with project.lock():
         still_open(phase)
         tasks = phase.progress()
-        if status in FINISHED:
+        if is_gated:
             keep_results(phase, found.id, results, work)
         tasks[found.id] = _updated(tasks.get(found.id, TaskProgress()), status, notes, facts)
         write_text(phase.file("PROGRESS.json"), dump_progress(phase.id, tasks))
@@ -67,11 +72,12 @@ def set_task(
     return Recorded(found.id, results)
 
 
-def _task_named(draft: Draft, typed: str) -> Task:
+def _task_named(phase: Phase, draft: Draft, typed: str) -> Task:
     known = {each.id: each for each in draft.tasks}
     name = task_id(typed) or typed
     if name not in known:
-        step = f"Did you mean {nearest(name, known)}?" if known else "Add `### T1: name` to it."
+        whole = f"Give `{phase.id}` in its place, which names the whole DRAFT."
+        step = f"Did you mean {nearest(name, known)}?" if known else whole
         raise UsageError(f"{draft.id} has no task `{typed}`.", step)
     return known[name]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from cadence.model.loop import STUCK
 from cadence.views.gates import gate_lines
 from cadence.views.text import counted, indented, table
 from cadence.workspace.project import shown
@@ -115,5 +116,5 @@ def status_data(status: "Status") -> dict[str, Any]:
 
 def _state(waits_on: list[str]) -> str:
     """Never `pass`: finished tasks prove nothing."""
-    stuck = (each for each in ("BLOCKED", "NEEDS_CONTEXT") if each in waits_on)
+    stuck = (each for each in STUCK if each in waits_on)
     return next(stuck, "PENDING").lower().replace("_", "-")

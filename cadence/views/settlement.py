@@ -28,7 +28,7 @@ def outcome_lines(settlement: Settlement) -> Iterator[str]:
         yield f"Commit {shown(settlement.phase.file('SUMMARY.md').parent)} with the work."
         return
     waiting = (name for name, task in summary.tasks.items() if task.status not in FINISHED)
-    task = next(waiting, next(iter(summary.tasks), "TASK"))
+    task = next(waiting, next(iter(summary.tasks), settlement.phase.id))
     verdict = "Dry run, refused" if settlement.dry_run else "Refused"
     yield f"\n{verdict}: {summary.draft} is not settled ({tally(summary.report)})."
     yield f'If the work cannot be done, say so: cadence block {task} --notes "why"'
