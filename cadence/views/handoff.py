@@ -76,7 +76,7 @@ def resume_lines(resumed: Resumed, text: str) -> Iterator[str]:
     else:
         yield f"{shown(found.path)}, written {_when(found)}"
         yield from notices(resumed)
-        yield f"\n{text}\n"
+        yield f"\n{text}\n" if text else ""
         yield "Changed since:" if resumed.changes else "Nothing has changed since."
         yield from indented(resumed.changes)
     yield f"Next: {resumed.now.command}"
