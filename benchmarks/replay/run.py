@@ -123,6 +123,8 @@ def main() -> None:
         out = (options.out or Path(scratch)).resolve()
         out.mkdir(parents=True, exist_ok=True)
         trials = load_trials(options, out)
+        if options.steps == [settle]:
+            trials = [trial for trial in trials if not trial.passes_on_parent]
         # One worker owns a clone, however the list is ordered.
         projects = dict.fromkeys(trial.project for trial in trials)
         groups = [[trial for trial in trials if trial.project == project] for project in projects]
