@@ -60,13 +60,17 @@ def other(value: Any) -> Any:
     return value if changed is _SAME else reached(changed)
 
 
-def longer(value: Any) -> Any:
-    """`other` keeps the length, which is all that some tests can know."""
+def lookalike(value: Any) -> Any:
+    """A longer one, or a copy. Some tests can know only a result's length, or its identity."""
     if type(value) in (list, str, bytes) and value:
         return reached(value + value[-1:])
     if type(value) in (dict, set):
         return reached(value | ({"X": "X"} if type(value) is dict else {"X"}))
-    return value
+    try:
+        twin = copy.copy(value)
+    except Exception:  # Its class refuses to be copied.
+        return value
+    return value if twin is value else reached(twin)
 
 
 def _answering_otherwise(function: Any) -> Any:
@@ -139,8 +143,7 @@ def _other_object(value: Any, depth: int) -> Any:
     fields = {name: getattr(value, name) for name in slots if hasattr(value, name)}
     fields.update(getattr(value, "__dict__", {}))
     changes = _changes({k: v for k, v in fields.items() if not k.startswith("__")}, depth)
-    # With no field to change, a copy is still another object to a test of identity.
-    twin = copy.copy(value) if changes or depth == _DEPTH - 1 else value
+    twin = copy.copy(value) if changes else value
     if twin is value:
         return _SAME
     for name, changed in changes.items():

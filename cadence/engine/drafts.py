@@ -110,6 +110,7 @@ def approve(
             contract = replace(
                 first.amended(now(), terminal, changes),
                 base=contract.base if base_ref else first.base,
+                head=contract.head if base_ref else first.head,
                 terms=contract.terms,
                 files=contract.files,
                 hooks=contract.hooks,
@@ -141,6 +142,8 @@ def _frozen(
     project: Project, phase: Phase, draft: Draft, base_ref: str | None, terminal: bool
 ) -> Contract:
     commit = base.named(project.root, base_ref) if base_ref else first_base(project, phase)
+    head = base.head(project.root)
+    earlier = commit != head
     commit = commit if base_ref else _with_settled_work(project, commit)
     hooks = draft.front.get("hooks")
     return Contract(
@@ -153,6 +156,7 @@ def _frozen(
         files=tuple(dict.fromkeys(path for task in draft.tasks for path in task.files)),
         hooks=tuple(hooks) if isinstance(hooks, list) else (hooks,) if hooks else (),
         uncommitted_tests=uncommitted_tests(Change(project, commit)),
+        head=head if earlier else "",
     )
 
 

@@ -131,7 +131,7 @@ def _of_statement(node: ast.AST, in_function: bool) -> Iterator[Made]:
     elif isinstance(node, ast.Return) and node.value:
         yield from _another(node.value, RESULT)
         text = ast.unparse(node.value)
-        yield node.value, ASIDE, f"longer({text})", f"({_PROBE}.longer(({text})))"
+        yield node.value, ASIDE, f"lookalike({text})", f"({_PROBE}.lookalike(({text})))"
     elif isinstance(node, ast.Raise) and in_function:
         yield node, RAISE, "return", f"return {probe}"
         yield node, EFFECT, "pass", probe

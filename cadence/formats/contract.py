@@ -22,7 +22,7 @@ def contract_data(contract: Contract) -> dict[str, Any]:
         "hooks": list(contract.hooks),
         "uncommittedTests": dict(contract.uncommitted_tests),
         "amendments": [asdict(each) for each in contract.amendments],
-    }
+    } | ({"head": contract.head} if contract.head else {})
 
 
 def dump_contract(contract: Contract) -> str:
@@ -42,6 +42,7 @@ def parse_contract(text: str, path: str) -> Contract:
             hooks=tuple(data["hooks"]),
             uncommitted_tests=dict(data["uncommittedTests"]),
             amendments=tuple(_amendment(each) for each in data["amendments"]),
+            head=str(data.get("head", "")),
         )
 
 

@@ -72,6 +72,9 @@ def _config(path: str) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         problem = f"is not valid JSON ({error.msg})"
         raise FormatError(path, error.lineno, problem, "Correct it, as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        problem = "nests too deeply, or holds too long a number"
+        raise FormatError(path, None, problem, "Correct it.") from error
     if not isinstance(given, dict):
         raise FormatError(path, 1, "must hold a JSON object", "Correct it.")
     config = _DEFAULTS | given

@@ -55,6 +55,8 @@ class Contract:
     uncommitted_tests: Mapping[str, str] = field(default_factory=dict)
     """Tests that stood in the tree and not in the base, each with a digest of its body."""
     amendments: tuple[Amendment, ...] = ()
+    head: str = ""
+    """HEAD at approval, if the base is earlier: the commits between them are this work."""
 
     def amended(self, at: str, terminal: bool, changes: Sequence[Difference]) -> "Contract":
         amendment = Amendment(at, terminal, tuple(changes))

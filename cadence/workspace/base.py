@@ -114,6 +114,8 @@ def _before_our_work(root: Path, base: str, tip: str, contract: Contract, path: 
     arrived = (git.ask(root, "log", f"--format=%H {shape}", f"{base}..{tip}") or "").splitlines()
     ours = [row[: row.index(" ")] for row in arrived if row.partition(" ")[2] in made_here]
     ours += (git.ask(root, "log", "--format=%H", f"{base}..{tip}", "--", str(path)) or "").split()
+    if contract.head:
+        ours += (git.ask(root, "rev-list", f"{base}..{contract.head}") or "").split()
     if not ours:
         return tip
     line = (git.ask(root, "rev-list", "--first-parent", f"{base}..{tip}") or "").split()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest
-from tests.support.repo import Repo
+from tests.support.repo import DRAFT, Repo, draft_text
 
 GUARD = TEST.replace("AC-1", "AC-2").replace("(3) == 6", "(2) == 4")
 BOTH = {**WORK, "tests/test_guard.py": GUARD}
@@ -150,3 +150,11 @@ def test_a_settled_phase_that_is_not_committed_does_not_prove_the_next(repo):
         "verify", "phase", "--changed", "--base", "HEAD~"
     )
     assert result.status == 0, result.text
+
+
+def test_a_named_base_holds_although_the_work_is_on_the_default_branch(repo):
+    repo.base(BASE).write({**WORK, DRAFT: draft_text()}).commit()
+    repo.git("switch", "-q", "--detach")
+    assert repo.cadence("draft", "approve", "--base", "HEAD~").status == 0
+    result = repo.pytest()
+    assert (result.status, result.json["base"]) == (0, repo.git("rev-parse", "HEAD~"))

@@ -174,3 +174,9 @@ def test_a_store_of_format_1_opens_whole(agent):
     assert "expected a name" in json.loads(agent.memory.show(thread.id).artifact)["error"]
     assert [each.text for each in agent.memory.search("exact")] == ["Sums are exact"]
     assert "Sums are exact" in agent.start()
+
+
+@pytest.mark.parametrize("text", ["[" * 100_000, "9" * 5_000], ids=["nesting", "number"])
+def test_settings_past_jsons_limits_are_named(agent, text):
+    result = agent.repo.write({".claude/project-memory.json": text}).cadence("memory", "show")
+    assert (result.status, "project-memory.json" in result.err) == (1, True)
