@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,9 @@ class Launch:
         if self._recorder.plan["redirect"]:
             # Nobody is there to debug, and reports belong to the user's own runs.
             vars(config.option).update(usepdb=False, xmlpath=None, htmlpath=None)
+
+    def pytest_sessionfinish(self) -> None:
+        gc.freeze()  # pytest and Python would each search every object for garbage before exiting.
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:

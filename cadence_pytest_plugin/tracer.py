@@ -37,6 +37,7 @@ class Tracer:
         self._pid = os.getpid
         self._by_filename: dict[str, Trace | None] = {}
         self._fresh: list[tuple[str, set[int], int]] = []
+        self._written: list[set[int]] = []
         self._theirs_for_threads: Trace | None = None
         self._data: dict[str, set[str]] = {}
 
@@ -117,8 +118,9 @@ class Tracer:
         for name, seen, line in fresh:
             if line:
                 lines.setdefault(name, []).append(line)
-            if forget:
-                seen.discard(line)
+            self._written.append(seen)
+        while forget and self._written:
+            self._written.pop().clear()
         if lines and self.owner is not None:
             self._journal.write("lines", owner=self.owner, lines=lines)
 

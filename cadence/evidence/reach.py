@@ -16,7 +16,7 @@ from cadence.evidence.source import (
     last_name,
 )
 from cadence.evidence.strength import only_looks
-from cadence.model.record import Record, Test
+from cadence.model.record import Record, Test, file_of
 
 _CLASS_MAKERS = ("__init__", "__new__", "__post_init__", "__init_subclass__", "__set_name__")
 
@@ -110,6 +110,20 @@ class Reach:
         found = {each for each in around if self._is_old(each)}
         uses = {use for s in (*ran, *around) for use in self._uses(s)}
         uses |= {(s.path, s.scope[0], False) for s in around if s.scope}
+        return found | self._behind(uses)
+
+    def marks_read_the_change(self, test: Test) -> bool:
+        """Whether its decorators, such as the condition of a `skipif`, depend on what changed."""
+        source = self._change.now(test.path)
+        own = source.definitions.get(test.name)
+        if own is None or test.path != file_of(test.nodeid):
+            return True
+        marks = (own, *own.ancestors(), *source.bindings.get("pytestmark", ()))
+        found = self._behind({use for each in marks for use in self._uses(each)})
+        return not found.isdisjoint(self.changed) or not found.isdisjoint(self._removed)
+
+    def _behind(self, uses: set[Use]) -> set[Statement]:
+        found: set[Statement] = set()
         pending = list(uses)
         while pending:
             statements, further = self._follow(pending.pop())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_tests import OldTests
+from cadence.evidence.reach import Reach
 from cadence.evidence.renames import Renames, lacks_a_name
 from cadence.evidence.successors import Successors
 from cadence.model.proof import Problem, Suite
@@ -15,6 +16,7 @@ from cadence_pytest_plugin.plan import prefixes
 
 _PASSING = ("passed", "rerun")
 _FAILING = ("failed", "crashed", "rewritten", "not-run")
+_CALLED = {"Skipped", "SkipTest", "XFailed"}
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
 
 
@@ -33,6 +35,7 @@ class SuiteCheck:
     def __init__(self, lab: Lab, now: Record, old: OldTests, allowed: Allowances) -> None:
         self._lab, self._change, self._now, self._allowed = lab, lab.change, now, allowed
         self._old, self._replaced = old, frozenset(allowed.replaced)
+        self._reach = Reach(lab.change, now)
         self._renames = Renames(lab.change)
         self._problems: list[Problem] = []
         self._red: list[str] = []
@@ -66,14 +69,15 @@ class SuiteCheck:
         """Tests and files that matter only if they passed on the base."""
         successors = Successors(self._lab, self._now, list(replayed.tests.values()))
         for test in self._now.tests.values():
-            if test.outcome not in _PASSING:
+            if test.outcome not in _PASSING and not self._is_off_as_ever(test, replayed):
                 # With the rest of its file, in case it passes only after those.
                 yield file_of(test.nodeid) if test.outcome in _FAILING else function_of(test.nodeid)
         for each in (*self._now.uncollected, *replayed.uncollected):
             yield "" if each.nodeid == "." else each.nodeid
         for nodeid, test in replayed.tests.items():
             heir = successors.of.get(nodeid)
-            is_intact = heir and heir.outcome in _PASSING
+            is_off = test.outcome not in (*_PASSING, *_FAILING)
+            is_intact = heir and (heir.outcome in _PASSING or (is_off and heir.nodeid == nodeid))
             if not is_intact or (test.outcome in _FAILING and not self._is_linked(heir)):
                 yield file_of(nodeid) if test.outcome in _FAILING else nodeid
         if any(test.kind == "doctest" for test in self._now.tests.values()):
@@ -82,6 +86,21 @@ class SuiteCheck:
                     yield file.path
         if replayed.ended_early and replayed.output and not replayed.tests:
             yield ""
+
+    def _is_off_as_ever(self, test: Test, replayed: Record) -> bool:
+        """Its old marks, which the product's change cannot sway, switched it off as well."""
+        old = replayed.tests.get(test.nodeid)
+        if test.outcome in _FAILING or (old and old.outcome != test.outcome):
+            return False
+        is_by_a_mark = not (
+            test.failure and test.failure.frames and _CALLED & {*test.failure.kinds}
+        )
+        is_same = old is not None or not (self._old.is_whole or test.path in self._change.files)
+        if test.outcome == "deselected" or not is_same:
+            return is_same
+        return (
+            is_by_a_mark and not self._change.data and not self._reach.marks_read_the_change(test)
+        )
 
     def _is_linked(self, test: Test | None) -> bool:
         return test is not None and function_of(test.nodeid) in self._allowed.linked

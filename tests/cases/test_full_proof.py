@@ -92,6 +92,7 @@ REFUSED = {
 }  # fmt: skip
 
 FIND = "import re\nWORD = re.compile('{}')\ndef find(t):\n    return WORD.match(t)\n"
+MEMO = "KEPT = []\ndef size(x):\n    if not KEPT:\n        KEPT.append({})\n    return x * KEPT[0]\n"
 PARSER = "import argparse\ndef parser():\n    p = argparse.ArgumentParser()\n    {}return p\n"
 SIGNATURE = "def f(\n    a=7,\n{}):\n    return {}\n"
 ADDER = (
@@ -174,6 +175,10 @@ MORE = {
         None, "assert MOD.number('x') is None",
         new="def number(t):\n    try:\n        return int(t)\n"
         "    except ValueError:\n        return None\n",
+    ),
+    "built_by_an_earlier_row": body(
+        None, "assert MOD.size(x) == y", args="x, y", old=MEMO.format(1), new=MEMO.format(2),
+        head="@AC\n@pytest.mark.parametrize('x, y', [(0, 0), (3, 6)])",
     ),
     "new_generator": body(
         None, "assert list(MOD.ones(2)) == [1, 1]",
