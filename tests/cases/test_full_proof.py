@@ -92,7 +92,9 @@ REFUSED = {
 }  # fmt: skip
 
 FIND = "import re\nWORD = re.compile('{}')\ndef find(t):\n    return WORD.match(t)\n"
-MEMO = "KEPT = []\ndef size(x):\n    if not KEPT:\n        KEPT.append({})\n    return x * KEPT[0]\n"
+MEMO = (
+    "KEPT = []\ndef size(x):\n    if not KEPT:\n        KEPT.append({})\n    return x * KEPT[0]\n"
+)
 PARSER = "import argparse\ndef parser():\n    p = argparse.ArgumentParser()\n    {}return p\n"
 SIGNATURE = "def f(\n    a=7,\n{}):\n    return {}\n"
 ADDER = (
