@@ -1,18 +1,35 @@
 """Path patterns as people type them: a file, a folder, `*`, `**` and `{a,b}`."""
 
+import re
 from fnmatch import fnmatchcase
+
+from cadence.errors import CadenceError
+
+MAX_SPELLINGS = 1000
 
 
 def matches(path: str, pattern: str) -> bool:
     """Whether the pattern names the path or a folder above it. Both start at the project's root."""
-    if path == pattern:
-        return True
-    before, _, rest = pattern.partition("{")
-    choices, brace, after = rest.partition("}")
-    if brace and "," in choices:
-        return any(matches(path, before + each.strip() + after) for each in choices.split(","))
-    parts = [part for part in pattern.replace("\\", "/").split("/") if part not in ("", ".")]
-    return bool(pattern) and _leads(parts, path.split("/"))
+    names = path.split("/")
+    return path == pattern or any(_leads(each, names) for each in spellings(pattern) if each)
+
+
+def spellings(pattern: str) -> list[str]:
+    """The pattern with each choice from its `{a,b}` groups, which may nest."""
+    found: list[str] = []
+    pending = [pattern]
+    while pending:
+        each = pending.pop()
+        if group := "," in each and re.search(r"\{([^{},]*,[^{}]*)\}", each):
+            before, after = each[: group.start()], each[group.end() :]
+            choices = group[1].split(",", MAX_SPELLINGS)
+            pending += (before + choice.strip() + after for choice in reversed(choices))
+        else:
+            found.append(each)
+        if len(found) + len(pending) > MAX_SPELLINGS:
+            problem = f"`{pattern[:60]}` has more than the limit of {MAX_SPELLINGS:,} choices."
+            raise CadenceError(problem, "Use `*` in place of some `{a,b}` groups.")
+    return found
 
 
 def matches_any(path: str, patterns: list[str]) -> bool:
@@ -25,19 +42,24 @@ def at_any_depth(pattern: str) -> str:
 
 
 def ignore_patterns(text: str) -> list[str]:
-    """The patterns of a `.gitignore`, but for those to which it makes an exception."""
+    """A `.gitignore`'s patterns, less those with an exception or with braces, which git reads."""
     lines = [line.strip() for line in text.splitlines()]
-    patterns = [at_any_depth(line) for line in lines if line and line[0] not in "#!"]
+    patterns = [at_any_depth(x) for x in lines if x and x[0] not in "#!" and "{" not in x]
     excepted = [line[1:].strip("/") for line in lines if line.startswith("!")]
     return [each for each in patterns if not any(matches(path, each) for path in excepted)]
 
 
-def _leads(parts: list[str], names: list[str]) -> bool:
-    if not parts:
-        return True
-    if parts[0] == "**":
-        return any(_leads(parts[1:], names[skip:]) for skip in range(len(names)))
-    return bool(names) and _fits(names[0], parts[0]) and _leads(parts[1:], names[1:])
+def _leads(pattern: str, names: list[str]) -> bool:
+    # Every depth that the parts so far can reach is followed at once, so `**` never backtracks.
+    depths = [0]
+    for part in pattern.replace("\\", "/").split("/"):
+        if part == "**":
+            depths = list(range(depths[0], len(names)))
+        elif part not in ("", "."):
+            depths = [at + 1 for at in depths if at < len(names) and _fits(names[at], part)]
+        if not depths:
+            return False
+    return True
 
 
 def _fits(name: str, part: str) -> bool:

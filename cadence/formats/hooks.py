@@ -3,15 +3,15 @@
 A mistake raises ValueError, whose text says what to write instead.
 """
 
-import difflib
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, cast
 
-from cadence.errors import FormatError
-from cadence.formats.globs import at_any_depth
+from cadence.errors import CadenceError, FormatError
+from cadence.formats.globs import at_any_depth, spellings
+from cadence.formats.remarks import nearest
 from cadence.model.config import CheckSettings
 from cadence.model.hooks import Checks, Rule
 
@@ -94,13 +94,21 @@ def parse_rule(data: object, name: str, *, may_grant: bool) -> Rule:
         name=name,
         event=event,
         tool=[tool.strip() for each in _strings(given, "tool") for tool in each.split("|")],
-        path=[at_any_depth(os.path.expanduser(each)) for each in _strings(given, "path")],
+        path=[_path(each) for each in _strings(given, "path")],
         command=[" ".join(each.split()) for each in _strings(given, "command")],
         prompt=_strings(given, "prompt"),
         decision=decision,
         message=message,
         mend="",
     )
+
+
+def _path(typed: str) -> str:
+    try:
+        spellings(typed)
+    except CadenceError as error:
+        raise ValueError(f"{error.message} {error.next_step}") from error
+    return at_any_depth(os.path.expanduser(typed))
 
 
 def _refuse_other_notations(given: dict[str, Any]) -> None:
@@ -132,6 +140,6 @@ def _one_of(typed: object, choices: Iterable[str], what: str) -> str:
     word = str(typed).strip().lower()
     if word in known:
         return known[word]
-    near = difflib.get_close_matches(word, known, n=1, cutoff=0.5)
-    hint = f"Did you mean `{known[near[0]]}`?" if near else f"Use {', '.join(known.values())}."
+    near = nearest(word, known, 0.5)
+    hint = f"Did you mean `{known[near]}`?" if near else f"Use {', '.join(known.values())}."
     raise ValueError(f"`{typed}` is not {what}. {hint}" if word else f"Name {what}. {hint}")

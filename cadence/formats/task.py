@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from cadence.formats import ids
+from cadence.errors import CadenceError
+from cadence.formats import globs, ids
 from cadence.formats.fields import TASK_KEYS, split_fields
 from cadence.formats.markdown import CODE_SPAN, text_of
 from cadence.formats.outline import Part
@@ -36,7 +37,7 @@ def read_task(part: Part, criteria: Sequence[str], tasks: Sequence[str], remarks
         id=part.id,
         title="" if is_placeholder(part.title) else part.title,
         line=part.heading.number,
-        files=_files(value("files")),
+        files=_within_limit(_files(value("files")), part, remarks),
         action=_unwrap(value("action")) or text_of(rest),
         verify=_unwrap(value("verify")),
         done=tuple(criteria) if all_done else references("done", ids.CRITERION, "AC-", criteria),
@@ -44,6 +45,15 @@ def read_task(part: Part, criteria: Sequence[str], tasks: Sequence[str], remarks
         task_class=value("class").strip("`*. ").lower(),
         stop=_unwrap(value("stop")),
     )
+
+
+def _within_limit(files: tuple[str, ...], part: Part, remarks: Remarks) -> tuple[str, ...]:
+    try:
+        for each in files:
+            globs.spellings(each)
+    except CadenceError as error:
+        raise remarks.error(part.heading.number, error.message, error.next_step) from error
+    return files
 
 
 def _unwrap(text: str) -> str:
