@@ -25,6 +25,8 @@ _RENAMED = {
     "verifier.diffCapBytes": "reviewer.max_bytes",
     **{f"modelPerClass.{each}": f"models.{each}" for each in ("mechanical", "standard", "complex")},
 }
+_GUARDS = ("profile", "gates.sealed", "boundaryEnforcement", "skillAudit.required")
+"""Their defaults are laxer than a mistyped value was meant to be."""
 _STOP = {"strict": "blocking", "soft": "advisory", "reminder": "advisory"}
 _REVIEWERS = (
     *("verifier", "codeReview", "perTaskVerifier", "securityAudit"),
@@ -61,6 +63,9 @@ def migrate_config(text: str, path: str) -> Migration:
             parse_config(f"{new} = {spelled}", path)
             ours[new], carried[old] = spelled, new
         except FormatError as error:
+            if old in _GUARDS:
+                problem = f"`{old}` cannot be {spelled:.60}"
+                raise FormatError(path, None, problem, error.next_step) from error
             advice[old] = f"`{new}` cannot be {spelled}. {error.next_step}".rstrip(".")
     left = {
         key: advice.get(key) or _advice(key, value)
@@ -98,7 +103,7 @@ def _candidates(theirs: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
     yield from ((old, new, theirs[old]) for old, new in _RENAMED.items() if old in theirs)
     if (args := _pytest_args(str(theirs.get(_COMMAND, "")))) is not None:
         yield _COMMAND, "pytest_args", args
-    if stop := _STOP.get(str(theirs.get("loopEnforcement"))):
+    if stop := _STOP.get(str(theirs.get("loopEnforcement")).lower()):
         yield "loopEnforcement", "checks.stop", stop
     real = [gate for gate in _REVIEWERS if theirs.get(f"{gate}.provider", "mock") != "mock"]
     for gate in real:

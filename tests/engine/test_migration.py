@@ -85,9 +85,22 @@ def test_a_command_that_is_not_just_pytest_is_named(command):
 
 
 def test_a_wrong_value_is_named_and_the_rest_is_carried():
-    config, left = migrated(profile="lax", boundaryEnforcement="block", **{"a\nfloor = 1": 1})
-    assert (config.profile, config.boundaries) == ("auto", "block")
-    assert "auto, standard, strict" in left["profile"]
+    config, left = migrated(notify={"transport": "mail"}, profile="Strict", **{"a\nfloor = 1": 1})
+    assert (config.profile, config.notify) == ("strict", "stderr")
+    assert "stderr, file" in left["notify.transport"]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "complaint"),
+    [
+        ({"profile": "strcit"}, '`profile` cannot be "strcit"\nNext: Use one of: auto,'),
+        ({"boundaryEnforcement": True}, "`boundaryEnforcement` cannot be true"),
+        ({"gates": {"sealed": "test-coverage"}}, '`gates.sealed` cannot be "test-coverage"'),
+    ],
+)
+def test_a_mistyped_guard_does_not_read_as_the_laxer_default(repo, theirs, complaint):
+    result = repo.base({".cadence/config.json": json.dumps(theirs)}).cadence("status")
+    assert (result.status, f"config.json: {complaint}" in result.err) == (1, True)
 
 
 def test_their_settings_hold_before_init_and_survive_config_set(repo):
