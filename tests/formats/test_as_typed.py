@@ -3,7 +3,10 @@
 import pytest
 
 from cadence.formats import pytest_config
+from cadence.formats.boundaries import forbidden_paths
 from cadence.formats.draft import parse_draft
+from cadence.formats.imports.checklist import read_checklist
+from cadence.formats.imports.page import Page
 from cadence.formats.progress import parse_progress
 
 
@@ -27,3 +30,28 @@ def test_the_marker_goes_below_a_header_with_a_comment():
 def test_a_status_may_be_in_any_case():
     tasks = parse_progress('{"tasks": {"T1": {"status": "done "}}}', "01-01-PROGRESS.json")
     assert tasks["T1"].status == "DONE"
+
+
+@pytest.mark.parametrize(
+    ("rule", "path"),
+    [
+        ("DO NOT edit *.lock", "**/*.lock"),
+        ("DO NOT edit **/*.sql", "**/*.sql"),
+        ("DO NOT edit *_pb2.py", "**/*_pb2.py"),
+        ("DO NOT edit __init__.py", "**/__init__.py"),
+        ("**DO NOT edit** _vendor/.", "**/_vendor/"),
+        ("**Never touch:** db/*", "db/*"),
+        ("DO NOT edit **src/a.py**", "src/a.py"),
+        ("DO NOT edit *src/a.py*.", "src/a.py"),
+        ("DO NOT edit **`src/a.py`**", "src/a.py"),
+        ("_DO NOT edit `src/a.py`_", "src/a.py"),
+    ],
+)
+def test_a_forbidden_path_keeps_its_first_sign_and_loses_its_emphasis(rule, path):
+    assert forbidden_paths([rule]) == [path]
+
+
+def test_an_imported_tasks_path_keeps_its_first_sign():
+    text = "- [ ] T1 Add .github/ci.yml, _lib/a.py, ./src/b.py and _src/c.py_."
+    [step], _ = read_checklist(Page(text, "tasks.md"))
+    assert step.files == (".github/ci.yml", "_lib/a.py", "src/b.py", "src/c.py")

@@ -6,7 +6,9 @@ import pytest
 
 from cadence.errors import FormatError
 from cadence.formats import jsonc, pytest_config
+from cadence.formats.boundaries import forbidden_paths
 from cadence.formats.decoding import MAX_NESTING, json_value, toml_table
+from cadence.formats.draft import parse_draft
 from cadence.formats.junit_results import parse_results
 from cadence.formats.state import parse_state
 
@@ -74,3 +76,10 @@ def test_pytests_section_must_be_a_table(text):
 def test_a_version_that_is_no_number_is_named():
     with pytest.raises(FormatError, match="`schemaVersion` cannot be '1'"):
         parse_state('{"schemaVersion": "1"}', "state.json")
+
+
+@pytest.mark.parametrize("sign", "*_`")
+def test_a_long_run_of_one_sign_is_read_in_one_pass(sign):
+    run = sign * MANY * 5
+    assert forbidden_paths([f"DO NOT edit {run}!x\nDO NOT edit a/b"]) == ["a/b"]
+    assert parse_draft(f"### AC-1: a\n- source: {run}x", "d.md").criteria[0].source is None

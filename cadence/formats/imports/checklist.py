@@ -40,7 +40,7 @@ def _text(line: Line) -> str:
     return found["text"] if found else ""
 
 
-def _tasks(page: Page, starts: set[int]) -> Iterator[tuple[list[Line], list[str]]]:
+def _tasks(page: Page, starts: set[int]) -> list[tuple[list[Line], list[str]]]:
     """Each task's lines, and the stories that the headings above it name."""
     found: list[tuple[list[Line], list[str]]] = []
     stories: dict[int, list[str]] = {}
@@ -57,7 +57,7 @@ def _tasks(page: Page, starts: set[int]) -> Iterator[tuple[list[Line], list[str]
             lines.append(line)
         else:
             lines = []
-    return iter(found)
+    return found
 
 
 def _is_detail(line: Line, task: list[Line]) -> bool:
@@ -94,10 +94,16 @@ def _references(citation: str) -> Iterator[str]:
             yield f"{int(group)}.{each}" if item else str(each)
 
 
+def _unmarked(word: str) -> str:
+    """Without italics or a sentence's full stop. `.github/a.yml` and `_lib/a.py` stay whole."""
+    word = word.rstrip(".")
+    return (word.strip("_").rstrip(".") if word.endswith("_") else word).removeprefix("./")
+
+
 def _files(text: str) -> tuple[str, ...]:
     """Paths with a folder, and quoted names of files. `os.path` and `and/or` are neither."""
     quoted = [span["code"].strip() for span in CODE_SPAN.finditer(text)]
-    bare = [word.strip("_.") for word in re.split(r"[\s,;:()]", CODE_SPAN.sub(" ", text))]
+    bare = [_unmarked(word) for word in re.split(r"[\s,;:()]", CODE_SPAN.sub(" ", text))]
     named = [word for word in quoted if "/" in word or word.rpartition(".")[2] in _SUFFIXES]
     words = [*named, *(word for word in bare if "/" in word)]
     return tuple(dict.fromkeys(word for word in words if len(word) < 300 and _PATH.fullmatch(word)))
