@@ -13,8 +13,8 @@ from cadence.evidence.lab import Lab
 from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
 from cadence.evidence.suggestions import Suggester, Suggestion
-from cadence.formats.config import nearest
 from cadence.formats.ids import criterion_id
+from cadence.formats.remarks import nearest
 from cadence.model.draft import Draft
 from cadence.model.proof import Report
 from cadence.workspace.processes import Progress, silent

@@ -7,7 +7,7 @@ from typing import Any
 
 from cadence.engine import plugins
 from cadence.errors import UsageError
-from cadence.formats.config import nearest
+from cadence.formats.remarks import nearest
 from cadence.gates.matrix import MATRIX
 from cadence.hookspecs import Gate
 from cadence.planning.glossary import ALIASES, GLOSSARY

@@ -9,7 +9,7 @@ from typing import cast, get_args
 
 from cadence.engine.migration import was_begun_elsewhere
 from cadence.errors import CadenceError, FormatError, NoDraftError, UsageError
-from cadence.formats.config import nearest
+from cadence.formats.remarks import nearest
 from cadence.model.config import Profile
 from cadence.model.draft import Draft
 from cadence.model.loop import STUCK, Position, TaskProgress

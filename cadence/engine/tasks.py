@@ -7,9 +7,9 @@ from cadence.engine.gating import keep_results, pass_gates, work_on
 from cadence.engine.memory import tell_task
 from cadence.engine.phases import active_phase, now, still_open, tasks_of
 from cadence.errors import CadenceError, UsageError
-from cadence.formats.config import nearest
 from cadence.formats.ids import task_id
 from cadence.formats.progress import dump_progress
+from cadence.formats.remarks import nearest
 from cadence.model.draft import Draft, Task
 from cadence.model.loop import FINISHED, Contract, GateResult, TaskProgress, TaskStatus, Waiver
 from cadence.workspace.files import write_text

@@ -11,7 +11,7 @@ from cadence.engine.phases import open_phases
 from cadence.engine.proving import base_of, project_lab
 from cadence.evidence.change import Change
 from cadence.evidence.plans import plan_for
-from cadence.formats.config import nearest
+from cadence.formats.remarks import nearest
 from cadence.model.finding import Finding
 from cadence.workspace import git, processes
 from cadence.workspace.base import head

@@ -16,7 +16,7 @@ from cadence.evidence.lab import Lab
 from cadence.evidence.ledger import Entry, Ledger
 from cadence.evidence.plans import narrowed, plan_for
 from cadence.evidence.standing import Standing, unchanged_tree
-from cadence.formats.config import nearest
+from cadence.formats.remarks import nearest
 from cadence.model.recheck import Mode, PhaseResult, PhasesVerified
 from cadence.model.record import Record
 from cadence.workspace.processes import Progress, silent

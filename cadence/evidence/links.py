@@ -9,8 +9,8 @@ from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.evidence.inventory import Written, is_edited, written_tests
 from cadence.evidence.scenarios import Scenarios
-from cadence.formats.config import nearest
 from cadence.formats.ids import criterion_id
+from cadence.formats.remarks import nearest
 from cadence.model.draft import Draft
 from cadence.model.proof import Problem
 from cadence.model.record import Claim, Record, Test, function_of

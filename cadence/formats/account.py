@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from cadence.formats import stored
+from cadence.formats.contract import amendment_of
 from cadence.formats.summary import VERSION, content_hash
 from cadence.formats.typescript import NEWEST_SUMMARY, is_refusal
 from cadence.model.account import Account, Claimed, Span
 from cadence.model.draft import Criterion
-from cadence.model.loop import Amendment, Attestation, Difference, GateResult, TaskProgress, Waiver
+from cadence.model.loop import Attestation, GateResult, TaskProgress, Waiver
 from cadence.model.proof import (
     CHECKS,
     Check,
@@ -78,10 +79,7 @@ def _ours(data: Data) -> Account:
             Attestation(str(e["criterion"]), e["passed"], str(e["note"]), e["terminal"])
             for e in data["attestations"]
         ),
-        amendments=tuple(
-            Amendment(str(e["at"]), e["terminal"], tuple(Difference(**d) for d in e["differences"]))
-            for e in data["amendments"]
-        ),
+        amendments=tuple(map(amendment_of, data["amendments"])),
     )
 
 

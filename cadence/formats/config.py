@@ -1,12 +1,13 @@
 """`config.toml`: a few keys, each with a default. The fields of `Config` are its schema."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, Literal, cast, get_args, get_origin
 
 from cadence.errors import FormatError, UsageError
 from cadence.formats.decoding import toml_table
+from cadence.formats.remarks import nearest
 from cadence.model.config import Config, Profile
 
 VERSION = 1
@@ -21,12 +22,6 @@ _WRITE = {
 class _WrongKey(Exception):
     def __init__(self, key: str, problem: str, next_step: str) -> None:
         self.key, self.problem, self.next_step = key, problem, next_step
-
-
-def nearest(word: str, known: Iterable[str]) -> str:
-    import difflib
-
-    return next(iter(difflib.get_close_matches(word, list(known), n=1, cutoff=0)), "")
 
 
 def parse_config(text: str, path: str) -> Config:

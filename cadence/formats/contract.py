@@ -41,11 +41,11 @@ def parse_contract(text: str, path: str) -> Contract:
             files=tuple(data["files"]),
             hooks=tuple(data["hooks"]),
             uncommitted_tests=dict(data["uncommittedTests"]),
-            amendments=tuple(_amendment(each) for each in data["amendments"]),
+            amendments=tuple(map(amendment_of, data["amendments"])),
             head=str(data.get("head", "")),
         )
 
 
-def _amendment(data: dict[str, Any]) -> Amendment:
+def amendment_of(data: dict[str, Any]) -> Amendment:
     differences = tuple(Difference(**each) for each in data["differences"])
-    return Amendment(data["at"], data["terminal"], differences)
+    return Amendment(str(data["at"]), data["terminal"], differences)

@@ -1,14 +1,20 @@
 """Reads a DRAFT, or a SPEC, as people type them. The format is in docs/drafts.md."""
 
 import re
-import textwrap
 from pathlib import PurePosixPath
 from typing import cast, get_args
 
 from cadence.formats.criterion import read_criterion
 from cadence.formats.front_matter import FrontMatter, split_front_matter
 from cadence.formats.ids import DASHES
-from cadence.formats.markdown import Line, list_items, scan, split_lines, text_of, without_bullet
+from cadence.formats.markdown import (
+    Line,
+    list_items,
+    scan,
+    text_of,
+    unindented_lines,
+    without_bullet,
+)
 from cadence.formats.outline import Outline, read_outline
 from cadence.formats.remarks import Remarks, is_placeholder
 from cadence.formats.task import read_task
@@ -57,8 +63,7 @@ def outline_of(text: str, path: str) -> Outline:
 
 
 def _cut(text: str, remarks: Remarks) -> tuple[FrontMatter, Outline]:
-    lines = textwrap.dedent("\n".join(split_lines(text, remarks.path))).split("\n")
-    front, lines = split_front_matter(lines, remarks.path)
+    front, lines = split_front_matter(unindented_lines(text, remarks.path), remarks.path)
     return front, read_outline(scan(lines, remarks.path), remarks)
 
 

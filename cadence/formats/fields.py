@@ -11,7 +11,7 @@ from cadence.formats.remarks import Remarks, nearest
 CRITERION_KEYS = ("kind", "run", "tests", "replaces", "source")
 TASK_KEYS = ("files", "action", "verify", "done", "depends", "class", "stop")
 
-SOURCE = re.compile(r"(?:`+ ?)?(?P<path>.+?):(?P<line>[0-9]{1,9})(?: ?`+)?(?: \(.*\))?")
+SOURCE = re.compile(r"(?:`++ ?)?(?P<path>.{1,4096}?):(?P<line>[0-9]{1,9})(?: ?`+)?(?: \(.*\))?")
 _ALIASES = {"depends on": "depends", "file": "files"}
 _FIELD = re.compile(
     rf"\s*(?P<bullet>{BULLET}|-)?(?P<mark>[*_`]{{0,2}})(?P<key>[a-z]+(?: on)?)(?P<shut>(?P=mark))?"
@@ -93,7 +93,7 @@ def _note_near_miss(
         return
     if key in keys:
         remarks.note(line.number, f"This is read as text; to set it, start with `- {key}:`.")
-    elif found["bullet"] and (near := nearest(key, keys)):
+    elif found["bullet"] and (near := nearest(key, keys, 0.75)):
         remarks.note(line.number, f"`{key}:` is read as text. Did you mean `{near}:`?")
 
 

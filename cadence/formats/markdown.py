@@ -1,6 +1,7 @@
 """Markdown as numbered lines, with examples marked and comments taken out."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -22,7 +23,7 @@ _BULLET = re.compile(rf"\s*{BULLET}")
 # Pasted from a terminal or a web page, these would hide a heading from us but not from its author.
 _INVISIBLE_START = re.compile(r"\A(?:\x1b\[[\d;]*m|[\u200b-\u200f\u2060])+")
 _RULE = re.compile(r"\s*([-*_=])(?:\s*\1){2,}\s*")
-_CODE_SPAN = r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
+_CODE_SPAN = r"(?<!`)(?P<ticks>`{1,20})(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
 CODE_SPAN = re.compile(_CODE_SPAN, re.DOTALL)
 _INLINE_COMMENT = re.compile(rf"\\.|{_CODE_SPAN}|<!--.*?(?:(?P<closed>-->)|\Z)", re.DOTALL)
 
@@ -60,10 +61,15 @@ def split_lines(text: str, path: str) -> list[str]:
     if len(text) > MAX_CHARACTERS:
         problem = f"is over the limit of {MAX_CHARACTERS:,} characters"
         raise FormatError(path, None, problem, "Split it.")
-    lines = re.split(r"\r*\n|\r", text.replace("\ufeff", ""), maxsplit=MAX_LINES + 1)
+    lines = re.split(r"\r{0,2}\n|\r", text.replace("\ufeff", ""), maxsplit=MAX_LINES + 1)
     if len(lines) > MAX_LINES + 1:
         raise FormatError(path, None, f"is over the limit of {MAX_LINES:,} lines", "Split it.")
     return [_INVISIBLE_START.sub("", line).rstrip() for line in lines]
+
+
+def unindented_lines(text: str, path: str) -> list[str]:
+    """A document that was pasted with a margin is not one long example."""
+    return textwrap.dedent("\n".join(split_lines(text, path))).split("\n")
 
 
 def scan(source: Sequence[str], path: str) -> Scan:

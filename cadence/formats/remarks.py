@@ -1,7 +1,7 @@
 """What a reader has to say about a document: errors that stop it, and notes that do not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cadence.errors import FormatError
@@ -33,10 +33,11 @@ class Remarks:
         raise self.error(line, problem, f"{hint}Use one of: {', '.join(choices)}.")
 
 
-def nearest(word: str, choices: Sequence[str], cutoff: float = 0.75) -> str | None:
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0) -> str:
+    """The choice most like the word; empty if none is as alike as the cutoff."""
     import difflib
 
-    return next(iter(difflib.get_close_matches(word[:60], choices, 1, cutoff)), None)
+    return next(iter(difflib.get_close_matches(word[:100], list(choices), 1, cutoff)), "")
 
 
 def is_placeholder(text: str) -> bool:

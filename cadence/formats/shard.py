@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from cadence.formats import stored
-from cadence.formats.summary import content_hash
+from cadence.formats.summary import content_hash, with_hash
 from cadence.model.record import Claim, Failure, Frame, Lines, Read, Record, Test, Uncollected
 
 VERSION = 1
@@ -28,8 +28,7 @@ class Shard:
 
 def dump_shard(shard: Shard) -> str:
     data = json.loads(json.dumps({"schemaVersion": VERSION, **asdict(shard)}, default=sorted))
-    data["contentHash"] = {"algorithm": "sha256", "value": content_hash(data)}
-    return json.dumps(data, separators=(",", ":")) + "\n"
+    return json.dumps(with_hash(data), separators=(",", ":")) + "\n"
 
 
 def parse_shard(text: str, path: str) -> Shard:

@@ -3,14 +3,11 @@
 import hashlib
 import json
 import re
-import textwrap
 from dataclasses import asdict
 
-from cadence.formats.draft import parse_draft
+from cadence.formats.draft import outline_of, parse_draft
 from cadence.formats.front_matter import split_front_matter
-from cadence.formats.markdown import list_items, scan, split_lines, text_of
-from cadence.formats.outline import read_outline
-from cadence.formats.remarks import Remarks
+from cadence.formats.markdown import list_items, text_of, unindented_lines
 from cadence.formats.templates import document_head
 from cadence.model.draft import Draft
 from cadence.model.spec import Spec
@@ -90,14 +87,10 @@ def _digest(plan: Draft) -> str:
     return hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
 
 
-def _lines(text: str, path: str) -> list[str]:
-    return textwrap.dedent("\n".join(split_lines(text, path))).split("\n")
-
-
 def approved_text(text: str, path: str) -> str:
     """The same document, with its approval in the front matter."""
     marks = ["status: APPROVED", f"digest: {_digest(parse_draft(text, path))}"]
-    lines = _lines(text, path)
+    lines = unindented_lines(text, path)
     front, _ = split_front_matter(lines, path)
     if not front.lines:
         return "\n".join(["---", *marks, "---", "", *lines])
@@ -110,8 +103,7 @@ def approved_text(text: str, path: str) -> str:
 def seeded_draft(text: str, path: str, *, draft_id: str, phase: str, title: str, tier: str) -> str:
     """A DRAFT with the SPEC's objective and criteria as they were typed."""
     spec = parse_spec(text, path)
-    _, lines = split_front_matter(_lines(text, path), path)
-    parts = read_outline(scan(lines, path), Remarks(path)).of("criterion")
+    parts = outline_of(text, path).of("criterion")
     title = title or (spec.plan.title if spec.plan.title != spec.plan.id else "")
     return _SEEDED.format(
         head=document_head({"phase": phase, "id": draft_id, "tier": tier}, draft_id, title),

@@ -50,7 +50,7 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "meanings": {e.criterion.id: meaning_of(e.criterion) for e in summary.report.criteria},
         **report_data(summary.report, ok=not summary.refusals),
     }
-    return data | {"contentHash": {"algorithm": "sha256", "value": content_hash(data)}}
+    return with_hash(data)
 
 
 def meaning_of(criterion: Criterion) -> dict[str, str]:
@@ -65,6 +65,10 @@ def meaning_of(criterion: Criterion) -> dict[str, str]:
         "replaces": ", ".join(sorted(criterion.replaces)),
     }
     return {name: " ".join(text.split()) for name, text in parts.items() if text}
+
+
+def with_hash(data: dict[str, Any]) -> dict[str, Any]:
+    return data | {"contentHash": {"algorithm": "sha256", "value": content_hash(data)}}
 
 
 def content_hash(data: Mapping[str, Any]) -> str:

@@ -5,19 +5,18 @@ from typing import Any
 
 from cadence.formats import stored
 from cadence.formats.summary import VERSION, content_hash
+from cadence.formats.typescript import NEWEST_SUMMARY
 from cadence.model.loop import Waiver
 from cadence.model.proof import JOINT_CHECKS
 from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
 from cadence.model.record import function_of
-
-_FIRST_OF_OURS = 3
 
 
 def parse_claims(text: str, path: str) -> Claims:
     with stored.reading(text, path, VERSION) as data:
         draft, digest = _text(data["draftId"]), content_hash(data)
         stated = data.get("contentHash", {}).get("value")
-        if data["schemaVersion"] < _FIRST_OF_OURS:
+        if data["schemaVersion"] <= NEWEST_SUMMARY:
             recorded = tuple(map(_recorded, data["acResults"]))
             return Claims(draft, False, digest, stated in (None, digest), recorded)
         refused = any(each["status"] == "refused" for each in data["gates"])

@@ -28,10 +28,6 @@ def fenced(text: str, language: str) -> str:
     return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"
 
 
-def _diff(text: str) -> str:
-    return fenced(text, "diff")
-
-
 def _section(title: str, items: Iterable[str]) -> Iterator[str]:
     if rows := list(items):
         more = [f"and {len(rows) - MOST_LISTED} more, in the JSON"] if rows[MOST_LISTED:] else []
@@ -113,7 +109,7 @@ def _criterion(proof: CriterionProof) -> Iterator[str]:
     yield "\n".join(f"- {row}" for row in rows)
     for each in proof.survivors:
         yield f"No test noticed this at {code(f'{each.path}:{each.line}')}. {each.hint}"
-        yield _diff(each.diff)
+        yield fenced(each.diff, "diff")
 
 
 def _suite(suite: Suite) -> Iterator[str]:
@@ -124,4 +120,4 @@ def _suite(suite: Suite) -> Iterator[str]:
         yield "## Changed expectations"
     for name, diff in suite.changed_expectations.items():
         yield f"The old version of {code(name)} fails on the new code."
-        yield _diff(diff)
+        yield fenced(diff, "diff")

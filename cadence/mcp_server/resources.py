@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from cadence.errors import CadenceError, UsageError
 from cadence.formats import stored
-from cadence.formats.config import nearest
+from cadence.formats.remarks import nearest
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Project, find_project, shown
 

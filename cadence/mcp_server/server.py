@@ -18,7 +18,7 @@ from mcp.server.stdio import stdio_server
 from cadence import __version__
 from cadence.engine import trust
 from cadence.errors import CadenceError, UsageError
-from cadence.formats.config import nearest
+from cadence.formats.remarks import nearest
 from cadence.mcp_server import prompts, resources
 from cadence.mcp_server.brevity import brief, compact
 from cadence.mcp_server.catalog import TOOLS

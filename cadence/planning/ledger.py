@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import UsageError
-from cadence.formats.config import nearest
 from cadence.formats.ledgers import E, dump_rows, parse_rows
+from cadence.formats.remarks import nearest
 from cadence.formats.stored import timestamp
 from cadence.model.planning import Entry, Evidence, Milestone, Recommendation
 from cadence.workspace.files import read_text, write_text

@@ -23,7 +23,7 @@ def read_openspec(page: Page) -> Spec:
     taken: list[Line] = []
     for count, (number, name, is_removed) in enumerate(_requirements(page), 1):
         body = page.under(number)
-        scenarios = list(_scenarios(page, body, page.headings[number].level))
+        scenarios = _scenarios(page, body, page.headings[number].level)
         if is_removed:
             taken += body
             remarks.append(page.remark(number, f"Not imported: `{name}` is a removed requirement."))
@@ -60,7 +60,7 @@ def _holds_scenarios(page: Page, number: int) -> bool:
     return any(map(SCENARIO.match, titles)) and not any(map(_REQUIREMENT.match, titles))
 
 
-def _scenarios(page: Page, body: list[Line], level: int) -> Iterator[tuple[str, list[Line]]]:
+def _scenarios(page: Page, body: list[Line], level: int) -> list[tuple[str, list[Line]]]:
     """Each one's name, and its lines from its heading on."""
     found: list[tuple[str, list[Line]]] = []
     open_level = 0
@@ -73,7 +73,7 @@ def _scenarios(page: Page, body: list[Line], level: int) -> Iterator[tuple[str, 
             open_level = heading.level if heading else LABEL
         if open_level:
             found[-1][1].append(line)
-    return iter(found)
+    return found
 
 
 def _name(page: Page, line: Line, heading: Heading | None, level: int, inside: int) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cadence.errors import FormatError
-from cadence.formats.markdown import Line, is_rule, scan, split_lines, text_of, without_bullet
+from cadence.formats.markdown import Line, is_rule, scan, text_of, unindented_lines, without_bullet
 from cadence.model.imports import Remark
 
 LABEL = 7
@@ -49,8 +49,7 @@ def body_of(lines: Iterable[Line]) -> str:
 
 class Page:
     def __init__(self, text: str, path: str) -> None:
-        lines = split_lines(_TERMINAL_CODES.sub("", text), path)
-        source = textwrap.dedent("\n".join(lines)).split("\n")
+        source = unindented_lines(_TERMINAL_CODES.sub("", text), path)
         self.path, self._scan = path, scan(source, path)
         self.lines = self._scan.lines
         below = [*(line.text for line in self.lines[1:]), ""]

@@ -71,7 +71,7 @@ def _label(page: Page, line: Line) -> str:
     return text if line.role == "text" and is_set_apart and _ACCEPTANCE.match(text) else ""
 
 
-def _blocks(page: Page) -> Iterator[tuple[Group, list[Line]]]:
+def _blocks(page: Page) -> list[tuple[Group, list[Line]]]:
     """The lines under each acceptance label, and the story or requirement around them."""
     blocks: list[tuple[Group, list[Line]]] = []
     around: list[tuple[int, str]] = []
@@ -95,7 +95,7 @@ def _blocks(page: Page) -> Iterator[tuple[Group, list[Line]]]:
             blocks[-1][1].append(line)
         elif heading and (heading.level < LABEL or _GROUP.match(heading.title)):
             around.append((heading.level, heading.title))
-    return iter(blocks)
+    return blocks
 
 
 def _ends_block(page: Page, line: Line, level: int) -> bool:
