@@ -39,9 +39,13 @@ def say(lines: Iterable[str], err: bool = False) -> None:
     click.echo(printable("\n".join(lines).lstrip("\n")), err=err)
 
 
-def print_json(data: Mapping[str, Any]) -> None:
+def json_text(data: Mapping[str, Any]) -> str:
     # GitHub's runner takes `##[` for a command, wherever in a line it stands.
-    click.echo(json.dumps(data, indent=2).replace("##[", "#\\u0023["))
+    return json.dumps(data, indent=2).replace("##[", "#\\u0023[")
+
+
+def print_json(data: Mapping[str, Any]) -> None:
+    click.echo(json_text(data))
 
 
 def answer(as_json: bool, data: Mapping[str, Any], lines: Iterable[str]) -> int:

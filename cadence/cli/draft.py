@@ -13,12 +13,11 @@ from cadence.engine import drafts
 from cadence.engine.gating import needs_confirming
 from cadence.engine.numbering import collisions
 from cadence.engine.phases import named_phase
-from cadence.engine.recommendations import starting_from
 from cadence.engine.skeletons import write_skeletons
 from cadence.formats.templates import TEMPLATES
 from cadence.model.draft import Tier
 from cadence.model.loop import Waiver
-from cadence.views.loop import approval_lines, check_data, check_lines
+from cadence.views.drafts import approval_lines, check_data, check_lines
 from cadence.views.progress import Ticker
 from cadence.views.suggestions import skeleton_data, skeleton_lines
 from cadence.workspace.project import Phase, Project, shown
@@ -58,9 +57,7 @@ def new(
 ) -> None:
     """Start a DRAFT, as in `draft new 01-login 01` or `draft new --title Login`."""
     project = here()
-    with starting_from(project, from_rec, phase, title) as start:
-        created = drafts.new_draft(project, start.phase, num, start.title, tier, template)
-        start.fill(created.draft_path)
+    created = drafts.new_draft(project, phase, num, title, tier, template, from_rec)
     if not allow_phase_collision:
         warn_of_collisions(project, created)
     source = ", from its SPEC" if created.file("SPEC.md").exists() else ""

@@ -14,8 +14,7 @@ from cadence.engine.init_extras import PRESETS, Extras, extra_steps
 from cadence.engine.status import status
 from cadence.engine.workflow import write_workflow
 from cadence.model.config import Profile
-from cadence.views.loop import init_lines
-from cadence.views.workflow import workflow_line
+from cadence.views.init import init_lines, workflow_line
 from cadence.workspace.project import Project
 
 _PROFILES = get_args(Profile)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sys
 
-from cadence.ambient.checkout import Checkout, find
+from cadence.ambient.checkout import find
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _NAME = "status"
 _SECOND = 10**9
-_PHASES = ".cadence/phases"
 
 
 def replayed(args: list[str]) -> bool:
@@ -25,7 +24,7 @@ def replayed(args: list[str]) -> bool:
     kept = checkout.load(_NAME) if checkout else {}
     try:
         text = kept["answers"][" ".join(args)]
-        if not checkout or kept["stamps"] != _stamps(checkout, *kept["watched"]):
+        if kept["stamps"] != _stamps(kept["watched"]):
             return False
         sys.stdout.write(text)
     except (LookupError, TypeError, ValueError, OSError):
@@ -33,33 +32,26 @@ def replayed(args: list[str]) -> bool:
     return True
 
 
-def keep(
-    answers: Mapping[str, str], since_ns: int, is_everywhere: bool, folders: list[str]
-) -> None:
-    """The answers rest on the files in those phase folders, and perhaps on every folder's listing."""
+def keep(answers: Mapping[str, str], since_ns: int, folders: list[str]) -> None:
+    """The answers rest on the entries of those folders."""
     checkout = find(os.getcwd())
     # Until `init` has run, git would not ignore what we keep. A read-only checkout keeps nothing.
     if not (checkout and os.access(checkout.path(".cadence/.gitignore"), os.W_OK)):
         return
-    stamps = _stamps(checkout, is_everywhere, folders)
+    stamps = _stamps(folders)
     # As in git's index: a file changed within one tick of the clock could change again unseen.
     newest = max(max(each[0], each[1]) for each in stamps["files"].values())
     tick = _SECOND // 50 if newest % _SECOND else 2 * _SECOND
     if newest + tick < since_ns:
-        watched = [is_everywhere, folders]
-        checkout.save(_NAME, {"answers": dict(answers), "watched": watched, "stamps": stamps})
+        checkout.save(_NAME, {"answers": dict(answers), "watched": folders, "stamps": stamps})
 
 
-def _stamps(checkout: Checkout, is_everywhere: bool, folders: Iterable[str]) -> dict[str, Any]:
+def _stamps(folders: Iterable[str]) -> dict[str, Any]:
     files = {}
-    for folder in (
-        ".cadence",
-        *(f"{_PHASES}/{each}" for each in folders),
-        *[_PHASES] * is_everywhere,
-    ):
-        for entry in os.scandir(path) if os.path.isdir(path := checkout.path(folder)) else ():
+    for folder in filter(os.path.isdir, folders):
+        for entry in os.scandir(folder):
             if entry.name != "local":
                 stat = entry.stat()
-                files[f"{folder}/{entry.name}"] = [stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size]
+                files[entry.path] = [stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size]
     # Paths in an answer are from the user's folder, and a new install may answer differently.
     return {"files": files, "folder": os.getcwd(), "code": os.stat(__file__).st_ctime_ns}

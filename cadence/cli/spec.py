@@ -9,7 +9,6 @@ from cadence.cli.draft import collision_option, warn_of_collisions
 from cadence.cli.recommendations import from_rec_option
 from cadence.cli.waivers import confirmed_excuses, unused_flag, waiver_options
 from cadence.engine import specs
-from cadence.engine.recommendations import starting_from
 from cadence.model.loop import Waiver
 from cadence.views.progress import Ticker
 from cadence.views.specs import spec_approval_lines, spec_data, spec_lines
@@ -38,9 +37,7 @@ def new(
 ) -> None:
     """Start a SPEC, as in `spec new 01-login 01`."""
     project = here()
-    with starting_from(project, from_rec, phase, title) as start:
-        created = specs.new_spec(project, start.phase, num, start.title)
-        start.fill(created.file(specs.SPEC))
+    created = specs.new_spec(project, phase, num, title, from_rec)
     if not allow_phase_collision:
         warn_of_collisions(project, created)
     if ui:

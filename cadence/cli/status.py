@@ -1,16 +1,21 @@
 """`cadence status`, `next` and `progress`."""
 
-import json
 import time
 from contextlib import suppress
 
 import click
 
 from cadence.cli import replay
-from cadence.cli.common import here, json_option
+from cadence.cli.common import here, json_option, json_text
 from cadence.engine import status as engine
-from cadence.views.loop import status_data, status_lines
-from cadence.views.moves import next_data, next_lines, progress_data, progress_lines
+from cadence.views.status import (
+    next_data,
+    next_lines,
+    progress_data,
+    progress_lines,
+    status_data,
+    status_lines,
+)
 from cadence.views.text import printable
 
 _VIEWS = {
@@ -26,9 +31,9 @@ def _answers() -> dict[str, str]:
     found, answers = engine.status(project), {}
     for name, (lines, data) in _VIEWS.items():
         answers[name] = printable("\n".join(lines(found))) + "\n"
-        answers[f"{name} --json"] = json.dumps(data(found), indent=2) + "\n"
+        answers[f"{name} --json"] = json_text(data(found)) + "\n"
     with suppress(OSError):
-        replay.keep(answers, since, *engine.sources(project))
+        replay.keep(answers, since, list(map(str, engine.sources(project, found))))
     return answers
 
 

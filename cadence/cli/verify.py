@@ -24,8 +24,10 @@ from cadence.workspace.project import likely_project
 
 def _publish(ci: Publisher, verified: Verified) -> None:
     report, project = verified.report, likely_project(Path.cwd())
-    draft = active_phase(project).draft_path.relative_to(project.root) if report.draft else ""
-    cases = report_cases(report, verified.ok, project.config.floor, str(draft))
+    draft = active_phase(project).draft_path.relative_to(project.root) if report.draft else None
+    cases = report_cases(
+        report, verified.ok, project.config.floor, draft.as_posix() if draft else ""
+    )
     ci.publish(cases, verdict_line(report, verified.ok))
 
 

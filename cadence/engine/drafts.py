@@ -7,12 +7,21 @@ from pathlib import Path
 from cadence.engine.gating import keep_results, pass_gates, work_on
 from cadence.engine.migration import first_base, set_refusal_aside
 from cadence.engine.numbering import claim, default_title
-from cadence.engine.phases import active_phase, named_phase, now, release, still_open, turn_to
+from cadence.engine.phases import (
+    active_phase,
+    named_phase,
+    now,
+    release,
+    spec_at,
+    still_open,
+    turn_to,
+)
+from cadence.engine.recommendations import starting_from
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change import Change
 from cadence.evidence.terms import differences, terms_of, uncommitted_tests
 from cadence.formats.contract import dump_contract
-from cadence.formats.spec import parse_spec, seeded_draft
+from cadence.formats.spec import seeded_draft
 from cadence.formats.summary_page import escaped
 from cadence.formats.templates import render_draft
 from cadence.model.draft import Draft, Tier
@@ -40,31 +49,34 @@ class Approved:
 
 def new_draft(
     project: Project,
-    phase: str,
+    phase: str | None,
     number: str,
     title: str = "",
     tier: Tier = "standard",
     template: str | None = None,
+    from_rec: str | None = None,
 ) -> Phase:
     """An approved SPEC of the same id seeds it."""
-    with project.lock():
-        created = claim(project, phase, number, "DRAFT.md")
+    with starting_from(project, from_rec, phase, title) as start, project.lock():
+        created, title = claim(project, start.phase, number, "DRAFT.md"), start.title
         head = {"draft_id": created.id, "phase": created.name, "tier": tier}
         if (spec := created.file("SPEC.md")).exists():
             text = seeded_draft(_approved_spec(created), shown(spec), title=title, **head)
         else:
             text = render_draft(title=title or default_title(created), template=template, **head)
         turn_to(project, created, "DRAFT")
-        write_text(created.draft_path, text)
+        write_text(created.draft_path, start.filled(text))
     return created
 
 
 def _approved_spec(phase: Phase) -> str:
-    text, path = read_text(phase.file("SPEC.md")), shown(phase.file("SPEC.md"))
-    if (state := parse_spec(text, path).status) != "APPROVED":
+    path = phase.file("SPEC.md")
+    if (state := spec_at(path).status) != "APPROVED":
         why = "changed after its approval" if state == "EDITED" else "is not approved"
-        raise CadenceError(f"{path} {why}.", f"Run `cadence spec approve {phase.arguments}`.")
-    return text
+        raise CadenceError(
+            f"{shown(path)} {why}.", f"Run `cadence spec approve {phase.arguments}`."
+        )
+    return read_text(path)
 
 
 def phase_at(path: Path) -> Phase:

@@ -7,12 +7,13 @@ from pathlib import Path
 from cadence.errors import FormatError
 from cadence.evidence.layout import Layout, pytest_settings
 from cadence.formats import pytest_config
+from cadence.formats.config import with_value
 from cadence.formats.typescript_config import Migration
 from cadence.model.config import Profile
 from cadence.workspace import git
 from cadence.workspace.files import read_text, with_line_ends_of, write_text
 from cadence.workspace.interpreter import find_python
-from cadence.workspace.project import Project, likely_project
+from cadence.workspace.project import Project, likely_project, shown
 
 _MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "Gemfile")
 IGNORED = "# What belongs to one checkout.\n/state.json\n/mcp-trust.json\n/local/\n.*.tmp\n"
@@ -33,13 +34,13 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
     git.top_level(start)
     project = likely_project(start)
     migration = project.migration()
-    files = {
-        project.home / ".gitignore": IGNORED,
-        project.home / "config.toml": project.config_text(),
-    }
+    config, text = project.home / "config.toml", project.config_text()
+    files = {project.home / ".gitignore": IGNORED, config: text}
     files = {path: text for path, text in files.items() if not path.exists()}
     if profile and profile != project.config.profile:
-        files |= _with_profile(project.home / "config.toml", profile, files)
+        files[config] = with_line_ends_of(
+            config, with_value(text, shown(config), "profile", profile)
+        )
     if not _is_in_another_language(project.root):
         files |= _with_marker(project.root)
     for path, text in () if dry_run else files.items():
@@ -65,14 +66,6 @@ def _is_in_another_language(root: Path) -> bool:
 
 def _tops(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({"".join(path.partition("/")[:2]) for path in paths}))
-
-
-def _with_profile(path: Path, profile: Profile, new: dict[Path, str]) -> dict[Path, str]:
-    import tomlkit
-
-    document = tomlkit.parse(new.get(path) or read_text(path))
-    document["profile"] = profile
-    return {path: tomlkit.dumps(document)}
 
 
 def _with_marker(root: Path) -> dict[Path, str]:

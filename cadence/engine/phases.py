@@ -1,8 +1,9 @@
 """Finding the DRAFT that a command means."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import cast, get_args
@@ -11,8 +12,10 @@ from cadence.engine.migration import was_begun_elsewhere
 from cadence.errors import CadenceError, FormatError, NoDraftError, UsageError
 from cadence.formats.remarks import nearest
 from cadence.model.config import Profile
-from cadence.model.draft import Draft
+from cadence.model.draft import Draft, Note
 from cadence.model.loop import STUCK, Position, TaskProgress
+from cadence.model.spec import Spec
+from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project, shown
 
 NEW_DRAFT = "Start one with `cadence draft new 01-my-phase 01`."
@@ -58,6 +61,18 @@ def open_specs(project: Project, only_chosen: bool = False) -> list[Phase]:
     if only_chosen and (chosen := project.chosen()) and chosen.awaits_draft:
         return [chosen]
     return [each for each in project.unsettled() if each.awaits_draft]
+
+
+def spec_at(path: Path) -> Spec:
+    """Our approval leaves a digest. Only the TypeScript tool's is the bare word."""
+    from cadence.formats.spec import parse_spec
+
+    spec = parse_spec(read_text(path), shown(path))
+    is_theirs = (path.parent.parent.parent / "config.json").exists()
+    if spec.status != "APPROVED" or "digest" in spec.plan.front or is_theirs:
+        return spec
+    note = Note(1, "A typed `status: APPROVED` is no approval. Run `cadence spec approve`.")
+    return replace(spec, status="PENDING", plan=replace(spec.plan, notes=(note, *spec.plan.notes)))
 
 
 def staged_page(phase: Phase) -> Path:
@@ -127,20 +142,23 @@ def active_phase(project: Project) -> Phase:
     )
 
 
+def matching(phases: Iterable[Phase], name: str, number: str | None) -> list[Phase]:
+    """By folder, by the folder's number, or by id. Without a number, all of the folder's."""
+    every = list(phases)
+    found = [each for each in every if name in (each.name, each.id)]
+    if not found and re.fullmatch("[Pp]?[0-9]+", name):
+        prefix = draft_id(name, "0").removesuffix("00")
+        found = [each for each in every if each.id.startswith(prefix)]
+    ending = "" if number is None else draft_id("0", number).removeprefix("00")
+    return [each for each in found if each.id.endswith(ending)]
+
+
 def named_phase(project: Project, phase: str | None, number: str | None) -> Phase:
-    """By its folder or just that folder's number. With no name, the active one."""
+    """With no name, the active one."""
     if phase is None:
         return active_phase(project)
     every = project.phases()
-    found = [each for each in every if each.name == phase]
-    if not found:
-        prefix = draft_id(phase, "0").removesuffix("00")
-        is_bare = re.fullmatch("[Pp]?[0-9]+", phase)
-        found = [each for each in every if is_bare and each.id.startswith(prefix)]
-        found = found or [each for each in every if each.id == phase]
-    if number is not None:
-        ending = draft_id("0", number).removeprefix("00")
-        found = [each for each in found if each.id.endswith(ending)]
+    found = matching(every, phase, number)
     found = [each for each in found if each.is_open] or found
     if len(found) == 1:
         return found[0]

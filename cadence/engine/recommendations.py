@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from cadence.engine.numbering import name_for
@@ -17,7 +16,7 @@ from cadence.formats.summary_page import escaped
 from cadence.model.planning import OPEN, TOP_OF_SCALE, Evidence, Ranked, Ranking, Recommendation
 from cadence.planning import ledger, ranking
 from cadence.planning.ledger import Ledger
-from cadence.workspace.files import read_text, write_text
+from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project, shown
 
 _EMPTY_OBJECTIVE = re.compile(r"(?<=^## Objective\n\n)_\(.*\)_$", re.MULTILINE)
@@ -43,10 +42,10 @@ class Start:
     title: str
     objective: str = ""
 
-    def fill(self, path: Path) -> None:
-        """Put the objective in a new document, unless a SPEC has given it one."""
-        if text := escaped(self.objective):
-            write_text(path, _EMPTY_OBJECTIVE.sub(lambda _: text, read_text(path), count=1))
+    def filled(self, document: str) -> str:
+        """A new document with the objective in it, unless a SPEC has given it one."""
+        text = escaped(self.objective)
+        return _EMPTY_OBJECTIVE.sub(lambda _: text, document, count=1) if text else document
 
 
 def recommend(project: Project, top: int | None = None, scout_id: str | None = None) -> Advice:

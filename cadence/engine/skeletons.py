@@ -16,7 +16,7 @@ from cadence.evidence.plans import plan_for
 from cadence.formats.pytest_config import words
 from cadence.formats.skeletons import function_names, name_like, skeleton, snake_case
 from cadence.model.draft import Criterion, Draft
-from cadence.workspace.files import read_text, write_text
+from cadence.workspace.files import read_text, with_line_ends_of, write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
@@ -95,6 +95,4 @@ def _append(path: Path, tests: list[str]) -> None:
     old = read_text(path) if path.exists() else ""
     imports = [] if re.search(r"(?m)^import pytest\s*(#|$)", old) else ["import pytest"]
     parts = [each.rstrip("\n") for each in [old, *imports, *tests] if each]
-    text = "\n\n\n".join(parts) + "\n"
-    uses_crlf = bool(old) and b"\r\n" in path.read_bytes()
-    write_text(path, text.replace("\n", "\r\n") if uses_crlf else text)
+    write_text(path, with_line_ends_of(path, "\n\n\n".join(parts) + "\n"))

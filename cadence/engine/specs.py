@@ -6,7 +6,8 @@ from pathlib import Path
 
 from cadence.engine.gating import keep_results, pass_gates, work_on
 from cadence.engine.numbering import claim, default_title
-from cadence.engine.phases import draft_id, open_specs, turn_to
+from cadence.engine.phases import matching, open_specs, spec_at, turn_to
+from cadence.engine.recommendations import starting_from
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.spec import approved_text, parse_spec, render_spec
 from cadence.model.loop import GateResult, Waiver
@@ -25,13 +26,15 @@ class CheckedSpec:
     gates: tuple[GateResult, ...] = ()
 
 
-def new_spec(project: Project, phase: str, number: str, title: str = "") -> Phase:
-    with project.lock():
-        created = claim(project, phase, number, SPEC)
-        title = title or default_title(created)
+def new_spec(
+    project: Project, phase: str | None, number: str, title: str = "", from_rec: str | None = None
+) -> Phase:
+    with starting_from(project, from_rec, phase, title) as start, project.lock():
+        created = claim(project, start.phase, number, SPEC)
+        title = start.title or default_title(created)
         text = render_spec(spec_id=created.id, phase=created.name, title=title)
         turn_to(project, created, "SPEC")
-        write_text(created.file(SPEC), text)
+        write_text(created.file(SPEC), start.filled(text))
     return created
 
 
@@ -39,7 +42,7 @@ def check_spec(start: Path, path: Path | None = None) -> CheckedSpec:
     path = path or _named(find_project(start), None, None).file(SPEC)
     if not path.is_file():
         raise UsageError(f"{path} is not a file.", "Give the path of a SPEC.")
-    return CheckedSpec(path.absolute(), parse_spec(read_text(path), shown(path.absolute())))
+    return CheckedSpec(path.absolute(), spec_at(path.absolute()))
 
 
 def approve_spec(
@@ -68,8 +71,7 @@ def approve_spec(
 def _named(project: Project, name: str | None, number: str | None) -> Phase:
     found = open_specs(project, only_chosen=name is None)
     if name is not None:
-        wanted = draft_id(name, number or "0")
-        found = [e for e in found if e.id == wanted or (number is None and e.name == name)]
+        found = matching(found, name, number)
     if len(found) == 1:
         return found[0]
     if found:

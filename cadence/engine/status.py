@@ -1,16 +1,24 @@
 """Where the loop stands, and what comes next."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from cadence.engine.migration import was_begun_elsewhere
-from cadence.engine.phases import next_number, open_phases, open_specs, profile_of, tasks_of
-from cadence.errors import FormatError
+from cadence.engine.phases import (
+    next_number,
+    open_phases,
+    open_specs,
+    profile_of,
+    spec_at,
+    tasks_of,
+)
+from cadence.errors import CadenceError, FormatError
 from cadence.model.draft import Draft, Task
 from cadence.model.loop import FINISHED, STUCK, Position, TaskProgress
-from cadence.workspace.files import read_text
-from cadence.workspace.project import Phase, Project, shown
+from cadence.workspace.project import Phase, Project, folders_up, shown
 
 MOST_MOVES = 3
 
@@ -23,6 +31,7 @@ class Move:
 
 
 _ABANDON = Move("abandon", "cadence draft abandon --reason WHY", "Or give it up.")
+_VERIFY = Move("verify", "cadence verify coverage", "See how far the proof is.")
 
 
 @dataclass(frozen=True)
@@ -74,10 +83,7 @@ def status(project: Project) -> Status:
         return _with_draft(project, found[0])
     if found:
         reason = f"{len(found)} DRAFTs are open, and this checkout has chosen none."
-        moves = (
-            Move("draft-approve", f"cadence draft approve {e.arguments}", reason) for e in found
-        )
-        return _plain(project, "DRAFT", *list(moves)[:MOST_MOVES])
+        return _plain(project, "DRAFT", *(_approve(each, reason) for each in found[:MOST_MOVES]))
     if specs := open_specs(project):
         return _with_spec(project, specs[-1])
     name = f"{next_number(project)}-my-phase 01"
@@ -89,12 +95,15 @@ def status(project: Project) -> Status:
     )
 
 
-def sources(project: Project) -> tuple[bool, list[str]]:
-    """Whether the status rests on every phase folder's listing, and whose files it may read."""
-    chosen = project.chosen()
+def sources(project: Project, found: Status) -> list[Path]:
+    """The folders whose entries the status rests on."""
+    chosen, phases = project.chosen(), project.home / "phases"
+    # With no task left, pytest's settings are compared with the contract too.
+    is_compared = found.position == "BUILD" and not found.remaining_tasks
+    folders = [project.home, *(folders_up(project.root) if is_compared else ())]
     if chosen and (chosen.is_open or chosen.awaits_draft):
-        return False, [chosen.name]
-    return True, [each.name for each in (*project.unsettled(), chosen) if each]
+        return [*folders, phases / chosen.name]
+    return [*folders, phases, *(phases / e.name for e in (*project.unsettled(), chosen) if e)]
 
 
 def _name(project: Project) -> str:
@@ -111,11 +120,9 @@ def _mend(document: str, error: FormatError) -> Move:
 
 
 def _with_spec(project: Project, phase: Phase) -> Status:
-    from cadence.formats.spec import parse_spec
-
     path = phase.file("SPEC.md")
     try:
-        spec = parse_spec(read_text(path), shown(path))
+        spec = spec_at(path)
     except FormatError as error:
         return _plain(project, "SPEC", _mend("spec", error), of=phase)
     if spec.status == "APPROVED":
@@ -136,26 +143,47 @@ def _with_draft(project: Project, phase: Phase) -> Status:
     except FormatError as error:
         return _plain(project, position, _mend("draft", error), of=phase)
     tasks = tasks_of(phase, draft)
-    if position == "BUILD" and phase.id in tasks:
-        moves = [_work_on(Task(phase.id, draft.title), tasks[phase.id]), _ABANDON]
-    elif position == "BUILD":
-        moves = _in_build(draft, tasks)
+    if position == "BUILD":
+        moves = _in_build(project, phase, draft, tasks)
     elif was_begun_elsewhere(project, phase):
-        position, reason = "BUILD", "The TypeScript tool began it, and froze no contract."
-        moves = [Move("draft-approve", f"cadence draft approve {phase.arguments}", reason)]
+        position = "BUILD"
+        moves = [_approve(phase, "The TypeScript tool began it, and froze no contract.")]
     else:
-        reason = f"{shown(phase.draft_path)} waits for approval."
-        moves = [Move("draft-approve", f"cadence draft approve {phase.arguments}", reason)]
+        moves = [_approve(phase, f"{shown(phase.draft_path)} waits for approval.")]
     return Status(_name(project), profile, position, tuple(moves), phase, draft, tasks)
 
 
-def _in_build(draft: Draft, tasks: Mapping[str, TaskProgress]) -> list[Move]:
-    waiting = {each.id: each for each in draft.tasks if tasks[each.id].status not in FINISHED}
-    if not waiting:
-        return [
-            Move("settle", "cadence settle", "No task is open."),
-            Move("dry-run", "cadence settle --dry-run", "Or first see what would be refused."),
-        ]
+def _approve(phase: Phase, reason: str) -> Move:
+    return Move("draft-approve", f"cadence draft approve {phase.arguments}", reason)
+
+
+def _in_build(
+    project: Project, phase: Phase, draft: Draft, tasks: Mapping[str, TaskProgress]
+) -> list[Move]:
+    if phase.id in tasks:
+        return [_work_on(Task(phase.id, draft.title), tasks[phase.id]), _ABANDON]
+    if waiting := {each.id: each for each in draft.tasks if tasks[each.id].status not in FINISHED}:
+        return _building(waiting, tasks)
+    # A DRAFT with no tasks is its own task, though settle does not wait for that one.
+    whole = phase.progress().get(phase.id, TaskProgress())
+    if not draft.tasks and whole.status not in FINISHED:
+        return [_work_on(Task(phase.id, draft.title), whole), _VERIFY]
+    return _settling(project, phase, draft)
+
+
+def _settling(project: Project, phase: Phase, draft: Draft) -> list[Move]:
+    from cadence.evidence.terms import unapproved  # Too slow to load for every status.
+
+    with suppress(CadenceError):  # Settle names what cannot be read.
+        if terms := ", ".join(each.term for each in unapproved(project, phase, draft)):
+            return [_approve(phase, f"Changed since approval: {terms}. Undo that, or approve it.")]
+    return [
+        Move("settle", "cadence settle", "No task is open."),
+        Move("dry-run", "cadence settle --dry-run", "Or first see what would be refused."),
+    ]
+
+
+def _building(waiting: Mapping[str, Task], tasks: Mapping[str, TaskProgress]) -> list[Move]:
     ready = [each for each in waiting.values() if waiting.keys().isdisjoint(each.depends)]
     # Tasks that wait for each other leave none ready.
     ranked = sorted(
@@ -163,9 +191,7 @@ def _in_build(draft: Draft, tasks: Mapping[str, TaskProgress]) -> list[Move]:
         key=lambda each: (tasks[each.id].status in STUCK, tasks[each.id].status != "IN_PROGRESS"),
     )
     moves = [_work_on(each, tasks[each.id]) for each in ranked[: MOST_MOVES - 1]]
-    if tasks[ranked[0].id].status in STUCK:
-        return [*moves, _ABANDON]
-    return [*moves, Move("verify", "cadence verify coverage", "See how far the proof is.")]
+    return [*moves, _ABANDON if tasks[ranked[0].id].status in STUCK else _VERIFY]
 
 
 def _work_on(task: Task, progress: TaskProgress) -> Move:

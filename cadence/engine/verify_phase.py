@@ -7,7 +7,7 @@ from cadence.engine.phase_history import History
 from cadence.engine.phase_mutants import SecondLook
 from cadence.engine.phase_proof import Repetition
 from cadence.engine.phase_recheck import Recheck
-from cadence.engine.phases import draft_id
+from cadence.engine.phases import matching
 from cadence.engine.proving import project_lab
 from cadence.engine.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
@@ -86,19 +86,13 @@ def _tests_passed(results: Sequence[PhaseResult]) -> bool | None:
 
 
 def _named(project: Project, ledger: Ledger, name: str, number: str | None) -> list[Entry]:
-    """By folder, by the folder's number, or by id. Without a number, all of the folder's."""
-    phases = {each.phase for each in ledger.entries} | set(project.phases())
-    found = [each for each in phases if name in (each.name, each.id)]
-    if not found and name.lstrip("Pp").isdecimal():
-        found = [each for each in phases if each.id.startswith(draft_id(name, "0")[:-2])]
-    if number is not None:
-        found = [each for each in found if each.id.endswith(draft_id("0", number)[2:])]
+    found = matching({*(each.phase for each in ledger.entries), *project.phases()}, name, number)
     if entries := [each for each in ledger.entries if each.phase in found]:
         return entries
     asked = f"{name} {number or ''}".strip()
     if found:
         step = "Settle it, or see how far it is with `cadence verify coverage`."
         raise CadenceError(f"`{asked}` has no SUMMARY: it is not settled.", step)
-    names = [f"{each.phase.name} {each.phase.id.rpartition('-')[2]}" for each in ledger.entries]
+    names = [each.phase.arguments for each in ledger.entries]
     step = f"Did you mean `{nearest(asked, names)}`?" if names else "Nothing is settled yet."
     raise UsageError(f"`{asked}` names no phase.", step)

@@ -11,7 +11,7 @@ from cadence.model.proof import Problem
 INSTALLED = [
     *(".claude/settings*.json", ".claude/commands/cadence-*", ".claude/project-memory.json"),
     *(".codex/hooks.json", ".agents/skills/cadence-*", ".mcp.json", ".memory/project-memory"),
-    *(".github/workflows/cadence*.yml", "cadence-report.html"),
+    ".github/workflows/cadence*.yml",
 ]
 """What our own commands write outside `.cadence/`."""
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from cadence.hookspecs import Gate, Outcome, Settling, hookimpl
 from cadence.model.anomaly import Anomaly
+from cadence.model.loop import TROUBLED
 from cadence.model.proof import Problem
 from cadence.workspace.notify import notify
 from cadence.workspace.project import Project
 
 VERDICT = "interactive-verdict"
 NOTIFY = "anomaly-notify"
-_TROUBLED = ("BLOCKED", "NEEDS_CONTEXT", "DONE_WITH_CONCERNS")
 
 
 @hookimpl
@@ -55,7 +55,7 @@ def _anomalies(settling: Settling) -> Iterator[Anomaly]:
                 yield Anomaly("not-run", f"{each.gate}: {each.note}", draft, "info")
             yield from (Anomaly("warning", f"{each.gate}: {w}", draft) for w in each.warnings)
     for name, task in settling.tasks.items():
-        if task.status in _TROUBLED:
+        if task.status in TROUBLED:
             yield Anomaly("task", f"{name} is {task.status}. {task.notes}".strip(), draft)
     for amendment in settling.contract.amendments:
         terms = ", ".join(each.term for each in amendment.differences)

@@ -1,16 +1,16 @@
 """The gates of approval that need no model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cadence.formats.boundaries import blocks_strays, forbidden_paths
 from cadence.formats.globs import matches_any
 from cadence.hookspecs import Gate, Outcome, Work, hookimpl
 from cadence.model.draft import Task
 from cadence.model.proof import Problem
+from cadence.planning.waves import class_of
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Project
-
-_MANY_FILES = 4
 
 
 @hookimpl
@@ -58,10 +58,9 @@ def _doubts(work: Work) -> Iterator[str]:
 
 
 def _size_doubts(task: Task) -> Iterator[str]:
-    is_large = len(task.files) >= _MANY_FILES or len(task.depends) > 1
-    if task.task_class == "mechanical" and (is_large or len(task.files) > 1):
+    if task.task_class == "mechanical" and class_of(replace(task, task_class="")) != "mechanical":
         yield f"{task.id} is called mechanical, but has several files or dependencies."
-    if not task.stop and (task.task_class == "complex" or (is_large and not task.task_class)):
+    if not task.stop and class_of(task) == "complex":
         yield f"{task.id} is complex, and has no `- stop:` line to say when to stop and ask."
 
 

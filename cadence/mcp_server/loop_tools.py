@@ -38,15 +38,14 @@ def _said(lines: Iterable[str], **facts: str) -> Reply:
 def _created(call: Call, document: str) -> Reply:
     from cadence.engine import drafts, specs
     from cadence.engine.numbering import collisions
-    from cadence.engine.recommendations import starting_from
 
     project, number, tier = call.project, call["num"], call.arguments.get("tier", "standard")
-    with starting_from(project, call["fromRec"], call["phase"], call["title"] or "") as start:
-        if document == "spec":
-            phase = specs.new_spec(project, start.phase, number, start.title)
-        else:
-            phase = drafts.new_draft(project, start.phase, number, start.title, tier)
-        start.fill(path := phase.file(f"{document.upper()}.md"))
+    name, title, from_rec = call["phase"], call["title"] or "", call["fromRec"]
+    if document == "spec":
+        phase = specs.new_spec(project, name, number, title, from_rec)
+    else:
+        phase = drafts.new_draft(project, name, number, title, tier, from_rec=from_rec)
+    path = phase.file(f"{document.upper()}.md")
     lines = [f"Created {shown(path)}", *collisions(project, phase)]
     step = f"Next: fill it in, and once the user agrees, call cadence_{document}_approve."
     return _said([*lines, step], id=phase.id, path=shown(path))
@@ -101,7 +100,7 @@ def draft_new(call: Call) -> Reply:
 def draft_check(call: Call) -> Reply:
     from cadence.engine.drafts import check_draft
     from cadence.engine.phases import named_phase
-    from cadence.views.loop import check_data, check_lines
+    from cadence.views.drafts import check_data, check_lines
 
     phase = named_phase(call.project, call["phase"], call["num"])
     found = check_draft(call.folder, phase.draft_path)
@@ -117,7 +116,7 @@ def draft_check(call: Call) -> Reply:
 )
 def draft_approve(call: Call) -> Reply:
     from cadence.engine.drafts import approve
-    from cadence.views.loop import approval_lines
+    from cadence.views.drafts import approval_lines
 
     done = approve(
         call.project, call["phase"], call["num"], waivers=_waivers(call), progress=call.progress

@@ -12,7 +12,7 @@ from cadence.mcp_server.tool import FLAG, LIST, OBJECT, TEXT, WHOLE, Call, Reply
 )
 def status(call: Call) -> Reply:
     from cadence.engine.status import status
-    from cadence.views.loop import status_data, status_lines
+    from cadence.views.status import status_data, status_lines
 
     found = status(call.project)
     return Reply(status_lines(found), status_data(found))
@@ -21,7 +21,7 @@ def status(call: Call) -> Reply:
 @tool("progress", "The one next command.", gives={"command": TEXT, "reason": TEXT}, reads_only=True)
 def progress(call: Call) -> Reply:
     from cadence.engine.status import status
-    from cadence.views.moves import progress_data, progress_lines
+    from cadence.views.status import progress_data, progress_lines
 
     found = status(call.project)
     return Reply(progress_lines(found), progress_data(found))
@@ -36,7 +36,7 @@ def progress(call: Call) -> Reply:
 )
 def next_moves(call: Call) -> Reply:
     from cadence.engine.status import status
-    from cadence.views.moves import next_data, next_lines
+    from cadence.views.status import next_data, next_lines
 
     found = status(call.project)
     whole = next_data(found)

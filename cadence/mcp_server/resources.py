@@ -48,7 +48,7 @@ def read(folder: Path, uri: str) -> tuple[str, str]:
 
 def _state(project: Project, as_json: bool) -> str:
     from cadence.engine.status import status
-    from cadence.views.loop import status_data, status_lines
+    from cadence.views.status import status_data, status_lines
 
     found = status(project)
     return stored.dumps(status_data(found)) if as_json else "\n".join(status_lines(found))

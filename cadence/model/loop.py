@@ -11,6 +11,7 @@ TaskStatus = Literal[
 ]
 FINISHED = ("DONE", "DONE_WITH_CONCERNS")
 STUCK = ("BLOCKED", "NEEDS_CONTEXT")
+TROUBLED = (*STUCK, "DONE_WITH_CONCERNS")
 Position = Literal["IDLE", "SPEC", "DRAFT", "BUILD"]
 
 

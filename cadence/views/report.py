@@ -4,7 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cadence.model.proof import CHECKS, CriterionProof, Excerpt, Report, Suite, Survivor
-from cadence.views.text import MOST_LISTED, counted, indented, listed, problem_lines, table
+from cadence.views.text import (
+    MOST_LISTED,
+    counted,
+    indented,
+    listed,
+    problem_lines,
+    shortened,
+    table,
+)
 
 _TITLE_WIDTH = 48
 _SURVIVORS_EACH = 3
@@ -46,8 +54,7 @@ def _table(report: Report) -> Iterator[str]:
     rows = [["verdict", *names, "criterion" if report.draft else "test"]]
     for each in report.criteria:
         results = (each.checks[name].result.replace("not-run", "-") for name in names)
-        title = each.criterion.title if report.draft else ""
-        title = title if len(title) <= _TITLE_WIDTH else f"{title[: _TITLE_WIDTH - 3]}..."
+        title = shortened(each.criterion.title, _TITLE_WIDTH) if report.draft else ""
         rows.append([label(each, report), *results, f"{each.criterion.id} {title}"])
     return table(rows)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from cadence.engine.drafts import Checked
 from cadence.engine.specs import CheckedSpec
+from cadence.views.drafts import check_data
 from cadence.views.gates import gate_lines
-from cadence.views.loop import check_data
 from cadence.views.text import counted, indented, listed, table
 from cadence.workspace.project import shown
 

@@ -191,7 +191,16 @@ def existing_project(start: Path) -> Project | None:
 def find_project(start: Path) -> Project:
     if project := existing_project(start):
         return project
-    raise NoProjectError(f"{start} is not in a Cadence project.", "Run `cadence init`.")
+    below = ", ".join(_projects_below(start)[:10])
+    step = f"Go to a folder that is one: {below}." if below else "Run `cadence init`."
+    raise NoProjectError(f"{start} is not in a Cadence project.", step)
+
+
+def _projects_below(folder: Path) -> list[str]:
+    from cadence.workspace import git
+
+    listing = git.ask(folder, "ls-files", "-zco", "--exclude-standard", f"*/{HOME}/*") or ""
+    return sorted({path.partition(f"/{HOME}/")[0] for path in listing.split("\0") if path})
 
 
 def likely_project(start: Path) -> Project:

@@ -116,3 +116,55 @@ def test_a_recommendation_starts_a_spec(repo):
     name = re.search(r"rec-[\w-]+", added.out)[0]
     assert repo.cadence("spec", "new", "01-work", "01", "--from-rec", name, "--ui").status == 0
     assert "\u2014 Cache\n\n## Objective\n\nBe fast\n" in repo.read(SPEC)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "term"),
+    [
+        (DRAFT, "it works", "it runs", "AC-1"),
+        ("pyproject.toml", "pythonpath", 'addopts = "-x"\npythonpath', "pytest: addopts"),
+    ],
+)
+def test_an_amendment_must_be_approved_before_next_says_settle(repo, name, old, new, term):
+    configured(repo).approved().edit(name, old, new)
+    assert f"Changed since approval: {term}." in repo.cadence("next").out
+    assert "again" in follow(repo, "BUILD").out
+    assert commands(repo)[0] == "cadence settle"
+
+
+def test_a_draft_with_no_tasks_is_built_before_next_says_settle(repo):
+    configured(repo).write({DRAFT: draft_text().partition("## Tasks")[0]})
+    repo.cadence("draft", "approve")
+    assert commands(repo) == ["cadence done 01-01", "cadence verify coverage"]
+    assert follow(repo, "BUILD").out.endswith("Next: cadence settle\n")
+
+
+def test_a_typed_approval_counts_only_in_the_typescript_tools_project(repo):
+    configured(repo).write({SPEC: draft_text(front="status: APPROVED")})
+    assert "is no approval" in repo.cadence("spec", "check").out
+    assert commands(repo) == ["cadence spec approve 01-work 01"]
+    assert "is not approved" in repo.cadence("draft", "new", "01-work", "01").err
+    repo.write({".cadence/config.json": "{}"})
+    assert "from its SPEC" in follow(repo, "IDLE").out
+
+
+@pytest.mark.parametrize("words", ["01-work", "01-work 1", "1", "P01 01", "01-01"])
+def test_a_spec_and_its_draft_answer_to_the_same_names(repo, words):
+    configured(repo).write({SPEC: draft_text()})
+    assert repo.cadence("spec", "approve", "01-other", "01").status == 2
+    assert repo.cadence("spec", "approve", *words.split()).status == 0
+    repo.cadence("draft", "new", "01-work", "01")
+    assert repo.cadence("draft", "approve", *words.split()).status == 0
+
+
+def test_a_monorepos_top_names_the_projects_below_it(repo):
+    for name in ("libs/a", "b"):
+        repo.write({f"{name}/pyproject.toml": ""}).cadence("init", cwd=name)
+    assert "Next: Go to a folder that is one: b, libs/a." in repo.cadence("status").err
+
+
+def test_init_keeps_the_line_ends_of_the_settings(repo):
+    path = configured(repo).root / ".cadence/config.toml"
+    path.write_bytes(b'# Ours\r\nprofile = "auto"\r\n')
+    repo.cadence("init", "--profile", "strict")
+    assert path.read_bytes() == b'# Ours\r\nprofile = "strict"\r\n'

@@ -38,6 +38,7 @@ def test_it_repeats_the_answer_without_the_heavy_imports(repo):
     [
         (True, lambda repo: repo.edit(DRAFT, "Do it", "Do so")),
         (True, lambda repo: repo.cadence("block", "T1")),
+        (True, lambda repo: repo.edit("pyproject.toml", '"src"', '"lib"')),
         (True, lambda repo: repo.edit(".cadence/config.toml", '"auto"', '"strict"')),
         (True, lambda repo: repo.write({".cadence/state.json": None})),
         (True, lambda repo: repo.write({SUMMARY: SETTLED[SUMMARY]})),

@@ -7,6 +7,7 @@ from typing import Literal
 
 from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.model.account import Account
+from cadence.model.loop import TROUBLED
 from cadence.model.proof import CriterionProof, Report, Suite, Survivor
 from cadence.views.text import counted
 
@@ -175,5 +176,5 @@ def _of_gates(account: Account) -> Iterator[Doubt]:
 
 def _of_tasks(account: Account) -> Iterator[Doubt]:
     for name, task in account.tasks.items():
-        if task.status in ("BLOCKED", "NEEDS_CONTEXT", "DONE_WITH_CONCERNS"):
+        if task.status in TROUBLED:
             yield Doubt("medium", f"Task {name} is {task.status}", task.notes, "gates")
