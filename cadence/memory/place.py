@@ -27,15 +27,13 @@ _DEFAULTS: dict[str, Any] = {
     "version": 1,
     "mode": "shared",
     "project_id": "",
-    "budget_tokens": 800,
     "retention_days": 90,
-    "max_megabytes": 200,
     "trusted_paths": [OBSERVED, ENGINE, ADDED],
     "allow_hook_paths": False,
 }
 _MODES = ("shared", "local", "disabled")
-# Hosts cut added context at 10,000 characters, and the loop's own brief shares them.
-_BUDGETS = range(100, 2501)
+_MOST_BYTES = 100_000
+_MOST_DAYS = 1_000_000
 
 
 class Place:
@@ -67,8 +65,14 @@ class Place:
 
 
 def _config(path: str) -> dict[str, Any]:
+    if os.path.isfile(path) and os.path.getsize(path) > _MOST_BYTES:
+        raise FormatError(path, None, f"is over the limit of {_MOST_BYTES:,} bytes", "Shorten it.")
+    # `formats.decoding` would cost each hook half a Python start.
     try:
-        given = json.loads((text_of(path).strip() and text_of(path)) or "{}")
+        given = json.loads(text_of(path).rstrip() or "{}")
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+        raise FormatError(path, None, problem, "Check its permissions.") from error
     except json.JSONDecodeError as error:
         problem = f"is not valid JSON ({error.msg})"
         raise FormatError(path, error.lineno, problem, "Correct it, as UTF-8.") from error
@@ -82,15 +86,15 @@ def _config(path: str) -> dict[str, Any]:
         config["mode"] = config["mode"].strip().lower()
     for key in given:
         if problem := _problem(key, config):
-            raise FormatError(path, None, f'"{key}" {problem}', "Correct it.")
+            raise FormatError(path, None, f'"{key[:60]}" {problem}', "Correct it.")
     return config
 
 
 def _problem(key: str, config: dict[str, Any]) -> str:
     if key not in _DEFAULTS:
-        from difflib import get_close_matches
+        from cadence.formats.remarks import nearest
 
-        return f'is not a setting; the nearest is "{get_close_matches(key, _DEFAULTS, 1, 0)[0]}"'
+        return f'is not a setting; the nearest is "{nearest(key, _DEFAULTS)}"'
     value = config[key]
     if type(value) is not type(_DEFAULTS[key]):
         return f"must be a value such as {json.dumps(_DEFAULTS[key])}"
@@ -98,16 +102,16 @@ def _problem(key: str, config: dict[str, Any]) -> str:
         return "must be 1, unless you upgrade pytest-cadence"
     if key == "mode" and value not in _MODES:
         return f"must be one of {', '.join(_MODES)}"
-    if key == "budget_tokens" and value not in _BUDGETS:
-        return f"must be from {_BUDGETS[0]} to {_BUDGETS[-1]}"
-    if type(value) is int and value < 1:
-        return "must be at least 1"
+    if key == "retention_days" and not 1 <= value <= _MOST_DAYS:
+        return f"must be at least 1, and at most {_MOST_DAYS:,}"
     if key == "trusted_paths":
-        return next(filter(None, (_objection(str(each), config) for each in value)), "")
+        return next(filter(None, (_objection(each, config) for each in value)), "")
     return ""
 
 
-def _objection(capture_path: str, config: dict[str, Any]) -> str:
+def _objection(capture_path: object, config: dict[str, Any]) -> str:
+    if not isinstance(capture_path, str):
+        return "must be a list of texts"
     if capture_path.startswith(HOOK):
         allowed = config["allow_hook_paths"] is True
         return "" if allowed else f'names {capture_path}, which needs "allow_hook_paths": true'

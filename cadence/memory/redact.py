@@ -62,7 +62,14 @@ _PATTERNS = (
     (("machine ",), r"(\blogin\s+\S{1,256}\s+password\s+)\S+"),
     (('"auth"',), r'("auth": ?")[A-Za-z0-9+/=]{12,}'),
     (("?key=", "&key="), r"([?&]key=)[\w-]{12,}"),
-    (("pass=", "pw="), r"\b((?:PASS|PW)=)(?=\S{6})" + _VALUE),
+    (("pass=", "pw="), r"(?i)\b((?:pass|pw)=)(?=\S{6})" + _VALUE),
+    # A verdict too can be a `pass`, so this is not in capitals, and has one word for its value.
+    (
+        ("pass:", 'pass"', "pass'", "pass\\", "pass =", "pw:", "pwd:"),
+        r"""((?<![\w=])(?:[Pp]ass|[Pp]wd?)\\?["']?(?::[ \t]+|(?<=["']):| = ))"""
+        r"(?!/|(?:\d{1,3}|[Tt]rue|[Ff]alse|None|null)\b)"
+        rf"(?m:{_QUOTED}|[^\s,;}}]++(?=[ \t]*+(?:[,;}}#]|\r?$|\w+:)))",
+    ),
     (("secret set",), r"(secret set\b[^\n]{0,200}? (?:-b|--body)[ =])" + _VALUE),
 )
 # Where else a value stands by its name. `NAME` is any of those that the text holds.
@@ -98,7 +105,8 @@ def redacted_json(value: Any, by_name: bool = True) -> Any:
 
 
 def plain(text: str) -> str:
-    """Without a terminal's colours."""
+    """Without a terminal's colours, and without what no path or database can hold."""
+    text = text.encode(errors="replace").decode().replace("\0", "\n")
     return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\(B", "", text) if "\x1b" in text else text
 
 
@@ -108,7 +116,7 @@ def _redacted(text: str, secrets: list[str]) -> str:
         half = MOST_CHARACTERS // 2
         start, end = text[:half].rsplit(None, 1)[:-1], text[-half:].split(None, 1)[1:]
         text = "\n".join([*start, "[…]", *end])
-    text = plain(text.encode(errors="replace").decode())
+    text = plain(text)
     for secret in secrets:
         text = text.replace(secret, MARK)
     for pattern in _patterns_for(text):

@@ -24,9 +24,11 @@ if TYPE_CHECKING:
 
 VERSION = 1
 HOOK_SECONDS = 0.3
+MOST_BYTES = 200_000_000
 FROM_ELSEWHERE = 50
 """How many threads or claims of other branches a hook weighs."""
 _APPLICATION = 0x4341444D
+_DISK = ("SQLITE_FULL", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_PERM")
 _MOST_WAITING = 2000
 _PRUNED_AT_ONCE = 20
 _SCHEMA = f"""
@@ -112,7 +114,8 @@ class Store:
                 self.db.execute("COMMIT")
             finally:
                 self.db.close()
-        except (sqlite3.Error, OSError) as error:
+        # SQLite keeps no checksums, so damage may first show when its text is decoded.
+        except (sqlite3.Error, OSError, UnicodeDecodeError, json.JSONDecodeError) as error:
             raise self._refusal(error) from error
 
     def rows(self, where: str, *values: object) -> list[Row]:
@@ -164,7 +167,7 @@ class Store:
         self.db.execute(delete.format("kind != 'decision' AND at < ?"), (self.oldest_kept(), most))
         spent = ("kind = 'event' AND status = 'active'", "kind != 'decision'")
         for which in (spent[0],) * 5 + spent[1:]:
-            if self._bytes_used() > self.place.config["max_megabytes"] * 1_000_000:
+            if self._bytes_used() > MOST_BYTES:
                 self.db.execute(delete.format(f"{which} ORDER BY at"), (_PRUNED_AT_ONCE,))
 
     def postpone(self, capture: Capture) -> None:
@@ -214,8 +217,8 @@ class Store:
     def _refusal(self, error: Exception) -> StoreError:
         if "locked" in str(error):
             step = "Close the program that holds it, then try again."
-        elif isinstance(error, OSError | sqlite3.OperationalError):
+        elif isinstance(error, OSError) or getattr(error, "sqlite_errorname", "").startswith(_DISK):
             step = "Free some space or correct the permissions, then try again."
         else:
             step = "Move the file away to start a new store, or mend it with sqlite3's `.recover`."
-        return StoreError(f"{self.path} cannot be used ({error}), and is as it was.", step)
+        return StoreError(f"{self.path} cannot be used ({error!s:.100}), and is as it was.", step)

@@ -371,11 +371,10 @@ def settle_closes_the_thread_of_a_test_that_it_proves(agent):
 
 
 @story
-def the_drafts_files_come_first_in_a_small_budget(agent):
+def the_drafts_files_come_first_in_a_full_brief(agent):
     agent.memory.add("The sum never rounds", ["src/calc.py"])
-    for number in range(12):
+    for number in range(40):
         agent.memory.add(f"The README keeps section {number}", ["README.md"])
-    agent.repo.write({".claude/project-memory.json": '{"budget_tokens": 150}'})
-    yield told(agent.start(), "section 11", " more", never="never rounds")
+    yield told(agent.start(), "section 39", " more", never="never rounds")
     agent.repo.approved(files="`src/calc.py`")
     yield told(agent.start(), "never rounds", never="section 0")

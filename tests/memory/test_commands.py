@@ -112,15 +112,13 @@ def test_reading_and_the_loop_make_no_store(agent, home):
     assert not list(home.iterdir())
 
 
-@pytest.mark.parametrize("budget", [100, 300, 800, 2500])
-def test_the_brief_keeps_its_budget_and_room_for_decisions(agent, budget):
-    agent.repo.write({".claude/project-memory.json": json.dumps({"budget_tokens": budget})})
+def test_the_brief_keeps_its_budget_and_room_for_decisions(agent):
     agent.memory.add("Exact")
     failures = "".join(f"FAILED {TEST_ADD}[{n}] - {'é' * 500}\n" for n in range(300))
     agent.saw("pytest", f"{failures}300 failed in 1.0s", 1)
     agent.end("long " * 999, "long " * 999)
     brief = agent.start()
-    assert len(brief.encode()) <= budget * 3
+    assert len(brief.encode()) <= 800 * 3
     assert '"Exact"' in brief
     assert re.search(r"- and \d+ more", brief)
 

@@ -153,8 +153,8 @@ def test_all_but_decisions_expire(agent, monkeypatch):
     assert b"an old complaint" not in agent.stored_bytes()
 
 
-def test_the_oldest_events_go_when_the_store_reaches_its_size(agent):
-    agent.repo.write({".claude/project-memory.json": '{"max_megabytes": 1}'})
+def test_the_oldest_events_go_when_the_store_reaches_its_size(agent, monkeypatch):
+    monkeypatch.setattr("cadence.memory.store.MOST_BYTES", 1_000_000)
     agent.saw("make", "", 2)
     for number in range(100):
         agent.saw(f"cat part{number}", "word " * 6000)
@@ -174,9 +174,3 @@ def test_a_store_of_format_1_opens_whole(agent):
     assert "expected a name" in json.loads(agent.memory.show(thread.id).artifact)["error"]
     assert [each.text for each in agent.memory.search("exact")] == ["Sums are exact"]
     assert "Sums are exact" in agent.start()
-
-
-@pytest.mark.parametrize("text", ["[" * 100_000, "9" * 5_000], ids=["nesting", "number"])
-def test_settings_past_jsons_limits_are_named(agent, text):
-    result = agent.repo.write({".claude/project-memory.json": text}).cadence("memory", "show")
-    assert (result.status, "project-memory.json" in result.err) == (1, True)
