@@ -4,7 +4,7 @@ import re
 
 NAMES = ("CLAUDE.md", "AGENTS.md")
 _START, _END = "<!-- cadence:managed:start -->", "<!-- cadence:managed:end -->"
-_BLOCK = re.compile(f"{_START}(?:(?!{_START}).)*?{_END}", re.DOTALL)
+_BLOCK = re.compile(f"{_START}(?:[^<]++|(?!{_START})<)*?{_END}")
 _OURS = f"""\
 {_START}
 ## Cadence

@@ -10,11 +10,12 @@ from cadence.model.draft import Draft
 _VERB = r"(?:edit|change|modify|touch)"
 _PATH = r"(?:`[^`\n]+`|[\w.*/-]*(?:/[\w*-]*+|\.\w++))"
 # Emphasis may close after the verb and open before a path, but `*.lock` and `_a.py` are paths.
-_GAP = r"(?=[\s*_:])[*_:]*+(?:[\s:]|\*(?=\s))*+(?:[*_]++(?=`)|\*\*(?![/.])|\*(?=[\w./-]+\*\B))?+"
+_GAP = r"(?=[\s*_:])(?>[*_:]*[\s:]*(?:\*\s+)?(?:[*_]++(?=`)|\*\*(?![/.])|\*(?=[\w./-]+\*\B))?)"
 _RULE = re.compile(
     rf"(?<![^\W_])(?:do\s+not|don['\u2019]t|never|must\s+not)[\s*_]+{_VERB}{_GAP}"
-    r"(?:(?:anything|any\s+file|files)\s+(?:in|under)\s+)?"
+    r"(?:(?:anything|any\s+file|files)\s+(?:in|under)\s+)?(?:the\s+)?"
     rf"(?P<paths>{_PATH}(?:(?:\s*,\s*|,?\s+(?:or|and)\s+){_PATH})*)"
+    r"(?:\s+(?:file|folder|directory))?"
     # "`api.py`'s signatures" or "`a.py` except ..." rules out less than the file.
     r"(?=[*_]{0,3}(?:\s*$|[.;!](?:\s|$)|\s+[(\u2013\u2014-]|:\s|\s+(?:because|as|since)\b))",
     re.IGNORECASE | re.MULTILINE,

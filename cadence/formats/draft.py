@@ -35,8 +35,8 @@ def parse_draft(text: str, path: str) -> Draft:
             "has no acceptance criteria",
             "Add `### AC-1: title` with Given, When and Then under `## Acceptance Criteria`.",
         )
-    criterion_ids = [criterion.id for criterion in criteria]
-    task_ids = [part.id for part in outline.of("task")]
+    criterion_ids = dict.fromkeys(criterion.id for criterion in criteria)
+    task_ids = {part.id for part in outline.of("task")}
     tasks = tuple(read_task(part, criterion_ids, task_ids, remarks) for part in outline.of("task"))
     sections = {name: _filled(body, remarks) for name, body in outline.sections().items()}
     file = PurePosixPath(path.replace("\\", "/"))

@@ -1,7 +1,7 @@
 """Reads one task and its fields."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from cadence.errors import CadenceError
 from cadence.formats import globs, ids
@@ -15,7 +15,9 @@ _MAX_RANGE = 1000
 _REMARK = re.compile(r"(?<![^\s`])\([^()]*\)(?![/\w])")
 
 
-def read_task(part: Part, criteria: Sequence[str], tasks: Sequence[str], remarks: Remarks) -> Task:
+def read_task(
+    part: Part, criteria: Collection[str], tasks: Collection[str], remarks: Remarks
+) -> Task:
     fields, rest = split_fields(part.body, TASK_KEYS, remarks)
     filled = [field for field in fields if not is_placeholder(field.value)]
     if len(filled) < len(fields) or is_placeholder(part.title):
@@ -24,7 +26,7 @@ def read_task(part: Part, criteria: Sequence[str], tasks: Sequence[str], remarks
     def value(key: str) -> str:
         return "\n".join(field.value for field in filled if field.key == key)
 
-    def references(key: str, pattern: str, prefix: str, known: Sequence[str]) -> tuple[str, ...]:
+    def references(key: str, pattern: str, prefix: str, known: Collection[str]) -> tuple[str, ...]:
         found = _references(value(key), pattern, prefix)
         if unknown := [id for id in found if id not in known]:
             line = next(field.line for field in filled if field.key == key)
@@ -68,12 +70,13 @@ def _references(text: str, pattern: str, prefix: str) -> tuple[str, ...]:
         rf"(?:(?<![\w/]){pattern}|(?<=[0-9],)\s*([0-9]{{1,6}}){is_whole})"
         rf"(?:{through}(?:{pattern}|([0-9]{{1,6}}){is_whole}))?(?![^\W_])"
     )
-    numbers: list[int] = []
+    spans: dict[Collection[int], None] = {}
     for found in re.finditer(item, re.sub(r"(?<=\d)/", " ", _listed(text)), re.IGNORECASE):
         first = int(found[1] or found[2])
         last = int(found[3] or found[4] or first)
-        numbers += range(first, last + 1) if 0 <= last - first < _MAX_RANGE else (first, last)
-    return tuple(f"{prefix}{number}" for number in dict.fromkeys(numbers))
+        spans[range(first, last + 1) if 0 <= last - first < _MAX_RANGE else (first, last)] = None
+    numbers = dict.fromkeys(number for span in spans for number in span)
+    return tuple(f"{prefix}{number}" for number in numbers)
 
 
 def _listed(text: str) -> str:

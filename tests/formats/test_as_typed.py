@@ -44,6 +44,7 @@ def test_a_status_may_be_in_any_case():
         ("DO NOT edit **src/a.py**", "src/a.py"),
         ("DO NOT edit *src/a.py*.", "src/a.py"),
         ("DO NOT edit **`src/a.py`**", "src/a.py"),
+        ("Do not touch the `db/old/` folder.", "db/old/"),
         ("_DO NOT edit `src/a.py`_", "src/a.py"),
     ],
 )

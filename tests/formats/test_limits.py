@@ -83,3 +83,8 @@ def test_a_long_run_of_one_sign_is_read_in_one_pass(sign):
     run = sign * MANY * 5
     assert forbidden_paths([f"DO NOT edit {run}!x\nDO NOT edit a/b"]) == ["a/b"]
     assert parse_draft(f"### AC-1: a\n- source: {run}x", "d.md").criteria[0].source is None
+
+
+def test_a_range_that_is_repeated_is_spelled_out_once():
+    text = "### AC-1: a\nThen b\n### T1: c\n- depends: " + "T2-T1000 " * MANY
+    assert len(parse_draft(text, "d.md").tasks[0].depends) == 999

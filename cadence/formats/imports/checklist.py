@@ -87,7 +87,7 @@ def _step(page: Page, lines: list[Line], stories: list[str]) -> Step:
 
 def _references(citation: str) -> Iterator[str]:
     """`2`, `2.1` and `2.1-2.3`."""
-    for group, item, last in _REFERENCE.findall(citation.replace("_", " ")):
+    for group, item, last in dict.fromkeys(_REFERENCE.findall(citation.replace("_", " "))):
         first = int(item or group)
         is_range = last and len(last) < 7 and 0 < int(last) - first < _MOST_IN_RANGE
         for each in range(first, int(last) + 1) if is_range else [first]:
