@@ -19,8 +19,9 @@ def main() -> int:
         if replayed(sys.argv[1:]):
             return 0
     from cadence.cli.main import run
+    from cadence.engine.freshness import keeping_fresh
 
-    return run(sys.argv[1:])
+    return keeping_fresh(".", lambda: run(sys.argv[1:]))
 
 
 if __name__ == "__main__":

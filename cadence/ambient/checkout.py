@@ -15,11 +15,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cadence.model.hooks import Snapshot
-
 VERSION = f"1/{__version__}"
 """Of everything here that can be made again. Another release makes its own."""
 _RECORD_SCHEMA = 1
+_MOST_BYTES = 32 * 1024 * 1024
 _LOG_BYTES = 1_000_000
 _SESSION_SECONDS = 14 * 24 * 3600
 
@@ -56,17 +55,14 @@ class Checkout:
             return []
         return [stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino]
 
-    def outdated(self, snapshot: Snapshot) -> list[str]:
-        return [name for name, stamp in snapshot["sources"].items() if self.stamp(name) != stamp]
-
     def load(self, name: str) -> Any:
         """What `save` stored, or nothing if that is missing, damaged or another release's."""
         try:
             with open(os.path.join(self.folder, name), "rb") as file:
-                stored = json.loads(file.read())
-        except (OSError, ValueError):
+                stored = _json_object(file.read(_MOST_BYTES))
+        except OSError:
             return {}
-        return stored if isinstance(stored, dict) and stored.get("version") == VERSION else {}
+        return stored if stored.get("version") == VERSION else {}
 
     def save(self, name: str, value: Any) -> bool:
         path = os.path.join(self.folder, name)
@@ -91,7 +87,8 @@ class Checkout:
         if not os.path.exists(path := self._records_path(draft)):
             return []
         with open(path, "rb") as file:
-            return [row for line in file if (row := _whole_record(line))]
+            lines = iter(lambda: file.readline(_MOST_BYTES), b"")
+            return [row for line in lines if (row := _json_object(line))]
 
     def log(self, message: str) -> None:
         path = self.log_path
@@ -109,10 +106,13 @@ class Checkout:
         self.log(f"{doing} failed:\n{traceback.format_exc()}")
 
     def forget_old_sessions(self) -> None:
-        for entry in os.scandir(self.folder) if os.path.isdir(self.folder) else ():
-            is_old = time.time() - entry.stat().st_mtime > _SESSION_SECONDS
-            if is_old and entry.name.startswith(("session-", "tests-")):
-                os.unlink(entry.path)
+        try:
+            for entry in os.scandir(self.folder):
+                is_old = time.time() - entry.stat().st_mtime > _SESSION_SECONDS
+                if is_old and entry.name.startswith(("session-", "tests-")):
+                    os.unlink(entry.path)
+        except FileNotFoundError:
+            pass  # Another hook moved it meanwhile. The next session will do the rest.
 
     def _records_path(self, draft: str) -> str:
         return os.path.join(self.folder, f"records-{file_name(draft) or 'idle'}.jsonl")
@@ -130,12 +130,12 @@ def file_name(text: str) -> str:
     return "".join(each if each.isalnum() or each == "-" else "_" for each in text[:100])
 
 
-def _whole_record(line: bytes) -> Any:
+def _json_object(data: bytes) -> dict[str, Any]:
     try:
-        row = json.loads(line)
-    except ValueError:
-        return None
-    return row if isinstance(row, dict) else None
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def _now() -> str:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 import os
 
-from cadence.ambient.checkout import Checkout, find
+from cadence.ambient.checkout import find
 from cadence.ambient.events import Answer, Event
 from cadence.ambient.host import Host, reply
 from cadence.ambient.payload import read_event
 from cadence.ambient.respond import respond
 from cadence.ambient.turn import Turn
-
-_SNAPSHOT = "snapshot.json"
+from cadence.engine import freshness
 
 
 def handle(payload: bytes, host: Host, named: str = "", memory: bool = False) -> str:
@@ -29,12 +28,13 @@ def handle(payload: bytes, host: Host, named: str = "", memory: bool = False) ->
     elif event.name not in host.decisions:
         checkout.log(f"{event.name[:60]!r} was not checked: it is no event that we know.")
     try:
-        turn = _turn(checkout, event)
-        turn.recalled = recalled
+        snapshot, rewritten = freshness.current(checkout)
+        turn = Turn(checkout, snapshot, event)
+        turn.rewritten, turn.recalled = rewritten, recalled
         return _printed(reply(event.name, respond(turn, host)))
     except Exception:
         checkout.log_fault(event.name)
-        checkout.save(_SNAPSHOT, {})  # It may be the cause, and the next event makes it anew.
+        freshness.discard(checkout)  # It may be the cause, and the next event makes it anew.
         return _printed(reply(event.name, recalled))
 
 
@@ -56,15 +56,3 @@ def _through_memory(payload: bytes, event: Event) -> Answer:
 
     context, notice = hook.respond(json.loads(payload) | {"hook_event_name": event.name})
     return Answer(context=context, notice=notice)
-
-
-def _turn(checkout: Checkout, event: Event) -> Turn:
-    snapshot = checkout.load(_SNAPSHOT)
-    rewritten = checkout.outdated(snapshot) if "sources" in snapshot else []
-    if rewritten or "sources" not in snapshot:
-        from cadence.engine.snapshot import compile_snapshot
-
-        checkout.save(_SNAPSHOT, snapshot := compile_snapshot(checkout))
-    turn = Turn(checkout, snapshot, event)
-    turn.rewritten = rewritten
-    return turn

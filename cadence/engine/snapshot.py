@@ -7,13 +7,14 @@ from pathlib import Path
 from cadence.ambient.bounds import CONFIG
 from cadence.ambient.checkout import Checkout
 from cadence.engine.declared import Declared
+from cadence.engine.freshness import HEAD_LOG
 from cadence.engine.phases import open_phases
 from cadence.engine.proving import LAST_REPORT, base_of
-from cadence.engine.status import Status, status
+from cadence.engine.status import Status, sources, status
 from cadence.errors import CadenceError
 from cadence.evidence.layout import Layout, pytest_settings
 from cadence.evidence.terms import unapproved
-from cadence.formats import stored
+from cadence.formats import pytest_config, stored
 from cadence.formats.boundaries import forbidden_paths
 from cadence.formats.globs import ignore_patterns
 from cadence.formats.hooks import compiled_checks
@@ -29,6 +30,7 @@ from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project
 
 _MOST_IGNORED = 200
+_NEWEST_FOLDERS = 10
 
 
 def compile_snapshot(checkout: Checkout) -> Snapshot:
@@ -75,7 +77,8 @@ class _Compiler:
         return name
 
     def _config(self) -> None:
-        self._watch(self.root / CONFIG)
+        for name in (CONFIG, *pytest_config.NAMES):
+            self._watch(self.root / name)
         self.declared.read_config(self.root)
         if not self.declared.problems:
             project = Project(self.root)
@@ -85,6 +88,11 @@ class _Compiler:
     def _phase(self) -> None:
         for name in ("state.json", "phases"):
             self._watch(self.project.home / name)
+        is_unchosen, names = sources(self.project)
+        # A DRAFT may also be written by hand, into a folder that is there already.
+        if is_unchosen:
+            for name in (*names, *sorted(self.project.folders())[-_NEWEST_FOLDERS:]):
+                self._watch(self.project.home / "phases" / name)
         if len(found := open_phases(self.project)) == 1:
             self.phase = phase = found[0]
             self.snapshot["draft"] = phase.id
@@ -144,10 +152,10 @@ class _Compiler:
                 snapshot["evidence"], snapshot["evidence_at"] = report["files"], stamp[0]
 
     def _git(self) -> None:
-        if not (log := git.ask(self.root, "rev-parse", "--git-path", "logs/HEAD")):
+        if not (logs := self._ref_logs()):
             return
-        # Each commit, merge and checkout adds to it, and may move the base.
-        self._watch(self.root / log)
+        for log in logs:
+            self._watch(self.root / log)
         self._watch(ignore := self.root / ".gitignore")
         self.snapshot["kinds"] = Layout(self.project).patterns()
         if self.contract:
@@ -158,6 +166,14 @@ class _Compiler:
             self.snapshot["base"] = base_of(self.project, self.phase, None)
         elif git.commit_of(self.root, "HEAD"):
             self.snapshot["base"] = base.before_approval(self.root)
+
+    def _ref_logs(self) -> list[str]:
+        """The files in which git notes each move of HEAD, or of a branch that the base follows."""
+        own = self.contract and f"refs/heads/{self.contract.branch}"
+        names = [HEAD_LOG, "reftable/tables.list"]
+        names += [f"logs/{ref}" for ref in git.default_branches(self.root) if ref != own]
+        options = (word for name in names for word in ("--git-path", name))
+        return (git.ask(self.root, "rev-parse", *options) or "").splitlines()
 
 
 def _blocks_strays(contract: Contract) -> bool:

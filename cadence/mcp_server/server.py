@@ -17,6 +17,7 @@ from mcp.server.stdio import stdio_server
 
 from cadence import __version__
 from cadence.engine import trust
+from cadence.engine.freshness import keeping_fresh
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.remarks import nearest
 from cadence.mcp_server import prompts, resources
@@ -102,7 +103,7 @@ def _answer(folder: Path, name: str, arguments: Mapping[str, Any], progress: Pro
         call = Call(folder, tool.checked(arguments), progress)
         if name in GUARDED:
             trust.require(call.project, name, tool.digest)
-        return _sized(tool.run(call), call, tool)
+        return _sized(keeping_fresh(str(folder), partial(tool.run, call)), call, tool)
     except CadenceError as error:
         reply = refusal(error.message, error.next_step)
     except Exception as error:

@@ -73,7 +73,7 @@ def test_a_fault_of_ours_is_logged_and_leaves_the_rules_in_force(repo, claude, l
 def test_damaged_local_files_are_made_anew(repo, claude, log):
     building(repo, config=DENY_EDITS)
     claude.edit("tests/test_calc.py")
-    for damage in ("{", "[]"):
+    for damage in ("{", "[" * 100_000, "[]"):
         for path in log.parent.glob("*.json*"):
             path.write_text(damage)
         assert claude.before_edit("secret").decision == "deny"
