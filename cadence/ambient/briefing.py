@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cadence.ambient.events import Event, clipped, listed
+from cadence.ambient.events import Event, fitted, listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def brief(snapshot: Snapshot) -> dict[str, str]:
         known = f"Cadence: the loop is in {snapshot['position']}, with no active DRAFT."
         # Where the state cannot be read, the problem is told instead.
         return {"loop": known, **_next(snapshot)} if snapshot["next_step"] else {}
-    title = snapshot["title"] and f" ({_short(snapshot['title'], 60)})"
+    title = snapshot["title"] and f" ({fitted(snapshot['title'], 60)})"
     lines = {"loop": f"Cadence: DRAFT {snapshot['draft']}{title} is in {snapshot['position']}."}
     if not snapshot["criteria"]:
         return lines | _next(snapshot)  # The DRAFT cannot be read, and the next step says why.
@@ -83,7 +83,7 @@ def _gap(criteria: list[Standing], stale: list[str]) -> str:
 
 def _rows(criteria: list[Standing]) -> str:
     rows = [
-        _short(f"- {each['id']} {_short(each['title'], 40)}: {each['lack']}", _MOST_BYTES)
+        fitted(f"- {each['id']} {fitted(each['title'], 40)}: {each['lack']}", _MOST_BYTES)
         for each in criteria[:_MOST_CRITERIA]
     ]
     rest = [each["id"] for each in criteria[_MOST_CRITERIA:]]
@@ -91,10 +91,4 @@ def _rows(criteria: list[Standing]) -> str:
 
 
 def _next(snapshot: Snapshot) -> dict[str, str]:
-    return {"next": f"Next: {_short(snapshot['next_step'], 200)}"} if snapshot["next_step"] else {}
-
-
-def _short(text: str, most_bytes: int) -> str:
-    # Tokens follow bytes more nearly than characters.
-    fitting = text.encode(errors="replace")[:most_bytes].decode(errors="ignore")
-    return clipped(text, len(fitting))
+    return {"next": f"Next: {fitted(snapshot['next_step'], 200)}"} if snapshot["next_step"] else {}

@@ -12,7 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cadence.model.hooks import Checks
 
-MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")
+_OVERRIDE = "AGENTS.override.md"
+"""Codex reads it instead of AGENTS.md."""
+MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", _OVERRIDE)
 _LINT_SECONDS = 20
 # Hosts end a hook at 600 seconds, and then let the push through.
 _PUSH_SECONDS = 540
@@ -56,8 +58,9 @@ def stale_docs(checks: Checks, changed: list[str]) -> str:
 
 def memory_budget(checkout: Checkout, checks: Checks, brief: dict[str, str]) -> str:
     injected = len("\n".join(filter(None, brief.values())).encode(errors="replace"))
+    unread = "AGENTS.md" if os.path.isfile(checkout.path(_OVERRIDE)) else _OVERRIDE
     # CLAUDE.md is often a link to AGENTS.md, and is then read once.
-    files = {os.path.realpath(checkout.path(name)): name for name in MEMORY_FILES}
+    files = {os.path.realpath(checkout.path(name)): name for name in MEMORY_FILES if name != unread}
     sizes = {name: os.path.getsize(path) for path, name in files.items() if os.path.isfile(path)}
     sizes |= {"injected context": injected} if injected else {}
     if (total := sum(sizes.values())) <= checks["memory_bytes"]:

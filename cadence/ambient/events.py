@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
+SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 STOPS = ("Stop", "SubagentStop")
 ALLOW, ASK, DENY, HALT = "allow_tool", "ask_user", "deny_tool", "halt"
 CONTEXT, QUIET = "additional_context", "suppress_output"
@@ -95,6 +96,12 @@ def listed(names: list[str], most: int = 5) -> str:
 
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def fitted(text: str, most_bytes: int) -> str:
+    """As valid UTF-8 of about that size. A file's name need not be, and Codex refuses such JSON."""
+    whole = text.encode(errors="replace")
+    return clipped(whole.decode(), len(whole[:most_bytes].decode(errors="ignore")))
 
 
 def _lines(texts: list[str]) -> str:

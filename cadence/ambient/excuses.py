@@ -31,7 +31,8 @@ def before_mcp_call(snapshot: Snapshot, event: Event) -> Answer:
     words = event.tool.rpartition("__")[2].split("_")
     words += [str(given[name]) for name in ("phase", "num") if name in given]
     words += ["--waive" for name in given if name.startswith(("allow", "force", "waive"))]
-    words += ["--ac-pass"] if "pass" in str(given.get("ac")).lower() else []
+    words += ["--dry-run" for name in given if name == "dryRun"]
+    words += map(str, verdicts if isinstance(verdicts := given.get("ac"), list) else ())
     return before_command(snapshot, Command(words, []))
 
 

@@ -5,7 +5,7 @@ The class itself describes Claude Code's protocol, which other hosts follow in p
 
 from __future__ import annotations
 
-from cadence.ambient.events import ALLOW, ASK, CONTEXT, DENY, HALT, QUIET, STOPS, Answer, clipped
+from cadence.ambient.events import ALLOW, ASK, CONTEXT, DENY, HALT, QUIET, STOPS, Answer, fitted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
-# Claude Code moves a longer text into a file, which the model may never open.
-_MOST_CHARACTERS = 9500
+# Past 10,000 characters (bytes, on Codex) a text goes into a file that the model may never open.
+_MOST_BYTES = 9500
 _PERMISSIONS = {ALLOW: "allow", ASK: "ask", DENY: "deny", HALT: "deny"}
 
 
@@ -91,7 +91,7 @@ def adapted(host: Host, event: str, answer: Answer) -> Answer:
 
 def reply(event: str, answer: Answer) -> dict[str, Any]:
     """The JSON object for an adapted answer. It is empty if there is nothing to say."""
-    decision, reason = answer.decision, clipped(answer.reason, _MOST_CHARACTERS)
+    decision, reason = answer.decision, fitted(answer.reason, _MOST_BYTES)
     top: dict[str, Any] = {"continue": False, "stopReason": reason} if decision == HALT else {}
     specific: dict[str, Any] = {}
     if decision and event == "PreToolUse":
@@ -102,9 +102,9 @@ def reply(event: str, answer: Answer) -> dict[str, Any]:
     elif decision == DENY:
         top |= {"decision": "block", "reason": reason}
     if answer.context:
-        specific["additionalContext"] = clipped(answer.context, _MOST_CHARACTERS)
+        specific["additionalContext"] = fitted(answer.context, _MOST_BYTES)
     if answer.notice:
-        top["systemMessage"] = clipped(answer.notice, _MOST_CHARACTERS)
+        top["systemMessage"] = fitted(answer.notice, _MOST_BYTES)
     if answer.quiet:
         top["suppressOutput"] = True
     return top | {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else top

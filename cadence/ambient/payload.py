@@ -6,7 +6,7 @@ import json
 import os
 import re
 
-from cadence.ambient.events import EDIT_TOOLS, STOPS, Event
+from cadence.ambient.events import EDIT_TOOLS, SHELL_TOOLS, STOPS, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,8 +31,7 @@ EVENT_NAMES = {
     "notification": "Notification",
 }
 _IMPLIED_TOOLS = {"pre-tool-edit": "Edit", "post-tool-edit": "Edit", "skill-invoke": "Skill"}
-_SHELL_TOOLS = ("Bash", "PowerShell")
-_PATCH_HEADS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+_PATCH_HEADS = ("*** Update File", "*** Move to", "*** Add File", "*** Delete File")
 _HEAD_BYTES = 20_000
 
 
@@ -78,13 +77,14 @@ def _event(data: Any, named: str) -> Event:
         agent=_text(data, "agent_id"),
         tool=tool,
         paths=_paths(tool, given),
-        command=_text(given, "command") if tool in _SHELL_TOOLS else "",
+        command=_text(given, "command") if tool in SHELL_TOOLS else "",
         text=_text(data, "last_assistant_message" if name in STOPS else "prompt"),
         continued=bool(data.get("stop_hook_active")),
     )
     if any("\0" in path for path in (event.cwd, *event.paths)):
         raise ValueError("a path holds a NUL character")
-    if tool in _SHELL_TOOLS and "command" not in given:
+    # Monitor may watch a socket instead.
+    if tool in SHELL_TOOLS and tool != "Monitor" and "command" not in given:
         raise ValueError("it names no command")
     event.skills, event.arguments = _skills(event, given), given
     return event
@@ -98,14 +98,24 @@ def _text(data: dict[str, Any], key: str) -> str:
 
 def _paths(tool: str, given: dict[str, Any]) -> tuple[str, ...]:
     if tool == "apply_patch":
-        lines = (line.strip() for line in _text(given, "command").split("\n"))
-        found = [line.partition(":")[2].strip() for line in lines if line.startswith(_PATCH_HEADS)]
+        found = _patched(_text(given, "command"))
     else:
         found = [given.get(key, "") for key in ("file_path", "notebook_path", "path")]
     paths = tuple(path for path in found if path and isinstance(path, str))
     if tool in EDIT_TOOLS and not paths:
         raise ValueError("it names no file")
     return paths
+
+
+def _patched(patch: str) -> list[str]:
+    """Codex allows an indented heading, except in an update, where that is a line of context."""
+    names, is_update = [], False
+    for line in patch.split("\n"):
+        head, _, name = (line if is_update else line.lstrip()).partition(": ")
+        if head in _PATCH_HEADS:
+            names.append(name.strip())
+            is_update = head in _PATCH_HEADS[:2]
+    return names
 
 
 def _skills(event: Event, given: dict[str, Any]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from cadence.ambient.events import (
     EDIT_TOOLS,
     HALT,
     QUIET,
+    SHELL_TOOLS,
     Answer,
     Event,
 )
@@ -63,7 +64,7 @@ def _answer(rule: Rule, event: Event) -> Answer:
 def _applies(rule: Rule, event: Event) -> bool:
     if rule["mend"] and _mends(rule["mend"], event):
         return False
-    if rule["tool"] and event.tool and not any(_names(each, event.tool) for each in rule["tool"]):
+    if rule["tool"] and event.tool and not _names(rule, event.tool):
         return False
     if event.unreadable:
         raise ValueError(event.unreadable)
@@ -85,15 +86,13 @@ def _mends(file: str, event: Event) -> bool:
     return set(event.paths) == {file}
 
 
-def _names(pattern: str, tool: str) -> bool:
-    # Hosts name their edit tools differently, and each can do the others' work.
-    if pattern in EDIT_TOOLS:
-        return tool in EDIT_TOOLS
-    return (
-        fnmatchcase(tool.lower(), pattern.lower())
-        if "*" in pattern
-        else pattern.lower() == tool.lower()
-    )
+def _names(rule: Rule, tool: str) -> bool:
+    # Hosts have several tools that edit, and several that run commands. A grant for one of those
+    # that run commands is not for the others.
+    kinds = (EDIT_TOOLS,) if rule["decision"] == ALLOW else (EDIT_TOOLS, SHELL_TOOLS)
+    alike = [name.lower() for name in next((each for each in kinds if tool in each), (tool,))]
+    patterns = map(str.lower, rule["tool"])
+    return any(fnmatchcase(tool.lower(), p) if "*" in p else p in alike for p in patterns)
 
 
 def _covers(rule: Rule, path: str) -> bool:

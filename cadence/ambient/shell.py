@@ -8,10 +8,18 @@ from __future__ import annotations
 
 import re
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 _GAP = re.compile(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?")
 _OPERATOR = re.compile(r"\d*(<<<|<<-?|[<>]&|&?>[>|]?(?!\()|<(?!\())|([;&|\n()])")
 _BARE = re.compile(r"""[^ \t\r\n;&|()<>'"\\`$]+""")
-_QUOTED = re.compile(r'[^"\\`$]+')
+_QUOTED = re.compile(r'(?:[^"\\`$]++|\\[^"\\`$\n])++')
+_LINE = re.compile(r"([^\n]*)\n?")
+# After a first bracket. Compiled on demand, as these are rare.
+_ARITHMETIC = r"\((?:[^()`]++|(?<!\$)\([^()`]*+\))*+\)\)"
+_SINGLE_QUOTED = r"(?s)'([^']*)'|\$'((?:[^'\\]++|\\.)*+)'"
 _KEYWORDS = ("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 # Programs that run the rest of their arguments, each with its options that take a value.
@@ -30,10 +38,19 @@ _WRAPPERS = {
     **dict.fromkeys(("poetry run", "pdm run", "pipenv run", "hatch run", "python -m"), ""),
 }
 _GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env"
+_MOST_PIECES = 500_000
+_MOST_WRAPPERS = 100
+_MOST_SCRIPTS = 8
+"""One inside another. Each is read again, so their cost doubles with the depth."""
 
 
 class Unparsable(ValueError):
-    """A quote or a bracket is never closed."""
+    """A quote or a bracket is never closed, or the line is past a limit."""
+
+    def __init__(self, problem: str, found: list[Command]) -> None:
+        super().__init__(problem)
+        self.found = found
+        """What could be read. A shell runs the lines before a mistake."""
 
 
 class Command:
@@ -44,6 +61,8 @@ class Command:
         """As typed, and then with each wrapper, folder or global git option taken off."""
         while (inner := _unwrapped(self.spellings[-1])) != self.spellings[-1]:
             self.spellings.append(inner)
+            if len(self.spellings) > _MOST_WRAPPERS:
+                raise RecursionError
         self.words = self.spellings[-1]
 
     def starts(self, *words: str) -> bool:
@@ -51,11 +70,13 @@ class Command:
 
 
 def commands(line: str) -> list[Command]:
-    reader = _Reader(line)
+    reader = _Reader()
     try:
-        reader.read_list()
+        reader.read_apart(line, reader.read_list)
     except RecursionError:
-        raise Unparsable("it nests too deeply") from None
+        reader.problem = "it is too long, or nests too deeply"
+    if reader.problem:
+        raise Unparsable(reader.problem, reader.found)
     return reader.found
 
 
@@ -94,27 +115,52 @@ def _script_of(words: list[str]) -> str:
     return ""
 
 
+def _runs_its_input(words: list[str]) -> bool:
+    program, *options = Command(words, []).words or [""]
+    return program in _SHELLS and all(each.startswith("-") for each in options)
+
+
 class _Reader:
-    def __init__(self, text: str) -> None:
-        self.text, self.at = text, 0
+    def __init__(self) -> None:
+        self.text, self.at, self.problem = "", 0, ""
+        self.depth = self.pieces = 0
         self.found: list[Command] = []
-        self.heredocs: list[tuple[str, list[str]]] = []
+        self.heredocs: list[tuple[str, bool, list[str]]] = []
+        """Each one's delimiter, whether that is quoted, and its command."""
+
+    def read_apart(self, text: str, read: Callable[[], object]) -> None:
+        """Read a text of its own. A mistake in it does not end the script around it."""
+        if self.depth > _MOST_SCRIPTS:
+            raise RecursionError
+        outer = self.text, self.at, self.heredocs, self.depth
+        self.text, self.at, self.heredocs, self.depth = text, 0, [], self.depth + 1
+        try:
+            read()
+        except SyntaxError as error:
+            self.problem = error.msg
+        self.text, self.at, self.heredocs, self.depth = outer
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        self.pieces += 1
+        if self.pieces > _MOST_PIECES:
+            raise RecursionError
         if found := pattern.match(self.text, self.at):
             self.at = found.end()
         return found
 
     def read_list(self, nested: bool = False) -> None:
+        is_double = nested and self.text.startswith("(", self.at)
+        if is_double and self.take(re.compile(_ARITHMETIC)):
+            return
         while separator := self.read_command():
             if separator == "\n":
-                self.skip_heredocs()
+                self.read_heredocs()
             elif separator == "(":
                 self.read_list(nested=True)
             elif separator == ")" and nested:
                 return
         if nested:
-            raise Unparsable("a bracket is never closed")
+            raise SyntaxError("a bracket is never closed")
 
     def read_command(self) -> str:
         """Read up to a separator, and return that."""
@@ -129,25 +175,36 @@ class _Reader:
                 redirects += self.read_redirect(operator[1], words)
         if words or redirects:
             self.found.append(command := Command(words, redirects))
-            self.found += commands(_script_of(command.words))
+            if script := _script_of(command.words):
+                self.read_apart(script, self.read_list)
         return separator
 
     def read_redirect(self, operator: str, words: list[str]) -> list[str]:
         self.take(_GAP)
-        target = self.read_word()
-        if operator in ("<<", "<<-") and not target.isdigit():
-            self.heredocs.append((target, words))
-        is_stream = target == "/dev/null" or (operator == ">&" and target.strip("012-") == "")
-        return [target] if ">" in operator and not is_stream else []
+        start, target = self.at, self.read_word()
+        if operator in ("<<", "<<-"):
+            self.heredocs.append((target, target != self.text[start : self.at], words))
+        elif operator == "<<<" and _runs_its_input(words):
+            self.read_apart(target, self.read_list)
+        is_stream = operator == ">&" and not target.strip("0123456789-")
+        return [target] if ">" in operator and target != "/dev/null" and not is_stream else []
 
-    def skip_heredocs(self) -> None:
-        for delimiter, words in self.heredocs:
-            closing = re.compile(rf"^\t*{re.escape(delimiter)}\r?$", re.MULTILINE)
-            end = closing.search(self.text, self.at)
-            if len(words) == 1 and words[0] in _SHELLS:
-                self.found += commands(self.text[self.at : end.start() if end else None])
-            self.at = end.end() if end else len(self.text)
+    def read_heredocs(self) -> None:
+        for delimiter, is_quoted, words in self.heredocs:
+            start = end = self.at
+            while end < len(self.text) and (line := self.take(_LINE)):
+                if line[1].strip("\t\r") == delimiter:
+                    break
+                end = self.at
+            if _runs_its_input(words):
+                self.read_apart(self.text[start:end], self.read_list)
+            elif not is_quoted:
+                self.read_apart(self.text[start:end], self.read_substitutions)
         self.heredocs.clear()
+
+    def read_substitutions(self) -> None:
+        while self.take(re.compile(r"[^\\`$]*")) and self.at < len(self.text):
+            self.read_special()
 
     def read_word(self) -> str:
         parts = []
@@ -165,9 +222,8 @@ class _Reader:
         return "".join(parts)
 
     def read_single_quoted(self) -> str:
-        found = self.take(re.compile(r"'([^']*)'|\$'((?:[^'\\]|\\.)*)'", re.DOTALL))
-        if not found:
-            raise Unparsable("a quote is never closed")
+        if not (found := self.take(re.compile(_SINGLE_QUOTED))):
+            raise SyntaxError("a quote is never closed")
         return found[1] or found[2] or ""
 
     def read_double_quoted(self) -> str:
@@ -175,7 +231,7 @@ class _Reader:
         parts = []
         while not self.text.startswith('"', self.at):
             if self.at >= len(self.text):
-                raise Unparsable("a quote is never closed")
+                raise SyntaxError("a quote is never closed")
             parts.append(plain[0] if (plain := self.take(_QUOTED)) else self.read_special())
         self.at += 1
         return "".join(parts)
@@ -188,8 +244,8 @@ class _Reader:
             return second.strip("\n")
         if first == "`":
             if (end := self.text.find("`", start + 1)) < 0:
-                raise Unparsable("a backtick is never closed")
-            self.found += commands(self.text[start + 1 : end])
+                raise SyntaxError("a backtick is never closed")
+            self.read_apart(self.text[start + 1 : end], self.read_list)
             self.at = end + 1
         elif second == "(":
             self.at += 2

@@ -58,5 +58,5 @@ class Turn:
 
         try:
             return shell.commands(self.event.command)
-        except shell.Unparsable:
-            return []  # The shell will refuse it too.
+        except shell.Unparsable as error:
+            return error.found

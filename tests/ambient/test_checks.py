@@ -55,3 +55,9 @@ def test_the_memory_budget_counts_the_files_and_our_brief(repo, claude):
     assert "budget" not in claude.start().heard
     assert firmness(claude.edit("AGENTS.md", "x" * 950), "over the budget") == (True, True)
     assert "injected context" in claude.start().heard
+
+
+def test_the_memory_budget_counts_the_override_that_codex_reads(repo, codex):
+    config = '[checks]\nmemory = "advisory"\nmemory_bytes = 1000\n'
+    repo.write({".cadence/config.toml": config, "AGENTS.md": "x", "AGENTS.override.md": "x" * 2000})
+    assert "(AGENTS.override.md 2,000, injected" in codex.start().heard

@@ -213,6 +213,8 @@ def test_the_user_is_asked_before_the_agent_excuses_itself(repo, claude, codex):
     [
         ("cadence_settle", {"auto": True, "force": False}, None),
         ("cadence_settle", {"ac": ["AC-1=pass:fine"]}, "ask"),
+        ("cadence_settle", {"ac": ["AC-1=fail:it does not pass"]}, None),
+        ("cadence_settle", {"force": True, "dryRun": True}, None),
         ("cadence_settle", {"allowOpenTasks": True}, "ask"),
         ("cadence_draft_approve", {"phase": "01-work", "num": "01"}, "ask"),
         ("cadence_draft_approve", {"phase": "02-next", "num": "01"}, None),
