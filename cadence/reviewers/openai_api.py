@@ -45,13 +45,16 @@ class OpenAIReviewer:
     def ask(self, prompt: Prompt, tick: Callable[[], None]) -> str:
         import openai
 
-        hooks = {"response": [service.forbid_long_wait]}
+        # The key is for OpenAI, not for whichever server a project calls local.
+        key = service.key_in(KEY) if self.settings.provider == "openai" else ""
         client = openai.OpenAI(
             # The client insists on a key, though most local servers want none.
-            api_key=service.key_in(KEY) or "none",
+            api_key=key or "none",
             base_url=self.settings.base_url or None,
             timeout=self.settings.timeout,
-            http_client=openai.DefaultHttpxClient(event_hooks=hooks),
+            http_client=openai.DefaultHttpxClient(
+                event_hooks={"response": [service.forbid_long_wait]}
+            ),
         )
         with client, service.explained(openai, self.name, KEY, self.settings):
             reply = service.within(self.settings.timeout, lambda: self._send(client, prompt), tick)

@@ -23,6 +23,8 @@ from cadence.workspace.processes import TICK
 MAX_WAIT_SECONDS = 60
 SMALLER = "Lower `reviewer.max_bytes`, so that the diff is split into smaller parts."
 _TOO_LONG = re.compile(r"(?i)too long|context.(length|window|size)|too large")
+_NO_CREDIT = re.compile("insufficient_quota|credit balance is too low")
+_CUT_BY_LENGTH = ("length", "max_tokens", "model_context_window_exceeded")
 _Result = TypeVar("_Result")
 
 
@@ -55,13 +57,18 @@ def declined(name: str) -> ReviewerError:
 
 def cut_short(name: str, reason: object) -> ReviewerError:
     message = f"{name} stopped before the end of its reply ({one_line(str(reason))})."
-    return ReviewerError(message, SMALLER)
+    step = SMALLER if reason in _CUT_BY_LENGTH else "Try again, or choose another model."
+    return ReviewerError(message, step)
 
 
 def forbid_long_wait(response: Any) -> None:
     """A response hook. Left alone, Anthropic's client sleeps for days if it is asked to."""
+    from email.utils import mktime_tz, parsedate_tz
+
+    asked = response.headers.get("retry-after", "0")
     with suppress(ValueError):
-        if float(response.headers.get("retry-after", 0)) > MAX_WAIT_SECONDS:
+        date = parsedate_tz(asked)
+        if (mktime_tz(date) - time.time() if date else float(asked)) > MAX_WAIT_SECONDS:
             response.headers["x-should-retry"] = "false"
 
 
@@ -104,11 +111,13 @@ def explained(sdk: Any, name: str, key_name: str, settings: ReviewerSettings) ->
 def _status_error(error: Any, name: str, key_name: str) -> ReviewerError:
     status, detail = error.status_code, one_line(error.message)
     if status == 401:
+        how = ' and use the provider "openai"' * name.startswith("local/")
+        step = f"Set {key_name} to a valid key{how}."
         # The service's own words may quote the key.
-        return ReviewerError(f"{name} rejected the key (401).", f"Set {key_name} to a valid key.")
-    if status == 402 or "insufficient_quota" in error.message:
+        return ReviewerError(f"{name} rejected the key (401).", step)
+    if status == 402 or _NO_CREDIT.search(error.message):
         problem, step = "has no credit left", "Check the account's billing."
-    elif status == 413 or (status == 400 and _TOO_LONG.search(error.message)):
+    elif status == 413 or (status in (400, 429) and _TOO_LONG.search(error.message)):
         problem, step = "cannot read that much", SMALLER
     elif status == 429:
         delay = one_line(error.response.headers.get("retry-after", ""))

@@ -67,6 +67,12 @@ def test_a_local_server_needs_no_key(ask, server, monkeypatch):
     assert body["response_format"]["json_schema"]["schema"] == SCHEMA
 
 
+def test_a_local_server_is_not_given_the_key_for_openai(ask, server):
+    with pytest.raises(ReviewerError, match='use the provider "openai"'):
+        ask("local", failure(401))
+    assert "dummy" not in str(server.requests[0]["headers"])
+
+
 def test_a_server_that_takes_no_schema_is_asked_without(ask, server):
     assert ask("openai", failure(400, "response_format is unsupported"), reply("openai")) == CLEAN
     assert "response_format" not in server.requests[1]["body"]
@@ -93,6 +99,9 @@ def test_a_rate_limit_and_an_overload_are_waited_out(ask, server, provider, monk
     [
         (failure(429, headers={"retry-after": "90"}), "again in 90 seconds", 1),
         (failure(429, "insufficient_quota"), "billing", 3),
+        (failure(429, headers={"retry-after": "Fri, 01 Jan 2100 00:00:00 GMT"}), "later", 1),
+        (failure(429, "Request too large for m on tokens per min"), "reviewer.max_bytes", 3),
+        (failure(400, "Your credit balance is too low to access the API."), "billing", 1),
         (failure(529), "overloaded", 3),
         (failure(401, "Incorrect key: dummy"), "_API_KEY to a valid key", 1),
         (failure(404), "reviewer.model", 1),
@@ -115,7 +124,8 @@ def test_an_error_gives_its_next_step(ask, server, provider, answer, said, tries
         ("anthropic", {"stop": "refusal"}, "declined"),
         ("anthropic", {"stop": "max_tokens"}, "before the end"),
         ("anthropic", {"stop": "model_context_window_exceeded"}, "before the end"),
-        ("openai", {"stop": "length"}, "before the end"),
+        ("anthropic", {"stop": "schema_enforcement_failed"}, "another model"),
+        ("openai", {"stop": "length"}, "reviewer.max_bytes"),
         ("openai", {"stop": "content_filter"}, "declined"),
         ("openai", {"refusal": "I cannot."}, "declined"),
     ],
