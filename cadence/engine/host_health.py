@@ -56,13 +56,13 @@ def _of_host(root: Path, host: Host) -> Iterator[HostFinding]:
 
 
 def _fired(root: Path, host: Host, entries: dict[str, list[hook_settings.Entry]]) -> HostFinding:
-    again = f"Run `{host.shim} install`, with --local if the host's PATH lacks it."
+    again = f"Run `{host.shim} uninstall` and `install`, with --local if the host's PATH lacks it."
     if missing := [event for event in host.decisions if event not in entries]:
         return HostFinding(host.name, False, f"No hook is set for {', '.join(missing)}.", again)
+    command = hosts.command_in(entries)
     try:
-        command = str(entries["PreToolUse"][0]["hooks"][0]["command"])
         done = _try_forbidden_edit(root, command)
-    except (LookupError, TypeError, subprocess.TimeoutExpired) as error:
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         return HostFinding(host.name, False, f"The hook cannot be run: {error}", again)
     if done.returncode == 0 and '"deny"' in done.stdout:
         return HostFinding(host.name, True, f"`{command}` denied a trial edit of a contract.")

@@ -7,7 +7,7 @@ import sys
 import sysconfig
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cadence.ambient.checkout import find
@@ -24,7 +24,7 @@ OWNER = "cadence"
 @dataclass(frozen=True)
 class Setup:
     command: str = ""
-    """Runs the adapter."""
+    """Runs the adapter. Without this, `cadence` and `local`, the installed hooks' way is kept."""
     cadence: str = ""
     """Runs the core, if the adapter is to call another than its own."""
     settings: str = ""
@@ -75,6 +75,8 @@ def is_ours(entry: Entry) -> bool:
 
 def install(root: Path, host: Host, setup: Setup) -> Installed:
     settings = setup.settings or host.settings
+    if setup.hooks and not (setup.command or setup.cadence or setup.local):
+        setup = _as_installed(root, host, setup)
     cadence = setup.cadence or (_absolute("cadence") if setup.local else "cadence")
     wanted = host.command_files(cadence) if setup.commands else {}
     ours = {name: text for name, text in wanted.items() if _is_free(root / name)}
@@ -94,10 +96,10 @@ def install(root: Path, host: Host, setup: Setup) -> Installed:
     return Installed(host, settings * setup.hooks, tuple(ours), tuple(changed), tuple(warnings))
 
 
-def uninstall(root: Path, host: Host, setup: Setup) -> list[str]:
+def uninstall(root: Path, host: Host, settings: str = "") -> list[str]:
     """The files that changed or went."""
-    changed = _set_entries(root, setup.settings or host.settings, {}) if setup.hooks else []
-    for name in host.command_files("cadence") if setup.commands else ():
+    changed = _set_entries(root, settings or host.settings, {})
+    for name in host.command_files("cadence"):
         if (root / name).is_file() and _is_free(root / name):
             (root / name).unlink()
             changed.append(name)
@@ -114,6 +116,27 @@ def obstacles(root: Path, host: Host, settings: Path) -> list[str]:
     if jsonc.has_comments(hook_settings.read(settings) or ""):
         found.append(f"{host.name} ignores {settings.name} while it holds comments. Remove them.")
     return found
+
+
+def command_in(entries: Mapping[str, list[Entry]]) -> str:
+    """What our installed entries run, or nothing if they have been taken apart."""
+    with suppress(LookupError, TypeError):
+        return str(entries["PreToolUse"][0]["hooks"][0]["command"])
+    return ""
+
+
+def _as_installed(root: Path, host: Host, setup: Setup) -> Setup:
+    """The options of the last install, as long as the program that it named is still there."""
+    entries = hook_settings.installed(root / (setup.settings or host.settings), is_ours)
+    command, _, core = command_in(entries).removesuffix(" --memory").partition(" --cadence ")
+    with suppress(UsageError):
+        program, cadence = _words(command)[0], core and _words(core)[0]
+        if Path(program).is_absolute() and command == f"{_absolute(host.shim)} hook":
+            return replace(setup, local=True, cadence=cadence)
+        is_there = shutil.which(program) or (root / program).is_file()
+        if is_there and not hook_settings.starts_node(program):
+            return replace(setup, command=command, cadence=cadence)
+    return setup
 
 
 def _has_memory(settings: Path) -> bool:

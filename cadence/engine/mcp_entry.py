@@ -1,6 +1,5 @@
 """Our entry in a project's `.mcp.json`. The rest of that file stays byte for byte."""
 
-import json
 import os
 import re
 from pathlib import Path
@@ -8,12 +7,11 @@ from typing import Any
 
 from cadence.errors import FormatError
 from cadence.formats import jsonc
-from cadence.workspace import files
+from cadence.workspace import files, hook_settings
 from cadence.workspace.project import Project, shown
 
 NAME = "cadence"
 SERVERS = "mcpServers"
-_MEND = "Correct it and try again. The file was not changed."
 
 
 def entry(command: str, *arguments: str, repo: Path | None = None) -> dict[str, Any]:
@@ -50,8 +48,7 @@ def install(project: Project) -> bool:
 def serves(found: Any) -> bool:
     if not isinstance(found, dict) or not isinstance(arguments := found.get("args"), list):
         return False
-    # An entry that goes through node starts the TypeScript tool.
-    is_ours = Path(str(found.get("command", "node"))).stem not in ("node", "npx", "pnpm", "bunx")
+    is_ours = not hook_settings.starts_node(str(found.get("command", "node")))
     return is_ours and "mcp" in arguments and "serve" in arguments
 
 
@@ -63,14 +60,8 @@ def expanded(text: str) -> str:
 
 
 def _read(path: Path) -> str:
-    if not path.exists() or not files.read_text(path).strip():
-        return "{}\n"
-    text = path.read_bytes().decode()
-    try:
-        settings = jsonc.loads(text)
-    except json.JSONDecodeError as error:
-        problem = f"is not valid JSON ({error.msg})"
-        raise FormatError(shown(path), error.lineno, problem, _MEND) from error
-    if not isinstance(settings, dict) or not isinstance(settings.get(SERVERS, {}), dict):
-        raise FormatError(shown(path), 1, f'must be an object, and so must "{SERVERS}"', _MEND)
+    text = hook_settings.read_json(path, SERVERS) or "{}\n"
+    if jsonc.has_comments(text):
+        problem = "holds a comment, so Claude Code ignores all of it"
+        raise FormatError(shown(path), None, problem, "Remove the comments, and try again.")
     return text

@@ -105,7 +105,8 @@ def hooks(project: Project, rewire: bool) -> Iterator[Finding]:
 
 
 def _rewire(project: Project, host: str) -> str:
-    hosts.install(project.root, hosts.known()[host], hosts.Setup())
+    found = hosts.known()[host]
+    hosts.install(project.root, found, hosts.Setup(command=found.shim))
     return f"Installed the hooks of {host} anew."
 
 

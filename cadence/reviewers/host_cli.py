@@ -7,17 +7,17 @@ import json
 import os
 import shutil
 import subprocess
-import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from cadence.errors import CadenceError
 from cadence.hookspecs import hookimpl
 from cadence.model.config import ReviewerSettings
 from cadence.model.review import Prompt, Reviewer, ReviewerError
 from cadence.reviewers import service
 from cadence.reviewers.findings import one_line
-from cadence.workspace import git, processes
+from cadence.workspace import codex_config, git, processes
 from cadence.workspace.files import read_text
 
 INSIDE_REVIEW = "CADENCE_REVIEWING"
@@ -48,11 +48,10 @@ def cadence_reviewer(settings: ReviewerSettings) -> Reviewer | None:
 
 def _codex_servers_off() -> str:
     """Ignoring the user's whole configuration would send their code to another model provider."""
-    path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     try:
-        names = tomllib.loads(read_text(path)).get("mcp_servers", {}) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
-        raise ReviewerError(f"{path} is not valid TOML: {error}", "Mend that line.") from error
+        names = codex_config.table(codex_config.load(), "mcp_servers")
+    except CadenceError as error:
+        raise ReviewerError(error.message, error.next_step) from error
     return "{" + ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in names) + "}"
 
 

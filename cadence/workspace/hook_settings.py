@@ -22,6 +22,11 @@ _TAG = "_managedBy"
 _MEND = "Correct it and try again. The file was not changed."
 
 
+def starts_node(program: str) -> bool:
+    """An entry that goes through node is the TypeScript tool's."""
+    return Path(program).stem in ("node", "npx", "pnpm", "bunx")
+
+
 def entry(command: str, matcher: str = "", owner: str = "") -> Entry:
     made: Entry = {"matcher": matcher} if matcher else {}
     made["hooks"] = [{"type": "command", "command": command}]
@@ -35,16 +40,28 @@ def installed(path: Path, is_ours: IsOurs) -> dict[str, list[Entry]]:
 
 def read(path: Path) -> str | None:
     """The exact text of a well-formed settings file, or None if there is no file."""
+    text = read_json(path, "hooks")
+    for event, entries in jsonc.loads(text or "{}").get("hooks", {}).items():
+        if not isinstance(entries, list):
+            raise _refusal(path, text or "", event, "must be a list of hook entries")
+    return text
+
+
+def read_json(path: Path, key: str) -> str | None:
+    """The exact text of any of a host's JSON files, in which we edit the object under that key."""
     if not path.exists():
         return None
-    files.read_text(path)  # Refuses what is too large, unreadable or not UTF-8.
-    text = path.read_bytes().decode()
-    if not text.strip("\ufeff \t\r\n"):
+    if not files.read_text(path).strip():  # It refuses what is too large, or not UTF-8.
         return "{}\n"
+    text = path.read_bytes().decode()
     try:
-        _check_shape(path, text, jsonc.loads(text))
+        settings = jsonc.loads(text)
     except json.JSONDecodeError as error:
         raise FormatError(path, error.lineno, f"is not valid JSON ({error.msg})", _MEND) from error
+    if not isinstance(settings, dict):
+        raise FormatError(path, 1, "must hold a JSON object", _MEND)
+    if not isinstance(settings.get(key, {}), dict):
+        raise _refusal(path, text, key, "must be an object")
     return text
 
 
@@ -73,18 +90,9 @@ def merged(text: str | None, wanted: Entries, is_ours: IsOurs) -> str | None:
     return text
 
 
-def _check_shape(path: Path, text: str, settings: object) -> None:
-    def refuse(key: str, problem: str) -> FormatError:
-        line = text.count("\n", 0, max(text.find(json.dumps(key)), 0)) + 1
-        return FormatError(path, line, problem, _MEND)
-
-    if not isinstance(settings, dict):
-        raise FormatError(path, 1, "must hold a JSON object", _MEND)
-    if not isinstance(hooks := settings.get("hooks", {}), dict):
-        raise refuse("hooks", '"hooks" must be an object')
-    for event, entries in hooks.items():
-        if not isinstance(entries, list):
-            raise refuse(event, f'"{event}" must be a list of hook entries')
+def _refusal(path: Path, text: str, key: str, problem: str) -> FormatError:
+    line = text.count("\n", 0, max(text.find(json.dumps(key)), 0)) + 1
+    return FormatError(path, line, f'"{key}" {problem}', _MEND)
 
 
 def _ours(text: str | None, is_ours: IsOurs) -> dict[str, list[Entry]]:

@@ -3,7 +3,6 @@
 import json
 import shlex
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,8 @@ from cadence.errors import CadenceError
 from cadence.views.hosts import uninstalled_text
 
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+_cwd = click.option("--cwd", type=_FOLDER, help="The project. By default, the one around here.")
+_settings = click.option("--settings", default="", metavar="PATH", help="The file of hook entries.")
 
 
 @click.group()
@@ -26,19 +27,11 @@ def adapter() -> None:
     """Keep this coding agent in the Cadence loop."""
 
 
-def _place(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--no-commands", is_flag=True, help="Leave the commands alone."),
-        click.option("--no-hooks", is_flag=True, help="Leave the hooks alone."),
-        click.option("--settings", default="", metavar="PATH", help="The file of hook entries."),
-        click.option("--cwd", type=_FOLDER, help="The project. By default, the one around here."),
-    ):
-        command = option(command)
-    return command
-
-
 @adapter.command()
-@_place
+@_cwd
+@_settings
+@click.option("--no-hooks", is_flag=True, help="Leave the hooks alone.")
+@click.option("--no-commands", is_flag=True, help="Leave the commands alone.")
 @click.option("--command", default="", metavar="CMD", help="How the host runs this adapter.")
 @click.option("--cadence", default="", metavar="CMD", help="How hooks and commands run cadence.")
 @click.option("--local", is_flag=True, help="Write absolute paths, for this machine alone.")
@@ -53,14 +46,12 @@ def install(
 
 
 @adapter.command()
-@_place
+@_cwd
+@_settings
 @click.pass_obj
-def uninstall(
-    host: Host, cwd: Path | None, settings: str, no_hooks: bool, no_commands: bool
-) -> None:
+def uninstall(host: Host, cwd: Path | None, settings: str) -> None:
     """Take the hooks and the commands out, and leave all else."""
-    setup = hosts.Setup(settings=settings, hooks=not no_hooks, commands=not no_commands)
-    changed = hosts.uninstall(cwd or hosts.root_around(Path.cwd()), host, setup)
+    changed = hosts.uninstall(cwd or hosts.root_around(Path.cwd()), host, settings)
     click.echo(uninstalled_text(host.name, changed))
 
 

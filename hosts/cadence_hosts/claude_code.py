@@ -5,6 +5,10 @@ from __future__ import annotations
 from cadence.ambient.host import Host
 from cadence_hosts._shim import run
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+
 _EDITS = "Edit|Write|MultiEdit|NotebookEdit"
 
 
@@ -27,6 +31,21 @@ class ClaudeCode(Host):
         from cadence.formats.commands import COMMANDS
 
         return {f".claude/commands/cadence-{name}.md": _command(name, cadence) for name in COMMANDS}
+
+    def obstacles(self, root: Path, settings: Path) -> list[str]:
+        from cadence.errors import CadenceError
+        from cadence.formats import jsonc
+        from cadence.workspace import hook_settings
+
+        # The first that has the key decides.
+        for name in (".claude/settings.local.json", self.settings):
+            try:
+                is_off = jsonc.loads(hook_settings.read(root / name) or "{}").get("disableAllHooks")
+            except CadenceError:
+                continue
+            if is_off is not None:
+                return [f'{name} turns hooks off. Remove "disableAllHooks".'] if is_off else []
+        return []
 
 
 def _command(name: str, cadence: str) -> str:

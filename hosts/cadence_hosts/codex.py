@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from cadence.ambient.events import ALLOW, ASK, CONTEXT, DENY, HALT
 from cadence.ambient.host import Host
 from cadence_hosts._shim import run
@@ -11,7 +9,6 @@ from cadence_hosts._shim import run
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
-    from typing import Any
 
 
 class Codex(Host):
@@ -51,28 +48,9 @@ class Codex(Host):
         }
 
     def obstacles(self, root: Path, settings: Path) -> list[str]:
-        config, found = _user_config(), []
-        if settings.read_bytes().startswith("\ufeff".encode()):
-            found.append(f"Codex ignores {settings.name} because of its BOM. Save it without one.")
-        projects = config.get("projects", {})
-        folders = (projects.get(str(folder), {}) for folder in (root, *root.parents))
-        if not any(each.get("trust_level") == "trusted" for each in folders):
-            found.append("Codex runs hooks only in a trusted project. Start it here, and trust it.")
-        reviewed = config.get("hooks", {}).get("state", {})
-        if not any(key.startswith(f"{settings}:") for key in reviewed):
-            found.append("Codex runs only hooks that you trust. Review them there with `/hooks`.")
-        return found
+        from cadence_hosts._codex_trust import obstacles
 
-
-def _user_config() -> dict[str, Any]:
-    import tomllib
-    from pathlib import Path
-
-    path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
-        return {}
+        return list(obstacles(root, settings))
 
 
 def main() -> None:

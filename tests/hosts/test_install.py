@@ -155,3 +155,53 @@ def test_a_command_that_the_user_put_into_our_entry_stays(repo, host, again, at)
     run(host, repo.write({host.settings: json.dumps(settings, indent=2)}), again)
     left = json.loads(repo.read(host.settings))["hooks"]["Stop"]
     assert left == [{"hooks": [mine]}, *(ours if again == "install" else [])]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["--local"], ["--command", f"env {CLAUDE.shim}", "--cadence", "env cadence", "--memory"]],
+)
+def test_installing_again_keeps_how_we_are_run(repo, flags):
+    run(CLAUDE, repo, "install", *flags)
+    before = repo.snapshot()
+    run(CLAUDE, repo, "install")
+    assert repo.snapshot() == before
+    run(CLAUDE, repo, "install", "--command", CLAUDE.shim, "--no-memory")
+    assert hosts.command_in(entries(CLAUDE, repo)) == f"{CLAUDE.shim} hook"
+
+
+@pytest.mark.parametrize("old", ["/gone/bin/cadence-host-codex", "node cli.js hook"])
+def test_a_program_that_is_gone_or_not_ours_is_not_kept(repo, old):
+    run(CODEX, repo, "install", "--command", old)
+    run(CODEX, repo, "install")
+    assert hosts.command_in(entries(CODEX, repo)) == f"{CODEX.shim} hook"
+
+
+def test_a_setting_that_turns_hooks_off_is_named(repo):
+    repo.write({".claude/settings.local.json": '{"disableAllHooks": true}'})
+    assert "settings.local.json turns hooks off" in run(CLAUDE, repo, "install").stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("", "", ""),
+        ("\n", "\r\n", ""),
+        ('project"]', '"]', "only in a trusted project"),
+        (":stop:0:0", ":stop:1:0", "`/hooks`"),
+        ("trusted_hash", "enabled = false\ntrusted_hash", "`/hooks`"),
+        ("[projects", "[features]\nhooks = false\n[projects", "turned off"),
+        ("[projects.", "projects = 1\n[other.", "only in a trusted project"),
+        ("[projects.", "[[", "is not valid TOML"),
+    ],
+)
+def test_what_keeps_codex_from_running_the_hooks_is_named(repo, tmp_path, old, new, said):
+    events = (re.sub("(?<=.)([A-Z])", r"_\1", each).lower() for each in CODEX.decisions)
+    config = f'[projects."{repo.root}"]\ntrust_level = "trusted"\n' + "".join(
+        f'[hooks.state."{repo.root / CODEX.settings}:{each}:0:0"]\ntrusted_hash = "a"\n'
+        for each in events
+    )
+    (tmp_path / "home/.codex").mkdir(parents=True)
+    (tmp_path / "home/.codex/config.toml").write_text(config.replace(old, new))
+    warnings = run(CODEX, repo, "install", "--no-commands").stderr.splitlines()
+    assert [said in each for each in warnings] == [True] * bool(said)

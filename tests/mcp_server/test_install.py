@@ -32,7 +32,8 @@ def test_the_users_own_way_to_start_us_stays_and_the_typescript_entry_goes(repo)
 
 
 @pytest.mark.parametrize(
-    ("text", "line"), [('{\n"a": 1,\n}', ""), ("[]", 1), ('{"mcpServers": []}', 1)]
+    ("text", "line"),
+    [('{\n"a": 1,\n}', ""), ("[]", 1), ("// mine\n{}", ""), ('{"mcpServers": []}', 1)],
 )
 def test_a_malformed_file_is_refused_untouched(repo, text, line):
     result = repo.write({".mcp.json": text}).cadence("mcp", "install")

@@ -68,8 +68,10 @@ class Host:
         self.executable = Path(os.environ[VARIABLE], "node_modules", ".bin", self.program)
 
     def install(self, cwd, *flags):
-        command = [f"cadence-host-{self.name}", "install", *flags]
-        subprocess.run(command, cwd=cwd, env=self.environment(), check=True, capture_output=True)
+        """The warnings."""
+        command, env = [f"cadence-host-{self.name}", "install", *flags], self.environment()
+        done = subprocess.run(command, cwd=cwd, env=env, check=True, capture_output=True, text=True)
+        return done.stderr
 
     def environment(self):
         """Nothing is inherited. Our own scripts and node are on PATH."""

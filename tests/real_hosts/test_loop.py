@@ -5,6 +5,8 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from cadence.ambient.activity import activity
 from tests.real_hosts.harness import call, say
 from tests.support.agent import BASE, CONTRACT, WORK, building
@@ -112,10 +114,7 @@ def test_codex_runs_the_hooks_once_they_are_trusted(codex, repo):
     assert "DRAFT 01-01" not in codex.run(repo.root, "Go").heard(0)
     codex.trust_hooks(repo.root)
     assert "DRAFT 01-01" in codex.run(repo.root, "Go").heard(0)
-    again = ["cadence-host-codex", "install"]
-    assert not subprocess.run(
-        again, cwd=repo.root, env=codex.environment(), capture_output=True
-    ).stderr
+    assert not codex.install(repo.root)
 
 
 def test_from_draft_to_settle(host, repo):
@@ -139,3 +138,39 @@ def test_from_draft_to_settle(host, repo):
     summary = json.loads(repo.read(CONTRACT.replace("CONTRACT", "SUMMARY")))
     assert [each["verdict"] for each in summary["criteria"]] == ["proven"]
     assert not (repo.root / ".cadence/local/hooks/errors.log").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"description": "Ours"}, ""),
+        ({"$schema": "x"}, 'its key "$schema"'),
+        ("worktree", ""),
+        ("worktree alone", "Install them there too"),
+    ],
+)
+def test_install_warns_exactly_when_codex_skips_the_hooks(codex, repo, tmp_path, change, said):
+    root, name = building(repo).root, ".codex/hooks.json"
+    if change != "worktree alone":
+        codex.install(root)
+        repo.commit()
+    if isinstance(change, dict):
+        repo.write({name: json.dumps(json.loads(repo.read(name)) | change)})
+    else:
+        repo.git("worktree", "add", "-q", str(root := tmp_path / "tree"))
+        codex.install(root)
+    codex.configure(root)
+    codex.trust_hooks(root)
+    codex.trusts_all = False
+    assert ("DRAFT 01-01" in codex.run(root, "Go").heard(0)) == (not said)
+    warnings = codex.install(root)
+    assert said in warnings if said else not warnings
+
+
+def test_a_command_that_monitor_would_run_is_judged(claude, repo):
+    rule = '[[hooks]]\ntool = "Bash"\ncommand = "touch"\ndecision = "deny_tool"\n'
+    claude.install(building(repo, config=rule).root)
+    claude.allowed += ",Monitor"
+    watch = {"command": "touch made", "description": "Watch", "timeout_ms": 2000}
+    assert "rule 1 denies this" in claude.run(repo.root, "Go", [call("Monitor", watch)]).heard(1)
+    assert not (repo.root / "made").exists()
