@@ -10,7 +10,7 @@ from cadence.engine.declared import Declared
 from cadence.engine.freshness import HEAD_LOG
 from cadence.engine.phases import open_phases
 from cadence.engine.proving import LAST_REPORT, base_of
-from cadence.engine.status import Status, sources, status
+from cadence.engine.status import Status, status
 from cadence.errors import CadenceError
 from cadence.evidence.layout import Layout, pytest_settings
 from cadence.evidence.terms import unapproved
@@ -88,10 +88,10 @@ class _Compiler:
     def _phase(self) -> None:
         for name in ("state.json", "phases"):
             self._watch(self.project.home / name)
-        is_unchosen, names = sources(self.project)
-        # A DRAFT may also be written by hand, into a folder that is there already.
-        if is_unchosen:
-            for name in (*names, *sorted(self.project.folders())[-_NEWEST_FOLDERS:]):
+        if not ((chosen := self.project.chosen()) and chosen.is_open):
+            # A DRAFT may also be written by hand, into a folder that is there already.
+            newest = sorted(self.project.folders())[-_NEWEST_FOLDERS:]
+            for name in (*newest, *(each.name for each in self.project.unsettled())):
                 self._watch(self.project.home / "phases" / name)
         if len(found := open_phases(self.project)) == 1:
             self.phase = phase = found[0]
