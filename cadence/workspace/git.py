@@ -7,28 +7,35 @@ from pathlib import Path
 
 from cadence.errors import CadenceError, NoProjectError
 
-# Inside a git hook these name the repository relative to where git started, not to our folder.
-_REPOSITORY_VARIABLES = frozenset(
+# Inside a git hook these describe the command that fired it, relative to where that started.
+_HOOK_VARIABLES = frozenset(
     f"GIT_{name}"
     for name in (
         *("DIR", "WORK_TREE", "INDEX_FILE", "PREFIX", "COMMON_DIR", "NAMESPACE"),
         *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH"),
+        *("LITERAL_PATHSPECS", "GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS"),
     )
 )
+# A user's own value for any of these would change what we read.
+_SETTINGS = (
+    *("log.showSignature=false", "log.follow=false", "log.showRoot=true"),
+    *("i18n.logOutputEncoding=UTF-8", "color.grep=never", "grep.fullName=false"),
+    "submodule.recurse=false",
+)
+_CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 _DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 def environment() -> dict[str, str]:
     """Our environment, without the variables that would point git at another repository."""
-    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
 
 
 def _call(
     folder: Path, args: Iterable[str], stdin: bytes = b"", **variables: str
 ) -> subprocess.CompletedProcess[bytes]:
     env = environment() | {"GIT_OPTIONAL_LOCKS": "0"} | variables
-    # Without this, `git diff` rewrites the index when only timestamps differ.
-    command = ["git", "-c", "diff.autoRefreshIndex=false", *args]
+    command = ["git", *(word for each in _SETTINGS for word in ("-c", each)), *args]
     try:
         return subprocess.run(command, cwd=folder, env=env, input=stdin, capture_output=True)
     except FileNotFoundError as error:
@@ -58,8 +65,13 @@ def names(folder: Path, *args: str) -> list[str]:
 
 
 def top_level(folder: Path) -> Path:
-    top = ask(folder, "rev-parse", "--show-toplevel")
-    if not top:
+    done = _call(folder, ["rev-parse", "--show-toplevel"])
+    if b"safe.directory" in done.stderr:
+        raise CadenceError(
+            f"git refuses the repository at {folder}, since another user owns it.",
+            "If you trust it, run the command that `git status` suggests.",
+        )
+    if not (top := os.fsdecode(done.stdout).rstrip("\n")):
         raise NoProjectError(
             f"{folder} is not in a git repository, and Cadence measures work against a commit.",
             "Run `git init` and commit the project.",
@@ -68,12 +80,15 @@ def top_level(folder: Path) -> Path:
 
 
 def commit_of(folder: Path, ref: str) -> str | None:
-    return ask(folder, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
+    if ref.startswith("-"):  # `--end-of-options` would need git 2.30.
+        return None
+    return ask(folder, "rev-parse", "--verify", "-q", f"{ref}^{{commit}}")
 
 
 def branch(folder: Path) -> str:
     """The current branch, or nothing on a detached HEAD."""
-    return ask(folder, "symbolic-ref", "-q", "--short", "HEAD") or ""
+    # `--short` says `heads/v1` if there is also a tag `v1`.
+    return (ask(folder, "symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/")
 
 
 def default_branches(folder: Path) -> list[str]:
@@ -119,19 +134,35 @@ def ignored(folder: Path) -> list[str]:
 def touched_since(folder: Path, commit: str) -> list[str]:
     """Paths that may differ from the commit: committed, staged, unstaged or untracked.
 
-    A file with nothing but a new timestamp may be among them, so compare the contents.
+    A change that was staged and then undone is among them, so compare the contents.
     """
-    flags = ("--name-only", "--no-renames", "--relative", "--ignore-submodules")
-    tracked = names(folder, "diff", "-z", *flags, commit, "--")
-    untracked = names(folder, "ls-files", "-z", "--others", "--exclude-standard")
-    return sorted({*tracked, *untracked})
+    # One `diff` with the tree would either rewrite the index, or list every new timestamp.
+    flags = ("--cached", "--name-only", "--no-renames", "--relative", "--ignore-submodules")
+    staged = names(folder, "diff", "-z", *flags, commit, "--")
+    unstaged = names(folder, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+    return sorted({*staged, *unstaged})
 
 
 def contents_at(folder: Path, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
-    """The stored bytes of those paths that are files in the commit."""
+    """Those paths that are files in the commit, as a checkout has them but for line ends."""
     wanted = [path for path in paths if "\n" not in path]
-    if not wanted:
-        return {}
+    found = _stored(folder, commit, wanted) if wanted else {}
+    for path in _converted(folder, found) if found else ():
+        done = _call(folder, ["cat-file", "--filters", f"{commit}:./{path}"])
+        if not done.returncode:
+            found[path] = done.stdout
+    return found
+
+
+def _converted(folder: Path, paths: Iterable[str]) -> set[str]:
+    """Those that git stores in another form, as with Git LFS."""
+    request = b"\0".join(map(os.fsencode, paths))
+    words = run(folder, "check-attr", "-z", "--stdin", *_CONVERSIONS, stdin=request).split(b"\0")
+    rows = zip(words[::3], words[2::3], strict=False)
+    return {os.fsdecode(path) for path, value in rows if value not in (b"unspecified", b"unset")}
+
+
+def _stored(folder: Path, commit: str, wanted: list[str]) -> dict[str, bytes]:
     request = b"".join(os.fsencode(f"{commit}:./{path}\n") for path in wanted)
     output = run(folder, "cat-file", "--batch", stdin=request)
     found, at = {}, 0
