@@ -64,11 +64,14 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
         pluginmanager.register(Launch(plan), "cadence-launch")
 
 
+def _is_wanted(options: object) -> bool:
+    return any(getattr(options, flag[2:].replace("-", "_"), None) for flag in _OPTIONS)
+
+
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     # Recording starts here because a conftest may import the product, which may read data files.
     options = early_config.known_args_namespace
-    wanted = any(getattr(options, flag[2:].replace("-", "_")) for flag in _OPTIONS)
-    if wanted and not early_config.pluginmanager.has_plugin("cadence-launch"):
+    if _is_wanted(options) and not early_config.pluginmanager.has_plugin("cadence-launch"):
         _spare_our_modules()
         if options.cadence_shard or options.cadence_presplit:
             from .shard import start
@@ -80,6 +83,12 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", MARKER)
+    if _is_wanted(config.option) and not _is_wanted(config.known_args_namespace):
+        import pytest
+
+        raise pytest.UsageError(
+            f"Cadence was loaded too late to record.\nNext: pass -p {__name__}."
+        )
     if config.option.cadence_shard and not config.option.cadence_presplit:
         from .share import Share
 

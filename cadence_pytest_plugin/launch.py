@@ -10,8 +10,18 @@ import pytest
 from .plan import prefixes
 from .recorder import Recorder, Wrapper
 
-# What each plugin is told in a scratch run, which should be short and repeatable.
-_QUIET = {"xdist": ["-n0"], "rerunfailures": ["--reruns=0"], "randomly": ["--randomly-seed=0"]}
+# What plugins are told in a scratch run, which should be short and repeatable. Each is known by
+# its option, since its name depends on how it was loaded. Older xdist keeps `--dist` under `-n0`.
+_QUIET = {
+    "numprocesses": ["-n0", "--dist=no"],
+    "reruns": ["--reruns=0"],
+    "randomly_seed": ["--randomly-seed=0"],
+}
+# Nobody is there to debug, every test must run, and reports belong to the user's own runs.
+_OFF = (
+    *("usepdb", "trace", "lf", "stepwise", "stepwise_skip", "stepwise_reset"),
+    *("xmlpath", "htmlpath"),
+)
 
 
 class Launch:
@@ -22,18 +32,18 @@ class Launch:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
-        self, early_config: pytest.Config, args: list[str]
+        self, early_config: pytest.Config, parser: pytest.Parser, args: list[str]
     ) -> Wrapper:
         recorder = self._recorder
         recorder.attach(early_config)
         plan, plugins = recorder.plan, early_config.pluginmanager
         options = early_config.known_args_namespace
-        if plan["redirect"] and hasattr(options, "no_cov"):
-            # The engine's runs must not leave coverage reports in the user's tree.
-            options.no_cov = True
-            args.append("--no-cov")
+        if plan["redirect"]:
+            options.cov_source = []  # With `--no-cov`, pytest-cov fails a test marked `no_cover`.
+            if plugins.is_blocked("cacheprovider"):
+                parser.addini("cache_dir", "")  # The engine sets it, and pytest may be strict.
         if plan["scratch"]:
-            args += [arg for name in _QUIET if plugins.has_plugin(name) for arg in _QUIET[name]]
+            args += [arg for name in _QUIET if hasattr(options, name) for arg in _QUIET[name]]
         if plan["lenient"]:
             from .absent import AutouseFixtures, tolerate_absent_names
 
@@ -53,8 +63,7 @@ class Launch:
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: pytest.Config) -> None:
         if self._recorder.plan["redirect"]:
-            # Nobody is there to debug, and reports belong to the user's own runs.
-            vars(config.option).update(usepdb=False, xmlpath=None, htmlpath=None)
+            vars(config.option).update(dict.fromkeys(_OFF))
 
     def pytest_sessionfinish(self) -> None:
         gc.freeze()  # pytest and Python would each search every object for garbage before exiting.

@@ -164,10 +164,10 @@ def limit(cpu_seconds: float) -> None:
     import signal
 
     signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
-    used = 0
-    if os.path.exists("/proc/self/statm"):
-        with open("/proc/self/statm") as sizes:
-            used = int(sizes.read().split()[5]) * resource.getpagesize()
+    if not os.path.exists("/proc/self/statm"):
+        return  # The limit goes on top of what is in use, which only Linux tells us.
+    with open("/proc/self/statm") as sizes:
+        used = int(sizes.read().split()[5]) * resource.getpagesize()
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     if soft == resource.RLIM_INFINITY or soft > used + MEMORY_BYTES:
         resource.setrlimit(resource.RLIMIT_DATA, (used + MEMORY_BYTES, hard))

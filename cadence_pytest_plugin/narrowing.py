@@ -9,7 +9,19 @@ import pytest
 
 _SELECTING = ("keyword", "markexpr", "deselect", "lf", "stepwise")
 _NOT_REPEATED = ("--cadence", "--rootdir")
-_OURS_WITH_A_VALUE = ("--cadence-draft", "--cadence-base", "--cadence-json", "--rootdir")
+_WITH_A_VALUE = ("--cadence-draft", "--cadence-base", "--cadence-json", "--rootdir")
+
+
+def join_values(config: pytest.Config) -> None:
+    """pytest looks for its settings before it knows our options, and takes a value for a path.
+
+    That is over in this process, but xdist's workers read the same command line.
+    """
+    typed, args = config.invocation_params, [""]
+    for argument in map(str, typed.args):
+        args.append(f"{args.pop()}={argument}" if args[-1] in _WITH_A_VALUE else argument)
+    joined = type(typed)(args=tuple(args[1:]), plugins=typed.plugins, dir=typed.dir)
+    config.invocation_params = joined
 
 
 class CommandLine:
@@ -46,8 +58,13 @@ class CommandLine:
 
     def repeated(self) -> list[str]:
         """The arguments for a run like this one, from the project's root."""
-        places, kept = self._option("file_or_dir"), []
-        for before, argument in zip(["", *self._args], self._args, strict=False):
-            if not argument.startswith(_NOT_REPEATED) and before not in _OURS_WITH_A_VALUE:
-                kept.append(self._selector(argument) or "." if argument in places else argument)
+        places = self._option("file_or_dir")
+        kept = [
+            self._selector(argument) or "." if argument in places else argument
+            for argument in self._args
+            if not argument.startswith(_NOT_REPEATED)
+        ]
+        settings = self._typed.inifilename
+        if settings and not os.path.isabs(settings):
+            kept += ["-c", self._selector(settings)]
         return kept

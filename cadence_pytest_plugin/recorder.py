@@ -29,7 +29,9 @@ class Recorder:
         self.spawning = Spawning(plan_path, self.plan["redirect"], self.journal)
         self.ids: dict[pytest.Item, str] = {}
         self.described: dict[pytest.Item, dict[str, Any]] = {}
-        self._recorded: dict[str, str] = {}
+        self._collected: list[tuple[pytest.Item, str]] = []
+        self._by_nodeid: dict[str, pytest.Item] = {}
+        self._running: pytest.Item | None = None
         self._followed: set[pytest.Item] = set()
         self._wanted_fixtures: set[str] = set()
         self._live_fixtures: dict[object, tuple[str, str]] = {}
@@ -68,14 +70,17 @@ class Recorder:
     def pytest_collectstart(self) -> None:
         self.tracer.follow_threads()
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self.ids[item] = self._identify(item)
+        # Not in a dict yet: xdist and others change an item's node id, and so its hash.
+        self._collected.append((item, self._identify(item)))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
-        report = (yield).get_result()
+        result = yield
+        report = None if result.excinfo else result.get_result()
         error = getattr(getattr(report, "call", None), "excinfo", None)
-        if not report.passed and error:
+        if report is not None and not report.passed and error:
             self.note_uncollected(self._identify(collector), error.value, report.skipped)
 
     def note_uncollected(self, where: str, error: BaseException, skipped: bool = False) -> None:
@@ -87,6 +92,7 @@ class Recorder:
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> Wrapper:
         yield
+        self.ids = dict(self._collected)
         for item in items:
             if item not in self.ids:
                 self.ids[item] = self._identify(item)
@@ -122,7 +128,7 @@ class Recorder:
             if named or any(self._may_count(name, touched, item) for name, _ in claims):
                 self._followed.add(item)
                 self._wanted_fixtures.update(getattr(item, "fixturenames", ()))
-            self._recorded[item.nodeid] = nodeid
+            self._by_nodeid[item.nodeid] = item
             self.described[item] = test
 
     def _may_count(self, claim: str, touched: bool, item: pytest.Item) -> bool:
@@ -201,8 +207,9 @@ class Recorder:
             self._note_raised(item, result.excinfo[1])
 
     def _note_raised(self, item: pytest.Item, error: BaseException) -> None:
-        if nodeid := self._recorded.get(item.nodeid):
-            self.journal.write("raised", id=nodeid, failure=facts.describe(error, self.places))
+        if item in self.described:
+            failure = facts.describe(error, self.places)
+            self.journal.write("raised", id=self.ids[item], failure=failure)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Item) -> Wrapper:
@@ -214,13 +221,24 @@ class Recorder:
         if call.excinfo:  # unittest's failures and subtests' are first seen here.
             self._note_raised(item, call.excinfo.value)
 
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
+        self._running = self._by_nodeid[item.nodeid] = item
+        yield
+        self._running = None
+
+    def _reported(self, nodeid: str) -> str | None:
+        """Tests outside pytest's rootdir may share a node id, and hooks may reword a report's."""
+        item = self._by_nodeid.get(nodeid, self._running)
+        return self.ids[item] if item in self.described else None
+
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        if nodeid in self._recorded:
-            self.journal.write("start", id=self._recorded[nodeid])
+        if ours := self._reported(nodeid):
+            self.journal.write("start", id=ours)
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        nodeid = self._recorded.get(report.nodeid)
+        nodeid = self._reported(report.nodeid)
         if nodeid is None or (report.passed and report.when == "setup"):
             return
         outcome: str = report.outcome

@@ -55,7 +55,7 @@ class ShardRun:
             self._outcome, session.exitstatus = str(error), session.exitstatus or 1
             return
         self._outcome = f"Recorded {self._recording.path}. Nothing is judged until the merge."
-        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and self._recorder.ids:
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK  # There are more shards than files.
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:

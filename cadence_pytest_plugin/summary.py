@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import tempfile
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -19,7 +19,7 @@ from cadence.views.report import report_lines, verdict_line
 from cadence.views.text import printable
 from cadence.workspace.files import write_text
 
-from .narrowing import CommandLine
+from .narrowing import CommandLine, join_values
 from .recorder import Recorder
 
 
@@ -29,6 +29,7 @@ def start(config: pytest.Config) -> None:
         return
     if options.cadence_only and hasattr(options, "cov_fail_under"):
         options.cov_fail_under = 0  # A threshold is for the whole suite.
+    join_values(config)
     summary = Summary(config)
     try:
         summary.begin()
@@ -107,7 +108,8 @@ class Summary:
     def _judge(self, status: int) -> int:
         assert self._session
         self._recorder.stop()
-        typed = CommandLine(self._config, self._session.project.root)
+        root = self._session.project.root
+        typed = CommandLine(self._config, root)
         scope = Scope(typed.selects, typed.paths, typed.runs_nothing)
         full = self._options.cadence_full and not typed.runs_nothing
         if full and (reporter := self._config.pluginmanager.getplugin("terminalreporter")):
@@ -119,7 +121,8 @@ class Summary:
             self._ok = self._session.accepts(report)
             if status in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
                 status = 1 if not self._ok else 0 if self._options.cadence_only else status
-            self._lines = [*report_lines(report), f"\n{verdict_line(report, self._ok)}"]
+            verdict = f"\n{verdict_line(report, self._ok)}"
+            self._lines = [*report_lines(report), *self._warnings(root), verdict]
             self._write(report_data(report, ok=status == 0))
         except CadenceError as error:
             self.fail(error)
@@ -128,6 +131,16 @@ class Summary:
             self.fail(CadenceError("Interrupted."))
             return pytest.ExitCode.INTERRUPTED
         return status
+
+    def _warnings(self, root: Path) -> Iterator[str]:
+        rootdir = self._config.rootpath.resolve()
+        if self._config.inipath or rootdir.is_relative_to(root):
+            return
+        for name in ("draft", "json"):
+            path = self._path(getattr(self._options, f"cadence_{name}"))
+            if path and path.is_relative_to(rootdir) and not path.is_relative_to(root):
+                yield f"\nWarning: pytest took {path} for a test, and looked there for its settings."
+                yield f"  Next: write --cadence-{name}=PATH, with the equals sign."
 
     def pytest_terminal_summary(self) -> None:
         self._show()

@@ -52,6 +52,8 @@ class Tracer:
         self.owner = owner
         if owner is not None:
             self.follow_threads()
+            if gettrace() is None:
+                _forget_stopped_tracer()
             settrace(self._beside(gettrace()))
 
     def hide(self) -> None:
@@ -158,6 +160,13 @@ class Tracer:
                     stack.append((reader, frame.f_lineno))
                 frame = frame.f_back
             self._journal.write("read", owner=self.owner, path=name, stack=stack)
+
+
+def _forget_stopped_tracer() -> None:
+    """A paused coverage.py stays on the frames above us, and when woken removes any tracer."""
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        frame.f_trace, frame = None, frame.f_back
 
 
 def _is_ours(trace: object) -> bool:

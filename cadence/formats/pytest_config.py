@@ -33,8 +33,9 @@ def _split(name: str, text: str) -> tuple[dict[str, Any] | None, dict[str, Any]]
     rest = toml_table(text) if name.endswith(".toml") else _ini(text)
     if name == "pyproject.toml":
         _check_tables(rest, "tool", "pytest", "ini_options")
-        settings = rest.get("tool", {}).pop("pytest", None)
-        settings = settings and settings.get("ini_options", settings)
+        native = rest.get("tool", {}).pop("pytest", {})
+        as_ini = native.pop("ini_options", None)
+        settings = as_ini or native or as_ini  # An empty `[tool.pytest]` configures nothing.
         rest = {key: value for key, value in rest.items() if value}
     else:
         _check_tables(rest, _section(name))
@@ -91,12 +92,13 @@ def _toml_with_marker(name: str, text: str) -> str:
 
     document = tomlkit.parse(text)
     table: Any = document
-    for key in ("tool", "pytest") if name == "pyproject.toml" else ():
-        table = table.setdefault(key, tomlkit.table(is_super_table=True))
-    if name != "pyproject.toml":
+    if name == "pyproject.toml":
+        for key in ("tool", "pytest"):
+            table = table.setdefault(key, tomlkit.table(is_super_table=True))
+        if table.get("ini_options") or set(table) <= {"ini_options"}:
+            table = table.setdefault("ini_options", tomlkit.table())
+    else:
         table = table.setdefault("pytest", tomlkit.table())
-    elif not table or "ini_options" in table:
-        table = table.setdefault("ini_options", tomlkit.table())
     markers = table.get("markers", [])
     if any(map(_is_ours, _rows(markers))):
         return text

@@ -135,12 +135,14 @@ def touched_since(folder: Path, commit: str) -> list[str]:
     """Paths that may differ from the commit: committed, staged, unstaged or untracked.
 
     A change that was staged and then undone is among them, so compare the contents.
+    Submodules and other repositories inside this one are not.
     """
     # One `diff` with the tree would either rewrite the index, or list every new timestamp.
     flags = ("--cached", "--name-only", "--no-renames", "--relative", "--ignore-submodules")
     staged = names(folder, "diff", "-z", *flags, commit, "--")
     unstaged = names(folder, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
-    return sorted({*staged, *unstaged})
+    submodules = (name for name in unstaged if os.path.exists(f"{folder}/{name}/.git"))
+    return sorted({*staged, *unstaged}.difference(submodules))
 
 
 def contents_at(folder: Path, commit: str, paths: Iterable[str]) -> dict[str, bytes]:

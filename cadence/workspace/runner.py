@@ -72,7 +72,8 @@ class Runner:
     def start(self, plan: "Plan", folder: Path) -> AbstractContextManager[Popen[bytes]]:
         env = self._environment(plan, folder)
         env[RECORD_VARIABLE] = env[child.PLAN]
-        command = [self._python, "-m", "pytest", "-p", "cadence_pytest_plugin", *self._args]
+        command = [self._python, "-m", "pytest", "-p", "cadence_pytest_plugin"]
+        command += [arg for arg in self._args if arg != "--"]  # It would make paths of the rest.
         command += ["--maxfail=0", "--continue-on-collection-errors", "--color=no", "--tb=no"]
         command += ["-o", f"cache_dir={folder / 'cache'}"]
         if plan["scratch"]:

@@ -15,8 +15,11 @@ from tests.support.repo import Repo
 SETTINGS = {
     **dict.fromkeys(("diff.noprefix", "diff.relative", "core.quotePath", "core.autocrlf"), "true"),
     **dict.fromkeys(("log.follow", "log.showSignature", "grep.fullName"), "true"),
-    **{"color.ui": "always", "diff.external": "false", "diff.renames": "copies"},
-    **{"status.showUntrackedFiles": "no", "log.showRoot": "false"},
+    "color.ui": "always",
+    "diff.external": "false",
+    "diff.renames": "copies",
+    "status.showUntrackedFiles": "no",
+    "log.showRoot": "false",
     "i18n.logOutputEncoding": "UTF-16",
 }
 
@@ -105,6 +108,7 @@ def test_a_shallow_sparse_clone_with_a_submodule_is_unchanged_and_can_be_copied(
     repo.git(*local, "clone", "-q", "--depth=1", "--recursive", repo.root.as_uri(), "../clone")
     clone = Repo(tmp_path / "clone")
     clone.git("sparse-checkout", "set", "here")
+    clone.git("-C", "here/inner", "commit", "--allow-empty", "-m", "Ahead")
     assert git.touched_since(clone.root, base.before_approval(clone.root)) == []
     scratch = Scratch(clone.root, tmp_path / "copy")
     scratch.fill()
