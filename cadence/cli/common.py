@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from cadence.errors import CadenceError
+from cadence.views.envelope import HEAD
 from cadence.views.text import printable
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def print_json(data: Mapping[str, Any]) -> None:
 
 def answer(as_json: bool, data: Mapping[str, Any], lines: Iterable[str]) -> int:
     """Print a result. The exit code follows its `ok`."""
+    data = data if "schema" in data else {**HEAD, **data}
     if as_json:
         print_json(data)
     else:

@@ -28,7 +28,7 @@ def get(key: str, as_json: bool) -> int:
     lines = _lines(values)
     if key in values:
         lines = [values[key] if isinstance(values[key], str) else json.dumps(values[key])]
-    return answer(as_json, {"schema": 1, "ok": True, "values": values}, lines)
+    return answer(as_json, {"values": values}, lines)
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})

@@ -29,5 +29,5 @@ def plan(as_json: bool) -> int:
 def agent_prompt(goal: str, as_json: bool) -> int:
     """Print a prompt that has an agent write a DRAFT."""
     prompt = prompt_for(Path.cwd(), goal)
-    data = {"schemaVersion": 1, "ok": True, "goal": goal, "prompt": prompt}
+    data = {"goal": goal, "prompt": prompt}
     return answer(as_json, data, [prompt])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from cadence.cli.common import answer, json_option
+from cadence.cli.common import answer, json_option, say
 from cadence.cli.completion import suggesting
 from cadence.engine import glossary
 from cadence.views.progress import Ticker
@@ -16,7 +16,7 @@ from cadence.views.progress import Ticker
 @click.option("--fix", is_flag=True, help="Mend what can be mended without losing anything.")
 @click.option("--dry-run", is_flag=True, hidden=True)
 @click.option("--resolve-state-conflict", is_flag=False, flag_value="", hidden=True)
-@click.option("--wire-host", is_flag=True, help="With --fix, install broken hooks anew.")
+@click.option("--wire-host", is_flag=True, hidden=True)
 @json_option
 def doctor(
     fix: bool, dry_run: bool, wire_host: bool, resolve_state_conflict: str | None, as_json: bool
@@ -38,10 +38,8 @@ def doctor(
     metavar="[TERM]",
     shell_complete=suggesting(lambda: [t for group in glossary.terms().values() for t in group]),
 )
-@json_option
-def explain(words: tuple[str, ...], as_json: bool) -> int:
+def explain(words: tuple[str, ...]) -> None:
     """Explain a check, gate, verdict or concept."""
     text = glossary.explain(" ".join(words))
     width = min(shutil.get_terminal_size().columns, 100)
-    lines = (textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))
-    return answer(as_json, {"schemaVersion": 1, "ok": True, "text": text}, lines)
+    say(textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))

@@ -10,6 +10,7 @@ import click
 from cadence import __version__
 from cadence.cli.common import print_json, say
 from cadence.errors import CadenceError, UsageError
+from cadence.views.envelope import error_data
 
 # A command's module is imported only when it is used.
 COMMANDS = {
@@ -70,28 +71,28 @@ def run(args: Sequence[str]) -> int:
         return cadence.main(args, "cadence", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
-        return _failed(UsageError(error.format_message()), args, error.exit_code)
+        return _ended(UsageError(error.format_message()), args, error.exit_code)
     except CadenceError as error:
-        say([f"Error: {error}"], err=True)
         return _failed(error, args, error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         say(["Interrupted."], err=True)
-        return _failed(CadenceError("Interrupted."), args, INTERRUPTED)
+        return _ended(CadenceError("Interrupted."), args, INTERRUPTED)
     except OSError as error:
         refusal = CadenceError(str(error), "Check the path, its permissions and the free space.")
-        say([f"Error: {refusal}"], err=True)
         return _failed(refusal, args, refusal.exit_code)
     except Exception as error:
         crash = CadenceError(f"Cadence itself failed: {error!r}.", f"Report it, with {_log()}.")
-        say([f"Error: {crash}"], err=True)
         return _failed(crash, args, CRASHED)
 
 
 def _failed(error: CadenceError, args: Sequence[str], status: int) -> int:
-    if "--json" in args:
-        from cadence.formats.report import failure_data
+    say([f"Error: {error}"], err=True)
+    return _ended(error, args, status)
 
-        print_json(failure_data(error))
+
+def _ended(error: CadenceError, args: Sequence[str], status: int) -> int:
+    if "--json" in args:
+        print_json(error_data(error, args))
     return status
 
 

@@ -40,7 +40,7 @@ def show(id: int | None, data_dir: str | None, as_json: bool) -> int:
     store = Memory(Path.cwd(), data_dir)
     if id is None:
         brief = store.brief()
-        data = {"schema": view.SCHEMA, "ok": True, "project": store.project_id, "brief": brief}
+        data = {"project": store.project_id, "brief": brief}
         return answer(as_json, data, [brief or "There is no open thread and no claim."])
     record = store.show(id)
     return answer(as_json, {"ok": True, **view.record_data(record)}, view.record_text(record))
@@ -72,7 +72,7 @@ def forget(ids: tuple[int, ...], data_dir: str | None, as_json: bool) -> int:
     """Erase records, their artifacts, and whatever else was drawn from those."""
     gone = Memory(Path.cwd(), data_dir).forget(*ids)
     line = f"Forgot {counted(len(gone), 'record')}: {', '.join(map(str, gone))}."
-    return answer(as_json, {"schema": view.SCHEMA, "ok": True, "forgotten": gone}, [line])
+    return answer(as_json, {"forgotten": gone}, [line])
 
 
 @memory.command()

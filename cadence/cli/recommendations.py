@@ -8,12 +8,12 @@ import click
 from cadence.cli.common import answer, here, json_option
 from cadence.cli.completion import suggesting
 from cadence.engine import recommendations as engine
-from cadence.model.planning import UNCONVERTED, Decay, Priority, Readiness, Recommendation, Status
+from cadence.model.planning import UNCONVERTED, Decay, Priority, Readiness, Recommendation
 from cadence.views import planning as view
 
 Command = Callable[..., int]
 
-_ids = suggesting(lambda: [each.id for each in engine.listing(here(), None, False)])
+_ids = suggesting(lambda: [each.id for each in engine.listing(here())])
 _id_argument = click.argument("name", metavar="ID", shell_complete=_ids)
 from_rec_option = click.option(
     "--from-rec", metavar="ID", shell_complete=_ids, help="Start from this recommendation."
@@ -80,12 +80,11 @@ def add(as_json: bool, **values: Any) -> int:
 
 
 @recommendation.command("list")
-@click.option("--status", type=_choice(*get_args(Status)))
 @click.option("--archived", is_flag=True, help="List the archive instead.")
 @json_option
-def list_(status: str | None, archived: bool, as_json: bool) -> int:
+def list_(archived: bool, as_json: bool) -> int:
     """List them, oldest first."""
-    items = engine.listing(here(), status, archived)
+    items = engine.listing(here(), archived)
     return answer(as_json, view.list_data(items), view.list_lines(items, "There are none."))
 
 

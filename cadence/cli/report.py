@@ -38,7 +38,7 @@ def report(phase: str | None, num: str | None, output: Path | None, as_json: boo
         found = dossier(project, phase, num, progress)
     write_text(path, page(found))
     account, doubts = found.account, doubts_of(found.account)
-    data = {"schema": 1, "ok": True, "path": str(path), "draft": account.id, "state": account.state}
+    data = {"path": str(path), "draft": account.id, "state": account.state}
     lines = [f"{account.id}: {headline(account)}.", *(f"  {each.title}" for each in doubts[:10])]
-    data["doubts"] = [asdict(each) for each in doubts]
-    return answer(as_json, data, [*lines, f"Wrote {shown(path)}"])
+    lines.append(f"Wrote {shown(path)}")
+    return answer(as_json, {**data, "doubts": list(map(asdict, doubts))}, lines)

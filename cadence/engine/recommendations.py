@@ -55,10 +55,9 @@ def recommend(project: Project, top: int | None = None, scout_id: str | None = N
     return Advice(found, found.ranked[:top], next((each.id for each in open_phases(project)), ""))
 
 
-def listing(project: Project, status: str | None, archived: bool) -> list[Recommendation]:
+def listing(project: Project, archived: bool = False) -> list[Recommendation]:
     book = ledger.read(project)
-    items = book.archived if archived else book.recommendations
-    return [each for each in items if status in (None, each.status)]
+    return book.archived if archived else book.recommendations
 
 
 def detail(project: Project, name: str) -> Detail:

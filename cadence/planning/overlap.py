@@ -12,17 +12,9 @@ def overlaps(first: str, second: str, files: Container[str] = ()) -> bool:
     """In doubt they do: that costs one more wave, and the other mistake costs lost edits."""
     return any(
         _meet(_parts(one, files), _parts(other, files), "**", _names_meet)
-        for one in _alternatives(first)
-        for other in _alternatives(second)
+        for one in globs.spellings(first)
+        for other in globs.spellings(second)
     ) or any(globs.matches(a.rstrip("/"), b) for a, b in ((first, second), (second, first)))
-
-
-def _alternatives(pattern: str) -> list[str]:
-    if not (found := re.search(r"\{([^{}]*,[^{}]*)\}", pattern)):
-        return [pattern]
-    rest = _alternatives(pattern[found.end() :])
-    starts = [pattern[: found.start()] + each.strip() for each in found[1].split(",")]
-    return [start + end for start in starts for end in rest]
 
 
 def _parts(pattern: str, files: Container[str]) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cadence.engine.dispatch import Assignment, DispatchPlan
+from cadence.views.envelope import HEAD
 from cadence.views.text import indented, table
 
 
@@ -24,7 +25,7 @@ def plan_data(plan: DispatchPlan) -> dict[str, Any]:
         for number, wave in enumerate(plan.waves, 1)
     ]
     rest = {"signals": {"contextUtilization": None}} if waves else {"message": plan.message}
-    return {"schemaVersion": 1, "ok": True, "waves": waves, **rest}
+    return {**HEAD, "waves": waves, **rest}
 
 
 def _execution(assignment: Assignment) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cadence.engine.doctor import Diagnosis
+from cadence.views.envelope import HEAD
 from cadence.views.text import table
 
 
@@ -32,7 +33,7 @@ def doctor_data(diagnosis: Diagnosis) -> dict[str, Any]:
         }
         for name, each in diagnosis.findings
     ]
-    return {"schemaVersion": 1, "ok": diagnosis.ok, "checks": checks}
+    return {**HEAD, "ok": diagnosis.ok, "checks": checks}
 
 
 def brief_data(diagnosis: Diagnosis) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cadence.engine.drafts import Approved, Checked
+from cadence.views.envelope import HEAD
 from cadence.views.gates import gate_lines
 from cadence.views.text import counted, indented, table
 from cadence.workspace.project import shown
@@ -20,8 +21,7 @@ def check_lines(checked: Checked) -> Iterator[str]:
 def check_data(checked: Checked) -> dict[str, Any]:
     draft = checked.draft
     return {
-        "schema": 1,
-        "ok": True,
+        **HEAD,
         "draft": draft.id,
         "criteria": [{"id": c.id, "title": c.title, "kind": c.kind} for c in draft.criteria],
         "tasks": [{"id": task.id, "title": task.title} for task in draft.tasks],

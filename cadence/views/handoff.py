@@ -6,6 +6,7 @@ from typing import Any
 from cadence.engine.handoff import Resumed
 from cadence.formats.handoff import PREFILLED
 from cadence.planning.handoffs import Found
+from cadence.views.envelope import HEAD
 from cadence.views.text import indented, table
 from cadence.workspace.project import shown
 
@@ -19,8 +20,7 @@ def written_lines(found: Found) -> Iterator[str]:
 
 def written_data(found: Found) -> dict[str, Any]:
     return {
-        "schemaVersion": 1,
-        "ok": True,
+        **HEAD,
         "path": shown(found.path),
         "filename": found.path.name,
         "lastHandoff": found.path.name,
@@ -85,8 +85,7 @@ def resume_lines(resumed: Resumed, text: str) -> Iterator[str]:
 def resume_data(resumed: Resumed, full: bool) -> dict[str, Any]:
     found, now = resumed.found, resumed.now
     return {
-        "schemaVersion": 1,
-        "ok": True,
+        **HEAD,
         "found": found is not None,
         "handoffPath": found and shown(found.path),
         "generatedAt": found and found.handoff.generated_at.isoformat(),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from cadence.model.imports import Revision
+from cadence.views.envelope import HEAD
 from cadence.views.text import counted, indented, table
 from cadence.workspace.project import shown
 
@@ -64,16 +65,15 @@ def _next_step(done: "Imported") -> str:
 def import_data(done: "Imported") -> dict[str, Any]:
     remarks = done.spec.remarks
     return {
-        "schema": 1,
-        "ok": True,
+        **HEAD,
         "format": done.spec.format,
         "draft": done.phase.id,
         "path": done.phase.draft_path.relative_to(done.root).as_posix(),
-        "dry_run": done.dry_run,
+        "dryRun": done.dry_run,
         "criteria": [_entry(each) for each in done.criteria if each.new],
         "tasks": [_entry(each) for each in done.tasks if each.new],
         "removed": [_entry(each) for each in [*done.criteria, *done.tasks] if not each.new],
-        "left_out": done.left_out,
+        "leftOut": done.left_out,
         "ticked": list(done.ticked),
         "restored": done.merged.restored,
         "overwritten": done.merged.overwritten,

@@ -8,8 +8,8 @@ from typing import Any
 
 from cadence.memory import wording
 from cadence.model.memory import Record
+from cadence.views.envelope import HEAD
 
-SCHEMA = 1
 _IN_A_HIT = ("id", "kind", "status", "at", "text", "source", "trusted", "stale")
 
 
@@ -17,7 +17,7 @@ def record_data(record: Record) -> dict[str, Any]:
     """Models read this too, so the key of a quotation says what it is."""
     data = asdict(record)
     data["unverified"] = data.pop("quote")
-    return {"schema": SCHEMA, **data}
+    return {"schemaVersion": HEAD["schemaVersion"], **data}
 
 
 def search_data(records: Sequence[Record]) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def search_data(records: Sequence[Record]) -> dict[str, Any]:
         {name: getattr(each, name) for name in _IN_A_HIT} | {"unverified": each.quote[:160]}
         for each in records
     ]
-    return {"schema": SCHEMA, "ok": True, "records": hits}
+    return {**HEAD, "records": hits}
 
 
 def search_text(records: Sequence[Record]) -> list[str]:

@@ -7,9 +7,8 @@ from cadence.engine.recommendations import Advice, Detail
 from cadence.formats.ledgers import as_row
 from cadence.formats.stored import timestamp
 from cadence.model.planning import OPEN, Milestone, Ranked, Recommendation
+from cadence.views.envelope import HEAD
 from cadence.views.text import counted, indented, listed, shortened, table
-
-_HEAD = {"schemaVersion": 1, "ok": True}
 
 
 def step_for(item: Recommendation) -> str:
@@ -66,7 +65,7 @@ def totals(advice: Advice) -> dict[str, int]:
 
 
 def advice_data(advice: Advice) -> dict[str, Any]:
-    return _HEAD | {
+    return HEAD | {
         "generatedAt": timestamp(),
         "ranked": [_brief(each.recommendation) | _points(each) for each in advice.top],
         "parked": [_brief(each) for each in advice.ranking.parked],
@@ -100,7 +99,7 @@ def list_lines(items: Sequence[Recommendation], otherwise: str) -> Iterator[str]
 
 
 def list_data(items: Sequence[Recommendation]) -> dict[str, Any]:
-    return _HEAD | {"recommendations": [as_row(each) for each in items]}
+    return HEAD | {"recommendations": [as_row(each) for each in items]}
 
 
 def change_lines(item: Recommendation) -> Iterator[str]:
@@ -111,7 +110,7 @@ def change_lines(item: Recommendation) -> Iterator[str]:
 
 
 def item_data(item: Recommendation) -> dict[str, Any]:
-    return _HEAD | {"id": item.id, "recommendation": as_row(item)}
+    return HEAD | {"id": item.id, "recommendation": as_row(item)}
 
 
 def detail_lines(detail: Detail) -> Iterator[str]:
@@ -155,4 +154,4 @@ def milestone_lines(milestones: Sequence[Milestone]) -> Iterator[str]:
 
 
 def milestones_data(milestones: Sequence[Milestone]) -> dict[str, Any]:
-    return _HEAD | {"milestones": [as_row(each) for each in milestones]}
+    return HEAD | {"milestones": [as_row(each) for each in milestones]}

@@ -5,6 +5,7 @@ from typing import Any
 
 from cadence.engine.status import Status
 from cadence.model.loop import STUCK
+from cadence.views.envelope import HEAD
 from cadence.views.text import indented, table
 
 
@@ -29,8 +30,7 @@ def status_data(status: Status) -> dict[str, Any]:
     is_spec = status.position == "SPEC"
     criteria = draft.criteria if draft else ()
     return {
-        "schemaVersion": 1,
-        "ok": True,
+        **HEAD,
         "project": status.project,
         "loopPosition": status.position,
         "activePhase": phase and phase.name,
@@ -72,8 +72,7 @@ def next_data(status: Status) -> dict[str, Any]:
         for move in status.moves
     ]
     return {
-        "schemaVersion": 1,
-        "ok": True,
+        **HEAD,
         "position": status.position,
         **left,
         "legalMoves": moves,
@@ -85,4 +84,4 @@ def progress_lines(status: Status) -> list[str]:
 
 
 def progress_data(status: Status) -> dict[str, Any]:
-    return {"schemaVersion": 1, "ok": True, "command": status.command, "reason": status.reason}
+    return {**HEAD, "command": status.command, "reason": status.reason}

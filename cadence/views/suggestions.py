@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from cadence.views.envelope import HEAD
 from cadence.views.text import counted, indented, table
 from cadence.workspace.project import shown
 
@@ -59,4 +60,4 @@ def skeleton_lines(done: "Skeletons") -> Iterator[str]:
 
 def skeleton_data(done: "Skeletons") -> dict[str, Any]:
     tests = [{"criterion": id, "nodeid": nodeid} for id, nodeid in done.tests.items()]
-    return {"schema": 1, "ok": True, "draft": done.draft, "tests": tests}
+    return {**HEAD, "draft": done.draft, "tests": tests}

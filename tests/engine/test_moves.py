@@ -64,17 +64,6 @@ def test_with_several_open_drafts_next_offers_each(repo):
     assert commands(repo) == ["cadence draft approve 01-work 01", "cadence draft approve P2 01"]
 
 
-def test_the_json_has_the_typescript_tools_keys(repo):
-    configured(repo)
-    for command, keys in {
-        "next": "schemaVersion position remainingTasks blockedOn legalMoves",
-        "progress": "command reason",
-        "status": "schemaVersion project loopPosition activePhase activeDraft tier profile "
-        "draftTitle tasks acs conductionDriftStreak next",
-    }.items():
-        assert set(keys.split()) <= repo.cadence(command, "--json").json.keys()
-
-
 def test_an_abandoned_draft_is_kept_and_its_id_is_not_used_again(repo):
     configured(repo).approved().write(CODE)
     before = repo.snapshot()

@@ -116,13 +116,13 @@ def test_criteria_are_found_however_they_are_listed(library, listing):
 def test_labels_as_people_type_them(library, label):
     library.edit("kiro/requirements.md", "#### Acceptance Criteria", label)
     found = library.imported("kiro", "--only", "1")
-    assert (len(found["criteria"]), found["left_out"]) == (2, 1)
+    assert (len(found["criteria"]), found["leftOut"]) == (2, 1)
 
 
 def test_stories_inside_one_acceptance_section(library):
     text = f"## Acceptance Scenarios\n### Story 1\n1. {ONE}\n### Story 2\n1. {TWO}\n## End\n- x\n"
     found = library.write({"spec.md": text}).imported("spec.md", "--only", "2")
-    assert (found["left_out"], found["notes"]) == (1, [])
+    assert (found["leftOut"], found["notes"]) == (1, [])
     assert [each.then for each in library.draft.criteria] == ["it ends"]
 
 
@@ -180,7 +180,7 @@ def test_one_story(library, name):
     result = library.cadence("draft", "import", "speckit", "--only", name)
     assert "--only left out 2 criteria." in result.out
     found = library.imported("speckit", "--only", "2")
-    assert (found["draft"], found["left_out"]) == ("01-01", 2)
+    assert (found["draft"], found["leftOut"]) == ("01-01", 2)
     assert places(library) == [
         ("AC-1", "A fine of 10 cents a day is charged", ("speckit/spec.md", 23))
     ]

@@ -78,7 +78,7 @@ def test_export_holds_every_record_and_artifact(agent):
     for number in range(205):
         agent.saw(f"echo {number}", f"output {number}")
     rows = list(map(json.loads, agent.repo.cadence("memory", "export").out.splitlines()))
-    assert [(row["schema"], row["id"]) for row in rows] == [(1, n) for n in range(1, 206)]
+    assert [(row["schemaVersion"], row["id"]) for row in rows] == [(1, n) for n in range(1, 206)]
     assert json.loads(rows[-1]["artifact"])["tool_response"]["stdout"] == "output 204"
 
 
