@@ -6,6 +6,8 @@ from typing import Any
 
 from cadence.ambient.checkout import Checkout
 
+_TEXTS = {"skill": ("name",), "subagent": ("result",), "denial": ("at", "tool", "reason")}
+
 
 @dataclass(frozen=True)
 class Denial:
@@ -28,10 +30,11 @@ class Activity:
 
 def activity(root: Path, draft: str) -> Activity:
     checkout = Checkout(str(root))
-    rows = checkout.records(draft)
+    rows = list(filter(_is_whole, checkout.records(draft)))
     # A skill for planning runs before the DRAFT that it leads to exists.
-    sessions = {row.get("session") for row in rows}
-    earlier = [row for row in checkout.records("") if row.get("session") in sessions]
+    sessions = {str(row.get("session")) for row in rows}
+    idle = filter(_is_whole, checkout.records(""))
+    earlier = [row for row in idle if str(row.get("session")) in sessions]
     return Activity(
         touched=_paths(rows, "touched"),
         skills=tuple(dict.fromkeys(row["name"] for row in _of(earlier + rows, "skill"))),
@@ -42,6 +45,13 @@ def activity(root: Path, draft: str) -> Activity:
         subagents=tuple(row["result"] for row in _of(rows, "subagent")),
         bypassed=_paths(rows, "bypass"),
     )
+
+
+def _is_whole(row: dict[str, Any]) -> bool:
+    """A damaged record is passed over, as one that was cut short is."""
+    paths = row.get("paths", [] if row.get("kind") in ("skill", "subagent") else None)
+    texts = [row.get(key) for key in _TEXTS.get(str(row.get("kind")), ())]
+    return isinstance(paths, list) and all(isinstance(each, str) for each in (*texts, *paths))
 
 
 def _of(rows: list[dict[str, Any]], kind: str) -> list[dict[str, Any]]:

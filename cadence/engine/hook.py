@@ -27,15 +27,16 @@ def handle(payload: bytes, host: Host, named: str = "", memory: bool = False) ->
         checkout.log(f"{event.name or 'An event'} was not checked: {event.unreadable}.")
     elif event.name not in host.decisions:
         checkout.log(f"{event.name[:60]!r} was not checked: it is no event that we know.")
-    try:
-        snapshot, rewritten = freshness.current(checkout)
-        turn = Turn(checkout, snapshot, event)
-        turn.rewritten, turn.recalled = rewritten, recalled
-        return _printed(reply(event.name, respond(turn, host)))
-    except Exception:
-        checkout.log_fault(event.name)
-        freshness.discard(checkout)  # It may be the cause, and the next event makes it anew.
-        return _printed(reply(event.name, recalled))
+    for _ in range(2):
+        try:
+            snapshot, rewritten = freshness.current(checkout)
+            turn = Turn(checkout, snapshot, event)
+            turn.rewritten, turn.recalled = rewritten, recalled
+            return _printed(reply(event.name, respond(turn, host)))
+        except Exception:
+            checkout.log_fault(event.name)
+            freshness.discard(checkout)  # It may be the cause, so another gets a second try.
+    return _printed(reply(event.name, recalled))
 
 
 def log(payload: bytes, message: str) -> None:

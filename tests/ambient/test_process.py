@@ -80,6 +80,15 @@ def test_damaged_local_files_are_made_anew(repo, claude, log):
     assert len(activity(repo.root, "01-01").denials) == 1
 
 
+def test_a_snapshot_or_record_that_lacks_a_key_loses_no_denial(repo, claude, log):
+    building(repo, config=DENY_EDITS)
+    claude.before_edit("secret")
+    repo.edit(log.with_name("snapshot.json"), '"decision"', '"other"')
+    repo.edit(log.with_name("records-01-01.jsonl"), '"reason"', '"other"')
+    assert claude.before_edit("secret").decision == "deny"
+    assert [each.paths for each in activity(repo.root, "01-01").denials] == [("secret",)]
+
+
 def test_the_core_and_the_adapters_answer_alike(repo, agent, log):
     building(repo, config='[[hooks]]\ndecision = "ask_user"\n')
     payload, shim = agent.edit_payload("PreToolUse", "src/calc.py"), agent.host.shim
