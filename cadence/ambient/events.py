@@ -7,6 +7,7 @@ SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 STOPS = ("Stop", "SubagentStop")
 ALLOW, ASK, DENY, HALT = "allow_tool", "ask_user", "deny_tool", "halt"
 CONTEXT, QUIET = "additional_context", "suppress_output"
+_PATH_MAX = 4096
 _STRENGTH = ("", ALLOW, ASK, DENY, HALT)
 
 
@@ -87,6 +88,11 @@ def at_level(level: str, message: str) -> Answer:
     if level == "off" or not message:
         return Answer()
     return Answer(DENY, message) if level == "blocking" else Answer(context=message)
+
+
+def is_path(text: str) -> bool:
+    """Whether a system could open it. Resolving takes time in the square of the length."""
+    return len(text) <= _PATH_MAX and "\0" not in text
 
 
 def listed(names: list[str], most: int = 5) -> str:

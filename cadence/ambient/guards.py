@@ -6,7 +6,7 @@ import os
 
 from cadence.ambient import bounds
 from cadence.ambient.checkout import find
-from cadence.ambient.events import DENY, Answer, at_level
+from cadence.ambient.events import DENY, Answer, at_level, is_path
 from cadence.ambient.turn import Turn
 
 # A command that holds none of these is not worth the time to parse it.
@@ -49,8 +49,8 @@ def _before_command(turn: Turn) -> list[Answer]:
         if command.starts("cd") and len(command.words) == 2:
             folder = os.path.join(folder, os.path.expanduser(command.words[1]))
         answers.append(excuses.before_command(turn.snapshot, command))
-        for name in excuses.written_by(command):
-            path = turn.resolved(os.path.join(folder, name))
+        names = (os.path.join(folder, name) for name in excuses.written_by(command))
+        for path in map(turn.resolved, filter(is_path, names)):
             if excuses.removes(command) and contract.startswith(f"{path}/"):
                 path = contract
             if bounds.protection(path) or path == bounds.CONFIG:

@@ -6,7 +6,7 @@ import json
 import os
 import re
 
-from cadence.ambient.events import EDIT_TOOLS, SHELL_TOOLS, STOPS, Event
+from cadence.ambient.events import EDIT_TOOLS, SHELL_TOOLS, STOPS, Event, is_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ EVENT_NAMES = {
 }
 _IMPLIED_TOOLS = {"pre-tool-edit": "Edit", "post-tool-edit": "Edit", "skill-invoke": "Skill"}
 _PATCH_HEADS = ("*** Update File", "*** Move to", "*** Add File", "*** Delete File")
+_ALL_PATHS = 200_000
 _HEAD_BYTES = 20_000
 
 
@@ -81,8 +82,10 @@ def _event(data: Any, named: str) -> Event:
         text=_text(data, "last_assistant_message" if name in STOPS else "prompt"),
         continued=bool(data.get("stop_hook_active")),
     )
-    if any("\0" in path for path in (event.cwd, *event.paths)):
-        raise ValueError("a path holds a NUL character")
+    if not all(map(is_path, (event.cwd, *event.paths))):
+        raise ValueError("a path is too long, or holds a NUL character")
+    if sum(map(len, event.paths)) > _ALL_PATHS:
+        raise ValueError(f"its paths are over the limit of {_ALL_PATHS:,} characters")
     # Monitor may watch a socket instead.
     if tool in SHELL_TOOLS and tool != "Monitor" and "command" not in given:
         raise ValueError("it names no command")

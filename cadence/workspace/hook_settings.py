@@ -18,6 +18,7 @@ IsOurs = Callable[[Entry], bool]
 
 # An entry that went into an empty list, object or file says so, and that container outlives it.
 _KEEP = "_keep"
+_MOST_BYTES = 1024 * 1024
 _TAG = "_managedBy"
 _MEND = "Correct it and try again. The file was not changed."
 
@@ -51,7 +52,9 @@ def read_json(path: Path, key: str) -> str | None:
     """The exact text of any of a host's JSON files, in which we edit the object under that key."""
     if not path.exists():
         return None
-    if not files.read_text(path).strip():  # It refuses what is too large, or not UTF-8.
+    if not files.read_text(
+        path, _MOST_BYTES
+    ).strip():  # It refuses what is too large, or not UTF-8.
         return "{}\n"
     text = path.read_bytes().decode()
     try:

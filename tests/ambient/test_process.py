@@ -24,6 +24,7 @@ BAD = [
     b'{"hook_event_name": "Stop", "cwd": 7}',
     b'{"hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":{"file_path":"a\\u0000"}}',
     b"[" * 100_000,
+    b'{"hook_event_name":"PreToolUse","tool_input":{"file_path":"%s"}}' % (b"a/" * 100_000),
 ]
 
 

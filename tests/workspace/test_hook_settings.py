@@ -95,3 +95,9 @@ def test_any_settings_come_back_as_they_were(value, indent):
     with_ours = hook_settings.merged(text, WANTED, is_ours)
     assert json.loads(with_ours)["hooks"]["Stop"][:-1] == value.get("hooks", {}).get("Stop", [])
     assert hook_settings.merged(with_ours, {}, is_ours) == text
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    (path := tmp_path / "hooks.json").write_text("{}" + " " * 2**20)
+    with pytest.raises(FormatError, match="over the limit of 1,048,576 bytes"):
+        hook_settings.read(path)
