@@ -57,6 +57,7 @@ def _created(call: Call, document: str) -> Reply:
     _NEW,
     needs=list(_NAMED),
     gives={"id": TEXT, "path": TEXT},
+    adds_only=True,
 )
 def spec_new(call: Call) -> Reply:
     return _created(call, "spec")
@@ -85,6 +86,7 @@ def spec_approve(call: Call) -> Reply:
     {**_NEW, "tier": one_of(*get_args(Tier))},
     needs=list(_NAMED),
     gives={"id": TEXT, "path": TEXT},
+    adds_only=True,
 )
 def draft_new(call: Call) -> Reply:
     return _created(call, "draft")
@@ -96,6 +98,7 @@ def draft_new(call: Call) -> Reply:
     _NAMED,
     needs=list(_NAMED),
     gives={"criteria": LIST, "notes": LIST},
+    adds_only=True,
 )
 def draft_check(call: Call) -> Reply:
     from cadence.engine.drafts import check_draft

@@ -62,6 +62,7 @@ def recommend(call: Call) -> Reply:
     },
     needs=["title"],
     gives=_CHANGED,
+    adds_only=True,
 )
 def recommendation_add(call: Call) -> Reply:
     from cadence.engine.recommendations import add

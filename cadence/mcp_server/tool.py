@@ -74,7 +74,7 @@ class Tool:
     takes: Mapping[str, Schema]
     needs: Sequence[str]
     gives: Mapping[str, Schema]
-    reads_only: bool
+    hints: Mapping[str, bool]
     run: Run
 
     @property
@@ -89,7 +89,7 @@ class Tool:
             "description": self.description,
             "inputSchema": self.input_schema,
             "outputSchema": {"type": "object", "properties": {"ok": FLAG, **self.gives}},
-            "annotations": {"readOnlyHint": self.reads_only},
+            "annotations": dict(self.hints),
         }
 
     @property
@@ -126,7 +126,9 @@ def tool(
     needs: Sequence[str] = (),
     gives: Mapping[str, Schema],
     reads_only: bool = False,
+    adds_only: bool = False,
 ) -> Callable[[Run], Tool]:
-    return lambda run: Tool(
-        f"cadence_{name}", description, takes or {}, needs, gives, reads_only, run
-    )
+    # Unless told otherwise, a host takes a tool that writes to destroy things and reach outside.
+    harmless = {"destructiveHint": False, "openWorldHint": False} if adds_only else {}
+    hints = {"readOnlyHint": reads_only, **harmless}
+    return lambda run: Tool(f"cadence_{name}", description, takes or {}, needs, gives, hints, run)

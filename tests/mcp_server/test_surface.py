@@ -33,6 +33,10 @@ def test_every_tool_has_an_output_schema_and_a_read_only_hint(host):
     hints = {each.name.removeprefix("cadence_"): each.annotations.read_only_hint for each in tools}
     wanted = dict.fromkeys(READING.split(), True) | dict.fromkeys(WRITING.split(), False)
     assert hints.items() >= wanted.items()
+    harmless = [each.name for each in tools if each.annotations.destructive_hint is False]
+    assert [name.removeprefix("cadence_") for name in harmless] == [
+        *("spec_new", "draft_new", "draft_check", "recommendation_add")
+    ]
     assert not [name for name in hints if name.startswith(("init", "config", "install", "trust"))]
     assert all(len(each.output_schema["properties"]) > 1 for each in tools)
     # The benchmark counts real tokens.
