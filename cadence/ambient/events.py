@@ -39,7 +39,7 @@ class Event:
         self.arguments: dict[str, object] = {}
         """What the tool is called with."""
         self.continued = continued
-        """A Stop hook has already sent the agent back in this turn."""
+        """A Stop hook or a background task, not the user, has set the agent going again."""
         self.unreadable = unreadable
         """Why nothing but the event's name is known."""
 

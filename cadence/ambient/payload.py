@@ -89,6 +89,8 @@ def _event(data: Any, named: str) -> Event:
     # Monitor may watch a socket instead.
     if tool in SHELL_TOOLS and tool != "Monitor" and "command" not in given:
         raise ValueError("it names no command")
+    # Claude Code reports the end of a background task as if the user had typed that.
+    event.continued |= name == "UserPromptSubmit" and event.text.startswith("<task-notification>")
     event.skills, event.arguments = _skills(event, given), given
     return event
 
@@ -125,7 +127,7 @@ def _skills(event: Event, given: dict[str, Any]) -> tuple[str, ...]:
     """Skills start from a tool, from `/name` or `$name` in a prompt, or by being read."""
     if event.tool == "Skill":
         return tuple(filter(None, [_text(given, "skill").lstrip("/")]))
-    if event.name == "UserPromptSubmit":
+    if event.name == "UserPromptSubmit" and not event.continued:
         return tuple(re.findall(r"(?:\A/|(?<![\w$])\$)([a-z](?:[\w:-]*\w)?)(?![\w/])", event.text))
     if "SKILL.md" in event.command and event.command.startswith(("cat ", "sed -n", "head ", "nl ")):
         return tuple(re.findall(r"skills/([\w-]+)/SKILL\.md", event.command))

@@ -126,7 +126,9 @@ def _on_prompt(turn: Turn) -> list[Answer]:
     # With no DRAFT open, a session that never had a brief is not missing anything.
     is_news = session.brief or turn.snapshot["draft"]
     said = [briefing.changes(session.brief, brief) if is_news else "", session.postponed]
-    session.brief, session.postponed, session.returns = brief, "", 0
+    session.brief, session.postponed = brief, ""
+    if not turn.event.continued:
+        session.returns = 0
     return [Answer(context=text) for text in said]
 
 

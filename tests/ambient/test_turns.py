@@ -64,6 +64,9 @@ def test_stop_cannot_loop(repo, agent):
         repo.write({"src/calc.py": f"x = {number}\n"})
         decisions.append(agent.stop().decision)
     assert decisions == ["block"] * 3 + [None] * 2
+    agent.prompt("<task-notification>Done</task-notification>")
+    repo.write({"src/calc.py": "x = 8\n"})
+    assert agent.stop().decision is None
     agent.prompt()
     repo.write({"src/calc.py": "x = 9\n"})
     assert agent.stop().decision == "block"
@@ -104,6 +107,7 @@ def test_skills_and_subagents_are_recorded(repo, claude, codex):
     assert repo.settle().refused == ["skill-audit"]
     claude.send("PostToolUse Skill")
     claude.prompt("/tmp/file is in $HOME")
+    claude.prompt("<task-notification>It printed $path</task-notification>")
     codex.prompt("Use $security-review.")
     codex.after_shell("cat .agents/skills/docs/SKILL.md")
     claude.send("SubagentStop", last_assistant_message="Found it")
