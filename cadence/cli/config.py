@@ -6,7 +6,7 @@ import click
 
 from cadence.cli.common import answer, here, json_option, say
 from cadence.engine.phases import open_phases
-from cadence.engine.settings import reviewer_doubt, set_value
+from cadence.engine.settings import doubt, set_value
 from cadence.formats.config import values_of
 
 
@@ -39,7 +39,7 @@ def set_(key: str, value: str) -> None:
     project = here()
     changed = set_value(project, key, value)
     say(_lines(values_of(changed, key)))
-    if key.startswith("reviewer") and (doubt := reviewer_doubt(changed)):
-        say([f"Warning: {doubt}"], err=True)
+    if warning := doubt(changed, key):
+        say([f"Warning: {warning}"], err=True)
     if key != "python" and any(phase.contract() for phase in open_phases(project)):
         say(["Approval froze the configuration. Next: cadence draft approve"], err=True)

@@ -40,7 +40,6 @@ _FIELDS = (
     click.option(
         "--milestone", "suggested_milestone_id", metavar="NAME", help="Group it with others."
     ),
-    click.option("--scout-id", metavar="ID", help="The scouting session that found it."),
     json_option,
 )
 
@@ -72,6 +71,7 @@ def recommendation() -> None:
 
 @recommendation.command()
 @click.option("--title", required=True)
+@click.option("--scout-id", metavar="ID", help="The scouting session that found it.")
 @click.option("--status", type=_choice(*UNCONVERTED))
 @_fields
 def add(as_json: bool, **values: Any) -> int:

@@ -50,8 +50,10 @@ def plan(project: Project) -> DispatchPlan:
     finished = {name for name, each in progress.items() if each.status in FINISHED}
     waits = prerequisites(draft.tasks, finished, files)
 
+    has_junit = bool(project.config.junit.command)
+
     def assigned(name: str, wave: Sequence[str]) -> Assignment:
-        task, text = tasks[name], packet(draft, tasks[name], progress)
+        task, text = tasks[name], packet(draft, tasks[name], progress, has_junit)
         size = len(text.encode()) + _size_of(project, task, files)
         reason = _why_dispatch(task, [tasks[each] for each in wave], size // _BYTES_A_TOKEN)
         kind, why = class_of(task), tuple(waits[name].values())
@@ -59,7 +61,7 @@ def plan(project: Project) -> DispatchPlan:
         return Assignment(task, progress[name], kind, model, why, reason, text)
 
     found = tuple(tuple(assigned(name, wave) for name in wave) for wave in waves(waits))
-    return DispatchPlan(found, "" if found else "No task is open. Run `cadence settle`.")
+    return DispatchPlan(found, "" if found else "No task is open. See `cadence next`.")
 
 
 def _size_of(project: Project, task: Task, files: set[str]) -> int:

@@ -28,6 +28,8 @@ class Initialised:
     sources: tuple[str, ...]
     tests: tuple[str, ...]
     migration: Migration | None
+    needs_junit: bool
+    """It is in another language, and has no command to run its tests yet."""
 
 
 def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> Initialised:
@@ -41,7 +43,7 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
         files[config] = with_line_ends_of(
             config, with_value(text, shown(config), "profile", profile)
         )
-    if not _is_in_another_language(project.root):
+    if not (is_foreign := _is_in_another_language(project.root)):
         files |= _with_marker(project.root)
     for path, text in () if dry_run else files.items():
         write_text(path, text)
@@ -56,6 +58,7 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
         _tops(path for path in modules if layout.role(path) == "product"),
         _tops(path for path in modules if layout.role(path) == "test"),
         migration,
+        is_foreign and not project.config.junit.command,
     )
 
 

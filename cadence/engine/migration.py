@@ -3,17 +3,20 @@
 from itertools import count
 from typing import Any
 
-from cadence.formats.state import state_keys
 from cadence.formats.typescript import building
 from cadence.workspace.files import read_text
-from cadence.workspace.project import Phase, Project, shown
+from cadence.workspace.project import Phase, Project
 
 
 def _their_state(project: Project, phase: Phase) -> dict[str, Any]:
     """Empty unless it has this phase in BUILD."""
-    path = project.home / "state.json"
-    state = state_keys(read_text(path), shown(path)) if path.exists() else {}
+    state = project.state()
     return state if building(state) == phase.id else {}
+
+
+def their_name(project: Project) -> str:
+    named = project.state().get("project")
+    return str(named.get("name") or "") if isinstance(named, dict) else ""
 
 
 def was_begun_elsewhere(project: Project, phase: Phase) -> bool:

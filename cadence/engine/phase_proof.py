@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cadence.engine.phase_history import History
-from cadence.engine.plugins import plugins
+from cadence.engine.plugins import other_evidence
 from cadence.engine.proving import judge_cases, project_lab
 from cadence.evidence.change import Change
 from cadence.evidence.heirs import is_named
@@ -69,12 +69,12 @@ class Repetition:
         project, change = self._project, Change(self._project, commit, self._outputs)
         cases, proofs = [], {}
         with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
-            facts = {"config": project.config, "draft": entry.draft, "workbench": lab}
             for each in wanted:
                 tests = {test.nodeid: test for test in self._linked(entry, each, change)}
                 is_other = each.criterion.run or not tests
-                hook = plugins().hook.cadence_evidence
-                if is_other and (proof := hook(criterion=each.criterion, **facts)):
+                if is_other and (
+                    proof := other_evidence(project.config, entry.draft, each.criterion, lab)
+                ):
                     proofs[each.criterion.id] = proof
                 else:
                     cases.append(Case(each.criterion, Links(list(tests.values()))))

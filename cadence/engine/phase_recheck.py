@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cadence.engine.phase_history import History
 from cadence.engine.phase_proof import shortfall
-from cadence.engine.plugins import gates, plugins
+from cadence.engine.plugins import gates, other_evidence
 from cadence.evidence.commands import ending
 from cadence.evidence.lab import Lab
 from cadence.evidence.ledger import RESTORE, Entry, Ledger
@@ -87,8 +87,7 @@ class Recheck:
                 failed = Check("no", f"its command {ending(ran)}", "Mend what it checks.")
             checks["passed"] = YES if ran.status == 0 else failed
             return CriterionProof(criterion, checks, evidence="command-only")
-        facts = {"config": self._project.config, "draft": entry.draft, "workbench": lab}
-        proof: CriterionProof | None = plugins().hook.cadence_evidence(criterion=criterion, **facts)
+        proof = other_evidence(self._project.config, entry.draft, criterion, lab)
         step = "Install and set up the evidence source that settled it."
         checks["linked"] = Check("no", "neither a test nor an evidence source answers for it", step)
         return proof or CriterionProof(criterion, checks)

@@ -32,10 +32,13 @@ def _check_usable(config: Config, key: str) -> None:
             raise UsageError("That rule cannot be read.", str(error)) from error
 
 
-def reviewer_doubt(config: Config) -> str:
-    """Not an error: a reviewer is set up one key at a time, and its secret may be CI's alone."""
+def doubt(config: Config, key: str) -> str:
+    """Not an error: keys are set one at a time, and a reviewer's secret may be CI's alone."""
+    if key == "junit.command" and config.junit.command and config.floor == "proven":
+        return "JUnit XML shows at best `passing`. Run `cadence config set floor passing`."
     try:
-        plugins.reviewer(config.reviewer)
+        if key.startswith("reviewer"):
+            plugins.reviewer(config.reviewer)
     except ReviewerError as error:
         return f"{error.message} {error.next_step}"
     return ""

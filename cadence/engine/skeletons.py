@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cadence.engine.phases import active_phase
+from cadence.engine.plugins import other_evidence
 from cadence.engine.proving import base_of
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
-from cadence.evidence.lab import open_lab
+from cadence.evidence.lab import Lab, open_lab
 from cadence.evidence.layout import pytest_settings
 from cadence.evidence.links import Linker
 from cadence.evidence.plans import plan_for
@@ -53,13 +54,23 @@ def _untested(
     with open_lab(change, plan_for(change, draft), find_python(project), args, progress) as lab:
         lab.runner.announce("Collecting the tests")
         record = lab.runner.pytest({**lab.plan, "only": True}).record
-    links = Linker(project, draft, change, record).links
-    return [
-        each
-        for each in draft.criteria
-        if not (each.run or each.tests or each.kind == "manual")
-        and not (links[each.id].tests or links[each.id].uncollected)
-    ]
+        links = Linker(project, draft, change, record).links
+        return [
+            each
+            for each in draft.criteria
+            if not (each.run or each.tests or each.kind == "manual")
+            and not (links[each.id].tests or links[each.id].uncollected)
+            and _is_left_to_pytest(project, draft, each, lab)
+        ]
+
+
+def _is_left_to_pytest(project: Project, draft: Draft, criterion: Criterion, lab: Lab) -> bool:
+    """A skeleton would take the place of what another evidence source has for it."""
+    proof = other_evidence(project.config, draft, criterion, lab)
+    if proof and (linked := proof.checks["linked"]).result == "no":
+        message = f"Skeletons are for pytest, and {criterion.id} needs {proof.evidence} evidence."
+        raise CadenceError(message, linked.next_step)
+    return proof is None
 
 
 def _pattern(root: Path, key: str, default: str) -> str:

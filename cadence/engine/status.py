@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from cadence.engine.migration import was_begun_elsewhere
+from cadence.engine.migration import their_name, was_begun_elsewhere
 from cadence.engine.phases import (
     next_number,
     open_phases,
@@ -107,7 +107,7 @@ def sources(project: Project, found: Status) -> list[Path]:
 
 
 def _name(project: Project) -> str:
-    return project.config.name or project.root.name
+    return project.config.name or their_name(project) or project.root.name
 
 
 def _plain(project: Project, position: Position, *moves: Move, of: Phase | None = None) -> Status:

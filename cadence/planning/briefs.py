@@ -56,12 +56,12 @@ def goal_prompt(goal: str, phase: str, is_set_up: bool) -> str:
     return _GOAL_PROMPT.format(goal=quoted, phase=phase, start=start)
 
 
-def packet(draft: Draft, task: Task, progress: Mapping[str, TaskProgress]) -> str:
+def packet(draft: Draft, task: Task, progress: Mapping[str, TaskProgress], has_junit: bool) -> str:
     criteria = [each for each in draft.criteria if each.id in task.done]
     sections = {
         "Objective of the whole": draft.objective,
         "Your task": "\n".join(_task(draft, task, progress)),
-        "Criteria": "\n\n".join(_criterion(draft, each) for each in criteria),
+        "Criteria": "\n\n".join(_criterion(draft, each, has_junit) for each in criteria),
         "Boundaries": "\n".join(f"- {each}" for each in draft.boundaries) or "None are listed.",
         "Proof": "\n".join(_proof(draft, task, criteria, progress)),
         "Rules": _RULES,
@@ -83,7 +83,7 @@ def _task(draft: Draft, task: Task, progress: Mapping[str, TaskProgress]) -> Ite
     return (f"- {name}: {text}" for name, text in fields.items() if text)
 
 
-def _criterion(draft: Draft, criterion: Criterion) -> str:
+def _criterion(draft: Draft, criterion: Criterion, has_junit: bool) -> str:
     if criterion.run:
         how = f"It is proven by this command:\n{textwrap.indent(criterion.run, '    ')}"
     elif criterion.kind == "manual":
@@ -91,8 +91,14 @@ def _criterion(draft: Draft, criterion: Criterion) -> str:
     elif criterion.tests:
         how = f"Its tests are {', '.join(criterion.tests)}. {_KINDS[criterion.kind]}"
     else:
-        marker = f'@pytest.mark.ac("{draft.id}/{criterion.id}")'
-        how = f"Mark its test `{marker}`. {_KINDS[criterion.kind]}"
+        token = f"{draft.id}/{criterion.id}"
+        marker = f'`@pytest.mark.ac("{token}")`'
+        link = (
+            f"Put `{token}` in its test's title, or in pytest mark it"
+            if has_junit
+            else "Mark its test"
+        )
+        how = f"{link} {marker}. {_KINDS[criterion.kind]}"
     retires = f"\nIt retires {', '.join(criterion.replaces)}." if criterion.replaces else ""
     return f"### {criterion.id}: {criterion.title}\n{criterion.text}\n\n{how}{retires}"
 

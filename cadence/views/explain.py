@@ -23,21 +23,26 @@ def _criterion(proof: CriterionProof, report: Report) -> Iterator[str]:
     yield from indented(_checks(proof.checks))
     if proof.shortfall and proof.shortfall[1].next_step:
         yield f"  Next: {proof.shortfall[1].next_step}"
-    shown = None
+    shown, is_traced = None, proof.evidence == "tests"
     for test in proof.tests[:MOST_LISTED]:
         yield f"\n{test.nodeid} {test.outcome}{' (guard)' * test.is_guard}"
         if test.source != shown or not shown:  # The rows of one function share it.
-            yield from indented(_test(test))
+            yield from indented(_test(test, is_traced))
         shown = test.source
     yield from listed("Other tests", [f"{t.nodeid} {t.outcome}" for t in proof.tests[MOST_LISTED:]])
+    if is_traced:
+        yield from _lines(proof, report)
+    survivors = ["\n".join(survivor_lines(each)) for each in proof.survivors]
+    yield from listed("Breakages that its tests did not notice", survivors)
+    yield from listed("Warnings", proof.warnings)
+
+
+def _lines(proof: CriterionProof, report: Report) -> Iterator[str]:
     missed = report.missed_by(proof)
     reached = sorted(set(report.changed) - set(missed), key=lambda each: (each.path, each.line))
     for title, lines in (("reached", reached), ("missed", missed)):
         yield f"\nChanged lines that its tests {title}:{'' if lines else ' none'}"
         yield from indented(excerpts(lines))
-    survivors = ["\n".join(survivor_lines(each)) for each in proof.survivors]
-    yield from listed("Breakages that its tests did not notice", survivors)
-    yield from listed("Warnings", proof.warnings)
 
 
 def _checks(checks: Mapping[str, Check]) -> Iterator[str]:
@@ -45,12 +50,13 @@ def _checks(checks: Mapping[str, Check]) -> Iterator[str]:
         yield f"{name:<14} {check.result:<8} {check.reason}"
 
 
-def _test(test: TestProof) -> Iterator[str]:
+def _test(test: TestProof, is_traced: bool) -> Iterator[str]:
     if test.source:
         for number, row in enumerate(textwrap.dedent(test.source.text).split("\n")):
             yield f"{test.source.line + number:>4} | {row}"
-    yield f"Assertions that ran:{'' if test.assertions else ' none'}"
-    yield from indented(excerpts(test.assertions))
+    if is_traced:
+        yield f"Assertions that ran:{'' if test.assertions else ' none'}"
+        yield from indented(excerpts(test.assertions))
 
 
 def explanation_data(report: Report) -> dict[str, Any]:

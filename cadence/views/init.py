@@ -22,6 +22,10 @@ def init_lines(done: Initialised, dry_run: bool = False) -> Iterator[str]:
         ("tests", ", ".join(done.tests) or "none yet"),
     ]
     yield from indented(table(rows))
+    if done.needs_junit:
+        yield "It has no Python. Before approval, name a test command that writes JUnit XML:"
+        yield "  cadence config set junit.command 'RUNNER --output={report}'"
+        yield "  cadence config set floor passing"
     if done.migration:
         yield from migration_lines(done.migration)
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cadence.errors import NoProjectError
 from cadence.formats.config import new_config, parse_config
@@ -129,6 +129,9 @@ class Project:
         return migrate_config(read_text(path), shown(path))
 
     def lock(self, name: str = "write") -> AbstractContextManager[None]:
+        # A project of the TypeScript tool's works before `init`, and ignores nothing of ours.
+        if not any((each / ".gitignore").exists() for each in (self.home, self.local)):
+            write_text(self.local / ".gitignore", "*\n")
         return locked(self.local / f"{name}.lock")
 
     def phase(self, name: str, draft: str) -> Phase:
@@ -158,6 +161,11 @@ class Project:
         found.update(each for each in last if self.phase(*each).is_open)
         return [self.phase(*each) for each in sorted(found)]
 
+    def state(self) -> dict[str, Any]:
+        """All of `state.json`, with the TypeScript tool's keys."""
+        path = self.home / "state.json"
+        return state_keys(read_text(path), shown(path)) if path.exists() else {}
+
     def chosen(self) -> Phase | None:
         """The DRAFT that this checkout last turned to."""
         path = self.home / "state.json"
@@ -165,10 +173,8 @@ class Project:
         return self.phase(Path(active[0]).name, Path(active[1]).name) if active else None
 
     def choose(self, phase: Phase | None, position: Position) -> None:
-        path = self.home / "state.json"
-        others = state_keys(read_text(path), shown(path)) if path.exists() else {}
         name, draft = (phase.name, phase.id) if phase else (None, None)
-        write_text(path, dump_state(position, name, draft, others))
+        write_text(self.home / "state.json", dump_state(position, name, draft, self.state()))
 
 
 def shown(path: Path) -> str:

@@ -218,3 +218,12 @@ def test_every_summary_of_the_corpus_is_recorded_and_none_is_proof(corpus):
             phase.progress().keys()
             == json.loads(phase.file("PROGRESS.json").read_bytes())["tasks"].keys()
         )
+
+
+def test_before_init_it_keeps_its_name_and_our_local_files_stay_out_of_git(repo):
+    state = json.dumps(STATE | {"project": {"name": "Greeter"}})
+    repo.write({".cadence/config.json": "{}", ".cadence/state.json": state, DRAFT: draft_text()})
+    repo.commit()
+    assert repo.cadence("draft", "approve").status == 0
+    assert repo.cadence("status", "--json").json["project"] == "Greeter"
+    assert "local" not in repo.git("status", "--short")

@@ -165,3 +165,20 @@ def test_reports_may_have_names_of_their_own(project):
 )
 def test_other_languages_tests_are_not_product(repo, path, role):
     assert Layout(Project(repo.root)).role(path) == role
+
+
+def test_no_command_takes_the_project_for_a_pytest_one(project):
+    repo = project()
+    repo.cadence("build", "task", "T1", "--status", "PENDING")
+    assert "Put `01-01/AC-1` in its test's title" in repo.cadence("dispatch", "plan", "--json").out
+    assert "Skeletons are for pytest" in repo.cadence("draft", "tests").err
+    repo.write({"half.test.js": HEAD + HALVES})
+    assert repo.cadence("draft", "tests", "--json").json["tests"] == []
+    explained = repo.cadence("verify", "coverage", "--explain", "AC-1").out
+    assert "lib.half(8)" in explained and ": none" not in explained
+
+
+def test_init_and_config_say_what_another_language_needs(repo):
+    assert "junit.command" in repo.write({"package.json": "{}"}).cadence("init").out
+    assert "floor passing" in repo.cadence("config", "set", "junit.command", COMMAND).err
+    assert "junit.command" not in repo.cadence("init").out

@@ -42,7 +42,7 @@ def test_waves_and_who_does_each_task(repo):
     assert [wave["tasks"][0]["model"] for wave in waves] == [None, "mid", None]
     for name in ("T1", "T2", "T3", "T4", "T5"):
         repo.cadence("done", name)
-    assert "cadence settle" in repo.cadence("dispatch", "plan", "--json").json["message"]
+    assert "cadence next" in repo.cadence("dispatch", "plan", "--json").json["message"]
 
 
 def test_a_packet_stands_alone(repo):
