@@ -1,3 +1,6 @@
-"""Cadence proves a plan's acceptance criteria with the project's own tests."""
+"""Cadence proves a plan's acceptance criteria with the project's own tests.
+
+PYTEST_DONT_REWRITE, or pytest warns any program that imports this before it starts.
+"""
 
 __version__ = "0.1.0"

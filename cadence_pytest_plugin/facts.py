@@ -23,16 +23,19 @@ vars(_REPR).update(dict.fromkeys(("maxstring", "maxother", "maxlong"), 10_000))
 vars(_REPR).update(dict.fromkeys(("maxdict", "maxlist", "maxtuple", "maxset"), 200))
 
 
-def claims_of(item: pytest.Item) -> list[tuple[str, str]]:
-    """Each id that the test claims, and how."""
+def marked_claims(item: pytest.Item) -> list[tuple[str, str]]:
+    """Each id that the test claims by a marker, and whether only its row does."""
     row = getattr(getattr(item, "callspec", None), "marks", ())
-    found = [
+    return [
         (name, "row" if mark in row else "marker")
         for mark in item.iter_markers("ac")
         for name in claims.in_marker([*mark.args, *mark.kwargs.values()] or "")
     ]
-    names = item.nodeid.partition("::")[2].partition("[")[0]
-    found += [(name, "name") for name in claims.in_name(names)]
+
+
+def written_claims(item: pytest.Item, names: str) -> list[tuple[str, str]]:
+    """Those in its class's and function's names and docstrings, which all its rows share."""
+    found = [(name, "name") for name in claims.in_name(names)]
     holders = (getattr(item, "function", None), getattr(item, "cls", None))
     texts = [holder.__doc__ for holder in holders if holder is not None]
     texts.append(getattr(getattr(item, "dtest", None), "docstring", None))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any
 
 import pytest
@@ -112,24 +113,34 @@ class Recorder:
 
     def _describe(self, selected: set[pytest.Item]) -> None:
         selectors, edited = set(self.plan["selectors"]), set(self.plan["edited"])
-        for item, nodeid in self.ids.items():
-            claims = facts.claims_of(item)
-            named = bool(selectors) and not selectors.isdisjoint(plans.prefixes(nodeid))
-            scenario = facts.scenario_of(item, self.places)
-            named = named or bool(scenario and scenario[0] in selectors)
-            if not (claims or named or self.plan["suite"]):
-                continue
-            test = {"id": nodeid, "selected": item in selected, "claims": claims}
-            test |= facts.definition_of(item, self.places)
-            test |= {"scenario": scenario} if scenario else {}
-            touched = not edited.isdisjoint([nodeid.partition("::")[0], test.get("path")])
-            if touched and hasattr(item, "callspec"):
-                test["row"] = facts.digest_of_row(item.callspec.params, self.plan["root"])
-            if named or any(self._may_count(name, touched, item) for name, _ in claims):
-                self._followed.add(item)
-                self._wanted_fixtures.update(getattr(item, "fixturenames", ()))
-            self._by_nodeid[item.nodeid] = item
-            self.described[item] = test
+        # A function may have thousands of rows, so what they share is worked out once.
+        for (file, names), group in groupby(self.ids.items(), lambda row: _function(row[1])):
+            rows = list(group)
+            first = rows[0][0]
+            written = facts.written_claims(first, names)
+            scenario = facts.scenario_of(first, self.places)
+            names_all = not selectors.isdisjoint(plans.prefixes(f"{file}::{names}"))
+            names_all = names_all or bool(scenario and scenario[0] in selectors)
+            for item, nodeid in rows:
+                claims, named = (
+                    facts.marked_claims(item) + written,
+                    names_all or nodeid in selectors,
+                )
+                if claims or named or self.plan["suite"]:
+                    test = {"id": nodeid, "selected": item in selected, "claims": claims}
+                    test |= {"scenario": scenario} if scenario else {}
+                    self._add(item, test, named, edited)
+
+    def _add(self, item: pytest.Item, test: dict[str, Any], named: bool, edited: set[str]) -> None:
+        test |= facts.definition_of(item, self.places)
+        touched = not edited.isdisjoint([test["id"].partition("::")[0], test.get("path")])
+        if touched and hasattr(item, "callspec"):
+            test["row"] = facts.digest_of_row(item.callspec.params, self.plan["root"])
+        if named or any(self._may_count(name, touched, item) for name, _ in test["claims"]):
+            self._followed.add(item)
+            self._wanted_fixtures.update(getattr(item, "fixturenames", ()))
+        self._by_nodeid[item.nodeid] = item
+        self.described[item] = test
 
     def _may_count(self, claim: str, touched: bool, item: pytest.Item) -> bool:
         draft, _, _ = claim.rpartition("/")
@@ -267,3 +278,9 @@ class Recorder:
     def _note_imports(self) -> None:
         self.places.look_at_imports()
         self.journal.write("foreign", files=self.places.foreign)
+
+
+def _function(nodeid: str) -> tuple[str, str]:
+    """The file and the names in a node id, without the row."""
+    file, _, rest = nodeid.partition("::")
+    return file, rest.partition("[")[0]

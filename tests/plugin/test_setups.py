@@ -80,3 +80,11 @@ def test_loaded_by_a_conftest_it_does_not_pass_in_silence(repo, monkeypatch):
     repo.write({"conftest.py": "pytest_plugins = ['cadence_pytest_plugin']"})
     done = plain_pytest(repo, "--cadence")
     assert (done.returncode, "-p cadence_pytest_plugin" in done.stderr) == (4, True)
+
+
+def test_a_program_may_import_cadence_and_then_start_pytest(repo):
+    """pytest marks each package in a plugin's wheel like this."""
+    marking = "import cadence, cadence_hosts, pytest\n"
+    marking += "pytest.register_assert_rewrite('cadence', 'cadence_hosts')"
+    repo.write({"conftest.py": marking, "test_a.py": "def test_a():\n    pass"})
+    assert plain_pytest(repo, "-W", "error").returncode == 0
