@@ -60,8 +60,8 @@ class ForkServer:
             self._swap(job["mutant"])
             mutant.limit(job["cpu_seconds"])
         wanted = set(job["tests"])
-        items = [item for item in session.items if recorder.ids[item] in wanted]
-        tests = [recorder.described[item] for item in items]
+        items = [item for item in session.items if recorder.catalog.ids[id(item)] in wanted]
+        tests = [recorder.catalog.described[id(item)] for item in items]
         recorder.journal.write("collected", tests=tests)
         for item, following in zip(items, [*items[1:], None], strict=False):
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from .catalog import Wrapper
 from .plan import prefixes
-from .recorder import Recorder, Wrapper
+from .recorder import Recorder
 
 # What plugins are told in a scratch run, which should be short and repeatable. Each is known by
 # its option, since its name depends on how it was loaded. Older xdist keeps `--dist` under `-n0`.
@@ -58,7 +59,7 @@ class Launch:
 
             plugins.register(ForkServer(recorder), "cadence-forks")
         if error := (yield).excinfo:
-            recorder.note_uncollected("", error[1])
+            recorder.catalog.note_uncollected("", error[1])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: pytest.Config) -> None:

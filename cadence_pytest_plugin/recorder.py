@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import groupby
 from typing import Any
 
 import pytest
 
 from . import RECORD_VARIABLE, facts
 from . import plan as plans
+from .catalog import Catalog, Wrapper
 from .journal import Journal
 from .places import Places
 from .spawning import Spawning
 from .tracer import Tracer
-
-Wrapper = Generator[None, Any, None]
 
 
 class Recorder:
@@ -28,13 +26,8 @@ class Recorder:
         self.places = Places(self.plan)
         self.tracer = Tracer(self.places, self.journal)
         self.spawning = Spawning(plan_path, self.plan["redirect"], self.journal)
-        self.ids: dict[pytest.Item, str] = {}
-        self.described: dict[pytest.Item, dict[str, Any]] = {}
-        self._collected: list[tuple[pytest.Item, str]] = []
-        self._by_nodeid: dict[str, pytest.Item] = {}
+        self.catalog = Catalog(self.plan, self.places, self.journal)
         self._running: pytest.Item | None = None
-        self._followed: set[pytest.Item] = set()
-        self._wanted_fixtures: set[str] = set()
         self._live_fixtures: dict[object, tuple[str, str]] = {}
         self._windows = 0
         self._interrupted = False
@@ -46,6 +39,7 @@ class Recorder:
 
     def attach(self, config: pytest.Config) -> None:
         config.pluginmanager.register(self, "cadence-recorder")
+        config.pluginmanager.register(self.catalog, "cadence-catalog")
         config.add_cleanup(self.stop)
 
     def stop(self) -> None:
@@ -58,98 +52,10 @@ class Recorder:
         patch.setenv(RECORD_VARIABLE, self._plan_path)
         config.add_cleanup(patch.undo)
 
-    # Collection
-
-    def _identify(self, node: pytest.Item | pytest.Collector) -> str:
-        """The node id from the project's root, the same in a scratch copy and under xdist."""
-        path = self.places.name_of(str(node.path))
-        file, separator, rest = node.nodeid.partition("::")
-        if self.plan["scratch"]:
-            rest = rest.replace(self.plan["root"], self.plan["mirrors"][0])
-        return f"{file if path is None else path}{separator}{rest}"
+    # Lines
 
     def pytest_collectstart(self) -> None:
         self.tracer.follow_threads()
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_itemcollected(self, item: pytest.Item) -> None:
-        # Not in a dict yet: xdist and others change an item's node id, and so its hash.
-        self._collected.append((item, self._identify(item)))
-
-    @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
-        result = yield
-        report = None if result.excinfo else result.get_result()
-        error = getattr(getattr(report, "call", None), "excinfo", None)
-        if report is not None and not report.passed and error:
-            self.note_uncollected(self._identify(collector), error.value, report.skipped)
-
-    def note_uncollected(self, where: str, error: BaseException, skipped: bool = False) -> None:
-        failure = facts.describe(error, self.places)
-        self.journal.write("uncollected", id=where, skipped=skipped, failure=failure)
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(
-        self, config: pytest.Config, items: list[pytest.Item]
-    ) -> Wrapper:
-        yield
-        self.ids = dict(self._collected)
-        for item in items:
-            if item not in self.ids:
-                self.ids[item] = self._identify(item)
-        self._describe(set(items))
-        self.places.look_at_imports()  # Now, before a test can mock the file system.
-        if getattr(config, "workerinput", {}).get("workerid", "gw0") == "gw0":
-            self.journal.write("collected", tests=list(self.described.values()))
-        if self.plan["only"]:
-            also = set(self.plan["also"])
-            keep = {
-                item
-                for item in items
-                if item in self._followed or also.intersection(plans.prefixes(self.ids[item]))
-            }
-            config.hook.pytest_deselected(items=[item for item in items if item not in keep])
-            items[:] = [item for item in items if item in keep]
-
-    def _describe(self, selected: set[pytest.Item]) -> None:
-        selectors, edited = set(self.plan["selectors"]), set(self.plan["edited"])
-        # A function may have thousands of rows, so what they share is worked out once.
-        for (file, names), group in groupby(self.ids.items(), lambda row: _function(row[1])):
-            rows = list(group)
-            first = rows[0][0]
-            written = facts.written_claims(first, names)
-            scenario = facts.scenario_of(first, self.places)
-            names_all = not selectors.isdisjoint(plans.prefixes(f"{file}::{names}"))
-            names_all = names_all or bool(scenario and scenario[0] in selectors)
-            for item, nodeid in rows:
-                claims, named = (
-                    facts.marked_claims(item) + written,
-                    names_all or nodeid in selectors,
-                )
-                if claims or named or self.plan["suite"]:
-                    test = {"id": nodeid, "selected": item in selected, "claims": claims}
-                    test |= {"scenario": scenario} if scenario else {}
-                    self._add(item, test, named, edited)
-
-    def _add(self, item: pytest.Item, test: dict[str, Any], named: bool, edited: set[str]) -> None:
-        test |= facts.definition_of(item, self.places)
-        touched = not edited.isdisjoint([test["id"].partition("::")[0], test.get("path")])
-        if touched and hasattr(item, "callspec"):
-            test["row"] = facts.digest_of_row(item.callspec.params, self.plan["root"])
-        if named or any(self._may_count(name, touched, item) for name, _ in test["claims"]):
-            self._followed.add(item)
-            self._wanted_fixtures.update(getattr(item, "fixturenames", ()))
-        self._by_nodeid[item.nodeid] = item
-        self.described[item] = test
-
-    def _may_count(self, claim: str, touched: bool, item: pytest.Item) -> bool:
-        draft, _, _ = claim.rpartition("/")
-        if not self.plan["draft"] or not draft:
-            # Rows may come from a data file, so they can be new in a module that is not.
-            return bool(self.plan["draft"]) and (touched or hasattr(item, "callspec"))
-        return self.plan["draft"] in (draft, "*")
-
-    # Lines
 
     @contextmanager
     def _window(self, owner: str) -> Iterator[None]:
@@ -163,8 +69,8 @@ class Recorder:
             self.spawning.work_for(outer)
 
     def stop_tracing(self) -> None:
-        self._followed.clear()
-        self._wanted_fixtures.clear()
+        self.catalog.followed.clear()
+        self.catalog.fixtures.clear()
         self.tracer.close()
 
     def _new_owner(self) -> str:
@@ -172,12 +78,13 @@ class Recorder:
         return f"{os.getpid()}.{self._windows}"
 
     def _stage(self, item: pytest.Item, stage: str) -> Wrapper:
-        if item in self._followed:
+        if id(item) in self.catalog.followed:
             owner = self._new_owner()
             names = getattr(item, "fixturenames", ())
             live = self._live_fixtures.values() if stage == "call" else ()
             shared = [fixture for name, fixture in live if name in names]
-            self.journal.write("stage", id=self.ids[item], stage=stage, owner=owner, uses=shared)
+            nodeid = self.catalog.ids[id(item)]
+            self.journal.write("stage", id=nodeid, stage=stage, owner=owner, uses=shared)
             with self._window(owner):
                 result = yield
         else:
@@ -198,7 +105,7 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
-        wanted = fixturedef.argname in self._wanted_fixtures
+        wanted = fixturedef.argname in self.catalog.fixtures
         if wanted and fixturedef.scope != "function":
             owner = self._new_owner()
             self._live_fixtures[fixturedef] = (fixturedef.argname, owner)
@@ -218,9 +125,8 @@ class Recorder:
             self._note_raised(item, result.excinfo[1])
 
     def _note_raised(self, item: pytest.Item, error: BaseException) -> None:
-        if item in self.described:
-            failure = facts.describe(error, self.places)
-            self.journal.write("raised", id=self.ids[item], failure=failure)
+        if test := self.catalog.described.get(id(item)):
+            self.journal.write("raised", id=test["id"], failure=facts.describe(error, self.places))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Item) -> Wrapper:
@@ -234,14 +140,14 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self._running = self._by_nodeid[item.nodeid] = item
+        self._running = self.catalog.by_nodeid[item.nodeid] = item
         yield
         self._running = None
 
     def _reported(self, nodeid: str) -> str | None:
         """Tests outside pytest's rootdir may share a node id, and hooks may reword a report's."""
-        item = self._by_nodeid.get(nodeid, self._running)
-        return self.ids[item] if item in self.described else None
+        item = self.catalog.by_nodeid.get(nodeid, self._running)
+        return self.catalog.described.get(id(item), {}).get("id")
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if ours := self._reported(nodeid):
@@ -278,9 +184,3 @@ class Recorder:
     def _note_imports(self) -> None:
         self.places.look_at_imports()
         self.journal.write("foreign", files=self.places.foreign)
-
-
-def _function(nodeid: str) -> tuple[str, str]:
-    """The file and the names in a node id, without the row."""
-    file, _, rest = nodeid.partition("::")
-    return file, rest.partition("[")[0]

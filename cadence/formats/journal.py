@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from cadence.errors import CadenceError
 from cadence.model.record import (
     Claim,
     Failure,
@@ -57,8 +58,14 @@ def read_journal(folder: Path) -> Record:
 def _events(folder: Path) -> Iterator[Event]:
     for path in sorted(folder.glob(f"*.v{VERSION}.jsonl")):
         with path.open("rb") as lines:
-            # A line without its end was cut short when its process was killed.
-            yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
+            try:
+                # A line without its end was cut short when its process was killed.
+                yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
+            except ValueError as error:
+                raise CadenceError(
+                    "The record of this run is damaged.",
+                    f"Check that the disk is not full and no test writes in {folder}, and run again.",
+                ) from error
 
 
 def _frames(rows: Iterable[list[Any]]) -> tuple[Frame, ...]:

@@ -1,0 +1,116 @@
+"""The tests that were collected: their ids, what they claim, and which of them to follow."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from . import facts
+from .plan import prefixes
+
+if TYPE_CHECKING:
+    from .journal import Journal
+    from .places import Places
+    from .plan import Plan
+
+Wrapper = Generator[None, Any, None]
+
+
+class Catalog:
+    """Items go by `id()`: xdist and others reword a node id, which changes the item's hash."""
+
+    def __init__(self, plan: Plan, places: Places, journal: Journal) -> None:
+        self._plan, self._places, self._journal = plan, places, journal
+        self._selectors, self._edited = set(plan["selectors"]), set(plan["edited"])
+        self._items: list[pytest.Item] = []
+        self.ids: dict[int, str] = {}
+        self.described: dict[int, dict[str, Any]] = {}
+        """The tests whose outcomes matter."""
+        self.followed: set[int] = set()
+        """Those whose lines matter too."""
+        self.fixtures: set[str] = set()
+        """What the followed ones use."""
+        self.by_nodeid: dict[str, pytest.Item] = {}
+
+    def _identify(self, node: pytest.Item | pytest.Collector) -> str:
+        """The node id from the project's root, the same in a scratch copy and under xdist."""
+        path = self._places.name_of(str(node.path))
+        file, separator, rest = node.nodeid.partition("::")
+        if self._plan["scratch"]:
+            rest = rest.replace(self._plan["root"], self._plan["mirrors"][0])
+        return f"{file if path is None else path}{separator}{rest}"
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        if id(item) not in self.ids:
+            self._items.append(item)
+            self.ids[id(item)] = self._identify(item)
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
+        result = yield
+        report = None if result.excinfo else result.get_result()
+        error = getattr(getattr(report, "call", None), "excinfo", None)
+        if report is not None and not report.passed and error:
+            self.note_uncollected(self._identify(collector), error.value, report.skipped)
+
+    def note_uncollected(self, where: str, error: BaseException, skipped: bool = False) -> None:
+        failure = facts.describe(error, self._places)
+        self._journal.write("uncollected", id=where, skipped=skipped, failure=failure)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Wrapper:
+        yield
+        for item in items:
+            self.pytest_itemcollected(item)  # A hook may have added it.
+        selected = set(map(id, items))
+        for (file, names), rows in groupby(self._items, self._function_of):
+            self._describe(file, names, list(rows), selected)
+        self._places.look_at_imports()  # Now, before a test can mock the file system.
+        if getattr(config, "workerinput", {}).get("workerid", "gw0") == "gw0":
+            self._journal.write("collected", tests=list(self.described.values()))
+        if self._plan["only"]:
+            also = set(self._plan["also"])
+            kept = self.followed | {k for k in selected if also.intersection(prefixes(self.ids[k]))}
+            config.hook.pytest_deselected(items=[item for item in items if id(item) not in kept])
+            items[:] = [item for item in items if id(item) in kept]
+
+    def _function_of(self, item: pytest.Item) -> tuple[str, str]:
+        file, _, rest = self.ids[id(item)].partition("::")
+        return file, rest.partition("[")[0]
+
+    def _describe(self, file: str, names: str, rows: list[pytest.Item], selected: set[int]) -> None:
+        """A function may have thousands of rows, so what they share is worked out once."""
+        written = facts.written_claims(rows[0], names)
+        scenario = facts.scenario_of(rows[0], self._places)
+        selectors = [*prefixes(f"{file}::{names}"), *(scenario or ())[:1]]
+        all_named = not self._selectors.isdisjoint(selectors)
+        for item in rows:
+            nodeid, claims = self.ids[id(item)], facts.marked_claims(item) + written
+            named = all_named or nodeid in self._selectors
+            if claims or named or self._plan["suite"]:
+                test = {"id": nodeid, "selected": id(item) in selected, "claims": claims}
+                self._add(item, test | {"scenario": scenario} if scenario else test, named)
+
+    def _add(self, item: pytest.Item, test: dict[str, Any], named: bool) -> None:
+        test |= facts.definition_of(item, self._places)
+        touched = not self._edited.isdisjoint([test["id"].partition("::")[0], test.get("path")])
+        if touched and hasattr(item, "callspec"):
+            test["row"] = facts.digest_of_row(item.callspec.params, self._plan["root"])
+        if named or any(self._may_count(name, touched, item) for name, _ in test["claims"]):
+            self.followed.add(id(item))
+            self.fixtures.update(getattr(item, "fixturenames", ()))
+        self.by_nodeid[item.nodeid] = item
+        self.described[id(item)] = test
+
+    def _may_count(self, claim: str, touched: bool, item: pytest.Item) -> bool:
+        draft, _, _ = claim.rpartition("/")
+        if not self._plan["draft"] or not draft:
+            # Rows may come from a data file, so they can be new in a module that is not.
+            return bool(self._plan["draft"]) and (touched or hasattr(item, "callspec"))
+        return self._plan["draft"] in (draft, "*")
