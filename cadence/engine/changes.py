@@ -6,11 +6,11 @@ from pathlib import Path
 from cadence.engine.coverage import Verified
 from cadence.engine.proving import judge_cases, project_lab
 from cadence.evidence.change import Change
-from cadence.evidence.examiner import Examiner
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
+from cadence.evidence.reach import Reach
 from cadence.evidence.rows import changed_tests, old_tests_of_change
 from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
@@ -19,7 +19,7 @@ from cadence.workspace import base
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import likely_project
 
-_REFACTOR = "If this is a refactor, add `--keep`."
+_ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
 
 
 def verify_changes(
@@ -28,22 +28,14 @@ def verify_changes(
     project = likely_project(start)
     root = project.root
     change = Change(project, base.named(root, base_ref) if base_ref else base.before_approval(root))
-    if not (change.product or change.tests or _touches_doctests(change) or _reorders(change)):
+    if not (
+        change.product or change.tests or _touches_doctests(change) or change.reorders_product()
+    ):
         note = f"No product code or test has changed since {change.base[:8]}."
         return Verified(Report(None, change.base, (), full=True, warnings=(note,)), ok=True)
     with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
         report = _judged(lab, keep, project.config.floor)
     return Verified(report, not report.errors and not (report.suite and report.suite.problems))
-
-
-def _reorders(change: Change) -> bool:
-    """Moving a definition needs no new test, and may still break an import."""
-    return any(
-        [each.meaning for each in change.before(path).statements]
-        != [each.meaning for each in change.now(path).statements]
-        for path, file in change.files.items()
-        if file.is_python and file.role == "product"
-    )
 
 
 def _touches_doctests(change: Change) -> bool:
@@ -56,15 +48,14 @@ def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
     lab.runner.announce("Running the suite")
     # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
     run = lab.runner.pytest({**lab.plan, "suite": True, "selectors": [""] if keep else []})
-    record, examiner = run.record, Examiner(change, run.record)
-    old = OldTests(lab, run)
+    record, old = run.record, OldTests(lab, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
     linked = {function_of(test.nodeid) for case in cases for test in case.links.tests}
     suite = SuiteCheck(lab, record, old, Allowances(linked, without_draft=True)).run()
-    cases += old_tests_of_change(examiner, record, cases) if keep else []
+    cases += old_tests_of_change(Reach(change, record), record, cases) if keep else []
     proofs = judge_cases(cases, suite.forgiving(record), Scope(), lab)
     report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
-    report = replace(report, changed=examiner.changed_lines(), files=change.digests())
+    report = replace(report, changed=change.reachable_lines(), files=change.digests())
     problem = _unproven(report, keep, floor) if change.product and not record.ended_early else None
     return replace(report, errors=(problem,) if problem else ())
 
@@ -78,12 +69,9 @@ def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
     if any(each.reaches(floor) for each in report.criteria):
         return None
     if not report.criteria:
-        step = f"Add a test that fails without the change. {_REFACTOR}"
-        return Problem("Product code changed, and no test was added or changed.", step)
+        return Problem("Product code changed, and no test was added or changed.", _ADD_A_TEST)
     are_guards = all(each.is_guard for each in report.criteria)
-    step = "Mend a test as its row says."
-    if are_guards:
-        step = f"Add a test that fails without the change. {_REFACTOR}"
+    step = _ADD_A_TEST if are_guards else "Mend a test as its row says."
     return Problem("Product code changed, and no test proves it.", step)
 
 

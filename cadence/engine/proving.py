@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from cadence.engine.plugins import plugins
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
-from cadence.evidence.examiner import Examiner
 from cadence.evidence.judge import Case, Judge
 from cadence.evidence.lab import Lab, open_lab
 from cadence.evidence.links import Linker
@@ -58,9 +57,16 @@ def judge_cases(
     return [judge.conclude(case, judge.examine(case)) for case in cases]
 
 
-def judge_draft(project: Project, draft: Draft, record: Record, scope: Scope, lab: Lab) -> Report:
+def judge_draft(
+    project: Project,
+    draft: Draft,
+    record: Record,
+    scope: Scope,
+    lab: Lab,
+    linker: Linker | None = None,
+) -> Report:
     change, proofs = lab.change, {}
-    linker = Linker(project, draft, change, record)
+    linker = linker or Linker(project, draft, change, record)
     for each in draft.criteria:
         if each.run or each.kind == "manual" or not linker.links[each.id].tests:
             facts = {"config": project.config, "draft": draft, "workbench": lab}
@@ -74,7 +80,7 @@ def judge_draft(project: Project, draft: Draft, record: Record, scope: Scope, la
         tuple(proofs[each.id] for each in draft.criteria),
         full=lab.full,
         errors=linker.errors,
-        changed=Examiner(change, record).changed_lines(),
+        changed=change.reachable_lines(),
         files=change.digests(),
     )
 

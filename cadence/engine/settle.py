@@ -133,11 +133,11 @@ def _prove(
     with project_lab(project, change, plan_for(change, draft), progress, full=True) as lab:
         lab.runner.announce("Running the suite")
         run = lab.runner.pytest({**lab.plan, "suite": True})
-        links = Linker(project, draft, change, run.record).links.values()
-        linked = {function_of(test.nodeid) for each in links for test in each.tests}
+        linker = Linker(project, draft, change, run.record)
+        linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
         allowed = Allowances(linked, replaced, contract.uncommitted_tests)
         suite = SuiteCheck(lab, run.record, OldTests(lab, run), allowed).run()
-        report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab)
+        report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab, linker)
         return with_junit(replace(report, suite=suite), lab, project.config, draft, replaced)
 
 

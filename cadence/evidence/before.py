@@ -6,20 +6,19 @@ from typing import Literal
 
 from cadence.evidence.change import Change
 from cadence.evidence.examiner import Examiner
-from cadence.evidence.renames import Renames, lacks_a_name
+from cadence.evidence.failures import (
+    is_import_failure,
+    lacks_a_name,
+    missing_attribute,
+    shows_no_behaviour,
+)
+from cadence.evidence.renames import Renames
 from cadence.model.draft import Kind
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Record, Test, file_of
 
 Catch = Literal["assertion", "presence", "crash", "exception"]
 """How a test caught the base after running the code in question. An `exception` is its own."""
-
-_IMPORT_ERRORS = frozenset({"ImportError", "AbsentAtBase"})
-_SAYS_NOTHING = _IMPORT_ERRORS | {"NameError", "NotImplementedError", "MemoryError"}
-_SIGNATURE = re.compile(
-    r"unexpected keyword|positional argument|keyword-only|takes no |multiple values for"
-    r"|required argument|abstract (class|method)"
-)
 
 
 def base_files(change: Change, tests: Iterable[Test]) -> dict[str, bytes | None]:
@@ -44,18 +43,12 @@ def _graft(test: Test, change: Change) -> str:
     return f"getattr({name}, '__func__', {name}).__doc__ = {test.docstring!a}"
 
 
-def is_import_failure(failure: Failure | None) -> bool:
-    if failure is None:
-        return False
-    is_absent = "AttributeError" in failure.kinds and "module " in failure.message
-    return is_absent or not _IMPORT_ERRORS.isdisjoint(failure.kinds)
-
-
 class Before:
     def __init__(self, examiner: Examiner, control: Record, base: Record) -> None:
         self._examiner, self._change = examiner, examiner.change
         self._control, self._base = control, base
         self._renames = Renames(examiner.change)
+        self._catches: dict[str, Catch | None] = {}
 
     def check(self, test: Test, kind: Kind) -> Check:
         if doubt := self.doubt(test):
@@ -118,11 +111,16 @@ class Before:
         if old.outcome in ("skipped", "deselected") or old.failure is None:
             return "import", f"is {old.outcome}"
         if is_import_failure(old.failure):
-            return "import", f"lacks a name ({old.failure.message.splitlines()[0]})"
+            return "import", f"lacks a name ({old.failure.headline or old.failure})"
         is_assertion = self._examiner.assertions.behind(old.failure)
         return "assertion" if is_assertion else "exception", f"fails ({old.failure})"
 
     def catch(self, test: Test) -> Catch | None:
+        if test.nodeid not in self._catches:
+            self._catches[test.nodeid] = self._catch(test)
+        return self._catches[test.nodeid]
+
+    def _catch(self, test: Test) -> Catch | None:
         old = self._base.tests.get(test.nodeid)
         if self.doubt(test) or old is None or old.outcome not in ("failed", "crashed"):
             return None
@@ -151,14 +149,12 @@ class Before:
         return not reach.direct(test) and bool(reads or reach.reads_changed_data(test))
 
     def _is_missing_name(self, failure: Failure) -> bool:
-        if is_import_failure(failure) or not _SAYS_NOTHING.isdisjoint(failure.kinds):
+        if shows_no_behaviour(failure):
             # A slip in the base's own code is a real crash.
             is_slip = "NameError" in failure.kinds and bool(failure.frames)
             return not (is_slip and self._change.is_product(failure.frames[-1].path))
-        if "TypeError" in failure.kinds and _SIGNATURE.search(failure.message):
-            return True
-        name = re.search(r"has no attribute '(\w+)'", failure.message)
-        return name is not None and self._is_new_name(name[1])
+        name = missing_attribute(failure)
+        return name is not None and self._is_new_name(name)
 
     def _is_new_name(self, name: str) -> bool:
         word = re.compile(rf"\b{name}\b".encode())

@@ -4,61 +4,58 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from cadence.evidence.lab import Files, Lab
 from cadence.evidence.plans import narrowed
 from cadence.model.record import Record, file_of, function_of
 from cadence.workspace.runner import Forks, Run
 
-if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Plan
-
 _MOST_HANGS = 3
 _FORK_SECONDS = 60
 """Some libraries hang after a fork. Tests that are merely slower get a new process too."""
+
+
+class _Way(NamedTuple):
+    control: Run
+    forks: Forks | None = None
+    with_neighbours: bool = False
 
 
 class Bench:
     """A failure in the copy means something only if the test passes there unchanged: `control`."""
 
     def __init__(self, lab: Lab, tests: Sequence[str], forks: Forks | None, startup: float) -> None:
-        self._lab, self._tests, self._forks, self._startup = lab, tests, forks, startup
-        self._with_neighbours = False
-        self._control = self._run_control()
+        self._lab, self._tests, self._startup = lab, tests, startup
+        tried = []
+        for way in self._ways(forks):
+            tried.append(way)
+            if self._passes(way) == len(tests):
+                break
+        self._control, self._forks, self._with_neighbours = max(tried, key=self._passes)
         self.control = self._control.record
 
     @property
     def can_fork(self) -> bool:
         return self._forks is not None
 
-    def _plan(self, tests: Sequence[str], followed: bool = True) -> "Plan":
-        others = [file_of(each) for each in tests] if self._with_neighbours else []
-        if followed:
-            return narrowed(self._lab.plan, tests, others)
-        return narrowed(self._lab.plan, (), others or tests)
+    def _neighbours(self, tests: Sequence[str]) -> list[str]:
+        return [file_of(each) for each in tests] if self._with_neighbours else []
 
-    def _passes(self, run: Run) -> int:
-        found = (run.record.tests.get(nodeid) for nodeid in self._tests)
+    def _passes(self, way: _Way) -> int:
+        found = (way.control.record.tests.get(nodeid) for nodeid in self._tests)
         return sum(test is not None and test.outcome == "passed" for test in found)
 
-    def _run_control(self) -> Run:
+    def _ways(self, forks: Forks | None) -> Iterator[_Way]:
         """In a fork if that works, else in a new process, else after the tests of their files."""
-        forks, self._forks, best = self._forks, None, None
+        lab, tests = self._lab, self._tests
         if forks:
-            best = forks.run(self._tests, "", 0, _FORK_SECONDS + len(self._tests))
-            reads = (*best.record.reads, *forks.collection().reads)
-            best = replace(best, record=replace(best.record, reads=reads))
-        mode = (forks, False)
-        for self._with_neighbours in (False, True):
-            if best and self._passes(best) == len(self._tests):
-                break
-            run = self._lab.pytest(self._plan(self._tests), {}, None)
-            if not best or self._passes(run) > self._passes(best):
-                best, mode = run, (None, self._with_neighbours)
-        self._forks, self._with_neighbours = mode
-        assert best
-        return best
+            run = forks.run(tests, "", 0, _FORK_SECONDS + len(tests))
+            reads = (*run.record.reads, *forks.collection().reads)
+            yield _Way(replace(run, record=replace(run.record, reads=reads)), forks)
+        yield _Way(lab.pytest(narrowed(lab.plan, tests), {}, None))
+        whole_files = narrowed(lab.plan, tests, map(file_of, tests))
+        yield _Way(lab.pytest(whole_files, {}, None), with_neighbours=True)
 
     def _cpu_limit(self, cold: bool) -> float:
         return 0.5 + 3 * self.control.cpu_seconds + cold * (2 + 3 * self._startup)
@@ -71,7 +68,8 @@ class Bench:
         records: list[Record] = []
         waiting = list(self._tests)
         while waiting and len(records) <= _MOST_HANGS:
-            plan: Plan = {**self._plan(waiting), "lenient": True}
+            plan = narrowed(self._lab.plan, waiting, self._neighbours(waiting))
+            plan["lenient"] = True
             # The base may be far slower, if the work was to speed it up.
             plan["cpu_seconds"] = 3 * self._cpu_limit(cold=True)
             record = self._lab.pytest(plan, files, 3 * self._time_limit(cold=True)).record
@@ -86,7 +84,8 @@ class Bench:
             with self._lab.holding({path: code}):
                 return self._forks.run(tests, path, self._cpu_limit(False), self._time_limit(False))
         rows = [function_of(each) for each in tests]  # A mutant may change a row's id.
-        plan: Plan = {**self._plan(rows, followed=False), "cpu_seconds": self._cpu_limit(True)}
+        plan = narrowed(self._lab.plan, (), self._neighbours(rows) or rows)
+        plan["cpu_seconds"] = self._cpu_limit(True)
         return self._lab.pytest(plan, {path: code}, self._time_limit(True))
 
 

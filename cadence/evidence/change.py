@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from cadence.evidence.edits import Edits, edits_between
+from cadence.evidence.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.layout import Layout, Role
-from cadence.evidence.source import Source
+from cadence.evidence.source import Source, Statement
 from cadence.formats import pytest_config
+from cadence.model.proof import Excerpt
 from cadence.workspace import git
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.project import Project
@@ -92,6 +93,25 @@ class Change:
             for file in self.files.values()
             if not file.is_python and file.role != "test" and self._changes_product(file)
         ]
+
+    def reorders_product(self) -> bool:
+        """Moving a definition needs no new test, and may still break an import."""
+        return any(
+            [each.meaning for each in self.before(path).statements]
+            != [each.meaning for each in self.now(path).statements]
+            for path, file in self.files.items()
+            if file.is_python and file.role == "product"
+        )
+
+    def excerpt(self, statement: Statement) -> Excerpt:
+        text = self.now(statement.path).segment(statement.first, statement.last)
+        return Excerpt(statement.path, statement.first, text)
+
+    def reachable_lines(self) -> tuple[Excerpt, ...]:
+        """Every changed product line that a test could run."""
+        edits = (self.edits(file.path) for file in self.product if file.is_python)
+        found = (each for edit in edits for each in edit.changed if can_be_reached(each))
+        return tuple(map(self.excerpt, sorted(found, key=lambda each: (each.path, each.first))))
 
     def base_product(self) -> dict[str, bytes | None]:
         """What to put back for today's tests to run on the base's product code."""

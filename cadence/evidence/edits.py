@@ -93,6 +93,19 @@ def patches_on_import(statement: Statement) -> bool:
     )
 
 
+def can_be_reached(statement: Statement) -> bool:
+    """Whether a test could run it, or depend on the value that it makes."""
+    node = statement.node
+    is_declaration = isinstance(node, ast.AnnAssign) and node.value is None
+    is_stub = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    if is_declaration or is_stub or isinstance(node, Definition | ast.Global | ast.Nonlocal):
+        return False
+    if statement.function:
+        return True
+    names = {name for name in bound_names(statement) if not name.startswith("__")}
+    return bool(names) and not imports(statement)
+
+
 def _is_harmless(statement: Statement, old: Source, edits: Edits) -> bool:
     if statement.scope:
         outer = [each for each in statement.ancestors() if isinstance(each.node, Definition)]

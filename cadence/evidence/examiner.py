@@ -1,16 +1,14 @@
 """`asserted` and `exercised`: what one test that passed did while it ran."""
 
-import ast
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
 from cadence.evidence.assertions import Assertions
 from cadence.evidence.change import Change
-from cadence.evidence.edits import imports
 from cadence.evidence.inventory import body_digest
 from cadence.evidence.reach import Reach
-from cadence.evidence.source import Definition, Statement, bound_names
+from cadence.evidence.source import Statement
 from cadence.model.draft import Kind
 from cadence.model.proof import JOINT_CHECKS, YES, Check, Excerpt, TestProof
 from cadence.model.record import Lines, Record, Test, file_of
@@ -27,7 +25,7 @@ class Examiner:
 
     def examine(self, test: Test, kind: Kind) -> TestProof:
         written = self._written(test)
-        source = self._excerpt(written, whole=True) if written else None
+        source = self._whole(written) if written else None
         if test.outcome != "passed":
             checks = dict.fromkeys(JOINT_CHECKS, _NOT_PASSED)
             return TestProof(test.nodeid, test.outcome, checks, source, digest=body_digest(written))
@@ -51,10 +49,9 @@ class Examiner:
         is_function = test.kind == "function"
         return self.change.now(test.path).definitions.get(test.name) if is_function else None
 
-    def _excerpt(self, statement: Statement, whole: bool = False) -> Excerpt:
-        last = getattr(statement.node, "end_lineno", statement.last) if whole else statement.last
-        text = self.change.now(statement.path).segment(statement.first, last)
-        return Excerpt(statement.path, statement.first, text)
+    def _whole(self, written: Statement) -> Excerpt:
+        rows = self.change.now(written.path).whole(written)
+        return Excerpt(written.path, written.first, "\n".join(rows))
 
     def _asserted(self, test: Test) -> tuple[Check, tuple[Excerpt, ...]]:
         if test.kind == "doctest":
@@ -64,7 +61,7 @@ class Examiner:
             return (YES if found else Check("no", "no example expects any output", step)), found
         sites, why = self.assertions.ran(test)
         if sites:
-            return YES, tuple(dict.fromkeys(self._excerpt(each.statement) for each in sites))
+            return YES, tuple(dict.fromkeys(self.change.excerpt(each.statement) for each in sites))
         if doubt := self._doubt(test):
             return Check("unknown", doubt, "Link a plain test function as well."), ()
         return Check("no", why, "Assert on the result that the criterion promises."), ()
@@ -113,23 +110,6 @@ class Examiner:
                 why = f"{file.path} is compiled, so its lines cannot be followed"
                 return Check("unknown", why, "Prove it with a `- run:` command that builds it.")
         return Check("unknown", test.blind) if test.blind else None
-
-    def changed_lines(self) -> tuple[Excerpt, ...]:
-        edits = (self.change.edits(file.path) for file in self.change.product if file.is_python)
-        found = (each for edit in edits for each in edit.changed if _can_be_reached(each))
-        return tuple(map(self._excerpt, sorted(found, key=lambda each: (each.path, each.first))))
-
-
-def _can_be_reached(statement: Statement) -> bool:
-    node = statement.node
-    is_declaration = isinstance(node, ast.AnnAssign) and node.value is None
-    is_stub = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if is_declaration or is_stub or isinstance(node, Definition | ast.Global | ast.Nonlocal):
-        return False
-    if statement.function:
-        return True
-    names = {name for name in bound_names(statement) if not name.startswith("__")}
-    return bool(names) and not imports(statement)
 
 
 def _lines(statements: Iterable[Statement]) -> Lines:

@@ -14,13 +14,14 @@ _PLAIN = ast.Constant | ast.Tuple | ast.List | ast.Set | ast.Dict
 def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
     found = {}
     for test in tests:
+        nodes = _written(test, examiner)
+        inputs = _inputs(nodes)
         for statement in examiner.reach.direct(test):
             if what := _shortcut(statement):
                 where = f"{statement.path}:{statement.first}"
                 found[statement.path, statement.first] = f"{where} {what}"
             for value in _compared(statement):
-                nodes = _written(test, examiner)
-                is_theirs = value in _inputs(nodes) and _is_new(value, statement, examiner)
+                is_theirs = value in inputs and _is_new(value, statement, examiner)
                 if is_theirs and _is_suspect(value, statement, nodes):
                     found[statement.path, statement.first] = (
                         f"{statement.path}:{statement.first} compares with {value!r}, which "

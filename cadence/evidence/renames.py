@@ -8,20 +8,14 @@ from functools import cache, cached_property
 from cadence.evidence.change import Change
 from cadence.evidence.edits import imports
 from cadence.evidence.source import Definition, Function, Source, Statement, is_text, last_name
-from cadence.model.record import Failure, Test
+from cadence.model.record import Test
 
 _NAMING = ("id", "attr", "arg", "name")
 _DOTTED = re.compile(r"\w+(\.\w+)+")
-_UNKNOWN_NAME = re.compile(r"unexpected keyword|has no attribute|not have the attribute")
 
 Part = tuple[str, ...]
 """A function, or a statement outside any, with the renamed names blanked out."""
 Side = Callable[[str], Source]
-
-
-def lacks_a_name(failure: Failure | None) -> bool:
-    kinds, message = (failure.kinds, failure.message) if failure else ((), "")
-    return "ImportError" in kinds or "AbsentAtBase" in kinds or bool(_UNKNOWN_NAME.search(message))
 
 
 class Renames:

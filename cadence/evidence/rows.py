@@ -3,11 +3,11 @@
 from collections import defaultdict
 
 from cadence.evidence.change import Change
-from cadence.evidence.examiner import Examiner
 from cadence.evidence.inventory import has_new_body, is_edited
 from cadence.evidence.judge import Case
 from cadence.evidence.links import Links
 from cadence.evidence.old_tests import OldTests
+from cadence.evidence.reach import Reach
 from cadence.model.draft import Criterion, Kind
 from cadence.model.record import Record, Test, function_of
 
@@ -62,13 +62,13 @@ def _case(name: str, tests: list[Test], kind: Kind) -> Case:
     return Case(Criterion(name, name.partition("::")[2], kind=kind), Links(ordered))
 
 
-def old_tests_of_change(examiner: Examiner, now: Record, cases: list[Case]) -> list[Case]:
+def old_tests_of_change(reach: Reach, now: Record, cases: list[Case]) -> list[Case]:
     """A refactor is proven by the tests that were there: one case for those that run it."""
     taken = {test.nodeid for case in cases for test in case.links.tests}
     paths: dict[object, Test] = {}
     for nodeid, test in sorted(now.tests.items()):
         if test.outcome == "passed" and nodeid not in taken:
-            reached = frozenset(examiner.reach.direct(test) or examiner.reach.indirect(test))
+            reached = frozenset(reach.direct(test) or reach.indirect(test))
             if reached:
                 paths.setdefault((reached, function_of(nodeid)), test)
     tests = list(paths.values())[:_MOST_OLD_TESTS]

@@ -116,6 +116,12 @@ class Source:
     def segment(self, first: int, last: int) -> str:
         return "\n".join(self.rows[first - 1 : last])
 
+    def whole(self, definition: Statement | None) -> list[str]:
+        """The rows of a definition, with its decorators and its body."""
+        if definition is None:
+            return []
+        return self.rows[definition.first - 1 : getattr(definition.node, "end_lineno", None)]
+
     @cached_property
     def statements(self) -> list[Statement]:
         found: list[Statement] = []

@@ -4,9 +4,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
+from cadence.evidence.failures import lacks_a_name
 from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
-from cadence.evidence.renames import lacks_a_name
 from cadence.evidence.source import is_docstring
 from cadence.model.record import Record, Test, file_of, function_of, names_of
 

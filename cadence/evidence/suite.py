@@ -4,11 +4,12 @@ import difflib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from cadence.evidence.failures import lacks_a_name
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.reach import Reach
-from cadence.evidence.renames import Renames, lacks_a_name
+from cadence.evidence.renames import Renames
 from cadence.evidence.successors import Successors
 from cadence.model.proof import Problem, Suite
 from cadence.model.record import Record, Test, file_of, function_of
@@ -158,17 +159,12 @@ class SuiteCheck:
         self._problems.append(Problem(message, step))
 
     def _difference(self, old: Test, new: Test) -> str:
-        texts, digests = [], []
-        for source, test in (
-            (self._change.before(old.path), old),
-            (self._change.now(new.path), new),
-        ):
-            written = source.definitions.get(test.name)
-            last = getattr(written.node, "end_lineno", 0) if written else 0
-            texts.append(source.rows[written.first - 1 : last] if written else [])
-            digests.append(body_digest(written))
-        rows = list(difflib.unified_diff(texts[0], texts[1], lineterm="", n=1))[2:]
-        return "\n".join(rows) if digests[0] != digests[1] else ""
+        before, today = self._change.before(old.path), self._change.now(new.path)
+        was, now = before.definitions.get(old.name), today.definitions.get(new.name)
+        if body_digest(was) == body_digest(now):
+            return ""
+        rows = difflib.unified_diff(before.whole(was), today.whole(now), lineterm="", n=1)
+        return "\n".join(list(rows)[2:])
 
     def _check_loss(self, nodeid: str, heir: Test | None, would_fail: bool) -> None:
         error = self._now.why_uncollected(nodeid)

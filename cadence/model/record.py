@@ -41,9 +41,12 @@ class Failure:
     frames: tuple[Frame, ...] = ()
     """Those in the project, outermost first."""
 
+    @property
+    def headline(self) -> str:
+        return self.message.partition("\n")[0][:160]
+
     def __str__(self) -> str:
-        first_line = self.message.partition("\n")[0][:160]
-        return f"{self.kinds[0]}: {first_line}" if first_line else self.kinds[0]
+        return f"{self.kinds[0]}: {self.headline}" if self.headline else self.kinds[0]
 
 
 @dataclass(frozen=True, slots=True)

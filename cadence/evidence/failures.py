@@ -1,0 +1,37 @@
+"""Reads from a failure whether the test merely asked for something that is not there."""
+
+import re
+
+from cadence.model.record import Failure
+
+_IMPORT_ERRORS = frozenset({"ImportError", "AbsentAtBase"})
+_SAYS_NOTHING = frozenset({"NameError", "NotImplementedError", "MemoryError"})
+_UNKNOWN_NAME = re.compile(r"unexpected keyword|has no attribute|not have the attribute")
+_SIGNATURE = re.compile(
+    r"unexpected keyword|positional argument|keyword-only|takes no |multiple values for"
+    r"|required argument|abstract (class|method)"
+)
+
+
+def is_import_failure(failure: Failure) -> bool:
+    """A module, or one of its names, is missing."""
+    is_absent = "AttributeError" in failure.kinds and "module " in failure.message
+    return is_absent or not _IMPORT_ERRORS.isdisjoint(failure.kinds)
+
+
+def lacks_a_name(failure: Failure | None) -> bool:
+    """The same, or an attribute or a keyword is."""
+    if failure is None:
+        return False
+    return is_import_failure(failure) or bool(_UNKNOWN_NAME.search(failure.message))
+
+
+def shows_no_behaviour(failure: Failure) -> bool:
+    """The code was missing, a stub, or not called as it is declared."""
+    is_miscalled = "TypeError" in failure.kinds and bool(_SIGNATURE.search(failure.message))
+    return is_miscalled or is_import_failure(failure) or not _SAYS_NOTHING.isdisjoint(failure.kinds)
+
+
+def missing_attribute(failure: Failure) -> str | None:
+    found = re.search(r"has no attribute '(\w+)'", failure.message)
+    return found and found[1]
