@@ -60,19 +60,6 @@ def other(value: Any) -> Any:
     return value if changed is _SAME else reached(changed)
 
 
-def lookalike(value: Any) -> Any:
-    """A longer one, or a copy. Some tests can know only a result's length, or its identity."""
-    if type(value) in (list, str, bytes) and value:
-        return reached(value + value[-1:])
-    if type(value) in (dict, set):
-        return reached(value | ({"X": "X"} if type(value) is dict else {"X"}))
-    try:
-        twin = copy.copy(value)
-    except Exception:  # Its class refuses to be copied.
-        return value
-    return value if twin is value else reached(twin)
-
-
 def _answering_otherwise(function: Any) -> Any:
     def __call__(*args: Any, **options: Any) -> Any:
         return other(function(*args, **options))

@@ -13,6 +13,7 @@ from cadence.evidence.source import Definition, Source, Statement, is_text, last
 from cadence.model.proof import Survivor
 
 _PROBE = '__import__("cadence_pytest_plugin.mutant", fromlist=["_"])'
+_IMPOSTORS = '__import__("cadence_pytest_plugin.impostors", fromlist=["_"])'
 _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
     ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.IsNot: ast.Is,
     ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Lt: ast.LtE, ast.LtE: ast.Lt,
@@ -26,8 +27,8 @@ _LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 _UNTOUCHED = ("annotation", "returns", "pattern", "type_params", "bases")
 
 # In the order that they are tried.
-RESULT, RAISE, DECISION, VALUE, EFFECT, OPERATOR, CONSTANT, ARGUMENT, ASIDE = range(9)
-"""A test may catch an `ASIDE`, such as a lost log line or `assert`, and is not expected to."""
+RESULT, RAISE, DECISION, VALUE, EFFECT, OPERATOR, CONSTANT, ARGUMENT, ASIDE, SKIP = range(10)
+"""A test may catch the last two, such as a lost log line or an impostor, and is not expected to."""
 _HINTS = {
     RESULT: "Assert on the exact value that comes from here.",
     RAISE: "Assert that this input raises.",
@@ -51,6 +52,10 @@ class Mutant:
     """What stands in the node's place, for the user to read."""
     code: str
     """The same, with a probe that tells us if it ran. It ends in a bracket."""
+
+    @property
+    def is_optional(self) -> bool:
+        return self.rank >= ASIDE
 
     def applied_to(self, source: Source) -> bytes:
         """No line moves, so that functions and tracebacks keep their numbers."""
@@ -79,7 +84,13 @@ def mutants_of(statement: Statement) -> list[Mutant]:
     node = statement.node
     if isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and _is_logging(node)):
         return [Mutant(statement, node, ASIDE, "pass", f"{_PROBE}.reached()")]
-    made = [*_of_statement(node, bool(statement.function))]
+    if isinstance(node, ast.Return) and node.value and statement.scope[-1] == "__hash__":
+        return [Mutant(statement, *_impostor(node.value, ASIDE, "new_number()"))]
+    made = [
+        *_of_statement(node, bool(statement.function)),
+        *_impostors(statement),
+        *_skipped(statement),
+    ]
     made += [each for expression in _expressions(statement) for each in _of_expression(expression)]
     return [Mutant(statement, *each) for each in made]
 
@@ -119,6 +130,34 @@ def _another(node: ast.expr, rank: int) -> Iterator[Made]:
         yield node, rank, f"another_value_than({text})", f"({_PROBE}.other(({text})))"
 
 
+def _impostor(node: ast.expr, rank: int, call: str) -> Made:
+    return node, rank, call, f"({_IMPOSTORS}.{call})"
+
+
+def _impostors(statement: Statement) -> Iterator[Made]:
+    node, function = statement.node, statement.function
+    if not (isinstance(node, ast.Return) and node.value and function):
+        return
+    result = f"({ast.unparse(node.value)})"
+    yield _impostor(node.value, ASIDE, f"lookalike({result})")
+    if not isinstance(node.value, ast.Constant):
+        yield _impostor(node.value, ASIDE, f"stuck({result})")
+        names = (each.arg for each in function.walk() if isinstance(each, ast.arg))
+        if inputs := ", ".join(name for name in names if name not in ("self", "cls")):
+            yield _impostor(node.value, ASIDE, f"untouched({result}, {inputs})")
+
+
+def _skipped(statement: Statement) -> Iterator[Made]:
+    """What a `pass` is to a call whose result is dropped, for one whose result is kept."""
+    node = statement.node
+    value = node.value if isinstance(node, ast.Return | ast.Assign | ast.AnnAssign) else None
+    if value and statement.function:
+        nodes = list(ast.walk(value))
+        acts = any(isinstance(each, ast.Call | ast.Subscript | ast.Div) for each in nodes)
+        if acts and not any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes):
+            yield _impostor(value, SKIP, "skipped()")
+
+
 def _negated(test: ast.expr) -> Iterator[Made]:
     if not isinstance(test, ast.Constant) and "__name__" not in ast.unparse(test):
         yield _replaced(test, DECISION, ast.unparse(ast.UnaryOp(ast.Not(), test)))
@@ -126,12 +165,8 @@ def _negated(test: ast.expr) -> Iterator[Made]:
 
 def _of_statement(node: ast.AST, in_function: bool) -> Iterator[Made]:
     probe = f"{_PROBE}.reached()"
-    if isinstance(node, ast.Return) and ast.unparse(node) == "return None":
-        yield node, ASIDE, "return False", f"return {_PROBE}.reached(False)"
-    elif isinstance(node, ast.Return) and node.value:
+    if isinstance(node, ast.Return) and node.value:
         yield from _another(node.value, RESULT)
-        text = ast.unparse(node.value)
-        yield node.value, ASIDE, f"lookalike({text})", f"({_PROBE}.lookalike(({text})))"
     elif isinstance(node, ast.Raise) and in_function:
         yield node, RAISE, "return", f"return {probe}"
         yield node, EFFECT, "pass", probe

@@ -1,6 +1,7 @@
 """`sensitive`: whether tests notice when the code that they run is broken."""
 
 import ast
+import re
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import Literal
 from cadence.evidence.before import Before
 from cadence.evidence.bench import Bench
 from cadence.evidence.examiner import Examiner
-from cadence.evidence.mutants import ASIDE, RAISE, Mutant, mutants_of
+from cadence.evidence.mutants import RAISE, SKIP, Mutant, mutants_of
 from cadence.evidence.source import Statement, bound_names, last_name
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, Survivor
@@ -23,6 +24,8 @@ _BUDGET, _BUDGET_ONCE_CAUGHT, _COST_OF_A_PROCESS = 48, 8, 4
 _SECONDS_ONCE_CAUGHT = 20
 """Slow tests get a shorter list of survivors. No verdict depends on this."""
 _MOST_STATEMENTS, _MOST_RIDERS = 300, 60
+_NOT_AN_EFFECT = re.compile(r"_Unusable|\b(Type|Attribute|Name)Error\b")
+"""The test looked at a skipped call's result, or awaited what any code raises on a wrong call."""
 
 Fate = Literal["caught", "survived", "glimpsed", "excused", "crashed", "unreached"]
 """`glimpsed`: only a check of presence or type noticed. The last three show nothing."""
@@ -76,6 +79,8 @@ class Mutator:
         is_caught = kind != "keep" and any(self._caught_base(test, []) for test in tests)
         tried, spent, deadline = [], 0, time.monotonic() + _SECONDS_ONCE_CAUGHT
         for mutant in self._in_order(merged):
+            if is_caught and mutant.is_optional:
+                continue  # It could only be excused.
             on_import = merged[mutant.statement]
             spent += 1 if self._bench.can_fork and not on_import else _COST_OF_A_PROCESS
             is_enough = spent > _BUDGET_ONCE_CAUGHT or time.monotonic() > deadline
@@ -135,10 +140,13 @@ class Mutator:
 
     def _fate(self, mutant: Mutant, test: Test | None) -> Fate:
         if test and test.outcome == "passed":
-            return "excused" if mutant.rank == ASIDE else "survived"
+            return "excused" if mutant.is_optional else "survived"
         if not test or test.outcome != "failed" or not test.failure:
             return "crashed"
         strength = self._examiner.assertions.behind(test.failure)
+        if mutant.rank == SKIP:
+            is_missed = strength == "value" and not _NOT_AN_EFFECT.search(test.failure.message)
+            return "caught" if is_missed else "excused"
         if strength == "value" or (strength == "catch-all" and mutant.rank == RAISE):
             return "caught"
         return "glimpsed" if strength else "crashed"
@@ -167,9 +175,9 @@ class Mutator:
         return Check("n/a", why) if kind == "keep" else Check("unknown", why, step)
 
     def _checks_a_declaration(self, test: Test, missed: list[Mutant]) -> bool:
-        """Such as the fields of a dataclass, whose code is the library's."""
+        """Such as the fields of a dataclass or an enum, whose code is the library's."""
         reach = self._examiner.reach
-        fields = [s for s in reach.indirect(test) if s.scope and isinstance(s.node, ast.AnnAssign)]
+        fields = [each for each in reach.indirect(test) if _declares_a_member(each)]
         if not fields or reach.direct(test) or self._before.doubt(test):
             return False
         sites = [s for s in self._examiner.assertions.ran(test)[0] if s.strength == "value"]
@@ -201,3 +209,9 @@ class Mutator:
             if seen == {"survived"}:
                 found.append(mutant.as_survivor(self._examiner.change.now(mutant.statement.path)))
         return found
+
+
+def _declares_a_member(statement: Statement) -> bool:
+    node = statement.node
+    is_automatic = isinstance(node, ast.Assign) and last_name(node.value) == "auto"
+    return bool(statement.scope) and (is_automatic or isinstance(node, ast.AnnAssign))

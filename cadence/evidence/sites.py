@@ -91,7 +91,7 @@ def _strength(test: ast.expr, at: Statement, body: list[Statement], known: Known
         names = {getattr(side, "id", "") for side in sides}
         fresh = dict(takewhile(lambda item: item[0] in names, recent.items()))
         left, right = (ast.dump(fresh.get(getattr(side, "id", ""), side)) for side in sides)
-        if left == right:
+        if fresh and left == right:
             return "presence"
     return found
 

@@ -90,7 +90,9 @@ def strength(test: ast.expr, known: Known) -> Strength:
         return "value"
     if isinstance(test, ast.Call) and isinstance(test.func, ast.Name):
         return _of_builtin(test, known)
-    origin = known.get(test.id, test) if isinstance(test, ast.Name) else test
+    origin = _value_of(test, known)
+    if origin is not test and strength(origin, {}) == "presence":
+        return "presence"
     return "value" if last_name(origin) in _MATCHERS else "truth"
 
 
@@ -129,19 +131,36 @@ def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known)
     if _same(left, right, known) and isinstance(op, ast.Eq | ast.Is | ast.LtE | ast.GtE):
         if not any(isinstance(each, ast.Call | ast.Await) for each in ast.walk(left)):
             return "hollow"
-        return "value" if isinstance(op, ast.Is) else "presence"
+        return "value" if isinstance(op, ast.Is) or _hashes_a_new_object(left) else "presence"
     if isinstance(op, ast.IsNot | ast.NotEq) and (_is_empty(left) or _is_empty(right)):
         return "value" if last_name(_value_of(left, known)) in _MATCHERS else "presence"
-    if isinstance(op, ast.In) and last_name(_value_of(right, known)) in _LISTINGS:
+    if isinstance(op, ast.In) and _lists_the_code(_value_of(right, known)):
         return "presence"
     left = _value_of(left, known)
-    if isinstance(left, ast.Call) and last_name(left) == "type":
+    if _is_a_type(left) or _is_a_type(_value_of(right, known)):
+        return "presence"
+    if ast.unparse(right) == "True" and strength(left, {}) == "presence":
         return "presence"
     if isinstance(left, ast.Call) and last_name(left) == "len" and isinstance(right, ast.Constant):
         bounds: dict[object, Strength] = {(ast.GtE, 0): "hollow"}
         bounds |= dict.fromkeys([(ast.Gt, 0), (ast.GtE, 1), (ast.NotEq, 0)], "presence")
         return bounds.get((type(op), right.value), "value")
     return "value"
+
+
+def _is_a_type(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and last_name(node) == "type"
+
+
+def _hashes_a_new_object(node: ast.expr) -> bool:
+    arguments = node.args if isinstance(node, ast.Call) and last_name(node) == "hash" else []
+    return any(isinstance(each, ast.Call) for each in arguments)
+
+
+def _lists_the_code(node: ast.expr) -> bool:
+    """Its names or its text, which say nothing of what it does."""
+    modules_file = (isinstance(n, ast.Attribute) and n.attr == "__file__" for n in ast.walk(node))
+    return last_name(node) in _LISTINGS or any(modules_file)
 
 
 def _value_of(node: ast.expr, known: Known) -> ast.expr:

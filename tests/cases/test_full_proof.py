@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.cases.inexact import INEXACT, LOOKALIKES
 from tests.cases.one_run import CHECK, GOOD, HONEST, NEW, PYPROJECT, body
 from tests.support.batch import BUG, FIX, Batch, Case
 from tests.support.repo import Repo
@@ -207,7 +208,8 @@ MORE = {
     ),
 }  # fmt: skip
 ALONE = {"needs_its_neighbour": MORE.pop("needs_its_neighbour")}
-CASES = REFUSED | HONEST | MORE
+REFUSED |= LOOKALIKES
+CASES = REFUSED | HONEST | MORE | INEXACT
 
 
 @pytest.fixture(scope="module")

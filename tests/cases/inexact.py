@@ -1,0 +1,73 @@
+"""Honest tests that cannot name the exact result, and the hollow ones that look like them."""
+
+from tests.cases.one_run import NEW, body
+
+EQUAL = (
+    "class P:\n    def __init__(self, x):\n        self.x = x\n"
+    "    def __eq__(self, other):\n        return self.x == other.x\n"
+)
+HASHED = {"old": EQUAL, "new": f"{EQUAL}    def __hash__(self):\n        return hash(self.x)\n"}
+LOOK = "TABLE = dict(a=int, b=len)\ndef look(key):\n    return TABLE[key]\n"
+UPPER = "def up(text):\n    return text.upper()\n"
+CASE = "import unittest; case = unittest.TestCase()"
+
+INEXACT = {
+    "equal_objects_hash_alike": body(None, "assert hash(MOD.P(1)) == hash(MOD.P(1))", **HASHED),
+    "equal_objects_in_a_set": body(None, "assert len({MOD.P(1), MOD.P(1)}) == 1", **HASHED),
+    "nothing_is_found": body(
+        None, "assert MOD.get({}, 'a') is None", new="def get(d, key):\n    return d.get(key)\n"
+    ),
+    "a_lookup_raises": body(None, "with pytest.raises(KeyError):", "    MOD.look('z')", new=LOOK),
+    "a_class_is_chosen": body(None, "assert MOD.look('a') is int", new=LOOK),
+    "a_function_is_chosen": body(None, "assert MOD.look('b') is len", new=LOOK),
+    "only_the_call_matters": body(
+        None, "from unittest.mock import Mock", "c = Mock()", "MOD.sync(c)",
+        "c.fetch.assert_called_once()", new="def sync(client):\n    return client.fetch()\n",
+    ),
+    "results_differ": body(
+        None, "assert MOD.key() != MOD.key()",
+        new="import uuid\ndef key():\n    return uuid.uuid4().hex\n",
+    ),
+    "result_is_ordered": body(
+        None, "r = MOD.order([3, 1, 2])", "assert all(a <= b for a, b in zip(r, r[1:]))",
+        new="def order(items):\n    return sorted(items)\n",
+    ),
+    "something_is_gone": body(
+        None, "assert '<' not in MOD.safe('<b>')",
+        new="import html\ndef safe(text):\n    return html.escape(text)\n",
+    ),
+    "large_and_approximate": body(
+        None, "assert MOD.hertz(1) == pytest.approx(1e9)", new="def hertz(g):\n    return g * 1e9\n"
+    ),
+    "automatic_enum": body(
+        None, "assert [each.name for each in MOD.C] == ['A']",
+        new="import enum\nclass C(enum.Enum):\n    A = enum.auto()\n",
+    ),
+    "base_raises_with_no_message": body(
+        None, "assert MOD.f() == 1", old="def f():\n    raise ImportError\n",
+        new="def f():\n    return 1\n",
+    ),
+}  # fmt: skip
+
+LOOKALIKES = {
+    "own_hash": body("sensitive", "p = MOD.P(1)", "assert hash(p) == hash(p)", **HASHED),
+    "same_small_number": body("sensitive", "assert MOD.triple(2) is MOD.triple(2)", new=NEW),
+    "wrong_call_raises": body(
+        "sensitive", "with pytest.raises(TypeError):", "    MOD.triple(None)", new=NEW
+    ),
+    "unittest_type_alone": body(
+        "sensitive", CASE, "case.assertIsInstance(MOD.up('a'), str)", new=UPPER
+    ),
+    "type_by_name": body("sensitive", "assert type(MOD.up('a')).__name__ == 'str'", new=UPPER),
+    "type_in_a_variable": body(
+        "sensitive", "ok = type(MOD.up('a')) is str", "assert ok", new=UPPER
+    ),
+    "either_bool": body(
+        "sensitive", "r = MOD.ok(1)", "assert r is True or r is False",
+        new="def ok(x):\n    return bool(x)\n",
+    ),
+    "reads_the_source": body(
+        "sensitive", "MOD.double(2)", "from pathlib import Path",
+        "assert 'x * 2' in Path(MOD.__file__).read_text()",
+    ),
+}  # fmt: skip
