@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from cadence.formats import pytest_config
+from cadence.formats.globs import at_any_depth, matches_any
 from cadence.workspace import git
 from cadence.workspace.files import read_text
 from cadence.workspace.project import HOME, Project, folders_up
@@ -43,11 +44,9 @@ _HOUSEKEEPING = (
 )
 
 
-def matches(path: str, patterns: Iterable[str]) -> bool:
-    """Whether a pattern names the file, or a folder above it."""
-    cleaned = (pattern.removeprefix("./").rstrip("/") for pattern in patterns)
-    shapes = (shape for each in cleaned for shape in (each, each.replace("**/", "")))
-    return any(fnmatchcase(path, each) or fnmatchcase(path, f"{each}/*") for each in shapes)
+def _as_typed(patterns: Iterable[str]) -> list[str]:
+    """`*.snap` holds in every folder, and `docs` only at the root."""
+    return [at_any_depth(each) if each.startswith("*") else each for each in patterns]
 
 
 def _any_of(name: str, patterns: Iterable[str]) -> bool:
@@ -68,6 +67,8 @@ def pytest_settings(root: Path) -> tuple[Path | None, dict[str, Any]]:
 class Layout:
     def __init__(self, project: Project) -> None:
         self.root, self._config = project.root, project.config
+        roles = (self._config.tests, self._config.docs, self._config.sources)
+        self._tests, self._docs, self._sources = map(_as_typed, roles)
         _, settings = pytest_settings(self.root)
         patterns = pytest_config.words(settings.get("python_files", []))
         self._modules = (*_TEST_MODULES, *(each for each in patterns if each != "*.py"))
@@ -91,19 +92,19 @@ class Layout:
         folders = file.parts[:-1]
         if any(_any_of(part, _LITTER) for part in file.parts) or self._within(file, "pyvenv.cfg"):
             return "litter"
-        if matches(path, self._config.tests):
+        if matches_any(path, self._tests):
             return "test"
-        if matches(path, self._config.docs):
+        if matches_any(path, self._docs):
             return "docs"
         if file.name == "conftest.py" or self.is_test_module(path):
             return "product" if path in self._config.sources else "test"
-        if matches(path, self._config.sources):
+        if matches_any(path, self._sources):
             return "product"
         if file.suffix == ".feature":
             return "test"
         if file.name in pytest_config.NAMES and not folders:
             return "config"
-        if _TEST_FOLDERS.intersection(folders) or matches(path, self._test_folders):
+        if _TEST_FOLDERS.intersection(folders) or matches_any(path, self._test_folders):
             return "test"
         if any(map(_OTHER_TEST.match, file.parts)):
             return "test"
@@ -114,9 +115,9 @@ class Layout:
         config, folders = self._config, (*sorted(_TEST_FOLDERS), "conftest.py")
         return [
             ("litter", [f"**/{name}" for name in _LITTER]),
-            ("test", [*config.tests, *sorted(self._named), *(f"**/{n}" for n in self._modules)]),
-            ("docs", list(config.docs)),
-            ("product", list(config.sources)),
+            ("test", [*self._tests, *sorted(self._named), *(f"**/{n}" for n in self._modules)]),
+            ("docs", self._docs),
+            ("product", self._sources),
             ("test", [*(f"**/{name}" for name in folders), *self._test_folders]),
             ("test", [f"**/{name}" for name in _OTHER_TESTS if config.junit.command]),
             ("docs", [*_HOUSEKEEPING, *(f"*{suffix}" for suffix in _PROSE)]),

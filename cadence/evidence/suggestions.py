@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cadence.evidence.change import Change
-from cadence.evidence.layout import matches
 from cadence.evidence.reach import Reach
 from cadence.evidence.source import Function, Statement
+from cadence.formats.globs import matches_any
 from cadence.formats.likeness import Likeness, spelled_words, words
 from cadence.model.draft import Criterion, Draft
 from cadence.model.record import Record, Test, file_of, function_of, names_of
@@ -98,7 +98,7 @@ class Suggester:
         if not test.changed:
             # With no product code, a test can prove nothing, whatever its name.
             return own + called if test.functions or not test.passed else 0
-        is_in_task = any(matches(path, files) for path in {each.path for each in test.changed})
+        is_in_task = any(matches_any(path, files) for path in {each.path for each in test.changed})
         share = len(test.changed) / len(self._reach.changed)
         return own + called + 0.4 + 0.1 * is_in_task + 0.1 * share
 

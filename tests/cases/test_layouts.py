@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from cadence.evidence.layout import Layout
+from cadence.workspace.project import Project
 from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest
 from tests.support.repo import DRAFT, Repo, draft_text
 
@@ -158,3 +160,10 @@ def test_a_named_base_holds_although_the_work_is_on_the_default_branch(repo):
     assert repo.cadence("draft", "approve", "--base", "HEAD~").status == 0
     result = repo.pytest()
     assert (result.status, result.json["base"]) == (0, repo.git("rev-parse", "HEAD~"))
+
+
+@pytest.mark.parametrize("pattern", ["*.{snap,gold}", "**/*.{snap,gold}", "./src/calc/", "src/*"])
+def test_roles_are_corrected_by_globs_as_hooks_read_them(repo, pattern):
+    repo.base({**BASE, ".cadence/config.toml": f'tests = ["{pattern}"]\n'})
+    layout = Layout(Project(repo.root))
+    assert (layout.role("src/calc/a.gold"), layout.role("lib/a.txt")) == ("test", "product")
