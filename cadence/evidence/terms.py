@@ -9,6 +9,7 @@ from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.layout import pytest_settings
 from cadence.evidence.links import as_selector
 from cadence.formats import pytest_config
+from cadence.formats.boundaries import spelled_out
 from cadence.formats.config import parse_config
 from cadence.model.config import Config
 from cadence.model.draft import Draft
@@ -36,7 +37,7 @@ def _terms(project: Project, draft: Draft) -> Iterator[tuple[str, object]]:
         yield f"{each.id} run", each.run
         yield f"{each.id} replaces", ", ".join(sorted(each.replaces))
         yield from ((f"{each.id}{_LINK}{as_selector(test)}", "yes") for test in each.tests)
-    yield "boundaries", "; ".join(sorted(map(_squeezed, draft.boundaries)))
+    yield "boundaries", "; ".join(sorted(map(_squeezed, spelled_out(draft.boundaries))))
     yield "tier", draft.tier
     for key, value in draft.front.items():
         if key not in _NOT_RULES:

@@ -1,18 +1,18 @@
 """The files that a plan or PROJECT.md rules out in words: "DO NOT edit `legacy/`"."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from cadence.formats.globs import at_any_depth
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 
-_VERB = r"(?:edit|change|modify|touch)"
+_VERB = r"(?<![^\W_])(?:do\s+not|don['\u2019]t|never|must\s+not)[\s*_]+(?:edit|change|modify|touch)"
 _PATH = r"(?:`[^`\n]+`|[\w.*/-]*(?:/[\w*-]*+|\.\w++))"
 # Emphasis may close after the verb and open before a path, but `*.lock` and `_a.py` are paths.
 _GAP = r"(?=[\s*_:])(?>[*_:]*[\s:]*(?:\*\s+)?(?:[*_]++(?=`)|\*\*(?![/.])|\*(?=[\w./-]+\*\B))?)"
 _RULE = re.compile(
-    rf"(?<![^\W_])(?:do\s+not|don['\u2019]t|never|must\s+not)[\s*_]+{_VERB}{_GAP}"
+    rf"{_VERB}{_GAP}"
     r"(?:(?:anything|any\s+file|files)\s+(?:in|under)\s+)?(?:the\s+)?"
     rf"(?P<paths>{_PATH}(?:(?:\s*,\s*|,?\s+(?:or|and)\s+){_PATH})*)"
     r"(?:\s+(?:file|folder|directory))?"
@@ -20,12 +20,27 @@ _RULE = re.compile(
     r"(?=[*_]{0,3}(?:\s*$|[.;!](?:\s|$)|\s+[(\u2013\u2014-]|:\s|\s+(?:because|as|since)\b))",
     re.IGNORECASE | re.MULTILINE,
 )
+_LEAD = re.compile(
+    rf"{_VERB}(?: (?:any|of|the|these|following|files|folders|paths))*[*_]*:[*_]*$", re.IGNORECASE
+)
 
 
 def forbidden_paths(texts: Iterable[str]) -> list[str]:
     """Patterns for `globs.matches`. A rule that needs judgement is left to the reviewers."""
-    lists = (rule["paths"] for text in texts for rule in _RULE.finditer(text))
-    return [at_any_depth(path.strip("`")) for each in lists for path in re.findall(_PATH, each)]
+    text = "\n".join(spelled_out(line for each in texts for line in each.splitlines()))
+    lists = (rule["paths"] for rule in _RULE.finditer(text))
+    paths = (path.strip("`") for each in lists for path in re.findall(_PATH, each))
+    return list(dict.fromkeys(map(at_any_depth, paths)))
+
+
+def spelled_out(lines: Iterable[str]) -> Iterator[str]:
+    """Each path in a list under "Do not edit:" as a rule of its own, whatever its place."""
+    is_listing = False
+    for line in filter(None, map(str.strip, lines)):
+        rule = f"DO NOT edit {line.removeprefix('- ').removeprefix('* ')}"
+        is_item = is_listing and _RULE.match(rule) is not None
+        yield rule if is_item else line
+        is_listing = is_item or _LEAD.search(line) is not None
 
 
 def blocks_strays(config: Config, draft: Draft) -> bool:

@@ -103,3 +103,9 @@ def test_a_gate_of_another_step_cannot_be_waived_in_advance(repo):
     assert (
         repo.cadence("draft", "approve", "--waive", "evidence-floor", "--reason", "x").status == 2
     )
+
+
+def test_a_list_under_do_not_edit_is_enforced_until_other_words_come():
+    lines = ["**Do not edit these files:**", "`a/b/`", "d/e.py (made)", "Keep it small", "`f/g`"]
+    assert forbidden_paths(lines) == ["a/b/", "d/e.py"]
+    assert forbidden_paths(["\n\n- ".join(lines)]) == ["a/b/", "d/e.py"]
