@@ -1,7 +1,8 @@
 """`cadence verify changes`: the same proof for any branch, with no DRAFT."""
 
+import posixpath
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from cadence.engine.coverage import Verified
 from cadence.engine.proving import judge_cases, project_lab
@@ -17,7 +18,7 @@ from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import function_of
 from cadence.workspace import base
 from cadence.workspace.processes import Progress, silent
-from cadence.workspace.project import likely_project
+from cadence.workspace.project import is_package, likely_project
 
 _ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
 
@@ -43,9 +44,19 @@ def _touches_doctests(change: Change) -> bool:
     return change.layout.runs_doctests and any(b">>>" in (each.new or b"") for each in files)
 
 
+def _only_package(change: Change) -> str:
+    """The one package of a monorepo in which all the work lies, if we were not started there."""
+    paths = [file.path for file in (*change.product, *change.tests)]
+    common = PurePosixPath(posixpath.commonpath(paths or [""]))
+    folders = (each for each in (common, *common.parents) if each.parts)
+    return next((str(each) for each in folders if is_package(change.root / each)), "")
+
+
 def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
     change = lab.change
-    lab.runner.announce("Running the suite")
+    package = _only_package(change)
+    hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
+    lab.runner.announce(f"Running the suite{hint}")
     # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
     run = lab.runner.pytest({**lab.plan, "suite": True, "selectors": [""] if keep else []})
     record, old = run.record, OldTests(lab, run)

@@ -209,9 +209,13 @@ def _projects_below(folder: Path) -> list[str]:
     return sorted({path.partition(f"/{HOME}/")[0] for path in listing.split("\0") if path})
 
 
+def is_package(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _PROJECT_FILES)
+
+
 def likely_project(start: Path) -> Project:
     """The Cadence project around the folder, or else the Python project."""
     folders = folders_up(start)
-    packaged = (f for f in folders if any((f / name).exists() for name in _PROJECT_FILES))
+    packaged = filter(is_package, folders)
     top = folders[-1] if (folders[-1] / ".git").exists() else folders[0]
     return existing_project(start) or Project(next(packaged, top))

@@ -139,3 +139,9 @@ def test_a_shallow_clone_and_an_unknown_ref_get_the_command_that_mends_them(repo
     result = shallow.cadence("verify", "changes", "--base", "origin/main")
     shallow.git(*result.err.split("`")[-4].split()[1:])
     assert shallow.cadence("verify", "changes", "--base", "origin/main").status == 0
+
+
+def test_the_top_of_a_monorepo_names_the_one_package_that_changed(repo):
+    repo.base({f"libs/calc/{path}": text for path, text in {**BASE, "setup.py": ""}.items()})
+    repo.write({f"libs/calc/{path}": text for path, text in WORK.items()})
+    assert "quicker in libs/calc/" in repo.cadence("verify", "changes").err
