@@ -17,6 +17,7 @@ from typing import Any
 CHECKOUT = Path(__file__).parents[1]
 RECORDED = json.loads((CHECKOUT / "fixtures/hosts/claude-code.json").read_text())
 ROUNDS = 21
+GIT = ("git", "-c", "user.name=b", "-c", "user.email=b@example.invalid", "-c", "gc.auto=0")
 CONFIG = """\
 [[hooks]]
 command = "pip install"
@@ -53,11 +54,10 @@ def project(root: Path, tools: Path, size: int) -> Path:
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
-    git = ("git", "-c", "user.name=b", "-c", "user.email=b@example.invalid", "-c", "gc.auto=0")
-    run(*git, "init", "-q", cwd=root)
+    run(*GIT, "init", "-q", cwd=root)
     run(tools / "cadence", "init", cwd=root)
-    run(*git, "add", "-A", cwd=root)
-    run(*git, "commit", "-qm", "Base", cwd=root)
+    run(*GIT, "add", "-A", cwd=root)
+    run(*GIT, "commit", "-qm", "Base", cwd=root)
     run(tools / "cadence", "draft", "approve", cwd=root)
     (root / "src/app.py").write_text("LIMIT = 1\n")
     # It leaves the evidence that a Stop compares with the tree, and exits 1.
@@ -80,7 +80,7 @@ def cpu(command: list[object], payload: str = "") -> tuple[float, float]:
     return own, max(usage.ru_utime + usage.ru_stime - own, 0)
 
 
-def cases(root: Path) -> dict[str, Callable[[int], dict[str, Any]]]:
+def cases(root: Path, tools: Path) -> dict[str, Callable[[int], dict[str, Any]]]:
     def edit(event: str, path: str) -> Callable[[int], dict[str, Any]]:
         def payload(number: int) -> dict[str, Any]:
             file = root / path.format(number)
@@ -93,9 +93,12 @@ def cases(root: Path) -> dict[str, Callable[[int], dict[str, Any]]]:
     def shell(event: str) -> Callable[[int], dict[str, Any]]:
         return lambda _: RECORDED[f"{event} Bash"] | {"tool_input": {"command": "a && git status"}}
 
-    def recompiled(number: int) -> dict[str, Any]:
-        (root / ".cadence/state.json").touch()
-        return RECORDED["UserPromptSubmit"]
+    def after(*command: object) -> Callable[[int], dict[str, Any]]:
+        def payload(number: int) -> dict[str, Any]:
+            run(*(str(word).format(number) for word in command), cwd=root)
+            return RECORDED["UserPromptSubmit"]
+
+        return payload
 
     return {
         "before an edit": edit("PreToolUse", "src/app.py"),
@@ -109,12 +112,14 @@ def cases(root: Path) -> dict[str, Callable[[int], dict[str, Any]]]:
         "session start": lambda _: RECORDED["SessionStart startup"],
         "prompt": lambda _: RECORDED["UserPromptSubmit"],
         "stop": lambda _: RECORDED["Stop"],
-        "first after the plan changed": recompiled,
+        "first after a command of ours": after(tools / "cadence", "done", "T1", "--notes", "{}"),
+        "first after a commit": after(*GIT, "commit", "-q", "--allow-empty", "-m", "{}"),
+        "first after a hand edit": after("touch", ".cadence/config.toml"),
     }
 
 
 def measure(root: Path, tools: Path) -> None:
-    for name, payload in cases(root).items():
+    for name, payload in cases(root, tools).items():
         rows = []
         for number in range(ROUNDS):
             text = json.dumps(payload(number) | {"cwd": str(root)})

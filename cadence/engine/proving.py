@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from cadence.engine.freshness import keeping_fresh
 from cadence.engine.plugins import plugins
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
@@ -88,5 +89,6 @@ def judge_draft(
 def remember(project: Project, report: Report, ok: bool) -> None:
     """For hooks and handoffs to read. Settle never does."""
     if (project.home / ".gitignore").exists():
+        text = json.dumps(report_data(report, ok))
         with suppress(CadenceError):  # A checkout that is read-only can still be verified.
-            write_text(project.local / LAST_REPORT, json.dumps(report_data(report, ok)))
+            keeping_fresh(str(project.root), lambda: write_text(project.local / LAST_REPORT, text))

@@ -45,6 +45,8 @@ def test_our_commands_and_plain_commits_leave_nothing_to_compile(repo, compiles,
     assert not compiles()
     repo.write(WORK).commit()
     assert not compiles()
+    repo.pytest()
+    assert not compiles()
     repo.git("commit", "-q", "--amend", "-m", "Again")
     assert compiles()
 
