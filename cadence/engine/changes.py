@@ -73,7 +73,10 @@ def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
 
 def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
     if report.suite and not report.suite.ran:
-        step = "If your tests need arguments, name their files as `testpaths` in pytest's settings."
+        step = (
+            "If your tests need arguments, name their files as `testpaths` in pytest's settings. "
+            "Tests in other languages need a DRAFT and `junit.command`."
+        )
         return Problem("Product code changed, and plain `pytest` finds no test here.", step)
     if keep:
         return _not_kept(report, floor)

@@ -44,7 +44,7 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
             config, with_value(text, shown(config), "profile", profile)
         )
     if not (is_foreign := _is_in_another_language(project.root)):
-        files |= _with_marker(project.root)
+        files |= _with_marker(project)
     for path, text in () if dry_run else files.items():
         write_text(path, text)
     project = Project(project.root)
@@ -71,9 +71,9 @@ def _tops(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted({"".join(path.partition("/")[:2]) for path in paths}))
 
 
-def _with_marker(root: Path) -> dict[Path, str]:
+def _with_marker(project: Project) -> dict[Path, str]:
     """Plain pytest must know the marker, even where our plugin is not installed."""
-    path, _ = pytest_settings(root)
+    root, (path, _) = project.root, pytest_settings(project)
     if path is None:
         path = root / ("pyproject.toml" if (root / "pyproject.toml").exists() else "pytest.ini")
     text = read_text(path) if path.exists() else ""

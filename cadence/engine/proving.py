@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from cadence.engine.freshness import keeping_fresh
-from cadence.engine.plugins import plugins
+from cadence.engine.plugins import other_evidence
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.evidence.judge import Case, Judge
@@ -69,10 +69,9 @@ def judge_draft(
     change, proofs = lab.change, {}
     linker = linker or Linker(project, draft, change, record)
     for each in draft.criteria:
-        if each.run or each.kind == "manual" or not linker.links[each.id].tests:
-            facts = {"config": project.config, "draft": draft, "workbench": lab}
-            if proof := plugins().hook.cadence_evidence(criterion=each, **facts):
-                proofs[each.id] = proof
+        may_be_other = each.run or each.kind == "manual" or not linker.links[each.id].tests
+        if may_be_other and (proof := other_evidence(project.config, draft, each, lab)):
+            proofs[each.id] = proof
     cases = [Case(each, linker.links[each.id]) for each in draft.criteria if each.id not in proofs]
     proofs |= {each.criterion.id: each for each in judge_cases(cases, record, scope, lab)}
     return Report(

@@ -34,12 +34,12 @@ class Skeletons:
 def write_skeletons(project: Project, progress: Progress = silent) -> Skeletons:
     phase = active_phase(project)
     draft, change = phase.draft(), Change(project, base_of(project, phase, None))
-    name = _file_name(phase, change)
+    name = _file_name(project, phase, change)
     path = project.root / name
     if path.exists() and (error := change.now(name).error):
         raise CadenceError(f"No test can be added: {error}.", "Mend it, then try again.")
     criteria = _untested(project, draft, change, progress)
-    pattern = _pattern(project.root, "python_functions", "test")
+    pattern = _pattern(project, "python_functions", "test")
     names = function_names(criteria, pattern, change.now(name).definitions)
     if criteria:
         _append(path, [skeleton(draft.id, c, n) for c, n in zip(criteria, names, strict=True)])
@@ -73,24 +73,24 @@ def _is_left_to_pytest(project: Project, draft: Draft, criterion: Criterion, lab
     return proof is None
 
 
-def _pattern(root: Path, key: str, default: str) -> str:
-    patterns = words(pytest_settings(root)[1].get(key, []))
+def _pattern(project: Project, key: str, default: str) -> str:
+    patterns = words(pytest_settings(project)[1].get(key, []))
     usable = (each for each in patterns if "/" not in each and ("*" in each or "." not in each))
     return next(usable, default)
 
 
-def _file_name(phase: Phase, change: Change) -> str:
+def _file_name(project: Project, phase: Phase, change: Change) -> str:
     stem = snake_case(f"{phase.id} {phase.name.partition('-')[2]}")
-    name = name_like(_pattern(change.root, "python_files", "test_*.py"), stem)
+    name = name_like(_pattern(project, "python_files", "test_*.py"), stem)
     layout = change.layout
     modules = [path for path in layout.files if layout.is_test_module(path)]
     earlier = (path for path in modules if path.rpartition("/")[2] == name)
-    return next(earlier, None) or (_folder(change.root, modules) / name).as_posix()
+    return next(earlier, None) or (_folder(project, modules) / name).as_posix()
 
 
-def _folder(root: Path, modules: list[str]) -> Path:
+def _folder(project: Project, modules: list[str]) -> Path:
     """The highest folder of tests within `testpaths`, where there is one."""
-    settings, values = pytest_settings(root)
+    root, (settings, values) = project.root, pytest_settings(project)
     home = settings.parent if settings else root
     named = [
         path for each in words(values.get("testpaths", [])) for path in sorted(home.glob(each))

@@ -134,7 +134,7 @@ class _Compiler:
 
     def _amendments(self, draft: Draft) -> None:
         if self.phase and self.contract and not isinstance(self.project, _WithDefaults):
-            self._watch(pytest_settings(self.root)[0] or self.root / "pytest.ini")
+            self._watch(pytest_settings(self.project)[0] or self.root / "pytest.ini")
             changes = unapproved(self.project, self.phase, draft)
             self.snapshot["amended"] = [each.term for each in changes]
 

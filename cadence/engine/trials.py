@@ -40,6 +40,9 @@ def configuration(project: Project) -> Iterator[Finding]:
         yield Finding("failed", f"`sealed` names {unknown[0]}, which is no gate.", step)
     else:
         yield Finding("ok", f"Profile {config.profile}, floor {config.floor}.")
+    if config.junit.command:
+        step = "`cadence verify coverage` runs it."
+        yield Finding("not-checked", "`junit.command` was not tried.", step)
 
 
 def base(project: Project) -> Iterator[Finding]:

@@ -12,12 +12,11 @@ from cadence.model.draft import Criterion, Draft, Kind
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, TestProof
 
 EVIDENCE = "junit"
-_UNSEEN = Check(
-    "unknown",
-    "JUnit XML does not show it",
-    'Have a person set `floor = "passing"` in .cadence/config.toml, and approve again.',
-)
+_UNSEEN = Check("unknown", "JUnit XML does not show it")
 _UNKNOWN = dict.fromkeys(("asserted", "exercised", "sensitive"), _UNSEEN)
+_LOWER_THE_FLOOR = (
+    'Have a person set `floor = "passing"` in .cadence/config.toml, and approve again.'
+)
 _FAULTS = {
     "failed": ("failed", "Mend the test or the code."),
     "xfailed": ("fails, and is marked as to do", "Make it pass, and remove the mark."),
@@ -36,7 +35,11 @@ def cadence_evidence(
     names, stale = JunitLinks(runs, draft, workbench.full).of(criterion)
     unmatched = [each for each in criterion.tests if not any(is_named(n, each) for n in names)]
     if names and not unmatched:
-        return _judged(criterion, names, runs, workbench.full)
+        proof = _judged(criterion, names, runs, workbench.full)
+        if config.floor == "passing":
+            return proof
+        advice = dict.fromkeys(_UNKNOWN, replace(_UNSEEN, next_step=_LOWER_THE_FLOOR))
+        return replace(proof, checks={**proof.checks, **advice})
     layout = runs.change.layout
     if not (names or stale) and any(map(layout.is_test_module, layout.files)):
         return None  # It may be meant for pytest, whose judge can say more.

@@ -1,9 +1,11 @@
 """Which of a project's files are product code, tests, docs or none of those."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase, translate
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -53,15 +55,24 @@ def _any_of(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
-def pytest_settings(root: Path) -> tuple[Path | None, dict[str, Any]]:
-    """The file that configures pytest for this folder, and what it says."""
-    for folder in folders_up(root):
-        for name in pytest_config.NAMES:
-            if (path := folder / name).is_file():
-                settings, _ = pytest_config.split(name, read_text(path))
-                if settings is not None:
-                    return path, settings
+def pytest_settings(project: Project) -> tuple[Path | None, dict[str, Any]]:
+    """The file that configures pytest as we run it, and what it says."""
+    for path in _settings_files(project.root, project.config.pytest_args):
+        if path.is_file():
+            settings, _ = pytest_config.split(path.name, read_text(path))
+            if settings is not None:
+                return path, settings
     return None, {}
+
+
+def _settings_files(root: Path, args: Sequence[str]) -> list[Path]:
+    """The one that `-c` names, or else those from the arguments' common folder upwards."""
+    words = [word for each in args for word in each.split("=", 1)]
+    if named := [name for flag, name in pairwise(words) if flag in ("-c", "--config-file")]:
+        return [root / named[-1]]
+    paths = (root / each for before, each in pairwise(["", *args]) if not before.startswith("--"))
+    start = os.path.commonpath([path for path in paths if path.exists()] or [root])
+    return [folder / name for folder in folders_up(Path(start)) for name in pytest_config.NAMES]
 
 
 class Layout:
@@ -69,7 +80,7 @@ class Layout:
         self.root, self._config = project.root, project.config
         roles = (self._config.tests, self._config.docs, self._config.sources)
         self._tests, self._docs, self._sources = map(_as_typed, roles)
-        _, settings = pytest_settings(self.root)
+        self._settings_file, settings = pytest_settings(project)
         patterns = pytest_config.words(settings.get("python_files", []))
         self._modules = (*_TEST_MODULES, *(each for each in patterns if each != "*.py"))
         self._testpaths = pytest_config.words(settings.get("testpaths", []))
@@ -102,7 +113,8 @@ class Layout:
             return "product"
         if file.suffix == ".feature":
             return "test"
-        if file.name in pytest_config.NAMES and not folders:
+        is_in_use = self.root / path == self._settings_file
+        if is_in_use or (file.name in pytest_config.NAMES and not folders):
             return "config"
         if _TEST_FOLDERS.intersection(folders) or matches_any(path, self._test_folders):
             return "test"

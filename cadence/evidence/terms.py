@@ -42,7 +42,7 @@ def _terms(project: Project, draft: Draft) -> Iterator[tuple[str, object]]:
     for key, value in draft.front.items():
         if key not in _NOT_RULES:
             yield f"front matter: {key}", value
-    yield from _settings(pytest_settings(project.root)[1], project.config)
+    yield from _settings(pytest_settings(project)[1], project.config)
 
 
 def _settings(pytests: Mapping[str, object], config: Config) -> Iterator[tuple[str, object]]:

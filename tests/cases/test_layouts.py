@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cadence.evidence.layout import Layout
+from cadence.evidence.layout import Layout, pytest_settings
 from cadence.workspace.project import Project
 from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest
 from tests.support.repo import DRAFT, Repo, draft_text
@@ -167,3 +167,19 @@ def test_roles_are_corrected_by_globs_as_hooks_read_them(repo, pattern):
     repo.base({**BASE, ".cadence/config.toml": f'tests = ["{pattern}"]\n'})
     layout = Layout(Project(repo.root))
     assert (layout.role("src/calc/a.gold"), layout.role("lib/a.txt")) == ("test", "product")
+
+
+@pytest.mark.parametrize(
+    ("args", "name"),
+    [
+        (["-c", "ci/unit.ini"], "ci/unit.ini"),
+        (["--config-file=ci/unit.ini"], "ci/unit.ini"),
+        (["-x", "tests"], "tests/pytest.ini"),
+        (["--ignore", "tests"], "pyproject.toml"),
+    ],
+)
+def test_the_settings_that_pytest_args_lead_to_are_the_ones_frozen(repo, args, name):
+    files = dict.fromkeys(("ci/unit.ini", "tests/pytest.ini"), "[pytest]\n")
+    repo.base({**BASE, **files, ".cadence/config.toml": f"pytest_args = {args}\n"})
+    assert pytest_settings(Project(repo.root))[0] == repo.root / name
+    assert Layout(Project(repo.root)).role(name) == "config"

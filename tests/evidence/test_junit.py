@@ -50,6 +50,7 @@ def test_a_project_without_python_settles_at_passing(project):
     }
     found = result.criterion()
     assert (found["verdict"], found["checks"]["failed_before"]["how"]) == ("passing", "assertion")
+    assert "next" not in found["checks"]["sensitive"]
     assert found["tests"][0]["nodeid"] == 'AC-1: "halves"'
     assert found["tests"][0]["source"]["end"] - found["tests"][0]["source"]["line"] == 2
     assert result.json["suite"]["ran"] == 2
