@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from cadence.evidence.source import Definition, Source, Statement, bound_names, last_name
+from cadence.evidence.source import Definition, Source, Statement, last_name
 
 
 @dataclass
@@ -102,7 +102,7 @@ def can_be_reached(statement: Statement) -> bool:
         return False
     if statement.function:
         return True
-    names = {name for name in bound_names(statement) if not name.startswith("__")}
+    names = {name for name in statement.bound_names if not name.startswith("__")}
     return bool(names) and not imports(statement)
 
 
@@ -115,9 +115,9 @@ def _is_harmless(statement: Statement, old: Source, edits: Edits) -> bool:
         is_new = ".".join((*statement.scope, name)) not in old.definitions
         return not statement.function and name.startswith("test") and is_new
     if imports(statement):
-        known = {name for each in old.body(None) if not imports(each) for name in bound_names(each)}
+        known = {name for each in old.body(None) if not imports(each) for name in each.bound_names}
         return "*" not in imports(statement) and known.isdisjoint(imports(statement))
-    names = bound_names(statement)
+    names = statement.bound_names
     special = ("pytest", "collect_ignore", "setup", "setUp", "teardown", "tearDown", "__")
     return (
         isinstance(statement.node, Definition | ast.Assign | ast.AnnAssign)

@@ -11,7 +11,6 @@ from cadence.evidence.source import (
     Definition,
     Function,
     Statement,
-    bound_names,
     is_text,
     last_name,
 )
@@ -228,7 +227,7 @@ class Reach:
             return removed.scope[0] == name
         source = self._change.now(removed.path)
         redefined = isinstance(removed.node, Definition) or bool(imports(removed))
-        return name in bound_names(removed) and not (redefined and name in source.bindings)
+        return name in removed.bound_names and not (redefined and name in source.bindings)
 
     def _is_new_export(self, line: Statement, name: str, module: str | None, wanted: str) -> bool:
         """An import that is the whole change, as opposed to one that leads to a new definition."""

@@ -13,7 +13,7 @@ from cadence.evidence.before import Before
 from cadence.evidence.bench import Bench
 from cadence.evidence.examiner import Examiner
 from cadence.evidence.mutants import RAISE, SKIP, Mutant, mutants_of
-from cadence.evidence.source import Statement, bound_names, last_name
+from cadence.evidence.source import Statement, last_name
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, Survivor
 from cadence.model.record import Record, Test, function_of
@@ -182,7 +182,7 @@ class Mutator:
             return False
         sites = [s for s in self._examiner.assertions.ran(test)[0] if s.strength == "value"]
         read = {last_name(node) for site in sites for node in site.statement.walk()}
-        names = {name for each in fields for name in (*bound_names(each), each.scope[-1])}
+        names = {name for each in fields for name in (*each.bound_names, each.scope[-1])}
         return not read.isdisjoint(names) or (bool(sites) and not missed)
 
     def _caught_base(self, test: Test, missed: list[Mutant], is_final: bool = False) -> str:

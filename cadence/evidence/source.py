@@ -10,6 +10,7 @@ from typing import TypeGuard
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
+_LOAD = ast.Load()
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 
 
@@ -48,6 +49,20 @@ class Statement:
             yield from self.parent.ancestors()
 
     @cached_property
+    def bound_names(self) -> set[str]:
+        """The names that it gives a value to, or whose value it alters."""
+        node = self.node
+        if isinstance(node, Definition):
+            return {node.name}
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            return {(each.asname or each.name).partition(".")[0] for each in node.names}
+        stores = (n for n in self.walk() if not isinstance(getattr(n, "ctx", _LOAD), ast.Load))
+        names = {root_name(each) for each in stores}
+        if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "func", 0), ast.Attribute):
+            names.add(root_name(node.value))
+        return names - {""}
+
+    @cached_property
     def meaning(self) -> str:
         nesting = [each.block for each in (self, *self.ancestors())]
         words = [str(getattr(self.node, name, "")) for name in ("name", "module", "level", "names")]
@@ -75,23 +90,6 @@ def root_name(node: ast.AST) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return getattr(node, "id", "")
-
-
-def bound_names(statement: Statement) -> set[str]:
-    """The names that the statement gives a value to, or whose value it alters."""
-    node = statement.node
-    if isinstance(node, Definition):
-        return {node.name}
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        return {(each.asname or each.name).partition(".")[0] for each in node.names}
-    stores = (n for n in statement.walk() if not isinstance(getattr(n, "ctx", _LOAD), ast.Load))
-    names = {root_name(each) for each in stores}
-    if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "func", None), ast.Attribute):
-        names.add(root_name(node.value))
-    return names - {""}
-
-
-_LOAD = ast.Load()
 
 
 class Source:
@@ -180,7 +178,7 @@ class Source:
         """The module's own statements, by each name that they bind or alter."""
         index: dict[str, list[Statement]] = {}
         for statement in self.body(None):
-            for name in bound_names(statement):
+            for name in statement.bound_names:
                 index.setdefault(name, []).append(statement)
         return index
 
