@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import tempfile
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -116,7 +118,7 @@ class Summary:
             reporter.line("")  # Progress goes to stderr, which may share the screen.
             reporter.flush()
         try:
-            with Ticker() as progress:
+            with Ticker() as progress, _collector_paused():
                 report = self._session.judge(scope, full, typed.repeated(), progress)
             self._ok = self._session.accepts(report)
             if status in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
@@ -158,3 +160,15 @@ class Summary:
             reporter.write_line(last, bold=True, green=self._ok, red=not self._ok)
             reporter.flush()
             self._lines = [""]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Judging keeps what it builds, and each collection would walk all of pytest's objects too."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

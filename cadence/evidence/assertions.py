@@ -105,7 +105,7 @@ class Assertions:
     def _of_failed_presence(
         statement: Statement, failure: Failure
     ) -> Strength | Literal["telling"]:
-        nodes = list(statement.walk())
+        nodes = statement.nodes
         names = {last_name(node) for node in nodes}
         if not failure.message or re.search(r"\bNone(Type)?\b", failure.message):
             return "presence"
@@ -123,7 +123,7 @@ def _where(site: Site) -> str:
 
 def _follows_yield(statement: Statement, source: Source) -> bool:
     earlier = (each for each in source.body(statement.function) if each.first < statement.first)
-    return any(isinstance(node, ast.Yield) for each in earlier for node in each.walk())
+    return any(isinstance(node, ast.Yield) for each in earlier for node in each.nodes)
 
 
 def _is_swallowed(statement: Statement, functions: set[str]) -> bool:
@@ -159,7 +159,7 @@ def _swallowed_functions(ran: list[Statement]) -> set[str]:
     """Helpers that were called only from places that swallow their failures."""
     if not any(_swallows(outer.node) for each in ran for outer in each.ancestors()):
         return set()
-    calls = [(last_name(n), s) for s in ran for n in s.walk() if isinstance(n, ast.Call)]
+    calls = [(last_name(n), s) for s in ran for n in s.nodes if isinstance(n, ast.Call)]
     swallowed: set[str] = set()
     while True:
         heard = {name for name, each in calls if not _is_swallowed(each, swallowed)}

@@ -82,7 +82,7 @@ def patches_on_import(statement: Statement) -> bool:
     """Whether a line of a test module may alter other modules, and so any test of the suite."""
     if statement.function or imports(statement):
         return False
-    nodes = list(statement.walk())
+    nodes = statement.nodes
     stores = (n for n in nodes if isinstance(getattr(n, "ctx", None), ast.Store | ast.Del))
     calls = {last_name(node) for node in nodes if isinstance(node, ast.Call)}
     is_call = isinstance(statement.node, ast.Expr) and "insert" not in calls  # As on `sys.path`.

@@ -24,14 +24,14 @@ class Written:
 
 
 def written_tests(source: Source) -> Iterator[Written]:
-    marks = [node for each in source.bindings.get("pytestmark", ()) for node in each.walk()]
+    marks = [node for each in source.bindings.get("pytestmark", ()) for node in each.nodes]
     for each in source.statements:
         if not isinstance(each.node, Function) or each.function:
             continue
         names = (*each.scope, each.node.name)
         looks_like_one = each.node.name.startswith("test")
         holders = [each, *each.ancestors()] if looks_like_one else [each]
-        nodes = [node for holder in holders for node in holder.walk()]
+        nodes = [node for holder in holders for node in holder.nodes]
         found = _marked([*nodes, *marks] if looks_like_one else nodes)
         if looks_like_one:
             found += claims.in_name("::".join(names))
@@ -114,7 +114,7 @@ def _with_tables(headers: list[Statement], source: Source) -> list[Statement]:
     """With the module's assignments that they read, such as a list of parameter rows."""
     found = list(headers)
     for each in found:
-        names = dict.fromkeys(node.id for node in each.walk() if isinstance(node, ast.Name))
+        names = dict.fromkeys(node.id for node in each.nodes if isinstance(node, ast.Name))
         tables = (table for name in names for table in source.bindings.get(name, ()))
         found += [table for table in tables if table not in found and not imports(table)]
     return found

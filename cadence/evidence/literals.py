@@ -14,13 +14,14 @@ _PLAIN = ast.Constant | ast.Tuple | ast.List | ast.Set | ast.Dict
 def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
     found = {}
     for test in tests:
-        nodes = _written(test, examiner)
+        ran = {each: list(_compared(each)) for each in examiner.reach.direct(test)}
+        nodes = _written(test, examiner) if any(ran.values()) else []
         inputs = _inputs(nodes)
-        for statement in examiner.reach.direct(test):
+        for statement, values in ran.items():
             if what := _shortcut(statement):
                 where = f"{statement.path}:{statement.first}"
                 found[statement.path, statement.first] = f"{where} {what}"
-            for value in _compared(statement):
+            for value in values:
                 is_theirs = value in inputs and _is_new(value, statement, examiner)
                 if is_theirs and _is_suspect(value, statement, nodes):
                     found[statement.path, statement.first] = (
@@ -50,7 +51,7 @@ def _telling(nodes: Iterable[ast.AST]) -> list[object]:
 
 
 def _compared(statement: Statement) -> Iterator[object]:
-    for node in statement.walk():
+    for node in statement.nodes:
         if isinstance(node, ast.MatchValue):
             yield from _telling([node])
         elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.In | ast.NotEq):

@@ -142,7 +142,7 @@ def _impostors(statement: Statement) -> Iterator[Made]:
     yield _impostor(node.value, ASIDE, f"lookalike({result})")
     if not isinstance(node.value, ast.Constant):
         yield _impostor(node.value, ASIDE, f"stuck({result})")
-        names = (each.arg for each in function.walk() if isinstance(each, ast.arg))
+        names = (each.arg for each in function.nodes if isinstance(each, ast.arg))
         if inputs := ", ".join(name for name in names if name not in ("self", "cls")):
             yield _impostor(node.value, ASIDE, f"untouched({result}, {inputs})")
 

@@ -140,7 +140,7 @@ class Reach:
         if self._change.is_test_side(statement.path) and only_looks(statement.node):
             return set()
         loading = loading or not statement.function
-        nodes = list(statement.walk())
+        nodes = statement.nodes
         called = {id(node.func) for node in nodes if isinstance(node, ast.Call)}
         called.update(map(id, getattr(statement.node, "decorator_list", ())))
         called.update(id(each.value) for each in getattr(statement.node, "keywords", ()))
@@ -262,7 +262,7 @@ class Reach:
         for statement in source.body(None) if path in self._paths else ():
             if statement in self.changed and isinstance(statement.node, ast.Expr):
                 callee = source.definitions.get(last_name(statement.node.value))
-                nodes = ast.walk(callee.node) if callee else statement.walk()
+                nodes = ast.walk(callee.node) if callee else statement.nodes
                 if any(getattr(node, "id", None) == name for node in nodes):
                     yield statement
 

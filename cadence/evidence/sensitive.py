@@ -181,7 +181,7 @@ class Mutator:
         if not fields or reach.direct(test) or self._before.doubt(test):
             return False
         sites = [s for s in self._examiner.assertions.ran(test)[0] if s.strength == "value"]
-        read = {last_name(node) for site in sites for node in site.statement.walk()}
+        read = {last_name(node) for site in sites for node in site.statement.nodes}
         names = {name for each in fields for name in (*each.bound_names, each.scope[-1])}
         return not read.isdisjoint(names) or (bool(sites) and not missed)
 

@@ -59,7 +59,7 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Site | N
         return Site(statement, statement, _strength(node.test, statement, body, known))
     if isinstance(node, ast.With) and _expects_by_argument(statement, node):
         return Site(statement, statement, "value")
-    for call in statement.walk():
+    for call in statement.nodes:
         if not isinstance(call, ast.Call):
             continue
         name = last_name(call)
@@ -75,7 +75,7 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Site | N
 
 def _expects_by_argument(statement: Statement, node: ast.With) -> bool:
     """`with expectation:`, where the rows hold `raises(...)`."""
-    header = list(statement.function.walk()) if statement.function else []
+    header = statement.function.nodes if statement.function else []
     arguments = {each.arg for each in header if isinstance(each, ast.arg)}
     names = {getattr(each.context_expr, "id", "") for each in node.items} & arguments
     is_in_rows = any(_EXPECTING.fullmatch(last_name(each)) for each in header)

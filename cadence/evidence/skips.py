@@ -78,7 +78,7 @@ def _is_marked_conditionally(test: Test, reason: str, change: Change) -> bool:
     """By the `skipif` that gave this reason: on the test, in its module, or in a helper."""
     source = change.now(test.path)
     own = source.definitions.get(test.name)
-    near = [node for each in ([own, *own.ancestors()] if own else []) for node in each.walk()]
+    near = [node for each in ([own, *own.ancestors()] if own else []) for node in each.nodes]
     if any(last_name(node) == "skip" for node in near if not _in_rows(node, near)):
         return False
     places = [(source, near), (source, list(ast.walk(source.tree)))]

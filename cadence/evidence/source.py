@@ -40,8 +40,10 @@ class Statement:
         flat = (each for value in values for each in (value if type(value) is list else [value]))
         return [each for each in flat if isinstance(each, ast.AST)]
 
-    def walk(self) -> Iterator[ast.AST]:
-        return (node for part in self.parts for node in ast.walk(part))
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """Its parts, and all that is inside them."""
+        return [node for part in self.parts for node in ast.walk(part)]
 
     def ancestors(self) -> Iterator["Statement"]:
         if self.parent:
@@ -56,7 +58,7 @@ class Statement:
             return {node.name}
         if isinstance(node, ast.Import | ast.ImportFrom):
             return {(each.asname or each.name).partition(".")[0] for each in node.names}
-        stores = (n for n in self.walk() if not isinstance(getattr(n, "ctx", _LOAD), ast.Load))
+        stores = (n for n in self.nodes if not isinstance(getattr(n, "ctx", _LOAD), ast.Load))
         names = {root_name(each) for each in stores}
         if isinstance(node, ast.Expr) and isinstance(getattr(node.value, "func", 0), ast.Attribute):
             names.add(root_name(node.value))

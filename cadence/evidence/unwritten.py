@@ -14,8 +14,8 @@ def unwritten_name(test: Test, change: Change) -> str:
     source = change.now(test.path)
     own = source.definitions.get(test.name)
     nodes = list(ast.walk(own.node)) if own else []
-    nodes += [node for outer in (own.ancestors() if own else ()) for node in outer.walk()]
-    nodes += [node for each in source.bindings.get("pytestmark", ()) for node in each.walk()]
+    nodes += [node for outer in (own.ancestors() if own else ()) for node in outer.nodes]
+    nodes += [node for each in source.bindings.get("pytestmark", ()) for node in each.nodes]
     wanted = set(_wanted(nodes, source, change))
     paths = (
         p for p in change.layout.files if wanted and p.endswith(".py") and change.is_product(p)
