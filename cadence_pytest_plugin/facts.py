@@ -76,7 +76,7 @@ def definition_of(item: pytest.Item, places: Places) -> dict[str, Any]:
 
 def digest_of_row(params: dict[str, object], root: str) -> str:
     """Tells a changed row from an old one, which ids such as `value3` do not."""
-    text = re.sub(r"0x[0-9a-f]+|id='\d+'", "", _REPR.repr(params).replace(root, ""))
+    text = re.sub(r" at 0x[0-9a-fA-F]+|id='\d+'", "", _REPR.repr(params).replace(root, ""))
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 

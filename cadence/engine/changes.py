@@ -15,12 +15,13 @@ from cadence.evidence.reach import Reach
 from cadence.evidence.rows import changed_tests, old_tests_of_change
 from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
-from cadence.model.record import function_of
+from cadence.model.record import Record, function_of
 from cadence.workspace import base
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import is_package, likely_project
 
 _ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
+_ARGUMENTS = "If it needs arguments, run `cadence init`, then `cadence config set pytest_args A,B`."
 
 
 def verify_changes(
@@ -30,7 +31,7 @@ def verify_changes(
     root = project.root
     change = Change(project, base.named(root, base_ref) if base_ref else base.before_approval(root))
     if not (
-        change.product or change.tests or _touches_doctests(change) or change.reorders_product()
+        change.product or change.tests or _touches_doctests(change) or change.may_break_tests()
     ):
         note = f"No product code or test has changed since {change.base[:8]}."
         return Verified(Report(None, change.base, (), full=True, warnings=(note,)), ok=True)
@@ -68,16 +69,25 @@ def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
     report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
     report = replace(report, changed=change.reachable_lines(), files=change.digests())
     problem = _unproven(report, keep, floor) if change.product and not record.ended_early else None
-    return replace(report, errors=(problem,) if problem else ())
+    return replace(report, errors=(_unjudged(change, record) or problem,) if problem else ())
+
+
+def _unjudged(change: Change, record: Record) -> Problem | None:
+    """Why the tests that might prove the change never had their turn."""
+    for file in change.tests:
+        error = record.why_uncollected(f"{file.path}::") if file.new else None
+        if error and not error.skipped:
+            message = (
+                f"{file.path} changed, and plain `pytest` cannot collect it ({error.failure})."
+            )
+            return Problem(message, f"Make `pytest` work here. {_ARGUMENTS}")
+    if not record.tests:
+        step = f"{_ARGUMENTS} Tests in other languages need a DRAFT and `junit.command`."
+        return Problem("Product code changed, and plain `pytest` finds no test here.", step)
+    return None
 
 
 def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
-    if report.suite and not report.suite.ran:
-        step = (
-            "If your tests need arguments, name their files as `testpaths` in pytest's settings. "
-            "Tests in other languages need a DRAFT and `junit.command`."
-        )
-        return Problem("Product code changed, and plain `pytest` finds no test here.", step)
     if keep:
         return _not_kept(report, floor)
     if any(each.reaches(floor) for each in report.criteria):

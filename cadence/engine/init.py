@@ -43,22 +43,22 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
         files[config] = with_line_ends_of(
             config, with_value(text, shown(config), "profile", profile)
         )
-    if not (is_foreign := _is_in_another_language(project.root)):
-        files |= _with_marker(project)
+    files |= missing_marker(project)
     for path, text in () if dry_run else files.items():
         write_text(path, text)
     project = Project(project.root)
     layout = Layout(project)
     modules = [path for path in layout.files if path.endswith(".py")] or layout.files
+    sources, tests = ([p for p in modules if layout.role(p) == r] for r in ("product", "test"))
     return Initialised(
         project.root,
         tuple(files),
         profile or project.config.profile,
         find_python(project),
-        _tops(path for path in modules if layout.role(path) == "product"),
-        _tops(path for path in modules if layout.role(path) == "test"),
+        _tops(sources, apart_from=tests),
+        _tops(tests, apart_from=sources),
         migration,
-        is_foreign and not project.config.junit.command,
+        not project.config.junit.command and _is_in_another_language(project.root),
     )
 
 
@@ -67,12 +67,22 @@ def _is_in_another_language(root: Path) -> bool:
     return has_manifest and not any(path.endswith(".py") for path in git.files(root))
 
 
-def _tops(paths: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({"".join(path.partition("/")[:2]) for path in paths}))
+def _tops(paths: Iterable[str], apart_from: Iterable[str]) -> tuple[str, ...]:
+    """The highest folders that hold none of the others, or else the files' own."""
+    mixed = {folder for path in apart_from for folder in _folders(path)}
+    places = (_folders(path) or [path] for path in paths)
+    tops = {next((f for f in each if f not in mixed), each[-1]) for each in places}
+    return tuple(sorted(top for top in tops if tops.isdisjoint(_folders(top.rstrip("/")))))
 
 
-def _with_marker(project: Project) -> dict[Path, str]:
-    """Plain pytest must know the marker, even where our plugin is not installed."""
+def _folders(path: str) -> list[str]:
+    return [path[: at + 1] for at, letter in enumerate(path) if letter == "/"]
+
+
+def missing_marker(project: Project) -> dict[Path, str]:
+    """What to write for plain pytest to know the marker where our plugin is not installed."""
+    if _is_in_another_language(project.root):
+        return {}
     root, (path, _) = project.root, pytest_settings(project)
     if path is None:
         path = root / ("pyproject.toml" if (root / "pyproject.toml").exists() else "pytest.ini")

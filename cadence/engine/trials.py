@@ -7,6 +7,7 @@ from typing import Any
 
 from cadence.engine import hosts, mcp_entry, plugins
 from cadence.engine.host_health import diagnose
+from cadence.engine.init import missing_marker
 from cadence.engine.phases import open_phases
 from cadence.engine.proving import base_of, project_lab
 from cadence.evidence.change import Change
@@ -17,7 +18,7 @@ from cadence.workspace import git, processes
 from cadence.workspace.base import head
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.processes import Progress
-from cadence.workspace.project import Project
+from cadence.workspace.project import Project, shown
 
 _SECONDS = 60
 _COLLECT_SECONDS = 300
@@ -72,6 +73,9 @@ def interpreter(project: Project, progress: Progress) -> Iterator[Finding]:
     else:
         apart = " It lacks pytest-cadence: use `cadence verify coverage` for `pytest --cadence`."
         yield Finding("ok", found if has_us == "True" else found + apart)
+    for path in missing_marker(project) if has_us != "True" else ():
+        message = f"{shown(path)} does not register the `ac` marker, so plain pytest will warn."
+        yield Finding("warning", message, "Run `cadence init` again.")
 
 
 def recorder(project: Project, progress: Progress) -> Iterator[Finding]:

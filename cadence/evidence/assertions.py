@@ -8,13 +8,15 @@ from functools import cache
 from typing import Literal
 
 from cadence.evidence.change import Change
+from cadence.evidence.edits import imports
 from cadence.evidence.sites import CATCH_ALL, CHECKING, Site, always_fails, catches, sites_in
 from cadence.evidence.source import Function, Source, Statement, last_name
 from cadence.evidence.strength import Strength
-from cadence.model.record import Failure, Test
+from cadence.model.record import Failure, Frame, Test
 
 _SWALLOWING = CATCH_ALL | {"AssertionError"}
 _NOT_THE_TEST = re.compile(r"(async)?(setup|teardown)(_?method)?", re.IGNORECASE)
+_TIMED_OUT = re.compile(r"Timeout \(?>")  # By pytest-timeout.
 # pytest's and unittest's words for a truth test of something that is no bool.
 _SAW_NOTHING = re.compile(
     r"^(assert )?(None|b?''|\[\]|\{\}|\(\)|set\(\)|0|0\.0)( is not true.*)?$", re.MULTILINE
@@ -74,7 +76,14 @@ class Assertions:
                     yield each
 
     def _find_sites(self, function: Statement) -> list[Site]:
-        return sites_in(function, self._change.now(function.path).body(function))
+        source = self._change.now(function.path)
+        found = sites_in(function, source.body(function))
+        return [site for site in found if not self._is_from_the_product(site.checker, source)]
+
+    def _is_from_the_product(self, name: str, source: Source) -> bool:
+        origins = (imports(each).get(name) for each in source.bindings.get(name, ()))
+        modules = {origin[1].partition(".")[0] for origin in origins if origin}
+        return bool(modules) and not modules.isdisjoint(self._change.layout.packages)
 
     def behind(self, failure: Failure) -> Strength | Literal["telling"] | None:
         """The strength of the test's own assertion that failed, or None if it was a crash.
@@ -90,31 +99,46 @@ class Assertions:
             is_outermost = not frames or self._change.is_test_side(frames[-1].path)
             if is_outermost and not CHECKING.fullmatch(called.function):
                 return None
-        if failure.message.startswith("Timeout"):
+        if "Failed" in failure.kinds and _TIMED_OUT.match(failure.message):
             return None
-        failed = (self._change.now(f.path).by_line.get(f.line, []) for f in frames[-1:])
-        for each in next(failed, []):
-            for site in self._sites(each.function) if each.function else ():
-                if site.statement is each and site.strength == "presence":
-                    return self._of_failed_presence(each, failure)
-                if site.statement is each and site.strength != "truth":
-                    return site.strength
+        for site in self._sites_at(frames[-1]) if frames else ():
+            if site.strength == "presence":
+                return self._of_failed_presence(site.statement, failure)
+            if site.strength != "truth":
+                return site.strength
         return "presence" if _SAW_NOTHING.search(failure.message) else "value"
+
+    def misses_the_item(self, failure: Failure) -> bool:
+        """Whether `assert result["key"] == 1` failed for want of the key."""
+        frames = failure.frames[-1:] if "LookupError" in failure.kinds else ()
+        return any(
+            site.strength == "value" and _is_equality(site.statement)
+            for frame in frames
+            if self._change.is_test_side(frame.path)
+            for site in self._sites_at(frame)
+        )
+
+    def _sites_at(self, frame: Frame) -> Iterator[Site]:
+        for each in self._change.now(frame.path).by_line.get(frame.line, []):
+            sites = self._sites(each.function) if each.function else []
+            yield from (site for site in sites if site.statement is each)
 
     @staticmethod
     def _of_failed_presence(
         statement: Statement, failure: Failure
     ) -> Strength | Literal["telling"]:
-        nodes = statement.nodes
-        names = {last_name(node) for node in nodes}
+        names = set(map(last_name, statement.nodes))
         if not failure.message or re.search(r"\bNone(Type)?\b", failure.message):
             return "presence"
         if not names.isdisjoint(("isinstance", "assertIsInstance", "type")):
             # Which class a factory chose is a value.
             kinds = (name for name in names if name[:1].isupper() and not hasattr(builtins, name))
             return "value" if any(kinds) else "telling"
-        is_equality = "assertEqual" in names or any(isinstance(node, ast.Eq) for node in nodes)
-        return "telling" if is_equality else "presence"
+        return "telling" if _is_equality(statement) else "presence"
+
+
+def _is_equality(statement: Statement) -> bool:
+    return any(isinstance(n, ast.Eq) or last_name(n) == "assertEqual" for n in statement.nodes)
 
 
 def _where(site: Site) -> str:

@@ -1,5 +1,6 @@
 """`failed_before`: what today's tests do on the base's product code."""
 
+import ast
 import re
 from collections.abc import Iterable
 from typing import Literal
@@ -13,6 +14,8 @@ from cadence.evidence.failures import (
     shows_no_behaviour,
 )
 from cadence.evidence.renames import Renames
+from cadence.evidence.sites import Site
+from cadence.evidence.source import Statement
 from cadence.model.draft import Kind
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Record, Test, file_of
@@ -131,6 +134,8 @@ class Before:
             if not (ran_product or self._only_reads_the_change(test)):
                 return None
             return "assertion" if strength in ("value", "catch-all", "telling") else "presence"
+        if ran_product and self._examiner.assertions.misses_the_item(old.failure):
+            return "assertion"
         if self._is_missing_name(old.failure):
             return None
         # A program that rejects a new flag has not crashed.
@@ -150,13 +155,35 @@ class Before:
 
     def _is_missing_name(self, failure: Failure) -> bool:
         if shows_no_behaviour(failure):
-            # A slip in the base's own code is a real crash.
-            is_slip = "NameError" in failure.kinds and bool(failure.frames)
-            return not (is_slip and self._change.is_product(failure.frames[-1].path))
+            return not self._is_the_bases_own(failure)
         name = missing_attribute(failure)
         return name is not None and self._is_new_name(name)
+
+    def _is_the_bases_own(self, failure: Failure) -> bool:
+        """A slip in its code, or a TypeError that it raises itself, is a real crash."""
+        frame = failure.frames[-1] if failure.frames else None
+        if frame is None or not self._change.is_product(frame.path):
+            return False
+        there = self._change.before(frame.path).by_line.get(frame.line, [])
+        is_raised = any(isinstance(each.node, ast.Raise) for each in there)
+        return "NameError" in failure.kinds or ("TypeError" in failure.kinds and is_raised)
+
+    def only_built_the_input(self, test: Test, site: Site) -> bool:
+        """Whether the check is in a helper that had returned its result when the base failed."""
+        old, helper = self._base.tests.get(test.nodeid), site.statement.function
+        if not (old and old.failure and helper):
+            return False
+        path, name = helper.path, site.statement.scope[-1]
+        ran = old.lines.get(path, frozenset())
+        returns = (each for each in self._change.now(path).body(helper) if _returns_a_value(each))
+        is_running = any((each.path, each.function) == (path, name) for each in old.failure.frames)
+        return not is_running and any(not ran.isdisjoint(each.lines) for each in returns)
 
     def _is_new_name(self, name: str) -> bool:
         word = re.compile(rf"\b{name}\b".encode())
         files = self._change.product
         return any(word.search(f.new or b"") and not word.search(f.old or b"") for f in files)
+
+
+def _returns_a_value(statement: Statement) -> bool:
+    return isinstance(statement.node, ast.Return) and statement.node.value is not None

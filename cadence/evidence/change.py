@@ -1,5 +1,6 @@
 """Everything that differs between the base and the working tree."""
 
+import ast
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -94,11 +95,10 @@ class Change:
             if not file.is_python and file.role != "test" and self._changes_product(file)
         ]
 
-    def reorders_product(self) -> bool:
-        """Moving a definition needs no new test, and may still break an import."""
+    def may_break_tests(self) -> bool:
+        """A moved definition or a new docstring needs no test, and code may still depend on it."""
         return any(
-            [each.meaning for each in self.before(path).statements]
-            != [each.meaning for each in self.now(path).statements]
+            ast.dump(self.before(path).tree) != ast.dump(self.now(path).tree)
             for path, file in self.files.items()
             if file.is_python and file.role == "product"
         )

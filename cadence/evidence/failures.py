@@ -35,3 +35,12 @@ def shows_no_behaviour(failure: Failure) -> bool:
 def missing_attribute(failure: Failure) -> str | None:
     found = re.search(r"has no attribute '(\w+)'", failure.message)
     return found and found[1]
+
+
+def advice(failure: Failure | None, usual: str) -> str:
+    if failure and "ModuleNotFoundError" in failure.kinds:
+        return (
+            "Correct the import, or install the project and its test dependencies. "
+            "`cadence doctor` names the interpreter in use."
+        )
+    return usual

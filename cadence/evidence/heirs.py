@@ -56,11 +56,9 @@ class Search:
                 words.update(each.statement.scope if is_same else ())
         # An inherited test is collected where its class is named, a doctest where it is defined.
         for path in self._layout.files if words else ():
-            if path.endswith(".py") and (self._layout.runs_doctests or self._is_module(path)):
+            may_hold_tests = self._layout.runs_doctests or self._layout.is_test_module(path)
+            if may_hold_tests and path.endswith(".py"):
                 yield from [path] if any(w in self._tree.now(path).text for w in words) else []
-
-    def _is_module(self, path: str) -> bool:
-        return self._layout.is_test_module(path)
 
     @property
     def files(self) -> list[str]:

@@ -96,6 +96,7 @@ class Layout:
         }
         self.runs_doctests = "--doctest" in f"{settings.get('addopts')} {self._config.pytest_args}"
         self.role = cache(self._role)
+        self._is_for_tests = cache(self._find_if_for_tests)
         self._holds = cache(lambda folder, name: (self.root / folder / name).exists())
 
     def _role(self, path: str) -> Role:
@@ -116,7 +117,7 @@ class Layout:
         is_in_use = self.root / path == self._settings_file
         if is_in_use or (file.name in pytest_config.NAMES and not folders):
             return "config"
-        if _TEST_FOLDERS.intersection(folders) or matches_any(path, self._test_folders):
+        if any(map(self._is_for_tests, file.parents)) or matches_any(path, self._test_folders):
             return "test"
         if any(map(_OTHER_TEST.match, file.parts)):
             return "test"
@@ -134,6 +135,14 @@ class Layout:
             ("test", [f"**/{name}" for name in _OTHER_TESTS if config.junit.command]),
             ("docs", [*_HOUSEKEEPING, *(f"*{suffix}" for suffix in _PROSE)]),
         ]
+
+    def _find_if_for_tests(self, folder: PurePosixPath) -> bool:
+        """A package may ship tools for testing, as `django.test` does."""
+        is_shipped = all(self._holds(each, "__init__.py") for each in (folder, folder.parent))
+        if folder.name not in _TEST_FOLDERS or not is_shipped:
+            return folder.name in _TEST_FOLDERS
+        names = (path.name for path in (self.root / folder).rglob("*.py"))
+        return any(_any_of(name, ("conftest.py", *self._modules)) for name in names)
 
     def _within(self, file: PurePosixPath, mark: str) -> bool:
         return any(self._holds(folder, mark) for folder in file.parents[:-1])

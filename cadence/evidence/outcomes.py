@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from cadence.evidence.examiner import Examiner
+from cadence.evidence.failures import advice
 from cadence.evidence.inventory import Written, is_edited
 from cadence.evidence.links import Links
 from cadence.evidence.skips import why_always_skipped
 from cadence.model.proof import YES, Check
-from cadence.model.record import Failure, Record, Test, file_of
+from cadence.model.record import Record, Test, file_of
 from cadence_pytest_plugin.plan import prefixes
 
 _MEND = "Mend the test or the code."
@@ -83,7 +84,7 @@ class Outcomes:
     def _broken_run(self) -> Check | None:
         if error := next(iter(self._record.errors), None):
             reason = f"{error.nodeid or 'conftest.py'} cannot be collected ({error.failure})"
-            return Check("no", reason, _advice(error.failure, _MEND_THE_RUN))
+            return Check("no", reason, advice(error.failure, _MEND_THE_RUN))
         if self._record.ended_early:
             last = self._record.output.strip().splitlines()[-3:]
             detail = f" ({' / '.join(filter(None, map(str.strip, last)))})" if last else ""
@@ -105,7 +106,7 @@ class Outcomes:
     def _fault(self, test: Test) -> Check | None:
         if test.outcome == "failed":
             detail = f" ({test.failure})" if test.failure else ""
-            return Check("no", f"{test.nodeid} failed{detail}", _advice(test.failure, _MEND))
+            return Check("no", f"{test.nodeid} failed{detail}", advice(test.failure, _MEND))
         if test.outcome == "skipped":
             has_asserted = bool(self._examiner.assertions.ran(test)[0])
             why = why_always_skipped(test, self._examiner.change, has_asserted)
@@ -126,15 +127,6 @@ class Outcomes:
         lost = (w for w in links.uncollected if not self._scope.leaves_out(file_of(w.nodeid)))
         never_ran = [f"{self._uncollected(each).reason}, so it has never run" for each in lost]
         return found + never_ran if links.tests else []
-
-
-def _advice(failure: Failure | None, usual: str) -> str:
-    if failure and "ModuleNotFoundError" in failure.kinds:
-        return (
-            "Correct the import, or install the project and its test dependencies. "
-            "`cadence doctor` names the interpreter in use."
-        )
-    return usual
 
 
 def _skip_reason(test: Test) -> str:

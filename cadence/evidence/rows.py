@@ -48,8 +48,11 @@ def _grouped(record: Record) -> dict[str, list[Test]]:
 def _new_rows(tests: list[Test], was: list[Test]) -> list[Test]:
     """New values, and old ones that pass now and would not with the old marks or data."""
     by_values = all(test.row for test in (*tests, *was))
-    old = {test.row if by_values else test.nodeid: test.outcome for test in was}
-    befores = ((test, old.get(test.row if by_values else test.nodeid)) for test in tests)
+    old = defaultdict(list)  # Rows of objects may look alike, so each old one answers for one.
+    for test in reversed(was):
+        old[test.row if by_values else test.nodeid].append(test.outcome)
+    twins = ((test, old[test.row if by_values else test.nodeid]) for test in tests)
+    befores = ((test, outcomes.pop() if outcomes else None) for test, outcomes in twins)
     return [
         test
         for test, before in befores

@@ -190,7 +190,8 @@ class Mutator:
         catch = self._before.catch(test)
         if catch == "assertion":
             return "an assertion"
-        sites, _ = self._examiner.assertions.ran(test)
+        ran, _ = self._examiner.assertions.ran(test)
+        sites = [each for each in ran if not self._before.only_built_the_input(test, each)]
         strengths = {"value"} if test.kind == "doctest" else {each.strength for each in sites}
         leaves_nothing = is_final and not missed
         if catch == "crash" and ("value" in strengths or ("truth" in strengths and leaves_nothing)):

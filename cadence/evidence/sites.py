@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from cadence.evidence.source import Statement, last_name, root_name
-from cadence.evidence.strength import Known, Strength, as_expression, is_constant, strength
+from cadence.evidence.strength import (
+    Known,
+    Strength,
+    as_expression,
+    is_constant,
+    opposite,
+    strength,
+)
 
 CHECKING = re.compile(r"_?assert\w*|(no_)?(fnmatch|re_match)_lines?\w*|fail(Unless|If)\w*")
 CATCH_ALL = frozenset({"Exception", "BaseException"})
@@ -24,6 +31,8 @@ class Site:
     strength: Strength
     helper: str = ""
     """The function that it calls to do the checking."""
+    checker: str = ""
+    """The object that is taken for a library of checks, by its name alone."""
 
 
 def sites_in(function: Statement, body: list[Statement]) -> list[Site]:
@@ -69,7 +78,8 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Site | N
         if CHECKING.fullmatch(name) or (is_checker and isinstance(call.func, ast.Attribute)):
             test = as_expression(call)
             how = _strength(test, statement, body, known) if test else "value"
-            return Site(statement, statement, how, name)
+            checker = "" if CHECKING.fullmatch(name) else root_name(call)
+            return Site(statement, statement, how, name, checker)
     return None
 
 
@@ -140,7 +150,7 @@ def _guarded(statement: Statement, body: list[Statement], known: Known) -> Site 
     parent = statement.parent
     if parent and isinstance(parent.node, ast.If):
         test = parent.node.test
-        holds = _negated(test) if statement.block == "body" else test
+        holds = opposite(test) if statement.block == "body" else test
         return Site(statement, parent, strength(holds, known))
     if parent and isinstance(parent.node, ast.ExceptHandler) and parent.parent:
         # It notices a crash, and nothing else.
@@ -163,15 +173,6 @@ def _guarded(statement: Statement, body: list[Statement], known: Known) -> Site 
 
 def _first_inside(compound: Statement, body: list[Statement]) -> Statement:
     return next((each for each in body if each.parent is compound), compound)
-
-
-def _negated(test: ast.expr) -> ast.expr:
-    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-        return test.operand
-    flips = {ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq}
-    if isinstance(test, ast.Compare) and (flipped := flips.get(type(test.ops[0]))):
-        return ast.Compare(test.left, [flipped()], test.comparators)
-    return ast.UnaryOp(ast.Not(), test)
 
 
 def _of_expectation(call: ast.Call, node: ast.AST) -> Strength:

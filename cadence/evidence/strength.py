@@ -14,7 +14,7 @@ Known = Mapping[str, ast.expr]
 """Names that are assigned once, and so stand for their values."""
 
 _PRESENCE_CALLS = frozenset({"isinstance", "issubclass", "hasattr", "callable", "len", "type"})
-_LISTINGS = ("dir", "vars", "getsource", "parameters", "__doc__", "__dict__", "__annotations__")
+_LISTINGS = ("getsource", "__doc__", "__dict__", "__annotations__")
 _MATCHERS = frozenset({"match", "search", "fullmatch", "findall", "count"})
 _PURE_CALLS = frozenset({"len", "bool", "str", "int", "sorted", "sum", "all", "any", "isinstance"})
 _OPERATORS: dict[str, type[ast.cmpop]] = {
@@ -31,6 +31,12 @@ _OPERATORS: dict[str, type[ast.cmpop]] = {
     "Less": ast.Lt,
     "LessEqual": ast.LtE,
 }
+Operators = dict[type[ast.cmpop], type[ast.cmpop]]
+_OPPOSITES: Operators = {
+    ast.Is: ast.IsNot, ast.Eq: ast.NotEq, ast.In: ast.NotIn, ast.Lt: ast.GtE, ast.Gt: ast.LtE
+}  # fmt: skip
+_OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
+_MIRRORED: Operators = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.NotEq: ast.NotEq}
 
 
 def as_expression(call: ast.Call) -> ast.expr | None:
@@ -86,6 +92,9 @@ def strength(test: ast.expr, known: Known) -> Strength:
         return _of_several(test, known)
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
         return _of_comparison(test.left, test.ops[0], test.comparators[0], known)
+    if isinstance(test, ast.UnaryOp) and isinstance(test.operand, ast.Compare | ast.UnaryOp):
+        plainer = opposite(test.operand)
+        return "value" if isinstance(plainer, ast.UnaryOp) else strength(plainer, known)
     if isinstance(test, ast.Compare | ast.UnaryOp):
         return "value"
     if isinstance(test, ast.Call) and isinstance(test.func, ast.Name):
@@ -115,29 +124,36 @@ def _of_several(test: ast.BoolOp, known: Known) -> Strength:
         return max((strength(each, known) for each in test.values), key=order.index)
     values = [each for each in test.values if not _is_falsy(each)]
     shapes = {ast.dump(each) for each in values}
-    if any(ast.dump(_opposite(each)) in shapes for each in values):
+    if any(ast.dump(opposite(each)) in shapes for each in values):
         return "hollow"
     return min((strength(each, known) for each in values), key=order.index, default="hollow")
 
 
-def _opposite(node: ast.expr) -> ast.expr:
-    flipped = {ast.Is: ast.IsNot, ast.Eq: ast.NotEq, ast.In: ast.NotIn}
-    if isinstance(node, ast.Compare) and (operator := flipped.get(type(node.ops[0]))):
-        return ast.Compare(node.left, [operator()], node.comparators)
+def opposite(node: ast.expr) -> ast.expr:
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return node.operand
+    if isinstance(node, ast.Compare) and len(node.ops) == 1:
+        return ast.Compare(node.left, [_OPPOSITES[type(node.ops[0])]()], node.comparators)
     return ast.UnaryOp(ast.Not(), node)
 
 
 def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known) -> Strength:
+    if isinstance(left, ast.Constant) and (mirrored := _MIRRORED.get(type(op))):
+        left, op, right = right, mirrored(), left
+    if isinstance(right, ast.Call) and last_name(right) == "approx" and right.args:
+        right = right.args[0]
+    if isinstance(op, ast.Eq) and any(_is_anything(each) for each in (left, right)):
+        return "hollow"
     if _same(left, right, known) and isinstance(op, ast.Eq | ast.Is | ast.LtE | ast.GtE):
         if not any(isinstance(each, ast.Call | ast.Await) for each in ast.walk(left)):
             return "hollow"
         return "value" if isinstance(op, ast.Is) or _hashes_a_new_object(left) else "presence"
     if isinstance(op, ast.IsNot | ast.NotEq) and (_is_empty(left) or _is_empty(right)):
         return "value" if last_name(_value_of(left, known)) in _MATCHERS else "presence"
-    if isinstance(op, ast.In) and _lists_the_code(_value_of(right, known)):
+    if isinstance(op, ast.In) and _lists_the_code(_value_of(right, known), known):
         return "presence"
     left = _value_of(left, known)
-    if _is_a_type(left) or _is_a_type(_value_of(right, known)):
+    if _calls_builtin(left, "type") or _calls_builtin(_value_of(right, known), "type"):
         return "presence"
     if ast.unparse(right) == "True" and strength(left, {}) == "presence":
         return "presence"
@@ -148,8 +164,12 @@ def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known)
     return "value"
 
 
-def _is_a_type(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and last_name(node) == "type"
+def _is_anything(node: ast.expr) -> bool:
+    return ast.unparse(node) in ("ANY", "mock.ANY", "mocker.ANY", "unittest.mock.ANY")
+
+
+def _calls_builtin(node: ast.expr, *names: str) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in names
 
 
 def _hashes_a_new_object(node: ast.expr) -> bool:
@@ -157,10 +177,12 @@ def _hashes_a_new_object(node: ast.expr) -> bool:
     return any(isinstance(each, ast.Call) for each in arguments)
 
 
-def _lists_the_code(node: ast.expr) -> bool:
+def _lists_the_code(node: ast.expr, known: Known) -> bool:
     """Its names or its text, which say nothing of what it does."""
+    if isinstance(node, ast.Attribute) and node.attr == "parameters":
+        return last_name(_value_of(node.value, known)) == "signature"
     modules_file = (isinstance(n, ast.Attribute) and n.attr == "__file__" for n in ast.walk(node))
-    return last_name(node) in _LISTINGS or any(modules_file)
+    return last_name(node) in _LISTINGS or _calls_builtin(node, "dir", "vars") or any(modules_file)
 
 
 def _value_of(node: ast.expr, known: Known) -> ast.expr:

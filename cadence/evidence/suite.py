@@ -1,10 +1,11 @@
 """Whether the suite stays whole: no new failure, and no old test lost, silenced or bent."""
 
 import difflib
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from cadence.evidence.failures import lacks_a_name
+from cadence.evidence.failures import advice, lacks_a_name
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_tests import OldTests
@@ -110,13 +111,16 @@ class SuiteCheck:
         return not self._replaced.isdisjoint(prefixes(nodeid))
 
     def _check_collection(self, base: Record) -> None:
-        old = {each.nodeid for each in base.errors}
+        old, by_cause = {each.nodeid for each in base.errors}, defaultdict(list)
         for each in self._now.errors:
             if each.nodeid in old:
                 self._red.append(each.nodeid)
             else:
-                message = f"{each.nodeid} cannot be collected ({each.failure})."
-                self._problems.append(Problem(message, "Mend it."))
+                by_cause[str(each.failure)].append(each)
+        for cause, (first, *rest) in by_cause.items():
+            names = f"{first.nodeid} and {len(rest)} more" if rest else first.nodeid
+            message = f"{names} cannot be collected ({cause})."
+            self._problems.append(Problem(message, advice(first.failure, "Mend it.")))
 
     def _check_failures(self, base: Record, successors: Successors) -> None:
         was = {heir.nodeid: base.tests.get(nodeid) for nodeid, heir in successors.of.items()}

@@ -106,7 +106,8 @@ def _toml_with_marker(name: str, text: str) -> str:
         table["markers"] = [*_rows(markers), MARKER]
     else:
         markers.append(MARKER)
-    return tomlkit.dumps(document)
+    # tomlkit leaves no blank line between a table that it inserts and the next.
+    return tomlkit.dumps(document).replace(f'{MARKER}"]\n[', f'{MARKER}"]\n\n[')
 
 
 def _ini_with_marker(name: str, text: str) -> str:

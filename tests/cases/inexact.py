@@ -9,6 +9,13 @@ EQUAL = (
 HASHED = {"old": EQUAL, "new": f"{EQUAL}    def __hash__(self):\n        return hash(self.x)\n"}
 LOOK = "TABLE = dict(a=int, b=len)\ndef look(key):\n    return TABLE[key]\n"
 UPPER = "def up(text):\n    return text.upper()\n"
+STATS = "def stats(n):\n    out = {{}}\n    if n > {}:\n        out['calls'] = n\n    return out\n"
+NEEDS = (
+    "class M:\n    def __init__(self, text=None):\n        if {}:\n"
+    "            raise TypeError('missing 1 required argument')\n        self.text = text\n"
+)
+WAS_NONE = {"old": "def double(x):\n    return None\n"}
+CRASHED = {"old": "def double(x):\n    return x / 0\n"}
 CASE = "import unittest; case = unittest.TestCase()"
 
 INEXACT = {
@@ -43,6 +50,18 @@ INEXACT = {
         None, "assert [each.name for each in MOD.C] == ['A']",
         new="import enum\nclass C(enum.Enum):\n    A = enum.auto()\n",
     ),
+    "a_key_is_added": body(
+        None, "assert MOD.stats(1)['calls'] == 1", old=STATS.format(1), new=STATS.format(0)
+    ),
+    "the_base_raises_a_type_error_itself": body(
+        None, "assert MOD.M('').text == ''", old=NEEDS.format("not text"),
+        new=NEEDS.format("text is None"),
+    ),
+    "message_starts_with_timeout": body(None, "assert MOD.triple(2) == 6, 'Timeout x 3'", new=NEW),
+    "attribute_named_parameters": body(
+        None, "assert 'id' in MOD.Route('/id').parameters",
+        new="class Route:\n    def __init__(self, p):\n        self.parameters = p.split('/')\n",
+    ),
     "base_raises_with_no_message": body(
         None, "assert MOD.f() == 1", old="def f():\n    raise ImportError\n",
         new="def f():\n    return 1\n",
@@ -65,6 +84,22 @@ LOOKALIKES = {
     "either_bool": body(
         "sensitive", "r = MOD.ok(1)", "assert r is True or r is False",
         new="def ok(x):\n    return bool(x)\n",
+    ),
+    "not_is_none": body("sensitive", "assert not MOD.double(2) is None", **WAS_NONE),
+    "assert_false_is_none": body("sensitive", CASE, "case.assertFalse(MOD.double(2) is None)", **WAS_NONE),
+    "length_on_the_right": body(
+        "sensitive", "assert 0 < len(MOD.up('a'))", old="def up(text):\n    return ''\n", new=UPPER
+    ),
+    "equal_to_anything": body(
+        "asserted", "from unittest.mock import ANY", "assert MOD.double(2) == ANY", **CRASHED
+    ),
+    "about_itself": body("asserted", "r = MOD.double(2)", "assert r == pytest.approx(r)", **CRASHED),
+    "only_the_builder_asserts": body(
+        "sensitive", "MOD.double(built(2))", **CRASHED,
+        head="def built(n):\n    assert n + 1 == 3\n    return n\n@AC",
+    ),
+    "product_named_like_a_checker": body(
+        "asserted", "verify.double(2)", head="import pytest\nimport MOD as verify\n@AC", **CRASHED
     ),
     "reads_the_source": body(
         "sensitive", "MOD.double(2)", "from pathlib import Path",

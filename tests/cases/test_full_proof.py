@@ -43,7 +43,7 @@ REFUSED = {
     "truthy": body("sensitive", "assert MOD.triple(2)", new=NEW),
     "not_empty": body("sensitive", "assert len(MOD.parse('a')) > 0", new=PARSE),
     "always_true": body("sensitive", "assert abs(MOD.triple(2)) >= 0", new=NEW),
-    "either_way": body("sensitive", "x = MOD.triple(2)", "assert x < 5 or x >= 5", new=NEW),
+    "either_way": body("asserted", "x = MOD.triple(2)", "assert x < 5 or x >= 5", new=NEW),
     "compared_with_itself": body("sensitive", "assert MOD.triple(2) == MOD.triple(2)", new=NEW),
     "expected_from_the_code": body(
         "sensitive", "expected = MOD.triple(2)", "x = 2", "assert MOD.triple(x) == expected", new=NEW

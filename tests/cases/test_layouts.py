@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from cadence.engine.init import init
 from cadence.evidence.layout import Layout, pytest_settings
 from cadence.workspace.project import Project
 from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest
@@ -183,3 +184,23 @@ def test_the_settings_that_pytest_args_lead_to_are_the_ones_frozen(repo, args, n
     repo.base({**BASE, **files, ".cadence/config.toml": f"pytest_args = {args}\n"})
     assert pytest_settings(Project(repo.root))[0] == repo.root / name
     assert Layout(Project(repo.root)).role(name) == "config"
+
+
+def test_a_package_may_ship_tools_for_testing(repo):
+    names = ("__init__", "test/__init__", "test/client", "tests/__init__", "tests/test_it")
+    layout = Layout(Project(repo.base({f"pkg/{name}.py": "" for name in names}).root))
+    assert layout.role("pkg/test/client.py") == "product"
+    assert layout.role("pkg/tests/__init__.py") == "test"
+
+
+def test_init_tells_a_monorepos_sources_from_its_tests(repo):
+    repo.base({"libs/a/src/a/__init__.py": "", "libs/a/tests/unit/test_a.py": "", "setup.py": ""})
+    found = init(repo.root)
+    assert (found.sources, found.tests) == (("libs/a/src/", "setup.py"), ("libs/a/tests/",))
+
+
+def test_doctor_misses_the_marker_where_our_plugin_is_not_installed(repo, apart):
+    repo.cadence("init")
+    assert "`ac` marker" not in repo.cadence("doctor").out
+    repo.write({"pytest.ini": "[pytest]\npythonpath = src\n"})
+    assert "pytest.ini does not register the `ac` marker" in repo.cadence("doctor").out

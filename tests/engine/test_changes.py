@@ -145,3 +145,30 @@ def test_the_top_of_a_monorepo_names_the_one_package_that_changed(repo):
     repo.base({f"libs/calc/{path}": text for path, text in {**BASE, "setup.py": ""}.items()})
     repo.write({f"libs/calc/{path}": text for path, text in WORK.items()})
     assert "quicker in libs/calc/" in repo.cadence("verify", "changes").err
+
+
+def test_a_docstring_that_code_reads_may_break_an_old_test(repo):
+    test = "import usage\ndef test_it():\n    assert usage.__doc__ == 'Usage: a'\n"
+    repo.base({"src/usage.py": '"""Usage: a"""', "tests/test_usage.py": test})
+    result = repo.write({"src/usage.py": '"""Usage: b"""'}).cadence("verify", "changes")
+    assert (result.status, "is a new failure" in result.out) == (1, True)
+
+
+def test_a_new_row_may_differ_only_in_a_hexadecimal_string(repo):
+    test = (
+        "import pytest, num\n@pytest.mark.parametrize('text', {})\n"
+        "def test_it(text):\n    assert num.read(text) == int(text, 16)\n"
+    )
+    code = "def read(text):\n    return int(text[2:], {})\n"
+    repo.base({"src/num.py": code.format(10), "tests/test_num.py": test.format(["0x1"])})
+    repo.write({"src/num.py": code.format(16), "tests/test_num.py": test.format(["0x1", "0x10"])})
+    rows = repo.cadence("verify", "changes", "--json").json["criteria"]
+    assert [(row["title"], row["verdict"]) for row in rows] == [("test_it[0x10]", "proven")]
+
+
+def test_a_changed_test_that_was_never_collected_is_named_with_its_error(repo):
+    repo.base({**BASE, "tests/test_web.py": "import absent\n"})
+    repo.write({CODE: WORK[CODE], "tests/test_web.py": "import absent\ndef test_it(): ...\n"})
+    [error] = repo.cadence("verify", "changes", "--json").json["errors"]
+    assert "tests/test_web.py changed" in error["message"]
+    assert "No module named 'absent'" in error["message"]
