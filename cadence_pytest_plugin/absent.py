@@ -51,11 +51,19 @@ for _use in _USES:
     setattr(AbsentName, f"__{_use}__", AbsentName._refuse)
 
 
-class AutouseFixtures:
-    """One that needs a new name would fail every test of the project, whatever it asserts."""
+class Leniency:
+    def __init__(self, places: Places, test_files: list[str]) -> None:
+        self._real = builtins.__import__
+        self._ours = builtins.__import__ = _lenient_import(places, test_files)
+
+    def pytest_collection_finish(self) -> None:
+        """Our frame would show in the traceback of every later import, and fail some tests."""
+        if builtins.__import__ is self._ours:
+            builtins.__import__ = self._real
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, None]:
+        """An autouse one that needs a new name would fail every test, whatever it asserts."""
         result = yield
         is_absent = result.excinfo and isinstance(result.excinfo[1], _MISSING)
         if is_absent and getattr(fixturedef, "_autouse", False):
@@ -63,7 +71,7 @@ class AutouseFixtures:
             result.force_result(None)
 
 
-def tolerate_absent_names(places: Places, test_files: list[str]) -> None:
+def _lenient_import(places: Places, test_files: list[str]) -> Any:
     real_import, edited = builtins.__import__, frozenset(test_files)
 
     def is_plain_import(filename: str, line: int) -> bool:
@@ -97,4 +105,4 @@ def tolerate_absent_names(places: Places, test_files: list[str]) -> None:
             }
         )
 
-    builtins.__import__ = lenient_import
+    return lenient_import

@@ -46,10 +46,9 @@ class Launch:
         if plan["scratch"]:
             args += [arg for name in _QUIET if hasattr(options, name) for arg in _QUIET[name]]
         if plan["lenient"]:
-            from .absent import AutouseFixtures, tolerate_absent_names
+            from .absent import Leniency
 
-            plugins.register(AutouseFixtures(), "cadence-autouse")
-            tolerate_absent_names(recorder.places, plan["edited"])
+            plugins.register(Leniency(recorder.places, plan["edited"]), "cadence-leniency")
         if plan["cpu_seconds"]:
             from .mutant import limit
 

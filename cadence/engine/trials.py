@@ -86,7 +86,9 @@ def recorder(project: Project, progress: Progress) -> Iterator[Finding]:
     step = "Run `pytest --collect-only` to see all of it."
     if record.errors:
         first = record.errors[0]
-        yield Finding("failed", f"{first.nodeid} cannot be collected: {first.failure}", step)
+        yield Finding(
+            "failed", f"{first.nodeid or 'conftest.py'} cannot be collected: {first.failure}", step
+        )
     elif record.ended_early:
         last = record.output.rpartition("\n")[2] or "it ran out of time"
         yield Finding("failed", f"pytest did not finish collecting: {last}", step)

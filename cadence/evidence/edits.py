@@ -111,9 +111,8 @@ def _is_harmless(statement: Statement, old: Source, edits: Edits) -> bool:
         outer = [each for each in statement.ancestors() if isinstance(each.node, Definition)]
         if outer[0] in edits.changed:
             return True  # It is judged with the new definition around it.
-        name = getattr(statement.node, "name", "")
-        is_new = ".".join((*statement.scope, name)) not in old.definitions
-        return not statement.function and name.startswith("test") and is_new
+        is_new = statement.dotted not in old.definitions
+        return not statement.function and statement.name.startswith("test") and is_new
     if imports(statement):
         known = {name for each in old.body(None) if not imports(each) for name in each.bound_names}
         return "*" not in imports(statement) and known.isdisjoint(imports(statement))

@@ -48,10 +48,12 @@ class Lab:
         gone = gone - files.keys() | {name for name in files if files[name] is None}
         return {**plan, "root": str(self._scratch.root), "scratch": True, "absent": sorted(gone)}
 
-    def pytest(self, plan: "Plan", files: Files, seconds: float | None) -> Run:
+    def pytest(
+        self, plan: "Plan", files: Files, seconds: float | None, args: Sequence[str] = ()
+    ) -> Run:
         """Run in the copy, with these files replaced."""
         with self.holding(files):
-            return self.runner.pytest(self._in_copy(plan, files), seconds)
+            return self.runner.pytest(self._in_copy(plan, files), seconds, args)
 
     def forks(self, plan: "Plan") -> AbstractContextManager[Forks | None]:
         return forks(self.runner, self._in_copy(plan, {}))

@@ -24,6 +24,8 @@ _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
 }  # fmt: skip
 _LOGGERS = re.compile(r"_?(log|logger|logging)", re.IGNORECASE)
 _LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
+_MOST_ROWS, _MOST_LETTERS = 8, 100
+"""Of a survivor as it is shown."""
 _UNTOUCHED = ("annotation", "returns", "pattern", "type_params", "bases")
 
 # In the order that they are tried.
@@ -77,6 +79,9 @@ class Mutant:
     def as_survivor(self, source: Source) -> Survivor:
         before = source.segment(self.node.lineno, self.node.end_lineno or 0)
         after = self.shown.join(self._around(source))
+        if before.count("\n") > _MOST_ROWS:
+            before = source.segment(self.node.lineno, self.node.lineno + 1) + " …"
+            after = f"{after[:_MOST_LETTERS]} …" if after[_MOST_LETTERS:] else after
         return Survivor(source.path, self.node.lineno, before, after, _HINTS[self.rank])
 
 

@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING
 
 from cadence.evidence.change import ChangedFile
 from cadence.evidence.edits import only_adds_definitions, patches_on_import
-from cadence.evidence.lab import Lab
+from cadence.evidence.lab import Files, Lab
 from cadence.evidence.plans import narrowed
 from cadence.model.record import Record, file_of
 from cadence.workspace.runner import Run
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan
+
+_MAY_BE_DEPRECATED = [
+    f"-Wdefault::{kind}Warning" for kind in ("Deprecation", "PendingDeprecation", "Future")
+]
+"""A test that moves off a name which the work deprecates was not made to fit."""
 
 
 class OldTests:
@@ -51,7 +56,7 @@ class OldTests:
         heirs = {file_of(test.nodeid) for test in self._now.tests.values() if test.path in edited}
         self._lab.runner.announce("Running the old versions of edited tests")
         paths = [""] if self.is_whole else sorted(edited | heirs)
-        return self._run(paths, self._change.base_tests())
+        return self._run(paths, self._change.base_tests(), _MAY_BE_DEPRECATED)
 
     def listing(self) -> Record:
         """All of them, collected and not run."""
@@ -63,8 +68,8 @@ class OldTests:
         self._lab.runner.announce("Running the tests in doubt on the base")
         return self._run(selectors, {path: file.old for path, file in self._change.files.items()})
 
-    def _run(self, selectors: Sequence[str], files: dict[str, bytes | None]) -> Record:
+    def _run(self, selectors: Sequence[str], files: Files, args: Sequence[str] = ()) -> Record:
         plan: Plan = {**narrowed(self._lab.plan, (), selectors), "lenient": True}
         if "" in selectors:
             plan["files"] = []
-        return self._lab.pytest(plan, files, self._seconds).record
+        return self._lab.pytest(plan, files, self._seconds, args).record

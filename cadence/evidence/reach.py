@@ -132,8 +132,7 @@ class Reach:
         return found
 
     def _is_old(self, definition: Statement) -> bool:
-        name = ".".join((*definition.scope, getattr(definition.node, "name", "")))
-        return name in self._change.before(definition.path).definitions
+        return definition.dotted in self._change.before(definition.path).definitions
 
     def _uses_of(self, statement: Statement, loading: bool = False) -> set[Use]:
         """The module-level names that a statement reads."""
@@ -249,7 +248,7 @@ class Reach:
             yield statement
         if isinstance(node, ast.ClassDef):
             for each in body:
-                is_maker = called and getattr(each.node, "name", "") in _CLASS_MAKERS
+                is_maker = called and each.name in _CLASS_MAKERS
                 if each not in methods or is_maker:
                     yield from self._making(each, is_maker)
         elif called or any("cache" in last_name(each) for each in node.decorator_list):

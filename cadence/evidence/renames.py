@@ -66,10 +66,7 @@ class Renames:
             holders = [s for s in (each, *each.ancestors()) if isinstance(s.node, Function)]
             if not imports(each):
                 groups.setdefault(holders[-1] if holders else each, []).append(self._blanked(each))
-        return [
-            (".".join((*head.scope, getattr(head.node, "name", ""))), tuple(rows))
-            for head, rows in groups.items()
-        ]
+        return [(head.dotted, tuple(rows)) for head, rows in groups.items()]
 
     def _blanked(self, statement: Statement) -> str:
         words = [statement.block, type(statement.node).__name__]

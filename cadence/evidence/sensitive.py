@@ -1,6 +1,5 @@
 """`sensitive`: whether tests notice when the code that they run is broken."""
 
-import ast
 import re
 import time
 from collections import defaultdict
@@ -11,9 +10,10 @@ from typing import Literal
 
 from cadence.evidence.before import Before
 from cadence.evidence.bench import Bench
+from cadence.evidence.declarations import checks_a_declaration
 from cadence.evidence.examiner import Examiner
 from cadence.evidence.mutants import RAISE, SKIP, Mutant, mutants_of
-from cadence.evidence.source import Statement, last_name
+from cadence.evidence.source import Statement
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, Survivor
 from cadence.model.record import Record, Test, function_of
@@ -23,7 +23,7 @@ MOST_TESTS = 20
 _BUDGET, _BUDGET_ONCE_CAUGHT, _COST_OF_A_PROCESS = 48, 8, 4
 _SECONDS_ONCE_CAUGHT = 20
 """Slow tests get a shorter list of survivors. No verdict depends on this."""
-_MOST_STATEMENTS, _MOST_RIDERS = 300, 60
+_MOST_STATEMENTS, _MOST_RIDERS, _MOST_DATA_FILES = 300, 60, 3
 _NOT_AN_EFFECT = re.compile(r"_Unusable|\b(Type|Attribute|Name)Error\b")
 """The test looked at a skipped call's result, or awaited what any code raises on a wrong call."""
 
@@ -92,6 +92,8 @@ class Mutator:
             self._try(mutant, own, on_import)
             is_caught |= any(self._fates[mutant][nodeid] == "caught" for nodeid in own)
         checks = {test.nodeid: self._check(test, tried, kind) for test in tests}
+        if kind != "keep" and not any(check.holds for check in checks.values()):
+            checks |= self._on_old_data(tests)
         holds = any(check.holds for check in checks.values())
         return Sensitivity(checks, self._survivors(tried, list(targets), holds), len(tried))
 
@@ -160,7 +162,9 @@ class Mutator:
         missed = [mutant for mutant, fate in fates if fate in ("survived", "glimpsed")]
         if kind != "keep" and (how := self._caught_base(test, missed, is_final=True)):
             return Check("yes", f"it catches the base, by {how}", how="base")
-        if self._checks_a_declaration(test, missed):
+        if not self._before.doubt(test) and checks_a_declaration(
+            test, self._examiner, bool(missed)
+        ):
             return Check("n/a", "it asserts on a declaration, which has no behaviour to break")
         if missed:
             count = f"{len(missed)} mutant{'s' * (len(missed) > 1)}"
@@ -174,16 +178,20 @@ class Mutator:
         step = "Assert on a value that the changed code produces."
         return Check("n/a", why) if kind == "keep" else Check("unknown", why, step)
 
-    def _checks_a_declaration(self, test: Test, missed: list[Mutant]) -> bool:
-        """Such as the fields of a dataclass or an enum, whose code is the library's."""
-        reach = self._examiner.reach
-        fields = [each for each in reach.indirect(test) if _declares_a_member(each)]
-        if not fields or reach.direct(test) or self._before.doubt(test):
-            return False
-        sites = [s for s in self._examiner.assertions.ran(test)[0] if s.strength == "value"]
-        read = {last_name(node) for site in sites for node in site.statement.nodes}
-        names = {name for each in fields for name in (*each.bound_names, each.scope[-1])}
-        return not read.isdisjoint(names) or (bool(sites) and not missed)
+    def _on_old_data(self, tests: Sequence[Test]) -> dict[str, Check]:
+        """A changed template or data file has no statements, so its mutant is its old self."""
+        change, nodeids = self._examiner.change, [test.nodeid for test in tests]
+        is_mixed = len(change.product) > 1  # Or the base has shown all that this could.
+        paths = sorted({path for test in tests for path in test.reads}) if is_mixed else []
+        found = {}
+        for path in paths[:_MOST_DATA_FILES]:
+            run = self._bench.against(path, change.files[path].old or b"", nodeids, on_import=True)
+            caught = Check("yes", f"an assertion catches the base's {path}", how="mutant")
+            for nodeid in run.record.tests.keys() & nodeids:
+                failure = run.record.tests[nodeid].failure
+                if failure and self._examiner.assertions.behind(failure) == "value":
+                    found[nodeid] = caught
+        return found
 
     def _caught_base(self, test: Test, missed: list[Mutant], is_final: bool = False) -> str:
         """A hollow test meets a crash or a None too, so those need a real assertion beside them."""
@@ -210,9 +218,3 @@ class Mutator:
             if seen == {"survived"}:
                 found.append(mutant.as_survivor(self._examiner.change.now(mutant.statement.path)))
         return found
-
-
-def _declares_a_member(statement: Statement) -> bool:
-    node = statement.node
-    is_automatic = isinstance(node, ast.Assign) and last_name(node.value) == "auto"
-    return bool(statement.scope) and (is_automatic or isinstance(node, ast.AnnAssign))

@@ -33,6 +33,15 @@ class Statement:
     def lines(self) -> range:
         return range(self.first, self.last + 1)
 
+    @property
+    def name(self) -> str:
+        """Of a class or a function. Other statements have none."""
+        return self.node.name if isinstance(self.node, Definition) else ""
+
+    @property
+    def dotted(self) -> str:
+        return ".".join((*self.scope, self.name))
+
     @cached_property
     def parts(self) -> list[ast.AST]:
         """The node's children that are not in its blocks."""
@@ -157,11 +166,7 @@ class Source:
     @cached_property
     def definitions(self) -> dict[str, Statement]:
         """Classes and functions by dotted name. Of two with one name, the later wins."""
-        return {
-            ".".join((*each.scope, each.node.name)): each
-            for each in self.statements
-            if isinstance(each.node, Definition)
-        }
+        return {each.dotted: each for each in self.statements if each.name}
 
     @cached_property
     def _by_scope(self) -> dict[tuple[str, ...], list[Statement]]:
@@ -172,8 +177,7 @@ class Source:
 
     def body(self, definition: Statement | None) -> list[Statement]:
         """The statements of a class or function, or of the module, but not of those inside it."""
-        name = getattr(definition.node, "name", "") if definition else ""
-        return self._by_scope.get((*definition.scope, name) if definition else (), [])
+        return self._by_scope.get((*definition.scope, definition.name) if definition else (), [])
 
     @cached_property
     def bindings(self) -> dict[str, list[Statement]]:

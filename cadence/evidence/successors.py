@@ -37,6 +37,18 @@ class Successors:
         new = {function: test for function, test in new.items() if function not in moves.values()}
         return moves | self._twins(gone, new, self._outline) if gone else moves
 
+    def namesake(self, old: Test) -> Test | None:
+        """A new test beside a lost one, whose name only adds words to that one's."""
+        home, _, name = function_of(old.nodeid).rpartition("::")
+        words = set(name.split("_"))
+        if function_of(old.nodeid) in self._now or len(words) < 2:
+            return None
+        for function, (test, *_) in self._now.items():
+            place, _, longer = function.rpartition("::")
+            if place == home and words < set(longer.split("_")) and self._is_new(test):
+                return test
+        return None
+
     def _twins(
         self, gone: dict[str, Test], new: dict[str, Test], key: Callable[[Test, bool], str]
     ) -> dict[str, str]:

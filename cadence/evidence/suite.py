@@ -20,6 +20,7 @@ _PASSING = ("passed", "rerun")
 _FAILING = ("failed", "crashed", "rewritten", "not-run")
 _CALLED = {"Skipped", "SkipTest", "XFailed"}
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
+_ENDED_EARLY = "Mend what stops it. Options go in `pytest_args`, since PYTEST_ADDOPTS is ignored."
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class SuiteCheck:
     def run(self) -> Suite:
         if self._now.ended_early:
             detail = f":\n{self._now.output}" if self._now.output else "."
-            return Suite(0, (Problem(f"pytest ended early{detail}", "Mend what stops it."),))
+            return Suite(0, (Problem(f"pytest ended early{detail}", _ENDED_EARLY),))
         replayed = self._old.on_new_code
         doubts = sorted(set(self._doubts(replayed)))
         base = self._old.on_base(doubts) if doubts else Record(status=0)
@@ -56,7 +57,8 @@ class SuiteCheck:
         self._check_collection(base)
         self._check_failures(base, successors)
         for nodeid, test in old.items():
-            self._check_old(test, base, replayed, successors.of.get(nodeid))
+            heir = successors.of.get(nodeid) or self._rewritten(test, successors)
+            self._check_old(test, base, replayed, heir)
         self._check_uncommitted()
         return Suite(
             sum(test.outcome != "deselected" for test in self._now.tests.values()),
@@ -106,6 +108,11 @@ class SuiteCheck:
 
     def _is_linked(self, test: Test | None) -> bool:
         return test is not None and function_of(test.nodeid) in self._allowed.linked
+
+    def _rewritten(self, old: Test, successors: Successors) -> Test | None:
+        """With no DRAFT, nothing can say that a new test replaces an old one but its name."""
+        heir = successors.namesake(old) if self._allowed.without_draft else None
+        return heir if self._is_linked(heir) else None
 
     def _is_replaced(self, nodeid: str) -> bool:
         return not self._replaced.isdisjoint(prefixes(nodeid))

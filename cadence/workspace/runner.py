@@ -69,21 +69,23 @@ class Runner:
             "PWD": plan["root"],
         }
 
-    def start(self, plan: "Plan", folder: Path) -> AbstractContextManager[Popen[bytes]]:
+    def start(
+        self, plan: "Plan", folder: Path, args: Sequence[str] = ()
+    ) -> AbstractContextManager[Popen[bytes]]:
         env = self._environment(plan, folder)
         env[RECORD_VARIABLE] = env[child.PLAN]
         command = [self._python, "-m", "pytest", "-p", "cadence_pytest_plugin"]
         command += [arg for arg in self._args if arg != "--"]  # It would make paths of the rest.
         command += ["--maxfail=0", "--continue-on-collection-errors", "--color=no", "--tb=no"]
-        command += ["-o", f"cache_dir={folder / 'cache'}"]
+        command += ["-o", f"cache_dir={folder / 'cache'}", *args]
         if plan["scratch"]:
             command += [f"--basetemp={folder / 'tmp'}"]
         root = Path(plan["root"])
         return processes.started(command, root, env, folder / "log", plan["serve"])
 
-    def pytest(self, plan: "Plan", seconds: float | None = None) -> Run:
+    def pytest(self, plan: "Plan", seconds: float | None = None, args: Sequence[str] = ()) -> Run:
         folder, start = self.new_folder(), time.monotonic()
-        with self.start(plan, folder) as process:
+        with self.start(plan, folder, args) as process:
             processes.wait(process, seconds, lambda: self._progress(self._doing + _so_far(folder)))
         record = _finish(folder, processes.tail(folder / "log"))
         if record.status is None and "No module named pytest" in record.output:

@@ -14,6 +14,21 @@ NEEDS = (
     "class M:\n    def __init__(self, text=None):\n        if {}:\n"
     "            raise TypeError('missing 1 required argument')\n        self.text = text\n"
 )
+BOOK = """\
+import pathlib
+def CharField(limit): ...
+def show(book):
+    return pathlib.Path(__file__).with_suffix('.txt').read_text().format(**vars(book))
+class Book:
+    def __init__(self, **given):
+        vars(self).update({name: given[name] for name in given if vars(Book)[name] is None})
+"""
+MODEL = {
+    "old": BOOK,
+    "new": f"{BOOK}    sub = CharField(200)\n",
+    "old_files": {"src/MOD.txt": "by"},
+    "new_files": {"src/MOD.txt": "by {sub}"},
+}
 WAS_NONE = {"old": "def double(x):\n    return None\n"}
 CRASHED = {"old": "def double(x):\n    return x / 0\n"}
 CASE = "import unittest; case = unittest.TestCase()"
@@ -57,6 +72,8 @@ INEXACT = {
         None, "assert MOD.M('').text == ''", old=NEEDS.format("not text"),
         new=NEEDS.format("text is None"),
     ),
+    "new_model_field": body(None, "assert MOD.Book(sub='a').sub == 'a'", **MODEL),
+    "new_field_in_a_template": body(None, "assert MOD.show(MOD.Book(sub='a')) == 'by a'", **MODEL),
     "message_starts_with_timeout": body(None, "assert MOD.triple(2) == 6, 'Timeout x 3'", new=NEW),
     "attribute_named_parameters": body(
         None, "assert 'id' in MOD.Route('/id').parameters",
@@ -100,6 +117,9 @@ LOOKALIKES = {
     ),
     "product_named_like_a_checker": body(
         "asserted", "verify.double(2)", head="import pytest\nimport MOD as verify\n@AC", **CRASHED
+    ),
+    "new_field_and_any_page": body(
+        "sensitive", "assert MOD.show(MOD.Book(sub='a')).startswith('by')", **MODEL
     ),
     "reads_the_source": body(
         "sensitive", "MOD.double(2)", "from pathlib import Path",

@@ -172,3 +172,51 @@ def test_a_changed_test_that_was_never_collected_is_named_with_its_error(repo):
     [error] = repo.cadence("verify", "changes", "--json").json["errors"]
     assert "tests/test_web.py changed" in error["message"]
     assert "No module named 'absent'" in error["message"]
+
+
+def test_an_untouched_test_of_import_errors_proves_nothing(repo):
+    code = (
+        "def load(name):\n    try:\n        __import__(name)\n    except ImportError as error:\n"
+        "        return error.__traceback__.tb_next\ndef f():\n    return {}\n"
+    )
+    test = "import m\ndef test_load():\n    assert m.load('no') is None\ndef test_f():\n    m.f()\n"
+    repo.base({"src/m.py": code.format(1), "tests/test_m.py": test})
+    repo.write({"src/m.py": code.format(2), "tests/test_m.py": f"{test}    m.f()\n"})
+    result = repo.cadence("verify", "changes", "--json")
+    assert (result.status, [row["title"] for row in result.json["criteria"]]) == (1, ["test_f"])
+
+
+def test_an_except_clause_may_be_added_to_an_old_test(repo):
+    test = (
+        "def test_it():\n    try:\n        assert int('1')\n    except KeyError:\n        raise\n"
+    )
+    repo.base({"tests/test_m.py": test})
+    repo.write({"tests/test_m.py": f"{test}    except OSError:\n        raise\n"})
+    assert repo.cadence("verify", "changes").status == 0
+
+
+def test_tests_may_move_off_a_name_that_the_work_deprecates(repo):
+    code = (
+        "import warnings\nnew = 1\ndef __getattr__(name):\n    if name != 'old':\n"
+        "        raise AttributeError(name)\n    warnings.warn('', DeprecationWarning)\n    return 1\n"
+    )
+    test = "import m, pytest\ndef test_it():\n    with pytest.deprecated_call():\n        m.old\n"
+    strict = "[pytest]\npythonpath = src\nfilterwarnings = error\n"
+    repo.base(
+        {**BASE, "pytest.ini": strict, "src/m.py": "old = 1", "conftest.py": "from m import old"}
+    )
+    repo.write({"src/m.py": code, "conftest.py": "from m import new", "tests/test_m.py": test})
+    result = repo.cadence("verify", "changes")
+    assert result.status == 0, result.text
+
+
+@pytest.mark.parametrize(("name", "status"), [("test_path_of_2", 0), ("test_other", 1)])
+def test_an_updated_test_may_gain_words_in_its_name(repo, name, status):
+    test, code = (
+        "import m\ndef {}():\n    assert m.path() == '{}'\n",
+        "def path():\n    return '{}'\n",
+    )
+    repo.base({"src/m.py": code.format("a"), "tests/test_m.py": test.format("test_path", "a")})
+    repo.write({"src/m.py": code.format("a2"), "tests/test_m.py": test.format(name, "a2")})
+    result = repo.cadence("verify", "changes", "--json")
+    assert (result.status, len(result.json["suite"]["problems"])) == (status, status)
