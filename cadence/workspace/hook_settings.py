@@ -52,9 +52,8 @@ def read_json(path: Path, key: str) -> str | None:
     """The exact text of any of a host's JSON files, in which we edit the object under that key."""
     if not path.exists():
         return None
-    if not files.read_text(
-        path, _MOST_BYTES
-    ).strip():  # It refuses what is too large, or not UTF-8.
+    # `read_text` refuses what is too large, or not UTF-8.
+    if not files.read_text(path, _MOST_BYTES).strip():
         return "{}\n"
     text = path.read_bytes().decode()
     try:
