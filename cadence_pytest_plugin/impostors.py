@@ -5,6 +5,9 @@ from __future__ import annotations
 import copy
 import functools
 import itertools
+import multiprocessing
+import sys
+import threading
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NoReturn
 
@@ -53,6 +56,12 @@ def untouched(value: Any, *inputs: Any) -> Any:
 def new_number() -> Any:
     """For `__hash__`, whose one duty is to give equal objects the same number."""
     return reached(next(_numbers))
+
+
+def is_in_the_test() -> bool:
+    """A thread or a child that crashes on a skipped call would look like an effect that is missed."""
+    is_child = "_pytest" not in sys.modules or multiprocessing.parent_process() is not None
+    return not is_child and threading.current_thread() is threading.main_thread()
 
 
 def skipped() -> Any:

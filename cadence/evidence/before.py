@@ -15,7 +15,7 @@ from cadence.evidence.failures import (
 )
 from cadence.evidence.renames import Renames
 from cadence.evidence.sites import Site
-from cadence.evidence.source import Statement
+from cadence.evidence.source import last_name
 from cadence.model.draft import Kind
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Record, Test, file_of
@@ -169,21 +169,18 @@ class Before:
         return "NameError" in failure.kinds or ("TypeError" in failure.kinds and is_raised)
 
     def only_built_the_input(self, test: Test, site: Site) -> bool:
-        """Whether the check is in a helper that had returned its result when the base failed."""
+        """Whether the check is a helper's own, which had held by the time that the base failed."""
         old, helper = self._base.tests.get(test.nodeid), site.statement.function
-        if not (old and old.failure and helper):
+        own = self._change.now(test.path).definitions.get(test.name)
+        if not (old and old.failure and helper and own) or helper is own:
             return False
-        path, name = helper.path, site.statement.scope[-1]
-        ran = old.lines.get(path, frozenset())
-        returns = (each for each in self._change.now(path).body(helper) if _returns_a_value(each))
-        is_running = any((each.path, each.function) == (path, name) for each in old.failure.frames)
-        return not is_running and any(not ran.isdisjoint(each.lines) for each in returns)
+        steps = (each.node for each in self._change.now(test.path).body(own))
+        checkers = {last_name(node.value) for node in steps if isinstance(node, ast.Expr)}
+        checkers |= {frame.function for frame in old.failure.frames}
+        has_run = not old.lines.get(helper.path, frozenset()).isdisjoint(site.trigger.lines)
+        return has_run and helper.name not in checkers
 
     def _is_new_name(self, name: str) -> bool:
         word = re.compile(rf"\b{name}\b".encode())
         files = self._change.product
         return any(word.search(f.new or b"") and not word.search(f.old or b"") for f in files)
-
-
-def _returns_a_value(statement: Statement) -> bool:
-    return isinstance(statement.node, ast.Return) and statement.node.value is not None

@@ -160,7 +160,8 @@ def _skipped(statement: Statement) -> Iterator[Made]:
         nodes = list(ast.walk(value))
         acts = any(isinstance(each, ast.Call | ast.Subscript | ast.Div) for each in nodes)
         if acts and not any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes):
-            yield _impostor(value, SKIP, "skipped()")
+            otherwise = f"if {_IMPOSTORS}.is_in_the_test() else ({ast.unparse(value)})"
+            yield _impostor(value, SKIP, f"skipped() {otherwise}")
 
 
 def _negated(test: ast.expr) -> Iterator[Made]:

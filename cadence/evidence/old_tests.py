@@ -14,10 +14,7 @@ from cadence.workspace.runner import Run
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan
 
-_MAY_BE_DEPRECATED = [
-    f"-Wdefault::{kind}Warning" for kind in ("Deprecation", "PendingDeprecation", "Future")
-]
-"""A test that moves off a name which the work deprecates was not made to fit."""
+_DEPRECATIONS = ("DeprecationWarning", "PendingDeprecationWarning", "FutureWarning")
 
 
 class OldTests:
@@ -56,7 +53,14 @@ class OldTests:
         heirs = {file_of(test.nodeid) for test in self._now.tests.values() if test.path in edited}
         self._lab.runner.announce("Running the old versions of edited tests")
         paths = [""] if self.is_whole else sorted(edited | heirs)
-        return self._run(paths, self._change.base_tests(), _MAY_BE_DEPRECATED)
+        record = self._run(paths, self._change.base_tests())
+        failures = [each.failure for each in record.errors]
+        failures += [test.failure for test in record.tests.values() if test.failure]
+        if not any(kind in each.kinds for each in failures for kind in _DEPRECATIONS):
+            return record
+        # A test that moves off a name which the work deprecates was not made to fit.
+        allowed = [f"-Wdefault::{kind}" for kind in _DEPRECATIONS]
+        return self._run(paths, self._change.base_tests(), allowed)
 
     def listing(self) -> Record:
         """All of them, collected and not run."""

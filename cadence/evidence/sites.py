@@ -74,7 +74,8 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Site | N
         name = last_name(call)
         if _EXPECTING.fullmatch(name):
             return Site(statement, statement, _of_expectation(call, node), name)
-        is_checker = isinstance(node, ast.Expr) and _CHECKERS.fullmatch(root_name(call))
+        is_given = isinstance(node, ast.Expr) and root_name(call) not in known
+        is_checker = is_given and _CHECKERS.fullmatch(root_name(call))
         if CHECKING.fullmatch(name) or (is_checker and isinstance(call.func, ast.Attribute)):
             test = as_expression(call)
             how = _strength(test, statement, body, known) if test else "value"

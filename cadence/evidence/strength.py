@@ -36,6 +36,7 @@ _OPPOSITES: Operators = {
     ast.Is: ast.IsNot, ast.Eq: ast.NotEq, ast.In: ast.NotIn, ast.Lt: ast.GtE, ast.Gt: ast.LtE
 }  # fmt: skip
 _OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
+_LOGIC = ast.Compare | ast.UnaryOp | ast.BoolOp
 _MIRRORED: Operators = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.NotEq: ast.NotEq}
 
 
@@ -92,7 +93,7 @@ def strength(test: ast.expr, known: Known) -> Strength:
         return _of_several(test, known)
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
         return _of_comparison(test.left, test.ops[0], test.comparators[0], known)
-    if isinstance(test, ast.UnaryOp) and isinstance(test.operand, ast.Compare | ast.UnaryOp):
+    if isinstance(test, ast.UnaryOp) and isinstance(test.operand, _LOGIC):
         plainer = opposite(test.operand)
         return "value" if isinstance(plainer, ast.UnaryOp) else strength(plainer, known)
     if isinstance(test, ast.Compare | ast.UnaryOp):
@@ -134,14 +135,16 @@ def opposite(node: ast.expr) -> ast.expr:
         return node.operand
     if isinstance(node, ast.Compare) and len(node.ops) == 1:
         return ast.Compare(node.left, [_OPPOSITES[type(node.ops[0])]()], node.comparators)
+    if isinstance(node, ast.BoolOp):
+        operator = ast.Or() if isinstance(node.op, ast.And) else ast.And()
+        return ast.BoolOp(operator, list(map(opposite, node.values)))
     return ast.UnaryOp(ast.Not(), node)
 
 
 def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known) -> Strength:
     if isinstance(left, ast.Constant) and (mirrored := _MIRRORED.get(type(op))):
         left, op, right = right, mirrored(), left
-    if isinstance(right, ast.Call) and last_name(right) == "approx" and right.args:
-        right = right.args[0]
+    left, right = _without_approx(left), _without_approx(right)
     if isinstance(op, ast.Eq) and any(_is_anything(each) for each in (left, right)):
         return "hollow"
     if _same(left, right, known) and isinstance(op, ast.Eq | ast.Is | ast.LtE | ast.GtE):
@@ -162,6 +165,11 @@ def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known)
         bounds |= dict.fromkeys([(ast.Gt, 0), (ast.GtE, 1), (ast.NotEq, 0)], "presence")
         return bounds.get((type(op), right.value), "value")
     return "value"
+
+
+def _without_approx(node: ast.expr) -> ast.expr:
+    arguments = node.args if isinstance(node, ast.Call) and last_name(node) == "approx" else []
+    return arguments[0] if arguments else node
 
 
 def _is_anything(node: ast.expr) -> bool:

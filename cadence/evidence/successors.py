@@ -1,8 +1,9 @@
 """Where each of the base's tests is today."""
 
 import ast
+import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from cadence.evidence.failures import lacks_a_name
 from cadence.evidence.inventory import body_digest
@@ -14,7 +15,9 @@ from cadence.model.record import Record, Test, file_of, function_of, names_of
 class Successors:
     """Pairs each old test with the test that it is today, by name or else by body."""
 
-    def __init__(self, lab: Lab, now: Record, old: Sequence[Test]) -> None:
+    def __init__(self, lab: Lab, now: Record, old: Sequence[Test], by_words: bool) -> None:
+        """`by_words` also pairs a test with one that extends its name, whatever their bodies."""
+        self._by_words = by_words
         self._change = lab.change
         self._now: defaultdict[str, list[Test]] = defaultdict(list)
         for test in now.tests.values():
@@ -33,21 +36,22 @@ class Successors:
         new = {function: test for function, test in new.items() if self._is_new(test)}
         moves = self._twins(gone, new, self.digest)
         # A test is often renamed together with the function that it tests.
-        gone = {f: t for f, t in gone.items() if f not in moves and lacks_a_name(t.failure)}
+        lacking = {f: t for f, t in gone.items() if f not in moves and lacks_a_name(t.failure)}
         new = {function: test for function, test in new.items() if function not in moves.values()}
-        return moves | self._twins(gone, new, self._outline) if gone else moves
+        moves |= self._twins(lacking, new, self._outline) if lacking else {}
+        if self._by_words:
+            free = [function for function in new if function not in moves.values()]
+            moves |= dict(self._namesakes([each for each in gone if each not in moves], free))
+        return moves
 
-    def namesake(self, old: Test) -> Test | None:
+    def _namesakes(self, gone: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
         """A new test beside a lost one, whose name only adds words to that one's."""
-        home, _, name = function_of(old.nodeid).rpartition("::")
-        words = set(name.split("_"))
-        if function_of(old.nodeid) in self._now or len(words) < 2:
-            return None
-        for function, (test, *_) in self._now.items():
-            place, _, longer = function.rpartition("::")
-            if place == home and words < set(longer.split("_")) and self._is_new(test):
-                return test
-        return None
+        for function in gone:
+            home, words = _place_and_words(function)
+            longer = (n for n in new if (at := _place_and_words(n))[0] == home and words < at[1])
+            if len(words) > 1 and (heir := next(longer, None)):
+                new.remove(heir)
+                yield function, heir
 
     def _twins(
         self, gone: dict[str, Test], new: dict[str, Test], key: Callable[[Test, bool], str]
@@ -97,6 +101,11 @@ class Successors:
                     self.of[test.nodeid] = twins.pop()
             free = [test for twins in index.values() for test in reversed(twins)]
             waiting = [test for test in waiting if test.nodeid not in self.of]
+
+
+def _place_and_words(function: str) -> tuple[str, set[str]]:
+    place, _, name = function.rpartition("::")
+    return place, {word.lower() for word in re.findall(r"[A-Z]?[^\W_A-Z]+", name)}
 
 
 def _values(test: Test) -> str | None:

@@ -1,9 +1,10 @@
 """Whether the suite stays whole: no new failure, and no old test lost, silenced or bent."""
 
 import difflib
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from cadence.evidence.failures import advice, lacks_a_name
 from cadence.evidence.inventory import body_digest, written_tests
@@ -12,7 +13,7 @@ from cadence.evidence.old_tests import OldTests
 from cadence.evidence.reach import Reach
 from cadence.evidence.renames import Renames
 from cadence.evidence.successors import Successors
-from cadence.model.proof import Problem, Suite
+from cadence.model.proof import CriterionProof, Problem, Suite
 from cadence.model.record import Record, Test, file_of, function_of
 from cadence_pytest_plugin.plan import prefixes
 
@@ -20,6 +21,8 @@ _PASSING = ("passed", "rerun")
 _FAILING = ("failed", "crashed", "rewritten", "not-run")
 _CALLED = {"Skipped", "SkipTest", "XFailed"}
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
+_SAY_WHAT_IS_RIGHT = "Restore the old behaviour, or update the test to say what is right now."
+_NO_LONGER_RAISES = re.compile(r"^-.*(raises|warns)", re.IGNORECASE | re.MULTILINE)
 _ENDED_EARLY = "Mend what stops it. Options go in `pytest_args`, since PYTEST_ADDOPTS is ignored."
 
 
@@ -53,12 +56,11 @@ class SuiteCheck:
         doubts = sorted(set(self._doubts(replayed)))
         base = self._old.on_base(doubts) if doubts else Record(status=0)
         old = {**base.tests, **replayed.tests}
-        successors = Successors(self._lab, self._now, list(old.values()))
+        successors = self._successors(old.values())
         self._check_collection(base)
         self._check_failures(base, successors)
         for nodeid, test in old.items():
-            heir = successors.of.get(nodeid) or self._rewritten(test, successors)
-            self._check_old(test, base, replayed, heir)
+            self._check_old(test, base, replayed, successors.of.get(nodeid))
         self._check_uncommitted()
         return Suite(
             sum(test.outcome != "deselected" for test in self._now.tests.values()),
@@ -71,7 +73,7 @@ class SuiteCheck:
 
     def _doubts(self, replayed: Record) -> Iterator[str]:
         """Tests and files that matter only if they passed on the base."""
-        successors = Successors(self._lab, self._now, list(replayed.tests.values()))
+        successors = self._successors(replayed.tests.values())
         for test in self._now.tests.values():
             if test.outcome not in _PASSING and not self._is_off_as_ever(test, replayed):
                 # With the rest of its file, in case it passes only after those.
@@ -109,10 +111,9 @@ class SuiteCheck:
     def _is_linked(self, test: Test | None) -> bool:
         return test is not None and function_of(test.nodeid) in self._allowed.linked
 
-    def _rewritten(self, old: Test, successors: Successors) -> Test | None:
+    def _successors(self, old: Iterable[Test]) -> Successors:
         """With no DRAFT, nothing can say that a new test replaces an old one but its name."""
-        heir = successors.namesake(old) if self._allowed.without_draft else None
-        return heir if self._is_linked(heir) else None
+        return Successors(self._lab, self._now, list(old), by_words=self._allowed.without_draft)
 
     def _is_replaced(self, nodeid: str) -> bool:
         return not self._replaced.isdisjoint(prefixes(nodeid))
@@ -189,7 +190,7 @@ class SuiteCheck:
         step = _RETIRE
         if self._allowed.without_draft:
             message = f"{nodeid} passed on the base, {fate}, and would fail on the new code."
-            step = "Restore the old behaviour, or update the test to say what is right now."
+            step = _SAY_WHAT_IS_RIGHT
         self._problems.append(Problem(message, step))
 
     def _check_uncommitted(self) -> None:
@@ -209,3 +210,16 @@ class SuiteCheck:
 
 def _examples(data: bytes | None) -> set[bytes]:
     return {row.strip() for row in (data or b"").splitlines() if row.lstrip().startswith(b">>>")}
+
+
+def with_emptied_tests(suite: Suite, proofs: Iterable[CriterionProof]) -> Suite:
+    """An old test that would fail may say something new, but not nothing: that is to delete it."""
+    tests = [test for each in proofs for test in each.tests if test.outcome == "passed"]
+    heard = {function_of(t.nodeid) for t in tests if t.checks["asserted"].result != "no"}
+    silent = {function_of(test.nodeid) for test in tests} - heard
+    problems = (
+        Problem(f"{name} would fail as it was, and now asserts nothing.", _SAY_WHAT_IS_RIGHT)
+        for name, edit in suite.changed_expectations.items()
+        if name in silent and not _NO_LONGER_RAISES.search(edit)
+    )
+    return replace(suite, problems=(*suite.problems, *problems))

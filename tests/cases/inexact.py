@@ -29,6 +29,7 @@ MODEL = {
     "old_files": {"src/MOD.txt": "by"},
     "new_files": {"src/MOD.txt": "by {sub}"},
 }
+DATACLASS = "import dataclasses\n@dataclasses.dataclass\nclass C:\n    a: int = 1\n"
 WAS_NONE = {"old": "def double(x):\n    return None\n"}
 CRASHED = {"old": "def double(x):\n    return x / 0\n"}
 CASE = "import unittest; case = unittest.TestCase()"
@@ -74,6 +75,12 @@ INEXACT = {
     ),
     "new_model_field": body(None, "assert MOD.Book(sub='a').sub == 'a'", **MODEL),
     "new_field_in_a_template": body(None, "assert MOD.show(MOD.Book(sub='a')) == 'by a'", **MODEL),
+    "a_helper_checks_each_input": body(
+        None, "check(MOD.first([1]), 1)", "check(MOD.first([]), None)",
+        head="def check(got, want):\n    assert got == want\n@AC",
+        old="def first(items):\n    return items[0]\n",
+        new="def first(items):\n    for item in items:\n        return item\n",
+    ),
     "message_starts_with_timeout": body(None, "assert MOD.triple(2) == 6, 'Timeout x 3'", new=NEW),
     "attribute_named_parameters": body(
         None, "assert 'id' in MOD.Route('/id').parameters",
@@ -113,13 +120,25 @@ LOOKALIKES = {
     "about_itself": body("asserted", "r = MOD.double(2)", "assert r == pytest.approx(r)", **CRASHED),
     "only_the_builder_asserts": body(
         "sensitive", "MOD.double(built(2))", **CRASHED,
-        head="def built(n):\n    assert n + 1 == 3\n    return n\n@AC",
+        head="def sane(n):\n    assert n + 1 == 3\ndef built(n):\n    sane(n)\n    return n\n@AC",
     ),
     "product_named_like_a_checker": body(
         "asserted", "verify.double(2)", head="import pytest\nimport MOD as verify\n@AC", **CRASHED
     ),
     "new_field_and_any_page": body(
         "sensitive", "assert MOD.show(MOD.Book(sub='a')).startswith('by')", **MODEL
+    ),
+    "only_the_child_exits_well": body(
+        "sensitive", "import subprocess, sys", "code = 'import MOD; print(MOD.up(\"a\"))'",
+        "assert subprocess.run([sys.executable, '-c', code], cwd='src').returncode == 0", new=UPPER,
+        head="import pytest\n@AC",
+    ),
+    "neither_none_nor_empty": body(
+        "sensitive", "r = MOD.double(2)", "assert not (r is None or r == '')", **WAS_NONE
+    ),
+    "asserts_on_an_old_field": body(
+        "sensitive", "assert MOD.C(retries=5).a == 1", old=DATACLASS,
+        new=f"{DATACLASS}    retries: int = 3\n",
     ),
     "reads_the_source": body(
         "sensitive", "MOD.double(2)", "from pathlib import Path",

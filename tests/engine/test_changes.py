@@ -210,7 +210,9 @@ def test_tests_may_move_off_a_name_that_the_work_deprecates(repo):
     assert result.status == 0, result.text
 
 
-@pytest.mark.parametrize(("name", "status"), [("test_path_of_2", 0), ("test_other", 1)])
+@pytest.mark.parametrize(
+    ("name", "status"), [("test_path_of_2", 0), ("testPathOf2", 0), ("test_other", 1)]
+)
 def test_an_updated_test_may_gain_words_in_its_name(repo, name, status):
     test, code = (
         "import m\ndef {}():\n    assert m.path() == '{}'\n",
@@ -220,3 +222,25 @@ def test_an_updated_test_may_gain_words_in_its_name(repo, name, status):
     repo.write({"src/m.py": code.format("a2"), "tests/test_m.py": test.format(name, "a2")})
     result = repo.cadence("verify", "changes", "--json")
     assert (result.status, len(result.json["suite"]["problems"])) == (status, status)
+
+
+def test_one_new_test_stands_for_only_one_that_is_lost(repo):
+    test = "import m\ndef test_{}():\n    assert m.f() == {}\n"
+    old = test.format("a", 1) + test.format("b", 1)
+    repo.base({"src/m.py": "def f():\n    return 1\n", "tests/test_m.py": old})
+    repo.write({"src/m.py": "def f():\n    return 2\n", "tests/test_m.py": test.format("a_b", 2)})
+    [problem] = repo.cadence("verify", "changes", "--json").json["suite"]["problems"]
+    assert "test_b passed on the base, is gone" in problem["message"]
+
+
+@pytest.mark.parametrize(
+    ("old", "status"), [("assert m.f(0) == 1", 1), ("pytest.raises(ValueError, m.f, -1)", 0)]
+)
+def test_a_test_that_would_fail_may_not_be_emptied_unless_it_awaited_an_error(repo, old, status):
+    test = "import m, pytest\ndef test_old():\n    {}\n"
+    code = "import math\ndef f(x):\n    return math.factorial(x)\n"
+    repo.base({"src/m.py": code, "tests/test_m.py": test.format(old)})
+    new = test.format("m.f(0)") + "def test_new():\n    assert m.f(4) == 8\n"
+    repo.write({"src/m.py": "def f(x):\n    return 2 * x\n", "tests/test_m.py": new})
+    result = repo.cadence("verify", "changes")
+    assert (result.status, "now asserts nothing" in result.out) == (status, bool(status))
