@@ -196,5 +196,5 @@ def _building(waiting: Mapping[str, Task], tasks: Mapping[str, TaskProgress]) ->
 
 def _work_on(task: Task, progress: TaskProgress) -> Move:
     reason = f"{task.id} is {progress.status}: {progress.notes or task.title}".rstrip(": .")
-    ask = " Ask the person who wanted the work." if progress.status in STUCK else ""
-    return Move("record-task", f"cadence done {task.id}", f"{reason}.{ask}")
+    first = "Ask the person who wanted the work" if progress.status in STUCK else "Build it first"
+    return Move("record-task", f"cadence done {task.id}", f"{reason}. {first}.")

@@ -1,7 +1,6 @@
 """`failed_before`: what today's tests do on the base's product code."""
 
 import ast
-import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -32,6 +31,18 @@ def base_files(change: Change, tests: Iterable[Test]) -> dict[str, bytes | None]
         if test.kind == "doctest" and path.endswith(".py") and (old := files.get(path)):
             files[path] = old + b"\n" + _graft(test, change).encode("ascii", "backslashreplace")
     return files
+
+
+def base_options(change: Change) -> list[str]:
+    """pytest would not start with a filter for a class of warning that the base lacks."""
+    filters = change.layout.warning_filters
+    classes = ("".join(each.split(":")[2:3]).strip().rpartition(".") for each in filters)
+    kept = [
+        each
+        for each, (module, _, name) in zip(filters, classes, strict=True)
+        if module.partition(".")[0] not in change.layout.packages or not change.introduces(name)
+    ]
+    return [] if kept == filters else ["-o", "filterwarnings=" + "\n".join(kept)]
 
 
 def _graft(test: Test, change: Change) -> str:
@@ -97,6 +108,9 @@ class Before:
         old = self._base.tests.get(test.nodeid)
         if old and old.outcome == "passed" and old.blind:
             return Check("unknown", f"the base may not be what ran: {old.blind}")
+        error = None if old else self._base.why_uncollected(test.nodeid)
+        if error and "UsageError" in error.failure.kinds:
+            return Check("unknown", f"pytest does not start on the base ({error.failure})")
         is_lost = old.outcome == "not-run" if old else self._base.ended_early
         if is_lost and not self._base.why_uncollected(test.nodeid):
             return Check("unknown", "pytest ended on the base before it ran this test")
@@ -157,7 +171,7 @@ class Before:
         if shows_no_behaviour(failure):
             return not self._is_the_bases_own(failure)
         name = missing_attribute(failure)
-        return name is not None and self._is_new_name(name)
+        return name is not None and self._change.introduces(name)
 
     def _is_the_bases_own(self, failure: Failure) -> bool:
         """A slip in its code, or a TypeError that it raises itself, is a real crash."""
@@ -179,8 +193,3 @@ class Before:
         checkers |= {frame.function for frame in old.failure.frames}
         has_run = not old.lines.get(helper.path, frozenset()).isdisjoint(site.trigger.lines)
         return has_run and helper.name not in checkers
-
-    def _is_new_name(self, name: str) -> bool:
-        word = re.compile(rf"\b{name}\b".encode())
-        files = self._change.product
-        return any(word.search(f.new or b"") and not word.search(f.old or b"") for f in files)

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -101,6 +102,13 @@ class Change:
             ast.dump(self.before(path).tree) != ast.dump(self.now(path).tree)
             for path, file in self.files.items()
             if file.is_python and file.role == "product"
+        )
+
+    def introduces(self, name: str) -> bool:
+        """Whether some product file has the word now, and lacked it on the base."""
+        word = re.compile(rf"\b{re.escape(name)}\b".encode())
+        return any(
+            word.search(f.new or b"") and not word.search(f.old or b"") for f in self.product
         )
 
     def excerpt(self, statement: Statement) -> Excerpt:

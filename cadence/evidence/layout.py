@@ -94,6 +94,7 @@ class Layout:
             "test.py",
             *(n for n in named if n.endswith(".py") and "test" in n and "=" not in n),
         }
+        self.warning_filters = pytest_config.rows(settings.get("filterwarnings", []))
         self.runs_doctests = "--doctest" in f"{settings.get('addopts')} {self._config.pytest_args}"
         self.role = cache(self._role)
         self._is_for_tests = cache(self._find_if_for_tests)

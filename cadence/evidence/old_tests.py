@@ -14,8 +14,6 @@ from cadence.workspace.runner import Run
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan
 
-_DEPRECATIONS = ("DeprecationWarning", "PendingDeprecationWarning", "FutureWarning")
-
 
 class OldTests:
     def __init__(self, lab: Lab, run: Run) -> None:
@@ -53,14 +51,7 @@ class OldTests:
         heirs = {file_of(test.nodeid) for test in self._now.tests.values() if test.path in edited}
         self._lab.runner.announce("Running the old versions of edited tests")
         paths = [""] if self.is_whole else sorted(edited | heirs)
-        record = self._run(paths, self._change.base_tests())
-        failures = [each.failure for each in record.errors]
-        failures += [test.failure for test in record.tests.values() if test.failure]
-        if not any(kind in each.kinds for each in failures for kind in _DEPRECATIONS):
-            return record
-        # A test that moves off a name which the work deprecates was not made to fit.
-        allowed = [f"-Wdefault::{kind}" for kind in _DEPRECATIONS]
-        return self._run(paths, self._change.base_tests(), allowed)
+        return self._run(paths, self._change.base_tests())
 
     def listing(self) -> Record:
         """All of them, collected and not run."""
@@ -72,8 +63,8 @@ class OldTests:
         self._lab.runner.announce("Running the tests in doubt on the base")
         return self._run(selectors, {path: file.old for path, file in self._change.files.items()})
 
-    def _run(self, selectors: Sequence[str], files: Files, args: Sequence[str] = ()) -> Record:
+    def _run(self, selectors: Sequence[str], files: Files) -> Record:
         plan: Plan = {**narrowed(self._lab.plan, (), selectors), "lenient": True}
         if "" in selectors:
             plan["files"] = []
-        return self._lab.pytest(plan, files, self._seconds, args).record
+        return self._lab.pytest(plan, files, self._seconds).record

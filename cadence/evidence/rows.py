@@ -1,6 +1,9 @@
 """With no DRAFT, each added or changed test stands for a criterion."""
 
+import ast
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 
 from cadence.evidence.change import Change
 from cadence.evidence.inventory import has_new_body, is_edited
@@ -8,11 +11,12 @@ from cadence.evidence.judge import Case
 from cadence.evidence.links import Links
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.reach import Reach
+from cadence.evidence.source import last_name
 from cadence.model.draft import Criterion, Kind
 from cadence.model.record import Record, Test, function_of
 
 OLD_TESTS = "unchanged tests"
-_MOST_OLD_TESTS = 200
+_MOST_OLD_TESTS, _MOST_USERS = 200, 20
 
 
 def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> list[Case]:
@@ -27,7 +31,21 @@ def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> lis
             cases.append(_case(function, tests, kind))
         elif was:
             cases += [_case(test.nodeid, [test], kind) for test in _new_rows(tests, was)]
-    return cases
+    return cases or [_case(*each, kind) for each in _users_of_changed_helpers(change, now)]
+
+
+def _users_of_changed_helpers(change: Change, now: Record) -> Iterator[tuple[str, list[Test]]]:
+    """The new assertion may be in a helper or a fixture alone."""
+    edits = (change.edits(file.path) for file in change.tests if file.is_python)
+    helpers = {each.scope[-1] for edit in edits for each in edit.changed if each.function}
+
+    def uses_one(test: Test) -> bool:
+        own = change.now(test.path).definitions.get(test.name)
+        nodes = ast.walk(own.node) if own else ()
+        return any(getattr(node, "arg", last_name(node)) in helpers for node in nodes)
+
+    users = (each for each in _grouped(now).items() if helpers and uses_one(each[1][0]))
+    return islice(users, _MOST_USERS)
 
 
 def _old_record(change: Change, old: OldTests) -> Record:

@@ -14,12 +14,13 @@ from cadence.evidence.reach import Reach
 from cadence.evidence.renames import Renames
 from cadence.evidence.successors import Successors
 from cadence.model.proof import CriterionProof, Problem, Suite
-from cadence.model.record import Record, Test, file_of, function_of
+from cadence.model.record import Failure, Record, Test, file_of, function_of
 from cadence_pytest_plugin.plan import prefixes
 
 _PASSING = ("passed", "rerun")
 _FAILING = ("failed", "crashed", "rewritten", "not-run")
 _CALLED = {"Skipped", "SkipTest", "XFailed"}
+_DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarning"}
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
 _SAY_WHAT_IS_RIGHT = "Restore the old behaviour, or update the test to say what is right now."
 _NO_LONGER_RAISES = re.compile(r"^-.*(raises|warns)", re.IGNORECASE | re.MULTILINE)
@@ -155,10 +156,16 @@ class SuiteCheck:
         passed = any(each and each.outcome in _PASSING for each in (base.tests.get(nodeid), again))
         if heir and heir.outcome in _PASSING:
             only_moved = lacks_a_name(failure) and self._renames.survives(test)
-            if would_fail and not only_moved and (passed or self._is_linked(heir)):
+            only_warns = failure is not None and self._is_a_meant_warning(failure)
+            if would_fail and not (only_moved or only_warns) and (passed or self._is_linked(heir)):
                 self._check_edit(test, heir, str(failure or "it does not finish"))
         elif passed and not (heir and heir.outcome in _FAILING):
             self._check_loss(nodeid, heir, would_fail or again is None)
+
+    def _is_a_meant_warning(self, failure: Failure) -> bool:
+        """Where warnings are errors, deprecating a name makes every old use of it fail."""
+        is_new = "Warning" in failure.kinds and self._change.introduces(failure.kinds[0])
+        return is_new or not _DEPRECATIONS.isdisjoint(failure.kinds)
 
     def _check_edit(self, test: Test, heir: Test, failure: str) -> None:
         name = function_of(heir.nodeid)

@@ -244,3 +244,26 @@ def test_a_test_that_would_fail_may_not_be_emptied_unless_it_awaited_an_error(re
     repo.write({"src/m.py": "def f(x):\n    return 2 * x\n", "tests/test_m.py": new})
     result = repo.cadence("verify", "changes")
     assert (result.status, "now asserts nothing" in result.out) == (status, bool(status))
+
+
+@pytest.mark.parametrize(("given", "verdict"), [(2, "unproven"), (3, "proven")])
+def test_a_filter_for_a_new_warning_is_no_failure_on_the_base(repo, given, verdict):
+    settings = "[pytest]\npythonpath = src\nfilterwarnings =\n    error\n"
+    repo.base({"pytest.ini": settings, "src/m.py": "def f(x):\n    return x + 2\n"})
+    work = {
+        "pytest.ini": f"{settings}    ignore::m.New\n",
+        "src/m.py": "class New(Warning): ...\ndef f(x):\n    return x * 2\n",
+        "tests/test_m.py": f"import m\ndef test_it():\n    assert m.f({given}) == {2 * given}\n",
+    }
+    [row] = repo.write(work).cadence("verify", "changes", "--json").json["criteria"]
+    assert row["verdict"] == verdict
+
+
+def test_the_new_assertion_may_be_in_a_helper_alone(repo):
+    test = "import m\ndef check(x):\n    assert m.f(x) {}\ndef test_it():\n    check(3)\n"
+    repo.base({"src/m.py": "def f(x):\n    return x + 2\n", "tests/test_m.py": test.format("> 0")})
+    repo.write(
+        {"src/m.py": "def f(x):\n    return x * 2\n", "tests/test_m.py": test.format("== 6")}
+    )
+    [row] = repo.cadence("verify", "changes", "--json").json["criteria"]
+    assert (row["title"], row["verdict"]) == ("test_it", "proven")
