@@ -1,6 +1,7 @@
 """Reads a DRAFT, or a SPEC, as people type them. The format is in docs/drafts.md."""
 
 import re
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import cast, get_args
 
@@ -23,6 +24,7 @@ from cadence.model.draft import Draft, Tier
 _ID = r"P?[0-9]+-[0-9]+"
 
 
+@lru_cache(maxsize=1)  # The MCP server, and settle, read the same one again and again.
 def parse_draft(text: str, path: str) -> Draft:
     """Raises FormatError rather than drop or invent a criterion or a task."""
     remarks = Remarks(path)
