@@ -51,6 +51,20 @@ for _use in _USES:
     setattr(AbsentName, f"__{_use}__", AbsentName._refuse)
 
 
+def forgive_absent_warnings() -> None:
+    """pytest would end at a filter for a class that this version of the code lacks."""
+    config: Any = sys.modules["_pytest.config"]
+    resolve = config._resolve_warning_category
+
+    def forgiving(category: str) -> Any:
+        try:
+            return resolve(category)
+        except (AttributeError, ImportError):
+            return type("AbsentWarning", (Warning,), {})
+
+    config._resolve_warning_category = forgiving
+
+
 class Leniency:
     def __init__(self, places: Places, test_files: list[str]) -> None:
         self._real = builtins.__import__

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from . import RECORD_VARIABLE
 from . import plan as plans
 from .journal import Journal
 from .places import Places
@@ -23,6 +24,11 @@ def start() -> None:
     places = Places(plan)
     if plan["redirect"]:
         places.redirect()
+    # Now, since pytest reads its filters before it loads a plugin.
+    if plan["lenient"] and RECORD_VARIABLE in os.environ:
+        from .absent import forgive_absent_warnings
+
+        forgive_absent_warnings()
     if owner := os.environ.get(OWNER):
         from .tracer import Tracer
 

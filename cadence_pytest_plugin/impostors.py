@@ -11,7 +11,7 @@ import threading
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NoReturn
 
-from .mutant import reached
+from .mutant import annul, reached
 
 _numbers = itertools.count(1)
 _first: dict[type, Any] = {}
@@ -59,13 +59,13 @@ def new_number() -> Any:
 
 
 def is_in_the_test() -> bool:
-    """A thread or a child that crashes on a skipped call would look like an effect that is missed."""
-    is_child = "_pytest" not in sys.modules or multiprocessing.parent_process() is not None
-    return not is_child and threading.current_thread() is threading.main_thread()
+    """A child that crashes on a skipped call would look like an effect that is missed."""
+    return "_pytest" in sys.modules and multiprocessing.parent_process() is None
 
 
 def skipped() -> Any:
     """In place of a call that is not made. A test may know only its effect, or that it raises."""
+    threading.excepthook = lambda _: annul()  # So would a thread that dies of it.
     return reached(_UNUSABLE)
 
 

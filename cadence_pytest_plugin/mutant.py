@@ -36,6 +36,9 @@ class _Flag:
             self._raised = True
             self._close(self._open(self._path, os.O_CREAT | os.O_WRONLY, 0o600))
 
+    def fall(self) -> None:
+        pathlib.Path(self._path).unlink(missing_ok=True)
+
 
 _flag = _Flag()
 
@@ -43,6 +46,11 @@ _flag = _Flag()
 def reached(value: Any = None) -> Any:
     _flag.rise()
     return value
+
+
+def annul() -> None:
+    """This run says nothing of the mutant, however often it is reached again."""
+    _flag.fall()
 
 
 def other(value: Any) -> Any:

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
         scratch: bool
         """A short run in a scratch copy, with no workers, reruns or shuffling."""
         lenient: bool
-        """Let a test module import names that do not exist yet."""
+        """Let test modules and warning filters use names that do not exist."""
         cpu_seconds: float
         """If not zero, the run is of a mutant, and its time and memory are limited."""
         serve: list[int]

@@ -13,7 +13,7 @@ from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
 from cadence.evidence.reach import Reach
 from cadence.evidence.rows import changed_tests, old_tests_of_change
-from cadence.evidence.suite import Allowances, SuiteCheck, with_emptied_tests
+from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record, function_of
 from cadence.workspace import base
@@ -63,12 +63,12 @@ def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
     record, old = run.record, OldTests(lab, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
     linked = {function_of(test.nodeid) for case in cases for test in case.links.tests}
-    suite = SuiteCheck(lab, record, old, Allowances(linked, without_draft=True)).run()
+    check = SuiteCheck(lab, record, old, Allowances(linked, without_draft=True))
+    suite = check.run()
     cases += old_tests_of_change(Reach(change, record), record, cases) if keep else []
     proofs = judge_cases(cases, suite.forgiving(record), Scope(), lab)
-    report = Report(
-        None, change.base, tuple(proofs), full=True, suite=with_emptied_tests(suite, proofs)
-    )
+    suite = check.with_emptied_tests(suite, proofs)
+    report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
     report = replace(report, changed=change.reachable_lines(), files=change.digests())
     problem = _unproven(report, keep, floor) if change.product and not record.ended_early else None
     return replace(report, errors=(_unjudged(change, record) or problem,) if problem else ())

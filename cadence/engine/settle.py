@@ -36,7 +36,7 @@ from cadence.evidence.links import Linker, replaced_tests
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
-from cadence.evidence.suite import Allowances, SuiteCheck, with_emptied_tests
+from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.evidence.symlinks import with_symlinks
 from cadence.evidence.terms import unapproved
 from cadence.formats.summary import dump_summary
@@ -136,9 +136,10 @@ def _prove(
         linker = Linker(project, draft, change, run.record)
         linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
         allowed = Allowances(linked, replaced, contract.uncommitted_tests)
-        suite = SuiteCheck(lab, run.record, OldTests(lab, run), allowed).run()
+        check = SuiteCheck(lab, run.record, OldTests(lab, run), allowed)
+        suite = check.run()
         report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab, linker)
-        suite = with_emptied_tests(suite, report.criteria)
+        suite = check.with_emptied_tests(suite, report.criteria)
         return with_junit(replace(report, suite=suite), lab, project.config, draft, replaced)
 
 

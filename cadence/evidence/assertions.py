@@ -77,7 +77,7 @@ class Assertions:
 
     def _find_sites(self, function: Statement) -> list[Site]:
         source = self._change.now(function.path)
-        found = sites_in(function, source.body(function))
+        found = sites_in(function, source)
         return [site for site in found if not self._is_from_the_product(site.checker, source)]
 
     def _is_from_the_product(self, name: str, source: Source) -> bool:

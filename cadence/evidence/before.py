@@ -33,18 +33,6 @@ def base_files(change: Change, tests: Iterable[Test]) -> dict[str, bytes | None]
     return files
 
 
-def base_options(change: Change) -> list[str]:
-    """pytest would not start with a filter for a class of warning that the base lacks."""
-    filters = change.layout.warning_filters
-    classes = ("".join(each.split(":")[2:3]).strip().rpartition(".") for each in filters)
-    kept = [
-        each
-        for each, (module, _, name) in zip(filters, classes, strict=True)
-        if module.partition(".")[0] not in change.layout.packages or not change.introduces(name)
-    ]
-    return [] if kept == filters else ["-o", "filterwarnings=" + "\n".join(kept)]
-
-
 def _graft(test: Test, change: Change) -> str:
     path, _, dotted = test.nodeid.partition("::")
     parts = dotted.split(".")

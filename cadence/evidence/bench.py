@@ -63,7 +63,7 @@ class Bench:
     def _time_limit(self, cold: bool) -> float:
         return 5 + 5 * self._control.seconds + cold * 5 * self._startup
 
-    def on_base(self, files: Files, args: Sequence[str]) -> Record:
+    def on_base(self, files: Files) -> Record:
         """A test that hangs or kills its process must not hide those after it."""
         records: list[Record] = []
         waiting = list(self._tests)
@@ -72,7 +72,7 @@ class Bench:
             plan["lenient"] = True
             # The base may be far slower, if the work was to speed it up.
             plan["cpu_seconds"] = 3 * self._cpu_limit(cold=True)
-            record = self._lab.pytest(plan, files, 3 * self._time_limit(cold=True), args).record
+            record = self._lab.pytest(plan, files, 3 * self._time_limit(cold=True)).record
             records.append(record)
             known = (record.tests[each] for each in waiting if each in record.tests)
             waiting = [test.nodeid for test in known if test.outcome == "not-run"]

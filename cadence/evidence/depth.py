@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cadence.evidence.before import Before, base_files, base_options
+from cadence.evidence.before import Before, base_files
 from cadence.evidence.bench import open_bench
 from cadence.evidence.judge import UNTRIED, Case, Judge
 from cadence.evidence.lab import Lab
@@ -28,7 +28,7 @@ def judge_fully(
         record = _merged(record, bench.control)
         judge = Judge(lab.change, record, scope)
         lab.runner.announce("Running the linked tests on the base")
-        base = bench.on_base(base_files(lab.change, tests.values()), base_options(lab.change))
+        base = bench.on_base(base_files(lab.change, tests.values()))
         before = Before(judge.examiner, bench.control, base)
         mutator = Mutator(judge.examiner, before, bench, lab.runner.announce)
         rounds = [_Round(case, judge, record, before, mutator) for case in cases]

@@ -94,7 +94,6 @@ class Layout:
             "test.py",
             *(n for n in named if n.endswith(".py") and "test" in n and "=" not in n),
         }
-        self.warning_filters = pytest_config.rows(settings.get("filterwarnings", []))
         self.runs_doctests = "--doctest" in f"{settings.get('addopts')} {self._config.pytest_args}"
         self.role = cache(self._role)
         self._is_for_tests = cache(self._find_if_for_tests)
@@ -140,7 +139,7 @@ class Layout:
     def _find_if_for_tests(self, folder: PurePosixPath) -> bool:
         """A package may ship tools for testing, as `django.test` does."""
         is_shipped = all(self._holds(each, "__init__.py") for each in (folder, folder.parent))
-        if folder.name not in _TEST_FOLDERS or not is_shipped:
+        if folder.name != "test" or not is_shipped:
             return folder.name in _TEST_FOLDERS
         names = (path.name for path in (self.root / folder).rglob("*.py"))
         return any(_any_of(name, ("conftest.py", *self._modules)) for name in names)

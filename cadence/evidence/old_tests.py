@@ -1,6 +1,7 @@
 """The base's own tests: what they do on today's code, and on the base."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -8,11 +9,13 @@ from cadence.evidence.change import ChangedFile
 from cadence.evidence.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.lab import Files, Lab
 from cadence.evidence.plans import narrowed
-from cadence.model.record import Record, file_of
+from cadence.model.record import Failure, Record, Test, Uncollected, file_of
 from cadence.workspace.runner import Run
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan
+
+_DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarning"}
 
 
 class OldTests:
@@ -51,7 +54,27 @@ class OldTests:
         heirs = {file_of(test.nodeid) for test in self._now.tests.values() if test.path in edited}
         self._lab.runner.announce("Running the old versions of edited tests")
         paths = [""] if self.is_whole else sorted(edited | heirs)
-        return self._run(paths, self._change.base_tests())
+        return self._past_meant_warnings(self._run(paths, self._change.base_tests()))
+
+    def _past_meant_warnings(self, record: Record) -> Record:
+        """Where warnings are errors, a deprecation stops an old test before its assertions."""
+        found: list[Test | Uncollected] = [*record.tests.values(), *record.errors]
+        stopped = {each.nodeid for each in found if self._is_a_meant_warning(each.failure)}
+        if not stopped:
+            return record
+        paths = sorted({"" if each == "." else file_of(each) for each in stopped})
+        again = self._run(paths, self._change.base_tests(), ["-W", "ignore"])
+        kept = {name: test for name, test in record.tests.items() if name not in stopped}
+        errors = (each for each in record.uncollected if each.nodeid not in stopped)
+        uncollected = (*errors, *again.uncollected)
+        return replace(
+            again, tests={**record.tests, **again.tests, **kept}, uncollected=uncollected
+        )
+
+    def _is_a_meant_warning(self, failure: Failure | None) -> bool:
+        kinds = failure.kinds if failure else ()
+        is_new = "Warning" in kinds and self._change.introduces(kinds[0])
+        return is_new or not _DEPRECATIONS.isdisjoint(kinds)
 
     def listing(self) -> Record:
         """All of them, collected and not run."""
@@ -63,8 +86,8 @@ class OldTests:
         self._lab.runner.announce("Running the tests in doubt on the base")
         return self._run(selectors, {path: file.old for path, file in self._change.files.items()})
 
-    def _run(self, selectors: Sequence[str], files: Files) -> Record:
+    def _run(self, selectors: Sequence[str], files: Files, args: Sequence[str] = ()) -> Record:
         plan: Plan = {**narrowed(self._lab.plan, (), selectors), "lenient": True}
         if "" in selectors:
             plan["files"] = []
-        return self._lab.pytest(plan, files, self._seconds).record
+        return self._lab.pytest(plan, files, self._seconds, args).record

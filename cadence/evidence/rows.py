@@ -31,7 +31,9 @@ def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> lis
             cases.append(_case(function, tests, kind))
         elif was:
             cases += [_case(test.nodeid, [test], kind) for test in _new_rows(tests, was)]
-    return cases or [_case(*each, kind) for each in _users_of_changed_helpers(change, now)]
+    taken = {function_of(case.criterion.id) for case in cases}
+    users = (each for each in _users_of_changed_helpers(change, now) if each[0] not in taken)
+    return cases + [_case(*each, kind) for each in islice(users, _MOST_USERS)]
 
 
 def _users_of_changed_helpers(change: Change, now: Record) -> Iterator[tuple[str, list[Test]]]:
@@ -44,8 +46,7 @@ def _users_of_changed_helpers(change: Change, now: Record) -> Iterator[tuple[str
         nodes = ast.walk(own.node) if own else ()
         return any(getattr(node, "arg", last_name(node)) in helpers for node in nodes)
 
-    users = (each for each in _grouped(now).items() if helpers and uses_one(each[1][0]))
-    return islice(users, _MOST_USERS)
+    return (each for each in _grouped(now).items() if helpers and uses_one(each[1][0]))
 
 
 def _old_record(change: Change, old: OldTests) -> Record:

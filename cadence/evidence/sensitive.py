@@ -183,9 +183,11 @@ class Mutator:
         change, nodeids = self._examiner.change, [test.nodeid for test in tests]
         is_mixed = len(change.product) > 1  # Or the base has shown all that this could.
         paths = sorted({path for test in tests for path in test.reads}) if is_mixed else []
+        # A new file has none, and almost any assertion would notice an empty one.
+        olds = [(path, old) for path in paths if (old := change.files[path].old)]
         found = {}
-        for path in paths[:_MOST_DATA_FILES]:
-            run = self._bench.against(path, change.files[path].old or b"", nodeids, on_import=True)
+        for path, old in olds[:_MOST_DATA_FILES]:
+            run = self._bench.against(path, old, nodeids, on_import=True)
             caught = Check("yes", f"an assertion catches the base's {path}", how="mutant")
             for nodeid in run.record.tests.keys() & nodeids:
                 failure = run.record.tests[nodeid].failure

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import takewhile
 
-from cadence.evidence.source import Statement, last_name, root_name
+from cadence.evidence.source import Source, Statement, last_name, root_name
 from cadence.evidence.strength import (
     Known,
     Strength,
@@ -35,9 +35,28 @@ class Site:
     """The object that is taken for a library of checks, by its name alone."""
 
 
-def sites_in(function: Statement, body: list[Statement]) -> list[Site]:
-    known = _assigned_once(function.node)
+def sites_in(function: Statement, source: Source) -> list[Site]:
+    body = source.body(function)
+    known = {**_assigned_once(function.node), **_mocks_any(source, body)}
     return [site for each in body if (site := _site(each, body, known))]
+
+
+def only_awaits_errors(function: Statement, source: Source) -> bool:
+    """All its checks are of an exception or a warning, so without one it has nothing to say."""
+    sites = sites_in(function, source)
+    awaiting = [site for site in sites if _EXPECTING.fullmatch(site.helper)]
+    naming = (site.statement for site in awaiting if not isinstance(site.statement.node, ast.Expr))
+    caught = {name for statement in naming for name in statement.bound_names}
+    others = (site.statement.nodes for site in sites if site not in awaiting)
+    return bool(awaiting) and all(caught.intersection(map(root_name, nodes)) for nodes in others)
+
+
+def _mocks_any(source: Source, body: list[Statement]) -> Known:
+    """The product may have an `ANY` of its own."""
+    nodes = (each.node for each in (*source.bindings.get("ANY", ()), *body))
+    modules = (node.module or "" for node in nodes if isinstance(node, ast.ImportFrom))
+    is_mocks = any(module.rpartition(".")[2] == "mock" for module in modules)
+    return {"ANY": ast.Attribute(ast.Name("mock"), "ANY")} if is_mocks else {}
 
 
 def _assigned_once(function: ast.AST) -> Known:
@@ -95,6 +114,8 @@ def _expects_by_argument(statement: Statement, node: ast.With) -> bool:
 
 def _strength(test: ast.expr, at: Statement, body: list[Statement], known: Known) -> Strength:
     """Also sees `expected = f(x)` straight before `assert f(x) == expected`."""
+    if _reads_a_crash_flag(test, body):
+        return "catch-all"
     recent = _just_assigned(at, body)
     found = strength(test, {**known, **recent})
     if found == "value" and isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
@@ -105,6 +126,22 @@ def _strength(test: ast.expr, at: Statement, body: list[Statement], known: Known
         if fresh and left == right:
             return "presence"
     return found
+
+
+def _reads_a_crash_flag(test: ast.expr, body: list[Statement]) -> bool:
+    """`assert ok`, where all that sets `ok` is whether some exception was caught."""
+    names = {node.id for node in ast.walk(test) if isinstance(node, ast.Name)}
+    setters = [each for each in body if names & each.bound_names]
+    if len(names) != 1 or not all(_sets_a_flag(each.node) for each in setters):
+        return False
+    handlers = (each.parent.node for each in setters if each.parent)
+    return any(
+        isinstance(each, ast.ExceptHandler) and catches(each, CATCH_ALL) for each in handlers
+    )
+
+
+def _sets_a_flag(node: ast.AST) -> bool:
+    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
 
 
 def _just_assigned(at: Statement, body: list[Statement]) -> Known:

@@ -145,7 +145,7 @@ def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known)
     if isinstance(left, ast.Constant) and (mirrored := _MIRRORED.get(type(op))):
         left, op, right = right, mirrored(), left
     left, right = _without_approx(left), _without_approx(right)
-    if isinstance(op, ast.Eq) and any(_is_anything(each) for each in (left, right)):
+    if isinstance(op, ast.Eq) and any(_is_anything(each, known) for each in (left, right)):
         return "hollow"
     if _same(left, right, known) and isinstance(op, ast.Eq | ast.Is | ast.LtE | ast.GtE):
         if not any(isinstance(each, ast.Call | ast.Await) for each in ast.walk(left)):
@@ -172,8 +172,8 @@ def _without_approx(node: ast.expr) -> ast.expr:
     return arguments[0] if arguments else node
 
 
-def _is_anything(node: ast.expr) -> bool:
-    return ast.unparse(node) in ("ANY", "mock.ANY", "mocker.ANY", "unittest.mock.ANY")
+def _is_anything(node: ast.expr, known: Known) -> bool:
+    return ast.unparse(_value_of(node, known)) in ("mock.ANY", "mocker.ANY", "unittest.mock.ANY")
 
 
 def _calls_builtin(node: ast.expr, *names: str) -> bool:

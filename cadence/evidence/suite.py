@@ -1,7 +1,6 @@
 """Whether the suite stays whole: no new failure, and no old test lost, silenced or bent."""
 
 import difflib
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -12,18 +11,17 @@ from cadence.evidence.lab import Lab
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.reach import Reach
 from cadence.evidence.renames import Renames
+from cadence.evidence.sites import only_awaits_errors
 from cadence.evidence.successors import Successors
 from cadence.model.proof import CriterionProof, Problem, Suite
-from cadence.model.record import Failure, Record, Test, file_of, function_of
+from cadence.model.record import Record, Test, file_of, function_of
 from cadence_pytest_plugin.plan import prefixes
 
 _PASSING = ("passed", "rerun")
 _FAILING = ("failed", "crashed", "rewritten", "not-run")
 _CALLED = {"Skipped", "SkipTest", "XFailed"}
-_DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarning"}
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
 _SAY_WHAT_IS_RIGHT = "Restore the old behaviour, or update the test to say what is right now."
-_NO_LONGER_RAISES = re.compile(r"^-.*(raises|warns)", re.IGNORECASE | re.MULTILINE)
 _ENDED_EARLY = "Mend what stops it. Options go in `pytest_args`, since PYTEST_ADDOPTS is ignored."
 
 
@@ -48,6 +46,7 @@ class SuiteCheck:
         self._red: list[str] = []
         self._retired: list[str] = []
         self._expectations: dict[str, str] = {}
+        self._awaited_errors: set[str] = set()
 
     def run(self) -> Suite:
         if self._now.ended_early:
@@ -71,6 +70,22 @@ class SuiteCheck:
             successors.moved,
             self._expectations,
         )
+
+    def with_emptied_tests(self, suite: Suite, proofs: Iterable[CriterionProof]) -> Suite:
+        """An old test that would fail may say something new, but not nothing: that deletes it."""
+        tests = [test for each in proofs for test in each.tests if test.outcome == "passed"]
+
+        def having(check: str) -> set[str]:
+            return {function_of(each.nodeid) for each in tests if each.checks[check].result != "no"}
+
+        heard = having("asserted") | (self._awaited_errors & having("exercised"))
+        silent = {function_of(test.nodeid) for test in tests} - heard
+        problems = (
+            Problem(f"{name} would fail as it was, and now asserts nothing.", _SAY_WHAT_IS_RIGHT)
+            for name in suite.changed_expectations
+            if name in silent
+        )
+        return replace(suite, problems=(*suite.problems, *problems))
 
     def _doubts(self, replayed: Record) -> Iterator[str]:
         """Tests and files that matter only if they passed on the base."""
@@ -156,22 +171,21 @@ class SuiteCheck:
         passed = any(each and each.outcome in _PASSING for each in (base.tests.get(nodeid), again))
         if heir and heir.outcome in _PASSING:
             only_moved = lacks_a_name(failure) and self._renames.survives(test)
-            only_warns = failure is not None and self._is_a_meant_warning(failure)
-            if would_fail and not (only_moved or only_warns) and (passed or self._is_linked(heir)):
+            # A replay that never started has shown nothing of an edit.
+            would_fail |= not again and replayed.ended_early and bool(self._difference(test, heir))
+            if would_fail and not only_moved and (passed or self._is_linked(heir)):
                 self._check_edit(test, heir, str(failure or "it does not finish"))
         elif passed and not (heir and heir.outcome in _FAILING):
             self._check_loss(nodeid, heir, would_fail or again is None)
-
-    def _is_a_meant_warning(self, failure: Failure) -> bool:
-        """Where warnings are errors, deprecating a name makes every old use of it fail."""
-        is_new = "Warning" in failure.kinds and self._change.introduces(failure.kinds[0])
-        return is_new or not _DEPRECATIONS.isdisjoint(failure.kinds)
 
     def _check_edit(self, test: Test, heir: Test, failure: str) -> None:
         name = function_of(heir.nodeid)
         if self._is_linked(heir) or self._is_replaced(test.nodeid):
             unseen = f"Its own text is the same. With the old helpers and data: {failure}"
             self._expectations[name] = self._difference(test, heir) or unseen
+            source = self._change.before(test.path)
+            if (was := source.definitions.get(test.name)) and only_awaits_errors(was, source):
+                self._awaited_errors.add(name)
             return
         message = f"{name} was made to fit: its old version fails on the new code ({failure})."
         step = "Restore the old behaviour, or link the test to the criterion that changes it."
@@ -217,16 +231,3 @@ class SuiteCheck:
 
 def _examples(data: bytes | None) -> set[bytes]:
     return {row.strip() for row in (data or b"").splitlines() if row.lstrip().startswith(b">>>")}
-
-
-def with_emptied_tests(suite: Suite, proofs: Iterable[CriterionProof]) -> Suite:
-    """An old test that would fail may say something new, but not nothing: that is to delete it."""
-    tests = [test for each in proofs for test in each.tests if test.outcome == "passed"]
-    heard = {function_of(t.nodeid) for t in tests if t.checks["asserted"].result != "no"}
-    silent = {function_of(test.nodeid) for test in tests} - heard
-    problems = (
-        Problem(f"{name} would fail as it was, and now asserts nothing.", _SAY_WHAT_IS_RIGHT)
-        for name, edit in suite.changed_expectations.items()
-        if name in silent and not _NO_LONGER_RAISES.search(edit)
-    )
-    return replace(suite, problems=(*suite.problems, *problems))

@@ -41,7 +41,7 @@ def _split(name: str, text: str) -> tuple[dict[str, Any] | None, dict[str, Any]]
         _check_tables(rest, _section(name))
         settings = rest.pop(_section(name), {} if "pytest" in name else None)
     if settings:
-        markers = [each for each in rows(settings.pop("markers", [])) if not _is_ours(each)]
+        markers = [each for each in _rows(settings.pop("markers", [])) if not _is_ours(each)]
         settings |= {"markers": markers} if markers else {}
     return settings, rest
 
@@ -62,9 +62,9 @@ def _ini(text: str) -> dict[str, Any]:
     return {name: dict(values) for name, values in sections.items()}
 
 
-def rows(value: object) -> list[str]:
-    found = map(str, value) if isinstance(value, list) else str(value).splitlines()
-    return [row.strip() for row in found if row.strip()]
+def _rows(value: object) -> list[str]:
+    rows = map(str, value) if isinstance(value, list) else str(value).splitlines()
+    return [row.strip() for row in rows if row.strip()]
 
 
 def _is_ours(marker: str) -> bool:
@@ -100,10 +100,10 @@ def _toml_with_marker(name: str, text: str) -> str:
     else:
         table = table.setdefault("pytest", tomlkit.table())
     markers = table.get("markers", [])
-    if any(map(_is_ours, rows(markers))):
+    if any(map(_is_ours, _rows(markers))):
         return text
     if not isinstance(markers, list) or not markers:
-        table["markers"] = [*rows(markers), MARKER]
+        table["markers"] = [*_rows(markers), MARKER]
     else:
         markers.append(MARKER)
     # tomlkit leaves no blank line between a table that it inserts and the next.
@@ -113,7 +113,7 @@ def _toml_with_marker(name: str, text: str) -> str:
 def _ini_with_marker(name: str, text: str) -> str:
     section = _section(name)
     settings = _ini(text).get(section, {})
-    if any(map(_is_ours, rows(settings.get("markers", "")))):
+    if any(map(_is_ours, _rows(settings.get("markers", "")))):
         return text
     header = re.search(rf"^\[{section}\][^\S\n]*(?:[#;].*)?$", text, re.MULTILINE)
     if not header:

@@ -41,6 +41,14 @@ INEXACT = {
         None, "assert MOD.get({}, 'a') is None", new="def get(d, key):\n    return d.get(key)\n"
     ),
     "a_lookup_raises": body(None, "with pytest.raises(KeyError):", "    MOD.look('z')", new=LOOK),
+    "a_lookup_raises_in_a_thread": body(
+        None, "import asyncio", "with pytest.raises(KeyError):",
+        "    asyncio.run(asyncio.to_thread(MOD.look, 'z'))", new=LOOK,
+    ),
+    "the_products_own_any": body(
+        None, "from MOD import ANY", "assert MOD.kind('*') == ANY",
+        new="ANY = 255\ndef kind(text):\n    return ANY if text == '*' else 1\n",
+    ),
     "a_class_is_chosen": body(None, "assert MOD.look('a') is int", new=LOOK),
     "a_function_is_chosen": body(None, "assert MOD.look('b') is len", new=LOOK),
     "only_the_call_matters": body(
@@ -132,6 +140,20 @@ LOOKALIKES = {
         "sensitive", "import subprocess, sys", "code = 'import MOD; print(MOD.up(\"a\"))'",
         "assert subprocess.run([sys.executable, '-c', code], cwd='src').returncode == 0", new=UPPER,
         head="import pytest\n@AC",
+    ),
+    "only_the_thread_ends_well": body(
+        "sensitive", "import threading", "done = []",
+        "thread = threading.Thread(target=lambda: done.append('' + MOD.up('a')))",
+        "thread.start(); thread.join()", "assert len(done) == 1", new=UPPER,
+    ),
+    "a_flag_says_that_nothing_raised": body(
+        "sensitive", "try:", "    MOD.rate('a')", "    ok = True", "except Exception:",
+        "    ok = False", "assert ok is True", new="def rate(key):\n    return dict(a=2)[key]\n",
+    ),
+    "new_template_and_any_text": body(
+        "sensitive", "assert len(MOD.page()) > 1", new_files={"src/MOD.txt": "Total"},
+        new="import pathlib\ndef page():\n"
+        "    return pathlib.Path(__file__).with_suffix('.txt').read_text()\n",
     ),
     "neither_none_nor_empty": body(
         "sensitive", "r = MOD.double(2)", "assert not (r is None or r == '')", **WAS_NONE

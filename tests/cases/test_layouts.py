@@ -187,10 +187,10 @@ def test_the_settings_that_pytest_args_lead_to_are_the_ones_frozen(repo, args, n
 
 
 def test_a_package_may_ship_tools_for_testing(repo):
-    names = ("__init__", "test/__init__", "test/client", "tests/__init__", "tests/test_it")
+    names = ("__init__", "test/__init__", "test/client", "tests/__init__", "tests/factories")
     layout = Layout(Project(repo.base({f"pkg/{name}.py": "" for name in names}).root))
     assert layout.role("pkg/test/client.py") == "product"
-    assert layout.role("pkg/tests/__init__.py") == "test"
+    assert layout.role("pkg/tests/factories.py") == "test"
 
 
 def test_init_tells_a_monorepos_sources_from_its_tests(repo):

@@ -6,6 +6,7 @@ from tests.support.calc import BASE, CODE, NEW_TESTS, OLD_TESTS, TEST, WORK
 from tests.support.repo import Repo
 
 PLAIN = TEST.replace('@pytest.mark.ac("AC-1")\n', "")
+SETTINGS = "[pytest]\npythonpath = src\n"
 GUARD = "def test_guard():\n    assert double(2) == 4\n"
 FIXED = {CODE: WORK[CODE], NEW_TESTS: PLAIN}
 REFACTOR = {CODE: BASE[CODE].replace("x / 2", "x * 0.5")}
@@ -195,21 +196,6 @@ def test_an_except_clause_may_be_added_to_an_old_test(repo):
     assert repo.cadence("verify", "changes").status == 0
 
 
-def test_tests_may_move_off_a_name_that_the_work_deprecates(repo):
-    code = (
-        "import warnings\nnew = 1\ndef __getattr__(name):\n    if name != 'old':\n"
-        "        raise AttributeError(name)\n    warnings.warn('', DeprecationWarning)\n    return 1\n"
-    )
-    test = "import m, pytest\ndef test_it():\n    with pytest.deprecated_call():\n        m.old\n"
-    strict = "[pytest]\npythonpath = src\nfilterwarnings = error\n"
-    repo.base(
-        {**BASE, "pytest.ini": strict, "src/m.py": "old = 1", "conftest.py": "from m import old"}
-    )
-    repo.write({"src/m.py": code, "conftest.py": "from m import new", "tests/test_m.py": test})
-    result = repo.cadence("verify", "changes")
-    assert result.status == 0, result.text
-
-
 @pytest.mark.parametrize(
     ("name", "status"), [("test_path_of_2", 0), ("testPathOf2", 0), ("test_other", 1)]
 )
@@ -233,37 +219,52 @@ def test_one_new_test_stands_for_only_one_that_is_lost(repo):
     assert "test_b passed on the base, is gone" in problem["message"]
 
 
+RAISES = "with pytest.raises(ValueError) as caught:\n        m.f(-1)\n    "
+
+
 @pytest.mark.parametrize(
-    ("old", "status"), [("assert m.f(0) == 1", 1), ("pytest.raises(ValueError, m.f, -1)", 0)]
+    ("old", "new", "status"),
+    [
+        ("assert m.f(0) == 1", "m.f(0)", 1),
+        ("pytest.raises(ValueError, m.f, -1)", "m.f(-1)", 0),
+        (f"{RAISES}assert 'negative' in str(caught.value)", "m.f(-1)", 0),
+        (f"{RAISES}assert m.f(0) == 1", "m.f(-1)", 1),
+        (RAISES, "pass", 1),
+    ],
 )
-def test_a_test_that_would_fail_may_not_be_emptied_unless_it_awaited_an_error(repo, old, status):
+def test_a_test_that_would_fail_may_not_be_emptied_unless_it_awaited_an_error(
+    repo, old, new, status
+):
     test = "import m, pytest\ndef test_old():\n    {}\n"
     code = "import math\ndef f(x):\n    return math.factorial(x)\n"
-    repo.base({"src/m.py": code, "tests/test_m.py": test.format(old)})
-    new = test.format("m.f(0)") + "def test_new():\n    assert m.f(4) == 8\n"
-    repo.write({"src/m.py": "def f(x):\n    return 2 * x\n", "tests/test_m.py": new})
+    repo.base({"src/m.py": code, "tests/test_m.py": test.format(old), "pytest.ini": SETTINGS})
+    tests = test.format(new) + "def test_new():\n    assert m.f(4) == 8\n"
+    repo.write({"src/m.py": "def f(x):\n    return 2 * x\n", "tests/test_m.py": tests})
     result = repo.cadence("verify", "changes")
     assert (result.status, "now asserts nothing" in result.out) == (status, bool(status))
 
 
-@pytest.mark.parametrize(("given", "verdict"), [(2, "unproven"), (3, "proven")])
-def test_a_filter_for_a_new_warning_is_no_failure_on_the_base(repo, given, verdict):
-    settings = "[pytest]\npythonpath = src\nfilterwarnings =\n    error\n"
-    repo.base({"pytest.ini": settings, "src/m.py": "def f(x):\n    return x + 2\n"})
-    work = {
-        "pytest.ini": f"{settings}    ignore::m.New\n",
-        "src/m.py": "class New(Warning): ...\ndef f(x):\n    return x * 2\n",
-        "tests/test_m.py": f"import m\ndef test_it():\n    assert m.f({given}) == {2 * given}\n",
+@pytest.mark.parametrize("setting", ["filterwarnings = ignore::m.Old", "addopts = -p m_plugin"])
+def test_old_settings_that_no_longer_work_hide_no_emptied_test(repo, setting):
+    base = {
+        "pytest.ini": f"{SETTINGS}{setting}\n",
+        "src/m_plugin.py": "",
+        "src/m.py": "class Old(Warning): ...\ndef f(x):\n    return x + 2\n",
+        "tests/test_m.py": "import m\ndef test_old():\n    assert m.f(1) == 3\n",
     }
-    [row] = repo.write(work).cadence("verify", "changes", "--json").json["criteria"]
-    assert row["verdict"] == verdict
+    work = {
+        "pytest.ini": SETTINGS,
+        "src/m_plugin.py": None,
+        "src/m.py": "def f(x):\n    return x * 2\n",
+        "tests/test_m.py": "import m\ndef test_old():\n    pass\n",
+    }
+    assert "now asserts nothing" in repo.base(base).write(work).cadence("verify", "changes").out
 
 
-def test_the_new_assertion_may_be_in_a_helper_alone(repo):
+@pytest.mark.parametrize("guard", ["", "def test_guard():\n    assert m.f(2) == 4\n"])
+def test_the_new_assertion_may_be_in_a_helper_alone(repo, guard):
     test = "import m\ndef check(x):\n    assert m.f(x) {}\ndef test_it():\n    check(3)\n"
     repo.base({"src/m.py": "def f(x):\n    return x + 2\n", "tests/test_m.py": test.format("> 0")})
-    repo.write(
-        {"src/m.py": "def f(x):\n    return x * 2\n", "tests/test_m.py": test.format("== 6")}
-    )
-    [row] = repo.cadence("verify", "changes", "--json").json["criteria"]
-    assert (row["title"], row["verdict"]) == ("test_it", "proven")
+    tests = test.format("== 6") + guard
+    repo.write({"src/m.py": "def f(x):\n    return x * 2\n", "tests/test_m.py": tests})
+    assert rows(repo.cadence("verify", "changes", "--json"))["test_it"] == "proven"
