@@ -39,7 +39,7 @@ def set_(key: str, value: str) -> None:
     project = here()
     changed = set_value(project, key, value)
     say(_lines(values_of(changed, key)))
-    if warning := doubt(changed, key):
+    if warning := doubt(here(), key):
         say([f"Warning: {warning}"], err=True)
     if key != "python" and any(phase.contract() for phase in open_phases(project)):
         say(["Approval froze the configuration. Next: cadence draft approve"], err=True)

@@ -2,6 +2,7 @@
 
 import posixpath
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from cadence.engine.coverage import Verified
@@ -16,7 +17,7 @@ from cadence.evidence.rows import changed_tests, old_tests_of_change
 from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record, function_of
-from cadence.workspace import base
+from cadence.workspace import base, git
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import is_package, likely_project
 
@@ -30,14 +31,26 @@ def verify_changes(
     project = likely_project(start)
     root = project.root
     change = Change(project, base.named(root, base_ref) if base_ref else base.before_approval(root))
+    unchecked = _outside(change)
     if not (
         change.product or change.tests or _touches_doctests(change) or change.may_break_tests()
     ):
         note = f"No product code or test has changed since {change.base[:8]}."
-        return Verified(Report(None, change.base, (), full=True, warnings=(note,)), ok=True)
+        return Verified(
+            Report(None, change.base, (), full=True, warnings=(note, *unchecked)), ok=True
+        )
     with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
         report = _judged(lab, keep, project.config.floor)
+    report = replace(report, warnings=(*report.warnings, *unchecked))
     return Verified(report, not report.errors and not (report.suite and report.suite.problems))
+
+
+def _outside(change: Change) -> list[str]:
+    """From one package of a monorepo, the others are not checked."""
+    top = git.top_level(change.root)
+    paths = git.touched_since(top, change.base) if top != change.root else []
+    others = (p for p in paths if p.endswith(".py") and not (top / p).is_relative_to(change.root))
+    return [f"Not checked: changes outside this package, such as {p}." for p in islice(others, 1)]
 
 
 def _touches_doctests(change: Change) -> bool:

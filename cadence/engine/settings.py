@@ -1,6 +1,7 @@
 """Changing the configuration."""
 
 from cadence.engine import plugins
+from cadence.engine.init import missing_marker
 from cadence.errors import UsageError
 from cadence.formats.config import parse_config, with_value
 from cadence.formats.hooks import parse_rules
@@ -32,8 +33,11 @@ def _check_usable(config: Config, key: str) -> None:
             raise UsageError("That rule cannot be read.", str(error)) from error
 
 
-def doubt(config: Config, key: str) -> str:
+def doubt(project: Project, key: str) -> str:
     """Not an error: keys are set one at a time, and a reviewer's secret may be CI's alone."""
+    config = project.config
+    for path in missing_marker(project) if key == "pytest_args" else ():
+        return f"{shown(path)} lacks the `ac` marker, which plain pytest needs. Run `cadence init`."
     if key == "junit.command" and config.junit.command and config.floor == "proven":
         return "JUnit XML shows at best `passing`. Run `cadence config set floor passing`."
     try:

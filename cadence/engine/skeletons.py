@@ -81,9 +81,11 @@ def _pattern(project: Project, key: str, default: str) -> str:
 
 def _file_name(project: Project, phase: Phase, change: Change) -> str:
     stem = snake_case(f"{phase.id} {phase.name.partition('-')[2]}")
-    name = name_like(_pattern(project, "python_files", "test_*.py"), stem)
     layout = change.layout
     modules = [path for path in layout.files if layout.is_test_module(path)]
+    is_suffixed = 2 * sum(path.endswith("_test.py") for path in modules) > len(modules)
+    usual = "*_test.py" if is_suffixed else "test_*.py"
+    name = name_like(_pattern(project, "python_files", usual), stem)
     earlier = (path for path in modules if path.rpartition("/")[2] == name)
     return next(earlier, None) or (_folder(project, modules) / name).as_posix()
 

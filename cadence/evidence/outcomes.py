@@ -11,7 +11,7 @@ from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test, file_of
 from cadence_pytest_plugin.plan import prefixes
 
-_MEND = "Mend the test or the code."
+MEND = "Mend the test or the code."
 _MEND_THE_RUN = "Mend it: a run that cannot collect proves nothing."
 _FAULTS = {
     "xfailed": ("is an expected failure", "Make it pass, and remove the xfail."),
@@ -106,7 +106,7 @@ class Outcomes:
     def _fault(self, test: Test) -> Check | None:
         if test.outcome == "failed":
             detail = f" ({test.failure})" if test.failure else ""
-            return Check("no", f"{test.nodeid} failed{detail}", advice(test.failure, _MEND))
+            return Check("no", f"{test.nodeid} failed{detail}", advice(test.failure, MEND))
         if test.outcome == "skipped":
             has_asserted = bool(self._examiner.assertions.ran(test)[0])
             why = why_always_skipped(test, self._examiner.change, has_asserted)

@@ -7,7 +7,7 @@ from cadence.evidence.change import Change
 from cadence.evidence.examiner import Examiner
 from cadence.evidence.heirs import Heirs, is_named
 from cadence.evidence.links import Links
-from cadence.evidence.outcomes import Outcomes, Scope
+from cadence.evidence.outcomes import MEND, Outcomes, Scope
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, TestProof
 from cadence.model.recheck import ClaimedTest
@@ -60,6 +60,9 @@ class Standing:
         links = Links([test for each in owed for test in self.today(criterion, each)])
         proofs = {test.nodeid: self._examiner.examine(test, "keep") for test in links.tests}
         passed = self._outcomes.passed(links) if links.tests else _UNRUN
+        if passed.next_step == MEND:
+            step = "If it passes elsewhere, set the project up here. If not, mend it or the code."
+            passed = replace(passed, next_step=step)
         rest = YES if passed.holds else Check("not-run", "its tests did not pass")
         checks = dict(zip(CHECKS, (YES, passed, rest, rest, _SETTLED, _SETTLED), strict=True))
         for name, check in self._faults(criterion, owed, proofs):

@@ -18,7 +18,7 @@ _LEAST = 0.2
 """The score of a test that runs a changed line and shares no word is above this."""
 _FILLERS = words(
     "test tests py given when then and but a an the it its is are be of to in on for with "
-    "as by that this or if shall should must system scenario feature gherkin can their what"
+    "as by that this or if shall should must system scenario feature gherkin can their what no"
 )
 
 

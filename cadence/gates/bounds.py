@@ -50,11 +50,12 @@ def _strays(work: Work, allowed: list[str], ruled_out: list[str]) -> Iterator[st
 
 
 def is_ours(file: ChangedFile) -> bool:
-    if file.path not in (*agent_notes.NAMES, *pytest_config.NAMES):
+    name = file.path.rpartition("/")[2]
+    if file.path not in agent_notes.NAMES and name not in pytest_config.NAMES:
         return matches_any(file.path, INSTALLED)
     old, new = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
     if file.path in agent_notes.NAMES:
         return agent_notes.own_words(old) == agent_notes.own_words(new)
     # `init` registers our marker there, and the parsed settings leave that marker out.
-    before, after = ([p or {} for p in pytest_config.split(file.path, each)] for each in (old, new))
+    before, after = ([p or {} for p in pytest_config.split(name, each)] for each in (old, new))
     return before == after

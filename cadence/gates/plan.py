@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cadence.formats.boundaries import blocks_strays, forbidden_paths
 from cadence.formats.globs import matches_any
+from cadence.gates.matrix import applies
 from cadence.hookspecs import Gate, Outcome, Work, hookimpl
 from cadence.model.draft import Task
 from cadence.model.proof import Problem
@@ -55,6 +56,9 @@ def _doubts(work: Work) -> Iterator[str]:
             if matches_any(path, ruled_out):
                 yield f"{task.id} lists {path}, which the DRAFT's boundaries rule out."
         yield from _size_doubts(task)
+    silent = ", ".join(task.id for task in work.draft.tasks if not task.verify)
+    if silent and applies("task-verify-required", work.profile, work.draft.tier):
+        yield f"Settle will want a `- verify:` line on {silent}."
 
 
 def _size_doubts(task: Task) -> Iterator[str]:

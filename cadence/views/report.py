@@ -99,7 +99,7 @@ def _suite(suite: Suite) -> Iterator[str]:
 
 def verdict_line(report: Report, ok: bool) -> str:
     suite = f"; the suite ran {counted(report.suite.ran, 'test')}" if report.suite else ""
-    found = tally(report) or "no added or changed test"
+    found = tally(report) or "no new or changed test ran"
     subject = f"{report.draft} against" if report.draft else "Changes since"
     line = f"{'OK' if ok else 'Refused'}. {subject} {report.base[:8]}: {found}{suite}."
     return line if report.full else f"{line} Not checked: failed_before, sensitive."

@@ -129,8 +129,8 @@ class Project:
         return migrate_config(read_text(path), shown(path))
 
     def lock(self, name: str = "write") -> AbstractContextManager[None]:
-        # A project of the TypeScript tool's works before `init`, and ignores nothing of ours.
-        if not any((each / ".gitignore").exists() for each in (self.home, self.local)):
+        # The shared one is missing before `init`, and on a branch that has no `.cadence/`.
+        if not (self.local / ".gitignore").exists():
             write_text(self.local / ".gitignore", "*\n")
         return locked(self.local / f"{name}.lock")
 
@@ -218,4 +218,11 @@ def likely_project(start: Path) -> Project:
     folders = folders_up(start)
     packaged = filter(is_package, folders)
     top = folders[-1] if (folders[-1] / ".git").exists() else folders[0]
-    return existing_project(start) or Project(next(packaged, top))
+    found = existing_project(start)
+    return found if found and not _is_left_over(found) else Project(next(packaged, top))
+
+
+def _is_left_over(project: Project) -> bool:
+    """Git leaves this checkout's own files behind, on a switch to a branch without Cadence."""
+    names = set(os.listdir(project.home))
+    return bool(names) and names <= {"local", "state.json", "mcp-trust.json"}

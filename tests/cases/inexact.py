@@ -147,8 +147,8 @@ LOOKALIKES = {
         "thread.start(); thread.join()", "assert len(done) == 1", new=UPPER,
     ),
     "a_flag_says_that_nothing_raised": body(
-        "sensitive", "try:", "    MOD.rate('a')", "    ok = True", "except Exception:",
-        "    ok = False", "assert ok is True", new="def rate(key):\n    return dict(a=2)[key]\n",
+        "sensitive", "try:", "    MOD.rate()", "    ok = True", "except Exception:",
+        "    ok = False", "assert ok is True", new="def rate():\n    return dict(a=2)['a']\n",
     ),
     "new_template_and_any_text": body(
         "sensitive", "assert len(MOD.page()) > 1", new_files={"src/MOD.txt": "Total"},

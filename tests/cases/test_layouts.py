@@ -204,3 +204,13 @@ def test_doctor_misses_the_marker_where_our_plugin_is_not_installed(repo, apart)
     assert "`ac` marker" not in repo.cadence("doctor").out
     repo.write({"pytest.ini": "[pytest]\npythonpath = src\n"})
     assert "pytest.ini does not register the `ac` marker" in repo.cadence("doctor").out
+
+
+def test_settings_that_pytest_args_lead_to_later_get_the_marker_too(repo):
+    repo.base({**BASE, "ci/pytest.ini": "[pytest]\npythonpath = ../src\n"}).cadence("init")
+    args = ("config", "set", "pytest_args", "--", "-c,ci/pytest.ini,--rootdir,.")
+    assert "ci/pytest.ini lacks the `ac` marker" in repo.cadence(*args).err
+    repo.cadence("init")
+    assert "marker" not in repo.cadence(*args).err
+    result = repo.approved().write(WORK).settle()
+    assert (result.status, "no approved task" in result.text) == (0, False), result.text

@@ -82,6 +82,11 @@ def test_it_notices(fresh, path, old, new, expected):
     assert result.json["results"][0]["driftCount"] == len(expected)
 
 
+def test_a_failure_may_be_this_clones_own(fresh):
+    fresh.edit(TESTS, ASSERTION, "open('built/manifest.json')")
+    assert "If it passes elsewhere, set the project up here" in verify(fresh).out
+
+
 def test_a_loose_comparison_is_found_by_mutants(fresh):
     fresh.edit(TESTS, ASSERTION, "assert price(10) != -12345")
     result = verify(fresh, "1")

@@ -7,6 +7,7 @@ from tests.support.repo import Repo
 
 PLAIN = TEST.replace('@pytest.mark.ac("AC-1")\n', "")
 SETTINGS = "[pytest]\npythonpath = src\n"
+PACKAGE = {f"libs/a/{name}": text for name, text in {**BASE, "pytest.ini": SETTINGS}.items()}
 GUARD = "def test_guard():\n    assert double(2) == 4\n"
 FIXED = {CODE: WORK[CODE], NEW_TESTS: PLAIN}
 REFACTOR = {CODE: BASE[CODE].replace("x / 2", "x * 0.5")}
@@ -268,3 +269,22 @@ def test_the_new_assertion_may_be_in_a_helper_alone(repo, guard):
     tests = test.format("== 6") + guard
     repo.write({"src/m.py": "def f(x):\n    return x * 2\n", "tests/test_m.py": tests})
     assert rows(repo.cadence("verify", "changes", "--json"))["test_it"] == "proven"
+
+
+def test_from_a_package_the_others_are_named_as_not_checked(repo):
+    repo.base(PACKAGE | {"libs/b/b.py": "B = 1"})
+    assert "Not checked" not in repo.cadence("verify", "changes", cwd="libs/a").text
+    result = repo.write({"libs/b/b.py": "B = 2"}).cadence("verify", "changes", cwd="libs/a")
+    assert (result.status, "outside this package, such as libs/b/b.py" in result.text) == (0, True)
+
+
+def test_what_another_branch_left_behind_makes_no_project(repo):
+    repo.base(PACKAGE).git("switch", "-qc", "try")
+    for command in (["init"], ["draft", "new", "01-try", "01"]):
+        assert repo.cadence(*command).status == 0
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    assert "local" not in repo.git("status", "--porcelain", "-uall")
+    repo.write({f"libs/a/{name}": text for name, text in FIXED.items()})
+    [row] = repo.cadence("verify", "changes", "--json", cwd="libs/a").json["criteria"]
+    assert (row["id"], row["verdict"]) == (f"{NEW_TESTS}::test_double", "proven")

@@ -69,6 +69,13 @@ def test_a_task_may_not_list_what_the_project_rules_out(repo):
     ]
 
 
+@pytest.mark.parametrize(("tier", "warns"), [("standard", True), ("quick-fix", False)])
+def test_approval_says_that_settle_will_want_a_verify_line(repo, tier, warns):
+    text = draft_text(front=f"tier: {tier}").replace("- verify: pytest --cadence\n", "")
+    result = configured(repo).write({DRAFT: text}).cadence("draft", "approve")
+    assert (result.status, "`- verify:` line on T1" in result.out) == (0, warns)
+
+
 def test_a_large_task_with_no_stop_line_is_only_a_warning(repo):
     configured(repo).write({DRAFT: draft_text(files="`a`, `b`, `c`, `d`")})
     result = repo.cadence("draft", "approve")

@@ -80,3 +80,11 @@ def test_any_words_give_one_function_that_claims_nothing_else(title, text, patte
     (test,) = ast.parse(skeletons.skeleton("01-01", criteria[0], first)).body
     assert (test.name, len(test.body), claims.in_name(first)) == (first, 1, [])
     assert first != second
+
+
+def test_the_file_is_named_as_most_test_modules_are(repo):
+    repo.base(dict.fromkeys(("tests/a_test.py", "tests/b_test.py", "tests/test_data.py"), ""))
+    assert (
+        "tests/01_01_work_test.py"
+        in repo.write({DRAFT: draft_text()}).cadence("draft", "tests").out
+    )

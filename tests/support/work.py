@@ -35,7 +35,8 @@ def statuses(result):
 def records(repo):
     """Every file under `.cadence/` that is meant to last."""
     paths = (path for path in (repo.root / ".cadence").rglob("*") if path.is_file())
-    lasting = (path for path in paths if path.suffix not in (".lock", ".tmp"))
+    passing = ("*.lock", "*.tmp", "local/.gitignore")
+    lasting = (path for path in paths if not any(map(path.match, passing)))
     return {path.relative_to(repo.root).as_posix(): path.read_bytes() for path in lasting}
 
 
