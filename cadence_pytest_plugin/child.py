@@ -24,11 +24,6 @@ def start() -> None:
     places = Places(plan)
     if plan["redirect"]:
         places.redirect()
-    # Now, since pytest reads its filters before it loads a plugin.
-    if plan["lenient"] and RECORD_VARIABLE in os.environ:
-        from .absent import forgive_absent_warnings
-
-        forgive_absent_warnings()
     if owner := os.environ.get(OWNER):
         from .tracer import Tracer
 
@@ -40,6 +35,14 @@ def start() -> None:
         _stop_before_shutdown()
         tracer.hide()
         tracer.switch(owner)
+
+
+def prepare_pytest() -> None:
+    """pytest reads its filters for warnings before it loads any plugin."""
+    if RECORD_VARIABLE in os.environ and plans.load(os.environ[RECORD_VARIABLE])["lenient"]:
+        from .absent import forgive_absent_warnings
+
+        forgive_absent_warnings()
 
 
 def _stop_before_shutdown() -> None:

@@ -35,3 +35,5 @@ _OLDEST = (3, 10)
 if sys.version_info >= _OLDEST and {"CADENCE_OWNER", "CADENCE_REDIRECT"} & set(os.environ):
     _start_recorder(_BOOT)
 _run_the_one_that_we_hide(_BOOT)
+if _child := sys.modules.get("cadence_pytest_plugin.child"):
+    _child.prepare_pytest()  # Last, since the hidden one may be what makes pytest importable.
