@@ -7,7 +7,6 @@ from tests.cases.one_run import CHECK, GOOD, HONEST, NEW, PYPROJECT, body
 from tests.support.batch import BUG, FIX, Batch, Case
 from tests.support.repo import Repo
 
-pytestmark = pytest.mark.xdist_group("full_proof")
 CRASH = "def first(items):\n    return items[0]\n"
 NO_CRASH = "def first(items):\n    if not items:\n        return 0\n    return items[0]\n"
 PARSE = "def parse(t):\n    if t == '':\n        raise ValueError(t)\n    return [t.strip()]\n"

@@ -6,7 +6,6 @@ from tests.cases.one_run import HONEST, PYPROJECT, REFUSED
 from tests.support.batch import Batch
 from tests.support.repo import Repo
 
-pytestmark = pytest.mark.xdist_group("one_run")
 CASES = REFUSED | HONEST
 
 
