@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 _GAP = re.compile(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?")
 _OPERATOR = re.compile(r"\d*(<<<|<<-?|[<>]&|&?>[>|]?(?!\()|<(?!\())|([;&|\n()])")
 _BARE = re.compile(r"""[^ \t\r\n;&|()<>'"\\`$]+""")
-_QUOTED = re.compile(r'(?:[^"\\`$]++|\\[^"\\`$\n])++')
+# A group under `*+` or `++` is atomic, because Python before 3.11.5 mismatches any other.
+_QUOTED = re.compile(r'(?>[^"\\`$]++|\\[^"\\`$\n])++')
 _LINE = re.compile(r"([^\n]*)\n?")
 # After a first bracket. Compiled on demand, as these are rare.
-_ARITHMETIC = r"\((?:[^()`]++|(?<!\$)\([^()`]*+\))*+\)\)"
-_SINGLE_QUOTED = r"(?s)'([^']*)'|\$'((?:[^'\\]++|\\.)*+)'"
+_ARITHMETIC = r"\((?>[^()`]++|(?<!\$)\([^()`]*+\))*+\)\)"
+_SINGLE_QUOTED = r"(?s)'([^']*)'|\$'((?>[^'\\]++|\\.)*+)'"
 _KEYWORDS = ("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done")
 _SHELLS = ("sh", "bash", "zsh", "dash")
 # Programs that run the rest of their arguments, each with its options that take a value.

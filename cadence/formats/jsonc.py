@@ -13,7 +13,7 @@ Place = tuple[str | int, ...]
 
 # A string or comment that is never closed matches too, or each later opening would scan anew.
 _STRING_OR_COMMENT = re.compile(
-    r'//[^\r\n]*|/\*.*?\*/|\A\ufeff|("(?:[^"\\\n]|\\.)*+"?|/\*.*)', re.DOTALL
+    r'//[^\r\n]*|/\*.*?\*/|\A\ufeff|("(?>[^"\\\n]|\\.)*+"?|/\*.*)', re.DOTALL
 )
 _SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()

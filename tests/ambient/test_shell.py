@@ -23,6 +23,7 @@ PUSHES = [
     "bash -lc 'git push'",
     'echo "$(git push)"',
     "echo `git push`",
+    ": $((1<<a))\ngit push",
     "sh <<E\ngit push\nE",
     "/bin/bash -e <<'E'\ngit push\nE",
     "bash <<< 'git push'",
