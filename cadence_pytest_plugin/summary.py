@@ -120,12 +120,13 @@ class Summary:
         try:
             with Ticker() as progress, _collector_paused():
                 report = self._session.judge(scope, full, typed.repeated(), progress)
-            self._ok = self._session.accepts(report)
+                self._ok = self._session.accepts(report)
             if status in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
                 status = 1 if not self._ok else 0 if self._options.cadence_only else status
             verdict = f"\n{verdict_line(report, self._ok)}"
             self._lines = [*report_lines(report), *self._warnings(root), verdict]
-            self._write(report_data(report, ok=status == 0))
+            if self._json:
+                self._write(report_data(report, ok=status == 0))
         except CadenceError as error:
             self.fail(error)
             return status or 1

@@ -26,8 +26,8 @@ Use = tuple[str, str, bool]
 class Reach:
     def __init__(self, change: Change, record: Record) -> None:
         self._change, self._record = change, record
-        self._paths = [file.path for file in change.product if file.is_python]
-        edits = [change.edits(path) for path in self._paths]
+        self._paths = {file.path for file in change.product if file.is_python}
+        edits = [change.edits(path) for path in sorted(self._paths)]
         self.changed = {s for each in edits for s in (*each.changed, *each.beside_deletions)}
         self._removed = [s for each in edits for s in each.removed if not s.function]
         self._uses = cache(self._uses_of)
@@ -36,7 +36,8 @@ class Reach:
 
     def direct(self, test: Test) -> list[Statement]:
         """Changed statements whose lines ran."""
-        ran = (s for path in self._paths for s in self._ran(test, path))
+        paths = sorted(self._paths.intersection(test.lines))
+        ran = (s for path in paths for s in self._ran(test, path))
         return [s for s in ran if s in self.changed and (s.function or _runs_as_script(s))]
 
     def product_statements(self, test: Test) -> list[Statement]:
