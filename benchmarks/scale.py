@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from timing import compare, cost, medians
+from timing import compare, cost, in_turns, medians
 
 TESTS_EACH = 40
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
@@ -49,8 +49,8 @@ def project(root, modules, criteria):
 
 
 def with_the_criteria(folder):
-    command = {"it": [*PYTEST, "--cadence"]}
-    small, large = (medians(command, project(folder / f"c{n}", n, n), 1)["it"] for n in (50, 500))
+    jobs = {n: ([*PYTEST, "--cadence"], project(folder / f"c{n}", n, n)) for n in (50, 500)}
+    small, large = in_turns(jobs, 5).values()
     print("pytest --cadence: 20,000 tests and 500 criteria, against a tenth of each")
     compare("small", small, small)
     compare("large", large, small)

@@ -30,12 +30,14 @@ def cost(command, folder):
     )
 
 
+def in_turns(jobs, runs):
+    """The median of each (command, folder). A busy moment slows all alike; one turn warms up."""
+    turns = [{name: cost(*job) for name, job in jobs.items()} for _ in range(runs + 1)][1:]
+    return {name: Cost(*map(median, zip(*(t[name] for t in turns), strict=True))) for name in jobs}
+
+
 def medians(commands, folder, runs):
-    """In turns, so that a busy moment slows all alike. The first turn warms the caches."""
-    turns = [{name: cost(c, folder) for name, c in commands.items()} for _ in range(runs + 1)][1:]
-    return {
-        name: Cost(*map(median, zip(*(t[name] for t in turns), strict=True))) for name in commands
-    }
+    return in_turns({name: (command, folder) for name, command in commands.items()}, runs)
 
 
 def compare(name, one, other):
