@@ -18,6 +18,7 @@ from cadence.model.draft import Draft
 from cadence.model.proof import CriterionProof, Report
 from cadence.model.record import Record
 from cadence.workspace import base
+from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.files import write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.processes import Progress
@@ -41,6 +42,7 @@ def base_of(project: Project, phase: Phase, ref: str | None) -> str:
 def project_lab(
     project: Project, change: Change, plan: "Plan", progress: Progress, full: bool
 ) -> Iterator[Lab]:
+    drop_stale_bytecode(project.root)
     with open_lab(change, plan, find_python(project), project.config.pytest_args, progress) as lab:
         if full:
             lab.prepare_copy()

@@ -13,6 +13,7 @@ from cadence.evidence.outcomes import Scope
 from cadence.evidence.plans import plan_for
 from cadence.formats.journal import read_journal
 from cadence.model.proof import Report
+from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import existing_project, likely_project
 from cadence.workspace.runner import write_plan
@@ -36,6 +37,7 @@ class Session:
         self._folder, self._draft = folder, phase.draft()
         self._change = Change(self.project, base_of(self.project, phase, base_ref), outputs)
         self._plan = plan_for(self._change, self._draft)
+        drop_stale_bytecode(self.project.root)
 
     def write_plan(self, only: bool) -> Path:
         return write_plan({**self._plan, "only": only}, self._folder)

@@ -21,6 +21,7 @@ from cadence.formats.journal import read_journal
 from cadence.formats.shard import MAX_BYTES, Shard, dump_shard, parse_shard
 from cadence.model.record import Record, Test
 from cadence.workspace import base
+from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project, existing_project, find_project, shown
 from cadence.workspace.runner import write_plan
@@ -50,6 +51,7 @@ class Recording:
         self.path.unlink(missing_ok=True)
         tree, ledger = unchanged_tree(project), Ledger(project)
         self._shard = Shard(number, count, tree.base, _uncommitted(project), "", "", Record())
+        drop_stale_bytecode(project.root)
         self._plan = plan_for(tree, None)
         # Settled work can be verified without the DRAFT. `verify coverage` says what it lacks.
         with suppress(CadenceError):
