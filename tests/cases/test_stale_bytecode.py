@@ -47,7 +47,7 @@ def test_an_edit_that_was_undone_does_not_hold_up_honest_work(repo):
     honest(repo, base={"src/limits.py": "MOST = 2\n", OLD_TESTS: test})
     repo.edit("src/limits.py", "2", "3")
     edit_unnoticed(repo, "src/limits.py", "3", "2")
-    assert repo.settle().status == 0
+    assert repo.pytest().status == 0
 
 
 def test_fresh_bytecode_is_kept(repo):
