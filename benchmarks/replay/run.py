@@ -54,6 +54,7 @@ def load_trials(options: argparse.Namespace, out: Path) -> list[Trial]:
     cadence = [str(Path(found).absolute()), *arguments]
     listed = options.commits or HERE / "commits.toml"
     commits = tomllib.loads(listed.read_text("utf-8"))["commits"]
+    out.mkdir(parents=True, exist_ok=True)
     trials = []
     for entry, style in zip(commits, cycle([options.style] if options.style else STYLES)):
         name, commit = entry["project"], entry["commit"]
@@ -121,7 +122,6 @@ def main() -> None:
     options = parse_arguments()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.jobs) as pool:
         out = (options.out or Path(scratch)).resolve()
-        out.mkdir(parents=True, exist_ok=True)
         trials = load_trials(options, out)
         if options.steps == [settle]:
             trials = [trial for trial in trials if not trial.passes_on_parent]
