@@ -1,8 +1,6 @@
 """The code on disk is judged, even where Python would trust bytecode from before an edit."""
 
 import os
-import subprocess
-import sys
 
 import pytest
 
@@ -14,16 +12,11 @@ def _bytecode_is_written(monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
 
 
-def plain_pytest(repo, *args):
-    command = [sys.executable, "-m", "pytest", *args]
-    return subprocess.run(command, cwd=repo.root, capture_output=True).returncode
-
-
 def edit_unnoticed(repo, name, old, new):
-    status, before = plain_pytest(repo), (repo.root / name).stat()
+    status, before = repo.plain_pytest().returncode, (repo.root / name).stat()
     repo.edit(name, old, new)
     os.utime(repo.root / name, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert plain_pytest(repo) == status, "pytest alone misses the edit"
+    assert repo.plain_pytest().returncode == status, "pytest alone misses the edit"
 
 
 def test_broken_code_does_not_settle(repo):
@@ -39,7 +32,7 @@ def test_broken_code_is_seen_past_a_cache_kept_elsewhere(repo, monkeypatch, tmp_
 
 def test_a_shard_runs_the_code_on_disk(repo):
     edit_unnoticed(honest(repo), CODE, "x * 2", "x * 3")
-    assert plain_pytest(repo, "--cadence-shard=1/1") == 1
+    assert repo.plain_pytest("--cadence-shard=1/1").returncode == 1
 
 
 def test_an_edit_that_was_undone_does_not_hold_up_honest_work(repo):
@@ -51,7 +44,7 @@ def test_an_edit_that_was_undone_does_not_hold_up_honest_work(repo):
 
 
 def test_fresh_bytecode_is_kept(repo):
-    plain_pytest(honest(repo))
+    honest(repo).plain_pytest()
     compiled = sorted(repo.root.rglob("*.pyc"))
     assert compiled
     assert repo.settle().status == 0

@@ -1,8 +1,6 @@
 """Real sharded runs on separate clones, and the merge of their records."""
 
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -23,11 +21,6 @@ def test_tax():
 """
 
 
-def shard(repo, *args):
-    command = [sys.executable, "-m", "pytest", *args]
-    return subprocess.run(command, cwd=repo.root, capture_output=True, text=True)
-
-
 @pytest.fixture(scope="module")
 def sharded(origin, tmp_path_factory):
     """01-01 is settled and 02-01 is open. Their tests fall to different machines."""
@@ -38,7 +31,7 @@ def sharded(origin, tmp_path_factory):
     runs = {1: (["-p", "xdist.plugin", "-n1"], "3 passed"), 2: ([], "1 passed"), 3: ([], "4 desel")}
     for number, (flags, words) in runs.items():
         machine = clone(repo, folder / f"machine{number}")
-        done = shard(machine, f"--cadence-shard={number}/3", *flags)
+        done = machine.plain_pytest(f"--cadence-shard={number}/3", *flags)
         assert (done.returncode, words in done.stdout) == (0, True), done.stdout + done.stderr
         shutil.copytree(machine.root / RECORDS, folder / f"records/job{number}")
     return repo, folder / "records"
@@ -112,9 +105,9 @@ def test_shards_that_followed_no_draft_cannot_judge_one(last_job):
 def test_a_test_that_no_shard_ran_or_that_one_saw_fail(fresh, monkeypatch):
     fresh.write({TESTS: NEW_TESTS + "    import os; assert not os.getenv('BREAK')\n"})
     flags = ("--cadence-presplit", "-k", "rows")
-    assert shard(fresh, "--cadence-shard=2/2", *flags).returncode == 0
+    assert fresh.plain_pytest("--cadence-shard=2/2", *flags).returncode == 0
     monkeypatch.setenv("BREAK", "1")
-    assert shard(fresh, "--cadence-shard=1/2", *flags).returncode == 1
+    assert fresh.plain_pytest("--cadence-shard=1/2", *flags).returncode == 1
     result = fresh.cadence("verify", "phase", "--all", "--shards", RECORDS)
     assert result.status == 1
     assert "test_bulk is deselected" in result.out
@@ -125,5 +118,5 @@ def test_a_test_that_no_shard_ran_or_that_one_saw_fail(fresh, monkeypatch):
     "args", [["--cadence-shard=0/2"], ["--cadence-shard=1/2", "--cadence-full"]]
 )
 def test_wrong_usage(origin, args):
-    done = shard(origin, *args)
+    done = origin.plain_pytest(*args)
     assert (done.returncode, "Traceback" in done.stderr) == (4, False)

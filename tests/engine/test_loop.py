@@ -93,8 +93,7 @@ def test_init_registers_the_marker_where_pytest_looks(repo, monkeypatch, name, t
     test = "import pytest\n@pytest.mark.slow\n@pytest.mark.ac('AC-1')\ndef test_it(): ...\n"
     repo.write({name: text, "test_it.py": test}).cadence("init")
     monkeypatch.delenv("PYTEST_PLUGINS")
-    command = [sys.executable, "-m", "pytest", "--strict-markers"]
-    assert subprocess.run(command, cwd=repo.root).returncode == 0
+    assert repo.plain_pytest("--strict-markers").returncode == 0
 
 
 def test_an_unknown_config_key_names_the_nearest(repo):

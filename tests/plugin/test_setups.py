@@ -1,17 +1,9 @@
 """pytest as projects configure, extend and call it."""
 
-import subprocess
-import sys
-
 from tests.support.calc import NEW_TESTS, TEST, honest
 
 INI = "[pytest]\npythonpath = src\n"
 NO_COVER = {NEW_TESTS: TEST.replace("def test", "@pytest.mark.no_cover\ndef test")}
-
-
-def plain_pytest(repo, *args):
-    command = [sys.executable, "-m", "pytest", *args]
-    return subprocess.run(command, cwd=repo.root, capture_output=True, text=True)
 
 
 def test_settle_runs_everything_whatever_addopts_asks(repo):
@@ -69,16 +61,16 @@ def test_settings_in_another_folder_mix_up_no_tests(repo):
 def test_a_report_that_pytest_takes_for_a_test_is_explained(repo):
     honest(repo).edit("pyproject.toml", "pythonpath", 'python_functions = "*_double"\npythonpath')
     args = ("--cadence-json", "../report.json")
-    first = plain_pytest(repo, *args, "-p", "xdist.plugin", "-n1")
+    first = repo.plain_pytest(*args, "-p", "xdist.plugin", "-n1")
     assert (first.returncode, "1 passed" in first.stdout) == (0, True), first.stdout
     assert "write --cadence-json=PATH" not in first.stdout
-    assert "write --cadence-json=PATH" in plain_pytest(repo, *args).stdout
+    assert "write --cadence-json=PATH" in repo.plain_pytest(*args).stdout
 
 
 def test_loaded_by_a_conftest_it_does_not_pass_in_silence(repo, monkeypatch):
     monkeypatch.delenv("PYTEST_PLUGINS")
     repo.write({"conftest.py": "pytest_plugins = ['cadence_pytest_plugin']"})
-    done = plain_pytest(repo, "--cadence")
+    done = repo.plain_pytest("--cadence")
     assert (done.returncode, "-p cadence_pytest_plugin" in done.stderr) == (4, True)
 
 
@@ -87,4 +79,4 @@ def test_a_program_may_import_cadence_and_then_start_pytest(repo):
     marking = "import cadence, cadence_hosts, pytest\n"
     marking += "pytest.register_assert_rewrite('cadence', 'cadence_hosts')"
     repo.write({"conftest.py": marking, "test_a.py": "def test_a():\n    pass"})
-    assert plain_pytest(repo, "-W", "error").returncode == 0
+    assert repo.plain_pytest("-W", "error").returncode == 0

@@ -122,6 +122,10 @@ class Repo:
     def settle(self, *args):
         return self.cadence("settle", "--json", *args)
 
+    def plain_pytest(self, *args):
+        command = [sys.executable, "-m", "pytest", *args]
+        return subprocess.run(command, cwd=self.root, capture_output=True, text=True)
+
     def pytest(self, *args, cwd=".", python=sys.executable):
         """`pytest --cadence`, with its report."""
         report = self.root.parent / f"{self.root.name}-report.json"
