@@ -128,9 +128,11 @@ class Gate(Generic[_Seen]):
 @dataclass(frozen=True)
 class Ran:
     status: int | None
-    """None if the command ran out of time."""
+    """None if the command passed a limit, or could not be confined and so did not run."""
     output: str
     folder: Path
+    denied: str = ""
+    """What the sandbox stopped it from doing. A failure then shows nothing."""
 
 
 class Workbench(Protocol):
@@ -143,7 +145,7 @@ class Workbench(Protocol):
     def command(
         self, command: str, where: Literal["tree", "copy", "base"]
     ) -> AbstractContextManager[Ran]:
-        """Run in the user's tree, a copy, or a copy with the base's product code.
+        """Run in the user's tree, or in the sandbox: on a copy, or with the base's product code.
 
         What the command wrote can be read until the block ends.
         """

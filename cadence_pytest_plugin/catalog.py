@@ -25,6 +25,7 @@ class Catalog:
     def __init__(self, plan: Plan, places: Places, journal: Journal) -> None:
         self._plan, self._places, self._journal = plan, places, journal
         self._selectors, self._edited = set(plan["selectors"]), set(plan["edited"])
+        self._aliases = plan["aliases"]
         self._items: list[pytest.Item] = []
         self.ids: dict[int, str] = {}
         self.described: dict[int, dict[str, Any]] = {}
@@ -39,8 +40,8 @@ class Catalog:
         """The node id from the project's root, the same in a scratch copy and under xdist."""
         path = self._places.name_of(str(node.path))
         file, separator, rest = node.nodeid.partition("::")
-        if self._plan["scratch"]:
-            rest = rest.replace(self._plan["root"], self._plan["mirrors"][0])
+        for ours, real in self._aliases.items():
+            rest = rest.replace(ours, real)
         return f"{file if path is None else path}{separator}{rest}"
 
     @pytest.hookimpl(tryfirst=True)
@@ -101,7 +102,7 @@ class Catalog:
         test |= facts.definition_of(item, self._places)
         touched = not self._edited.isdisjoint([test["id"].partition("::")[0], test.get("path")])
         if touched and hasattr(item, "callspec"):
-            test["row"] = facts.digest_of_row(item.callspec.params, self._plan["root"])
+            test["row"] = facts.digest_of_row(item.callspec.params, self._plan)
         if named or any(self._may_count(name, touched, item) for name, _ in test["claims"]):
             self.followed.add(id(item))
             self.fixtures.update(getattr(item, "fixturenames", ()))

@@ -14,12 +14,18 @@ OWNER = "CADENCE_OWNER"
 """The test or fixture that the process works for, if its lines matter."""
 REDIRECT = "CADENCE_REDIRECT"
 JOURNAL = "CADENCE_JOURNAL"
+GUARD = "CADENCE_POLICY"
+"""Names the sandbox's policy, where each Python process must enforce that itself."""
 BOOT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
 
 
 def start() -> None:
     if not os.path.isfile(os.environ.get(PLAN, "")):
         return  # The run that started our parent is over.
+    if GUARD in os.environ:
+        from .guard import install
+
+        install()
     plan = plans.load(os.environ[PLAN])
     places = Places(plan)
     if plan["redirect"]:

@@ -16,6 +16,7 @@ from . import claims
 
 if TYPE_CHECKING:
     from .places import Places
+    from .plan import Plan
 
 _DOCTEST_FAILURES = ("DocTestFailure", "MultipleDoctestFailures", "UnexpectedException")
 _REPR = reprlib.Repr()
@@ -74,9 +75,12 @@ def definition_of(item: pytest.Item, places: Places) -> dict[str, Any]:
     return {"path": path, "name": function.__qualname__} if path else {}
 
 
-def digest_of_row(params: dict[str, object], root: str) -> str:
+def digest_of_row(params: dict[str, object], plan: Plan) -> str:
     """Tells a changed row from an old one, which ids such as `value3` do not."""
-    text = re.sub(r" at 0x[0-9a-fA-F]+|id='\d+'", "", _REPR.repr(params).replace(root, ""))
+    text = _REPR.repr(params).replace(plan["root"], "")
+    for ours, real in plan["aliases"].items():
+        text = text.replace(ours, real)
+    text = re.sub(r" at 0x[0-9a-fA-F]+|id='\d+'", "", text)
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 

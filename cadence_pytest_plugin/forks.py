@@ -6,15 +6,17 @@ import gc
 import json
 import os
 import threading
+import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
 from . import mutant
 
 if TYPE_CHECKING:
+    from .plan import Job
     from .recorder import Recorder
 
 
@@ -30,20 +32,25 @@ class ForkServer:
             os.set_inheritable(descriptor, False)
         if any(map(_may_serve_tests, threading.enumerate())):
             return True  # A fork would lose those threads; the engine starts processes instead.
-        self._find_functions()
+        if not self._recorder.plan["lenient"]:  # The base gets no mutants.
+            self._find_functions()
         gc.freeze()
-        os.write(answers, b"ready\n")
+        cwd = os.getcwd()
+        os.write(answers, b"!")
         with open(jobs, "rb") as lines:
             for line in lines:
-                if (pid := os.fork()) == 0:
+                if (pid := _fork()) == 0:
                     try:
                         os.setsid()
-                        os.write(answers, b"%d\n" % os.getpid())
+                        os.close(answers)  # Or the engine would not notice if we died.
+                        os.chdir(
+                            cwd
+                        )  # An earlier job may have removed it, and the engine made it anew.
                         self._work(session, json.loads(line))
                     finally:
                         os._exit(0)
                 os.waitpid(pid, 0)
-                os.write(answers, b"done\n")
+                os.write(answers, b"!")
         return True
 
     def _find_functions(self) -> None:
@@ -51,13 +58,16 @@ class ForkServer:
             if type(each) is FunctionType:
                 self._functions.setdefault(each.__code__.co_filename, []).append(each)
 
-    def _work(self, session: pytest.Session, job: dict[str, Any]) -> None:
+    def _work(self, session: pytest.Session, job: Job) -> None:
         recorder = self._recorder
         recorder.journal.folder = job["journal"]
-        recorder.tracer.home = os.getpid()
-        if job["mutant"]:
+        if recorder.tracer.home is not None:
+            recorder.tracer.home = os.getpid()
+        if not job["trace"]:
             recorder.stop_tracing()
-            self._swap(job["mutant"])
+        if job["swap"]:
+            self._swap(job["swap"])
+        if job["cpu_seconds"]:
             mutant.limit(job["cpu_seconds"])
         wanted = set(job["tests"])
         items = [item for item in session.items if recorder.catalog.ids[id(item)] in wanted]
@@ -84,6 +94,13 @@ class ForkServer:
                 # Two lambdas on one line cannot be told apart; a mutant there is never reached.
                 if len(twins := codes.get(_key(function.__code__), [])) == 1:
                     function.__code__ = twins[0]
+
+
+def _fork() -> int:
+    """Python warns of native threads, which a project may make an error. We notice if they matter."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        return os.fork()
 
 
 def _may_serve_tests(thread: threading.Thread) -> bool:

@@ -17,6 +17,7 @@ _QUIET = {
     "numprocesses": ["-n0", "--dist=no"],
     "reruns": ["--reruns=0"],
     "randomly_seed": ["--randomly-seed=0"],
+    "hypothesis_seed": ["--hypothesis-seed=0"],
 }
 # Nobody is there to debug, every test must run, and reports belong to the user's own runs.
 _OFF = (

@@ -39,12 +39,24 @@ if TYPE_CHECKING:
         """Like `selectors`, but for tests whose lines do not matter."""
         scratch: bool
         """A short run in a scratch copy, with no workers, reruns or shuffling."""
+        aliases: dict[str, str]
+        """The sandbox's own absolute folders, and those that they stand for in a test's id."""
         lenient: bool
         """Let test modules and warning filters use names that do not exist."""
         cpu_seconds: float
         """If not zero, the run is of a mutant, and its time and memory are limited."""
         serve: list[int]
         """Descriptors to take jobs from and to answer on, instead of running the tests once."""
+
+    class Job(TypedDict):
+        """One run in a fork of a process that serves."""
+
+        journal: str
+        tests: list[str]
+        swap: str
+        """A file whose functions get the code that it now holds, if any."""
+        trace: bool
+        cpu_seconds: float
 
 
 def load(path: str) -> Plan:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -31,6 +32,8 @@ class Recorder:
         self._live_fixtures: dict[object, tuple[str, str]] = {}
         self._windows = 0
         self._interrupted = False
+        self._clock = time.monotonic  # A test may freeze the module's.
+        self._began = self._clock()
         if self.plan["lenient"]:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
         self.tracer.watch(self.plan["data"])
@@ -151,7 +154,7 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if ours := self._reported(nodeid):
-            self.journal.write("start", id=ours)
+            self.journal.write("start", id=ours, at=self._clock())
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -164,7 +167,10 @@ class Recorder:
         stage = "subtest" if hasattr(report, "context") else report.when
         if stage != "subtest" or outcome != "passed":
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
-            self.journal.write("report", id=nodeid, stage=stage, outcome=outcome, reason=reason)
+            ending = {"at": self._clock()} if stage == "teardown" else {}
+            self.journal.write(
+                "report", id=nodeid, stage=stage, outcome=outcome, reason=reason, **ending
+            )
 
     def pytest_keyboard_interrupt(self) -> None:
         self._interrupted = True  # Also by `pytest.exit`, whatever status it asks for.
@@ -179,7 +185,8 @@ class Recorder:
 
     def note_end(self, status: int, stopped: bool) -> None:
         self._note_imports()
-        self.journal.write("end", status=status, stopped=stopped, cpu=sum(os.times()[:4]))
+        cpu, seconds = sum(os.times()[:4]), self._clock() - self._began
+        self.journal.write("end", status=status, stopped=stopped, cpu=cpu, seconds=seconds)
 
     def _note_imports(self) -> None:
         self.places.look_at_imports()

@@ -22,6 +22,8 @@ class Spawning:
     def __init__(self, plan_path: str, redirect: bool, journal: Journal) -> None:
         self._journal = journal
         self._variables = {child.PLAN: plan_path} | ({child.REDIRECT: "1"} if redirect else {})
+        if child.GUARD in os.environ:
+            self._variables[child.GUARD] = os.environ[child.GUARD]
         self._environ = os.environ
         self._patch = pytest.MonkeyPatch()
         self._patch.setenv("PYTHONPATH", child.with_boot(os.environ.get("PYTHONPATH")))

@@ -78,6 +78,9 @@ class Summary:
             options.cadence_base,
             [self._json] if self._json else [],
         )
+        config.add_cleanup(self._session.close)
+        if options.cadence_full:
+            self._session.take_snapshot()
         self._recorder = Recorder(str(self._session.write_plan(options.cadence_only)))
         self._recorder.attach(config)
         self._guard_exit()

@@ -78,6 +78,7 @@ def _suggestions(
     ]
     if not unlinked:
         return {}
+    lab.reset_for_user()
     lab.runner.announce("Running the whole suite, to suggest tests")
     record = lab.runner.pytest({**lab.plan, "suite": True, "selectors": [""]}).record
     if record.ended_early:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cadence.engine import repairs, trials
+from cadence.engine import repairs, sandbox_health, trials
 from cadence.errors import CadenceError
 from cadence.model.finding import Finding
 from cadence.workspace.processes import Progress, silent
@@ -43,6 +43,10 @@ def doctor(
         "base": (partial(trials.base, project), ("git", "state")),
         "python": (partial(trials.interpreter, project, progress), ("config",)),
         "plugin": (partial(trials.recorder, project, progress), ("git", "config", "python")),
+        "sandbox": (
+            partial(sandbox_health.sandbox, project, progress),
+            ("git", "config", "python"),
+        ),
         "hooks": (partial(trials.hooks, project, rewire), ("config", "state")),
         "mcp": (partial(trials.mcp_server, project), ()),
         "reviewer": (partial(trials.reviewer, project), ("config",)),

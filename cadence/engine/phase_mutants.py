@@ -1,6 +1,7 @@
 """Settled tests that were edited may assert, and yet notice nothing. Mutants tell."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from cadence.engine.phase_history import History
 from cadence.engine.phase_proof import shortfall
@@ -15,6 +16,9 @@ from cadence.model.proof import CriterionProof
 from cadence.model.recheck import PhaseResult, Rechecked
 from cadence.model.record import Test, function_of
 
+if TYPE_CHECKING:
+    from cadence.sandbox.snapshot import Snapshot
+
 Results = dict[Entry, PhaseResult]
 
 
@@ -26,7 +30,7 @@ class SecondLook:
         self._ledger, self._history = ledger, history
         self._standing, self._thorough = standing, thorough
 
-    def at(self, results: Results, lab: Lab) -> Results:
+    def at(self, results: Results, lab: Lab, snapshot: "Snapshot") -> Results:
         cases = {
             (entry, each.criterion.id): Case(replace(each.criterion, kind="keep"), Links(tests))
             for entry, result in results.items()
@@ -35,7 +39,7 @@ class SecondLook:
         }
         if not cases:
             return results
-        lab.prepare_copy()
+        lab.open_sandbox(snapshot)
         judged = judge_cases(list(cases.values()), self._standing.collected, Scope(), lab)
         proofs, found = dict(zip(cases, judged, strict=True)), {}
         for entry, result in results.items():

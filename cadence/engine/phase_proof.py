@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cadence.engine.phase_history import History
 from cadence.engine.plugins import other_evidence
@@ -22,6 +23,9 @@ from cadence.model.record import Test
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Project
 
+if TYPE_CHECKING:
+    from cadence.sandbox.snapshot import Snapshot
+
 
 def shortfall(proof: CriterionProof) -> tuple[Problem, ...]:
     """Every check that is `no`, or else the one that keeps it from the floor."""
@@ -40,10 +44,11 @@ class Repetition:
         history: History,
         standing: Standing,
         outputs: Sequence[Path],
+        snapshot: "Snapshot",
     ) -> None:
         """`outputs` are files in the tree that are no part of the change."""
         self._project, self._ledger, self._history = project, ledger, history
-        self._standing, self._outputs = standing, outputs
+        self._standing, self._outputs, self._snapshot = standing, outputs, snapshot
 
     def repeat(self, entry: Entry, result: PhaseResult, progress: Progress) -> PhaseResult:
         wanted = [each for each in result.criteria if each.status in ("holds", "not-checked")]
@@ -68,7 +73,8 @@ class Repetition:
     ) -> dict[str, CriterionProof]:
         project, change = self._project, Change(self._project, commit, self._outputs)
         cases, proofs = [], {}
-        with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
+        with project_lab(project, change, plan_for(change, None), progress, full=False) as lab:
+            lab.open_sandbox(self._snapshot)
             for each in wanted:
                 tests = {test.nodeid: test for test in self._linked(entry, each, change)}
                 is_other = each.criterion.run or not tests

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from cadence.engine.freshness import keeping_fresh
@@ -25,6 +25,7 @@ from cadence.workspace.processes import Progress
 from cadence.workspace.project import Phase, Project
 
 if TYPE_CHECKING:
+    from cadence.sandbox.snapshot import Snapshot
     from cadence_pytest_plugin.plan import Plan
 
 LAST_REPORT = "last-report.json"
@@ -42,11 +43,23 @@ def base_of(project: Project, phase: Phase, ref: str | None) -> str:
 def project_lab(
     project: Project, change: Change, plan: "Plan", progress: Progress, full: bool
 ) -> Iterator[Lab]:
+    """If it is `full`, its sandbox starts from the tree as it is now."""
     drop_stale_bytecode(project.root)
-    with open_lab(change, plan, find_python(project), project.config.pytest_args, progress) as lab:
-        if full:
-            lab.prepare_copy()
-        yield lab
+    config = project.config
+    with ExitStack() as stack:
+        snapshot = stack.enter_context(project_snapshot(project)) if full else None
+        python = find_python(project)
+        with open_lab(change, plan, config, python, config.pytest_args, progress) as lab:
+            if snapshot:
+                lab.open_sandbox(snapshot)
+            yield lab
+
+
+def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
+    """Take it before any test runs. It is imported late, since a four-check run takes none."""
+    from cadence.sandbox.snapshot import snapshot_of
+
+    return snapshot_of(project.root)
 
 
 def judge_cases(

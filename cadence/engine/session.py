@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Collection, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cadence.engine.drafts import phase_at
 from cadence.engine.phases import active_phase
-from cadence.engine.proving import base_of, judge_draft, remember
+from cadence.engine.proving import base_of, judge_draft, project_snapshot, remember
 from cadence.evidence.change import Change
 from cadence.evidence.lab import open_lab
 from cadence.evidence.outcomes import Scope
@@ -17,6 +19,9 @@ from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import existing_project, likely_project
 from cadence.workspace.runner import write_plan
+
+if TYPE_CHECKING:
+    from cadence.sandbox.snapshot import Snapshot
 
 __all__ = ["Scope", "Session"]
 
@@ -37,7 +42,16 @@ class Session:
         self._folder, self._draft = folder, phase.draft()
         self._change = Change(self.project, base_of(self.project, phase, base_ref), outputs)
         self._plan = plan_for(self._change, self._draft)
+        self._stack = ExitStack()
+        self._snapshot: Snapshot | None = None
         drop_stale_bytecode(self.project.root)
+
+    def take_snapshot(self) -> None:
+        """For all six checks. It must come before the tests, which may change the tree."""
+        self._snapshot = self._stack.enter_context(project_snapshot(self.project))
+
+    def close(self) -> None:
+        self._stack.close()
 
     def write_plan(self, only: bool) -> Path:
         return write_plan({**self._plan, "only": only}, self._folder)
@@ -45,9 +59,10 @@ class Session:
     def judge(self, scope: Scope, full: bool, args: Sequence[str], progress: Progress) -> Report:
         """`args` make another run of pytest like this one."""
         record = read_journal(self._folder)
-        with open_lab(self._change, self._plan, sys.executable, args, progress) as lab:
-            if full:
-                lab.prepare_copy()
+        config = self.project.config
+        with open_lab(self._change, self._plan, config, sys.executable, args, progress) as lab:
+            if full and self._snapshot:
+                lab.open_sandbox(self._snapshot)
             return judge_draft(self.project, self._draft, record, scope, lab)
 
     def accepts(self, report: Report) -> bool:

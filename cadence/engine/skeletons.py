@@ -51,7 +51,8 @@ def _untested(
     project: Project, draft: Draft, change: Change, progress: Progress
 ) -> list[Criterion]:
     args = [*project.config.pytest_args, "--collect-only"]
-    with open_lab(change, plan_for(change, draft), find_python(project), args, progress) as lab:
+    plan, python = plan_for(change, draft), find_python(project)
+    with open_lab(change, plan, project.config, python, args, progress) as lab:
         lab.runner.announce("Collecting the tests")
         record = lab.runner.pytest({**lab.plan, "only": True}).record
         links = Linker(project, draft, change, record).links

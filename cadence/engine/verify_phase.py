@@ -1,6 +1,7 @@
 """`cadence verify phase`: does what was settled still hold, in this checkout?"""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from cadence.engine.phase_history import History
@@ -8,7 +9,7 @@ from cadence.engine.phase_mutants import SecondLook
 from cadence.engine.phase_proof import Repetition
 from cadence.engine.phase_recheck import Recheck
 from cadence.engine.phases import matching
-from cadence.engine.proving import project_lab
+from cadence.engine.proving import project_lab, project_snapshot
 from cadence.engine.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.heirs import Heirs, Search
@@ -54,18 +55,23 @@ def verify_phase(
     search = Search(tree, owed)
     if history and any(each.draft for each in history.new):
         search.selectors.update(filter(tree.layout.is_test_module, history.change.files))
-    with project_lab(project, tree, plan_for(tree, None), progress, full=False) as lab:
+    with ExitStack() as stack:
+        lab = stack.enter_context(
+            project_lab(project, tree, plan_for(tree, None), progress, full=False)
+        )
+        # Whether the sandbox will be needed shows only after the tests have changed the tree.
+        snapshot = stack.enter_context(project_snapshot(project)) if test_run and entries else None
         record = merged.record if merged else _run(search, lab) if test_run else search.unrun()
         standing = Standing(tree, record, Heirs(tree, record, owed, ledger))
         recheck = Recheck(project, ledger, history, standing, lab if test_run else None)
         found = {entry: recheck.result(entry) for entry in entries}
-        if test_run and history:
-            repetition = Repetition(
-                project, ledger, history, standing, merged.paths if merged else ()
-            )
+        if snapshot and history:
+            outputs = merged.paths if merged else ()
+            repetition = Repetition(project, ledger, history, standing, outputs, snapshot)
             found |= {each: repetition.repeat(each, found[each], progress) for each in history.new}
-        if test_run:
-            found = SecondLook(ledger, history, standing, thorough=bool(phase)).at(found, lab)
+        if snapshot:
+            second_look = SecondLook(ledger, history, standing, thorough=bool(phase))
+            found = second_look.at(found, lab, snapshot)
     results = [*found.values(), *(history.removed() if history else ())]
     mode: Mode = "single" if phase else "changed" if changed else "all"
     return PhasesVerified(mode, tuple(results), _tests_passed(results))

@@ -4,6 +4,9 @@ import ast
 from collections.abc import Iterable
 from typing import Literal
 
+from cadence.evidence import doubts
+from cadence.evidence.base_run import BaseRun
+from cadence.evidence.bench import Bench
 from cadence.evidence.change import Change
 from cadence.evidence.examiner import Examiner
 from cadence.evidence.failures import (
@@ -17,7 +20,7 @@ from cadence.evidence.sites import Site
 from cadence.evidence.source import last_name
 from cadence.model.draft import Kind
 from cadence.model.proof import Check
-from cadence.model.record import Failure, Record, Test, file_of
+from cadence.model.record import Failure, Test, file_of
 
 Catch = Literal["assertion", "presence", "crash", "exception"]
 """How a test caught the base after running the code in question. An `exception` is its own."""
@@ -46,9 +49,9 @@ def _graft(test: Test, change: Change) -> str:
 
 
 class Before:
-    def __init__(self, examiner: Examiner, control: Record, base: Record) -> None:
+    def __init__(self, examiner: Examiner, bench: Bench, run: BaseRun) -> None:
         self._examiner, self._change = examiner, examiner.change
-        self._control, self._base = control, base
+        self._bench, self._run, self._base = bench, run, run.record
         self._renames = Renames(examiner.change)
         self._catches: dict[str, Catch | None] = {}
 
@@ -63,6 +66,8 @@ class Before:
         if kind == "keep":
             step = "Restore the old behaviour, or make this a criterion of kind `change`."
             return Check("no", f"a `keep` test must pass on the base, and it {what}", step, how)
+        if how == "passed" and self._run.may_meet_todays_schema:
+            return doubts.migrated(self._bench.state)
         if how == "passed":
             step = "Assert on an input for which the old code gives the wrong result."
             return Check("no", "it passes without the change", step, how)
@@ -72,22 +77,8 @@ class Before:
         found = self._base.tests.get(test.nodeid) or self._base.why_uncollected(test.nodeid)
         return found is not None and lacks_a_name(found.failure) and self._renames.existed(test)
 
-    def doubt_of_copy(self, test: Test) -> Check | None:
-        """Why nothing can be learnt about this test from the copy."""
-        control = self._control.tests.get(test.nodeid)
-        if control is None:
-            error = self._control.why_uncollected(test.nodeid)
-            why = f"({error.failure})" if error else "(does its id change from run to run?)"
-            return Check("unknown", f"it is not collected in a copy of the project {why}")
-        if control.outcome != "passed":
-            why = (
-                f"it does not pass in a copy of the project ({control.failure or control.outcome})"
-            )
-            return Check("unknown", why, "Free it of fixed paths and of other files' tests.")
-        return None
-
     def doubt(self, test: Test) -> Check | None:
-        if doubt := self.doubt_of_copy(test):
+        if doubt := self._bench.doubt(test.nodeid) or self._run.doubt(test.nodeid):
             return doubt
         foreign = (path for path in self._base.foreign if path in self._change.files)
         if path := next(foreign, None):

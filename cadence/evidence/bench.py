@@ -1,96 +1,203 @@
-"""Runs a set of tests in the copy: as they are, on the base, and against mutants."""
+"""Runs a set of tests in the sandbox: unchanged, which is the control, and against mutants."""
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import NamedTuple
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 
-from cadence.evidence.lab import Files, Lab
+from cadence.evidence import doubts
+from cadence.evidence.lab import Lab
 from cadence.evidence.plans import narrowed
+from cadence.model.proof import Check
 from cadence.model.record import Record, file_of, function_of
-from cadence.workspace.runner import Forks, Run
+from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
+from cadence.sandbox.forks import Forks, open_forks
+from cadence.sandbox.limits import Limits
+from cadence.sandbox.variant import CONTROL, TestRun, Variant
 
-_MOST_HANGS = 3
-_FORK_SECONDS = 60
-"""Some libraries hang after a fork. Tests that are merely slower get a new process too."""
+_UNTIMED_SUITE_SECONDS = 120
+"""Stands in for the suite's time where other machines ran it."""
 
 
-class _Way(NamedTuple):
-    control: Run
+@dataclass(frozen=True)
+class _Way:
+    """A way to start the tests, and what the unchanged code did that way."""
+
+    control: TestRun
     forks: Forks | None = None
     with_neighbours: bool = False
 
 
 class Bench:
-    """A failure in the copy means something only if the test passes there unchanged: `control`."""
+    """A failure in the sandbox means something only if the test passes there unchanged."""
 
-    def __init__(self, lab: Lab, tests: Sequence[str], forks: Forks | None, startup: float) -> None:
-        self._lab, self._tests, self._startup = lab, tests, startup
-        tried = []
-        for way in self._ways(forks):
-            tried.append(way)
-            if self._passes(way) == len(tests):
+    def __init__(self, lab: Lab, tests: Sequence[str], suite: Record, stack: ExitStack) -> None:
+        """`suite` is the run in the user's tree, which tells how long the tests should take."""
+        self.lab, self.tests, self._suite, self._stack = lab, tests, suite, stack
+        self._sandbox, self._startup = lab.sandbox, 0.0
+        best = best_attempt(self._attempt, self._sandbox.widened)
+        self.conditions, self._way = best.conditions, best.result
+        self.control = self._way.control.record
+        self.seconds = self._way.control.seconds
+        self.services = self._way.control.services
+        self._runs_all_tests = False
+        self._spoiled: set[str] = set()
+
+    # The control
+
+    def _attempt(self, conditions: Conditions) -> Attempt[_Way]:
+        attempts = []
+        for way in self._ways(conditions):
+            passes, denials = len(passing(way.control.record, self.tests)), way.control.denials
+            attempts.append(Attempt(conditions, way, passes, passes == len(self.tests), denials))
+            if attempts[-1].is_whole or self._sandbox.widened(conditions, denials):
                 break
-        self._control, self._forks, self._with_neighbours = max(tried, key=self._passes)
-        self.control = self._control.record
+        return max(attempts, key=lambda attempt: attempt.passes)
+
+    def _ways(self, conditions: Conditions) -> Iterator[_Way]:
+        """In a fork if that works, else in a new process, else after the tests of their files."""
+        sandbox, tests, limits = self._sandbox, self.tests, self.control_limits
+        plan, start = narrowed(self.lab.plan, tests), time.monotonic()
+        forks = self._stack.enter_context(open_forks(sandbox, plan, CONTROL, conditions, limits))
+        self._startup = time.monotonic() - start
+        if forks:
+            known = (self._suite.tests[each].seconds for each in tests if each in self._suite.tests)
+            run = forks.run(CONTROL, tests, limits, max(known, default=0), trace=True)
+            if run and not run.exceeded:
+                yield _Way(run, forks)
+        yield _Way(sandbox.pytest(plan, CONTROL, conditions, limits))
+        whole_files = narrowed(self.lab.plan, tests, map(file_of, tests))
+        yield _Way(sandbox.pytest(whole_files, CONTROL, conditions, limits), with_neighbours=True)
+
+    @property
+    def control_limits(self) -> Limits:
+        """Generous while it works, since tracing can slow a test fifty times."""
+        seconds = self._suite.seconds or _UNTIMED_SUITE_SECONDS
+        return Limits(60 + 50 * seconds, idle_seconds=10 + 2 * seconds)
+
+    @property
+    def state(self) -> str:
+        """What may carry state from run to run with nothing to reset it, or an empty string."""
+        return self._sandbox.unreset_state(self.services)
+
+    def doubt(self, nodeid: str) -> Check | None:
+        """Why nothing can be learnt about this test from the sandbox."""
+        run, test = self._way.control, self.control.tests.get(nodeid)
+        if test and test.outcome == "passed":
+            # It passes although its child never ran, so this is not the test that the suite ran.
+            own = (each for each in test.denials if each.at >= test.started)
+            unstarted = next((each for each in own if each.action == "start"), None)
+            return doubts.denied(unstarted, "in a copy of the project") if unstarted else None
+        error = self.control.why_uncollected(nodeid)
+        if failure := (test and test.failure) or (error and error.failure):
+            what = str(failure)
+        elif run.exceeded:
+            what = f"pytest {run.exceeded}"
+        elif test:
+            what = test.outcome
+        elif self.control.ended_early:
+            what = "pytest ended early: " + self.control.output.rpartition("\n")[2][:160]
+        else:
+            what = "it is not collected there; does its id change from run to run?"
+        return doubts.failed_control(what, test.denials if test else run.denials, self.state)
+
+    def passing_unchanged(self, tests: Sequence[str]) -> set[str]:
+        """Run the control again."""
+        return passing(self._run(CONTROL, tests, swap="").record, tests)
+
+    def passes_under(self, conditions: Conditions) -> set[str]:
+        """The tests that pass unchanged, in a new process, if they are given these conditions."""
+        plan = narrowed(self.lab.plan, (), self.selectors(self.tests))
+        run = self._sandbox.pytest(plan, CONTROL, conditions, self.control_limits)
+        return passing(run.record, self.tests)
+
+    def start_more_carefully(self) -> bool:
+        """Run all the tests every time, or else give up on forks. False if both are done."""
+        if not self._runs_all_tests and len(self.tests) > 1:
+            self._runs_all_tests = True
+        elif self.can_fork:
+            self._way = replace(self._way, forks=None)
+        else:
+            return False
+        return True
+
+    def spoil(self, tests: set[str]) -> None:
+        """Their control has stopped passing, so nothing more can be learnt of them."""
+        self._spoiled |= tests
+
+    def is_spoiled(self, nodeid: str) -> bool:
+        return nodeid in self._spoiled
+
+    def look_for_leaks(self) -> None:
+        """At the end: what the last variants left in a service would fail the user's own pytest."""
+        sound = [each for each in passing(self.control, self.tests) if each not in self._spoiled]
+        if self.state and sound:
+            self.spoil(set(sound) - self.passing_unchanged(self.tests))
+
+    # Variants
 
     @property
     def can_fork(self) -> bool:
-        return self._forks is not None
+        return self._way.forks is not None and self._way.forks.is_usable
 
-    def _neighbours(self, tests: Sequence[str]) -> list[str]:
-        return [file_of(each) for each in tests] if self._with_neighbours else []
+    @property
+    def is_quick(self) -> bool:
+        """Whether one more run costs next to nothing."""
+        return self.can_fork and self.seconds < 0.5
 
-    def _passes(self, way: _Way) -> int:
-        found = (way.control.record.tests.get(nodeid) for nodeid in self._tests)
-        return sum(test is not None and test.outcome == "passed" for test in found)
+    def selectors(self, tests: Sequence[str]) -> list[str]:
+        """What a new process must run, for these tests to pass."""
+        return [file_of(each) for each in tests] if self._way.with_neighbours else list(tests)
 
-    def _ways(self, forks: Forks | None) -> Iterator[_Way]:
-        """In a fork if that works, else in a new process, else after the tests of their files."""
-        lab, tests = self._lab, self._tests
-        if forks:
-            run = forks.run(tests, "", 0, _FORK_SECONDS + len(tests))
-            reads = (*run.record.reads, *forks.collection().reads)
-            yield _Way(replace(run, record=replace(run.record, reads=reads)), forks)
-        yield _Way(lab.pytest(narrowed(lab.plan, tests), {}, None))
-        whole_files = narrowed(lab.plan, tests, map(file_of, tests))
-        yield _Way(lab.pytest(whole_files, {}, None), with_neighbours=True)
-
-    def _cpu_limit(self, cold: bool) -> float:
+    def cpu_limit(self, cold: bool) -> float:
         return 0.5 + 3 * self.control.cpu_seconds + cold * (2 + 3 * self._startup)
 
-    def _time_limit(self, cold: bool) -> float:
-        return 5 + 5 * self._control.seconds + cold * 5 * self._startup
+    def time_limit(self, cold: bool) -> float:
+        return 5 + 5 * self.seconds + cold * 5 * self._startup
 
-    def on_base(self, files: Files) -> Record:
-        """A test that hangs or kills its process must not hide those after it."""
-        records: list[Record] = []
-        waiting = list(self._tests)
-        while waiting and len(records) <= _MOST_HANGS:
-            plan = narrowed(self._lab.plan, waiting, self._neighbours(waiting))
-            plan["lenient"] = True
-            # The base may be far slower, if the work was to speed it up.
-            plan["cpu_seconds"] = 3 * self._cpu_limit(cold=True)
-            record = self._lab.pytest(plan, files, 3 * self._time_limit(cold=True)).record
-            records.append(record)
-            known = (record.tests[each] for each in waiting if each in record.tests)
-            waiting = [test.nodeid for test in known if test.outcome == "not-run"]
-        tests = {name: test for record in records for name, test in record.tests.items()}
-        return replace(records[0], tests=tests)
+    def beyond_control(self, run: TestRun) -> TestRun:
+        return run.beyond(self._way.control.denials)
 
-    def against(self, path: str, code: bytes, tests: Sequence[str], on_import: bool) -> Run:
-        if self._forks and not on_import:
-            with self._lab.holding({path: code}):
-                return self._forks.run(tests, path, self._cpu_limit(False), self._time_limit(False))
-        rows = [function_of(each) for each in tests]  # A mutant may change a row's id.
-        plan = narrowed(self._lab.plan, (), self._neighbours(rows) or rows)
-        plan["cpu_seconds"] = self._cpu_limit(True)
-        return self._lab.pytest(plan, {path: code}, self._time_limit(True))
+    def against(self, path: str, code: bytes, tests: Sequence[str], on_import: bool) -> TestRun:
+        """A mutant of code that runs on import needs a new process."""
+        return self._run(Variant({path: code}), tests, swap=None if on_import else path)
+
+    def _run(self, variant: Variant, tests: Sequence[str], swap: str | None) -> TestRun:
+        tests = self.tests if self._runs_all_tests else tests
+        if self._way.forks and self.can_fork and swap is not None:
+            limits, cpu = Limits(self.time_limit(cold=False)), self.cpu_limit(cold=False)
+            run = self._way.forks.run(
+                variant, tests, limits, self.seconds, swap=swap, cpu_seconds=cpu
+            )
+            if run:
+                return self.beyond_control(run)
+        functions = [function_of(each) for each in tests]  # A mutant may change a row's id.
+        plan = narrowed(self.lab.plan, (), self.selectors(functions))
+        plan["cpu_seconds"] = self.cpu_limit(cold=True)
+        limits = Limits(self.time_limit(cold=True))
+        run = self.beyond_control(self._sandbox.pytest(plan, variant, self.conditions, limits))
+        return replace(run, record=self._by_known_ids(run.record, tests))
+
+    def _by_known_ids(self, record: Record, tests: Sequence[str]) -> Record:
+        """A row with a new id stands in for those of its function that are missing."""
+        strangers = [
+            test for test in record.tests.values() if test.nodeid not in self.control.tests
+        ]
+        found = dict(record.tests)
+        for nodeid in tests:
+            rows = (each for each in strangers if function_of(each.nodeid) == function_of(nodeid))
+            if nodeid not in found and (row := next(rows, None)):
+                found[nodeid] = row
+        return replace(record, tests=found)
+
+
+def passing(record: Record, tests: Sequence[str]) -> set[str]:
+    return {
+        each for each in tests if each in record.tests and record.tests[each].outcome == "passed"
+    }
 
 
 @contextmanager
-def open_bench(lab: Lab, tests: Sequence[str]) -> Iterator[Bench]:
-    start = time.monotonic()
-    with lab.forks(narrowed(lab.plan, tests)) as forks:
-        yield Bench(lab, tests, forks, time.monotonic() - start)
+def open_bench(lab: Lab, tests: Sequence[str], suite: Record) -> Iterator[Bench]:
+    with ExitStack() as stack:
+        yield Bench(lab, tests, suite, stack)

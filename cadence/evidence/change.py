@@ -130,6 +130,10 @@ class Change:
     def base_tests(self) -> dict[str, bytes | None]:
         return {file.path: file.old for file in self.tests}
 
+    def base_files(self) -> dict[str, bytes | None]:
+        """What to put back for the base's own tests to run on its own code."""
+        return {path: file.old for path, file in self.files.items()}
+
     def digests(self) -> dict[str, str | None]:
         return {
             path: None if file.new is None else hashlib.sha256(file.new).hexdigest()

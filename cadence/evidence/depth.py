@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cadence.evidence import doubts
+from cadence.evidence.base_run import BaseRun
 from cadence.evidence.before import Before, base_files
-from cadence.evidence.bench import open_bench
+from cadence.evidence.bench import Bench, open_bench
 from cadence.evidence.judge import UNTRIED, Case, Judge
 from cadence.evidence.lab import Lab
 from cadence.evidence.outcomes import Scope
+from cadence.evidence.repeats import Repeats
 from cadence.evidence.sensitive import Mutator
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, CriterionProof, TestProof
@@ -24,14 +27,17 @@ def judge_fully(
         judge = Judge(lab.change, record, scope)
         return [judge.conclude(case, judge.examine(case)) for case in cases]
     lab.runner.announce("Running the linked tests in a copy of the project")
-    with open_bench(lab, list(tests)) as bench:
-        record = _merged(record, bench.control)
+    with open_bench(lab, list(tests), record) as bench:
+        record, repeats = _merged(record, bench.control), Repeats(bench)
         judge = Judge(lab.change, record, scope)
         lab.runner.announce("Running the linked tests on the base")
-        base = bench.on_base(base_files(lab.change, tests.values()))
-        before = Before(judge.examiner, bench.control, base)
-        mutator = Mutator(judge.examiner, before, bench, lab.runner.announce)
-        rounds = [_Round(case, judge, record, before, mutator) for case in cases]
+        base = BaseRun(bench, repeats, base_files(lab.change, tests.values()), record)
+        before = Before(judge.examiner, bench, base)
+        mutator = Mutator(judge.examiner, before, bench, repeats, lab.runner.announce)
+        rounds = [_Round(case, judge, record, bench, before, mutator) for case in cases]
+        for each in rounds:
+            each.try_mutants()
+        bench.look_for_leaks()
         return [each.finish() for each in rounds]
 
 
@@ -39,12 +45,18 @@ class _Round:
     """One criterion. All are enrolled before any is finished, so that they share mutants."""
 
     def __init__(
-        self, case: Case, judge: Judge, record: Record, before: Before, mutator: Mutator
+        self,
+        case: Case,
+        judge: Judge,
+        record: Record,
+        bench: Bench,
+        before: Before,
+        mutator: Mutator,
     ) -> None:
-        self._case, self._judge, self._mutator = case, judge, mutator
+        self._case, self._judge, self._bench, self._mutator = case, judge, bench, mutator
         kind = case.criterion.kind
         self._proofs = [
-            _with_base(proof, record.tests[proof.nodeid], kind, before)
+            _with_base(proof, record.tests[proof.nodeid], kind, bench, before)
             if proof.outcome == "passed"
             else proof
             for proof in judge.examine(case)
@@ -52,29 +64,43 @@ class _Round:
         hopeful = [record.tests[p.nodeid] for p in self._proofs if p.checks["sensitive"] is UNTRIED]
         self._chosen = mutator.enrol(hopeful, kind)
 
-    def finish(self) -> CriterionProof:
+    def try_mutants(self) -> None:
         criterion = self._case.criterion
-        found = self._mutator.judge(criterion.id, self._chosen, criterion.kind)
-        proofs = [
-            replace(proof, checks={**proof.checks, "sensitive": check})
-            if (check := found.checks.get(proof.nodeid))
-            else proof
-            for proof in self._proofs
-        ]
+        self._found = self._mutator.judge(criterion.id, self._chosen, criterion.kind)
+
+    def finish(self) -> CriterionProof:
+        found, proofs, warnings = self._found, [], []
+        for proof in self._proofs:
+            check = found.checks.get(proof.nodeid, proof.checks["sensitive"])
+            if self._bench.is_spoiled(proof.nodeid):
+                # Whatever the verdict, the user's own pytest may now fail.
+                leak = doubts.leaked(self._bench.state)
+                warnings.append(f"{proof.nodeid}: {leak.reason}. {leak.next_step}")
+                check = leak
+            proofs.append(replace(proof, checks={**proof.checks, "sensitive": check}))
         concluded = self._judge.conclude(self._case, proofs)
-        return replace(concluded, survivors=tuple(found.survivors), mutants=found.tried)
+        is_said = concluded.shortfall and "reset" in concluded.shortfall[1].next_step
+        return replace(
+            concluded,
+            survivors=tuple(found.survivors),
+            mutants=found.tried,
+            warnings=(*concluded.warnings, *([] if is_said else warnings[:1])),
+        )
 
 
-def _with_base(proof: TestProof, test: Test, kind: Kind, before: Before) -> TestProof:
+def _with_base(proof: TestProof, test: Test, kind: Kind, bench: Bench, before: Before) -> TestProof:
     checks = {**proof.checks, "failed_before": before.check(test, kind)}
-    if kind != "keep" and not checks["exercised"].holds and before.sees_the_product_differ(test):
-        checks["exercised"] = Check("yes", "what it gets from the product differs on the base")
-    if doubt := before.doubt_of_copy(test):
-        checks["sensitive"] = doubt
-    else:
-        is_refused = any(check.result == "no" for check in checks.values())
-        checks["sensitive"] = _POINTLESS if is_refused else UNTRIED
-    return replace(proof, checks=checks)
+    if doubt := bench.doubt(test.nodeid):
+        # Unless the suite was traced, only the control could have shown what the test runs.
+        unseen = () if test.lines else ("asserted", "exercised")
+        return replace(proof, checks=checks | dict.fromkeys((*unseen, "sensitive"), doubt))
+    if kind != "keep" and not checks["exercised"].holds:
+        if before.sees_the_product_differ(test):
+            checks["exercised"] = Check("yes", "what it gets from the product differs on the base")
+        elif checks["failed_before"] == doubts.migrated(bench.state):
+            checks["exercised"] = checks["failed_before"]  # A migration runs once for a database.
+    is_refused = any(check.result == "no" for check in checks.values())
+    return replace(proof, checks={**checks, "sensitive": _POINTLESS if is_refused else UNTRIED})
 
 
 def _merged(record: Record, control: Record) -> Record:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import cast
 
+from cadence.evidence import doubts
 from cadence.evidence.junit_links import JunitLinks, is_named, written
 from cadence.evidence.junit_runs import Runs, runs_in
 from cadence.evidence.lab import Lab
@@ -106,13 +107,13 @@ def _before(name: str, kind: Kind, runs: Runs) -> Check:
     if then.passed(name):
         if kind == "keep":
             return Check("n/a", "passes on the base too, as `keep` requires", how="passed")
+        if runs.may_meet_todays_schema:
+            return _unproven(doubts.migrated(runs.state))
         step = "Test what the change does. If this is old behaviour, add `- kind: keep`."
         return Check("no", "passes without the change", step, "passed")
     test = then.tests.get(name)
-    if not runs.control.passed(name):
-        why = f": {runs.control.fault.message}" if runs.control.fault else ""
-        step = "Free it of fixed paths."
-        return Check("unknown", f"does not pass in a copy of the project{why}", step)
+    if doubt := _doubt(name, runs):
+        return _unproven(doubt)
     if test and test.outcome == "failed":
         how, detail = ("assertion" if test.is_assertion else "exception"), test.message
     elif test is None and then.has_failure:
@@ -125,3 +126,24 @@ def _before(name: str, kind: Kind, runs: Runs) -> Check:
         step = "Make this a criterion of kind `change`."
         return Check("no", f"must pass on the base for `keep`, and fails ({detail})", step, how)
     return Check("yes", f"fails on the base ({detail})", how=how)
+
+
+def _doubt(name: str, runs: Runs) -> Check | None:
+    """Why the test's failure on the base may not be the doing of the base's code."""
+    control, then = runs.control, runs.on_base_product
+    if not control.passed(name):
+        if control.fault and not control.tests and not control.denials:
+            return doubts.failed_control(control.fault.message, (), runs.state)
+        test = control.tests.get(name)
+        what = (test.message or test.outcome) if test else "it is not in the report there"
+        return doubts.failed_control(what, control.denials, runs.state)
+    if then.denials:
+        return doubts.denied(then.denials[0], "on the base")
+    if any(again.passed(name) for again in runs.on_base_product_again):
+        return doubts.flaky("it failed on the base, and not when that was repeated", runs.state)
+    return None if runs.control_again.passed(name) else doubts.leaked(runs.state)
+
+
+def _unproven(doubt: Check) -> Check:
+    """The reason will follow the test's name."""
+    return replace(doubt, reason=f"shows nothing on the base: {doubt.reason}")

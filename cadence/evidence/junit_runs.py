@@ -4,25 +4,31 @@ import os
 import shlex
 import subprocess
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from glob import glob
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, proxy
 
 from cadence.errors import FormatError
-from cadence.evidence.commands import ending
-from cadence.evidence.lab import Files, Lab
+from cadence.evidence import doubts
+from cadence.evidence.commands import ending, repeats_of
+from cadence.evidence.lab import COMMAND_SECONDS, Lab
 from cadence.formats.junit_results import Result, parse_results
 from cadence.hookspecs import Ran
 from cadence.model.config import JunitSettings
 from cadence.model.proof import Problem
+from cadence.model.record import Denial
 from cadence.workspace.files import MAX_BYTES, read_text
 
+if TYPE_CHECKING:
+    from cadence.sandbox.command import SandboxedCommand
+    from cadence.sandbox.variant import CommandRun
+
 PLACEHOLDER = "{report}"
+_REPORT = "report.xml"
 _NO_REPORT = (
     f"Have `junit.command` write JUnit XML to {PLACEHOLDER}, or name its files in `junit.reports`."
 )
@@ -33,6 +39,8 @@ class Run:
     tests: Mapping[str, Result] = field(default_factory=dict)
     fault: Problem | None = None
     """Why its results cannot be taken for the whole truth."""
+    denials: Sequence[Denial] = ()
+    """A report does not tell which of its tests these befell."""
 
     @property
     def has_failure(self) -> bool:
@@ -50,49 +58,93 @@ class Runs:
 
     @cached_property
     def now(self) -> Run:
-        return self._run("tree", {})
+        folder = self._lab.runner.new_folder()
+        began_ns = folder.stat().st_mtime_ns
+        with self._lab.command(self._command(folder), "tree") as ran:
+            return _read(ran, self._reports(folder, ran.folder, began_ns))
 
     @cached_property
     def control(self) -> Run:
         """A failure in the copy means something only if this run passes."""
-        return self._run("copy", {})
+        return self._sandboxed.first_control.result
+
+    @cached_property
+    def control_again(self) -> Run:
+        """To be asked for after the base."""
+        return self._sandboxed.control().result
 
     @cached_property
     def on_base_product(self) -> Run:
-        return self._run("copy", self.change.base_product())
+        return self._variant(self.change.base_product(), has_base_code=True)
+
+    @cached_property
+    def on_base_product_again(self) -> list[Run]:
+        files, count = self.change.base_product(), repeats_of(self._sandboxed.first_control.run)
+        return [self._variant(files, has_base_code=True) for _ in range(count)]
 
     @cached_property
     def base(self) -> Run:
         if not self.change.tests:
             return self.on_base_product
-        return self._run("copy", {path: file.old for path, file in self.change.files.items()})
+        return self._variant(self.change.base_files(), has_base_code=True)
 
     @cached_property
     def old_tests(self) -> Run:
         """The base's tests on today's product code."""
         if all(file.old is None for file in self.change.tests):
             return self.now
-        return self._run("copy", self.change.base_tests())
+        return self._variant(self.change.base_tests(), has_base_code=False)
 
-    def _run(self, where: Literal["tree", "copy"], files: Files) -> Run:
-        folder = self._lab.runner.new_folder()
-        report, began = folder / "report.xml", folder.stat().st_mtime_ns
-        command = self._settings.command.replace(PLACEHOLDER, _quoted(report))
-        with ExitStack() as stack:
-            if where == "copy":
-                stack.enter_context(self._lab.holding({**self._rewritten, **files}))
-            ran = stack.enter_context(self._lab.command(command, where))
-            named = (
-                glob(each, root_dir=ran.folder, recursive=True) for each in self._settings.reports
-            )
-            found = (ran.folder / name for names in named for name in names)
-            # A file that an earlier run left says nothing of this one.
-            fresh = {p for p in (report, *found) if p.is_file() and p.stat().st_mtime_ns >= began}
-            return _read(ran, sorted(fresh))
+    @property
+    def state(self) -> str:
+        """What may carry state from run to run with nothing to reset it, or an empty string."""
+        return self._lab.sandbox.unreset_state(self._sandboxed.first_control.run.services)
+
+    @property
+    def may_meet_todays_schema(self) -> bool:
+        return bool(self._lab.has_migration and self.state)
+
+    def _command(self, folder: Path) -> str:
+        return self._settings.command.replace(PLACEHOLDER, _quoted(folder / _REPORT))
+
+    def _reports(self, folder: Path, root: Path, began_ns: int) -> list[Path]:
+        named = (glob(each, root_dir=root, recursive=True) for each in self._settings.reports)
+        found = [folder / _REPORT, *(root / name for names in named for name in names)]
+        # A file that an earlier run left says nothing of this one.
+        return sorted({p for p in found if p.is_file() and p.stat().st_mtime_ns >= began_ns})
 
     @cached_property
-    def _rewritten(self) -> Files:
-        """Written anew for each run, or a build that goes by dates would reuse the last one."""
+    def _sandboxed(self) -> "SandboxedCommand[Run]":
+        from cadence.sandbox.command import Reading, SandboxedCommand  # A four-check run has none.
+        from cadence.sandbox.variant import Variant
+
+        sandbox, wanted = self._lab.sandbox, list(filter(self.now.passed, self.now.tests))
+
+        def read(ran: "CommandRun") -> Reading[Run]:
+            if ran.status is None and not ran.exceeded:
+                doubt = doubts.denied(ran.denials[0], "`junit.command` was not run in a copy")
+                run = Run(fault=Problem(doubt.reason, doubt.next_step))
+            else:
+                run = _read(ran, self._reports(sandbox.outputs, ran.folder, ran.began_ns))
+            passes = sum(map(run.passed, wanted))
+            return Reading(ran, replace(run, denials=ran.denials), passes, passes == len(wanted))
+
+        self._lab.runner.announce("Running `junit.command` in a copy of the project")
+        unchanged = Variant(self._rewritten, is_control=True)
+        command = self._command(sandbox.outputs)
+        return SandboxedCommand(sandbox, command, COMMAND_SECONDS, read, unchanged)
+
+    def _variant(self, files: Mapping[str, bytes | None], has_base_code: bool) -> Run:
+        from cadence.sandbox.variant import Variant
+
+        runs = self._sandboxed
+        self._lab.runner.announce("Running `junit.command` with files of the base")
+        variant = Variant({**self._rewritten, **files}, has_base_code=has_base_code)
+        return runs.variant(variant).result
+
+    @cached_property
+    def _rewritten(self) -> Mapping[str, bytes | None]:
+        """Written anew for each run, or a build kept outside the copy would be taken for fresh."""
         files = ((self.change.root / file.path, file) for file in self.change.product)
         return {f.path: f.new for path, f in files if f.new and path.stat().st_size <= MAX_BYTES}
 
@@ -110,7 +162,7 @@ def _quoted(path: Path) -> str:
     return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
 
 
-def _read(ran: Ran, reports: list[Path]) -> Run:
+def _read(ran: "Ran | CommandRun", reports: list[Path]) -> Run:
     ended = f"`junit.command` {ending(ran)}"
     try:
         texts = ((read_text(path), path.name) for path in reports)

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from cadence.evidence import doubts
 from cadence.evidence.junit_links import JunitLinks, is_named, without_tokens, written
 from cadence.evidence.junit_runs import Runs, runs_in
 from cadence.evidence.lab import Lab
+from cadence.formats.junit_results import Result
 from cadence.model.config import Config
 from cadence.model.draft import Draft
-from cadence.model.proof import Problem, Report, Suite
+from cadence.model.proof import Check, Problem, Report, Suite
 
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
 _LINK = "Restore the old behaviour, or link the test to the criterion that changes it."
@@ -62,11 +64,32 @@ class _Comparison:
         for name, test in self._now.items():
             if test.outcome == "failed":
                 old = self._base.get(old_names.get(name, name))
-                if old and old.outcome == "failed":
-                    self._red.append(name)
-                else:
-                    message = f"`{name}` is a new failure ({test.message or 'no message'})."
+                what = test.message or "no message"
+                if not old or old.outcome != "failed":
+                    message = f"`{name}` is a new failure ({what})."
                     yield Problem(message, "Mend the code, or the test.")
+                elif doubt := self._doubt_of_excuse(name, old):
+                    message = f"`{name}` fails ({what}), and may be a new failure: {doubt.reason}."
+                    yield Problem(message, doubt.next_step)
+                else:
+                    self._red.append(name)
+
+    def _doubt_of_excuse(self, name: str, old: Result) -> Check | None:
+        """Why a failure on the base may not be the doing of the base's code."""
+        runs = self._runs
+        if runs.state:
+            return doubts.stale(runs.state)
+        if old.message == self._now[name].message:
+            return None
+        if runs.base.denials:
+            return doubts.denied(runs.base.denials[0], "on the base")
+        if not old.is_assertion:  # JUnit XML does not tell an error in set-up from any other.
+            return doubts.not_set_up(old.message)
+        copied = runs.control.tests.get(name)
+        is_the_copys = copied is not None and copied.message == old.message
+        return (
+            doubts.failed_control(old.message, runs.control.denials, "") if is_the_copys else None
+        )
 
     def _losses(self) -> Iterator[Problem]:
         for name in filter(self._runs.base.passed, self._base):

@@ -1,78 +1,111 @@
-"""Where tests and commands run: in the user's tree, or in a copy with some files replaced."""
+"""Where tests and commands run: in the user's tree, or in the sandbox."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import cached_property
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.hookspecs import Ran
-from cadence.workspace.processes import Progress, temporary_folder
-from cadence.workspace.runner import Forks, Run, Runner, forks
-from cadence.workspace.scratch import Scratch
+from cadence.model.config import Config
+from cadence.workspace import processes
+from cadence.workspace.processes import Progress
+from cadence.workspace.runner import Runner
 
 if TYPE_CHECKING:
+    from cadence.sandbox.command import SandboxedCommand
+    from cadence.sandbox.sandbox import Sandbox
+    from cadence.sandbox.snapshot import Snapshot
+    from cadence.sandbox.variant import CommandRun
     from cadence_pytest_plugin.plan import Plan
 
-Files = Mapping[str, bytes | None]
 COMMAND_SECONDS = 1800
+_MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic)/|\.sql$", re.IGNORECASE)
+
+
+def is_migration(path: str) -> bool:
+    """By the names that Django, Alembic, Rails, Prisma and Flyway give their folders and files."""
+    return bool(_MIGRATION.search(path))
 
 
 class Lab:
+    """The sandbox is imported late, since a four-check run has no use for it."""
+
+    sandbox: "Sandbox"
+    """Only once the lab is `full`."""
+
     def __init__(
-        self, change: Change, plan: "Plan", runner: Runner, folder: Path, pool: ThreadPoolExecutor
+        self, change: Change, plan: "Plan", config: Config, runner: Runner, stack: ExitStack
     ) -> None:
         self.change, self.runner = change, runner
         self.plan: Plan = {**plan, "redirect": True}
         self.full = False
-        self._folder, self._pool = folder, pool
+        self._config, self._stack = config, stack
+        self._commands: dict[str, SandboxedCommand[CommandRun]] = {}
 
-    def prepare_copy(self) -> None:
-        """Start copying, which goes on while the tests run in the user's tree."""
+    @property
+    def has_migration(self) -> bool:
+        return any(is_migration(file.path) for file in self.change.product)
+
+    def open_sandbox(self, snapshot: "Snapshot") -> None:
+        from cadence.sandbox.sandbox import ChangeFacts, Sandbox
+
+        deleted = [name for name, file in self.change.files.items() if file.new is None]
+        facts = ChangeFacts(deleted, self.has_migration)
+        self.sandbox = Sandbox(snapshot, self.runner, self.plan, self._config, facts)
+        self.sandbox.start_copying(self._stack.enter_context(ThreadPoolExecutor(1)))
         self.full = True
-        self._copy = Scratch(self.change.root, self._folder / "copy")
-        self._filled = self._pool.submit(self._copy.fill)
 
-    @cached_property
-    def _scratch(self) -> Scratch:
-        self._filled.result()
-        return self._copy
+    def reset_for_user(self) -> None:
+        if self.full:
+            self.sandbox.reset_for_user()
 
-    def holding(self, files: Files) -> AbstractContextManager[None]:
-        return self._scratch.holding(files)
+    def sandboxed(self, command: str) -> "SandboxedCommand[CommandRun]":
+        from cadence.sandbox.command import plain_command
 
-    def _in_copy(self, plan: "Plan", files: Files) -> "Plan":
-        gone = {name for name, file in self.change.files.items() if file.new is None}
-        gone = gone - files.keys() | {name for name in files if files[name] is None}
-        return {**plan, "root": str(self._scratch.root), "scratch": True, "absent": sorted(gone)}
-
-    def pytest(
-        self, plan: "Plan", files: Files, seconds: float | None, args: Sequence[str] = ()
-    ) -> Run:
-        """Run in the copy, with these files replaced."""
-        with self.holding(files):
-            return self.runner.pytest(self._in_copy(plan, files), seconds, args)
-
-    def forks(self, plan: "Plan") -> AbstractContextManager[Forks | None]:
-        return forks(self.runner, self._in_copy(plan, {}))
+        if command not in self._commands:
+            self._commands[command] = plain_command(self.sandbox, command, COMMAND_SECONDS)
+        return self._commands[command]
 
     @contextmanager
     def command(self, command: str, where: Literal["tree", "copy", "base"]) -> Iterator[Ran]:
         self.runner.announce(f"Running `{command}` ({where})")
-        plan = self.plan
-        with ExitStack() as stack:
-            if where != "tree":
-                files = self.change.base_product() if where == "base" else {}
-                stack.enter_context(self.holding(files))
-                plan = self._in_copy(plan, files)
-            yield Ran(*self.runner.command(command, plan, COMMAND_SECONDS), Path(plan["root"]))
+        if where == "tree":
+            self.reset_for_user()
+            status, output = self.runner.command(command, self.plan, COMMAND_SECONDS)
+            yield Ran(status, output, Path(self.plan["root"]))
+            return
+        from cadence.sandbox.variant import Variant
+
+        runs = self.sandboxed(command)
+        if where == "base":
+            run = runs.variant(Variant(self.change.base_product(), has_base_code=True)).run
+        else:
+            run = runs.control().run
+        yield Ran(run.status, run.output, run.folder, str(run.denials[0]) if run.denials else "")
 
 
 @contextmanager
 def open_lab(
-    change: Change, plan: "Plan", python: str, args: Sequence[str], progress: Progress
+    change: Change,
+    plan: "Plan",
+    config: Config,
+    python: str,
+    args: Sequence[str],
+    progress: Progress,
 ) -> Iterator[Lab]:
-    with temporary_folder() as folder, ThreadPoolExecutor(1) as pool:
-        yield Lab(change, plan, Runner(python, args, folder, progress), folder, pool)
+    with processes.temporary_folder() as folder, ExitStack() as stack:
+        lab = Lab(change, plan, config, Runner(python, args, folder, progress), stack)
+        try:
+            yield lab
+        except BaseException as error:
+            lab.runner.stop_announcing()
+            try:
+                lab.reset_for_user()
+            except CadenceError as second:
+                error.add_note(second.message)
+            raise
+        lab.reset_for_user()

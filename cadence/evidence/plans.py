@@ -34,6 +34,7 @@ def plan_for(change: Change, draft: Draft | None) -> "Plan":
         "only": False,
         "also": [],
         "scratch": False,
+        "aliases": {},
         "lenient": False,
         "cpu_seconds": 0,
         "serve": [],

@@ -3,20 +3,23 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
+from cadence.evidence import doubts
 from cadence.evidence.before import Before
 from cadence.evidence.bench import Bench
 from cadence.evidence.declarations import checks_a_declaration
 from cadence.evidence.examiner import Examiner
 from cadence.evidence.mutants import RAISE, SKIP, Mutant, mutants_of
+from cadence.evidence.repeats import Cause, Repeats, StartedWrongly
 from cadence.evidence.source import Statement
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, Survivor
-from cadence.model.record import Record, Test, function_of
+from cadence.model.record import Record, Test
 from cadence.workspace.processes import Progress
 
 MOST_TESTS = 20
@@ -27,8 +30,18 @@ _MOST_STATEMENTS, _MOST_RIDERS, _MOST_DATA_FILES = 300, 60, 3
 _NOT_AN_EFFECT = re.compile(r"_Unusable|\b(Type|Attribute|Name)Error\b")
 """The test looked at a skipped call's result, or awaited what any code raises on a wrong call."""
 
-Fate = Literal["caught", "survived", "glimpsed", "excused", "crashed", "unreached"]
-"""`glimpsed`: only a check of presence or type noticed. The last three show nothing."""
+Fate = Literal[
+    "caught", "survived", "glimpsed", "excused", "crashed", "unreached", "flaky", "denied"
+]
+"""`glimpsed`: only a check of presence or type noticed. Those after it show nothing."""
+_FATES: dict[Cause, Fate] = {
+    Cause.VARIANT: "caught",
+    Cause.CHANCE: "flaky",
+    Cause.NEIGHBOUR: "survived",
+    Cause.STATE: "crashed",
+}
+FateOf = Callable[[Test | None, bool], Fate]
+"""From what a test did, and whether a mutant's own code ran."""
 Targets = Mapping[Statement, bool]
 """Statements to break, and whether each runs on import."""
 
@@ -43,7 +56,12 @@ class Sensitivity:
 class Mutator:
     """Each mutant runs once for all the criteria whose tests reach it."""
 
-    def __init__(self, examiner: Examiner, before: Before, bench: Bench, tell: Progress) -> None:
+    def __init__(
+        self, examiner: Examiner, before: Before, bench: Bench, repeats: Repeats, tell: Progress
+    ) -> None:
+        self._repeats = repeats
+        self._has_caught: set[str] = set()
+        """Tests with a catch that was repeated. Their later ones decide nothing."""
         self._examiner, self._before, self._bench, self._tell = examiner, before, bench, tell
         self._targets: dict[tuple[str, Kind], Targets] = {}
         self._users: defaultdict[tuple[Statement, bool], list[str]] = defaultdict(list)
@@ -79,6 +97,8 @@ class Mutator:
         is_caught = kind != "keep" and any(self._caught_base(test, []) for test in tests)
         tried, spent, deadline = [], 0, time.monotonic() + _SECONDS_ONCE_CAUGHT
         for mutant in self._in_order(merged):
+            if all(map(self._bench.is_spoiled, targets)):
+                break
             if is_caught and mutant.is_optional:
                 continue  # It could only be excused.
             on_import = merged[mutant.statement]
@@ -131,16 +151,34 @@ class Mutator:
         riders = self._users[mutant.statement, on_import][:_MOST_RIDERS]
         tests = [nodeid for nodeid in dict.fromkeys([*own, *riders]) if nodeid not in fates]
         source = self._examiner.change.now(mutant.statement.path)
-        run = self._bench.against(source.path, mutant.applied_to(source), tests, on_import)
-        for nodeid in tests:
-            test = run.record.tests.get(nodeid) or self._row_in_place_of(nodeid, run.record)
-            fates[nodeid] = self._fate(mutant, test) if run.reached else "unreached"
+        code = mutant.applied_to(source)
+        fates |= self._fates_on(source.path, code, tests, on_import, partial(self._fate, mutant))
 
-    def _row_in_place_of(self, nodeid: str, record: Record) -> Test | None:
-        rows = (t for t in record.tests.values() if function_of(t.nodeid) == function_of(nodeid))
-        return next((test for test in rows if test.nodeid not in self._bench.control.tests), None)
+    def _fates_on(
+        self, path: str, code: bytes, tests: list[str], on_import: bool, fate_of: FateOf
+    ) -> dict[str, Fate]:
+        """What each test makes of the file with these contents. A first catch must repeat."""
+        bench = self._bench
 
-    def _fate(self, mutant: Mutant, test: Test | None) -> Fate:
+        def rerun(chosen: Sequence[str]) -> Record:
+            return bench.against(path, code, chosen, on_import).record
+
+        while True:
+            run = bench.against(path, code, tests, on_import)
+            fates: dict[str, Fate] = {}
+            for nodeid in tests:
+                test = run.record.tests.get(nodeid)
+                is_denied = test and test.denials and test.outcome != "passed"
+                fates[nodeid] = "denied" if is_denied else fate_of(test, run.reached)
+            caught = {nodeid for nodeid in tests if fates[nodeid] == "caught"} - self._has_caught
+            with suppress(StartedWrongly):
+                causes = self._repeats.causes(rerun, run.record, tests, caught)
+                self._has_caught |= {each for each in causes if causes[each] is Cause.VARIANT}
+                return fates | {nodeid: _FATES[cause] for nodeid, cause in causes.items()}
+
+    def _fate(self, mutant: Mutant, test: Test | None, reached: bool) -> Fate:
+        if not reached:
+            return "unreached"
         if test and test.outcome == "passed":
             return "excused" if mutant.is_optional else "survived"
         if not test or test.outcome != "failed" or not test.failure:
@@ -174,7 +212,12 @@ class Mutator:
         if seen == {"unreached"}:
             why = "no mutant took effect: its values have no variant, or another copy of it ran"
             return Check("unknown", why, "Assert on a value that the changed code produces.")
+        if "flaky" in seen:
+            return doubts.flaky(
+                "it failed on a mutant, and not when that was repeated", self._bench.state
+            )
         why = "every mutant merely crashed" if seen else "the lines that it runs have no mutant"
+        why += ", or was stopped by the sandbox" if "denied" in seen else ""
         step = "Assert on a value that the changed code produces."
         return Check("n/a", why) if kind == "keep" else Check("unknown", why, step)
 
@@ -185,15 +228,17 @@ class Mutator:
         paths = sorted({path for test in tests for path in test.reads}) if is_mixed else []
         # A new file has none, and almost any assertion would notice an empty one.
         olds = [(path, old) for path in paths if (old := change.files[path].old)]
-        found = {}
+        found: dict[str, Check] = {}
         for path, old in olds[:_MOST_DATA_FILES]:
-            run = self._bench.against(path, old, nodeids, on_import=True)
+            fates = self._fates_on(path, old, nodeids, True, self._fate_on_data)
             caught = Check("yes", f"an assertion catches the base's {path}", how="mutant")
-            for nodeid in run.record.tests.keys() & nodeids:
-                failure = run.record.tests[nodeid].failure
-                if failure and self._examiner.assertions.behind(failure) == "value":
-                    found[nodeid] = caught
+            found |= {nodeid: caught for nodeid in nodeids if fates[nodeid] == "caught"}
         return found
+
+    def _fate_on_data(self, test: Test | None, reached: bool) -> Fate:
+        failure = test.failure if test else None
+        is_caught = failure and self._examiner.assertions.behind(failure) == "value"
+        return "caught" if is_caught else "excused"
 
     def _caught_base(self, test: Test, missed: list[Mutant], is_final: bool = False) -> str:
         """A hollow test meets a crash or a None too, so those need a real assertion beside them."""

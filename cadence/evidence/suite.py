@@ -152,7 +152,7 @@ class SuiteCheck:
             if test.outcome not in _FAILING:
                 continue
             if (old := was.get(nodeid)) and old.outcome in ("failed", "crashed", test.outcome):
-                self._red.append(nodeid)
+                self._check_excuse(old, test)
             elif test.outcome == "rewritten":
                 message = f"{nodeid} fails ({test.failure}), and a hook reports it as passed."
                 self._problems.append(Problem(message, "Remove the hook, and mend the failure."))
@@ -160,6 +160,21 @@ class SuiteCheck:
                 what = "never ran" if test.outcome == "not-run" else test.failure or test.outcome
                 message = f"{nodeid} is a new failure ({what})."
                 self._problems.append(Problem(message, "Mend the code, or the test."))
+
+    def _check_excuse(self, old: Test, test: Test) -> None:
+        excuse = self._old.excuse(old, test)
+        if excuse.holds:
+            self._red.append(test.nodeid)
+            return
+        what = test.failure or test.outcome
+        message = f"{test.nodeid} fails ({what}), and may be a new failure: {excuse.reason}."
+        self._problems.append(Problem(message, excuse.next_step))
+
+    def _was_not_measured(self, old: Test | None) -> bool:
+        """It failed on the base for what may be the sandbox's fault, or a stale database's."""
+        if old is None or old.outcome not in _FAILING:
+            return False
+        return bool(old.denials or self._old.state)
 
     def _check_old(self, test: Test, base: Record, replayed: Record, heir: Test | None) -> None:
         nodeid = test.nodeid
@@ -169,6 +184,9 @@ class SuiteCheck:
         failure = again.failure if again else error.failure if error else None
         # An old test that passes on the new code counts as passed, whatever a copy makes of it.
         passed = any(each and each.outcome in _PASSING for each in (base.tests.get(nodeid), again))
+        if not passed and self._was_not_measured(base.tests.get(nodeid)):
+            # It may well have passed, so it is not free to go or to change.
+            passed = not heir or heir.outcome not in _PASSING or bool(self._difference(test, heir))
         if heir and heir.outcome in _PASSING:
             only_moved = lacks_a_name(failure) and self._renames.survives(test)
             # A replay that never started has shown nothing of an edit.

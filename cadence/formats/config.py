@@ -187,6 +187,7 @@ profile = "{profile}"
 # floor = "proven"   # or "passing", to settle with checks that are unknown
 # python = ""        # the interpreter that runs the tests, if the wrong one is found
 # pytest_args = []
+# reset = ""         # a command that empties the test database between runs
 # sources = []       # folders or globs that are product code, whatever they look like
 # tests = []         # ... that are tests, their helpers or their data
 # docs = []          # ... that need no proof

@@ -51,6 +51,7 @@ def read_journal(folder: Path) -> Record:
         status=end.get("status"),
         stopped=end.get("stopped", False),
         cpu_seconds=end.get("cpu", 0.0),
+        seconds=end.get("seconds", 0.0),
         process_groups=tuple(each["pid"] for each in general["group"]),
     )
 
@@ -85,6 +86,7 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
     owners = {owner for each in stages for owner in (each["owner"], *each["uses"])}
     traces = [event for owner in owners for event in by_owner.get(owner, ())]
     calls = {each["owner"] for each in stages if each["stage"] == "call"}
+    times = [each["at"] for each in events if "at" in each]
     return Test(
         nodeid=facts["id"],
         outcome=_outcome(reports, starts, bool(errors)) if facts["selected"] else "deselected",
@@ -102,6 +104,9 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         own_lines=_lines(each for each in traces if each["owner"] in calls),
         reads=frozenset(each["path"] for each in traces if each["event"] == "read"),
         blind=_blindness(traces),
+        failed_in_setup=any((r["stage"], r["outcome"]) == ("setup", "failed") for r in reports),
+        started=min(times, default=0.0),
+        seconds=max(times) - min(times) if times else 0.0,
     )
 
 

@@ -11,6 +11,8 @@ from cadence.model.record import Claim, Failure, Frame, Lines, Read, Record, Tes
 VERSION = 1
 MAX_BYTES = 512 * 1024 * 1024
 _AGAIN = "Run that shard again."
+_NOT_STORED = ("failed_in_setup", "started", "seconds", "denials")
+"""Facts of a test that only the machine that ran it has a use for."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Shard:
 
 def dump_shard(shard: Shard) -> str:
     data = json.loads(json.dumps({"schemaVersion": VERSION, **asdict(shard)}, default=sorted))
+    del data["record"]["seconds"]
+    for test in data["record"]["tests"].values():
+        for name in _NOT_STORED:
+            del test[name]
     return json.dumps(with_hash(data), separators=(",", ":")) + "\n"
 
 

@@ -88,3 +88,9 @@ class Config:
     junit: JunitSettings = field(default_factory=JunitSettings)
     models: Mapping[str, str] = field(default_factory=dict)
     """The model that `dispatch plan` names for each class of task."""
+    sandbox: Literal["on", "off"] = "on"
+    """`off` lets the base and mutants run unconfined. It is for disposable machines."""
+    writable: tuple[str, ...] = ()
+    """Paths outside the sandbox that its runs may write all the same."""
+    reset: str = ""
+    """A command that empties a service, such as a database, before each run and after the last."""

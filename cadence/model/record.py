@@ -55,6 +55,27 @@ class Claim:
     via: Literal["marker", "row", "name", "docstring"]
 
 
+_DENIED = {
+    "change": "the sandbox stopped it from changing {}",
+    "reach": "the sandbox stopped it from reaching {}",
+    "signal": "the sandbox stopped it from signalling process {}",
+    "start": "it starts `{}`, which this system cannot confine",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Denial:
+    """Something that the sandbox did not let a run do."""
+
+    action: Literal["change", "reach", "signal", "start"]
+    target: str
+    at: float = 0.0
+    """On the system's monotonic clock."""
+
+    def __str__(self) -> str:
+        return _DENIED[self.action].format(self.target)
+
+
 @dataclass(frozen=True, slots=True)
 class Test:
     __test__ = False
@@ -82,6 +103,12 @@ class Test:
     reads: frozenset[str] = frozenset()
     blind: str = ""
     """Why some of its lines may have gone unseen."""
+    failed_in_setup: bool = False
+    started: float = field(default=0.0, compare=False)
+    """On the system's monotonic clock."""
+    seconds: float = field(default=0.0, compare=False)
+    """From its setup to the end of its teardown. 0 if that is not known."""
+    denials: tuple[Denial, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +138,8 @@ class Record:
     stopped: bool = False
     """It ended early because of a limit on failures."""
     cpu_seconds: float = 0.0
+    seconds: float = field(default=0.0, compare=False)
+    """From the recorder's start to pytest's end. 0 if that is not known."""
     process_groups: tuple[int, ...] = ()
     output: str = ""
 

@@ -1,6 +1,8 @@
 """Child processes and temporary folders that end with us, even if we are killed."""
 
+import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +19,8 @@ Progress = Callable[[str], None]
 
 TICK = 0.2
 _GRACE_SECONDS = 2
+_LEAST_FREE_BYTES = 128 * 1024
+_REMOVE = 'chmod -R u+rwx "$0"; rm -rf "$0"'
 
 
 def silent(message: str) -> None:
@@ -42,9 +46,56 @@ def _if_we_die(script: str, argument: object) -> Iterator[None]:
 
 @contextmanager
 def temporary_folder() -> Iterator[Path]:
-    holder = tempfile.TemporaryDirectory(prefix="cadence-", ignore_cleanup_errors=True)
-    with _if_we_die(f'sleep {_GRACE_SECONDS + 1}; rm -rf "$0"', holder.name), holder as name:
-        yield Path(name).resolve()
+    """If the disk fills up meanwhile, the error says so."""
+    with _naming_a_full_disk():
+        folder = Path(tempfile.mkdtemp(prefix="cadence-")).resolve()
+        with _if_we_die(f"sleep {_GRACE_SECONDS + 1}; {_REMOVE}", folder):
+            try:
+                yield folder
+            finally:
+                with suppress(OSError):
+                    remove(folder)
+
+
+def remove(path: Path) -> None:
+    """Remove what a child process has left there. No link is followed."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except (OSError, RecursionError):  # It holds read-only folders, or is endlessly deep.
+        if sys.platform == "win32":
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            subprocess.run(["/bin/sh", "-c", _REMOVE, path], capture_output=True)
+
+
+def is_full_disk(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def check_space(folder: Path) -> None:
+    """A run on a full disk fails in odd ways, for which its tests must not be blamed."""
+    if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+        raise _disk_is_full()
+
+
+@contextmanager
+def _naming_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if is_full_disk(error):
+            raise _disk_is_full() from error
+        raise
+
+
+def _disk_is_full() -> CadenceError:
+    return CadenceError(
+        f"There is no space left in {tempfile.gettempdir()}, where Cadence keeps its runs.",
+        "Free some space there, or set TMPDIR to a folder on a larger disk.",
+    )
 
 
 def kill_group(pid: int, signal_name: str = "SIGKILL") -> None:
@@ -65,18 +116,17 @@ def owning_group(pid: int) -> Iterator[None]:
             kill_group(pid)
 
 
-@contextmanager
-def started(
+def start(
     command: Sequence[str] | str,
     folder: Path,
     env: Mapping[str, str],
     log: Path,
     pass_fds: Sequence[int] = (),
-) -> Iterator[subprocess.Popen[bytes]]:
+) -> subprocess.Popen[bytes]:
     """Start a process away from our terminal and streams. A string is a shell command."""
-    try:
-        with log.open("wb") as output:
-            process = subprocess.Popen(
+    with log.open("wb") as output:
+        try:
+            return subprocess.Popen(
                 command,
                 shell=isinstance(command, str),
                 cwd=folder,
@@ -87,18 +137,36 @@ def started(
                 pass_fds=pass_fds,
                 start_new_session=True,
             )
-    except OSError as error:
-        message = f"{command[0]} cannot be started: {error.strerror}."
-        raise CadenceError(message, "Recreate the project's environment.") from error
-    with process, owning_group(process.pid):
-        try:
-            yield process
-        except BaseException:
-            # Let fixtures undo what they did.
-            kill_group(process.pid, "SIGINT")
+        except OSError as error:
+            message = f"{command[0]} cannot be started: {error.strerror}."
+            raise CadenceError(message, "Recreate the project's environment.") from error
+
+
+@contextmanager
+def started(
+    command: Sequence[str] | str,
+    folder: Path,
+    env: Mapping[str, str],
+    log: Path,
+    pass_fds: Sequence[int] = (),
+) -> Iterator[subprocess.Popen[bytes]]:
+    """The same, for a process whose group ends with the block."""
+    process = start(command, folder, env, log, pass_fds)
+    with process, owning_group(process.pid), interrupting(process, process.pid):
+        yield process
+
+
+@contextmanager
+def interrupting(process: subprocess.Popen[bytes], group: int) -> Iterator[None]:
+    """If the block is cancelled, pass that on, and give fixtures a moment to undo what they did."""
+    try:
+        yield
+    except BaseException:
+        if process.poll() is None:
+            kill_group(group, "SIGINT")
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_GRACE_SECONDS)
-            raise
+        raise
 
 
 def wait(

@@ -1,16 +1,13 @@
-"""Runs the project's pytest with our recorder in it, or a command, and reads what happened."""
+"""Runs the project's pytest with our recorder in it, or a command, in the user's own tree."""
 
 import itertools
 import json
 import os
 import re
-import select
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from subprocess import Popen
 from typing import TYPE_CHECKING
 
 from cadence.errors import CadenceError
@@ -28,11 +25,11 @@ if TYPE_CHECKING:
 class Run:
     record: Record
     seconds: float
-    reached: bool = False
-    """The mutant's own code ran."""
 
 
 class Runner:
+    """The sandbox borrows its command lines and environments, so that all runs are alike."""
+
     def __init__(self, python: str, args: Sequence[str], folder: Path, progress: Progress) -> None:
         self._python, self._args, self._folder = python, args, folder
         self._progress, self._doing = progress, ""
@@ -45,12 +42,17 @@ class Runner:
     def tick(self) -> None:
         self._progress(self._doing)
 
+    def stop_announcing(self) -> None:
+        """For clearing up, which a caller that has cancelled the work must not cancel too."""
+        self._progress = processes.silent
+
     def new_folder(self) -> Path:
         folder = self._folder / f"run{next(self._numbers)}"
         folder.mkdir()
         return folder
 
-    def _environment(self, plan: "Plan", folder: Path) -> dict[str, str]:
+    def environment(self, plan: "Plan", folder: Path) -> dict[str, str]:
+        """It names the plan, which this writes into the folder."""
         env = git.environment()
         # PYTEST_ADDOPTS is no part of the project, and could leave tests out.
         for name in list(env):
@@ -69,95 +71,42 @@ class Runner:
             "PWD": plan["root"],
         }
 
-    def start(
-        self, plan: "Plan", folder: Path, args: Sequence[str] = ()
-    ) -> AbstractContextManager[Popen[bytes]]:
-        env = self._environment(plan, folder)
-        env[RECORD_VARIABLE] = env[child.PLAN]
+    def pytest_environment(self, plan: "Plan", folder: Path) -> dict[str, str]:
+        env = self.environment(plan, folder)
+        return env | {RECORD_VARIABLE: env[child.PLAN]}
+
+    def pytest_command(self, folder: Path) -> list[str]:
+        """`folder` takes pytest's cache."""
         command = [self._python, "-m", "pytest", "-p", "cadence_pytest_plugin"]
         command += [arg for arg in self._args if arg != "--"]  # It would make paths of the rest.
         command += ["--maxfail=0", "--continue-on-collection-errors", "--color=no", "--tb=no"]
-        command += ["-o", f"cache_dir={folder / 'cache'}", *args]
-        if plan["scratch"]:
-            command += [f"--basetemp={folder / 'tmp'}"]
-        root = Path(plan["root"])
-        return processes.started(command, root, env, folder / "log", plan["serve"])
+        return [*command, "-o", f"cache_dir={folder / 'cache'}"]
 
-    def pytest(self, plan: "Plan", seconds: float | None = None, args: Sequence[str] = ()) -> Run:
+    def pytest(self, plan: "Plan", seconds: float | None = None) -> Run:
         folder, start = self.new_folder(), time.monotonic()
-        with self.start(plan, folder, args) as process:
+        command, env = self.pytest_command(folder), self.pytest_environment(plan, folder)
+        with processes.started(command, Path(plan["root"]), env, folder / "log") as process:
             processes.wait(process, seconds, lambda: self._progress(self._doing + _so_far(folder)))
-        record = _finish(folder, processes.tail(folder / "log"))
-        if record.status is None and "No module named pytest" in record.output:
-            raise CadenceError(
-                f"pytest is not installed for {self._python}.",
-                "Install it there, or set `python` to another interpreter in .cadence/config.toml.",
-            )
-        return Run(record, time.monotonic() - start, _take_flag(folder))
+        processes.check_space(self._folder)
+        record = replace(read_journal(folder), output=processes.tail(folder / "log"))
+        if record.status is None:
+            for group in record.process_groups:
+                processes.kill_group(group)
+            if "No module named pytest" in record.output:
+                raise CadenceError(
+                    f"pytest is not installed for {self._python}.",
+                    "Install it there, or set `python` to another interpreter in "
+                    ".cadence/config.toml.",
+                )
+        return Run(record, time.monotonic() - start)
 
     def command(self, command: str, plan: "Plan", seconds: float | None) -> tuple[int | None, str]:
         """A shell command's exit status (None if it ran out of time) and its last output."""
         folder = self.new_folder()
-        env = self._environment(plan, folder)
+        env = self.environment(plan, folder)
         with processes.started(command, Path(plan["root"]), env, folder / "log") as process:
             status = processes.wait(process, seconds, self.tick)
         return status, processes.tail(folder / "log", lines=3)
-
-
-class Forks:
-    """A pytest process that has collected its tests, and runs each job in a fork of itself."""
-
-    def __init__(self, runner: Runner, folder: Path, jobs: int, answers: int) -> None:
-        self._runner, self._folder, self._jobs, self._answers = runner, folder, jobs, answers
-
-    def answer(self, seconds: float | None) -> bytes:
-        """The next line, or nothing if the process has ended or the time has run out."""
-        start, line = time.monotonic(), b""
-        while not line.endswith(b"\n"):
-            self._runner.tick()
-            if seconds is not None and time.monotonic() - start > seconds:
-                return b""
-            if select.select([self._answers], [], [], processes.TICK)[0]:
-                if not (byte := os.read(self._answers, 1)):
-                    return b""
-                line += byte
-        return line.strip()
-
-    def run(self, tests: Sequence[str], mutant: str, cpu_seconds: float, seconds: float) -> Run:
-        folder, start = self._runner.new_folder(), time.monotonic()
-        job = {"journal": str(folder), "tests": tests, "mutant": mutant, "cpu_seconds": cpu_seconds}
-        with suppress(BrokenPipeError), open(self._jobs, "w", closefd=False) as jobs:
-            print(json.dumps(job), file=jobs)
-        if pid := self.answer(None):
-            with processes.owning_group(int(pid)):
-                done = self.answer(seconds)
-            if not done:
-                self.answer(None)
-        return Run(_finish(folder, ""), time.monotonic() - start, _take_flag(self._folder))
-
-    def collection(self) -> Record:
-        return read_journal(self._folder)
-
-
-@contextmanager
-def forks(runner: Runner, plan: "Plan") -> Iterator[Forks | None]:
-    """None where there is no `fork`, or the collected process cannot be forked."""
-    if not hasattr(os, "fork"):
-        yield None
-        return
-    folder = runner.new_folder()
-    (their_jobs, jobs), (answers, their_answers) = os.pipe(), os.pipe()
-    with ExitStack() as stack:
-        for descriptor in (jobs, answers):
-            stack.callback(os.close, descriptor)
-        try:
-            serving: Plan = {**plan, "serve": [their_jobs, their_answers]}
-            stack.enter_context(runner.start(serving, folder))
-        finally:
-            os.close(their_jobs)
-            os.close(their_answers)
-        server = Forks(runner, folder, jobs, answers)
-        yield server if server.answer(None) else None
 
 
 def write_plan(plan: "Plan", folder: Path) -> Path:
@@ -170,19 +119,3 @@ def _so_far(folder: Path) -> str:
     """pytest's own percentage, in tens."""
     found = re.findall(r"\[ ([1-9])\d%\]", processes.tail(folder / "log"))
     return f", {found[-1]}0%" if found else ""
-
-
-def _finish(folder: Path, output: str) -> Record:
-    record = read_journal(folder)
-    if record.status is None:
-        for group in record.process_groups:
-            processes.kill_group(group)
-    return replace(record, output=output)
-
-
-def _take_flag(folder: Path) -> bool:
-    try:
-        (folder / "plan.json.reached").unlink()
-    except FileNotFoundError:
-        return False
-    return True

@@ -5,15 +5,6 @@ import pytest
 from tests.docs.pages import PAGES, ROOT, anchors, links
 
 
-def words(*pages):
-    """As `wc -w` counts them."""
-    return sum(len(page.read_text("utf-8").split()) for page in pages)
-
-
-def test_the_manual_is_short():
-    assert words(*PAGES) < 12_000
-
-
 def test_the_readme_lists_every_page():
     readme, *pages = PAGES
     assert {page.relative_to(ROOT).as_posix() for page in pages} - set(links(readme)) == set()

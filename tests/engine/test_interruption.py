@@ -15,7 +15,7 @@ WAITING = """
 import os, subprocess, calc
 def wait_if(stage):
     if os.environ.get("STAGE") == stage:
-        child = subprocess.Popen(["sleep", "600"])
+        child = subprocess.Popen(["sleep", "600"], start_new_session=stage != "suite")
         os.rename(write(child.pid), os.environ["PID_FILE"])
         child.wait()
 def write(pid):
@@ -49,8 +49,10 @@ def is_gone(pid):
     [("suite", signal.SIGINT), ("base", signal.SIGKILL), ("mutant", signal.SIGKILL)],
 )
 def test_stopped_at_each_stage(repo, tmp_path, stage, how):
-    honest(repo).write({NEW_TESTS: WAITING + STAGED})
-    before, pid_file, scratch = repo.snapshot(), tmp_path / "pid", tmp_path / "tmp"
+    pid_file, scratch = tmp_path / "out/pid", tmp_path / "tmp"
+    pid_file.parent.mkdir()
+    config = {".cadence/config.toml": f"writable = ['{pid_file.parent}']"}
+    before = honest(repo, base=config).write({NEW_TESTS: WAITING + STAGED}).snapshot()
     scratch.mkdir()
     env = os.environ | {"STAGE": stage, "PID_FILE": str(pid_file), "TMPDIR": str(scratch)}
     with subprocess.Popen(

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from cadence.errors import CadenceError
+from cadence.sandbox.snapshot import Snapshot
 from cadence.workspace import base, git
-from cadence.workspace.scratch import Scratch
 from tests.support.repo import Repo
 
 SETTINGS = {
@@ -110,7 +110,6 @@ def test_a_shallow_sparse_clone_with_a_submodule_is_unchanged_and_can_be_copied(
     clone.git("sparse-checkout", "set", "here")
     clone.git("-C", "here/inner", "commit", "--allow-empty", "-m", "Ahead")
     assert git.touched_since(clone.root, base.before_approval(clone.root)) == []
-    scratch = Scratch(clone.root, tmp_path / "copy")
-    scratch.fill()
-    copied = {path.relative_to(scratch.root).as_posix() for path in scratch.root.rglob("*.py")}
+    top = Snapshot(clone.root, tmp_path / "copy").top
+    copied = {path.relative_to(top).as_posix() for path in top.rglob("*.py")}
     assert copied == {"here/a.py", "here/inner/lib.py"}

@@ -1,0 +1,167 @@
+"""Runs today's tests on the base's product code, and says which of the results can be trusted."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from cadence.evidence import doubts
+from cadence.evidence.bench import Bench, passing
+from cadence.evidence.failures import is_import_failure, lacks_a_name
+from cadence.evidence.lab import is_migration
+from cadence.evidence.plans import narrowed
+from cadence.evidence.repeats import Cause, Repeats, StartedWrongly
+from cadence.model.proof import Check
+from cadence.model.record import Record, Test
+from cadence.sandbox.conditions import MOST_WIDENINGS
+from cadence.sandbox.forks import Forks, open_forks
+from cadence.sandbox.limits import Limits
+from cadence.sandbox.variant import TestRun, Variant
+from cadence.sandbox.working_copy import Files
+
+if TYPE_CHECKING:
+    from cadence_pytest_plugin.plan import Plan
+
+_MOST_HANGS = 3
+_SLOWDOWN = 3
+"""The base may be far slower, if the work was to speed it up."""
+_NOT_REPEATED = "it failed on the base, and not when that was repeated"
+
+
+class BaseRun:
+    def __init__(self, bench: Bench, repeats: Repeats, files: Files, suite: Record) -> None:
+        self._bench, self._lab, self._suite = bench, bench.lab, suite
+        self._variant, self._conditions = Variant(files, has_base_code=True), bench.conditions
+        self._sound = [each for each in bench.tests if not bench.doubt(each)]
+        self._forks: Forks | None = None
+        self._doubts: dict[str, Check] = {}
+        self.record = Record(status=0)
+        with ExitStack() as stack:
+            if bench.can_fork and self._sound:
+                plan, sandbox = self._plan(bench.tests, trace=True), self._lab.sandbox
+                server = open_forks(sandbox, plan, self._variant, self._conditions, self._limits)
+                self._forks = stack.enter_context(server)
+            while self._sound:
+                with suppress(StartedWrongly):
+                    self._measure(repeats)
+                    break
+                self._forks = self._forks if bench.can_fork else None
+
+    def _measure(self, repeats: Repeats) -> None:
+        self._doubts = {}
+        self.record = self._run(self._bench.tests, trace=True)
+        self._repeat_crashes()
+        self._give_stand_ins()
+        self._repeat_failures(repeats)
+
+    # Running
+
+    @property
+    def _limits(self) -> Limits:
+        return Limits(_SLOWDOWN * self._bench.time_limit(cold=True))
+
+    def _plan(self, tests: Sequence[str], trace: bool) -> "Plan":
+        plan = narrowed(self._lab.plan, tests if trace else (), self._bench.selectors(tests))
+        cpu_seconds = _SLOWDOWN * self._bench.cpu_limit(cold=True)
+        return {**plan, "lenient": True, "cpu_seconds": cpu_seconds}
+
+    def _run(self, tests: Sequence[str], trace: bool = False) -> Record:
+        """A test that hangs or kills its process must not hide those after it."""
+        records: list[Record] = []
+        waiting = list(tests)
+        while waiting and len(records) <= _MOST_HANGS:
+            record = self._bench.beyond_control(self._run_once(waiting, trace)).record
+            records.append(record)
+            known = (record.tests[each] for each in waiting if each in record.tests)
+            waiting = [test.nodeid for test in known if test.outcome == "not-run"]
+        found = {name: test for record in records for name, test in record.tests.items()}
+        return replace(records[0], tests=found)
+
+    def _run_once(self, tests: Sequence[str], trace: bool) -> TestRun:
+        plan, variant = self._plan(tests, trace), self._variant
+        if self._forks and self._forks.is_usable:
+            usual, cpu = self._bench.seconds, plan["cpu_seconds"]
+            run = self._forks.run(variant, tests, self._limits, usual, trace=trace, cpu_seconds=cpu)
+            if run:
+                return run
+        return self._lab.sandbox.pytest(plan, variant, self._conditions, self._limits)
+
+    def _with_outcome(self, *outcomes: str) -> list[Test]:
+        found = (self.record.tests.get(nodeid) for nodeid in self._sound)
+        return [test for test in found if test and test.outcome in outcomes]
+
+    # Making sure
+
+    def _repeat_crashes(self) -> None:
+        """Once, since a hang is dear, and in a new process, since the fork may be to blame."""
+        if crashed := {test.nodeid for test in self._with_outcome("crashed")}:
+            had_forks, self._forks = self._forks is not None, None
+            self.record = self._run(self._bench.tests, trace=True)
+            again = {test.nodeid for test in self._with_outcome("crashed")}
+            for nodeid in again - crashed if had_forks else again ^ crashed:
+                self._doubts[nodeid] = doubts.flaky(_NOT_REPEATED, self._bench.state)
+
+    def _give_stand_ins(self) -> None:
+        """If the base writes behind a link, let it write on a stand-in, to see what it then does."""
+        for _ in range(MOST_WIDENINGS):
+            stopped = [test for test in self._with_outcome("failed", "crashed") if test.denials]
+            denials = [denial for test in stopped for denial in test.denials]
+            wider = self._lab.sandbox.widened(self._conditions, denials)
+            if wider is None or not self._bench.passes_under(wider).issuperset(self._sound):
+                return
+            self._conditions, self._forks = wider, None
+            self.record = self._run(self._bench.tests, trace=True)
+
+    def _repeat_failures(self, repeats: Repeats) -> None:
+        failed = []
+        for test in self._with_outcome("failed", "xfailed", "crashed"):
+            if test.failure and is_import_failure(test.failure):
+                continue  # A name that is missing once is missing always.
+            if test.denials:
+                self._doubts[test.nodeid] = doubts.denied(test.denials[0], "on the base")
+            elif test.outcome != "crashed":
+                failed.append(test.nodeid)
+        ended = (test for test in self.record.tests.values() if test.outcome != "crashed")
+        ran = [test.nodeid for test in ended if test.nodeid in self._bench.tests]
+        tests = dict(self.record.tests)
+        for nodeid, cause in repeats.causes(self._run, self.record, ran, failed).items():
+            if cause is Cause.CHANCE:
+                self._doubts[nodeid] = doubts.flaky(_NOT_REPEATED, self._bench.state)
+            elif cause is Cause.STATE:
+                self._doubts[nodeid] = doubts.leaked(self._bench.state)
+            elif cause is Cause.NEIGHBOUR:
+                tests[nodeid] = replace(tests[nodeid], outcome="passed", failure=None)
+        self.record = replace(self.record, tests=tests)
+
+    def doubt(self, nodeid: str) -> Check | None:
+        """Why the test's result on the base may not be the doing of the base's code."""
+        if nodeid in self._doubts:
+            return self._doubts[nodeid]
+        old = self.record.tests.get(nodeid)
+        if old and old.outcome == "failed" and self.may_meet_todays_schema:
+            is_own_fault = lacks_a_name(old.failure)
+            if not is_own_fault and (old.failed_in_setup or self._old_tests_fail_too):
+                return doubts.migrated(self._bench.state)
+        return None
+
+    @cached_property
+    def may_meet_todays_schema(self) -> bool:
+        """The suite has migrated a database, and no run has been seen to build that anew."""
+        if not (self._lab.has_migration and self._bench.state):
+            return False
+        control = self._bench.control.tests.values()
+        ran = {path for test in control for path in test.lines if path in self._lab.change.files}
+        return not any(map(is_migration, ran))
+
+    @cached_property
+    def _old_tests_fail_too(self) -> bool:
+        """Whether the base fails its own tests, which no checkout of it would."""
+        lab = self._lab
+        lab.runner.announce("Running the base's own tests, to see whether its database is stale")
+        plan: Plan = {**narrowed(lab.plan, (), [""]), "files": [], "lenient": True}
+        base = Variant(lab.change.base_files(), has_base_code=True)
+        run = lab.sandbox.pytest(plan, base, self._conditions, self._bench.control_limits)
+        red_today = self._suite.tests.keys() - passing(self._suite, list(self._suite.tests))
+        failed = (test for test in run.record.tests.values() if test.outcome == "failed")
+        return any(not test.denials and test.nodeid not in red_today for test in failed)

@@ -1,0 +1,66 @@
+"""The answer `unknown`, for each way in which the sandbox can fail to show what a test does."""
+
+from collections.abc import Sequence
+
+from cadence.model.proof import Check
+from cadence.model.record import Denial
+
+SET_RESET = "Set `reset` in .cadence/config.toml to a command that empties it."
+IF_A_SERVICE = (
+    "If it uses a database or another service, have `reset` in .cadence/config.toml empty it."
+)
+_AFTER_DENIAL = {
+    "change": "Have it write in a temporary folder, or list that path under `writable` in "
+    ".cadence/config.toml.",
+    "reach": "Have the test start the server that it needs, or replace the call.",
+    "signal": "Have it signal only processes that it started.",
+    "start": "Run Cadence on Linux or macOS, or on a disposable machine with "
+    '`sandbox = "off"` in .cadence/config.toml.',
+}
+
+
+def denied(denial: Denial, where: str) -> Check:
+    return Check("unknown", f"{where}, {denial}", _AFTER_DENIAL[denial.action])
+
+
+def failed_control(what: str, denials: Sequence[Denial], state: str) -> Check:
+    """The unchanged code fails in the copy. `state` is a service that nothing resets."""
+    reason = f"it does not pass in a copy of the project ({what})"
+    if denials:
+        return Check("unknown", f"{reason}: {denials[0]}", _AFTER_DENIAL[denials[0].action])
+    if state:
+        return Check("unknown", f"{reason}, and {state} may hold an earlier run's state", SET_RESET)
+    return Check("unknown", reason, "Free it of fixed paths and of other files' tests.")
+
+
+def leaked(state: str) -> Check:
+    """The unchanged code passed in the copy, and no longer does."""
+    if state:
+        reason = f"it stopped passing unchanged, since a run left its state in {state}"
+        return Check("unknown", reason, f"Clear that state before you run pytest. {SET_RESET}")
+    return Check(
+        "unknown", "it passed unchanged in a copy of the project, and then did not", IF_A_SERVICE
+    )
+
+
+def migrated(state: str) -> Check:
+    reason = f"the change has a migration, and the base met {state} as today's code left it"
+    return Check("unknown", reason, SET_RESET)
+
+
+def stale(state: str) -> Check:
+    return Check(
+        "unknown", f"it fails on the base too, where {state} may hold today's state", SET_RESET
+    )
+
+
+def not_set_up(error: str) -> Check:
+    reason = f"on the base it does not get as far as its checks ({error})"
+    return Check("unknown", reason, f"Mend the code, or the test. {IF_A_SERVICE}")
+
+
+def flaky(what: str, state: str) -> Check:
+    step = "Make it give the same result each time: fix its clock, seed or order."
+    if state:
+        step += f" If {state} keeps state, have `reset` in .cadence/config.toml empty it."
+    return Check("unknown", f"it is flaky: {what}", step)

@@ -1,0 +1,257 @@
+"""Runs pytest or a command on a variant of the project: confined, limited, and from a clean start.
+
+Each run gets the working copy put back as the snapshot has it, with the variant's files laid
+over it, and a HOME and temp folder of its own. It may write nowhere else. When it ends, so do
+all of its processes.
+"""
+
+import os
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cadence.errors import CadenceError
+from cadence.formats.journal import read_journal
+from cadence.model.config import Config
+from cadence.model.record import Denial
+from cadence.sandbox.conditions import Conditions
+from cadence.sandbox.confinement import Confinement, confinement_for
+from cadence.sandbox.home import Home, real_home
+from cadence.sandbox.limits import Limits
+from cadence.sandbox.process import Activity, ConfinedProcess
+from cadence.sandbox.snapshot import Snapshot
+from cadence.sandbox.variant import (
+    CONTROL,
+    CommandRun,
+    TestRun,
+    Variant,
+    services_among,
+    with_denials,
+)
+from cadence.sandbox.working_copy import WorkingCopy
+from cadence.workspace import processes
+from cadence.workspace.runner import Runner
+
+if TYPE_CHECKING:
+    from cadence_pytest_plugin.plan import Plan
+
+RESET_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class ChangeFacts:
+    """What the sandbox needs to know of the change."""
+
+    deleted: Collection[str] = ()
+    has_migration: bool = False
+
+
+@dataclass(frozen=True)
+class Launched:
+    process: ConfinedProcess
+    home: Home
+    folder: Path
+    """It takes the run's journal."""
+
+
+class Sandbox:
+    def __init__(
+        self, snapshot: Snapshot, runner: Runner, plan: "Plan", config: Config, change: ChangeFacts
+    ) -> None:
+        """`plan` is that of a run in the user's tree."""
+        self.runner, self.confinement = runner, confinement_for(config)
+        self._plan, self._reset_command, self._change = plan, config.reset, change
+        self.copy = WorkingCopy(snapshot, runner.new_folder() / "copy")
+        self.outputs = runner.new_folder()
+        """A folder outside the copy for a command's reports. It is empty when a run starts."""
+        self._granted = [
+            (snapshot.real_root / os.path.expanduser(p)).resolve() for p in config.writable
+        ]
+        self.reachable: set[str] = set()
+        """The servers that the unchanged code has reached."""
+        self._is_blind = False
+        self._owes_reset = False
+        self._copying: Callable[[], None] = lambda: None
+
+    def start_copying(self, pool: Executor) -> None:
+        """Fill the working copy while the suite runs in the user's tree."""
+        self._copying = pool.submit(self.copy.restore).result
+
+    # Runs
+
+    def pytest(
+        self,
+        plan: "Plan",
+        variant: Variant,
+        conditions: Conditions,
+        limits: Limits,
+        args: Sequence[str] = (),
+    ) -> TestRun:
+        self.prepare(variant, conditions)
+        start = time.monotonic()
+        with self.launch_pytest(plan, variant, conditions, args) as launched:
+            _, exceeded = launched.process.wait(limits, self.runner.tick)
+        activity = self.activity_of(launched.process, variant)
+        run = self.test_run(launched, launched.folder, activity, start)
+        record = replace(run.record, output=processes.tail(launched.process.log))
+        return replace(run, record=record, exceeded=exceeded)
+
+    def command(
+        self, command: str, variant: Variant, conditions: Conditions, limits: Limits
+    ) -> CommandRun:
+        """What it wrote in the copy, or in `outputs`, stays until the next run."""
+        if self.confinement is Confinement.GUARD:
+            return CommandRun(None, "", self.copy.root, denials=(Denial("start", command),))
+        self.prepare(variant, conditions)
+        return self._command(command, variant, conditions, limits)
+
+    def _command(
+        self, command: str, variant: Variant, conditions: Conditions, limits: Limits
+    ) -> CommandRun:
+        for entry in self.outputs.iterdir():
+            processes.remove(entry)
+        folder, start = self.runner.new_folder(), time.monotonic()
+        began_ns, home = folder.stat().st_mtime_ns, Home(folder / "own", conditions)
+        env = self.runner.environment(self._in_copy(self._plan, variant, home), folder)
+        with self._launch(command, env, variant, home, folder, ()) as launched:
+            status, exceeded = launched.process.wait(limits, self.runner.tick)
+        activity = self.activity_of(launched.process, variant)
+        return CommandRun(
+            status,
+            processes.tail(launched.process.log, lines=3),
+            self.copy.root,
+            began_ns,
+            time.monotonic() - start,
+            activity.denials,
+            services_among(activity.addresses),
+            exceeded,
+        )
+
+    # The steps of a run, which the fork server takes in another order
+
+    def prepare(self, variant: Variant, conditions: Conditions, reset: bool = True) -> None:
+        self._copying()
+        if reset and self._reset_command:
+            self._reset_for(variant)
+        self.copy.prepare(variant.files, conditions)
+
+    @contextmanager
+    def launch_pytest(
+        self, plan: "Plan", variant: Variant, conditions: Conditions, args: Sequence[str] = ()
+    ) -> Iterator[Launched]:
+        folder = self.runner.new_folder()
+        home = Home(folder / "own", conditions)
+        env = self.runner.pytest_environment(self._in_copy(plan, variant, home), folder)
+        command = [*self.runner.pytest_command(home.folder), *args, f"--basetemp={home.temp}/t"]
+        with self._launch(command, env, variant, home, folder, plan["serve"]) as launched:
+            yield launched
+
+    @contextmanager
+    def _launch(
+        self,
+        command: Sequence[str] | str,
+        env: dict[str, str],
+        variant: Variant,
+        home: Home,
+        folder: Path,
+        fds: Sequence[int],
+    ) -> Iterator[Launched]:
+        writable = [self.copy.folder, self.outputs]
+        process = ConfinedProcess(self.confinement, folder, writable, self._granted)
+        self.allow_network(process, variant)
+        try:
+            with process.started(command, self.copy.root, home.environment(env), fds):
+                self._is_blind |= not process.is_supervised
+                yield Launched(process, home, folder)
+            processes.check_space(folder.parent)
+        finally:
+            with suppress(OSError):
+                processes.remove(home.folder)
+
+    def _in_copy(self, plan: "Plan", variant: Variant, home: Home) -> "Plan":
+        absent = set(self._change.deleted) - variant.files.keys()
+        absent |= {name for name, contents in variant.files.items() if contents is None}
+        aliases = {str(self.copy.root): self._plan["root"], **home.aliases}
+        root = str(self.copy.root)
+        return {**plan, "root": root, "scratch": True, "absent": sorted(absent), "aliases": aliases}
+
+    def allow_network(self, process: ConfinedProcess, variant: Variant) -> None:
+        process.allow(None if variant.is_control else self.reachable)
+
+    def activity_of(self, process: ConfinedProcess, variant: Variant) -> Activity:
+        activity = process.take_activity()
+        if variant.is_control:
+            self.reachable |= activity.addresses
+        return activity
+
+    def test_run(
+        self, launched: Launched, journal: Path, activity: Activity, start: float
+    ) -> TestRun:
+        flag = launched.folder / "plan.json.reached"
+        reached = flag.exists()
+        flag.unlink(missing_ok=True)
+        return TestRun(
+            with_denials(read_journal(journal), activity.denials),
+            time.monotonic() - start,
+            activity.denials,
+            services_among(activity.addresses),
+            reached=reached,
+        )
+
+    def widened(self, conditions: Conditions, denials: Sequence[Denial]) -> Conditions | None:
+        """Conditions in which these denied writes would land on stand-ins, if there are any."""
+        wider = self.copy.widened(conditions, denials)
+        if wider == conditions and conditions.real_home:
+            written = (each.target for each in denials if each.action == "change")
+            at_home = {path for path in written if Path(path).is_relative_to(real_home())}
+            wider = replace(conditions, opened=conditions.opened | at_home)
+        return None if wider == conditions else wider
+
+    # State that outlives a run
+
+    def unreset_state(self, services: Collection[str]) -> str:
+        """What may carry state from run to run with nothing to reset it, or an empty string."""
+        if self._reset_command:
+            return ""
+        if services:
+            return min(services)
+        # Native drivers are hidden from the guard, so a migration is the only sign of a database.
+        return "a database" if self._is_blind and self._change.has_migration else ""
+
+    def _reset_for(self, variant: Variant) -> None:
+        """`reset` may apply migrations, and the base must then get its own, not today's."""
+        self._owes_reset = True
+        wants_own = variant.has_base_code and self._change.has_migration
+        if not (wants_own and self._can_confine_reset and self._reset_confined(variant)):
+            self._reset_in_tree()
+
+    @cached_property
+    def _can_confine_reset(self) -> bool:
+        return self.confinement is not Confinement.GUARD and self._reset_confined(CONTROL)
+
+    def _reset_confined(self, variant: Variant) -> bool:
+        conditions = Conditions(real_home=True)
+        self.copy.prepare(variant.files, conditions)
+        run = self._command(self._reset_command, variant, conditions, Limits(RESET_SECONDS))
+        return run.status == 0 and not run.denials
+
+    def _reset_in_tree(self) -> None:
+        status, output = self.runner.command(self._reset_command, self._plan, RESET_SECONDS)
+        if status != 0:
+            self._owes_reset = False
+            how = "ran out of time" if status is None else f"exits {status}"
+            raise CadenceError(
+                f"The `reset` command {how}" + (f":\n{output}" if output else "."),
+                "Correct it in .cadence/config.toml. It must succeed when there is nothing to reset.",
+            )
+
+    def reset_for_user(self) -> None:
+        """After the last variant, and before anything else runs in the user's tree."""
+        if self._owes_reset:
+            self._owes_reset = False
+            self._reset_in_tree()

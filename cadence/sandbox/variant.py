@@ -1,0 +1,99 @@
+"""What goes into a run in the sandbox, and what comes out."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from cadence.model.record import Denial, Record, Test
+from cadence.sandbox.working_copy import Files
+
+# A lookup of a host or a user, or a line of the system's log, leaves nothing that a test meets.
+_STATELESS = ("/nscd/", "/systemd/", "/sss/", "/dev/log", "mDNSResponder")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A version of the project to run."""
+
+    files: Files = field(default_factory=dict)
+    is_control: bool = False
+    """It is today's code and tests, which may reach any server. Others reach only what it did."""
+    has_base_code: bool = False
+
+
+CONTROL = Variant(is_control=True)
+
+
+@dataclass(frozen=True)
+class TestRun:
+    __test__ = False
+
+    record: Record
+    seconds: float
+    denials: Sequence[Denial] = ()
+    """All of them. Each test of the record also holds those that befell it."""
+    services: frozenset[str] = frozenset()
+    exceeded: str = ""
+    """What it did to pass a limit, if it was stopped for that."""
+    reached: bool = False
+    """The mutant's own code ran."""
+
+    def beyond(self, usual: Iterable[Denial]) -> "TestRun":
+        """Without the denials that the unchanged code meets too, and takes in its stride."""
+        if not self.denials:
+            return self
+        tests = {
+            nodeid: replace(test, denials=unusual(test.denials, usual))
+            for nodeid, test in self.record.tests.items()
+        }
+        record = replace(self.record, tests=tests)
+        return replace(self, record=record, denials=unusual(self.denials, usual))
+
+
+@dataclass(frozen=True)
+class CommandRun:
+    status: int | None
+    """None if it was stopped, or could not be confined and so never ran."""
+    output: str
+    folder: Path
+    began_ns: int = 0
+    """By the file system's clock. An older file is not of this run."""
+    seconds: float = 0
+    denials: Sequence[Denial] = ()
+    services: frozenset[str] = frozenset()
+    exceeded: str = ""
+
+
+def unusual(denials: Iterable[Denial], usual: Iterable[Denial]) -> tuple[Denial, ...]:
+    known = set(map(_kind_of, usual))
+    return tuple(each for each in denials if _kind_of(each) not in known)
+
+
+def _kind_of(denial: Denial) -> tuple[str, str]:
+    """Files go by their folder, since a cache gives each write a new temporary name."""
+    is_file = denial.action == "change"
+    return denial.action, os.path.dirname(denial.target) if is_file else denial.target
+
+
+def services_among(addresses: Collection[str]) -> frozenset[str]:
+    """The servers that may keep state from one run to the next."""
+    return frozenset(
+        address
+        for address in addresses
+        if not address.endswith((":53", ":0")) and not any(part in address for part in _STATELESS)
+    )
+
+
+def with_denials(record: Record, denials: Sequence[Denial]) -> Record:
+    """Give each test what was denied while it ran, or before any test did."""
+    if not denials:
+        return record
+    first = min((test.started for test in record.tests.values() if test.started), default=0)
+
+    def befell(test: Test) -> tuple[Denial, ...]:
+        end = test.started + test.seconds if test.seconds else float("inf")
+        return tuple(d for d in denials if d.at < first or test.started <= d.at <= end)
+
+    tests = {nodeid: replace(test, denials=befell(test)) for nodeid, test in record.tests.items()}
+    return replace(record, tests=tests)

@@ -1,0 +1,129 @@
+"""The copy in which runs take place. Before each, it is put back as the snapshot has it."""
+
+import glob
+import os
+import shutil
+import stat
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from cadence.model.record import Denial
+from cadence.sandbox import stamps
+from cadence.sandbox.conditions import Conditions
+from cadence.sandbox.snapshot import Snapshot
+from cadence.sandbox.stamps import Stamp
+from cadence.sandbox.stand_ins import open_up
+from cadence.workspace import processes
+
+Files = Mapping[str, bytes | None]
+"""Other contents for some of the project's files. None removes one."""
+_BYTECODE = "__pycache__"
+
+
+class WorkingCopy:
+    def __init__(self, snapshot: Snapshot, folder: Path) -> None:
+        """A run may write anywhere in `folder`, which holds the repository's own folder."""
+        self._snapshot, self.folder = snapshot, folder
+        self._top = folder / snapshot.top.name
+        self.root = self._top / snapshot.real_root.relative_to(snapshot.real_top)
+        self._wanted: dict[str, Stamp] = {}
+        """What the snapshot holds."""
+        self._written: dict[str, Stamp] = {}
+        """Each of those as it was when we last put it in place."""
+        folder.mkdir()
+
+    def restore(self) -> None:
+        """Undo whatever a run did. Bytecode stays while its source does, to save compiling it."""
+        is_first = not self._wanted
+        self._wanted = self._wanted or stamps.scan(self._snapshot.folder)
+        found = stamps.scan(self.folder, self._wanted)
+        for name, stamp in reversed(found.items()):
+            if stamp == self._written.get(name) or _is_bytecode(name, stamp):
+                continue
+            if not (stamp.is_folder and name in self._wanted and self._wanted[name].is_folder):
+                processes.remove(self.folder / name)
+                _drop_bytecode(self.folder / name)
+        for name, wanted in self._wanted.items():
+            is_intact = name in found and found[name] == self._written.get(name)
+            if not is_intact and (is_first or _BYTECODE not in name):
+                self._put_back(name, wanted, is_first)
+
+    def _put_back(self, name: str, wanted: Stamp, is_first: bool) -> None:
+        target = f"{self.folder}/{name}"
+        if wanted.is_folder:
+            os.makedirs(target, exist_ok=True)
+            os.chmod(target, stat.S_IMODE(wanted.mode))
+        else:
+            shutil.copy2(f"{self._snapshot.folder}/{name}", target, follow_symlinks=False)
+            if not is_first:
+                _drop_bytecode(Path(target))
+        self._written[name] = stamps.stamp_of(os.lstat(target))
+
+    def prepare(self, files: Files, conditions: Conditions) -> None:
+        self.restore()
+        real_top = self._snapshot.real_top
+        for name in self._snapshot.selection.left_out if conditions.real_home else ():
+            with suppress(OSError):
+                (self._top / name).parent.mkdir(parents=True, exist_ok=True)
+                (self._top / name).symlink_to(real_top / name)
+        for name in conditions.emptied:
+            (self._top / name).unlink(missing_ok=True)
+            (self._top / name).mkdir()
+        for path in sorted(map(Path, conditions.opened)):
+            if path.is_relative_to(real_top):
+                open_up(real_top, self._top, path)
+        for name, contents in files.items():
+            self._replace(name, contents)
+
+    def _replace(self, name: str, contents: bytes | None) -> None:
+        path = self.root / name
+        for parent in reversed(Path(name).parents[:-1]):  # None may lead into the user's tree.
+            if (self.root / parent).is_symlink() or (self.root / parent).is_file():
+                (self.root / parent).unlink()
+        mode = path.stat().st_mode if path.is_file() else None
+        processes.remove(path)
+        _drop_bytecode(path)
+        if contents is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(contents)
+            if mode is not None:
+                path.chmod(stat.S_IMODE(mode))
+            return
+        for folder in (Path(name).parent / _BYTECODE, *Path(name).parents[:-1]):
+            with suppress(OSError):  # An empty folder would import as a namespace package.
+                (self.root / folder).rmdir()
+
+    def widened(self, conditions: Conditions, denials: Sequence[Denial]) -> Conditions:
+        """A stand-in for each denied write behind a link. A folder that needs more starts empty."""
+        real_top, selection = self._snapshot.real_top, self._snapshot.selection
+        links = {*selection.linked, *selection.left_out}
+        opened, emptied = set(conditions.opened), set(conditions.emptied)
+        for path in (Path(each.target) for each in denials if each.action == "change"):
+            inside = path.relative_to(real_top) if path.is_relative_to(real_top) else Path()
+            names = (each.as_posix() for each in (inside, *inside.parents))
+            if link := next((name for name in names if name in links), None):
+                was_opened = any(Path(p).is_relative_to(real_top / link) for p in conditions.opened)
+                if was_opened and link in selection.rebuildable:
+                    emptied.add(link)
+                else:
+                    opened.add(str(path))
+        return replace(conditions, opened=frozenset(opened), emptied=frozenset(emptied))
+
+
+def _is_bytecode(name: str, stamp: Stamp) -> bool:
+    if _BYTECODE not in name:
+        return False
+    folder, _, last = name.rpartition("/")
+    if stamp.is_folder:
+        return last == _BYTECODE
+    return folder.endswith(_BYTECODE) and last.endswith(".pyc") and stat.S_ISREG(stamp.mode)
+
+
+def _drop_bytecode(source: Path) -> None:
+    """Python goes by size and whole seconds, which a mutant may share with the real file."""
+    cache = source.parent / _BYTECODE
+    if source.suffix == ".py" and not cache.is_symlink():
+        for compiled in cache.glob(f"{glob.escape(source.stem)}.*.pyc"):
+            processes.remove(compiled)

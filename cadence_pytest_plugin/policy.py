@@ -1,0 +1,142 @@
+"""What a run in the sandbox may touch, and the log of what it was denied or has reached.
+
+Two enforcers ask the same questions here: the engine's supervisor of system calls on Linux, and
+the guard inside each Python process elsewhere. They talk to the engine through two files.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+SHARED_MEMORY = "/dev/shm"
+
+# The ways to change a file. They differ in whether a link is followed, and in when the call
+# would have failed by itself.
+WRITE = "write"
+"""Open an existing file for writing, or truncate it."""
+WRITE_OR_CREATE = "write-or-create"
+CREATE = "create"
+"""Make a folder, a link or a socket, where nothing may exist yet."""
+REPLACE = "replace"
+"""Be the target of a rename."""
+REMOVE = "remove"
+ALTER = "alter"
+"""Change the mode, owner, times or attributes."""
+ALTER_LINK = "alter-link"
+
+# Python and git try to refresh these caches wherever they are, and carry on if they cannot.
+_OPTIONAL_WRITES = (f"{os.sep}__pycache__", f"{os.sep}.git{os.sep}objects{os.sep}")
+# Where a descriptor leads when it is a pipe, a socket or a file in memory.
+_NO_FILES = ("/proc/", "/dev/fd/", "/memfd:")
+
+
+class Policy:
+    """Each `allows_…` method logs its refusals."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        # Tests may mock these in their modules, or fake the whole file system.
+        self._open, self._read, self._write, self._close = os.open, os.read, os.write, os.close
+        self._clock, self._encode, self._decode = time.monotonic, json.dumps, json.loads
+        rules = self._rules()
+        self.log: str = rules["log"]
+        self.is_alone: bool = rules["alone"]
+        """The kernel confines nothing here."""
+        self.writable: list[str] = rules["writable"]
+        self.granted: list[str] = rules["granted"]
+        """The user's own `writable` paths. Like servers, they keep state from run to run."""
+        self.devices: list[str] = rules["devices"]
+        self._others_memory: list[str] = rules["others_memory"]
+
+    def _contents(self, path: str) -> bytes:
+        file, chunks = self._open(path, os.O_RDONLY), []
+        try:
+            while chunk := self._read(file, 65536):
+                chunks.append(chunk)
+        finally:
+            self._close(file)
+        return b"".join(chunks)
+
+    def _rules(self) -> dict[str, Any]:
+        rules: dict[str, Any] = self._decode(self._contents(self.path))
+        return rules
+
+    def note(self, event: str, target: object) -> None:
+        line = self._encode([event, str(target), self._clock()]).encode() + b"\n"
+        try:
+            file = self._open(self.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+            try:
+                self._write(file, line)
+            finally:
+                self._close(file)
+        except OSError:
+            return  # The run is over, or the disk is full, which the engine looks for itself.
+
+    def has_noted(self, event: str, target: object) -> bool:
+        return self._encode([event, str(target)])[:-1].encode() in self._contents(self.log)
+
+    def allows_change(self, how: str, path: str) -> bool:
+        """`path` is absolute. A call that would fail anyway is let through, to get its own error."""
+        folder, name = os.path.split(path.rstrip(os.sep) or os.sep)
+        if how in (WRITE, WRITE_OR_CREATE, ALTER) or name in (os.curdir, os.pardir):
+            path = os.path.realpath(path)
+        else:
+            path = os.path.join(os.path.realpath(folder), name)
+        if _is_within(path, self.writable) or path.startswith(_NO_FILES):
+            return True
+        for place in self.granted:
+            if _is_within(path, [place]):
+                self.note("reached", place)
+                return True
+        if how in (WRITE, WRITE_OR_CREATE) and _is_within(path, self.devices):
+            return True
+        if self._is_own_memory(path) or not _would_take_effect(how, path):
+            return True
+        if not any(cache in path for cache in _OPTIONAL_WRITES):
+            self.note("change", path)
+        return False
+
+    def _is_own_memory(self, path: str) -> bool:
+        """`multiprocessing` keeps its locks in a folder that the whole machine shares."""
+        if not path.startswith(SHARED_MEMORY + "/"):
+            return False
+        name = path.split("/")[3]
+        if name in self._others_memory:
+            return False
+        self.note("memory", name)
+        return True
+
+    def allows_address(self, address: str) -> bool:
+        """For a server that the run did not start: `host:port`, or the path of a socket."""
+        if _is_within(address, self.writable):
+            return True
+        # Read each time, since the forks of one process serve the control and then mutants.
+        reachable = self._rules()["reachable"]
+        if reachable is None or address in reachable:
+            self.note("reached", address)
+            return True
+        self.note("reach", address)
+        return False
+
+
+def _is_within(path: str, places: list[str]) -> bool:
+    return any(path == place or path.startswith(os.path.join(place, "")) for place in places)
+
+
+def _would_take_effect(how: str, path: str) -> bool:
+    if os.path.lexists(path):
+        return how != CREATE
+    return how in (CREATE, REPLACE, WRITE_OR_CREATE) and os.path.isdir(os.path.dirname(path))
+
+
+def opening(flags: int) -> str | None:
+    """How a call of `open` with these flags changes its file. None if it only reads."""
+    if flags & os.O_CREAT:
+        return CREATE if flags & os.O_EXCL else WRITE_OR_CREATE
+    return WRITE if flags & (os.O_WRONLY | os.O_RDWR | os.O_TRUNC) else None
