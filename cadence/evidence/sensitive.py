@@ -34,12 +34,7 @@ Fate = Literal[
     "caught", "survived", "glimpsed", "excused", "crashed", "unreached", "flaky", "denied"
 ]
 """`glimpsed`: only a check of presence or type noticed. Those after it show nothing."""
-_FATES: dict[Cause, Fate] = {
-    Cause.VARIANT: "caught",
-    Cause.CHANCE: "flaky",
-    Cause.NEIGHBOUR: "survived",
-    Cause.STATE: "crashed",
-}
+_FATES: dict[Cause, Fate] = {Cause.VARIANT: "caught", Cause.CHANCE: "flaky", Cause.STATE: "crashed"}
 FateOf = Callable[[Test | None, bool], Fate]
 """From what a test did, and whether a mutant's own code ran."""
 Targets = Mapping[Statement, bool]
@@ -174,7 +169,12 @@ class Mutator:
             with suppress(StartedWrongly):
                 causes = self._repeats.causes(rerun, run.record, tests, caught)
                 self._has_caught |= {each for each in causes if causes[each] is Cause.VARIANT}
-                return fates | {nodeid: _FATES[cause] for nodeid, cause in causes.items()}
+                for nodeid, cause in causes.items():
+                    alone = Test(nodeid, "passed")
+                    fates[nodeid] = (
+                        fate_of(alone, True) if cause is Cause.NEIGHBOUR else _FATES[cause]
+                    )
+                return fates
 
     def _fate(self, mutant: Mutant, test: Test | None, reached: bool) -> Fate:
         if not reached:
