@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from cadence.engine.coverage import Verified
-from cadence.engine.proving import judge_cases, project_lab
+from cadence.engine.proving import judge_cases, project_lab, run_suite
 from cadence.evidence.change import Change
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_tests import OldTests
@@ -72,7 +72,7 @@ def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
     lab.runner.announce(f"Running the suite{hint}")
     # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
-    run = lab.runner.pytest({**lab.plan, "suite": True, "selectors": [""] if keep else []})
+    run = run_suite(lab, {**lab.plan, "selectors": [""] if keep else []})
     record, old = run.record, OldTests(lab, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
     linked = {function_of(test.nodeid) for case in cases for test in case.links.tests}

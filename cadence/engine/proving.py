@@ -1,5 +1,6 @@
 """What pytest's summary, `verify` and settle share: from a DRAFT and a record to a report."""
 
+import importlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -23,6 +24,7 @@ from cadence.workspace.files import write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Phase, Project
+from cadence.workspace.runner import Run
 
 if TYPE_CHECKING:
     from cadence.sandbox.snapshot import Snapshot
@@ -60,6 +62,19 @@ def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
     from cadence.sandbox.snapshot import snapshot_of
 
     return snapshot_of(project.root)
+
+
+def run_suite(lab: Lab, plan: "Plan") -> Run:
+    """In the user's tree. On the other core, we get ready to judge it."""
+
+    def get_ready() -> None:
+        importlib.import_module("cadence.evidence.depth")
+        lab.change.reachable_lines()  # This parses both versions of each changed file.
+        for file in lab.change.tests:
+            if file.is_python:
+                lab.change.edits(file.path)
+
+    return lab.runner.pytest({**plan, "suite": True}, meanwhile=get_ready)
 
 
 def judge_cases(

@@ -26,7 +26,7 @@ from cadence.engine.phases import (
     tasks_of,
     turn_to,
 )
-from cadence.engine.proving import base_of, judge_draft, project_lab, remember
+from cadence.engine.proving import base_of, judge_draft, project_lab, remember, run_suite
 from cadence.engine.recommendations import after_settle
 from cadence.engine.tasks import approved_contract
 from cadence.errors import CadenceError
@@ -132,7 +132,7 @@ def _prove(
     replaced = replaced_tests(project, draft)
     with project_lab(project, change, plan_for(change, draft), progress, full=True) as lab:
         lab.runner.announce("Running the suite")
-        run = lab.runner.pytest({**lab.plan, "suite": True})
+        run = run_suite(lab, lab.plan)
         linker = Linker(project, draft, change, run.record)
         linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
         allowed = Allowances(linked, replaced, contract.uncommitted_tests)

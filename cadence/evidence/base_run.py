@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from cadence.evidence import doubts
 from cadence.evidence.bench import Bench, passing
 from cadence.evidence.failures import is_import_failure, lacks_a_name
-from cadence.evidence.lab import is_migration
+from cadence.evidence.lab import Lab, is_migration
 from cadence.evidence.plans import narrowed
 from cadence.evidence.repeats import Cause, Repeats, StartedWrongly
 from cadence.model.proof import Check
 from cadence.model.record import Record, Test
-from cadence.sandbox.conditions import MOST_WIDENINGS
-from cadence.sandbox.forks import Forks, open_forks
+from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
+from cadence.sandbox.forks import start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import TestRun, Variant
 from cadence.sandbox.working_copy import Files
@@ -30,23 +30,35 @@ _NOT_REPEATED = "it failed on the base, and not when that was repeated"
 
 
 class BaseRun:
-    def __init__(self, bench: Bench, repeats: Repeats, files: Files, suite: Record) -> None:
-        self._bench, self._lab, self._suite = bench, bench.lab, suite
-        self._variant, self._conditions = Variant(files, has_base_code=True), bench.conditions
-        self._sound = [each for each in bench.tests if not bench.doubt(each)]
-        self._forks: Forks | None = None
+    def __init__(
+        self, lab: Lab, tests: Sequence[str], files: Files, suite: Record, stack: ExitStack
+    ) -> None:
+        """It starts to collect at once, on another core, in the hope that forks will serve."""
+        self._lab, self._suite, self._variant = lab, suite, Variant(files, has_base_code=True)
+        plan: Plan = {**narrowed(lab.plan, tests), "lenient": True}
+        self._forks = start_forks(lab.sandbox, plan, self._variant, Conditions(), stack)
         self._doubts: dict[str, Check] = {}
         self.record = Record(status=0)
-        with ExitStack() as stack:
-            if bench.can_fork and self._sound:
-                plan, sandbox = self._plan(bench.tests, trace=True), self._lab.sandbox
-                server = open_forks(sandbox, plan, self._variant, self._conditions, self._limits)
-                self._forks = stack.enter_context(server)
-            while self._sound:
-                with suppress(StartedWrongly):
-                    self._measure(repeats)
-                    break
-                self._forks = self._forks if bench.can_fork else None
+
+    def run(self, bench: Bench, repeats: Repeats) -> None:
+        self._bench, self._conditions = bench, bench.conditions
+        self._sound = [each for each in bench.tests if not bench.doubt(each)]
+        if self._forks and bench.can_fork and bench.conditions == self._forks.conditions:
+            self._forks.wait_until_collected(self._limits)
+        else:
+            self.end_forks()
+        while self._sound:
+            with suppress(StartedWrongly):
+                self._measure(repeats)
+                break
+            if not bench.can_fork:
+                self.end_forks()
+        self.end_forks()
+
+    def end_forks(self) -> None:
+        if self._forks:
+            self._forks.close()
+            self._forks = None
 
     def _measure(self, repeats: Repeats) -> None:
         self._doubts = {}
@@ -96,7 +108,8 @@ class BaseRun:
     def _repeat_crashes(self) -> None:
         """Once, since a hang is dear, and in a new process, since the fork may be to blame."""
         if crashed := {test.nodeid for test in self._with_outcome("crashed")}:
-            had_forks, self._forks = self._forks is not None, None
+            had_forks = bool(self._forks and self._forks.is_usable)
+            self.end_forks()
             self.record = self._run(self._bench.tests, trace=True)
             again = {test.nodeid for test in self._with_outcome("crashed")}
             for nodeid in again - crashed if had_forks else again ^ crashed:
@@ -110,7 +123,8 @@ class BaseRun:
             wider = self._lab.sandbox.widened(self._conditions, denials)
             if wider is None or not self._bench.passes_under(wider).issuperset(self._sound):
                 return
-            self._conditions, self._forks = wider, None
+            self._conditions = wider
+            self.end_forks()
             self.record = self._run(self._bench.tests, trace=True)
 
     def _repeat_failures(self, repeats: Repeats) -> None:

@@ -1,8 +1,8 @@
 """Runs a set of tests in the sandbox: unchanged, which is the control, and against mutants."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from cadence.evidence import doubts
@@ -11,7 +11,7 @@ from cadence.evidence.plans import narrowed
 from cadence.model.proof import Check
 from cadence.model.record import Record, file_of, function_of
 from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
-from cadence.sandbox.forks import Forks, open_forks
+from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, TestRun, Variant
 
@@ -31,8 +31,19 @@ class _Way:
 class Bench:
     """A failure in the sandbox means something only if the test passes there unchanged."""
 
-    def __init__(self, lab: Lab, tests: Sequence[str], suite: Record, stack: ExitStack) -> None:
-        """`suite` is the run in the user's tree, which tells how long the tests should take."""
+    def __init__(
+        self,
+        lab: Lab,
+        tests: Sequence[str],
+        suite: Record,
+        stack: ExitStack,
+        make_room: Callable[[], None],
+    ) -> None:
+        """`suite` is the run in the user's tree, which tells how long the tests should take.
+
+        `make_room` ends whatever else runs in the sandbox, in case the control failed for that.
+        """
+        self._make_room = make_room
         self.lab, self.tests, self._suite, self._stack = lab, tests, suite, stack
         self._sandbox, self._startup = lab.sandbox, 0.0
         best = best_attempt(self._attempt, self._sandbox.widened)
@@ -58,13 +69,15 @@ class Bench:
         """In a fork if that works, else in a new process, else after the tests of their files."""
         sandbox, tests, limits = self._sandbox, self.tests, self.control_limits
         plan, start = narrowed(self.lab.plan, tests), time.monotonic()
-        forks = self._stack.enter_context(open_forks(sandbox, plan, CONTROL, conditions, limits))
+        forks = start_forks(sandbox, plan, CONTROL, conditions, self._stack)
+        is_ready = forks and forks.wait_until_collected(limits)
         self._startup = time.monotonic() - start
-        if forks:
+        if forks and is_ready:
             known = (self._suite.tests[each].seconds for each in tests if each in self._suite.tests)
             run = forks.run(CONTROL, tests, limits, max(known, default=0), trace=True)
             if run and not run.exceeded:
                 yield _Way(run, forks)
+        self._make_room()
         yield _Way(sandbox.pytest(plan, CONTROL, conditions, limits))
         whole_files = narrowed(self.lab.plan, tests, map(file_of, tests))
         yield _Way(sandbox.pytest(whole_files, CONTROL, conditions, limits), with_neighbours=True)
@@ -140,11 +153,6 @@ class Bench:
     def can_fork(self) -> bool:
         return self._way.forks is not None and self._way.forks.is_usable
 
-    @property
-    def is_quick(self) -> bool:
-        """Whether one more run costs next to nothing."""
-        return self.can_fork and self.seconds < 0.5
-
     def selectors(self, tests: Sequence[str]) -> list[str]:
         """What a new process must run, for these tests to pass."""
         return [file_of(each) for each in tests] if self._way.with_neighbours else list(tests)
@@ -195,9 +203,3 @@ def passing(record: Record, tests: Sequence[str]) -> set[str]:
     return {
         each for each in tests if each in record.tests and record.tests[each].outcome == "passed"
     }
-
-
-@contextmanager
-def open_bench(lab: Lab, tests: Sequence[str], suite: Record) -> Iterator[Bench]:
-    with ExitStack() as stack:
-        yield Bench(lab, tests, suite, stack)

@@ -1,12 +1,13 @@
 """All six checks: the judge's four, then the base and the mutants."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 
 from cadence.evidence import doubts
 from cadence.evidence.base_run import BaseRun
 from cadence.evidence.before import Before, base_files
-from cadence.evidence.bench import Bench, open_bench
+from cadence.evidence.bench import Bench
 from cadence.evidence.judge import UNTRIED, Case, Judge
 from cadence.evidence.lab import Lab
 from cadence.evidence.outcomes import Scope
@@ -27,11 +28,13 @@ def judge_fully(
         judge = Judge(lab.change, record, scope)
         return [judge.conclude(case, judge.examine(case)) for case in cases]
     lab.runner.announce("Running the linked tests in a copy of the project")
-    with open_bench(lab, list(tests), record) as bench:
+    with ExitStack() as stack:
+        base = BaseRun(lab, list(tests), base_files(lab.change, tests.values()), record, stack)
+        bench = Bench(lab, list(tests), record, stack, base.end_forks)
         record, repeats = _merged(record, bench.control), Repeats(bench)
         judge = Judge(lab.change, record, scope)
         lab.runner.announce("Running the linked tests on the base")
-        base = BaseRun(bench, repeats, base_files(lab.change, tests.values()), record)
+        base.run(bench, repeats)
         before = Before(judge.examiner, bench, base)
         mutator = Mutator(judge.examiner, before, bench, repeats, lab.runner.announce)
         rounds = [_Round(case, judge, record, bench, before, mutator) for case in cases]

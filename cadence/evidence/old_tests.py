@@ -123,24 +123,46 @@ class OldTests:
     def _run(
         self, selectors: Sequence[str] | None, variant: Variant, args: Sequence[str] = ()
     ) -> Record:
-        """These runs have no control. So what falls short gets all that a control might have needed."""
-        conditions = Conditions()
+        """These runs have no control, so a test counts as passed if it passes in any conditions.
+
+        They are compared with the suite, and so start with the real HOME, as that did. But the
+        suite may have left its state there, so the base and any run that writes there also get
+        an empty one.
+        """
+        record, was_denied = self._run_widening(
+            selectors, variant, Conditions(real_home=True), args
+        )
+        short = self._short(record)
+        if short and (was_denied or (variant.has_base_code and self._fails_otherwise(record))):
+            again, _ = self._run_widening(_only(short, selectors), variant, Conditions(), args)
+            return _better_of(record, again, short)
+        return record
+
+    def _run_widening(
+        self,
+        selectors: Sequence[str] | None,
+        variant: Variant,
+        conditions: Conditions,
+        args: Sequence[str],
+    ) -> tuple[Record, bool]:
+        """Run again while a denial can be lifted without harm. Also says if there was any."""
         run = self._run_once(selectors, variant, conditions, args)
-        record = run.record
-        for attempt in range(1 + MOST_WIDENINGS):
+        record, was_denied = run.record, bool(run.denials)
+        for _ in range(MOST_WIDENINGS):
             if not (short := self._short(run.record)):
                 break
-            if attempt == 0:
-                conditions = Conditions(real_home=True)
             wider = self._lab.sandbox.widened(conditions, run.denials)
             has_learnt = not variant.is_control and self._learn_addresses(run, short)
-            if attempt and not (wider or has_learnt):
+            if not (wider or has_learnt):
                 break
             conditions = wider or conditions
-            is_partial = selectors is not None and "" not in short
-            run = self._run_once(short if is_partial else selectors, variant, conditions, args)
+            run = self._run_once(_only(short, selectors), variant, conditions, args)
             record = _better_of(record, run.record, short)
-        return record
+        return record, was_denied
+
+    def _fails_otherwise(self, record: Record) -> bool:
+        """Whether anything fails here that does not fail in the same words in the suite."""
+        return not _failures(record) <= _failures(self._now)
 
     def _run_once(
         self,
@@ -188,6 +210,16 @@ class OldTests:
                 self._learnt.add(selectors)
                 self._run_once(selectors, CONTROL, Conditions(real_home=True))
         return not denied.isdisjoint(sandbox.reachable)
+
+
+def _failures(record: Record) -> set[tuple[str, str]]:
+    failed = (test for test in record.tests.values() if test.outcome == "failed")
+    found: list[Test | Uncollected] = [*failed, *record.errors]
+    return {(each.nodeid, str(each.failure)) for each in found}
+
+
+def _only(files: list[str], selectors: Sequence[str] | None) -> Sequence[str] | None:
+    return selectors if selectors is None or "" in files else files
 
 
 def _better_of(first: Record, second: Record, files: Sequence[str]) -> Record:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from cadence.evidence.bench import Bench, passing
 from cadence.model.record import Record, Test, function_of
 
-_REPEATS, _REPEATS_IF_QUICK = 2, 3
+_REPEATS = 2
 _LEAST_RUNS_ALONE, _SECONDS_ALONE = 4, 20
 
 Rerun = Callable[[Sequence[str]], Record]
@@ -35,12 +35,15 @@ class Repeats:
     """A failure counts if it repeats, also without earlier failures, and the control still passes.
 
     Dozens of mutants are tried, so a check that fails one time in ten would sooner or later fail
-    three times running. Hence a check that is once seen to be flaky never counts again.
+    three times running. Hence a check that is once seen to be flaky never counts again, and a test
+    that has had an earlier chance to fail must do so once more than the others.
     """
 
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._flaky: defaultdict[str, set[object]] = defaultdict(set)
+        self._has_passed: set[str] = set()
+        """Tests that some variant did not fail."""
 
     def causes(
         self, rerun: Rerun, first: Record, ran: Sequence[str], failed: Collection[str]
@@ -58,13 +61,14 @@ class Repeats:
             causes |= self._repeat(rerun, first, tests, suspects)
             causes |= self._run_alone(rerun, first, tests, _suspects(causes))
             causes |= self._run_control(first, tests, _suspects(causes))
+        self._has_passed |= passing(first, ran)
         return causes
 
     def _repeat(
         self, rerun: Rerun, first: Record, tests: list[str], suspects: set[str]
     ) -> dict[str, Cause]:
         unsteady: set[str] = set()
-        for _ in range(_REPEATS_IF_QUICK if self._bench.is_quick else _REPEATS):
+        for _ in range(_REPEATS + bool(suspects & self._has_passed)):
             if suspects - unsteady:
                 again = rerun(tests).tests
                 unsteady |= {each for each in suspects if not _fails(again.get(each))}

@@ -4,8 +4,8 @@ import json
 import os
 import select
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from cadence.sandbox import stamps
 from cadence.sandbox.conditions import Conditions
 from cadence.sandbox.limits import HUNG, Limits, Watch
 from cadence.sandbox.process import Activity
-from cadence.sandbox.sandbox import Launched, Sandbox
+from cadence.sandbox.sandbox import Sandbox
 from cadence.sandbox.selection import CACHES
 from cadence.sandbox.stamps import Stamp
 from cadence.sandbox.variant import TestRun, Variant, services_among
@@ -32,30 +32,53 @@ class Forks:
     """Forks share whatever collection did, so that must be nothing that a job can change."""
 
     def __init__(
-        self, sandbox: Sandbox, server: Launched, conditions: Conditions, jobs: int, answers: int
+        self, sandbox: Sandbox, plan: "Plan", variant: Variant, conditions: Conditions
     ) -> None:
-        self._sandbox, self._server, self._conditions = sandbox, server, conditions
-        self._jobs, self._answers, self._count = jobs, answers, 0
+        """The server starts to collect at once. Leaving `stack` ends it."""
+        self._sandbox, self._variant, self.conditions = sandbox, variant, conditions
+        self._count = 0
         self.is_usable = False
         """If not, the caller starts a new process for each run instead."""
+        sandbox.prepare(variant, conditions, reset=False)
+        self._before = self._scan_copy()
+        (their_jobs, self._jobs), (self._answers, their_answers) = os.pipe(), os.pipe()
+        with ExitStack() as theirs, ExitStack() as ours:
+            for descriptor in (their_jobs, their_answers):
+                theirs.callback(os.close, descriptor)
+            for descriptor in (self._jobs, self._answers):
+                ours.callback(os.close, descriptor)
+            serving: Plan = {**plan, "serve": [their_jobs, their_answers]}
+            self._server = ours.enter_context(sandbox.launch_pytest(serving, variant, conditions))
+            self.stack = ours.pop_all()
 
-    def wait_until_collected(
-        self, variant: Variant, before: Mapping[str, Stamp], limits: Limits
-    ) -> None:
-        """`before` is the copy as the server found it."""
+    def wait_until_collected(self, limits: Limits) -> bool:
+        """Whether it can be used. If not, it is ended."""
         answer, _ = self._answer(limits)
         process = self._server.process
-        self._collecting = self._sandbox.activity_of(process, variant)
+        self._collecting = self._sandbox.activity_of(process, self._variant)
         self._collected = read_journal(self._server.folder)
         self._home = stamps.scan(self._server.home.folder) if answer else {}
         members = process.members()
         self._has_native_threads = any(map(_has_threads, members))
         self.is_usable = bool(
             answer
-            and _lasting(stamps.scan(self._sandbox.copy.folder)) == _lasting(before)
+            and self._scan_copy() == self._before
             and not services_among(self._collecting.addresses)
+            and not any(denial.action == "reach" for denial in self._collecting.denials)
             and len(members) == 1
+            and not _holds_a_port(members[0])
         )
+        if not self.is_usable:
+            self.close()
+        return self.is_usable
+
+    def close(self) -> None:
+        self.is_usable = False
+        self.stack.close()
+
+    def _scan_copy(self) -> dict[str, Stamp]:
+        found = stamps.scan(self._sandbox.copy_for(self._variant).folder)
+        return {name: stamp for name, stamp in found.items() if CACHES.isdisjoint(name.split("/"))}
 
     def run(
         self,
@@ -77,7 +100,7 @@ class Forks:
             # A fork lacks the threads of a compiled library, and may wait for them for ever.
             limits = replace(limits, idle_seconds=2 + 2 * usual_seconds)
         sandbox, process = self._sandbox, self._server.process
-        sandbox.prepare(variant, self._conditions)
+        sandbox.prepare(variant, self.conditions)
         sandbox.allow_network(process, variant)
         self._count += 1
         journal, start = self._server.folder / f"job{self._count}", time.monotonic()
@@ -132,32 +155,19 @@ def _has_threads(process: psutil.Process) -> bool:
         return False
 
 
-def _lasting(found: Mapping[str, Stamp]) -> dict[str, Stamp]:
-    return {name: stamp for name, stamp in found.items() if CACHES.isdisjoint(name.split("/"))}
+def _holds_a_port(process: psutil.Process) -> bool:
+    try:
+        return bool(process.net_connections("inet"))
+    except psutil.Error:
+        return True
 
 
-@contextmanager
-def open_forks(
-    sandbox: Sandbox, plan: "Plan", variant: Variant, conditions: Conditions, limits: Limits
-) -> Iterator[Forks | None]:
-    """None where there is no `fork`, or forks of the collected process would not start clean."""
-    with ExitStack() as stack:
-        forks = None
-        if hasattr(os, "fork"):
-            sandbox.prepare(variant, conditions, reset=False)
-            before = stamps.scan(sandbox.copy.folder)
-            (their_jobs, jobs), (answers, their_answers) = os.pipe(), os.pipe()
-            for descriptor in (jobs, answers):
-                stack.callback(os.close, descriptor)
-            try:
-                serving: Plan = {**plan, "serve": [their_jobs, their_answers]}
-                server = stack.enter_context(sandbox.launch_pytest(serving, variant, conditions))
-            finally:
-                os.close(their_jobs)
-                os.close(their_answers)
-            forks = Forks(sandbox, server, conditions, jobs, answers)
-            forks.wait_until_collected(variant, before, limits)
-        if forks and not forks.is_usable:
-            stack.close()
-            forks = None
-        yield forks
+def start_forks(
+    sandbox: Sandbox, plan: "Plan", variant: Variant, conditions: Conditions, stack: ExitStack
+) -> Forks | None:
+    """None where there is no `fork`. The server ends with the stack."""
+    if not hasattr(os, "fork"):
+        return None
+    forks = Forks(sandbox, plan, variant, conditions)
+    stack.enter_context(forks.stack)
+    return forks

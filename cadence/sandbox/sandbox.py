@@ -7,8 +7,8 @@ all of its processes.
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Executor
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -66,7 +66,9 @@ class Sandbox:
         """`plan` is that of a run in the user's tree."""
         self.runner, self.confinement = runner, confinement_for(config)
         self._plan, self._reset_command, self._change = plan, config.reset, change
-        self.copy = WorkingCopy(snapshot, runner.new_folder() / "copy")
+        # The base has a copy of its own, so that it can be collected while the control is.
+        self._copy = WorkingCopy(snapshot, runner.new_folder() / "copy")
+        self._base_copy = WorkingCopy(snapshot, runner.new_folder() / "copy")
         self.outputs = runner.new_folder()
         """A folder outside the copy for a command's reports. It is empty when a run starts."""
         self._granted = [
@@ -76,11 +78,16 @@ class Sandbox:
         """The servers that the unchanged code has reached."""
         self._is_blind = False
         self._owes_reset = False
-        self._copying: Callable[[], None] = lambda: None
+        self._copying: list[Future[None]] = []
 
     def start_copying(self, pool: Executor) -> None:
-        """Fill the working copy while the suite runs in the user's tree."""
-        self._copying = pool.submit(self.copy.restore).result
+        """Fill the working copies while the suite runs in the user's tree."""
+        self._copying = [pool.submit(each.restore) for each in (self._copy, self._base_copy)]
+
+    def copy_for(self, variant: Variant) -> WorkingCopy:
+        for filling in self._copying:
+            filling.result()
+        return self._base_copy if variant.has_base_code else self._copy
 
     # Runs
 
@@ -106,7 +113,9 @@ class Sandbox:
     ) -> CommandRun:
         """What it wrote in the copy, or in `outputs`, stays until the next run."""
         if self.confinement is Confinement.GUARD:
-            return CommandRun(None, "", self.copy.root, denials=(Denial("start", command),))
+            return CommandRun(
+                None, "", self.copy_for(variant).root, denials=(Denial("start", command),)
+            )
         self.prepare(variant, conditions)
         return self._command(command, variant, conditions, limits)
 
@@ -124,7 +133,7 @@ class Sandbox:
         return CommandRun(
             status,
             processes.tail(launched.process.log, lines=3),
-            self.copy.root,
+            self.copy_for(variant).root,
             began_ns,
             time.monotonic() - start,
             activity.denials,
@@ -135,10 +144,9 @@ class Sandbox:
     # The steps of a run, which the fork server takes in another order
 
     def prepare(self, variant: Variant, conditions: Conditions, reset: bool = True) -> None:
-        self._copying()
         if reset and self._reset_command:
             self._reset_for(variant)
-        self.copy.prepare(variant.files, conditions)
+        self.copy_for(variant).prepare(variant.files, conditions)
 
     @contextmanager
     def launch_pytest(
@@ -148,6 +156,7 @@ class Sandbox:
         home = Home(folder / "own", conditions)
         env = self.runner.pytest_environment(self._in_copy(plan, variant, home), folder)
         command = [*self.runner.pytest_command(home.folder), *args, f"--basetemp={home.temp}/t"]
+        command.append("--tb=native")  # In any other style, each failure has its files parsed.
         with self._launch(command, env, variant, home, folder, plan["serve"]) as launched:
             yield launched
 
@@ -161,11 +170,11 @@ class Sandbox:
         folder: Path,
         fds: Sequence[int],
     ) -> Iterator[Launched]:
-        writable = [self.copy.folder, self.outputs]
+        writable = [self.copy_for(variant).folder, self.outputs]
         process = ConfinedProcess(self.confinement, folder, writable, self._granted)
         self.allow_network(process, variant)
         try:
-            with process.started(command, self.copy.root, home.environment(env), fds):
+            with process.started(command, self.copy_for(variant).root, home.environment(env), fds):
                 self._is_blind |= not process.is_supervised
                 yield Launched(process, home, folder)
             processes.check_space(folder.parent)
@@ -176,8 +185,8 @@ class Sandbox:
     def _in_copy(self, plan: "Plan", variant: Variant, home: Home) -> "Plan":
         absent = set(self._change.deleted) - variant.files.keys()
         absent |= {name for name, contents in variant.files.items() if contents is None}
-        aliases = {str(self.copy.root): self._plan["root"], **home.aliases}
-        root = str(self.copy.root)
+        root = str(self.copy_for(variant).root)
+        aliases = {root: self._plan["root"], **home.aliases}
         return {**plan, "root": root, "scratch": True, "absent": sorted(absent), "aliases": aliases}
 
     def allow_network(self, process: ConfinedProcess, variant: Variant) -> None:
@@ -205,7 +214,7 @@ class Sandbox:
 
     def widened(self, conditions: Conditions, denials: Sequence[Denial]) -> Conditions | None:
         """Conditions in which these denied writes would land on stand-ins, if there are any."""
-        wider = self.copy.widened(conditions, denials)
+        wider = self._copy.widened(conditions, denials)
         if wider == conditions and conditions.real_home:
             written = (each.target for each in denials if each.action == "change")
             at_home = {path for path in written if Path(path).is_relative_to(real_home())}
@@ -236,7 +245,7 @@ class Sandbox:
 
     def _reset_confined(self, variant: Variant) -> bool:
         conditions = Conditions(real_home=True)
-        self.copy.prepare(variant.files, conditions)
+        self.copy_for(variant).prepare(variant.files, conditions)
         run = self._command(self._reset_command, variant, conditions, Limits(RESET_SECONDS))
         return run.status == 0 and not run.denials
 

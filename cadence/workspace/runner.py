@@ -5,7 +5,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -82,10 +82,18 @@ class Runner:
         command += ["--maxfail=0", "--continue-on-collection-errors", "--color=no", "--tb=no"]
         return [*command, "-o", f"cache_dir={folder / 'cache'}"]
 
-    def pytest(self, plan: "Plan", seconds: float | None = None) -> Run:
+    def pytest(
+        self,
+        plan: "Plan",
+        seconds: float | None = None,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> Run:
+        """`meanwhile` is work of ours that can be done while pytest runs."""
         folder, start = self.new_folder(), time.monotonic()
         command, env = self.pytest_command(folder), self.pytest_environment(plan, folder)
         with processes.started(command, Path(plan["root"]), env, folder / "log") as process:
+            if meanwhile:
+                meanwhile()
             processes.wait(process, seconds, lambda: self._progress(self._doing + _so_far(folder)))
         processes.check_space(self._folder)
         record = replace(read_journal(folder), output=processes.tail(folder / "log"))

@@ -1,5 +1,7 @@
 """Neither what a run leaves behind, nor chance, decides a verdict."""
 
+import socket
+
 import pytest
 
 from tests.support.branch import FEE, FREE_FROM_50, branch, needs_landlock, row, verify
@@ -97,6 +99,21 @@ def test_forks_do_not_share_a_file_that_was_opened_on_import(repo, folder):
     """
     result = verify(branch(repo, {"shop.py": ""}, {**TOTAL, "test_shop.py": test}, "*.log"))
     assert result.status == 0, result.text
+
+
+def test_a_port_that_is_opened_on_import_is_free_for_each_run(repo):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    test = f"""
+        import socket, shop
+        SERVER = socket.create_server(("127.0.0.1", {port}))
+
+        def test_guard():
+            assert shop.total(3) == 7
+    """
+    base = {"shop.py": "def total(n):\n    return 7\n"}
+    result = verify(branch(repo, base, {**TOTAL, "test_shop.py": test}))
+    assert row(result, "test_guard")["guard"]
 
 
 def test_a_test_that_needs_another_linked_one_is_not_caught_out_by_its_absence(repo):
