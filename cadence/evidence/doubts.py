@@ -10,7 +10,7 @@ IF_A_SERVICE = (
     "If it uses a database or another service, have `reset` in .cadence/config.toml empty it."
 )
 _AFTER_DENIAL = {
-    "change": "Have it write in a temporary folder, or list that path under `writable` in "
+    "change": "Have it write in a temporary folder, or list its folder under `writable` in "
     ".cadence/config.toml.",
     "reach": "Have the test start the server that it needs, or replace the call.",
     "signal": "Have it signal only processes that it started.",

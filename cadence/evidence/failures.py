@@ -7,6 +7,7 @@ from cadence.model.record import Failure
 _IMPORT_ERRORS = frozenset({"ImportError", "AbsentAtBase"})
 _SAYS_NOTHING = frozenset({"NameError", "NotImplementedError", "MemoryError"})
 _UNKNOWN_NAME = re.compile(r"unexpected keyword|has no attribute|not have the attribute")
+_OF_ONE_RUN = re.compile(r"(?:[A-Z]:)?[/\\](?:[^\s/\\'\"]+[/\\]+)+|0x[0-9a-fA-F]+")
 _SIGNATURE = re.compile(
     r"unexpected keyword|positional argument|keyword-only|takes no |multiple values for"
     r"|required argument|abstract (class|method)"
@@ -35,6 +36,13 @@ def shows_no_behaviour(failure: Failure) -> bool:
 def missing_attribute(failure: Failure) -> str | None:
     found = re.search(r"has no attribute '(\w+)'", failure.message)
     return found and found[1]
+
+
+def gist(failure: Failure | None) -> str:
+    """What it says, without the folders and addresses that differ from one run to the next."""
+    if failure is None:
+        return ""
+    return f"{failure.kinds[0]}: " + _OF_ONE_RUN.sub("", failure.message.partition("\n")[0])
 
 
 def advice(failure: Failure | None, usual: str) -> str:

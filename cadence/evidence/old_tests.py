@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cadence.evidence import doubts
 from cadence.evidence.change import ChangedFile
 from cadence.evidence.edits import only_adds_definitions, patches_on_import
+from cadence.evidence.failures import gist
 from cadence.evidence.lab import Lab
 from cadence.evidence.plans import narrowed
 from cadence.model.proof import YES, Check
@@ -95,7 +96,7 @@ class OldTests:
 
     def excuse(self, old: Test, now: Test) -> Check:
         """Whether a test's failure on the base excuses its failure today."""
-        is_alike = str(old.failure) == str(now.failure)
+        is_alike = gist(old.failure) == gist(now.failure)
         if self.state:
             return doubts.stale(self.state)
         if old.failed_in_setup and not (is_alike and now.failed_in_setup):
@@ -106,9 +107,16 @@ class OldTests:
             return doubts.denied(old.denials[0], "on the base")
         # It fails in another way there, which may be the copy's doing and not the base's.
         copied = self._today_in_copy.tests.get(now.nodeid)
-        if copied and str(copied.failure) == str(old.failure):
+        if copied and gist(copied.failure) == gist(old.failure):
             return doubts.failed_control(str(old.failure), copied.denials, "")
         return YES
+
+    def excuses_uncollected(self, old: Uncollected, now: Uncollected) -> bool:
+        """The same, for a file that cannot be collected."""
+        if self.state or gist(old.failure) == gist(now.failure):
+            return not self.state
+        copied = (each for each in self._today_in_copy.errors if each.nodeid == now.nodeid)
+        return all(gist(each.failure) != gist(old.failure) for each in copied)
 
     @property
     def state(self) -> str:
@@ -118,7 +126,9 @@ class OldTests:
     @cached_property
     def _today_in_copy(self) -> Record:
         red = (test for test in self._now.tests.values() if test.outcome in _FAILING)
-        return self._run(sorted({file_of(test.nodeid) for test in red}), CONTROL)
+        return self._run(
+            sorted({*(file_of(test.nodeid) for test in red), *_files_in_error(self._now)}), CONTROL
+        )
 
     def _run(
         self, selectors: Sequence[str] | None, variant: Variant, args: Sequence[str] = ()
@@ -188,7 +198,7 @@ class OldTests:
         """The files whose tests may have done worse for being in the sandbox. "" stands for all."""
         if record.ended_early and not record.tests:
             return [""]
-        found = {"" if each.nodeid == "." else file_of(each.nodeid) for each in record.errors}
+        found = _files_in_error(record)
         skipped_today = {each.nodeid for each in self._now.uncollected}
         found |= {each.nodeid for each in record.uncollected if each.skipped} - skipped_today
         for nodeid, test in record.tests.items():
@@ -212,10 +222,14 @@ class OldTests:
         return not denied.isdisjoint(sandbox.reachable)
 
 
+def _files_in_error(record: Record) -> set[str]:
+    return {"" if each.nodeid == "." else file_of(each.nodeid) for each in record.errors}
+
+
 def _failures(record: Record) -> set[tuple[str, str]]:
     failed = (test for test in record.tests.values() if test.outcome == "failed")
     found: list[Test | Uncollected] = [*failed, *record.errors]
-    return {(each.nodeid, str(each.failure)) for each in found}
+    return {(each.nodeid, gist(each.failure)) for each in found}
 
 
 def _only(files: list[str], selectors: Sequence[str] | None) -> Sequence[str] | None:

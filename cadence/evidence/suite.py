@@ -135,9 +135,9 @@ class SuiteCheck:
         return not self._replaced.isdisjoint(prefixes(nodeid))
 
     def _check_collection(self, base: Record) -> None:
-        old, by_cause = {each.nodeid for each in base.errors}, defaultdict(list)
+        old, by_cause = {each.nodeid: each for each in base.errors}, defaultdict(list)
         for each in self._now.errors:
-            if each.nodeid in old:
+            if each.nodeid in old and self._old.excuses_uncollected(old[each.nodeid], each):
                 self._red.append(each.nodeid)
             else:
                 by_cause[str(each.failure)].append(each)

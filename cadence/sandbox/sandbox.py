@@ -122,8 +122,8 @@ class Sandbox:
     def _command(
         self, command: str, variant: Variant, conditions: Conditions, limits: Limits
     ) -> CommandRun:
-        for entry in self.outputs.iterdir():
-            processes.remove(entry)
+        processes.remove(self.outputs)
+        self.outputs.mkdir()
         folder, start = self.runner.new_folder(), time.monotonic()
         began_ns, home = folder.stat().st_mtime_ns, Home(folder / "own", conditions)
         env = self.runner.environment(self._in_copy(self._plan, variant, home), folder)

@@ -32,12 +32,12 @@ class WorkingCopy:
         """What the snapshot holds."""
         self._written: dict[str, Stamp] = {}
         """Each of those as it was when we last put it in place."""
-        folder.mkdir()
 
     def restore(self) -> None:
         """Undo whatever a run did. Bytecode stays while its source does, to save compiling it."""
         is_first = not self._wanted
         self._wanted = self._wanted or stamps.scan(self._snapshot.folder)
+        self.folder.mkdir(exist_ok=True)
         found = stamps.scan(self.folder, self._wanted)
         for name, stamp in reversed(found.items()):
             if stamp == self._written.get(name) or _is_bytecode(name, stamp):

@@ -182,6 +182,8 @@ def wait(
 
 
 def tail(log: Path, lines: int = 15) -> str:
+    if not log.exists():  # The process has removed it.
+        return ""
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - 8000))
         return "\n".join(file.read().decode(errors="replace").strip().splitlines()[-lines:])

@@ -123,7 +123,7 @@ def test_a_failure_that_the_report_omits_refuses(project):
 
 
 def test_a_suite_that_cannot_run_in_a_copy_is_said_to_be_unchecked(project):
-    repo = project(command=f"test -e .cadence && {COMMAND}")
+    repo = project(command=f"test -e .cadence/state.json && {COMMAND}")
     result = repo.write({"half.test.js": HEAD + HALVES}).settle()
     assert result.checks()["failed_before"] == "unknown"
     assert "Lost tests may go unseen" in result.json["warnings"][0]

@@ -201,3 +201,14 @@ def test_an_error_in_set_up_on_the_base_excuses_only_itself(repo, today, status)
     head = {"shop.py": FREE_FROM_50 + f"def open_till():\n    {today}\n", "test_new.py": new}
     result = verify(branch(repo, base, head))
     assert (result.status, len(result.json["suite"]["problems"])) == (status, status)
+
+
+@pytest.mark.parametrize(("old", "status"), [("from shop import gone", 0), ("open(OUT, 'w')", 1)])
+def test_a_file_that_only_the_sandbox_keeps_from_loading_excuses_nothing(
+    repo, tmp_path, old, status
+):
+    module = f"OUT = {str(tmp_path / 'out')!r}\n{old}\nfrom shop import VAT\n"
+    new = "from shop import fee\ndef test_fee():\n    assert fee(50) == 0\n"
+    base = {"shop.py": FEE + "VAT = 20\n", "test_old.py": module}
+    result = verify(branch(repo, base, {"shop.py": FREE_FROM_50, "test_new.py": new}))
+    assert (result.status, len(result.json["suite"]["failed_on_base"])) == (status, 1 - status)
