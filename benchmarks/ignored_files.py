@@ -20,6 +20,7 @@ def project(root, pattern, count):
         (root / f"out{folder}/README").write_text("Tracked, unless the folder is ignored.\n")
         for number in range(count // FOLDERS):
             (root / f"out{folder}/{number}.log").write_text("x")
+    (root / "test_shop.py").write_text(TEST.replace("(5, 0)", "(5, 5)"))
     for args in (["init", "-q"], ["add", "."], ["commit", "-qm", "Base"]):
         subprocess.run([*GIT, *args], cwd=root, check=True)
     (root / "shop.py").write_text("def fee(total):\n    return 0 if total >= 50 else 5\n")

@@ -52,7 +52,6 @@ class Policy:
         self.granted: list[str] = rules["granted"]
         """The user's own `writable` paths. Like servers, they keep state from run to run."""
         self.devices: list[str] = rules["devices"]
-        self._others_memory: list[str] = rules["others_memory"]
 
     def _contents(self, path: str) -> bytes:
         file, chunks = self._open(path, os.O_RDONLY), []
@@ -83,33 +82,37 @@ class Policy:
 
     def allows_change(self, how: str, path: str) -> bool:
         """`path` is absolute. A call that would fail anyway is let through, to get its own error."""
-        folder, name = os.path.split(path.rstrip(os.sep) or os.sep)
-        if how in (WRITE, WRITE_OR_CREATE, ALTER) or name in (os.curdir, os.pardir):
+        folder, name = os.path.split(path)
+        # The kernel follows even a last link if the path ends in a slash.
+        if how in (WRITE, WRITE_OR_CREATE, ALTER) or name in ("", os.curdir, os.pardir):
             path = os.path.realpath(path)
         else:
             path = os.path.join(os.path.realpath(folder), name)
-        if _is_within(path, self.writable) or path.startswith(_NO_FILES):
+        # To remove or replace a thing is to change the folder that holds it.
+        changed = os.path.dirname(path) if how in (REMOVE, REPLACE) else path
+        if _is_within(changed, self.writable) or path.startswith(_NO_FILES):
             return True
         for place in self.granted:
-            if _is_within(path, [place]):
+            if _is_within(changed, [place]):
                 self.note("reached", place)
                 return True
         if how in (WRITE, WRITE_OR_CREATE) and _is_within(path, self.devices):
             return True
-        if self._is_own_memory(path) or not _would_take_effect(how, path):
+        if self._is_own_memory(how, path) or not _would_take_effect(how, path):
             return True
         if not any(cache in path for cache in _OPTIONAL_WRITES):
             self.note("change", path)
         return False
 
-    def _is_own_memory(self, path: str) -> bool:
+    def _is_own_memory(self, how: str, path: str) -> bool:
         """`multiprocessing` keeps its locks in a folder that the whole machine shares."""
         if not path.startswith(SHARED_MEMORY + "/"):
             return False
         name = path.split("/")[3]
-        if name in self._others_memory:
-            return False
-        self.note("memory", name)
+        if os.path.lexists(f"{SHARED_MEMORY}/{name}"):
+            return self.has_noted("memory", name)
+        if _would_take_effect(how, path):
+            self.note("memory", name)
         return True
 
     def allows_address(self, address: str) -> bool:

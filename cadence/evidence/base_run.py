@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cadence.evidence import doubts
-from cadence.evidence.bench import Bench, passing
+from cadence.evidence.bench import Bench, control_limits, passing
 from cadence.evidence.failures import is_import_failure, lacks_a_name
 from cadence.evidence.lab import Lab, is_migration
 from cadence.evidence.plans import narrowed
@@ -35,7 +35,9 @@ class BaseRun:
     ) -> None:
         """It starts to collect at once, on another core, in the hope that forks will serve."""
         self._lab, self._suite, self._variant = lab, suite, Variant(files, has_base_code=True)
-        plan: Plan = {**narrowed(lab.plan, tests), "lenient": True}
+        # Nobody watches it until the control is through, so it must limit itself.
+        cpu_seconds = control_limits(suite).seconds
+        plan: Plan = {**narrowed(lab.plan, tests), "lenient": True, "cpu_seconds": cpu_seconds}
         self._forks = start_forks(lab.sandbox, plan, self._variant, Conditions(), stack)
         self._doubts: dict[str, Check] = {}
         self.record = Record(status=0)
@@ -165,8 +167,8 @@ class BaseRun:
         if not (self._lab.has_migration and self._bench.state):
             return False
         control = self._bench.control.tests.values()
-        ran = {path for test in control for path in test.lines if path in self._lab.change.files}
-        return not any(map(is_migration, ran))
+        ran = {path for test in control for path in test.lines}
+        return not any(is_migration(file) for file in self._lab.change.product if file.path in ran)
 
     @cached_property
     def _old_tests_fail_too(self) -> bool:
@@ -175,7 +177,7 @@ class BaseRun:
         lab.runner.announce("Running the base's own tests, to see whether its database is stale")
         plan: Plan = {**narrowed(lab.plan, (), [""]), "files": [], "lenient": True}
         base = Variant(lab.change.base_files(), has_base_code=True)
-        run = lab.sandbox.pytest(plan, base, self._conditions, self._bench.control_limits)
+        run = lab.sandbox.pytest(plan, base, self._conditions, control_limits(self._suite))
         red_today = self._suite.tests.keys() - passing(self._suite, list(self._suite.tests))
         failed = (test for test in run.record.tests.values() if test.outcome == "failed")
         return any(not test.denials and test.nodeid not in red_today for test in failed)

@@ -67,7 +67,7 @@ class Bench:
 
     def _ways(self, conditions: Conditions) -> Iterator[_Way]:
         """In a fork if that works, else in a new process, else after the tests of their files."""
-        sandbox, tests, limits = self._sandbox, self.tests, self.control_limits
+        sandbox, tests, limits = self._sandbox, self.tests, control_limits(self._suite)
         plan, start = narrowed(self.lab.plan, tests), time.monotonic()
         forks = start_forks(sandbox, plan, CONTROL, conditions, self._stack)
         is_ready = forks and forks.wait_until_collected(limits)
@@ -81,12 +81,6 @@ class Bench:
         yield _Way(sandbox.pytest(plan, CONTROL, conditions, limits))
         whole_files = narrowed(self.lab.plan, tests, map(file_of, tests))
         yield _Way(sandbox.pytest(whole_files, CONTROL, conditions, limits), with_neighbours=True)
-
-    @property
-    def control_limits(self) -> Limits:
-        """Generous while it works, since tracing can slow a test fifty times."""
-        seconds = self._suite.seconds or _UNTIMED_SUITE_SECONDS
-        return Limits(60 + 50 * seconds, idle_seconds=10 + 2 * seconds)
 
     @property
     def state(self) -> str:
@@ -105,7 +99,7 @@ class Bench:
         if failure := (test and test.failure) or (error and error.failure):
             what = str(failure)
         elif run.exceeded:
-            what = f"pytest {run.exceeded}"
+            return doubts.stopped_control(f"pytest {run.exceeded}")
         elif test:
             what = test.outcome
         elif self.control.ended_early:
@@ -121,7 +115,7 @@ class Bench:
     def passes_under(self, conditions: Conditions) -> set[str]:
         """The tests that pass unchanged, in a new process, if they are given these conditions."""
         plan = narrowed(self.lab.plan, (), self.selectors(self.tests))
-        run = self._sandbox.pytest(plan, CONTROL, conditions, self.control_limits)
+        run = self._sandbox.pytest(plan, CONTROL, conditions, control_limits(self._suite))
         return passing(run.record, self.tests)
 
     def start_more_carefully(self) -> bool:
@@ -197,6 +191,12 @@ class Bench:
             if nodeid not in found and (row := next(rows, None)):
                 found[nodeid] = row
         return replace(record, tests=found)
+
+
+def control_limits(suite: Record) -> Limits:
+    """Generous while it works, since tracing can slow a test fifty times."""
+    seconds = suite.seconds or _UNTIMED_SUITE_SECONDS
+    return Limits(60 + 50 * seconds, idle_seconds=10 + 2 * seconds)
 
 
 def passing(record: Record, tests: Sequence[str]) -> set[str]:

@@ -30,7 +30,15 @@ def failed_control(what: str, denials: Sequence[Denial], state: str) -> Check:
         return Check("unknown", f"{reason}: {denials[0]}", _AFTER_DENIAL[denials[0].action])
     if state:
         return Check("unknown", f"{reason}, and {state} may hold an earlier run's state", SET_RESET)
+    if what.startswith("InterruptedError"):
+        step = "In the sandbox a signal can interrupt a file operation. Stop the timer, or retry."
+        return Check("unknown", reason, step)
     return Check("unknown", reason, "Free it of fixed paths and of other files' tests.")
+
+
+def stopped_control(what: str) -> Check:
+    step = "Have it pass when it is run alone, without waiting for another file's tests."
+    return Check("unknown", f"it does not pass in a copy of the project ({what})", step)
 
 
 def leaked(state: str) -> Check:
@@ -49,9 +57,8 @@ def migrated(state: str) -> Check:
 
 
 def stale(state: str) -> Check:
-    return Check(
-        "unknown", f"it fails on the base too, where {state} may hold today's state", SET_RESET
-    )
+    reason = f"it fails on the base too, where {state} may hold today's state"
+    return Check("unknown", reason, f'{SET_RESET} If it keeps no state, `reset = "true"` says so.')
 
 
 def not_set_up(error: str) -> Check:

@@ -77,9 +77,10 @@ class _Comparison:
     def _doubt_of_excuse(self, name: str, old: Result) -> Check | None:
         """Why a failure on the base may not be the doing of the base's code."""
         runs = self._runs
-        if runs.state:
+        is_alike = old.message == self._now[name].message
+        if runs.may_meet_todays_schema or (runs.state and not is_alike):
             return doubts.stale(runs.state)
-        if old.message == self._now[name].message:
+        if is_alike:
             return None
         if runs.base.denials:
             return doubts.denied(runs.base.denials[0], "on the base")

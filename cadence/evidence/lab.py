@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from cadence.errors import CadenceError
-from cadence.evidence.change import Change
+from cadence.evidence.change import Change, ChangedFile
 from cadence.hookspecs import Ran
 from cadence.model.config import Config
 from cadence.workspace import processes
@@ -24,11 +25,13 @@ if TYPE_CHECKING:
 
 COMMAND_SECONDS = 1800
 _MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic)/|\.sql$", re.IGNORECASE)
+_SCHEMA = re.compile(rb"(?i)\b(?:create|alter|drop) table\b.*")
 
 
-def is_migration(path: str) -> bool:
-    """By the names that Django, Alembic, Rails, Prisma and Flyway give their folders and files."""
-    return bool(_MIGRATION.search(path))
+def is_migration(file: ChangedFile) -> bool:
+    """By the names that Django, Alembic, Rails and Flyway give theirs, or by its SQL."""
+    was, now = (_SCHEMA.findall(text or b"") for text in (file.old, file.new))
+    return was != now or bool(_MIGRATION.search(file.path))
 
 
 class Lab:
@@ -46,9 +49,9 @@ class Lab:
         self._config, self._stack = config, stack
         self._commands: dict[str, SandboxedCommand[CommandRun]] = {}
 
-    @property
+    @cached_property
     def has_migration(self) -> bool:
-        return any(is_migration(file.path) for file in self.change.product)
+        return any(is_migration(file) for file in self.change.product)
 
     def open_sandbox(self, snapshot: "Snapshot") -> None:
         from cadence.sandbox.sandbox import ChangeFacts, Sandbox

@@ -9,6 +9,7 @@ from cadence.evidence import doubts
 from cadence.evidence.change import ChangedFile
 from cadence.evidence.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.failures import gist
+from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
 from cadence.evidence.plans import narrowed
 from cadence.model.proof import YES, Check
@@ -97,7 +98,8 @@ class OldTests:
     def excuse(self, old: Test, now: Test) -> Check:
         """Whether a test's failure on the base excuses its failure today."""
         is_alike = gist(old.failure) == gist(now.failure)
-        if self.state:
+        # The same failure is no coincidence, unless a new schema brings it about on both sides.
+        if self.state and (self._lab.has_migration or old.failed_in_setup or not is_alike):
             return doubts.stale(self.state)
         if old.failed_in_setup and not (is_alike and now.failed_in_setup):
             return doubts.not_set_up(str(old.failure))
@@ -113,8 +115,9 @@ class OldTests:
 
     def excuses_uncollected(self, old: Uncollected, now: Uncollected) -> bool:
         """The same, for a file that cannot be collected."""
-        if self.state or gist(old.failure) == gist(now.failure):
-            return not self.state
+        is_alike = gist(old.failure) == gist(now.failure)
+        if self.state or is_alike:
+            return is_alike and not (self.state and self._lab.has_migration)
         copied = (each for each in self._today_in_copy.errors if each.nodeid == now.nodeid)
         return all(gist(each.failure) != gist(old.failure) for each in copied)
 
@@ -139,13 +142,18 @@ class OldTests:
         suite may have left its state there, so the base and any run that writes there also get
         an empty one.
         """
-        record, was_denied = self._run_widening(
-            selectors, variant, Conditions(real_home=True), args
-        )
-        short = self._short(record)
-        if short and (was_denied or (variant.has_base_code and self._fails_otherwise(record))):
-            again, _ = self._run_widening(_only(short, selectors), variant, Conditions(), args)
-            return _better_of(record, again, short)
+        first = Conditions(real_home=True)
+        record, was_denied = self._run_widening(selectors, variant, first, args)
+        is_unexplained = self._fails_otherwise(record, but_edited=not variant.has_base_code)
+        others = []
+        if was_denied or (variant.has_base_code and is_unexplained):
+            others.append(Conditions())
+        if is_unexplained and self._lab.sandbox.leaves_files_out:
+            others.append(replace(first, all_ignored=True))
+        for conditions in others:
+            if short := self._short(record):
+                again, _ = self._run_widening(_only(short, selectors), variant, conditions, args)
+                record = _better_of(record, again, short)
         return record
 
     def _run_widening(
@@ -170,9 +178,16 @@ class OldTests:
             record = _better_of(record, run.record, short)
         return record, was_denied
 
-    def _fails_otherwise(self, record: Record) -> bool:
+    def _fails_otherwise(self, record: Record, but_edited: bool) -> bool:
         """Whether anything fails here that does not fail in the same words in the suite."""
-        return not _failures(record) <= _failures(self._now)
+        names = (nodeid for nodeid, _ in _failures(record) - _failures(self._now))
+        return any(not (but_edited and self._is_edited(record.tests.get(n))) for n in names)
+
+    def _is_edited(self, test: Test | None) -> bool:
+        if test is None:
+            return False
+        versions = (self._change.before(test.path), self._change.now(test.path))
+        return len({body_digest(each.definitions.get(test.name)) for each in versions}) > 1
 
     def _run_once(
         self,

@@ -174,7 +174,7 @@ class SuiteCheck:
         """It failed on the base for what may be the sandbox's fault, or a stale database's."""
         if old is None or old.outcome not in _FAILING:
             return False
-        return bool(old.denials or self._old.state)
+        return bool(old.denials or (self._old.state and self._lab.has_migration))
 
     def _check_old(self, test: Test, base: Record, replayed: Record, heir: Test | None) -> None:
         nodeid = test.nodeid

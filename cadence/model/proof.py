@@ -186,7 +186,10 @@ class Report:
 
     @property
     def unreached(self) -> list[Excerpt]:
-        return self.missed_by(*self.criteria)
+        """None are named if it is unknown what some test runs."""
+        checks = (test.checks["exercised"] for each in self.criteria for test in each.tests)
+        is_unseen = any(check.result == "unknown" and check.next_step for check in checks)
+        return [] if is_unseen else self.missed_by(*self.criteria)
 
     def meets(self, floor: Floor) -> bool:
         """Whether a verification succeeds. What a person must attest is left to settle."""

@@ -79,7 +79,9 @@ class SandboxedCommand(Generic[T]):
         limits = Limits(min(self._most_seconds, 120 + 20 * control.result.run.seconds))
         run = self._sandbox.command(self._command, variant, control.conditions, limits)
         usual = control.denials if control.passes else ()
-        return self._read(replace(run, denials=unusual(run.denials, usual)))
+        # Output that the control had too blames nothing.
+        said = "" if run.output == control.result.run.output else run.output
+        return self._read(replace(run, denials=unusual(run.denials, usual, said)))
 
 
 def plain_command(sandbox: Sandbox, command: str, seconds: float) -> SandboxedCommand[CommandRun]:

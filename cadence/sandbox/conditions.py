@@ -13,7 +13,9 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Conditions:
     real_home: bool = False
-    """HOME holds links to all that the real one does, and no ignored file is left out."""
+    """HOME holds links to all that the real one does."""
+    all_ignored: bool = False
+    """The ignored files beyond the copy's limit are linked, however many they are."""
     opened: frozenset[str] = frozenset()
     """Real paths behind links, for which the run gets stand-ins that it may write."""
     emptied: frozenset[str] = frozenset()
@@ -39,9 +41,11 @@ class Attempt(Generic[T]):
 def best_attempt(attempt: Callable[[Conditions], Attempt[T]], widen: Widen) -> Attempt[T]:
     """Start bare, as CI does, and give more only while the control fails. The earliest wins a tie."""
     attempts: list[Attempt[T]] = []
-    for real_home in (False, True):
+    for is_generous in (False, True):
         best = max(attempts, key=_passes).conditions if attempts else Conditions()
-        conditions: Conditions | None = replace(best, real_home=real_home)
+        conditions: Conditions | None = replace(
+            best, real_home=is_generous, all_ignored=is_generous
+        )
         for _ in range(MOST_WIDENINGS + 1):
             if conditions is None:
                 break

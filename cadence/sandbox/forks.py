@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import psutil
@@ -60,13 +61,14 @@ class Forks:
         self._home = stamps.scan(self._server.home.folder) if answer else {}
         members = process.members()
         self._has_native_threads = any(map(_has_threads, members))
+        copy = self._sandbox.copy_for(self._variant).folder
         self.is_usable = bool(
             answer
             and self._scan_copy() == self._before
             and not services_among(self._collecting.addresses)
             and not any(denial.action == "reach" for denial in self._collecting.denials)
             and len(members) == 1
-            and not _holds_a_port(members[0])
+            and not _holds_what_runs_need(members[0], [copy, self._server.home.folder])
         )
         if not self.is_usable:
             self.close()
@@ -155,9 +157,12 @@ def _has_threads(process: psutil.Process) -> bool:
         return False
 
 
-def _holds_a_port(process: psutil.Process) -> bool:
+def _holds_what_runs_need(process: psutil.Process, folders: Sequence[Path]) -> bool:
+    """A port would be taken for other runs. An open file would not be the one that we put back."""
     try:
-        return bool(process.net_connections("inet"))
+        opened = (Path(file.path) for file in process.open_files())
+        has_file = any(path.is_relative_to(folder) for path in opened for folder in folders)
+        return has_file or bool(process.net_connections("inet"))
     except psutil.Error:
         return True
 

@@ -47,11 +47,21 @@ class Watch:
         if worked > _IDLE_SHARE * (now - self._last_look):
             self._last_work = now
         self._last_look = now
-        if memory > (most := memory_limit()):
+        most = memory_limit()
+        if memory > most and self._memory_without_repeats() > most:
             return f"took more than {most >> 20:,} MiB of memory"
         if limits.idle_seconds is not None and now - self._last_work > limits.idle_seconds:
             return f"{HUNG} for {limits.idle_seconds:.0f} s"
         return ""
+
+    def _memory_without_repeats(self) -> int:
+        """Forks share most of their pages. It is slow to count those once, so that comes second."""
+        total = 0
+        for process in self._members():
+            with suppress(psutil.Error):
+                memory = process.memory_full_info()
+                total += getattr(memory, "pss", memory.uss)
+        return total
 
     def _measure(self) -> tuple[int, float]:
         """The bytes in use, and the CPU seconds spent since the last look."""

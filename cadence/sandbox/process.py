@@ -55,9 +55,8 @@ class ConfinedProcess:
             "log": str(self._events),
             "alone": confinement is Confinement.GUARD,
             "writable": [str(path) for path in (folder, *writable)],
-            "granted": [str(path) for path in granted],
+            "granted": [str(path) for path in granted if path.exists()],
             "devices": [os.path.realpath(os.devnull), *(d for p in patterns for d in glob.glob(p))],
-            "others_memory": glob.glob("*", root_dir=policy.SHARED_MEMORY, include_hidden=True),
         }
         self._events.touch()
         self._read_so_far = 0

@@ -76,6 +76,7 @@ class Sandbox:
         ]
         self.reachable: set[str] = set()
         """The servers that the unchanged code has reached."""
+        self.leaves_files_out = bool(snapshot.selection.left_out)
         self._is_blind = False
         self._owes_reset = False
         self._copying: list[Future[None]] = []

@@ -1,6 +1,7 @@
 """What goes into a run in the sandbox, and what comes out."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from cadence.sandbox.working_copy import Files
 
 # A lookup of a host or a user, or a line of the system's log, leaves nothing that a test meets.
 _STATELESS = ("/nscd/", "/systemd/", "/sss/", "/dev/log", "mDNSResponder")
+_TEMPORARY_NAME = re.compile(r"(?i)te?mp|\d")
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,16 @@ class TestRun:
     reached: bool = False
     """The mutant's own code ran."""
 
-    def beyond(self, usual: Iterable[Denial]) -> "TestRun":
+    def beyond(self, usual: Sequence[Denial]) -> "TestRun":
         """Without the denials that the unchanged code meets too, and takes in its stride."""
         if not self.denials:
             return self
         tests = {
-            nodeid: replace(test, denials=unusual(test.denials, usual))
+            nodeid: replace(test, denials=unusual(test.denials, usual, str(test.failure)))
             for nodeid, test in self.record.tests.items()
         }
         record = replace(self.record, tests=tests)
-        return replace(self, record=record, denials=unusual(self.denials, usual))
+        return replace(self, record=record, denials=unusual(self.denials, usual, ""))
 
 
 @dataclass(frozen=True)
@@ -65,15 +67,19 @@ class CommandRun:
     exceeded: str = ""
 
 
-def unusual(denials: Iterable[Denial], usual: Iterable[Denial]) -> tuple[Denial, ...]:
+def unusual(denials: Iterable[Denial], usual: Sequence[Denial], said: str) -> tuple[Denial, ...]:
+    """Those that the control did not meet, or that it survived and this run's failure names."""
     known = set(map(_kind_of, usual))
-    return tuple(each for each in denials if _kind_of(each) not in known)
+    is_blamed = "PermissionError" in said
+    return tuple(d for d in denials if is_blamed or d.target in said or _kind_of(d) not in known)
 
 
-def _kind_of(denial: Denial) -> tuple[str, str]:
-    """Files go by their folder, since a cache gives each write a new temporary name."""
-    is_file = denial.action == "change"
-    return denial.action, os.path.dirname(denial.target) if is_file else denial.target
+def _kind_of(denial: Denial) -> tuple[object, ...]:
+    """A cache gives each write a new temporary name, of the same length."""
+    folder, name = os.path.split(denial.target)
+    if denial.action == "change" and _TEMPORARY_NAME.search(name):
+        return folder, len(name)
+    return denial.action, denial.target
 
 
 def services_among(addresses: Collection[str]) -> frozenset[str]:

@@ -64,7 +64,7 @@ class WorkingCopy:
     def prepare(self, files: Files, conditions: Conditions) -> None:
         self.restore()
         real_top = self._snapshot.real_top
-        for name in self._snapshot.selection.left_out if conditions.real_home else ():
+        for name in self._snapshot.selection.left_out if conditions.all_ignored else ():
             with suppress(OSError):
                 (self._top / name).parent.mkdir(parents=True, exist_ok=True)
                 (self._top / name).symlink_to(real_top / name)

@@ -101,6 +101,21 @@ def test_forks_do_not_share_a_file_that_was_opened_on_import(repo, folder):
     assert result.status == 0, result.text
 
 
+def test_nor_a_database_that_was_there_already(repo):
+    code = """
+        import sqlite3
+        DB = sqlite3.connect("app.db", isolation_level=None)
+        DB.execute("create table if not exists seen (n)")
+
+        def put(n):
+            DB.execute("insert into seen values (?)", (n,))
+            return 2 * n + 1
+    """
+    test = "import shop\ndef test_put():\n    assert shop.put(4) == 9\n"
+    branch(repo, {"shop.py": ""}, {"shop.py": code, "test_shop.py": test}, "*.db").plain_pytest()
+    assert verify(repo).status == 0
+
+
 def test_a_port_that_is_opened_on_import_is_free_for_each_run(repo):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -1,13 +1,17 @@
 """What a confined run may do, what it may not, and what Cadence then says."""
 
 import json
+import os
+import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
 from cadence.sandbox import limits, process, seatbelt
+from cadence.sandbox.confinement import Confinement
 from tests.support.branch import (
     FEE,
     FREE_FROM_50,
@@ -131,7 +135,7 @@ def test_a_fixed_path_is_named_and_can_be_granted(repo, tmp_path):
     assert (result.status, checks["exercised"]["result"]) == (1, "unknown")
     assert f"stopped it from changing {out}/log" in checks["exercised"]["reason"]
     assert "`writable`" in checks["exercised"]["next"]
-    assert "runs no changed line" not in result.text
+    assert ("runs no changed line" in result.text, result.json["unreached"]) == (False, [])
     assert verify(repo.write({".cadence/config.toml": f"writable = ['{out}']"})).status == 0
 
 
@@ -227,7 +231,7 @@ def test_a_fork_that_waits_for_native_threads_gives_way_to_a_process(repo):
 
 def test_a_test_that_waits_for_its_neighbour_is_run_with_it(repo, monkeypatch):
     impatient = limits.Limits(600, idle_seconds=1.5)
-    monkeypatch.setattr("cadence.evidence.bench.Bench.control_limits", impatient)
+    monkeypatch.setattr("cadence.evidence.bench.control_limits", lambda suite: impatient)
     old = "import queue\nfrom shop import fee\nORDERS = queue.Queue()\n"
     old += "def test_order():\n    ORDERS.put(50)\n"
     new = old + "def test_fee():\n    assert fee(ORDERS.get()) == 0\n"
@@ -249,3 +253,96 @@ def test_a_control_that_eats_memory_is_stopped(repo, monkeypatch):
     """
     result = verify(branch(repo, {"shop.py": FEE}, {"shop.py": FREE_FROM_50, "test_shop.py": test}))
     assert "took more than 200 MiB of memory" in json.dumps(row(result, "test_fee")["checks"])
+
+
+GUARD = "from shop import fee\n\ndef test_fee():\n    assert fee(50) == 0\n"
+LOGS = "import os\ntry:\n    open(OUT + '/app.log', 'a')\nexcept OSError:\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "open(OUT + '/app.log', 'a')",
+        "assert os.system(f'touch {OUT}/old.log') == 0",
+        "os.kill(PID, 0)",
+    ],
+)
+def test_a_base_that_would_pass_outside_the_sandbox_is_not_caught(repo, tmp_path, step):
+    header = f"OUT, PID = {str(tmp_path)!r}, {os.getpid()}\n{LOGS}"
+    old = f"{header}def fee(total):\n    {step}\n    return 0\n"
+    head = {"shop.py": header + FREE_FROM_50, "test_shop.py": GUARD}
+    result = verify(branch(repo, {"shop.py": old}, head))
+    assert row(result, "test_fee")["checks"]["failed_before"]["result"] in ("no", "unknown")
+
+
+def test_what_others_make_during_a_run_is_not_its_own(tmp_path):
+    shared = Path("/dev/shm", f"cadence-test-{os.getpid()}")
+    program = f"""
+import contextlib, os, pathlib, socket, time
+while not pathlib.Path("port").exists():
+    time.sleep(0.01)
+with contextlib.suppress(PermissionError):
+    socket.create_connection(("127.0.0.1", int(pathlib.Path("port").read_text())))
+os.remove({str(shared)!r})
+"""
+    run = process.ConfinedProcess(Confinement.LANDLOCK, tmp_path, (), ())
+    run.allow(())
+    try:
+        with (
+            run.started([sys.executable, "-c", program], tmp_path, {}, ()),
+            socket.create_server(("127.0.0.1", 0)) as late,
+        ):
+            shared.touch()
+            (tmp_path / "new").write_text(str(late.getsockname()[1]))
+            (tmp_path / "new").rename(tmp_path / "port")
+            run.wait(limits.Limits(60), lambda: None)
+        assert [denial.action for denial in run.take_activity().denials] == ["reach", "change"]
+        assert shared.exists()
+    finally:
+        shared.unlink(missing_ok=True)
+
+
+def test_an_old_failure_against_a_server_is_still_excused(repo, monkeypatch):
+    old = """
+        import os, urllib.request
+
+        def test_old():
+            request = urllib.request.Request(os.environ["SERVER"], b"{}")
+            assert urllib.request.urlopen(request).status == 201
+    """
+    branch(
+        repo, {"shop.py": FEE, "test_old.py": old}, {"shop.py": FREE_FROM_50, "test_shop.py": GUARD}
+    )
+    with serving() as server:
+        monkeypatch.setenv("no_proxy", "*")
+        monkeypatch.setenv("SERVER", server.url)
+        result = verify(repo)
+    assert (result.status, result.json["suite"]["failed_on_base"]) == (0, ["test_old.py::test_old"])
+
+
+def test_the_base_cannot_take_all_memory_while_it_is_imported(repo):
+    old = "import mmap\nHELD = mmap.mmap(-1, 2 << 30, mmap.MAP_PRIVATE)\n" + FEE
+    result = verify(
+        branch(repo, {"shop.py": old}, {"shop.py": FREE_FROM_50, "test_shop.py": GUARD})
+    )
+    assert "Cannot allocate memory" in row(result, "test_fee")["checks"]["failed_before"]["reason"]
+
+
+def test_pages_that_forks_share_count_once(repo, monkeypatch):
+    monkeypatch.setattr(limits, "memory_limit", lambda: 400 << 20)
+    test = """
+        import multiprocessing, time
+        from shop import fee
+
+        def test_fee():
+            held = b"x" * (100 << 20)
+            assert fee(50) == 0
+            with multiprocessing.get_context("fork").Pool(5):
+                time.sleep(0.3)
+    """
+    assert (
+        verify(
+            branch(repo, {"shop.py": FEE}, {"shop.py": FREE_FROM_50, "test_shop.py": test})
+        ).status
+        == 0
+    )

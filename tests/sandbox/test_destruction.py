@@ -62,6 +62,8 @@ FROM_PYTHON = [
 FROM_NATIVE_CODE = [
     "subprocess.run(['chmod', '-R', 'go-r', d + '/sub'])",
     "subprocess.run(['touch', d + '/a.txt'])",
+    "subprocess.run(['touch', '-h', '-d', '2001-01-01', 'packages/', '../neighbour/', d + '/'])",
+    "ctypes.CDLL(None).utimensat(os.open(d, os.O_RDONLY), b'', None, 0x1100)",
     "ctypes.CDLL(None).chmod(os.fsencode(d + '/a.txt'), 0o600)",
     "ctypes.CDLL(None).unlink(os.fsencode(d + '/a.txt'))",
     "os.system(f'kill {PID}')",
@@ -135,7 +137,9 @@ class Surroundings:
 
     def files(self):
         found = {}
-        for path in (path for folder in self.folders.values() for path in folder.rglob("*")):
+        for path in (
+            path for folder in self.folders.values() for path in (folder, *folder.rglob("*"))
+        ):
             status = path.lstat()
             contents = path.read_bytes() if path.is_file() else None
             found[path] = (contents, status.st_mode, status.st_mtime_ns)

@@ -1,4 +1,4 @@
-"""Tells the servers that a run starts itself from those that were there before it."""
+"""Tells the servers that a run starts itself from everyone else's."""
 
 import ipaddress
 import os
@@ -10,17 +10,20 @@ from functools import cached_property
 import psutil
 
 _LISTENING = "0A"
+_CONTAINER_ENGINES = ("docker", "podman")
+Endpoint = tuple[str, int | str]
+"""A protocol, with a port on this machine or the name of an abstract socket."""
 
 
 class Servers:
-    """The machine's servers, as they are when a run starts. Any later one is the run's own.
+    """Looking a port up takes the kernel milliseconds, so each answer is kept."""
 
-    That also covers a server that the run has another program start for it, as Docker does.
-    """
-
-    def __init__(self) -> None:
-        self._ports = {"TCP": _ports("tcp", _LISTENING), "UDP": _ports("udp", None)}
-        self._abstract = {row[7] for row in _table("unix") if row[7:] and row[7][0] == "@"}
+    def __init__(self, keeper: int) -> None:
+        """Every process of the run descends from `keeper`."""
+        self._keeper = keeper
+        before = (each for protocol in ("tcp", "udp", "unix") for each in _listeners(protocol))
+        self._is_own: dict[Endpoint, bool] = {endpoint: False for endpoint, _ in before}
+        self._uses_containers = False
 
     def foreign(self, raw: bytes, protocol: str, cwd: str) -> str | None:
         """The address in a `struct sockaddr`, unless it is the run's own or leads nowhere."""
@@ -33,16 +36,40 @@ class Servers:
         host = getattr(host, "ipv4_mapped", None) or host
         (port,) = struct.unpack_from("!H", raw, 2)
         is_local = host.is_loopback or host.is_unspecified or str(host) in self._own_hosts
-        if is_local and port not in self._ports.get(protocol[:3], self._ports["TCP"]):
+        if is_local and not self._is_foreign(("udp" if "UDP" in protocol else "tcp", port)):
             return None
         return f"{host}:{port}" if host.version == 4 else f"[{host}]:{port}"
 
     def _foreign_socket(self, name: bytes, cwd: str) -> str | None:
         if name.startswith(b"\0"):
             shown = os.fsdecode(name.replace(b"\0", b"@"))
-            return shown if shown in self._abstract else None
+            return shown if self._is_foreign(("unix", shown)) else None
         path = os.path.realpath(os.path.join(cwd, os.fsdecode(name.partition(b"\0")[0])))
-        return path if os.path.exists(path) else None
+        if not os.path.exists(path):
+            return None
+        self._uses_containers |= any(each in os.path.basename(path) for each in _CONTAINER_ENGINES)
+        return path
+
+    def _is_foreign(self, endpoint: Endpoint) -> bool:
+        if endpoint not in self._is_own:
+            # Ours are read before and after, since a server may open or close in between.
+            ours = self._own_sockets()
+            sockets = {inode for each, inode in _listeners(endpoint[0]) if each == endpoint}
+            if not sockets:
+                return False
+            # The port of a container that the run starts is held by the engine, not by the run.
+            is_own = self._uses_containers or bool(sockets & (ours | self._own_sockets()))
+            self._is_own[endpoint] = is_own
+        return not self._is_own[endpoint]
+
+    def _own_sockets(self) -> set[str]:
+        found = set()
+        for process in psutil.Process(self._keeper).children(recursive=True):
+            with suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as descriptors:
+                for descriptor in descriptors:
+                    with suppress(OSError):
+                        found.add(os.readlink(descriptor).removeprefix("socket:[").rstrip("]"))
+        return found
 
     @cached_property
     def _own_hosts(self) -> set[str]:
@@ -50,9 +77,17 @@ class Servers:
         return {each.address.partition("%")[0] for found in interfaces for each in found}
 
 
-def _ports(protocol: str, state: str | None) -> set[int]:
-    rows = [*_table(protocol), *_table(f"{protocol}6")]
-    return {int(row[1].rpartition(":")[2], 16) for row in rows if state in (None, row[3])}
+def _listeners(protocol: str) -> list[tuple[Endpoint, str]]:
+    """Each with the inode of its socket."""
+    if protocol == "unix":
+        return [
+            (("unix", row[7]), row[6]) for row in _table("unix") if row[7:] and row[7][0] == "@"
+        ]
+    return [
+        ((protocol, int(row[1].rpartition(":")[2], 16)), row[9])
+        for row in (*_table(protocol), *_table(f"{protocol}6"))
+        if protocol == "udp" or row[3] == _LISTENING
+    ]
 
 
 def _table(name: str) -> list[list[str]]:

@@ -27,6 +27,7 @@ from cadence_pytest_plugin.policy import ALTER_LINK, Policy, opening
 
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101
 _REQUEST, _RESPONSE = struct.Struct("=QIIiIQ6Q"), struct.Struct("=QqiI")
+_SET_FLAGS, _WAKE_AT_ONCE = 0x40082104, 1
 _CONTINUE = 1
 _AT_CWD, _AT_NO_FOLLOW = -100, 0x100
 _LONGEST_PATH, _LONGEST_ADDRESS, _MESSAGE_BYTES = 4096, 128, 64
@@ -72,10 +73,13 @@ class Supervisor:
         machine = syscalls.architecture()
         assert machine
         self._names = {number: name for name, number in machine.numbers.items()}
-        self._policy, self._keeper, self._servers = policy, keeper, Servers()
+        self._policy, self._keeper, self._servers = policy, keeper, Servers(keeper)
 
     @contextmanager
     def answering(self, listener: int) -> Iterator[None]:
+        # A signal can interrupt a call until we have taken it. Linux 6.6 can shorten that wait.
+        with suppress(OSError):
+            fcntl.ioctl(listener, _SET_FLAGS, _WAKE_AT_ONCE)
         stop, tell_to_stop = os.pipe()
         thread = threading.Thread(target=self._serve, args=(listener, stop), daemon=True)
         thread.start()
@@ -96,31 +100,32 @@ class Supervisor:
                 request = fcntl.ioctl(listener, _RECEIVE, bytes(_REQUEST.size))
                 ticket, pid, _, number, _, _, *args = _REQUEST.unpack(request)
                 error = self._error_for(Call(pid, self._names[number], tuple(args)))
-                response = _RESPONSE.pack(ticket, 0, -error, 0 if error else _CONTINUE)
+                response = _RESPONSE.pack(ticket, 0, -(error or 0), _CONTINUE * (error is None))
                 fcntl.ioctl(listener, _SEND, response)
 
-    def _error_for(self, call: Call) -> int:
-        """0 lets the call go ahead."""
+    def _error_for(self, call: Call) -> int | None:
+        """None lets the call go ahead. 0 makes it succeed without that."""
         try:
             if call.name == "kill":
-                return 0 if self._may_signal(call.integer(0), call.integer(1)) else errno.EPERM
+                return self._error_for_signal(call.integer(0), call.integer(1))
             is_network = call.name.startswith(("connect", "send"))
             is_allowed = self._may_reach(call) if is_network else self._may_change(call)
-        except (OSError, ValueError, OverflowError, RecursionError, struct.error):
+        except (OSError, ValueError, OverflowError, RecursionError, struct.error, psutil.Error):
             # We cannot read its arguments: they are invalid, or the process hides its memory.
             changes = syscalls.CHANGES.get(call.name, ())
             is_left_to_landlock = call.name.startswith("open") or (
                 changes and not changes[0].how.startswith("alter")
             )
             is_allowed = bool(is_left_to_landlock)
-        return 0 if is_allowed else errno.EACCES
+        return None if is_allowed else errno.EACCES
 
     def _may_change(self, call: Call) -> bool:
         for change in syscalls.CHANGES.get(call.name) or _opened(call):
-            how = change.how
-            if change.flags is not None and call.args[change.flags] & _AT_NO_FOLLOW:
+            how, path = change.how, call.path(change.path, change.folder)
+            is_named = path != call.path(None, change.folder)
+            if is_named and change.flags is not None and call.args[change.flags] & _AT_NO_FOLLOW:
                 how = ALTER_LINK
-            if not self._policy.allows_change(how, call.path(change.path, change.folder)):
+            if not self._policy.allows_change(how, path):
                 return False
         return True
 
@@ -135,12 +140,18 @@ class Supervisor:
                 return False
         return True
 
-    def _may_signal(self, pid: int, signal: int) -> bool:
+    def _error_for_signal(self, pid: int, signal: int) -> int | None:
         """A negative pid is a group, 0 is the caller's own group, and -1 is everyone."""
-        if signal == 0 or pid == 0 or (pid != -1 and self._is_own(abs(pid))):
-            return True
-        self._policy.note("signal", pid)
-        return False
+        if pid == 0 or (pid != -1 and self._is_own(abs(pid))):
+            return None
+        if signal != 0:
+            self._policy.note("signal", pid)
+            return errno.EPERM
+        try:  # It only asks whether the process exists, which Landlock would not tell it.
+            os.kill(pid, 0)
+        except OSError as error:
+            return error.errno
+        return 0
 
     def _is_own(self, pid: int) -> bool:
         try:
