@@ -48,6 +48,7 @@ class Policy:
         self.log: str = rules["log"]
         self.is_alone: bool = rules["alone"]
         """The kernel confines nothing here."""
+        self.pretends: bool = rules["pretend"]
         self.writable: list[str] = rules["writable"]
         self.granted: list[str] = rules["granted"]
         """The user's own `writable` paths. Like servers, they keep state from run to run."""
@@ -80,8 +81,11 @@ class Policy:
     def has_noted(self, event: str, target: object) -> bool:
         return self._encode([event, str(target)])[:-1].encode() in self._contents(self.log)
 
-    def allows_change(self, how: str, path: str) -> bool:
-        """`path` is absolute. A call that would fail anyway is let through, to get its own error."""
+    def allows_change(self, how: str, path: str, pretending: bool = False) -> bool:
+        """`path` is absolute. A call that would fail anyway is let through, to get its own error.
+
+        If the caller is `pretending` that what is refused succeeds, a refusal is not logged.
+        """
         folder, name = os.path.split(path)
         # The kernel follows even a last link if the path ends in a slash.
         if how in (WRITE, WRITE_OR_CREATE, ALTER) or name in ("", os.curdir, os.pardir):
@@ -98,9 +102,13 @@ class Policy:
                 return True
         if how in (WRITE, WRITE_OR_CREATE) and _is_within(path, self.devices):
             return True
-        if self._is_own_memory(how, path) or not _would_take_effect(how, path):
+        if self._is_own_memory(how, path):
             return True
-        if not any(cache in path for cache in _OPTIONAL_WRITES):
+        if pretending and not os.path.lexists(path):
+            return False  # Its folder may have been made only in pretence.
+        if not _would_take_effect(how, path):
+            return True
+        if not pretending and not any(cache in path for cache in _OPTIONAL_WRITES):
             self.note("change", path)
         return False
 

@@ -1,6 +1,7 @@
 """`cadence doctor`: tries each part of the set-up, and mends what is safe to mend."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from cadence.engine import repairs, sandbox_health, trials
 from cadence.errors import CadenceError
 from cadence.model.finding import Finding
 from cadence.workspace.processes import Progress, silent
-from cadence.workspace.project import find_project
+from cadence.workspace.project import find_project, likely_project
 
 Check = Callable[[], Iterable[Finding]]
 
@@ -31,7 +32,11 @@ def doctor(
     try:
         project = find_project(start)
     except CadenceError as error:
-        return Diagnosis((("project", Finding("failed", error.message, error.next_step)),))
+        failed = [("project", Finding("failed", error.message, error.next_step))]
+        with suppress(CadenceError):  # `verify changes` needs no project, and has a sandbox too.
+            trial = sandbox_health.sandbox(likely_project(start), progress)
+            failed += (("sandbox", each) for each in trial)
+        return Diagnosis(tuple(failed))
     # Each with the checks that it builds on, so that one fault is reported once.
     checks: dict[str, tuple[Check, tuple[str, ...]]] = {
         "git": (partial(trials.repository, project), ()),

@@ -13,7 +13,7 @@ from cadence.evidence.lab import Lab, is_migration
 from cadence.evidence.plans import narrowed
 from cadence.evidence.repeats import Cause, Repeats, StartedWrongly
 from cadence.model.proof import Check
-from cadence.model.record import Record, Test
+from cadence.model.record import Denial, Record, Test
 from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
 from cadence.sandbox.forks import start_forks
 from cadence.sandbox.limits import Limits
@@ -41,6 +41,8 @@ class BaseRun:
         self._forks = start_forks(lab.sandbox, plan, self._variant, Conditions(), stack)
         self._doubts: dict[str, Check] = {}
         self.record = Record(status=0)
+        self.pretended: dict[str, Denial] = {}
+        """Tests in which the base was stopped, and then let believe that it had its way."""
 
     def run(self, bench: Bench, repeats: Repeats) -> None:
         self._bench, self._conditions = bench, bench.conditions
@@ -67,6 +69,7 @@ class BaseRun:
         self.record = self._run(self._bench.tests, trace=True)
         self._repeat_crashes()
         self._give_stand_ins()
+        self._pretend()
         self._repeat_failures(repeats)
 
     # Running
@@ -129,13 +132,30 @@ class BaseRun:
             self.end_forks()
             self.record = self._run(self._bench.tests, trace=True)
 
+    def _pretend(self) -> None:
+        """The old bug may be just that it writes in the wrong place. Does the test notice that?
+
+        If it fails only for the denial, it passes now. The pretence is too thin for a catch.
+        """
+        stopped = [test for test in self._with_outcome("failed") if test.denials]
+        self.pretended |= {
+            t.nodeid: t.denials[0] for t in stopped if t.denials[0].action == "change"
+        }
+        if self.pretended and not self._conditions.pretend:
+            self._conditions = replace(self._conditions, pretend=True)
+            self.end_forks()
+            self.record = self._run(self._bench.tests, trace=True)
+
     def _repeat_failures(self, repeats: Repeats) -> None:
         failed = []
         for test in self._with_outcome("failed", "xfailed", "crashed"):
             if test.failure and is_import_failure(test.failure):
                 continue  # A name that is missing once is missing always.
+            is_asserted = test.failure and {"AssertionError", "Failed"} & {*test.failure.kinds}
             if test.denials:
-                self._doubts[test.nodeid] = doubts.denied(test.denials[0], "on the base")
+                self._doubts[test.nodeid] = doubts.denied_on_base(test.denials[0])
+            elif test.nodeid in self.pretended and not is_asserted:
+                self._doubts[test.nodeid] = doubts.denied_on_base(self.pretended[test.nodeid])
             elif test.outcome != "crashed":
                 failed.append(test.nodeid)
         ended = (test for test in self.record.tests.values() if test.outcome != "crashed")

@@ -120,6 +120,8 @@ class Before:
         old = self._base.tests.get(test.nodeid)
         if self.doubt(test) or old is None or old.outcome not in ("failed", "crashed"):
             return None
+        if test.nodeid in self._run.pretended:
+            return None
         ran_product = any(map(self._change.is_product, old.lines)) or bool(old.reads)
         if old.failure is None:
             return "crash" if ran_product else None

@@ -62,7 +62,7 @@ def _on_base(criterion: Criterion, lab: Lab) -> Check:
         step = "Use a command that fails until the work is done."
         return Check("no", "its command exits 0 without the change", step, "passed")
     if before.denials:
-        return doubts.denied(before.denials[0], "on the base")
+        return doubts.denied_on_base(before.denials[0])
     if any(runs.variant(base).is_whole for _ in range(repeats_of(before))):
         return doubts.flaky("its command failed on the base, and not when that was repeated", state)
     if not runs.control().is_whole:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from cadence.model.proof import Check
 from cadence.model.record import Denial
 
-SET_RESET = "Set `reset` in .cadence/config.toml to a command that empties it."
+SET_RESET = (
+    "Set `reset` in .cadence/config.toml to a command that empties that database or service."
+)
 IF_A_SERVICE = (
     "If it uses a database or another service, have `reset` in .cadence/config.toml empty it."
 )
@@ -21,6 +23,17 @@ _AFTER_DENIAL = {
 
 def denied(denial: Denial, where: str) -> Check:
     return Check("unknown", f"{where}, {denial}", _AFTER_DENIAL[denial.action])
+
+
+def denied_on_base(denial: Denial) -> Check:
+    """Granting what only the old code wants would let it do the very harm that the work mends."""
+    if denial.action == "start":
+        return denied(denial, "on the base")
+    step = (
+        "Have the test point the old code's default at something of its own too, such as a "
+        "temporary folder, by a variable or `monkeypatch`."
+    )
+    return Check("unknown", f"on the base, {denial}", step)
 
 
 def failed_control(what: str, denials: Sequence[Denial], state: str) -> Check:

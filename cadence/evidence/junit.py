@@ -138,7 +138,7 @@ def _doubt(name: str, runs: Runs) -> Check | None:
         what = (test.message or test.outcome) if test else "it is not in the report there"
         return doubts.failed_control(what, control.denials, runs.state)
     if then.denials:
-        return doubts.denied(then.denials[0], "on the base")
+        return doubts.denied_on_base(then.denials[0])
     if any(again.passed(name) for again in runs.on_base_product_again):
         return doubts.flaky("it failed on the base, and not when that was repeated", runs.state)
     return None if runs.control_again.passed(name) else doubts.leaked(runs.state)

@@ -127,7 +127,8 @@ class Runs:
             else:
                 run = _read(ran, self._reports(sandbox.outputs, ran.folder, ran.began_ns))
             passes = sum(map(run.passed, wanted))
-            return Reading(ran, replace(run, denials=ran.denials), passes, passes == len(wanted))
+            is_whole = passes == len(wanted) and not run.fault
+            return Reading(ran, replace(run, denials=ran.denials), passes, is_whole)
 
         self._lab.runner.announce("Running `junit.command` in a copy of the project")
         unchanged = Variant(self._rewritten, is_control=True)

@@ -20,6 +20,8 @@ class Conditions:
     """Real paths behind links, for which the run gets stand-ins that it may write."""
     emptied: frozenset[str] = frozenset()
     """Linked build folders that start empty instead, as in a fresh checkout."""
+    pretend: bool = False
+    """A change outside seems to succeed, and does nothing. Only the Linux supervisor can do it."""
 
 
 Widen = Callable[[Conditions, Sequence[Denial]], Conditions | None]

@@ -103,7 +103,7 @@ class Forks:
             limits = replace(limits, idle_seconds=2 + 2 * usual_seconds)
         sandbox, process = self._sandbox, self._server.process
         sandbox.prepare(variant, self.conditions)
-        sandbox.allow_network(process, variant)
+        sandbox.set_policy(process, variant, self.conditions)
         self._count += 1
         journal, start = self._server.folder / f"job{self._count}", time.monotonic()
         journal.mkdir()

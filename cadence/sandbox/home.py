@@ -17,7 +17,7 @@ def real_home() -> Path:
 
 class Home:
     def __init__(self, folder: Path, conditions: Conditions) -> None:
-        self.folder, self._conditions = folder, conditions
+        self.folder, self.conditions = folder, conditions
         self._home, self.temp = folder / "home", folder / "tmp"
         self._home.mkdir(parents=True)
         self.temp.mkdir()
@@ -36,7 +36,7 @@ class Home:
         ours = dict(env)
         for name in _XDG_FOLDERS:
             real = Path(ours.pop(name, "")).resolve()
-            if name in env and self._conditions.real_home:
+            if name in env and self.conditions.real_home:
                 is_at_home = real.is_relative_to(real_home())
                 ours[name] = str(self._home / real.relative_to(real_home()) if is_at_home else real)
         homes = ("HOME", "USERPROFILE") if os.name == "nt" else ("HOME",)

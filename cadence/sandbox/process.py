@@ -65,10 +65,12 @@ class ConfinedProcess:
         self.is_supervised = False
         """Whether we see what native code and other programs do, as well as Python code."""
 
-    def allow(self, addresses: Collection[str] | None) -> None:
+    def allow(self, addresses: Collection[str] | None, pretend: bool = False) -> None:
         """The servers that it may reach from now on. None allows any."""
         reachable = None if addresses is None else sorted(addresses)
-        self._policy_file.write_text(json.dumps({**self._rules, "reachable": reachable}))
+        self._policy_file.write_text(
+            json.dumps({**self._rules, "reachable": reachable, "pretend": pretend})
+        )
 
     @contextmanager
     def started(

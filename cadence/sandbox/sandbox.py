@@ -173,7 +173,7 @@ class Sandbox:
     ) -> Iterator[Launched]:
         writable = [self.copy_for(variant).folder, self.outputs]
         process = ConfinedProcess(self.confinement, folder, writable, self._granted)
-        self.allow_network(process, variant)
+        self.set_policy(process, variant, home.conditions)
         try:
             with process.started(command, self.copy_for(variant).root, home.environment(env), fds):
                 self._is_blind |= not process.is_supervised
@@ -190,8 +190,10 @@ class Sandbox:
         aliases = {root: self._plan["root"], **home.aliases}
         return {**plan, "root": root, "scratch": True, "absent": sorted(absent), "aliases": aliases}
 
-    def allow_network(self, process: ConfinedProcess, variant: Variant) -> None:
-        process.allow(None if variant.is_control else self.reachable)
+    def set_policy(
+        self, process: ConfinedProcess, variant: Variant, conditions: Conditions
+    ) -> None:
+        process.allow(None if variant.is_control else self.reachable, conditions.pretend)
 
     def activity_of(self, process: ConfinedProcess, variant: Variant) -> Activity:
         activity = process.take_activity()

@@ -66,3 +66,14 @@ def test_no_command_is_run_on_the_base_where_it_cannot_be_confined(work, tmp_pat
 def test_a_reset_that_fails_is_named(work):
     result = work("false", "true", 'reset = "echo no such database; exit 3"').settle()
     assert (result.status, "`reset` command exits 3:\nno such database" in result.err) == (1, True)
+
+
+def test_a_runner_may_keep_its_cache_among_the_installed_packages(repo):
+    """As Vitest does: its tests pass, and it then fails if it cannot write there."""
+    config = (
+        'floor = "passing"\n[junit]\ncommand = "sh junit.sh {report} && touch node_modules/.cache"'
+    )
+    base = {"tool.sh": "false", "junit.sh": JUNIT, ".cadence/config.toml": config}
+    branch(repo, base, {"node_modules/a/index.js": ""}, "node_modules/").approved(files="`tool.sh`")
+    result = repo.write({"tool.sh": "true"}).settle()
+    assert (result.status, result.json["warnings"]) == (0, [])

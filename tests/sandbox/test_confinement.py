@@ -24,6 +24,7 @@ from tests.support.branch import (
     without_seccomp,
 )
 from tests.support.loopback import serving
+from tests.support.repo import Repo
 
 pytestmark = needs_landlock
 ORDINARY = """
@@ -186,7 +187,8 @@ def test_no_process_outlives_its_run(repo, tmp_path, before):
         from shop import fee
 
         def test_fee():
-            assert not [p for p in psutil.process_iter(["cmdline"]) if {mark!r} in p.info["cmdline"]]
+            commands = [each.info["cmdline"] or () for each in psutil.process_iter(["cmdline"])]
+            assert not any({mark!r} in command for command in commands)
             command = [sys.executable, "-c", "import time; time.sleep(600)", {mark!r}]
             daemon = subprocess.Popen(command, start_new_session=True, env={{}})
             assert fee(50) == 0
@@ -273,6 +275,40 @@ def test_a_base_that_would_pass_outside_the_sandbox_is_not_caught(repo, tmp_path
     head = {"shop.py": header + FREE_FROM_50, "test_shop.py": GUARD}
     result = verify(branch(repo, {"shop.py": old}, head))
     assert row(result, "test_fee")["checks"]["failed_before"]["result"] in ("no", "unknown")
+
+
+@pytest.mark.parametrize("folder", ["there", "missing/too"])
+def test_a_base_that_writes_in_the_wrong_place_is_told_from_the_work(repo, tmp_path, folder):
+    default = Repo(tmp_path / "default").write({"there/old.txt": "precious"}).root / folder
+    code = """
+        import shutil
+        from pathlib import Path
+
+        def export(folder):
+            folder = Path({})
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / "new.txt").write_text("done")
+    """
+    test = """
+        from shop import export
+
+        def test_export(tmp_path):
+            export(tmp_path / "out")
+            assert [path.read_text() for path in tmp_path.glob("out/*")] == ["done"]
+    """
+    head = {"shop.py": code.format("folder"), "test_shop.py": test}
+    result = verify(branch(repo, {"shop.py": code.format(repr(str(default)))}, head))
+    assert row(result, "test_export")["checks"]["sensitive"]["how"] == "mutant", result.text
+    assert [path.name for path in tmp_path.glob("default/[!.]*/*")] == ["old.txt"]
+
+
+def test_doctor_tries_the_sandbox_without_a_project(repo):
+    checks = repo.base({}).cadence("doctor", "--json").json["checks"]
+    assert {each["name"]: each["status"] for each in checks} == {
+        "project": "failed",
+        "sandbox": "ok",
+    }
 
 
 def test_what_others_make_during_a_run_is_not_its_own(tmp_path):

@@ -23,12 +23,13 @@ import psutil
 from cadence.sandbox.linux import syscalls
 from cadence.sandbox.linux.addresses import Servers
 from cadence.sandbox.linux.syscalls import PathArgument
-from cadence_pytest_plugin.policy import ALTER_LINK, Policy, opening
+from cadence_pytest_plugin.policy import ALTER, ALTER_LINK, Policy, opening
 
-_RECEIVE, _SEND = 0xC0502100, 0xC0182101
+_RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _REQUEST, _RESPONSE = struct.Struct("=QIIiIQ6Q"), struct.Struct("=QqiI")
 _SET_FLAGS, _WAKE_AT_ONCE = 0x40082104, 1
 _CONTINUE = 1
+_OPENS = ("open", "openat", "openat2", "creat")
 _AT_CWD, _AT_NO_FOLLOW = -100, 0x100
 _LONGEST_PATH, _LONGEST_ADDRESS, _MESSAGE_BYTES = 4096, 128, 64
 # These mean another thing in our process than in the caller's.
@@ -99,8 +100,11 @@ class Supervisor:
             with suppress(OSError):  # The caller was killed meanwhile.
                 request = fcntl.ioctl(listener, _RECEIVE, bytes(_REQUEST.size))
                 ticket, pid, _, number, _, _, *args = _REQUEST.unpack(request)
-                error = self._error_for(Call(pid, self._names[number], tuple(args)))
-                response = _RESPONSE.pack(ticket, 0, -(error or 0), _CONTINUE * (error is None))
+                call = Call(pid, self._names[number], tuple(args))
+                error, value = self._error_for(call), 0
+                if error == 0 and call.name in _OPENS:
+                    value = _hand_over_null_device(listener, ticket)
+                response = _RESPONSE.pack(ticket, value, -(error or 0), _CONTINUE * (error is None))
                 fcntl.ioctl(listener, _SEND, response)
 
     def _error_for(self, call: Call) -> int | None:
@@ -108,24 +112,26 @@ class Supervisor:
         try:
             if call.name == "kill":
                 return self._error_for_signal(call.integer(0), call.integer(1))
-            is_network = call.name.startswith(("connect", "send"))
-            is_allowed = self._may_reach(call) if is_network else self._may_change(call)
+            if call.name.startswith(("connect", "send")):
+                return None if self._may_reach(call) else errno.EACCES
+            # What is opened for reading too would not give back what was written.
+            pretending = self._policy.pretends and not _flags_of_open(call) & os.O_RDWR
+            if self._may_change(call, pretending):
+                return None
+            return 0 if pretending else errno.EACCES
         except (OSError, ValueError, OverflowError, RecursionError, struct.error, psutil.Error):
             # We cannot read its arguments: they are invalid, or the process hides its memory.
-            changes = syscalls.CHANGES.get(call.name, ())
-            is_left_to_landlock = call.name.startswith("open") or (
-                changes and not changes[0].how.startswith("alter")
-            )
-            is_allowed = bool(is_left_to_landlock)
-        return None if is_allowed else errno.EACCES
+            changes = syscalls.CHANGES.get(call.name)
+            landlock_stops_it = changes and changes[0].how not in (ALTER, ALTER_LINK)
+            return None if landlock_stops_it or call.name in _OPENS else errno.EACCES
 
-    def _may_change(self, call: Call) -> bool:
+    def _may_change(self, call: Call, pretending: bool) -> bool:
         for change in syscalls.CHANGES.get(call.name) or _opened(call):
             how, path = change.how, call.path(change.path, change.folder)
             is_named = path != call.path(None, change.folder)
             if is_named and change.flags is not None and call.args[change.flags] & _AT_NO_FOLLOW:
                 how = ALTER_LINK
-            if not self._policy.allows_change(how, path):
+            if not self._policy.allows_change(how, path, pretending):
                 return False
         return True
 
@@ -170,15 +176,25 @@ def _members_of_group(group: int) -> Iterator[int]:
                 yield pid
 
 
+def _flags_of_open(call: Call) -> int:
+    """0 for any other call."""
+    if call.name == "openat2":  # It takes a structure that starts with the flags.
+        return int.from_bytes(call.memory(call.args[2], 8), "little")
+    position = {"open": 1, "openat": 2}.get(call.name)
+    return call.integer(position) if position else 0
+
+
 def _opened(call: Call) -> list[PathArgument]:
-    if call.name == "open":
-        flags, path, folder = call.integer(1), 0, None
-    elif call.name == "openat":
-        flags, path, folder = call.integer(2), 1, 0
-    else:  # `openat2` takes a structure that starts with the flags.
-        flags, path, folder = int.from_bytes(call.memory(call.args[2], 8), "little"), 1, 0
-    how = opening(flags)
-    return [PathArgument(how, path, folder)] if how else []
+    if how := opening(_flags_of_open(call)):
+        return [PathArgument(how, 0) if call.name == "open" else PathArgument(how, 1, 0)]
+    return []
+
+
+def _hand_over_null_device(listener: int, ticket: int) -> int:
+    """The caller's new descriptor, which swallows what it writes."""
+    with open(os.devnull, "wb") as null:
+        request = bytearray(struct.pack("=QIIII", ticket, 0, null.fileno(), 0, 0))
+        return int(fcntl.ioctl(listener, _ADD_DESCRIPTOR, request))
 
 
 def _addresses(call: Call) -> list[tuple[int, int]]:
