@@ -1,18 +1,23 @@
-"""What ten times the ignored files costs `verify changes`, in folders and as loose files."""
+"""What ten times the ignored files costs `verify changes`, in folders and as loose files.
+
+Without `testpaths`, pytest itself looks at every ignored file, so both cases are measured.
+"""
 
 import subprocess
 import tempfile
+from itertools import product
 from pathlib import Path
 
-from scale import CADENCE, GIT
+from scale import CADENCE, GIT, PYTEST
 from timing import compare, in_turns
 
 FOLDERS = 30
 TEST = "from shop import fee\n\ndef test_fee():\n    assert (fee(49), fee(50)) == (5, 0)\n"
 
 
-def project(root, pattern, count):
+def project(root, pattern, count, settings):
     root.mkdir()
+    (root / "pytest.ini").write_text(f"[pytest]\n{settings}\n")
     (root / ".gitignore").write_text(f"__pycache__/\n{pattern}\n")
     (root / "shop.py").write_text("def fee(total):\n    return 5\n")
     for folder in range(FOLDERS):
@@ -29,11 +34,11 @@ def project(root, pattern, count):
 
 
 if __name__ == "__main__":
-    for pattern in ("out*/", "*.log"):
+    for settings, pattern in product(("testpaths = test_shop.py", ""), ("out*/", "*.log")):
         with tempfile.TemporaryDirectory() as name:
-            counts = (450, 4_500, 45_000)
-            jobs = {n: project(Path(name, str(n)), pattern, n) for n in counts}
-            costs = in_turns(jobs, 5)
-        print(f"Ignored by {pattern}, in {FOLDERS} folders, against a tenth as many")
-        for count in counts[1:]:
-            compare(f"{count:,} files", costs[count], costs[count // 10])
+            jobs = {n: project(Path(name, str(n)), pattern, n, settings) for n in (4_500, 45_000)}
+            few, many = in_turns(jobs, 5).values()
+            plain = in_turns({n: (PYTEST, root) for n, (_, root) in jobs.items()}, 3).values()
+        print(f"45,000 files against 4,500, ignored by {pattern}; {settings or 'no testpaths'}")
+        compare("verify changes", many, few)
+        compare("plain pytest", *reversed(plain))

@@ -64,7 +64,7 @@ class Lab:
 
     def reset_for_user(self) -> None:
         if self.full:
-            self.sandbox.reset_for_user()
+            self.sandbox.reset.for_user()
 
     def sandboxed(self, command: str) -> "SandboxedCommand[CommandRun]":
         from cadence.sandbox.command import plain_command

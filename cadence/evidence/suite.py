@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from cadence.evidence.failures import advice, lacks_a_name
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.lab import Lab
+from cadence.evidence.old_failures import FAILING, OldFailures
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.reach import Reach
 from cadence.evidence.renames import Renames
@@ -18,7 +19,6 @@ from cadence.model.record import Record, Test, file_of, function_of
 from cadence_pytest_plugin.plan import prefixes
 
 _PASSING = ("passed", "rerun")
-_FAILING = ("failed", "crashed", "rewritten", "not-run")
 _CALLED = {"Skipped", "SkipTest", "XFailed"}
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
 _SAY_WHAT_IS_RIGHT = "Restore the old behaviour, or update the test to say what is right now."
@@ -40,6 +40,7 @@ class SuiteCheck:
     def __init__(self, lab: Lab, now: Record, old: OldTests, allowed: Allowances) -> None:
         self._lab, self._change, self._now, self._allowed = lab, lab.change, now, allowed
         self._old, self._replaced = old, frozenset(allowed.replaced)
+        self._old_failures = OldFailures(lab, now, old.runs)
         self._reach = Reach(lab.change, now)
         self._renames = Renames(lab.change)
         self._problems: list[Problem] = []
@@ -93,15 +94,15 @@ class SuiteCheck:
         for test in self._now.tests.values():
             if test.outcome not in _PASSING and not self._is_off_as_ever(test, replayed):
                 # With the rest of its file, in case it passes only after those.
-                yield file_of(test.nodeid) if test.outcome in _FAILING else function_of(test.nodeid)
+                yield file_of(test.nodeid) if test.outcome in FAILING else function_of(test.nodeid)
         for each in (*self._now.uncollected, *replayed.uncollected):
             yield "" if each.nodeid == "." else each.nodeid
         for nodeid, test in replayed.tests.items():
             heir = successors.of.get(nodeid)
-            is_off = test.outcome not in (*_PASSING, *_FAILING)
+            is_off = test.outcome not in (*_PASSING, *FAILING)
             is_intact = heir and (heir.outcome in _PASSING or (is_off and heir.nodeid == nodeid))
-            if not is_intact or (test.outcome in _FAILING and not self._is_linked(heir)):
-                yield file_of(nodeid) if test.outcome in _FAILING else nodeid
+            if not is_intact or (test.outcome in FAILING and not self._is_linked(heir)):
+                yield file_of(nodeid) if test.outcome in FAILING else nodeid
         if any(test.kind == "doctest" for test in self._now.tests.values()):
             for file in self._change.files.values():
                 if file.role != "test" and _examples(file.old) - _examples(file.new):
@@ -112,7 +113,7 @@ class SuiteCheck:
     def _is_off_as_ever(self, test: Test, replayed: Record) -> bool:
         """Its old marks, which the product's change cannot sway, switched it off as well."""
         old = replayed.tests.get(test.nodeid)
-        if test.outcome in _FAILING or (old and old.outcome != test.outcome):
+        if test.outcome in FAILING or (old and old.outcome != test.outcome):
             return False
         is_by_a_mark = not (
             test.failure and test.failure.frames and _CALLED & {*test.failure.kinds}
@@ -137,7 +138,9 @@ class SuiteCheck:
     def _check_collection(self, base: Record) -> None:
         old, by_cause = {each.nodeid: each for each in base.errors}, defaultdict(list)
         for each in self._now.errors:
-            if each.nodeid in old and self._old.excuses_uncollected(old[each.nodeid], each):
+            if each.nodeid in old and self._old_failures.excuses_uncollected(
+                old[each.nodeid], each
+            ):
                 self._red.append(each.nodeid)
             else:
                 by_cause[str(each.failure)].append(each)
@@ -149,7 +152,7 @@ class SuiteCheck:
     def _check_failures(self, base: Record, successors: Successors) -> None:
         was = {heir.nodeid: base.tests.get(nodeid) for nodeid, heir in successors.of.items()}
         for nodeid, test in self._now.tests.items():
-            if test.outcome not in _FAILING:
+            if test.outcome not in FAILING:
                 continue
             if (old := was.get(nodeid)) and old.outcome in ("failed", "crashed", test.outcome):
                 self._check_excuse(old, test)
@@ -162,7 +165,7 @@ class SuiteCheck:
                 self._problems.append(Problem(message, "Mend the code, or the test."))
 
     def _check_excuse(self, old: Test, test: Test) -> None:
-        excuse = self._old.excuse(old, test)
+        excuse = self._old_failures.excuse(old, test)
         if excuse.holds:
             self._red.append(test.nodeid)
             return
@@ -170,21 +173,15 @@ class SuiteCheck:
         message = f"{test.nodeid} fails ({what}), and may be a new failure: {excuse.reason}."
         self._problems.append(Problem(message, excuse.next_step))
 
-    def _was_not_measured(self, old: Test | None) -> bool:
-        """It failed on the base for what may be the sandbox's fault, or a stale database's."""
-        if old is None or old.outcome not in _FAILING:
-            return False
-        return bool(old.denials or (self._old.state and self._lab.has_migration))
-
     def _check_old(self, test: Test, base: Record, replayed: Record, heir: Test | None) -> None:
         nodeid = test.nodeid
         again = replayed.tests.get(nodeid)
         error = None if again else replayed.why_uncollected(nodeid)
-        would_fail = again.outcome in _FAILING if again else error is not None
+        would_fail = again.outcome in FAILING if again else error is not None
         failure = again.failure if again else error.failure if error else None
         # An old test that passes on the new code counts as passed, whatever a copy makes of it.
         passed = any(each and each.outcome in _PASSING for each in (base.tests.get(nodeid), again))
-        if not passed and self._was_not_measured(base.tests.get(nodeid)):
+        if not passed and self._old_failures.may_have_passed(base.tests.get(nodeid)):
             # It may well have passed, so it is not free to go or to change.
             passed = not heir or heir.outcome not in _PASSING or bool(self._difference(test, heir))
         if heir and heir.outcome in _PASSING:
@@ -193,7 +190,7 @@ class SuiteCheck:
             would_fail |= not again and replayed.ended_early and bool(self._difference(test, heir))
             if would_fail and not only_moved and (passed or self._is_linked(heir)):
                 self._check_edit(test, heir, str(failure or "it does not finish"))
-        elif passed and not (heir and heir.outcome in _FAILING):
+        elif passed and not (heir and heir.outcome in FAILING):
             self._check_loss(nodeid, heir, would_fail or again is None)
 
     def _check_edit(self, test: Test, heir: Test, failure: str) -> None:

@@ -11,11 +11,9 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cadence.errors import CadenceError
 from cadence.formats.journal import read_journal
 from cadence.model.config import Config
 from cadence.model.record import Denial
@@ -24,9 +22,9 @@ from cadence.sandbox.confinement import Confinement, confinement_for
 from cadence.sandbox.home import Home, real_home
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.process import Activity, ConfinedProcess
+from cadence.sandbox.reset import RESET_SECONDS, Reset
 from cadence.sandbox.snapshot import Snapshot
 from cadence.sandbox.variant import (
-    CONTROL,
     CommandRun,
     TestRun,
     Variant,
@@ -39,8 +37,6 @@ from cadence.workspace.runner import Runner
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan
-
-RESET_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -65,7 +61,10 @@ class Sandbox:
     ) -> None:
         """`plan` is that of a run in the user's tree."""
         self.runner, self.confinement = runner, confinement_for(config)
-        self._plan, self._reset_command, self._change = plan, config.reset, change
+        self._plan, self._change = plan, change
+        self.reset = Reset(
+            config.reset, runner, plan, self._run_reset if change.has_migration else None
+        )
         # The base has a copy of its own, so that it can be collected while the control is.
         self._copy = WorkingCopy(snapshot, runner.new_folder() / "copy")
         self._base_copy = WorkingCopy(snapshot, runner.new_folder() / "copy")
@@ -78,7 +77,6 @@ class Sandbox:
         """The servers that the unchanged code has reached."""
         self.leaves_files_out = bool(snapshot.selection.left_out)
         self._is_blind = False
-        self._owes_reset = False
         self._copying: list[Future[None]] = []
 
     def start_copying(self, pool: Executor) -> None:
@@ -145,8 +143,8 @@ class Sandbox:
     # The steps of a run, which the fork server takes in another order
 
     def prepare(self, variant: Variant, conditions: Conditions, reset: bool = True) -> None:
-        if reset and self._reset_command:
-            self._reset_for(variant)
+        if reset:
+            self.reset.before(variant)
         self.copy_for(variant).prepare(variant.files, conditions)
 
     @contextmanager
@@ -228,42 +226,17 @@ class Sandbox:
 
     def unreset_state(self, services: Collection[str]) -> str:
         """What may carry state from run to run with nothing to reset it, or an empty string."""
-        if self._reset_command:
+        if self.reset.command:
             return ""
         if services:
             return min(services)
         # Native drivers are hidden from the guard, so a migration is the only sign of a database.
         return "a database" if self._is_blind and self._change.has_migration else ""
 
-    def _reset_for(self, variant: Variant) -> None:
-        """`reset` may apply migrations, and the base must then get its own, not today's."""
-        self._owes_reset = True
-        wants_own = variant.has_base_code and self._change.has_migration
-        if not (wants_own and self._can_confine_reset and self._reset_confined(variant)):
-            self._reset_in_tree()
-
-    @cached_property
-    def _can_confine_reset(self) -> bool:
-        return self.confinement is not Confinement.GUARD and self._reset_confined(CONTROL)
-
-    def _reset_confined(self, variant: Variant) -> bool:
+    def _run_reset(self, command: str, variant: Variant) -> CommandRun | None:
+        """None where commands cannot be confined."""
+        if self.confinement is Confinement.GUARD:
+            return None
         conditions = Conditions(real_home=True)
-        self.copy_for(variant).prepare(variant.files, conditions)
-        run = self._command(self._reset_command, variant, conditions, Limits(RESET_SECONDS))
-        return run.status == 0 and not run.denials
-
-    def _reset_in_tree(self) -> None:
-        status, output = self.runner.command(self._reset_command, self._plan, RESET_SECONDS)
-        if status != 0:
-            self._owes_reset = False
-            how = "ran out of time" if status is None else f"exits {status}"
-            raise CadenceError(
-                f"The `reset` command {how}" + (f":\n{output}" if output else "."),
-                "Correct it in .cadence/config.toml. It must succeed when there is nothing to reset.",
-            )
-
-    def reset_for_user(self) -> None:
-        """After the last variant, and before anything else runs in the user's tree."""
-        if self._owes_reset:
-            self._owes_reset = False
-            self._reset_in_tree()
+        self.prepare(variant, conditions, reset=False)
+        return self._command(command, variant, conditions, Limits(RESET_SECONDS))

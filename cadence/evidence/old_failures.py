@@ -1,0 +1,57 @@
+"""Whether a failure on the base excuses one today. It may be the sandbox's, or a database's."""
+
+from functools import cached_property
+
+from cadence.evidence import doubts
+from cadence.evidence.failures import gist
+from cadence.evidence.lab import Lab
+from cadence.evidence.old_runs import OldRuns, files_in_error
+from cadence.model.proof import YES, Check
+from cadence.model.record import Record, Test, Uncollected, file_of
+from cadence.sandbox.variant import CONTROL
+
+FAILING = ("failed", "crashed", "rewritten", "not-run")
+
+
+class OldFailures:
+    def __init__(self, lab: Lab, now: Record, runs: OldRuns) -> None:
+        self._lab, self._now, self._runs = lab, now, runs
+
+    def excuse(self, old: Test, now: Test) -> Check:
+        """Whether a test's failure on the base excuses its failure today."""
+        is_alike = gist(old.failure) == gist(now.failure)
+        # The same failure is no coincidence, unless a new schema brings it about on both sides.
+        if self._runs.state and (self._lab.has_migration or old.failed_in_setup or not is_alike):
+            return doubts.stale(self._runs.state)
+        if old.failed_in_setup and not (is_alike and now.failed_in_setup):
+            return doubts.not_set_up(str(old.failure))
+        if is_alike:
+            return YES
+        if old.denials:
+            return doubts.denied(old.denials[0], "on the base")
+        # It fails in another way there, which may be the copy's doing and not the base's.
+        copied = self._today_in_copy.tests.get(now.nodeid)
+        if copied and gist(copied.failure) == gist(old.failure):
+            return doubts.failed_control(str(old.failure), copied.denials, "")
+        return YES
+
+    def excuses_uncollected(self, old: Uncollected, now: Uncollected) -> bool:
+        """The same, for a file that cannot be collected."""
+        is_alike = gist(old.failure) == gist(now.failure)
+        if self._runs.state or is_alike:
+            return is_alike and not (self._runs.state and self._lab.has_migration)
+        copied = (each for each in self._today_in_copy.errors if each.nodeid == now.nodeid)
+        return all(gist(each.failure) != gist(old.failure) for each in copied)
+
+    def may_have_passed(self, old: Test | None) -> bool:
+        """It failed on the base for what may be the sandbox's fault, or a stale database's."""
+        if old is None or old.outcome not in FAILING:
+            return False
+        return bool(old.denials or (self._runs.state and self._lab.has_migration))
+
+    @cached_property
+    def _today_in_copy(self) -> Record:
+        red = (test for test in self._now.tests.values() if test.outcome in FAILING)
+        return self._runs.run(
+            sorted({*(file_of(test.nodeid) for test in red), *files_in_error(self._now)}), CONTROL
+        )
