@@ -17,6 +17,8 @@ _INSIDE = {
         "" if all(each and each[0] != "/" for each in globs) else "Start from the project's folder."
     )
 }
+# An empty path would stand for the whole project.
+_NAMED = {"check": lambda paths: "" if all(map(str.strip, paths)) else "Name a folder in each."}
 _ADDRESS = {
     "check": lambda url: (
         "" if not url or url.startswith(("http://", "https://")) else "Start it with http(s)://."
@@ -90,7 +92,7 @@ class Config:
     """The model that `dispatch plan` names for each class of task."""
     sandbox: Literal["on", "off"] = "on"
     """`off` lets the base and mutants run unconfined. It is for disposable machines."""
-    writable: tuple[str, ...] = ()
+    writable: tuple[str, ...] = field(default=(), metadata=_NAMED)
     """Paths outside the sandbox that its runs may write all the same."""
     reset: str = ""
     """A command that empties a service, such as a database, before each run and after the last."""

@@ -62,9 +62,14 @@ class Forks:
         members = process.members()
         self._has_native_threads = any(map(_has_threads, members))
         copy = self._sandbox.copy_for(self._variant).folder
+        # Plugins and settings often make an empty folder, which each job can be given anew.
+        found = self._scan_copy()
+        self._new_folders = [n for n in found if n not in self._before and found[n].is_folder]
+        for name in self._new_folders:
+            del found[name]
         self.is_usable = bool(
             answer
-            and self._scan_copy() == self._before
+            and found == self._before
             and not services_among(self._collecting.addresses)
             and not any(denial.action == "reach" for denial in self._collecting.denials)
             and len(members) == 1
@@ -103,6 +108,8 @@ class Forks:
             limits = replace(limits, idle_seconds=2 + 2 * usual_seconds)
         sandbox, process = self._sandbox, self._server.process
         sandbox.prepare(variant, self.conditions)
+        for name in self._new_folders:
+            (sandbox.copy_for(variant).folder / name).mkdir(exist_ok=True)
         sandbox.set_policy(process, variant, self.conditions)
         self._count += 1
         journal, start = self._server.folder / f"job{self._count}", time.monotonic()

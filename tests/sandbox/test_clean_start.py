@@ -116,6 +116,22 @@ def test_nor_a_database_that_was_there_already(repo):
     assert verify(repo).status == 0
 
 
+def test_forks_serve_where_collection_only_makes_a_folder(repo):
+    """A new process counts as four mutants, so their number tells which was used."""
+    code = "def total(n):\n    return " + " + ".join(f"{k} * n" for k in range(2, 10)) + "\n"
+    test = """
+        import os, shop
+        os.makedirs("out/logs", exist_ok=True)
+
+        def test_total():
+            assert os.listdir("out/logs") == []
+            open("out/logs/run", "w").close()
+            assert shop.total(1) == 44
+    """
+    result = verify(branch(repo, {"shop.py": ""}, {"shop.py": code, "test_shop.py": test}, "out/"))
+    assert (result.status, row(result, "test_total")["mutants"]) == (0, 8)
+
+
 def test_a_port_that_is_opened_on_import_is_free_for_each_run(repo):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -382,3 +382,8 @@ def test_pages_that_forks_share_count_once(repo, monkeypatch):
         ).status
         == 0
     )
+
+
+def test_an_empty_path_does_not_make_the_project_writable(repo):
+    result = verify(branch(repo, {".cadence/config.toml": 'writable = [""]'}, {"shop.py": FEE}))
+    assert (result.status, "`writable` cannot be" in result.err) == (1, True)
