@@ -151,10 +151,9 @@ class BaseRun:
         for test in self._with_outcome("failed", "xfailed", "crashed"):
             if test.failure and is_import_failure(test.failure):
                 continue  # A name that is missing once is missing always.
-            is_asserted = test.failure and {"AssertionError", "Failed"} & {*test.failure.kinds}
             if test.denials:
                 self._doubts[test.nodeid] = doubts.denied_on_base(test.denials[0])
-            elif test.nodeid in self.pretended and not is_asserted:
+            elif test.nodeid in self.pretended and not self._is_own_finding(test):
                 self._doubts[test.nodeid] = doubts.denied_on_base(self.pretended[test.nodeid])
             elif test.outcome != "crashed":
                 failed.append(test.nodeid)
@@ -169,6 +168,13 @@ class BaseRun:
             elif cause is Cause.NEIGHBOUR:
                 tests[nodeid] = replace(tests[nodeid], outcome="passed", failure=None)
         self.record = replace(self.record, tests=tests)
+
+    def _is_own_finding(self, test: Test) -> bool:
+        """It failed in its own code, and not for want of what the base only seemed to write."""
+        failure = test.failure
+        if failure is None or self.pretended[test.nodeid].target in failure.message:
+            return False
+        return not any(self._lab.change.is_product(frame.path) for frame in failure.frames)
 
     def doubt(self, nodeid: str) -> Check | None:
         """Why the test's result on the base may not be the doing of the base's code."""

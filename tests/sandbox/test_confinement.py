@@ -303,6 +303,22 @@ def test_a_base_that_writes_in_the_wrong_place_is_told_from_the_work(repo, tmp_p
     assert [path.name for path in tmp_path.glob("default/[!.]*/*")] == ["old.txt"]
 
 
+@pytest.mark.parametrize(("read", "answer"), [("tmp_path / 'a'", "yes"), ("written", "unknown")])
+def test_a_missing_file_tells_of_the_base_unless_the_sandbox_kept_it(repo, tmp_path, read, answer):
+    code = "from pathlib import Path\ndef save(to):\n    to = Path({})\n"
+    code += "    to.write_text('x')\n    return to\n"
+    test = f"""
+        from shop import save
+
+        def test_save(tmp_path):
+            written = save(tmp_path / 'a')
+            assert ({read}).read_text() == "x"
+    """
+    head = {"shop.py": code.format("to"), "test_shop.py": test}
+    result = verify(branch(repo, {"shop.py": code.format(repr(str(tmp_path / "fixed")))}, head))
+    assert row(result, "test_save")["checks"]["failed_before"]["result"] == answer
+
+
 def test_doctor_tries_the_sandbox_without_a_project(repo):
     checks = repo.base({}).cadence("doctor", "--json").json["checks"]
     assert {each["name"]: each["status"] for each in checks} == {
