@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from cadence.base.redact import redacted
 from cadence.errors import CadenceError
 from cadence.memory import ledger, tree
 from cadence.memory.api import place_of
 from cadence.memory.commands import located
 from cadence.memory.notes import new_capture, new_run, note
 from cadence.memory.place import ENGINE
-from cadence.memory.redact import redacted
 from cadence.memory.repository import Repository
 from cadence.memory.store import Store
 from cadence.model.loop import Summary, TaskStatus

@@ -7,9 +7,9 @@ import os
 import time
 
 from cadence.ambient.events import EDIT_TOOLS, clipped, listed
+from cadence.base.redact import redacted_json
 from cadence.memory.notes import new_capture, note
 from cadence.memory.place import HOOK, OBSERVED, TRANSCRIPT, Place
-from cadence.memory.redact import redacted_json
 from cadence.memory.repository import Repository, digest, text_of
 from cadence.memory.store import private_folder, write_private
 

@@ -45,7 +45,7 @@ def respond(
             ledger.keep(Store(place), capture)
         return "", ""
     except Exception as error:
-        from cadence.memory.redact import redacted
+        from cadence.base.redact import redacted
 
         cause = str(error) if isinstance(error, CadenceError | OSError) else repr(error)
         notice = redacted(f"Project memory is not available. {cause}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from cadence.memory.redact import redacted
+from cadence.base.redact import redacted
 from cadence.memory.repository import Repository
 from cadence.memory.store import VERSION
 

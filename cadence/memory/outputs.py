@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import re
 
+from cadence.base.redact import plain, redacted
 from cadence.memory.commands import Call, located, test_id
-from cadence.memory.redact import plain, redacted
 from cadence.memory.repository import Repository
 
 TYPE_CHECKING = False

@@ -7,11 +7,11 @@ from contextlib import closing
 
 import pytest
 
+from cadence.base.redact import redacted
 from cadence.errors import CadenceError
 from cadence.memory.commands import calls_in
 from cadence.memory.outputs import runs_of
 from cadence.memory.place import CONFIG, Place
-from cadence.memory.redact import redacted
 from cadence.memory.repository import Repository, project_of
 from tests.formats.test_properties import ROUNDS, answered, mistyped, reshaped
 from tests.memory.agent import TEST_ADD

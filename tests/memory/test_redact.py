@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from cadence.memory.redact import MOST_CHARACTERS, redacted, redacted_json
+from cadence.base.redact import MOST_CHARACTERS, redacted, redacted_json
 from tests.memory.agent import TEST_ADD
 
 SECRET = "".join(random.Random(7).choices(string.ascii_letters + string.digits, k=36))
