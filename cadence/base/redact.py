@@ -49,6 +49,10 @@ class Redactor:
             self._spared[text] = _masked(text, spans)
         return self._spared[text]
 
+    def known_values(self, text: str) -> str:
+        """For ids, which keep all that is not the value of a secret variable."""
+        return _masked(text, _spans_of_all(self._unmistakable, text))
+
 
 def redacted(text: str) -> str:
     return Redactor().thoroughly(text)

@@ -34,9 +34,8 @@ def known_secrets() -> list[str]:
         if _is_secret_variable(name) and not (value.startswith("/") and os.path.exists(value)):
             # An assertion prints a value's repr, in which a backslash or a line break is escaped.
             values += [value.strip(), repr(value.strip())[1:-1]]
-        elif "://" in value and "@" in value:
-            user_info = value.partition("://")[2].rpartition("@")[0]
-            values.append(user_info.partition(":")[2])
+        elif "@" in value and (url := re.match(r"[\w+.-]+://[^\s/:@]*:([^\s/]+)@", value)):
+            values.append(url[1])
     return [value for value in dict.fromkeys(values) if len(value) >= _SHORTEST_VALUE]
 
 

@@ -1,5 +1,7 @@
 """`cadence milestone`."""
 
+import shlex
+
 import click
 
 from cadence.cli.common import answer, here, json_option
@@ -38,6 +40,6 @@ def list_(as_json: bool) -> int:
 def accept(name: str, as_json: bool) -> int:
     """Accept a proposal, so that it stays as it is."""
     found = engine.accept(here(), name)
-    first = next(iter(found.recommendation_ids), "ID")
+    first = shlex.quote(next(iter(found.recommendation_ids), "ID"))
     lines = [*milestone_lines([found]), f"Next: cadence draft new --from-rec {first}"]
     return answer(as_json, milestones_data([found]), lines)

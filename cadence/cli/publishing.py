@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from cadence.errors import CadenceError
+from cadence.formats.redaction import redacted_copy
 from cadence.model.proof import Problem
 from cadence.views.cases import Case, refusal
 from cadence.workspace.project import folders_up, likely_project
@@ -42,7 +43,7 @@ class Publisher:
             self.publish([refusal("cadence", "verify", [problem])], "Nothing could be judged.")
 
     def publish(self, found: Iterable[Case], verdict: str) -> None:
-        cases = list(found)
+        cases, verdict = redacted_copy((list(found), verdict))
         if self._junit:
             from cadence.views.junit import junit_xml
 

@@ -13,6 +13,7 @@ from cadence.evidence.change import Change
 from cadence.formats import handoff as page
 from cadence.formats import stored
 from cadence.formats.report import report_data
+from cadence.formats.summary_page import code
 from cadence.model.handoff import Facts
 from cadence.planning import handoffs
 from cadence.planning.handoffs import Found, listed_paths
@@ -142,7 +143,7 @@ def _recorded(project: Project, loop: Status) -> Verdicts:
 def _state(facts: Facts, loop: Status) -> Iterator[str]:
     title = f" ({loop.draft.title})" if loop.draft else ""
     yield f"Loop: {facts.position} {facts.draft}{title}".strip()
-    yield f"Next command: `{loop.command}`. {loop.reason}"
+    yield f"Next command: {code(loop.command)}. {loop.reason}"
     if facts.head:
         apart = "" if facts.ahead is None else f", {facts.ahead} ahead and {facts.behind} behind"
         yield f"Git: {facts.branch or 'a detached HEAD'} at {facts.head[:12]}{apart}"

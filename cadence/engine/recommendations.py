@@ -1,6 +1,7 @@
 """A recommendation's way from an idea to a settled phase."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -117,7 +118,7 @@ def convert(project: Project, name: str, phase: str) -> Recommendation:
     folders = project.folders()
     if phase not in folders:
         step = f"Did you mean {nearest(phase, folders)}? If not, start" if folders else "Start"
-        step += f" one with `cadence draft new --from-rec {name}`."
+        step += f" one with `cadence draft new --from-rec {shlex.quote(name)}`."
         raise UsageError(f"There is no phase `{phase}`.", step)
     with ledger.changing(project) as book:
         _check_convertible(item := book.live(name), phase)
@@ -147,7 +148,8 @@ def _check_convertible(item: Recommendation, phase: str) -> None:
     where = f" (phase {item.converted_to_phase_id})" if item.converted_to_phase_id else ""
     raise CadenceError(
         f"{item.id} is {item.status}{where}, so it cannot be converted.",
-        f"To take it up anew: `cadence recommendation promote {item.id} --status accepted`.",
+        "To take it up anew: "
+        f"`cadence recommendation promote {shlex.quote(item.id)} --status accepted`.",
     )
 
 

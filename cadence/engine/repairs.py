@@ -1,5 +1,6 @@
 """Doctor's checks of our own files. A damaged one is set aside, never overwritten."""
 
+import shlex
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -31,7 +32,8 @@ def ignored(project: Project) -> Iterator[Finding]:
         yield Finding("warning", message, _FIX, partial(_ignore, project))
     if tracked:
         message = f"{tracked[0]} belongs to one checkout, and is in git."
-        yield Finding("warning", message, f"Run `git rm -r --cached {tracked[0]}`, and commit.")
+        step = f"Run `git rm -r --cached {shlex.quote(tracked[0])}`, and commit."
+        yield Finding("warning", message, step)
     if not (unignored or tracked):
         yield Finding("ok", "git ignores what belongs to this checkout.")
 

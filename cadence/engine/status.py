@@ -1,5 +1,6 @@
 """Where the loop stands, and what comes next."""
 
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -197,4 +198,4 @@ def _building(waiting: Mapping[str, Task], tasks: Mapping[str, TaskProgress]) ->
 def _work_on(task: Task, progress: TaskProgress) -> Move:
     reason = f"{task.id} is {progress.status}: {progress.notes or task.title}".rstrip(": .")
     first = "Ask the person who wanted the work" if progress.status in STUCK else "Build it first"
-    return Move("record-task", f"cadence done {task.id}", f"{reason}. {first}.")
+    return Move("record-task", f"cadence done {shlex.quote(task.id)}", f"{reason}. {first}.")

@@ -2,6 +2,7 @@
 
 import re
 
+from cadence.base.redact import redacted_sparingly
 from cadence.model.record import Failure
 
 _IMPORT_ERRORS = frozenset({"ImportError", "AbsentAtBase"})
@@ -42,7 +43,16 @@ def gist(failure: Failure | None) -> str:
     """What it says, without the folders and addresses that differ from one run to the next."""
     if failure is None:
         return ""
-    return f"{failure.kinds[0]}: " + _OF_ONE_RUN.sub("", failure.message.partition("\n")[0])
+    # A shard stores its failures redacted, and they must still equal those of a run made here.
+    message = redacted_sparingly(failure.message)
+    return f"{failure.kinds[0]}: " + _OF_ONE_RUN.sub("", message.partition("\n")[0])
+
+
+def without_values(failure: Failure) -> str:
+    """Its exception and its place. The message holds what the code computed, which may be secret."""
+    if not failure.frames:
+        return failure.kinds[0]
+    return f"{failure.kinds[0]} at {failure.frames[-1].path}:{failure.frames[-1].line}"
 
 
 def advice(failure: Failure | None, usual: str) -> str:

@@ -5,10 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from cadence.base.text import visible
 from cadence.errors import FormatError
 from cadence.formats import stored
 from cadence.formats.front_matter import split_front_matter
 from cadence.formats.markdown import Line, scan, split_lines, text_of
+from cadence.formats.redaction import redacted_copy
 from cadence.model.handoff import Facts, Handoff
 
 VERSION = 1
@@ -16,6 +18,12 @@ PREFILLED = "pre-filled"
 _MARK = "FILL IN"
 _HEADING = re.compile(r" {0,3}##\s+(.+)")
 _MAX_DIGESTS_CHARACTERS = 50_000
+_MARKUP = re.compile(
+    # Markdown takes these as they are: an escaped sign, a code span, and backticks that open none.
+    r"(?P<inert>\\[\\`]|(?P<ticks>`++).*?(?<!`)(?P=ticks)(?!`)|`+)"
+    r"|<|&(?=#?\w+;)|(?<=\])\("
+)
+_ENTITIES = {"<": "&lt;", "&": "&amp;", "(": "&#40;"}
 
 _BODY = f"""\
 # Handoff of {{date}}
@@ -75,6 +83,7 @@ def file_name(at: str, label: str) -> str:
 def dump_handoff(
     at: str, label: str, facts: Facts, state: Sequence[str], work: Sequence[str]
 ) -> str:
+    label, state, work = redacted_copy((label, list(state), list(work)))
     fits = len(json.dumps(facts.uncommitted)) <= _MAX_DIGESTS_CHARACTERS
     front = {
         "cadence_handoff": VERSION,
@@ -102,18 +111,25 @@ def dump_handoff(
 def _value(value: object) -> str:
     if value is None or (isinstance(value, str) and re.fullmatch(r"(\w([\w./:+-]*\w)?)?", value)):
         return value or ""
-    # JSON is YAML too. YAML takes these few characters only as escapes.
+    # JSON is YAML too. YAML takes these few characters only as escapes, and a viewer that
+    # knows no front matter would take `<` for HTML.
     text = json.dumps(value, ensure_ascii=False)
     return re.sub(
-        "[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]",
+        "[<\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]",
         lambda found: f"\\u{ord(found[0]):04x}",
         text,
     )
 
 
 def _bullets(items: Sequence[str]) -> str:
-    """Notes and commit subjects stay text: they cannot start a section or open a comment."""
-    return "\n".join("- " + " ".join(item.split()).replace("<!--", "<\\!--") for item in items)
+    """Notes and commit subjects stay text: they start no section, comment, element or link."""
+    lines = (visible(" ".join(item.split())) for item in items)
+    return "\n".join(f"- {_MARKUP.sub(_as_text, line)}" for line in lines)
+
+
+def _as_text(found: re.Match[str]) -> str:
+    # A comment stays shut even in a code span, for readers that know no spans.
+    return found["inert"].replace("<!--", "<\\!--") if found["inert"] else _ENTITIES[found[0]]
 
 
 def parse_handoff(text: str, path: str) -> Handoff:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cadence.formats.redaction import redacted_data
 from cadence.formats.report import SCHEMA, criterion_data, problem_data
 from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
 
@@ -11,13 +12,14 @@ _INDETERMINATE = ("recorded", "not-checked")
 
 def phases_data(verified: PhasesVerified) -> dict[str, Any]:
     passed = verified.tests_passed
-    return {
+    data = {
         "schema": SCHEMA,
         "ok": verified.ok,
         "mode": verified.mode,
         "results": [_result(each) for each in verified.results],
         "testRun": None if passed is None else {"ran": True, "passed": passed},
     }
+    return redacted_data(data)
 
 
 def _result(result: PhaseResult) -> dict[str, Any]:

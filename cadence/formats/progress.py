@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from cadence.formats import stored
+from cadence.formats.redaction import redacted_data
 from cadence.model.loop import TaskProgress, TaskStatus
 
 VERSION = 1
@@ -28,4 +29,4 @@ def dump_progress(draft: str, tasks: Mapping[str, TaskProgress]) -> str:
         | dict(task.extra)
         for name, task in tasks.items()
     }
-    return stored.dumps({"schemaVersion": VERSION, "draftId": draft, "tasks": rows})
+    return stored.dumps({"schemaVersion": VERSION, "draftId": draft, "tasks": redacted_data(rows)})

@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from cadence.base.redact import Redactor
 from cadence.errors import CadenceError
+from cadence.formats.redaction import redacted_data
 from cadence.model.proof import Check, CriterionProof, Excerpt, Problem, Report, Suite, TestProof
+from cadence.model.record import function_of
 
 SCHEMA = 1
 
 
 def report_data(report: Report, ok: bool) -> dict[str, Any]:
-    return {
+    data = {
         "schema": SCHEMA,
         "ok": ok,
         "draft": report.draft,
@@ -26,13 +29,14 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
         "suite": _suite(report.suite) if report.suite else None,
         "files": dict(report.files),
     }
+    return redacted_data(data)
 
 
 def failure_data(error: CadenceError) -> dict[str, Any]:
     """What stands in a report's place when none could be made."""
     empty = report_data(Report(None, "", ()), ok=False)
     problem = problem_data(Problem(error.message, error.next_step))
-    return empty | {"base": None, "errors": [problem]}
+    return redacted_data(empty | {"base": None, "errors": [problem]})
 
 
 def problem_data(problem: Problem) -> dict[str, str]:
@@ -40,6 +44,7 @@ def problem_data(problem: Problem) -> dict[str, str]:
 
 
 def criterion_data(proof: CriterionProof) -> dict[str, Any]:
+    redactor = Redactor()
     return {
         "id": proof.criterion.id,
         "title": proof.criterion.title,
@@ -47,7 +52,7 @@ def criterion_data(proof: CriterionProof) -> dict[str, Any]:
         "verdict": proof.verdict,
         "evidence": proof.evidence,
         "guard": proof.is_guard,
-        "tests": [_test(each) for each in proof.tests],
+        "tests": [_test(test, redactor) for test in proof.tests],
         "checks": _checks(proof.checks),
         "mutants": proof.mutants,
         "survivors": [asdict(each) | {"diff": each.diff} for each in proof.survivors],
@@ -56,9 +61,18 @@ def criterion_data(proof: CriterionProof) -> dict[str, Any]:
     }
 
 
-def _test(test: TestProof) -> dict[str, Any]:
+def _stored_id(nodeid: str, redactor: Redactor) -> str:
+    """A row's id spells its parameters, which may come from the environment.
+
+    `verify phase` finds a row whose id differs by its link to the criterion.
+    """
+    function = function_of(nodeid)
+    return function + redactor.known_values(nodeid.removeprefix(function))
+
+
+def _test(test: TestProof, redactor: Redactor) -> dict[str, Any]:
     return {
-        "nodeid": test.nodeid,
+        "nodeid": _stored_id(test.nodeid, redactor),
         "outcome": test.outcome,
         "digest": test.digest,
         "strength": test.strength,
@@ -104,11 +118,12 @@ def _checks(checks: Mapping[str, Check]) -> dict[str, Any]:
 
 
 def _suite(suite: Suite) -> dict[str, Any]:
+    redactor = Redactor()
     return {
         "ran": suite.ran,
         "problems": [problem_data(each) for each in suite.problems],
-        "failed_on_base": list(suite.failed_on_base),
-        "retired": list(suite.retired),
+        "failed_on_base": [_stored_id(nodeid, redactor) for nodeid in suite.failed_on_base],
+        "retired": [_stored_id(nodeid, redactor) for nodeid in suite.retired],
         "moved": dict(suite.moved),
         "changed_expectations": dict(suite.changed_expectations),
     }

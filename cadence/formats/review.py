@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any, get_args
 
 from cadence.formats import stored
+from cadence.formats.redaction import redacted_data
 from cadence.model.review import Finding, ReviewGate, ReviewLog, Round, Severity
 
 VERSION = 1
@@ -33,5 +34,5 @@ def _round(findings: Any, unread: Any, **rest: Any) -> Round:
 
 
 def dump_reviews(log: ReviewLog) -> str:
-    rounds = [asdict(each) for each in log.rounds]
+    rounds = [redacted_data(asdict(answer)) for answer in log.rounds]
     return stored.dumps({"schemaVersion": VERSION, **log.extra, "rounds": rounds})

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from cadence.base.text import visible
+from cadence.formats.redaction import redacted_copy
 from cadence.model.loop import Summary
 from cadence.model.proof import CHECKS, CriterionProof, Suite
 
@@ -11,7 +13,7 @@ MOST_LISTED = 50
 
 def escaped(text: str) -> str:
     """Users' words, on one line, with no meaning in Markdown or HTML."""
-    plain = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;")
+    plain = visible(" ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
     return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|^[#>+-]", r"\\\g<0>", plain)
 
 
@@ -21,11 +23,11 @@ def _fence(text: str, least: int) -> str:
 
 def code(text: str) -> str:
     fence, padding = _fence(text, 1), " " * ("`" in text)
-    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+    return f"{fence}{padding}{visible(' '.join(text.splitlines()))}{padding}{fence}"
 
 
 def fenced(text: str, language: str) -> str:
-    return f"{_fence(text, 3)}{language}\n{text}\n{_fence(text, 3)}"
+    return f"{_fence(text, 3)}{language}\n{visible(text)}\n{_fence(text, 3)}"
 
 
 def _section(title: str, items: Iterable[str]) -> Iterator[str]:
@@ -40,7 +42,7 @@ def _confirmed(terminal: bool) -> str:
 
 
 def summary_page(summary: Summary) -> str:
-    return "\n\n".join(_blocks(summary)) + "\n"
+    return "\n\n".join(_blocks(redacted_copy(summary))) + "\n"
 
 
 def _blocks(summary: Summary) -> Iterator[str]:
@@ -55,8 +57,8 @@ def _blocks(summary: Summary) -> Iterator[str]:
         yield from _suite(report.suite)
     lines = (f"{code(f'{e.path}:{e.line}')} {code(e.text.strip())}" for e in report.unreached)
     yield from _section("Changed lines that no criterion's test runs", lines)
-    tasks = summary.tasks.items()
-    yield from _section("Tasks", (f"{n} {t.status} {escaped(t.notes)}".strip() for n, t in tasks))
+    tasks = (f"{name} {task.status} {task.notes}" for name, task in summary.tasks.items())
+    yield from _section("Tasks", map(escaped, tasks))
     gates = (
         f"{escaped(gate.gate)}: {gate.status}"
         + (f" ({escaped(gate.note)})" if gate.note else "")

@@ -3,6 +3,8 @@
 import json
 import re
 
+from cadence.base.text import visible
+
 _CRITERIA = {
     None: """\
 ### AC-1: _(name)_
@@ -78,7 +80,7 @@ def document_head(front: dict[str, str], draft_id: str, title: str) -> str:
 
 def title_line(draft_id: str, title: str) -> str:
     """The first heading, escaped so that the title reads back as it was given."""
-    text = re.sub(r"\\(?=[\\<#])|<(?=!--)|#$", r"\\\g<0>", " ".join(title.split()))
+    text = re.sub(r"\\(?=[\\<#])|<(?=!--)|#$", r"\\\g<0>", visible(" ".join(title.split())))
     return f"# {draft_id} \u2014 {text}" if text else f"# {draft_id}"
 
 

@@ -1,6 +1,7 @@
 """The gates on tasks. Marking one done proves nothing, but one that is open stops the settle."""
 
 import re
+import shlex
 
 from cadence.ambient.activity import activity
 from cadence.hookspecs import Gate, Settling, hookimpl
@@ -21,7 +22,7 @@ def tasks_are_finished(settling: Settling) -> list[Problem]:
     return [
         Problem(
             f"{name} is {task.status}" + (f": {task.notes}" if task.notes else "."),
-            f"Finish it, then run `cadence done {name}`.",
+            f"Finish it, then run `cadence done {shlex.quote(name)}`.",
         )
         for name, task in settling.tasks.items()
         if task.status not in FINISHED

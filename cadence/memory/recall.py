@@ -24,7 +24,10 @@ def refuse_a_committed_store(store: Store) -> None:
     name = repository.relative(store.place.folder)
     if not name.startswith("..") and repository.git("ls-files", "--", name):
         message = f"{name} is tracked by git, so anyone may have written it."
-        raise StoreError(message, f"Delete it, or if it is yours: git rm -r --cached {name}")
+        import shlex  # Late, since hooks load this module.
+
+        untrack = f"git rm -r --cached {shlex.quote(name)}"
+        raise StoreError(message, f"Delete it, or if it is yours: {untrack}")
 
 
 class Recall:

@@ -1,5 +1,6 @@
 """Recommendations and milestones, as lines and as JSON."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ def step_for(item: Recommendation) -> str:
     """The command that takes it one step further."""
     if item.archived_at or item.status not in (*OPEN, "settle-pending"):
         return "cadence next" if item.status == "converted" else "cadence recommend"
-    promote = f"cadence recommendation promote {item.id}"
+    promote = f"cadence recommendation promote {shlex.quote(item.id)}"
     if item.status == "settle-pending":
         return f"{promote} --status shipped --ref REF"
     if item.status == "candidate" or not item.readiness.startswith("ready-for-"):
@@ -25,7 +26,7 @@ def step_for(item: Recommendation) -> str:
         return f"{promote}{' --status accepted' * (item.status == 'candidate')}{readiness}"
     if item.readiness == "ready-for-milestone":
         return "cadence milestone propose"
-    return f"cadence draft new --from-rec {item.id}"
+    return f"cadence draft new --from-rec {shlex.quote(item.id)}"
 
 
 def advisory(advice: Advice) -> dict[str, str]:
@@ -150,7 +151,7 @@ def milestone_lines(milestones: Sequence[Milestone]) -> Iterator[str]:
             risks = [risk for found in each.pre_mortem.values() for risk in found or ()]
             yield from indented([", ".join(each.recommendation_ids), *map(str, risks)])
     if proposed := [each.id for each in milestones if each.status == "proposed"]:
-        yield f"Next: cadence milestone accept {proposed[0]}"
+        yield f"Next: cadence milestone accept {shlex.quote(proposed[0])}"
 
 
 def milestones_data(milestones: Sequence[Milestone]) -> dict[str, Any]:

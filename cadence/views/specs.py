@@ -1,5 +1,6 @@
 """A SPEC's check and approval, as lines and as JSON."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,4 +34,4 @@ def spec_approval_lines(approved: CheckedSpec) -> Iterator[str]:
     yield from (f"Still open: {question}" for question in approved.spec.open_questions)
     number = approved.path.name.split("-")[1]
     yield f"Approved {shown(approved.path)}."
-    yield f"Next: cadence draft new {approved.path.parent.name} {number}"
+    yield f"Next: cadence draft new {shlex.join([approved.path.parent.name, number])}"

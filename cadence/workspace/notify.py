@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import CadenceError
+from cadence.formats.redaction import redacted_copy
 from cadence.model.anomaly import Anomaly
 from cadence.model.config import Transport
 from cadence.workspace.files import locked
@@ -24,6 +25,7 @@ def notify(anomalies: Sequence[Anomaly], transport: Transport, local: Path) -> b
     """Whether they arrived. If not, they go to stderr with the reason."""
     if not anomalies or transport == "none":
         return True
+    anomalies = redacted_copy(list(anomalies))
     stamp = {"schemaVersion": VERSION, "at": datetime.now(UTC).isoformat(timespec="seconds")}
     problem = ""
     if transport == "file":

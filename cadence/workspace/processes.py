@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from cadence.base.redact import redacted_sparingly
 from cadence.errors import CadenceError
 
 Progress = Callable[[str], None]
@@ -186,4 +187,6 @@ def tail(log: Path, lines: int = 15) -> str:
         return ""
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - 8000))
-        return "\n".join(file.read().decode(errors="replace").strip().splitlines()[-lines:])
+        # Before it is cut, since a line alone may not show that it is part of a secret.
+        output = redacted_sparingly(file.read().decode(errors="replace"))
+        return "\n".join(output.strip().splitlines()[-lines:])
