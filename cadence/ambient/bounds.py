@@ -43,7 +43,7 @@ def before_edit(snapshot: Snapshot, path: str) -> Answer:
         )
     if why := straying(snapshot, path):
         text = f"Cadence: {path} {why}. Keep to the approved files; if it must change, {_AMEND}."
-        return Answer(DENY, text) if snapshot["blocks_strays"] else Answer(context=text)
+        return Answer(DENY, text) if is_barred(snapshot, path) else Answer(context=text)
     return Answer()
 
 
@@ -77,6 +77,11 @@ def straying(snapshot: Snapshot, path: str) -> str:
     if kind_of(snapshot, path) in ("test", "litter") or matches_any(path, snapshot["ignored"]):
         return ""
     return f"is outside the files approved for {snapshot['draft']}"
+
+
+def is_barred(snapshot: Snapshot, stray: str) -> bool:
+    """Whether a write that leaves the plan is refused. If not, it only gets a warning."""
+    return snapshot["blocks_strays"] or matches_any(stray, snapshot["forbidden"])
 
 
 def holds_tests(snapshot: Snapshot, path: str) -> bool:

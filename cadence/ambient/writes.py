@@ -53,7 +53,7 @@ def _findings(turn: Turn, paths: list[str]) -> list[str]:
         if len(findings) >= _MOST_FINDINGS:
             return [*findings, "Cadence: more files were written; see `git status`."]
         # A warning is given once for a file; what would have been denied, at each write.
-        state = turn.checkout.stamp(path) if snapshot["blocks_strays"] else ""
+        state = turn.checkout.stamp(path) if bounds.is_barred(snapshot, path) else ""
         said = [turn.session.once(bounds.after_write(snapshot, path), state)]
         if bounds.holds_tests(snapshot, path):
             from cadence.ambient import weakening

@@ -1,7 +1,5 @@
 """`boundary-scan`: git says what changed, so it does not matter which tool changed it."""
 
-from collections.abc import Iterator
-
 from cadence.formats import agent_notes, pytest_config
 from cadence.formats.boundaries import blocks_strays, forbidden_paths
 from cadence.formats.globs import matches_any
@@ -14,6 +12,7 @@ INSTALLED = [
     ".github/workflows/cadence*.yml",
 ]
 """What our own commands write outside `.cadence/`."""
+_STEP = "Undo it, or add its exact path to a task's `files:` and have the DRAFT approved again."
 
 
 @hookimpl
@@ -31,22 +30,22 @@ def stays_in_bounds(work: Work) -> Outcome | None:
     ruled_out = forbidden_paths(work.draft.boundaries)
     if not (allowed or ruled_out):
         return Outcome(ran=False, note="no task lists its files")
-    strays = list(_strays(work, allowed, ruled_out))
-    if not (dispatched or blocks_strays(work.config, work.draft)):
-        return Outcome(warnings=strays)
-    step = "Undo it, or add it to a task's `files:` and have the DRAFT approved again."
-    return Outcome([Problem(each, step) for each in strays])
-
-
-def _strays(work: Work, allowed: list[str], ruled_out: list[str]) -> Iterator[str]:
+    refuses_strays = dispatched or blocks_strays(work.config, work.draft)
+    problems, warnings = [], []
     for file in work.changed():
         if file.path in allowed or is_ours(file):
             continue
         if matches_any(file.path, ruled_out):
-            yield f"{file.path} changed, and the DRAFT's boundaries rule that out."
+            message = f"{file.path} changed, and the DRAFT's boundaries rule that out."
+            problems.append(Problem(message, _STEP))
         # Every criterion needs tests, whether or not a task lists them.
         elif allowed and file.role != "test" and not matches_any(file.path, allowed):
-            yield f"{file.path} changed, and no approved task lists it."
+            message = f"{file.path} changed, and no approved task lists it."
+            if refuses_strays:
+                problems.append(Problem(message, _STEP))
+            else:
+                warnings.append(message)
+    return Outcome(problems, warnings=warnings)
 
 
 def is_ours(file: ChangedFile) -> bool:

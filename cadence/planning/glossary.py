@@ -108,8 +108,9 @@ _GATES = {
     "per-task-verify": "A reviewer accepts each task that is marked done.",
     "draft-read": "The contract is as it was approved. Undo the change, or approve it again.",
     "structural-verifier": "Every task is DONE or DONE_WITH_CONCERNS.",
-    "boundary-scan": "Only the tasks' files and tests changed. A stray warns, or refuses where "
-    "`boundaries` is `block` or a task was dispatched.",
+    "boundary-scan": "Only the tasks' files and tests changed. A file that the Boundaries say "
+    "not to edit refuses. Another stray warns, unless `boundaries` is `block` or a task was "
+    "dispatched.",
     "denied-edits": "No shell command changed a file that a hook rule denies editing.",
     "task-verify-required": "Every finished task has a `verify:` line.",
     "skill-audit": "Hooks saw each required skill used.",

@@ -137,7 +137,7 @@ def test_the_agent_is_not_told_to_undo_what_the_user_wrote(repo, claude, monkeyp
 @pytest.mark.parametrize(
     "ban",
     [
-        {"front": BLOCK, "boundaries": "- DO NOT edit `src/other.py`."},
+        {"boundaries": "- DO NOT edit `src/other.py`."},
         {"config": '[[hooks]]\npath = "other.py"\ntool = "Edit"\ndecision = "deny_tool"\n'},
     ],
     ids=["boundary", "rule"],
