@@ -14,7 +14,8 @@ _MOST_BYTES = 110
 _WAITING = ("BLOCKED", "NEEDS_CONTEXT")
 _WAY_OUT = (
     "Link tests with @pytest.mark.ac and run `cadence verify coverage` (or `pytest --cadence`). "
-    "If the work cannot be done, say so with `cadence block TASK --notes WHY`."
+    "If the work cannot be done, say so with `cadence block TASK --notes WHY`; if it needs "
+    "the user's answer, with `cadence needs-context TASK --notes QUESTION`."
 )
 
 
@@ -51,10 +52,18 @@ def amendment(snapshot: Snapshot) -> str:
 
 
 def is_waiting(snapshot: Snapshot, event: Event) -> bool:
-    """Whether the agent stops because it is blocked or has a question."""
-    if any(status in _WAITING for status in snapshot["tasks"].values()):
+    """Whether the agent stops because it is blocked, or has a question about unfinished work."""
+    statuses = snapshot["tasks"].values()
+    if any(status in _WAITING for status in statuses):
         return True
-    for paragraph in reversed(event.text.strip().split("\n\n")):
+    # With every task done the agent claims to have finished, whatever it asks on leaving.
+    if statuses and all(status.startswith("DONE") for status in statuses):
+        return False
+    return _ends_with_question(event.text)
+
+
+def _ends_with_question(message: str) -> bool:
+    for paragraph in reversed(message.strip().split("\n\n")):
         if any(word.rstrip("*_)\"'").endswith(("?", "\uff1f")) for word in paragraph.split()):
             return True
         # A question may be followed by a list of choices.

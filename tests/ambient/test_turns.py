@@ -80,8 +80,21 @@ def test_a_blocked_or_questioning_agent_may_stop(repo, claude):
     assert claude.stop("**Shall I round it?** Tell me.") == {}
     repo.cadence("block", "T2")
     assert claude.stop() == {}
-    repo.cadence("done", "T2")
+    repo.cadence("build", "task", "T2", "--status", "IN_PROGRESS")
     assert claude.stop("It matches `a?b` now.").decision == "block"
+
+
+def test_once_the_tasks_are_done_a_question_silences_nothing(repo, agent):
+    building(repo).cadence("build", "task", "T1", "--status", "DONE_WITH_CONCERNS")
+    replies = []
+    for number in range(4):
+        repo.write({"src/calc.py": f"x = {number}\n"})
+        replies.append(agent.stop("It works. What next?\n\n1. Commit\n2. Push"))
+    assert [reply.decision for reply in replies] == ["block", "block", "block", None]
+    assert "cadence needs-context" in replies[0].heard
+    agent.prompt()
+    repo.cadence("needs-context", "T1", "--notes", "Round up?")
+    assert agent.stop("Shall I round up?") == {}
 
 
 def test_what_only_settle_can_judge_is_not_demanded_at_stop(repo, claude):
