@@ -50,7 +50,11 @@ def build() -> None:
     "--status", type=click.Choice(get_args(TaskStatus), case_sensitive=False), default="DONE"
 )
 @notes_option
-@click.option("--execution", type=click.Choice(["inline", "dispatch"]), hidden=True)
+@click.option(
+    "--execution",
+    type=click.Choice(["inline", "dispatch"]),
+    help="`dispatch` says that a subagent does it. Strays are then refused.",
+)
 @click.option("--isolation", type=click.Choice(["worktree", "none"]), hidden=True)
 @click.option(
     "--model-class",

@@ -86,4 +86,8 @@ def _updated(
     old: TaskProgress, status: TaskStatus, notes: str, facts: Mapping[str, str] | None
 ) -> TaskProgress:
     notes = notes or (old.notes if old.status == status else "")
-    return TaskProgress(status, notes, now(), {**old.extra, **(facts or {})})
+    extra = {**old.extra, **(facts or {})}
+    # A later `--execution inline` must not lift the check on what the subagent changed.
+    if old.extra.get("execution") == "dispatch":
+        extra["execution"] = "dispatch"
+    return TaskProgress(status, notes, now(), extra)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 MARKER = "<!-- managed-by: cadence -->"
 END_OF_ARGUMENTS = "(end of arguments)"
 """A host cuts a command short at three backticks. This line shows that it did not."""
+HAND_OVER = "cadence build task TASK --status IN_PROGRESS --execution dispatch"
+"""Marks a task as dispatched, after which strays are refused."""
 _REFUSAL = "If it refused, tell the user why and follow its next step. Never work around a refusal."
 
 
@@ -109,9 +111,10 @@ COMMANDS = {
     "dispatch": Command(
         "dispatch plan --json",
         "Plan the remaining tasks in waves for subagents",
-        "Work through the waves in order. Give each packet whole to a subagent, or do it yourself "
-        "where the plan says inline. Check each result with its command before `cadence done`, and "
-        "pass subagents' questions on to the user.",
+        "Work through the waves in order. Where the plan says inline, do the task yourself. "
+        f"Otherwise run `{HAND_OVER}`, and give the task's packet whole to a subagent. "
+        "Check each result with its command before `cadence done`, and pass subagents' questions "
+        "on to the user.",
     ),
 }
 

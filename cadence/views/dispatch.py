@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cadence.engine.dispatch import Assignment, DispatchPlan
+from cadence.formats.commands import HAND_OVER
 from cadence.views.envelope import HEAD
 from cadence.views.text import indented, table
 
@@ -16,6 +17,8 @@ def plan_lines(plan: DispatchPlan) -> Iterator[str]:
             for e in wave
         ]
         yield from indented(table(rows))
+    if any(assignment.dispatch for wave in plan.waves for assignment in wave):
+        yield f"Before a subagent starts on a task, run `{HAND_OVER}`."
     yield plan.message or "Next: `cadence dispatch plan --json` has a packet for each task."
 
 

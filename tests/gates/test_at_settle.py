@@ -1,11 +1,13 @@
 """Boundaries, tasks, anomalies, the dry run, and the flags that stand for waivers."""
 
 import json
+import re
 
 import pytest
 
 from cadence.engine.bypasses import BYPASSES, EVERY_GATE
 from cadence.engine.plugins import gates as known_gates
+from cadence.formats.commands import prompt
 from cadence.model.proof import Check
 from tests.support.repo import DRAFT, draft_text
 from tests.support.work import CODE, HOLLOW, HONEST, SUMMARY, configured, gates, records, statuses
@@ -45,8 +47,21 @@ def test_listing_a_file_counts_only_once_it_is_approved(repo, proven):
 
 def test_a_boundary_in_words_beats_a_listed_folder(repo, proven):
     text = draft_text() + "\n## Boundaries\n- DO NOT edit `src/calc.py`\n"
-    configured(repo, boundaries="block").write({DRAFT: text}).cadence("draft", "approve")
+    configured(repo).write({DRAFT: text}).cadence("draft", "approve")
     assert "boundary-scan" in repo.write(CODE).settle().refused
+
+
+def test_a_boundary_refuses_until_the_file_is_approved_by_name(repo, proven):
+    text = draft_text() + "\n## Boundaries\n- Never touch `db/`.\n"
+    configured(repo).write({DRAFT: text}).cadence("draft", "approve")
+    repo.write({"db/002.sql": "", "db/__pycache__/a.pyc": "", "dbx.txt": ""})
+    scan = gates(repo.settle())["boundary-scan"]
+    assert [problem["message"].split()[0] for problem in scan["problems"]] == ["db/002.sql"]
+    assert [warning.split()[0] for warning in scan["warnings"]] == ["dbx.txt"]
+    repo.edit(DRAFT, "`src/`", "`src/`, `db/002.sql`")
+    repo.cadence("draft", "approve")
+    repo.cadence("done", "T1")
+    assert repo.settle().refused == []
 
 
 def test_a_dispatched_task_is_held_to_its_files(repo, proven):
@@ -55,6 +70,14 @@ def test_a_dispatched_task_is_held_to_its_files(repo, proven):
     assert "stray.py" in repo.cadence(*task).err
     assert repo.cadence(*task, "--allow-boundary-breach").status == 0
     assert repo.settle().refused == ["boundary-scan"]
+
+
+def test_the_dispatch_command_says_how_to_mark_a_task_and_the_mark_stays(repo):
+    configured(repo).approved().write({"stray.py": ""})
+    typed = re.search("`cadence (build task [^`]*)`", prompt("dispatch"))[1]
+    assert repo.cadence(*typed.replace("TASK", "T1").split()).status == 0
+    assert "stray.py changed" in repo.cadence("done", "T1").err
+    assert "stray.py changed" in repo.cadence("build", "task", "T1", "--execution", "inline").err
 
 
 def test_a_dry_run_reports_every_refusal_and_writes_nothing(repo):
