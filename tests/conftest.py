@@ -25,7 +25,9 @@ def _isolated_environment(tmp_path_factory):
     """Child processes get no personal git settings, and only the pytest plugins they ask for."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("GIT_", "PYTEST_ADDOPTS", "PYTEST_XDIST_", "GITHUB_", "COV")):
+            if name.startswith(
+                ("GIT_", "PYTEST_ADDOPTS", "PYTEST_XDIST_", "GITHUB_", "COV", "CLAUDE_PROJECT_DIR")
+            ):
                 patch.delenv(name)
         quiet = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "cadence_pytest_plugin"}

@@ -30,10 +30,8 @@ def lint(checkout: Checkout, checks: Checks, path: str) -> str:
     findings = []
     for pattern, command in checks["lint_commands"].items():
         if matches(path, pattern):
-            import shlex
-
             # Quoted, and with `./` in front: a file's name is never read as code or as an option.
-            line = f"{command} {shlex.quote(f'./{path}')}"
+            line = f"{command} {_quoted(f'./{path}')}"
             if command.strip() and (failure := _failure(checkout, line, _LINT_SECONDS)):
                 findings.append(f"Cadence: `{command}` on {path} {clipped(failure, _OUTPUT)}")
     return "\n".join(findings)
@@ -70,6 +68,13 @@ def memory_budget(checkout: Checkout, checks: Checks, brief: dict[str, str]) -> 
         f"Cadence: every session starts with {total:,} bytes ({parts}), over the budget of "
         f"{checks['memory_bytes']:,}. Shorten the largest, or move its detail to the docs."
     )
+
+
+def _quoted(path: str) -> str:
+    import shlex
+
+    # cmd.exe knows only double quotes, which no file's name holds there.
+    return f'"{path}"' if os.name == "nt" else shlex.quote(path)
 
 
 def _failure(checkout: Checkout, command: str, seconds: int) -> str:

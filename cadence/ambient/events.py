@@ -38,10 +38,18 @@ class Event:
         self.skills: tuple[str, ...] = ()
         self.arguments: dict[str, object] = {}
         """What the tool is called with."""
+        self.permission_mode = ""
+        """The host's, which says whether it shows the user a question."""
         self.continued = continued
         """A Stop hook or a background task, not the user, has set the agent going again."""
         self.unreadable = unreadable
         """Why nothing but the event's name is known."""
+
+    def copy(self) -> Event:
+        # The `copy` module would add to each hook's imports.
+        twin = Event(self.name, self.cwd)
+        vars(twin).update(vars(self))
+        return twin
 
     @property
     def is_edit(self) -> bool:

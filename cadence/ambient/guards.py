@@ -42,12 +42,10 @@ def _before_edit(turn: Turn, path: str) -> Answer:
 
 
 def _before_command(turn: Turn) -> list[Answer]:
-    from cadence.ambient import excuses
+    from cadence.ambient import excuses, operands
 
-    answers, folder, contract = [], "", turn.snapshot["contract_path"]
-    for command in turn.commands():
-        if command.starts("cd") and len(command.words) == 2:
-            folder = os.path.join(folder, os.path.expanduser(command.words[1]))
+    answers, contract = [], turn.snapshot["contract_path"]
+    for folder, command in operands.in_folders(turn.commands()):
         answers.append(excuses.before_command(turn.snapshot, command))
         names = (os.path.join(folder, name) for name in excuses.written_by(command))
         for path in map(turn.resolved, filter(is_path, names)):

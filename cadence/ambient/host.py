@@ -27,6 +27,8 @@ class Host:
         """The file of hook entries, from the project's root."""
         self.shim = ""
         """The program that the entries run."""
+        self.project_variable = ""
+        """The environment variable in which the host gives a hook the project's folder, if any."""
         self.capabilities: Mapping[str, bool] = {}
         self.matchers: Mapping[str, tuple[str, ...]] = {}
         """An event gets an entry for each matcher here, or else one that matches everything."""

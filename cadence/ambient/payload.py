@@ -92,6 +92,7 @@ def _event(data: Any, named: str) -> Event:
     # Claude Code reports the end of a background task as if the user had typed that.
     event.continued |= name == "UserPromptSubmit" and event.text.startswith("<task-notification>")
     event.skills, event.arguments = _skills(event, given), given
+    event.permission_mode = _text(data, "permission_mode")
     return event
 
 

@@ -5,7 +5,17 @@ from __future__ import annotations
 import os
 import time
 
-from cadence.ambient.events import DENY, HALT, STOPS, Answer, clipped, combined
+from cadence.ambient.events import (
+    ASK,
+    DENY,
+    HALT,
+    SHELL_TOOLS,
+    STOPS,
+    Answer,
+    Event,
+    clipped,
+    combined,
+)
 from cadence.ambient.host import Host, adapted
 from cadence.ambient.turn import Turn
 
@@ -20,11 +30,16 @@ def respond(turn: Turn, host: Host) -> Answer:
     """The answer to an event. A fault in one of our gates is logged, and the others still hold."""
     event = turn.event
     answers = _declared(turn)
+    if event.unreadable:
+        answers.append(unchecked(event, event.unreadable))
     for gate in () if event.unreadable else _GATES.get(event.name, ()):
         try:
             answers += gate(turn)
-        except Exception:
+        except Exception as error:
             turn.checkout.log_fault(event.name)
+            if gate in (_guards, _push):
+                cause = f"{clipped(str(error), 200)} (see {turn.checkout.log_path})"
+                answers.append(unchecked(event, cause))
     answer = adapted(host, event.name, combined([*answers, turn.recalled]))
     if event.name in STOPS:
         from cadence.ambient import stopping
@@ -37,12 +52,28 @@ def respond(turn: Turn, host: Host) -> Answer:
     return answer
 
 
+def unchecked(event: Event, cause: str) -> Answer:
+    """The answer to an event that we could not judge.
+
+    A call that might write the contract or waive a gate is left to the user. All else goes on,
+    so that a fault never keeps an agent from reading or stopping.
+    """
+    may_write = event.is_edit or event.tool in (*SHELL_TOOLS, "") or "__cadence_" in event.tool
+    if event.name != "PreToolUse" or not may_write:
+        return Answer()
+    return Answer(
+        ASK,
+        f"Cadence could not check this call: {cause}. It might change the contract or the "
+        "evidence, so it is the user's decision. If it is very large, split it up.",
+    )
+
+
 def _declared(turn: Turn) -> list[Answer]:
     if not any(rule["event"] == turn.event.name for rule in turn.snapshot["rules"]):
         return []
     from cadence.ambient import rules
 
-    return [answer for _, answer in rules.answers(turn.snapshot["rules"], turn.event)]
+    return [answer for _, answer in rules.answers(turn)]
 
 
 def _guards(turn: Turn) -> list[Answer]:

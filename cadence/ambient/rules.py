@@ -21,31 +21,41 @@ from cadence.formats.globs import matches_any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cadence.ambient.turn import Turn
     from cadence.model.hooks import Rule
 
+    NamedFiles = Callable[[], list[str]]
+
+_RESTRICTIONS = (DENY, ASK, HALT)
 _RETRY = "Do it in a way that the rule allows, or ask the user to change the rule."
 
 
-def answers(rules: list[Rule], event: Event) -> list[tuple[Rule, Answer]]:
-    """Each rule that applies, with what it says. The event's paths are relative to the root."""
-    said = [(rule, _answer(rule, event)) for rule in rules if rule["event"] == event.name]
-    return [(rule, answer) for rule, answer in said if answer]
+def answers(turn: Turn) -> list[tuple[Rule, Answer]]:
+    """Each rule that applies, with what it says."""
+    return _answers(turn.snapshot["rules"], turn.event, turn.named_files)
 
 
 def against_editing(rules: list[Rule], path: str) -> list[Rule]:
     """The rules that name the file and deny editing it."""
     edit = Event("PreToolUse", "", tool="Edit", paths=(path,))
-    said = answers([rule for rule in rules if rule["path"]], edit)
+    said = _answers([rule for rule in rules if rule["path"]], edit, list)
     return [rule for rule, answer in said if answer.decision in (DENY, HALT)]
 
 
-def _answer(rule: Rule, event: Event) -> Answer:
+def _answers(rules: list[Rule], event: Event, named: NamedFiles) -> list[tuple[Rule, Answer]]:
+    said = [(rule, _answer(rule, event, named)) for rule in rules if rule["event"] == event.name]
+    return [(rule, answer) for rule, answer in said if answer]
+
+
+def _answer(rule: Rule, event: Event, named: NamedFiles) -> Answer:
     name, decision, message = rule["name"], rule["decision"], rule["message"]
     try:
-        if not _applies(rule, event):
+        if not _applies(rule, event, named):
             return Answer()
     except Exception as error:
-        if decision not in (DENY, ASK, HALT):
+        if decision not in _RESTRICTIONS:
             return Answer()
         return Answer(DENY, f"Cadence cannot evaluate {name}, so it denies this: {error}. {_RETRY}")
     if decision == CONTEXT:
@@ -61,22 +71,31 @@ def _answer(rule: Rule, event: Event) -> Answer:
     )
 
 
-def _applies(rule: Rule, event: Event) -> bool:
+def _applies(rule: Rule, event: Event, named: NamedFiles) -> bool:
     if rule["mend"] and _mends(rule["mend"], event):
         return False
-    if rule["tool"] and event.tool and not _names(rule, event.tool):
+    reads_by_shell = event.tool in SHELL_TOOLS and _restricts_reading(rule)
+    if rule["tool"] and event.tool and not (reads_by_shell or _names(rule, event.tool)):
         return False
     if event.unreadable:
         raise ValueError(event.unreadable)
     # A grant must cover all that the call does; a restriction needs one part of it.
     enough = all if rule["decision"] == ALLOW else any
-    if rule["path"] and not (event.paths and enough(_covers(rule, path) for path in event.paths)):
+    paths = named() if reads_by_shell else event.paths
+    if rule["path"] and not (paths and enough(_covers(rule, path) for path in paths)):
         return False
     if rule["prompt"]:
         return any(fnmatchcase(event.text.lower(), f"*{each.lower()}*") for each in rule["prompt"])
     if rule["command"]:
         return bool(event.command) and _runs(rule, event.command)
     return bool(event.tool or not rule["tool"])
+
+
+def _restricts_reading(rule: Rule) -> bool:
+    """Such a rule holds for `cat FILE` as it does for the Read tool, which Codex lacks."""
+    if not rule["path"] or rule["decision"] not in _RESTRICTIONS:
+        return False
+    return not rule["tool"] or _names(rule, "Read") or _names(rule, "Bash")
 
 
 def _mends(file: str, event: Event) -> bool:

@@ -39,6 +39,7 @@ _WRAPPERS = {
     **dict.fromkeys(("poetry run", "pdm run", "pipenv run", "hatch run", "python -m"), ""),
 }
 _GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env"
+_TOO_LARGE = "it is too long, or nests too deeply"
 _MOST_PIECES = 500_000
 _MOST_WRAPPERS = 100
 _MOST_SCRIPTS = 8
@@ -52,12 +53,16 @@ class Unparsable(ValueError):
         super().__init__(problem)
         self.found = found
         """What could be read. A shell runs the lines before a mistake."""
+        self.is_too_large = problem == _TOO_LARGE
+        """If so, a shell would run the rest too."""
 
 
 class Command:
     def __init__(self, typed: list[str], redirects: list[str]) -> None:
         self.redirects = redirects
         """The files that its output goes to."""
+        self.inputs: list[str] = []
+        """The files that its input comes from."""
         self.spellings = [typed]
         """As typed, and then with each wrapper, folder or global git option taken off."""
         while (inner := _unwrapped(self.spellings[-1])) != self.spellings[-1]:
@@ -75,7 +80,7 @@ def commands(line: str) -> list[Command]:
     try:
         reader.read_apart(line, reader.read_list)
     except RecursionError:
-        reader.problem = "it is too long, or nests too deeply"
+        reader.problem = _TOO_LARGE
     if reader.problem:
         raise Unparsable(reader.problem, reader.found)
     return reader.found
@@ -167,15 +172,20 @@ class _Reader:
         """Read up to a separator, and return that."""
         words: list[str] = []
         redirects: list[str] = []
+        inputs: list[str] = []
         separator = ""
         while not separator and self.take(_GAP) and self.at < len(self.text):
             if not (operator := self.take(_OPERATOR)):
                 word = self.read_word()
                 words += [word] if words or word not in _KEYWORDS else []
+            elif operator[1] == "<":
+                self.take(_GAP)
+                inputs.append(self.read_word())
             elif not (separator := operator[2] or ""):
                 redirects += self.read_redirect(operator[1], words)
-        if words or redirects:
+        if words or redirects or inputs:
             self.found.append(command := Command(words, redirects))
+            command.inputs = inputs
             if script := _script_of(command.words):
                 self.read_apart(script, self.read_list)
         return separator

@@ -9,6 +9,8 @@ from cadence.ambient.events import Answer, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from cadence.ambient.session import Session
     from cadence.ambient.shell import Command
     from cadence.model.hooks import Snapshot
@@ -16,22 +18,27 @@ if TYPE_CHECKING:
 
 class Turn:
     def __init__(self, checkout: Checkout, snapshot: Snapshot, event: Event) -> None:
-        self.checkout, self.snapshot, self.event = checkout, snapshot, event
+        self.checkout, self.snapshot, self.event = checkout, snapshot, event.copy()
+        """Our copy of the event has its paths from this project's root."""
         self.rewritten: list[str] = []
         """The snapshot's sources that changed since the last event."""
         self.recalled = Answer()
         """What project memory adds to the answer."""
         self._session: Session | None = None
+        self._named_files: list[str] | None = None
         self.paths = list(dict.fromkeys(map(self.resolved, event.paths)))
         """The files that the event's paths lead to."""
-        # A rule judges a link by its own name as well as by the file that it leads to.
-        event.paths = tuple(dict.fromkeys([*self.paths, *map(self._link_itself, event.paths)]))
+        self.event.paths = tuple(self._with_links(event.paths))
 
     def resolved(self, typed: str) -> str:
         return self.checkout.relative(os.path.realpath(self._absolute(typed)))
 
     def _absolute(self, typed: str) -> str:
         return os.path.join(self.event.cwd, os.path.expanduser(typed))
+
+    def _with_links(self, typed: Sequence[str]) -> list[str]:
+        """A rule judges a link by its own name as well as by the file that it leads to."""
+        return list(dict.fromkeys([*map(self.resolved, typed), *map(self._link_itself, typed)]))
 
     def _link_itself(self, typed: str) -> str:
         folder, name = os.path.split(self._absolute(typed))
@@ -54,9 +61,21 @@ class Turn:
             self._session.save()
 
     def commands(self) -> list[Command]:
+        """All that a shell would run of the line. It raises if that is too much to read."""
         from cadence.ambient import shell
 
         try:
             return shell.commands(self.event.command)
         except shell.Unparsable as error:
+            if error.is_too_large:
+                raise
             return error.found
+
+    def named_files(self) -> list[str]:
+        """The files that the shell command names, from the root."""
+        if self._named_files is None:
+            from cadence.ambient import operands
+
+            paths = self._with_links(operands.named_files(self.commands(), self.event.cwd))
+            self._named_files = [path for path in paths if path != self.checkout.root]
+        return self._named_files

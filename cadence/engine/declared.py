@@ -1,5 +1,6 @@
 """The rules that a project declares, read so that one mistake spoils only itself."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from cadence.formats import hooks
 from cadence.formats.decoding import toml_table
 from cadence.model.hooks import Rule
 from cadence.workspace.files import MAX_BYTES, read_text
+
+_HALTS = re.compile(rb'\bcontinue"?\s*[=:]\s*"?false')
 
 
 @dataclass
@@ -42,7 +45,10 @@ class Declared:
         except OSError:
             return
         live = b"\n".join(line for line in lines if not line.lstrip().startswith(b"#"))
-        if b"decision" in live and any(word.encode() in live for word in hooks.RESTRICTIONS):
+        restricts = b"decision" in live and any(
+            word.encode() in live for word in hooks.RESTRICTIONS
+        )
+        if restricts or _HALTS.search(live):
             self.rules.append(_stand_in(f"the rules in {file}", file, error))
 
 

@@ -77,10 +77,10 @@ def numbered(declared: object, source: str) -> list[tuple[str, object]]:
 def parse_rule(data: object, name: str, *, may_grant: bool) -> Rule:
     if not isinstance(data, dict):
         raise ValueError("Write each rule as keys and values, with at least a `decision`.")
-    keys = ("event", *_MATCHERS, "decision", "message")
+    keys = ("event", *_MATCHERS, "decision", "continue", "message")
     given = {_one_of(key, keys, "a key of a rule"): value for key, value in data.items()}
     event = _one_of(given.get("event", "PreToolUse"), EVENTS, "an event")
-    decision = _one_of(given.get("decision", ""), DECISIONS, "a decision")
+    decision = _decision(given)
     for used in (decision, *(key for key in _MATCHERS if key in given)):
         if event not in _PLACES[used]:
             raise ValueError(f"`{used}` applies only to {', '.join(_PLACES[used])}.")
@@ -103,6 +103,20 @@ def parse_rule(data: object, name: str, *, may_grant: bool) -> Rule:
     )
 
 
+def _decision(given: dict[str, Any]) -> str:
+    """`continue: false`, which is how the hosts spell it, means `halt`."""
+    goes_on = str(given.get("continue", True)).strip().lower()
+    if goes_on not in ("true", "false"):
+        raise ValueError("Write `continue` as true or false.")
+    if goes_on == "true":
+        return _one_of(given.get("decision", ""), DECISIONS, "a decision")
+    # A halt denies the tool as well, so those two agree.
+    decision = _one_of(given.get("decision", "halt"), DECISIONS, "a decision")
+    if decision not in ("halt", "deny_tool"):
+        raise ValueError(f"`continue: false` halts the work. Give `{decision}` a rule of its own.")
+    return "halt"
+
+
 def _path(typed: str) -> str:
     try:
         spellings(typed)
@@ -122,8 +136,9 @@ def _refuse_other_notations(given: dict[str, Any]) -> None:
 
 def is_harmless(data: object) -> bool:
     """Whether a rule that cannot be read is plainly no restriction."""
-    decision = data.get("decision") if isinstance(data, dict) else None
-    return decision in DECISIONS and decision not in RESTRICTIONS
+    if not isinstance(data, dict) or "continue" in data:
+        return False
+    return data.get("decision") in DECISIONS and data["decision"] not in RESTRICTIONS
 
 
 def _strings(given: dict[str, Any], key: str) -> list[str]:

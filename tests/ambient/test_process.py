@@ -11,7 +11,7 @@ import pytest
 
 from cadence.ambient.activity import activity
 from cadence.ambient.payload import MAX_BYTES
-from tests.support.agent import building
+from tests.support.agent import CONTRACT, building
 
 BIN = Path(sys.executable).parent
 DENY_EDITS = '[[hooks]]\ntool = "Edit"\npath = "secret"\ndecision = "deny_tool"\n'
@@ -48,25 +48,46 @@ def test_every_recorded_payload_is_understood_inside_one(repo, agent):
     assert spoken == {"SessionStart"}
 
 
-def test_bad_input_is_logged_and_traps_nobody(repo, claude, log, monkeypatch):
+def test_bad_input_is_logged_and_only_a_call_that_may_write_waits(repo, claude, log, monkeypatch):
     monkeypatch.chdir(building(repo).root)
-    assert [claude.raw(each) for each in BAD] == [{}] * len(BAD)
+    expected = ["ask" if b"PreToolUse" in payload else None for payload in BAD]
+    assert [claude.raw(payload).decision for payload in BAD] == expected
     assert log.read_text().count("was not checked") == len(BAD)
 
 
-def test_oversized_input_is_denied_only_by_a_deny_rule(repo, claude, log):
+def test_an_oversized_edit_is_the_users_decision_unless_a_rule_denies_it(repo, claude, log):
     payload = claude.edit_payload("PreToolUse", "a.py") | {"padding": "x" * (MAX_BYTES + 200_000)}
     repo.write({".cadence/config.toml": ""})
-    assert fire(["cadence-host-claude-code", "hook"], payload) == ""
+    assert '"ask"' in fire(["cadence-host-claude-code", "hook"], payload)
     assert "over the limit" in log.read_text()
     repo.write({".cadence/config.toml": DENY_EDITS})
-    assert "over the limit" in claude.raw(json.dumps(payload).encode()).heard
+    assert claude.raw(json.dumps(payload).encode()).decision == "deny"
+
+
+def test_a_command_that_nests_too_deeply_is_the_users_decision(repo, claude, log):
+    repo.write({".cadence/config.toml": ""})
+    line = f"echo {'$(' * 2000}{')' * 2000}; echo > {CONTRACT}"
+    assert claude.before_shell(line).decision == "ask"
+
+
+@pytest.mark.parametrize(
+    "broken", ["ambient.guards.before_tool", "engine.freshness.current", "engine.hook.find"]
+)
+def test_a_fault_lets_no_edit_through_and_traps_nobody(
+    repo, claude, codex, log, monkeypatch, broken
+):
+    repo.write({".cadence/config.toml": ""})
+    monkeypatch.setattr(f"cadence.{broken}", lambda _: 1 / 0)
+    assert claude.before_edit(CONTRACT).decision == "ask"
+    assert claude.before_shell(f"rm {CONTRACT}").decision == "ask"
+    assert codex.before_edit(CONTRACT).decision == "deny"
+    assert claude.send("PreToolUse Read") == claude.stop() == codex.stop() == {}
 
 
 def test_a_fault_of_ours_is_logged_and_leaves_the_rules_in_force(repo, claude, log, monkeypatch):
     building(repo, config=DENY_EDITS)
     monkeypatch.setattr("cadence.ambient.guards.before_tool", lambda turn: 1 / 0)
-    assert claude.before_edit("src/other.py") == {}
+    assert "errors.log" in claude.before_edit("src/other.py").heard
     assert claude.before_edit("secret").decision == "deny"
     assert "ZeroDivisionError" in log.read_text()
 

@@ -95,6 +95,8 @@ def test_a_draft_cannot_grant(repo):
         ('[[hooks]]\ntool = "Bash(rm:*)"\ndecision = "deny_tool"', "is not a glob"),
         ('[[hooks]]\ncommand = "^rm"\ndecision = "deny_tool"', "is not a glob"),
         ('[[hooks]]\ncommand = "x\ndecision = "deny_tool"', "line 2"),
+        ('[[hooks]]\ncommand = "x\ncontinue = false', "line 2"),
+        ('[[hooks]]\ncontinue = false\ndecision = "allow_tool"', "a rule of its own"),
     ],
 )
 def test_a_deny_rule_that_cannot_be_read_denies_all_but_its_repair(repo, claude, text, cause):
@@ -143,3 +145,16 @@ def test_codex_gets_nothing_that_would_let_a_restricted_tool_run(decision):
 def test_every_event_of_a_rule_is_sent_by_claude_code_and_long_context_is_cut():
     assert set(Host().decisions) == set(EVENTS)
     assert len(json.dumps(reply("Stop", Answer(context="x" * 50_000)))) < 10_000
+
+
+@pytest.mark.parametrize("lines", ["continue = false", 'continue = false\ndecision = "deny_tool"'])
+def test_continue_false_halts(repo, claude, lines):
+    repo.write({CONFIG: f'[[hooks]]\ncommand = "rm"\n{lines}'})
+    assert claude.before_shell("rm a")["continue"] is False
+    assert claude.before_shell("ls") == {}
+
+
+def test_a_draft_may_say_continue_false(repo, claude):
+    repo.base({DRAFT: draft_text(front="hooks:\n  - command: rm\n    continue: false")})
+    repo.cadence("draft", "approve")
+    assert claude.before_shell("rm a")["continue"] is False
