@@ -1,6 +1,7 @@
 """Whether the installed hooks really work, for `cadence doctor`."""
 
 import json
+import os
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,8 +40,8 @@ def diagnose(root: Path) -> list[HostFinding]:
 
 
 def _of_host(root: Path, host: Host) -> Iterator[HostFinding]:
-    default = root / host.settings
-    for settings in (default, default.with_suffix(".local.json")):
+    for name in hosts.settings_files(root, host):
+        settings = root / name
         try:
             entries = hook_settings.installed(settings, hosts.is_ours)
         except CadenceError as error:
@@ -61,7 +62,7 @@ def _fired(root: Path, host: Host, entries: dict[str, list[hook_settings.Entry]]
         return HostFinding(host.name, False, f"No hook is set for {', '.join(missing)}.", again)
     command = hosts.command_in(entries)
     try:
-        done = _try_forbidden_edit(root, command)
+        done = _try_forbidden_edit(root, host, command)
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         return HostFinding(host.name, False, f"The hook cannot be run: {error}", again)
     if done.returncode == 0 and '"deny"' in done.stdout:
@@ -70,7 +71,10 @@ def _fired(root: Path, host: Host, entries: dict[str, list[hook_settings.Entry]]
     return HostFinding(host.name, False, f"`{command}` does not work: {said}", again)
 
 
-def _try_forbidden_edit(root: Path, command: str) -> subprocess.CompletedProcess[str]:
+def _try_forbidden_edit(root: Path, host: Host, command: str) -> subprocess.CompletedProcess[str]:
+    # From a subfolder, as after the agent's `cd`.
+    start = root / ".cadence" if (root / ".cadence").is_dir() else root
+    variables = {host.project_variable: str(root)} if host.project_variable else {}
     # In a project of its own, so that the denial stays out of the user's records.
     with processes.temporary_folder() as folder:
         (folder / ".cadence").mkdir()
@@ -79,7 +83,8 @@ def _try_forbidden_edit(root: Path, command: str) -> subprocess.CompletedProcess
         return subprocess.run(
             command,
             shell=True,
-            cwd=root,
+            cwd=start,
+            env=os.environ | variables,
             input=payload,
             capture_output=True,
             errors="replace",

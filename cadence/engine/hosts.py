@@ -15,7 +15,7 @@ from cadence.ambient.host import Host
 from cadence.errors import UsageError
 from cadence.formats import jsonc
 from cadence.formats.commands import MARKER
-from cadence.workspace import files, hook_settings
+from cadence.workspace import files, hook_command, hook_files, hook_settings
 from cadence.workspace.hook_settings import Entry
 
 OWNER = "cadence"
@@ -24,7 +24,7 @@ OWNER = "cadence"
 @dataclass(frozen=True)
 class Setup:
     command: str = ""
-    """Runs the adapter. Without this, `cadence` and `local`, the installed hooks' way is kept."""
+    """Runs the adapter. Without this, `cadence` and `local`, a portable installed one is kept."""
     cadence: str = ""
     """Runs the core, if the adapter is to call another than its own."""
     settings: str = ""
@@ -84,8 +84,12 @@ def install(root: Path, host: Host, setup: Setup) -> Installed:
     if setup.hooks:
         memory = _has_memory(root / settings) if setup.memory is None else setup.memory
         command = _hook_command(host, setup) + " --memory" * memory
-        changed += _set_entries(root, settings, _entries(host, command, memory))
+        line = _anchored(root, host, setup, command)
+        changed += _set_entries(root, settings, _entries(host, line, memory))
         warnings += [*_not_on_path(command), *obstacles(root, host, root / settings)]
+        is_usual = settings in hook_files.usual(host.settings)
+        if not (is_usual or hook_files.note(root, host.name, settings)):
+            warnings.append(f"Outside git, `uninstall` will need `--settings {settings}` too.")
     for name, text in ours.items():
         if not (root / name).exists() or files.read_text(root / name) != text:
             files.write_text(root / name, text)
@@ -97,8 +101,11 @@ def install(root: Path, host: Host, setup: Setup) -> Installed:
 
 
 def uninstall(root: Path, host: Host, settings: str = "") -> list[str]:
-    """The files that changed or went."""
-    changed = _set_entries(root, settings or host.settings, {})
+    """The files that changed or went. Without `settings`, hooks go from every file of ours."""
+    changed = []
+    for name in [settings] if settings else settings_files(root, host):
+        changed += _set_entries(root, name, {})
+        hook_files.forget(root, host.name, name)
     for name in host.command_files("cadence"):
         if (root / name).is_file() and _is_free(root / name):
             (root / name).unlink()
@@ -108,6 +115,15 @@ def uninstall(root: Path, host: Host, settings: str = "") -> list[str]:
             for folder in Path(name).parents[:-1]:
                 (root / folder).rmdir()
     return changed
+
+
+def settings_files(root: Path, host: Host) -> list[str]:
+    """The host's own file, and each other into which our hooks may have been installed."""
+    _, twin = hook_files.usual(host.settings)
+    # A mistake in a file that we never wrote to is none of our business.
+    has_ours = (root / twin).is_file() and b'"_managedBy"' in (root / twin).read_bytes()
+    names = [host.settings, *([twin] if has_ours else []), *hook_files.noted(root, host.name)]
+    return list(dict.fromkeys(names))
 
 
 def obstacles(root: Path, host: Host, settings: Path) -> list[str]:
@@ -126,17 +142,30 @@ def command_in(entries: Mapping[str, list[Entry]]) -> str:
 
 
 def _as_installed(root: Path, host: Host, setup: Setup) -> Setup:
-    """The options of the last install, as long as the program that it named is still there."""
+    """The options of the last install, if they are portable and its program is still there."""
     entries = hook_settings.installed(root / (setup.settings or host.settings), is_ours)
-    command, _, core = command_in(entries).removesuffix(" --memory").partition(" --cadence ")
+    line = hook_command.as_typed(command_in(entries)).removesuffix(" --memory")
+    command, _, core = line.partition(" --cadence ")
     with suppress(UsageError):
         program, cadence = _words(command)[0], core and _words(core)[0]
-        if Path(program).is_absolute() and command == f"{_absolute(host.shim)} hook":
-            return replace(setup, local=True, cadence=cadence)
         is_there = shutil.which(program) or (root / program).is_file()
-        if is_there and not hook_settings.starts_node(program):
-            return replace(setup, command=command, cadence=cadence)
+        if not is_there or hook_settings.starts_node(program):
+            return setup
+        return replace(setup, command=_if_portable(command), cadence=_if_portable(cadence))
     return setup
+
+
+def _if_portable(command: str) -> str:
+    return "" if not command or any(map(os.path.isabs, _words(command))) else command
+
+
+def _anchored(root: Path, host: Host, setup: Setup, command: str) -> str:
+    named = filter(None, [setup.command, setup.cadence])
+    if not any(map(hook_command.depends_on_folder, named)):
+        return command
+    if host.project_variable:
+        return hook_command.from_variable(command, host.project_variable)
+    return hook_command.from_git(command, root)
 
 
 def _has_memory(settings: Path) -> bool:

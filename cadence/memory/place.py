@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from cadence.errors import FormatError
+from cadence.errors import FormatError, UsageError
 from cadence.memory.repository import Repository, digest, text_of
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 CONFIG = ".claude/project-memory.json"
 LOCAL = ".memory/project-memory"
 VARIABLE = "CADENCE_MEMORY_DIR"
+PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 
 # Capture paths: how a record came to us, which decides whether it is trusted.
 OBSERVED = "system.tool_observation"
@@ -30,6 +31,7 @@ _DEFAULTS: dict[str, Any] = {
     "retention_days": 90,
     "trusted_paths": [OBSERVED, ENGINE, ADDED],
     "allow_hook_paths": False,
+    "enable_claude_hook_capture_paths": False,  # project-memory-runtime's name for the same.
 }
 _MODES = ("shared", "local", "disabled")
 _MOST_BYTES = 100_000
@@ -55,13 +57,26 @@ class Place:
 
     def _data_dir(self, explicit: str | None) -> str:
         if explicit:
-            return os.path.abspath(os.path.expanduser(explicit))
+            return os.path.abspath(self._expanded(explicit))
         if self.config["mode"] == "disabled":
             return ""
         if self.config["mode"] == "local" or os.path.isdir(self.repository.path(LOCAL)):
             return self.repository.path(LOCAL)
         shared = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
         return os.path.join(shared, "cadence", "memory")
+
+    def _expanded(self, folder: str) -> str:
+        """The folder, with a leading `~` or `$VARIABLE` replaced. Any other `$` is a letter."""
+        if not folder.startswith("$"):
+            return os.path.expanduser(folder)
+        first, slash, rest = folder.partition("/")
+        name = first.removeprefix("$").strip("{}")
+        # The host sets this one for hooks alone, and commands must find the same store.
+        default = self.repository.root if name == PROJECT_VARIABLE else ""
+        if not (value := os.environ.get(name) or default):
+            problem = f"The store's folder begins with {first}, which is not set."
+            raise UsageError(problem, "Set it, or give --data-dir another folder.")
+        return value + slash + rest
 
 
 def _config(path: str) -> dict[str, Any]:
@@ -113,7 +128,7 @@ def _objection(capture_path: object, config: dict[str, Any]) -> str:
     if not isinstance(capture_path, str):
         return "must be a list of texts"
     if capture_path.startswith(HOOK):
-        allowed = config["allow_hook_paths"] is True
+        allowed = True in (config["allow_hook_paths"], config["enable_claude_hook_capture_paths"])
         return "" if allowed else f'names {capture_path}, which needs "allow_hook_paths": true'
     known = capture_path in _DEFAULTS["trusted_paths"]
     return "" if known else f"names {capture_path}, which cannot be trusted"

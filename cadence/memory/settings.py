@@ -12,8 +12,9 @@ from typing import Any
 from cadence.errors import CadenceError, UsageError
 from cadence.formats import jsonc
 from cadence.memory.hook import EVENTS
+from cadence.memory.place import PROJECT_VARIABLE
 from cadence.memory.repository import Repository
-from cadence.workspace import hook_settings
+from cadence.workspace import hook_command, hook_settings
 from cadence.workspace.hook_settings import Entry
 
 StrPath = str | os.PathLike[str]
@@ -67,12 +68,13 @@ def validate_settings(path: StrPath | None = None) -> list[str]:
 
 
 def _data_dir_option(data_dir: StrPath | None) -> str:
-    # Hooks run in whichever folder the agent is in.
-    return (
-        f" --data-dir {shlex.quote(str(Path(data_dir).expanduser().absolute()))}"
-        if data_dir
-        else ""
-    )
+    if not data_dir:
+        return ""
+    folder = os.fspath(data_dir)
+    # Hooks run in whichever folder the agent is in. They expand a leading variable themselves.
+    if not folder.startswith("$"):
+        folder = str(Path(folder).expanduser().absolute())
+    return f" --data-dir {shlex.quote(folder)}"
 
 
 def installed_data_dir(folder: str) -> str:
@@ -93,6 +95,8 @@ def _program(command: str) -> str:
         return shlex.quote(Path(found).as_posix()) if found else PROGRAM
     with suppress(ValueError):
         if shlex.split(command, comments=True) == shlex.split(command) != []:
+            if hook_command.depends_on_folder(command):
+                return hook_command.from_variable(command.strip(), PROJECT_VARIABLE)
             return command.strip()
     raise UsageError(f"`{command}` is not a command.", "Name a program, and close every quote.")
 

@@ -40,7 +40,7 @@ def adapter() -> None:
 def install(
     host: Host, /, cwd: Path | None, no_hooks: bool, no_commands: bool, **given: Any
 ) -> None:
-    """Add the hooks and the commands. Running it again updates them."""
+    """Add the hooks and the commands. Running it again updates them, and undoes --local."""
     setup = hosts.Setup(hooks=not no_hooks, commands=not no_commands, **given)
     say_installed(hosts.install(cwd or hosts.root_around(Path.cwd()), host, setup))
 

@@ -18,6 +18,7 @@ class ClaudeCode(Host):
         self.name = "claude-code"
         self.settings = ".claude/settings.json"
         self.shim = "cadence-host-claude-code"
+        self.project_variable = "CLAUDE_PROJECT_DIR"
         self.capabilities = dict.fromkeys(
             ("hooks", "blockingHooks", "slashCommands", "skills", "subagents", "streaming"), True
         )

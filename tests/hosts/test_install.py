@@ -157,17 +157,61 @@ def test_a_command_that_the_user_put_into_our_entry_stays(repo, host, again, at)
     assert left == [{"hooks": [mine]}, *(ours if again == "install" else [])]
 
 
+def test_installing_again_keeps_a_portable_way_to_run_us(repo, host):
+    flags = ["--command", f"env {host.shim}", "--cadence", "env cadence", "--memory"]
+    run(host, repo, "install", *flags)
+    before = repo.snapshot()
+    run(host, repo, "install")
+    assert repo.snapshot() == before
+    run(host, repo, "install", "--command", host.shim, "--no-memory")
+    assert hosts.command_in(entries(host, repo)) == f"{host.shim} hook"
+
+
 @pytest.mark.parametrize(
     "flags",
-    [["--local"], ["--command", f"env {CLAUDE.shim}", "--cadence", "env cadence", "--memory"]],
+    [["--local"], ["--local", "--no-commands"], ["--cadence", f"{BIN}/python -m cadence"]],
 )
-def test_installing_again_keeps_how_we_are_run(repo, flags):
-    run(CLAUDE, repo, "install", *flags)
-    before = repo.snapshot()
+def test_a_plain_install_takes_this_machines_paths_out(repo, host, flags):
+    run(host, repo, "install")
+    portable = repo.snapshot()
+    run(host, repo, "install", *flags)
+    assert repo.snapshot() != portable
+    run(host, repo, "install")
+    assert repo.snapshot() == portable
+
+
+@pytest.mark.parametrize(
+    "name", [".claude/settings.local.json", "./conf/my hooks.json", "../a.json"]
+)
+def test_uninstall_finds_the_file_that_was_named(repo, name):
+    before = repo.snapshot(), repo.read(".git/config")
+    run(CLAUDE, repo, "install", "--settings", name)
+    run(CLAUDE, repo, "install", "--settings", name)
+    run(CLAUDE, repo, "uninstall")
+    assert not (repo.root / name).exists()
+    assert (repo.snapshot(), repo.read(".git/config")) == before
+
+
+@pytest.mark.parametrize("command", ["bin/{}", "env bin/{} hook"])
+def test_a_relative_command_runs_from_any_folder(repo, host, command):
+    root = repo.root / "it's a && package"
+    for folder in ("bin", ".cadence"):
+        (root / folder).mkdir(parents=True)
+    (root / "bin" / host.shim).symlink_to(Path(BIN, host.shim))
+    hosts.install(root, host, hosts.Setup(command=command.format(host.shim)))
+    assert not hosts.install(root, host, hosts.Setup()).changed
+    assert str(repo.root) not in (root / host.settings).read_text()
+    assert diagnose(root)[0].ok
+
+
+def test_diagnosis_fails_a_hook_that_runs_only_at_the_top(repo):
+    repo.write({".cadence/config.toml": ""})
+    (repo.root / "hook").symlink_to(Path(BIN, CLAUDE.shim))
     run(CLAUDE, repo, "install")
-    assert repo.snapshot() == before
-    run(CLAUDE, repo, "install", "--command", CLAUDE.shim, "--no-memory")
-    assert hosts.command_in(entries(CLAUDE, repo)) == f"{CLAUDE.shim} hook"
+    repo.write({CLAUDE.settings: repo.read(CLAUDE.settings).replace(CLAUDE.shim, "./hook")})
+    assert not diagnose(repo.root)[0].ok
+    run(CLAUDE, repo, "install")
+    assert diagnose(repo.root)[0].ok
 
 
 @pytest.mark.parametrize("old", ["/gone/bin/cadence-host-codex", "node cli.js hook"])

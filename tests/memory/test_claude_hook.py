@@ -53,6 +53,25 @@ def test_an_installed_hook_fires_and_commands_find_its_store(agent, home):
     assert not list(home.iterdir())
 
 
+def test_a_relative_command_and_the_projects_variable_hold_in_any_folder(agent, home):
+    root = agent.repo.root
+    (root / "hook").symlink_to(HOOK)
+    folder = "$CLAUDE_PROJECT_DIR/.store"
+    run(agent, HOOK, "install-settings", "--command", "./hook", "--data-dir", folder)
+    settings = agent.repo.read(".claude/settings.local.json")
+    assert str(root) not in settings
+    command = json.loads(settings)["hooks"]["PostToolUseFailure"][0]["hooks"][0]["command"]
+    host = ("env", f"CLAUDE_PROJECT_DIR={root}", "sh", "-c", f"cd .claude; {command}")
+    run(agent, *host, stdin=json.dumps(agent.payload("PostToolUseFailure", **FAILURE)))
+    assert (root / ".store").is_dir()
+    assert not list(root.rglob("$*"))
+    assert TEST_ADD in agent.repo.cadence("memory", "search", "test_add").out
+    assert (
+        "$UNSET, which is not set"
+        in agent.repo.cadence("memory", "show", "--data-dir=$UNSET/a").err
+    )
+
+
 @pytest.mark.parametrize("stdin", ["", "{", "[1]", "[" * 100_000])
 def test_bad_input_is_passed_over(agent, stdin):
     done = run(agent, HOOK, "--data-dir=../data", stdin=stdin)

@@ -113,14 +113,15 @@ def test_settings_as_windows_saves_them(agent):
     assert agent.folder.is_relative_to(agent.repo.root)
 
 
-def test_trust_follows_the_capture_path(agent):
+@pytest.mark.parametrize("opt_in", ["allow_hook_paths", "enable_claude_hook_capture_paths"])
+def test_trust_follows_the_capture_path(agent, opt_in):
     def trusted():
         return {each.capture_path for each in agent.memory.export() if each.trusted}
 
     agent.saw("make")
     agent.end()
     assert trusted() == {"system.tool_observation"}
-    configure(agent, trusted_paths=["claude_code.hook.*"], allow_hook_paths=True)
+    configure(agent, trusted_paths=["claude_code.hook.*"], **{opt_in: True})
     assert trusted() == {"claude_code.hook.SessionEnd"}
     assert "(make, just now, untrusted)" in agent.start()
 

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -52,6 +53,41 @@ def test_the_stop_reminder_is_heard_once_however_the_tree_changes(host, repo):
     run = host.run(repo.root, "Go", [host.shell("cadence done T1"), *again])
     assert "marked done, but these criteria are unproven" in run.heard(2)
     assert len(run.requests) == 4
+
+
+def test_a_closing_question_does_not_silence_the_reminder(host, repo):
+    host.install(building(repo).root)
+    run = host.run(repo.root, "Go", [host.shell("cadence done T1"), say("Done. Anything else?")])
+    assert "marked done, but these criteria are unproven" in run.heard(2)
+    assert len(run.requests) == 3
+
+
+def test_the_guards_hold_after_cd_into_a_submodule(claude, repo, tmp_path):
+    claude.install(building(repo).root)
+    library = str(tmp_path / "library")
+    repo.git("clone", "-q", ".", library)
+    repo.git("-C", library, "rm", "-rq", ".cadence")
+    repo.git("-C", library, "commit", "-qm", "Keep only the code")
+    repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library, "vendor")
+    summary = repo.root / CONTRACT.replace("CONTRACT", "SUMMARY")
+    script = [claude.write(summary, "{}"), claude.shell(f"pwd; echo > {summary}")]
+    run = claude.run(repo.root, "Go", [claude.shell("cd vendor"), *script, claude.shell("pwd")])
+    assert f"{repo.root}/vendor" in run.heard(4)
+    assert run.heard(3).count("is evidence, written by `cadence settle` alone") >= 2
+    assert not summary.exists()
+
+
+def test_a_relative_command_runs_in_a_subfolder(host, repo):
+    shim = f"cadence-host-{host.name}"
+    (building(repo).root / "bin").mkdir()
+    (repo.root / "bin" / shim).symlink_to(Path(sys.executable).with_name(shim))
+    host.install(repo.root, "--command", f"bin/{shim}")
+    summary = repo.root / CONTRACT.replace("CONTRACT", "SUMMARY")
+    # Claude Code's hooks follow the shell's folder; Codex's stay in the one in which it started.
+    start = repo.root / "src" if host.name == "codex" else repo.root
+    run = host.run(start, "Go", [host.shell(f"cd {repo.root}/src"), host.write(summary, "{}")])
+    assert "is evidence, written by `cadence settle` alone" in run.heard(2)
+    assert not summary.exists()
 
 
 def test_the_agent_cannot_waive_a_gate(host, repo):
