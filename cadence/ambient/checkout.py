@@ -91,7 +91,9 @@ class Checkout:
             return [row for line in lines if (row := _json_object(line))]
 
     def log(self, message: str) -> None:
-        path = self.log_path
+        from cadence.base.redact import redacted_sparingly
+
+        path, message = self.log_path, redacted_sparingly(message)
         try:
             if os.path.exists(path) and os.path.getsize(path) > _LOG_BYTES:
                 os.replace(path, f"{path}.old")

@@ -46,8 +46,11 @@ def respond(turn: Turn, host: Host) -> Answer:
 
         answer = stopping.capped(turn.session, event, answer)
     elif answer.decision in (DENY, HALT) and not event.name.startswith("PostToolUse"):
+        from cadence.base.redact import redacted_sparingly
+
         # The command is left out: it may hold a secret, and denials go into handoffs.
-        turn.record("denial", tool=event.tool, paths=turn.paths, reason=answer.reason)
+        reason = redacted_sparingly(answer.reason)
+        turn.record("denial", tool=event.tool, paths=turn.paths, reason=reason)
     turn.close()
     return answer
 
@@ -170,7 +173,10 @@ def _at_stop(turn: Turn) -> list[Answer]:
 
 
 def _subagent_result(turn: Turn) -> list[Answer]:
-    turn.record("subagent", agent=turn.event.agent, result=clipped(turn.event.text, 2000))
+    from cadence.base.redact import redacted
+
+    result = clipped(redacted(turn.event.text), 2000)
+    turn.record("subagent", agent=turn.event.agent, result=result)
     return []
 
 

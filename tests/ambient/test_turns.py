@@ -128,3 +128,11 @@ def test_skills_and_subagents_are_recorded(repo, claude, codex):
     assert seen.skills == ("brainstorm", "tdd", "security-review", "docs")
     assert seen.subagents == ("Found it",)
     assert repo.settle().status == 0
+
+
+def test_a_subagents_result_is_recorded_without_secrets(repo, claude, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "made-up-4f9a1c77e2")
+    repo.write({".cadence/config.toml": ""})
+    claude.send("SubagentStop", last_assistant_message="It uses made-up-4f9a1c77e2")
+    [result] = activity(repo.root, "").subagents
+    assert (result.startswith("It uses"), "4f9a1c77e2" in result) == (True, False)
