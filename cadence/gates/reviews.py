@@ -52,9 +52,8 @@ def no_objection(gate: ReviewGate, work: Work) -> Outcome:
 def _request(gate: ReviewGate, work: Work) -> ReviewRequest:
     if gate in ("spec-review", "plan-review"):
         return ReviewRequest(gate, work.draft)
-    diff = {
-        each.path: file_diff(each.old, each.new) for each in work.changed() if not is_ours(each)
-    }
+    files = [file for file in work.changed() if not is_ours(file)]
+    diff = {file.path: file_diff(file.old, file.new, file.path) for file in files}
     evidence = work.report if isinstance(work, Settling) else None
     return ReviewRequest(gate, work.draft, diff, evidence, work.task)
 

@@ -1,5 +1,6 @@
 """The reviewer on Anthropic's Messages API."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -36,11 +37,14 @@ class AnthropicReviewer:
         import anthropic
 
         hooks = {"response": [service.forbid_long_wait]}
+        url = self.settings.base_url or os.environ.get("ANTHROPIC_BASE_URL", "")
         client = anthropic.Anthropic(
             api_key=service.key_in(KEY),
             base_url=self.settings.base_url or None,
             timeout=self.settings.timeout,
-            http_client=anthropic.DefaultHttpxClient(event_hooks=hooks),
+            http_client=anthropic.DefaultHttpxClient(
+                event_hooks=hooks, mounts=service.direct_routes(url)
+            ),
         )
 
         def create() -> anthropic.types.Message:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from typing import Any, get_args
 
+from cadence.base.redact import redacted_sparingly
 from cadence.model.review import Finding, ReviewerError, Severity
 
 _MAX_MESSAGE = 2000
@@ -15,8 +16,8 @@ _FIELDS = {
     "line": {"type": "integer"},
     "criterion": {"type": "string"},
 }
-# Local reasoning models put their thoughts first, and many models fence their JSON.
-_WRAPPING = re.compile(r"(?:<think>.*?</think>\s*)?(?:```\w*(.*)```|(.*))", re.DOTALL)
+_FENCED = re.compile(r"```\w*(.*)```", re.DOTALL)
+_STARTS_WITH_JSON = re.compile(r'\s*(?:```\w*\s*)?\{\s*"')
 
 
 def _exactly(properties: dict[str, Any]) -> dict[str, Any]:
@@ -28,15 +29,15 @@ SCHEMA = _exactly({"findings": {"type": "array", "items": _exactly(_FIELDS)}})
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    """Someone else's words, safe to print: no line breaks and no terminal escapes."""
+    """Someone else's words, safe to print: no secrets, line breaks or terminal escapes."""
+    text = redacted_sparingly(text)
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return line if len(line) <= limit else line[:limit] + "…"
 
 
 def parse_findings(reply: str, paths: Collection[str], criteria: Collection[str]) -> list[Finding]:
-    found = _WRAPPING.fullmatch(reply.strip())
     try:
-        items = json.loads(found[1] or found[2] if found else reply)["findings"]
+        items = json.loads(_unwrapped(reply))["findings"]
         if not isinstance(items, list):
             raise TypeError(items)
         return [_finding(item, paths, criteria) for item in items]
@@ -45,6 +46,17 @@ def parse_findings(reply: str, paths: Collection[str], criteria: Collection[str]
             f"The reviewer's reply is not a list of findings: {one_line(reply) or '(empty)'}",
             "Try again, or choose a model that can follow a JSON schema.",
         ) from error
+
+
+def _unwrapped(reply: str) -> str:
+    """Local reasoning models put their thoughts first, and many models fence their JSON.
+
+    The thoughts may lack their `<think>`, which some chat templates put in the prompt.
+    """
+    if not _STARTS_WITH_JSON.match(reply):  # In a finding's message, the tag ends nothing.
+        reply = reply.split("</think>", 1)[-1]
+    fenced = _FENCED.fullmatch(reply.strip())
+    return fenced[1] if fenced else reply
 
 
 def _finding(item: Any, paths: Collection[str], criteria: Collection[str]) -> Finding:

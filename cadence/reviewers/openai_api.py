@@ -16,6 +16,12 @@ if TYPE_CHECKING:
     from openai.types.chat import ChatCompletion, ChatCompletionMessageParam
 
 KEY = "OPENAI_API_KEY"
+_FINISHED = ("stop", "eos", "eos_token")
+"""How OpenAI, Together and Text Generation Inference say that the model ended its reply."""
+# Tokenizers first split text into such pieces, and then spend one token or more on each: letters
+# with the sign or space before them, up to three digits, or a run of signs.
+_PIECE = re.compile(r"[\W_]?[^\W\d_]+|\d{1,3}|(?:[^\w\s]|_)+")
+_LEAST_TOKENS_PER_PIECE = 0.8
 
 
 @hookimpl
@@ -47,13 +53,15 @@ class OpenAIReviewer:
 
         # The key is for OpenAI, not for whichever server a project calls local.
         key = service.key_in(KEY) if self.settings.provider == "openai" else ""
+        url = self.settings.base_url or os.environ.get("OPENAI_BASE_URL", "")
         client = openai.OpenAI(
             # The client insists on a key, though most local servers want none.
             api_key=key or "none",
             base_url=self.settings.base_url or None,
             timeout=self.settings.timeout,
             http_client=openai.DefaultHttpxClient(
-                event_hooks={"response": [service.forbid_long_wait]}
+                event_hooks={"response": [service.forbid_long_wait]},
+                mounts=service.direct_routes(url),
             ),
         )
         with client, service.explained(openai, self.name, KEY, self.settings):
@@ -61,7 +69,7 @@ class OpenAIReviewer:
             choice = reply.choices[0]
             if choice.message.refusal or choice.finish_reason == "content_filter":
                 raise service.declined(self.name)
-            if choice.finish_reason != "stop":
+            if choice.finish_reason not in _FINISHED:
                 raise service.cut_short(self.name, choice.finish_reason)
             self._check_read_whole(prompt, reply.usage.prompt_tokens if reply.usage else 0)
             return choice.message.content or ""
@@ -89,10 +97,10 @@ class OpenAIReviewer:
         return client.chat.completions.create(model=self.settings.model, messages=messages)
 
     def _check_read_whole(self, prompt: Prompt, tokens: int) -> None:
-        """Some local servers drop what exceeds their context. A word costs a token or more."""
-        words = len(re.findall(r"\w+", prompt.instructions + prompt.data))
-        if tokens and tokens < words * 0.8:
+        """Some local servers drop what exceeds their context. They count what they kept."""
+        pieces = len(_PIECE.findall(prompt.instructions + prompt.data))
+        if tokens and tokens < pieces * _LEAST_TOKENS_PER_PIECE:
             raise ReviewerError(
-                f"{self.name} read only {tokens:,} tokens of a question of {words:,} words.",
+                f"{self.name} read only {tokens:,} tokens of about {pieces:,} or more.",
                 "Give the server a larger context, or lower `reviewer.max_bytes`.",
             )

@@ -5,6 +5,7 @@ Anthropic's overload), and wait as long as `retry-after` asks. We allow that wai
 """
 
 import importlib
+import ipaddress
 import json
 import os
 import re
@@ -14,6 +15,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from cadence.model.config import ReviewerSettings
 from cadence.model.review import ReviewerError
@@ -70,6 +72,17 @@ def forbid_long_wait(response: Any) -> None:
         date = parsedate_tz(asked)
         if (mktime_tz(date) - time.time() if date else float(asked)) > MAX_WAIT_SECONDS:
             response.headers["x-should-retry"] = "false"
+
+
+def direct_routes(url: str) -> dict[str, None]:
+    """The HTTP client's `mounts` that keep a question for this machine away from any proxy."""
+    host = urlsplit(url).hostname or ""
+    is_local = host == "localhost" or host.endswith(".localhost")
+    with suppress(ValueError):  # It is a name, and no address.
+        address = ipaddress.ip_address(host)
+        is_local = address.is_loopback or address.is_unspecified
+    pattern = f"all://[{host}]" if ":" in host else f"all://{host}"
+    return {pattern: None} if is_local else {}
 
 
 def within(seconds: float, call: Callable[[], _Result], tick: Callable[[], None]) -> _Result:

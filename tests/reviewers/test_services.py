@@ -8,6 +8,7 @@ import pytest
 
 from cadence.model.review import Prompt, ReviewerError
 from cadence.reviewers.findings import SCHEMA
+from cadence.reviewers.service import direct_routes
 from tests.support.loopback import Answer, serving
 
 PROMPT = Prompt("Review it.", '{"diff": "+x"}', SCHEMA)
@@ -82,6 +83,35 @@ def test_a_server_that_drops_part_of_the_question_gives_no_review(ask):
     long = Prompt("Review it.", "word " * 9000, SCHEMA)
     with pytest.raises(ReviewerError, match="read only 4,096 tokens"):
         ask("openai", reply("openai", tokens=4096), prompt=long)
+
+
+def test_code_is_counted_by_its_signs_and_the_parts_of_its_names(ask):
+    code = Prompt("Review it.", 'total = order_line["unit_price"] * item_count\n' * 600, SCHEMA)
+    with pytest.raises(ReviewerError, match="read only 4,096 tokens"):
+        ask("local", reply("openai", tokens=4096), prompt=code)
+    assert ask("local", reply("openai", tokens=7800), prompt=code) == CLEAN
+
+
+@pytest.mark.parametrize("stop", ["eos", "eos_token"])
+def test_other_servers_words_for_a_finished_reply_are_accepted(ask, stop):
+    assert ask("local", reply("openai", stop)) == CLEAN
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "local"])
+def test_a_server_on_loopback_is_not_reached_through_a_proxy(ask, provider, monkeypatch):
+    with serving() as proxy:
+        for name in ("http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, proxy.url)
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        assert ask(provider, reply(provider)) == CLEAN
+    assert proxy.requests == []
+
+
+def test_only_this_machine_is_exempt_from_the_proxy():
+    assert direct_routes("http://LOCALHOST:11434/v1") == {"all://localhost": None}
+    assert direct_routes("http://[::1]:8000") == {"all://[::1]": None}
+    assert direct_routes("https://localhost.example.com/v1") == direct_routes("") == {}
 
 
 @both
