@@ -75,11 +75,16 @@ _BY_NAME = (
 )
 # Names in code start with these too, as do `hf_hub_download` and `ASIA_PACIFIC_REGION`.
 _AMBIGUOUS_PREFIXES = ("sk-", "npm_", "pypi-", "hf_", "SG.", "hvs.", "ASIA", "AKIA", "github_pat_")
+_KEY_MARKERS = ("private key-----", "private key block-----")
 # In each of these, the group `value` is a secret, whatever it looks like.
 _CERTAIN = (
-    (("private key",), r"(?:\\n)?(?P<value>[A-Za-z0-9+/]{40,}={0,2})"),
+    # The lines of a private key, in a file or in string literals, and then its short last line.
     (
-        ("private key",),
+        _KEY_MARKERS,
+        r"""(?:\\n|[\s"']|^)(?P<value>[A-Za-z0-9+/]{40,}+={0,2})(?=[\\\r\n"']| \S{4}|$)""",
+    ),
+    (
+        _KEY_MARKERS,
         r"""(?:\\n|\n[ \t"']{0,40})(?P<value>[A-Za-z0-9+/=]{4,39})"""
         r"""(?:\\n|[\s"']){1,48}-----END""",
     ),
@@ -167,6 +172,8 @@ def _is_credential(found: re.Match[str]) -> bool:
     value = found["literal"] or found["bare"]
     if value.startswith(("$", "{", "<", "%", "/", "./", "http:", "https:")):
         return False
+    if found["bare"] and re.fullmatch(r"\w*(?:[A-Z][a-z]{2,}){2}", value):
+        return False  # A class, as in `key: X25519PublicKey`.
     if _looks_random(value):
         return True
     # A `cache_key` is seldom secret, and after a comma or a space the value may be unrelated.

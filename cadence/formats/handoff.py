@@ -112,10 +112,10 @@ def _value(value: object) -> str:
     if value is None or (isinstance(value, str) and re.fullmatch(r"(\w([\w./:+-]*\w)?)?", value)):
         return value or ""
     # JSON is YAML too. YAML takes these few characters only as escapes, and a viewer that
-    # knows no front matter would take `<` for HTML.
+    # knows no front matter would take `<` for HTML and `](` for a link.
     text = json.dumps(value, ensure_ascii=False)
     return re.sub(
-        "[<\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]",
+        "[<\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]|(?<=])[(]",
         lambda found: f"\\u{ord(found[0]):04x}",
         text,
     )

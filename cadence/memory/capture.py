@@ -8,6 +8,7 @@ import time
 
 from cadence.ambient.events import EDIT_TOOLS, clipped, listed
 from cadence.base.redact import redacted_json
+from cadence.base.secret_files import secret_files_in
 from cadence.memory.notes import new_capture, note
 from cadence.memory.place import HOOK, OBSERVED, TRANSCRIPT, Place
 from cadence.memory.repository import Repository, digest, text_of
@@ -93,7 +94,9 @@ def _checkpoint(name: str, capture: Capture, repository: Repository) -> Note:
 def _command(capture: Capture, payload: Mapping[str, Any], place: Place) -> None:
     line, output = text_at(payload.get("tool_input"), "command"), _output(payload)
     status = _status(payload)
-    kept = redacted_json(dict(payload))
+    secret_files = secret_files_in(line)
+    # Such a file's values need not look like secrets, and the command may be writing them.
+    kept = redacted_json({"secret_files": secret_files} if secret_files else dict(payload))
     said, printed = text_at(kept.get("tool_input"), "command"), _output(kept)
     ending = "Ran" if status is None else f"Exit {status} of"
     tail = printed if len(printed) < 600 else f"{printed[:300]} … {printed[-300:]}"
@@ -101,6 +104,8 @@ def _command(capture: Capture, payload: Mapping[str, Any], place: Place) -> None
     event = note("event", OBSERVED, "Bash", "", evidence={"digests": digests})
     # Both are redacted already, and a second pass would cost as much as the first.
     event["text"], event["quote"] = f"{ending} `{clipped(said, 300)}`", tail
+    if secret_files:
+        event["text"] = f"{ending} a command that names {listed(kept['secret_files'])}"
     capture["event"] = event
     capture["artifact"] = json.dumps(kept)
     folder = _starting_folder(payload, place)
@@ -125,6 +130,9 @@ def _runs(
     if runs := outputs.runs_of(calls, there, output, status):
         capture["workspace"], capture["branch"] = there.root, there.branch()
         capture["tree"] = now = tree.measure(there)
+        if secret_files_in(line):
+            for run in runs:
+                run["failures"] = dict.fromkeys(run["failures"], "")
         capture["runs"] = runs = redacted_json(runs, by_name=False)
         for at, run in enumerate(runs):
             capture["notes"] += findings.notes_of(run, runs[at + 1 :], there, now)

@@ -10,6 +10,8 @@ from pygments.lexers import TextLexer, get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text
 from pygments.util import ClassNotFound
 
+from cadence.base.redact import redacted_sparingly
+from cadence.base.secret_files import is_secret_file
 from cadence.model.account import FileVersions, Span
 
 MOST_BYTES = 500_000
@@ -45,12 +47,17 @@ def _text(data: bytes) -> str:
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _lines(data: bytes) -> list[str]:
+    return _text(data).removesuffix("\n").split("\n") if data else []
+
+
 def _coloured(path: str, data: bytes) -> list[Words]:
     try:
         lexer = get_lexer_for_filename(path, stripnl=False)
     except ClassNotFound:
         lexer = TextLexer(stripnl=False)
-    whole = _text(data).removesuffix("\n") + "\n"
+    # Before it is split into words, none of which may look like a secret alone.
+    whole = redacted_sparingly(_text(data).removesuffix("\n") + "\n")
     tokens = list(lexer.get_tokens(whole))
     if "".join(text for _, text in tokens) != whole:
         tokens = [(Text, whole)]  # A lexer that drops characters would hide code.
@@ -73,7 +80,8 @@ class Listings:
 
     def source(self, span: Span) -> list[Row]:
         file = self._files[span.path]
-        rows = self._coloured(file.path, file.new) if len(file.new) <= MOST_BYTES else []
+        is_shown = len(file.new) <= MOST_BYTES and not is_secret_file(file.path)
+        rows = self._coloured(file.path, file.new) if is_shown else []
         lines = enumerate(rows[span.line - 1 : span.end], span.line)
         return [Row(" ", number, words) for number, words in lines]
 
@@ -89,7 +97,8 @@ class Listings:
 
     def _hunks(self, file: FileVersions) -> Iterator[list[Row]]:
         old, new = (self._coloured(file.path, data) for data in (file.old, file.new))
-        was, now = (["".join(text for _, text in row) for row in side] for side in (old, new))
+        # The real lines are compared, so that a changed secret is still a change.
+        was, now = _lines(file.old), _lines(file.new)
         spans = self._spans[file.path]
         for group in difflib.SequenceMatcher(None, was, now).get_grouped_opcodes(_CONTEXT):
             rows = []
@@ -115,6 +124,8 @@ def reworded(before: str, after: str) -> tuple[list[tuple[bool, str]], ...]:
 def _why_omitted(file: FileVersions, room: int) -> str:
     if file.lost:
         return file.lost
+    if is_secret_file(file.path):
+        return "Its name says that it holds secrets."
     if b"\0" in file.old or b"\0" in file.new:
         return "It is not text."
     if max(len(file.old), len(file.new)) > MOST_BYTES:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import jinja2
 
 from cadence import __version__
+from cadence.base.redact import Redactor
 from cadence.engine.dossier import Dossier
+from cadence.formats.redaction import redacted_copy
 from cadence.model.account import Span
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, CriterionProof, TestProof
@@ -26,7 +28,9 @@ class Exhibit:
 
 
 def page(dossier: Dossier) -> str:
-    account = dossier.account
+    # Before the templates split texts into words. The other phases show only whole texts.
+    account, draft = redacted_copy((dossier.account, dossier.draft))
+    dossier = replace(dossier, account=account, draft=draft, files=redacted_copy(dossier.files))
     listings = Listings(dossier.files, account.changed)
     proofs = account.report.criteria if account.report else ()
     survivors = survivors_of(proofs)
@@ -48,14 +52,19 @@ def page(dossier: Dossier) -> str:
 
 
 def _environment() -> jinja2.Environment:
+    redactor = Redactor()
+
+    def shown(value: object) -> object:
+        # Marks that turn the direction of text could make code read as other than it is.
+        return printable(redactor.sparingly(value)) if type(value) is str else value
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        # Marks that turn the direction of text could make code read as other than it is.
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=shown,
     )
     helpers = {each.__name__: each for each in (anchor, counted, doubts_of, headline, reworded)}
     environment.globals |= helpers | {"CHECKS": CHECKS, "version": __version__}
