@@ -116,7 +116,7 @@ def _before(name: str, kind: Kind, runs: Runs) -> Check:
         return _unproven(doubt)
     if test and test.outcome == "failed":
         how, detail = ("assertion" if test.is_assertion else "exception"), test.message
-    elif test is None and then.has_failure:
+    elif test is None and then.fails_more_than(runs.control):
         how, detail = "import", "its file does not load"
     else:
         why = then.fault.message if then.fault else "it is skipped or absent there"

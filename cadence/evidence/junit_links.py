@@ -13,12 +13,28 @@ from cadence.workspace.project import HOME, Project
 from cadence_pytest_plugin import claims
 
 _TOKEN = re.compile(r"(?i)(?:\d+-\d+/)?AC-\d+")
+# Go reports `t.Run("AC-1: halves")` in TestHalf as `TestHalf/AC-1:_halves`. A full id stays whole.
+_SUBTEST = re.compile(r"(?i)(?:\d\d+-\d\d+/(?=AC-\d)|[^/])+")
 
 
 def claims_of(test: Result) -> set[str]:
     """A title is prose or, where the language has no other way, an identifier."""
-    found = (claims.in_text(t) + ([] if " " in t else claims.in_name(t)) for t in test.titles)
-    return {claim for each in found for claim in each}
+    found: set[str] = set()
+    for title in test.titles:
+        if " " in title:
+            found.update(claims.in_text(title))
+            continue
+        for part in _SUBTEST.findall(title):
+            found.update(claims.in_text(part.replace("_", " ")), claims.in_name(part))
+    return found
+
+
+def _as_typed(title: str) -> list[str]:
+    """The words to look for in a test's source: for a Go subtest, those of each level."""
+    if " " in title or not re.match(r"(Test|Fuzz)\w*/", title):
+        return [title]
+    function, *subtests = _SUBTEST.findall(title)
+    return [function, *(subtest.replace("_", " ") for subtest in subtests)]
 
 
 def without_tokens(name: str) -> str:
@@ -27,6 +43,7 @@ def without_tokens(name: str) -> str:
 
 def written(path: str, source: bytes | None, title: str) -> Excerpt | None:
     """The line that holds the title, and the lines indented under it."""
+    title = _as_typed(title)[-1]
     text = (source or b"").decode(errors="replace").replace("\r\n", "\n")
     under = r"(?:\n+\1[ \t].*)*(?:\n+\1(?:[})\]]|end\b).*)?"
     shape = rf"^([ \t]*+).*?(?:['\"`]|\b){re.escape(title)}['\"`(].*{under}"
@@ -35,8 +52,12 @@ def written(path: str, source: bytes | None, title: str) -> Excerpt | None:
 
 
 def is_named(name: str, selector: str) -> bool:
-    """By its whole name, by its own title, or by a suite around it."""
-    return f"::{selector}::" in f"::{name}::"
+    """By its whole name, by its own title, or by a suite or Go test around it."""
+    if f"::{selector}::" in f"::{name}::":
+        return True
+    title = name.rpartition("::")[2]
+    levels = _as_typed(title)
+    return len(levels) > 1 and (selector in levels or title.startswith(f"{selector}/"))
 
 
 class JunitLinks:
@@ -59,7 +80,7 @@ class JunitLinks:
         return linked, stale
 
     def _why_stale(self, name: str, test: Result, criterion: Criterion) -> str:
-        if owners := self._owners.get(name):
+        if owners := self._owners.get(name) or self._owners.get(test.titles[-1]):
             is_ours = f"{self._draft.id}/{criterion.id}" in owners
             return "" if is_ours else f"belongs to {owners[0]}"
         if self._full and self._runs.base.tests:
@@ -70,7 +91,7 @@ class JunitLinks:
 
     def _is_written_in_base(self, test: Result) -> bool:
         change = self._runs.change
-        titles = [t for t in test.titles[:-1] if _TOKEN.search(t)] + [test.titles[-1]]
+        titles = [t for t in test.titles[:-1] if _TOKEN.search(t)] + _as_typed(test.titles[-1])
         patterns = (word for title in titles for word in ("-e", title))
         search = ("grep", "-l", "-z", "-F", "--all-match", *patterns, change.base, "--", ".")
         found = (git.ask(change.root, *search, f":!{HOME}") or "").split("\0")
@@ -78,11 +99,16 @@ class JunitLinks:
 
     @cached_property
     def _owners(self) -> dict[str, list[str]]:
-        """Each test that a SUMMARY lists, with its criteria. Ours too, when it is verified."""
+        """Each test that a SUMMARY lists, with its criteria. Ours too, when it is verified.
+
+        One whose name is gone from the report stands under its own title, as its suite may have
+        been renamed.
+        """
         found = defaultdict(list)
         for phase in Project(self._runs.change.root).phases():
             if settled := phase.settled():
                 for criterion, names in settled.tests.items():
                     for name in names:
-                        found[name].append(f"{settled.draft}/{criterion}")
+                        key = name if name in self._runs.now.tests else name.rpartition("::")[2]
+                        found[key].append(f"{settled.draft}/{criterion}")
         return found

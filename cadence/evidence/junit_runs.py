@@ -21,7 +21,7 @@ from cadence.hookspecs import Ran
 from cadence.model.config import JunitSettings
 from cadence.model.proof import Problem
 from cadence.model.record import Denial
-from cadence.workspace.files import MAX_BYTES, read_text
+from cadence.workspace.files import MAX_BYTES
 
 if TYPE_CHECKING:
     from cadence.sandbox.command import SandboxedCommand
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 PLACEHOLDER = "{report}"
 _REPORT = "report.xml"
+_LONGEST_MESSAGE = 160
 _NO_REPORT = (
     f"Have `junit.command` write JUnit XML to {PLACEHOLDER}, or name its files in `junit.reports`."
 )
@@ -44,7 +45,14 @@ class Run:
 
     @property
     def has_failure(self) -> bool:
-        return any(each.outcome == "failed" for each in self.tests.values())
+        return bool(self._failed())
+
+    def fails_more_than(self, other: "Run") -> bool:
+        """Whether it has a failure that the other run has not."""
+        return bool(self._failed() - other._failed())
+
+    def _failed(self) -> set[str]:
+        return {name for name, test in self.tests.items() if test.outcome == "failed"}
 
     def passed(self, name: str) -> bool:
         return name in self.tests and self.tests[name].outcome == "passed"
@@ -166,8 +174,7 @@ def _quoted(path: Path) -> str:
 def _read(ran: "Ran | CommandRun", reports: list[Path]) -> Run:
     ended = f"`junit.command` {ending(ran)}"
     try:
-        texts = ((read_text(path), path.name) for path in reports)
-        results = [each for text, name in texts if text for each in parse_results(text, name)]
+        results = [result for path in reports for result in _results_in(path)]
     except FormatError as error:
         return Run(fault=Problem(f"{ended}, and {error.message}", error.next_step))
     run = Run(dict(_named(results, ran.folder)))
@@ -179,11 +186,26 @@ def _read(ran: "Ran | CommandRun", reports: list[Path]) -> Run:
     return run
 
 
+def _results_in(report: Path) -> list[Result]:
+    try:
+        if report.stat().st_size > MAX_BYTES:
+            step = "Have the runner leave the tests' output out of it, or write several reports."
+            raise FormatError(report.name, None, f"is over the limit of {MAX_BYTES:,} bytes", step)
+        content = report.read_bytes()
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+        raise FormatError(report.name, None, problem, _NO_REPORT) from error
+    return parse_results(content, report.name) if content else []
+
+
 def _named(results: list[Result], folder: Path) -> Iterator[tuple[str, Result]]:
-    """Names that are the same in the tree and in its copy, and that no two tests share."""
+    """Each result under a name that no other has. Both read the same in the tree and its copy."""
     seen: Counter[str] = Counter()
-    for each in results:
-        titles = tuple(title.replace(f"{folder}{os.sep}", "") for title in each.titles)
+    prefix = f"{folder}{os.sep}"
+    for result in results:
+        titles = tuple(title.replace(prefix, "") for title in result.titles)
+        message = result.message.replace(prefix, "")[:_LONGEST_MESSAGE]
         name = "::".join(titles)
         seen[name] += 1
-        yield (f"{name}[{seen[name]}]" if seen[name] > 1 else name), replace(each, titles=titles)
+        unique = f"{name}[{seen[name]}]" if seen[name] > 1 else name
+        yield unique, replace(result, titles=titles, message=message)

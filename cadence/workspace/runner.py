@@ -20,6 +20,15 @@ from cadence_pytest_plugin import RECORD_VARIABLE, child
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan
 
+# By default, jest-junit names a file's suite after its first `describe`, which would link every
+# test of the file to that one's id. It also leaves out a file that does not load.
+_JEST_JUNIT_SETTINGS = {
+    "JEST_JUNIT_SUITE_NAME": "{filepath}",
+    "JEST_JUNIT_REPORT_TEST_SUITE_ERRORS": "true",
+    "JEST_JUNIT_TEST_CASE_PROPERTIES_DIR": str(Path(__file__).parent),
+    "JEST_JUNIT_TEST_CASE_PROPERTIES_JSON_FILE": "jest_properties.cjs",
+}
+
 
 @dataclass(frozen=True)
 class Run:
@@ -53,7 +62,7 @@ class Runner:
 
     def environment(self, plan: "Plan", folder: Path) -> dict[str, str]:
         """It names the plan, which this writes into the folder."""
-        env = git.environment()
+        env = git.environment() | _JEST_JUNIT_SETTINGS
         # PYTEST_ADDOPTS is no part of the project, and could leave tests out.
         for name in list(env):
             if name.startswith(("PYTEST_ADDOPTS", "PYTEST_XDIST_", "COV_CORE_", child.OWNER)):

@@ -142,6 +142,36 @@ def test_verify_phase_runs_a_settled_phase_again(project):
     assert "8 == 4" in result.out
 
 
+def test_jest_junit_is_set_up_to_tell_what_is_no_plain_pass(project):
+    """The reporter stands in for jest-junit, and takes its settings as that does."""
+    reporter = """
+        const env = process.env;
+        const properties = require(require('path').join(
+          env.JEST_JUNIT_TEST_CASE_PROPERTIES_DIR, env.JEST_JUNIT_TEST_CASE_PROPERTIES_JSON_FILE));
+        const tests = [{}, {status: 'todo'}, {invocations: 2}, {failing: true}];
+        const cases = tests.map((test, at) => {
+          const found = Object.entries(properties({status: 'passed', invocations: 1, ...test}));
+          const tags = found.map(([name, value]) => `<property name="${name}" value="${value}"/>`);
+          return `<testcase name="AC-${at + 1} x"><properties>${tags}</properties></testcase>`;
+        });
+        const suite = env.JEST_JUNIT_SUITE_NAME.replace('{filepath}', 'a.test.js');
+        console.log(`<testsuite name="${suite}">${cases.join('')}</testsuite>`);
+        process.exitCode = env.JEST_JUNIT_REPORT_TEST_SUITE_ERRORS === 'true' ? 0 : 1;
+    """
+    repo = project(*[""] * 4, command="node reporter.js > {report}")
+    result = repo.write({"reporter.js": reporter}).cadence("verify", "coverage", "--json")
+    tests = [criterion["tests"][0] for criterion in result.json["criteria"]]
+    assert [test["outcome"] for test in tests] == ["passed", "skipped", "rerun", "xfailed"]
+    assert [result.first_no(f"AC-{n}") for n in (1, 2, 3, 4)] == [None, *["passed"] * 3]
+    assert tests[0]["nodeid"] == "a.test.js::AC-1 x"
+
+
+def test_an_old_failure_that_names_its_folder_is_the_same_in_the_copy(project):
+    red = "test('red', () => { throw new Error(`no ${__dirname}/data`); });\n"
+    result = project(old=ADDS + red).write({"half.test.js": HEAD + HALVES}).settle()
+    assert (result.status, result.json["suite"]["failed_on_base"]) == (0, ["red"])
+
+
 def test_a_report_left_by_an_earlier_run_is_no_evidence(project):
     repo = project(command="true", more='reports = ["out/*.xml"]')
     repo.write({"out/old.xml": '<testsuite><testcase name="AC-1"/></testsuite>'})

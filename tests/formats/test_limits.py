@@ -49,7 +49,7 @@ def test_a_command_names_the_limit_and_leaves_the_file(repo, path):
         (toml_table, lambda n: "x = " + "[" * (n - 1) + "]" * (n - 1)),
         (toml_table, lambda n: ".".join("a" * n) + " = 1"),
         (
-            lambda text: parse_results(text, "r.xml"),
+            lambda text: parse_results(text.encode(), "r.xml"),
             lambda n: "<testsuite>" * n + "<testcase/>" + "</testsuite>" * n,
         ),
     ],

@@ -146,7 +146,7 @@ def test_a_failure_in_damaged_junit_never_becomes_a_pass(dice):
     case = '<testcase name="a"><failure message="no">expected</failure></testcase>'
     for _ in range(ROUNDS):
         text = mistyped(f'<testsuites><testsuite name="s">{case}</testsuite></testsuites>', dice)
-        results = answered(parse_results, text, "r.xml") or []
+        results = answered(parse_results, text.encode(errors="replace"), "r.xml") or []
         assert [each.outcome for each in results] in ([], ["failed"])
 
 
