@@ -48,8 +48,6 @@ def _notices(done: "Imported") -> Iterator[str]:
         yield f"Marked done, as the source ticks them: {counted(len(done.ticked), 'task')}."
     if done.merged.restored:
         yield f"Missing from the DRAFT, and brought back: {', '.join(done.merged.restored)}."
-    for id, text in done.merged.overwritten.items():
-        yield "\n".join([f"The source's change replaces your edit of {id}:", *indented([text])])
 
 
 def _next_step(done: "Imported") -> str:
@@ -76,7 +74,7 @@ def import_data(done: "Imported") -> dict[str, Any]:
         "leftOut": done.left_out,
         "ticked": list(done.ticked),
         "restored": done.merged.restored,
-        "overwritten": done.merged.overwritten,
+        "overwritten": {},  # An import that would overwrite is refused.
         "notes": [{"path": r.path, "line": r.line, "message": r.message} for r in remarks],
     }
 

@@ -1,6 +1,7 @@
 """A source that changes after its import."""
 
 import json
+import re
 
 import pytest
 
@@ -117,13 +118,40 @@ def test_a_named_scenario_keeps_its_id_through_a_rewrite(library):
     assert fates(library.imported("openspec"))[0] == ("AC-1", "changed")
 
 
-def test_an_edit_on_both_sides_is_shown(library):
+@pytest.mark.parametrize(
+    ("ours", "theirs", "conflict"),
+    [
+        (("21 days\n\n", "21 days\nHolidays count.\n\n"), ("21 days", "14 days"), "AC-1"),
+        (("AC-1: The desk", "AC-1: Our desk"), ("21 days", "14 days"), "AC-1"),
+        (("sixth\n\n", "sixth\n<!-- Ask Ann. -->\n\n"), (SIXTH, ""), "AC-2"),
+        (("### T2: Limit", "### T2: Cap"), (SIXTH, ""), "T2"),
+    ],
+)
+def test_an_edit_on_both_sides_is_refused(library, ours, theirs, conflict):
     library.imported("kiro")
-    library.edit(library.path, "21 days\n\n", "21 days\nHolidays count.\n\n")
-    library.edit(KIRO, "21 days", "14 days")
-    out = library.cadence("draft", "import", "kiro").out
-    assert "replaces your edit of AC-1" in out
-    assert "  Holidays count." in out
+    library.edit(library.path, *ours)
+    library.edit(KIRO, *theirs)
+    files = (library.path, library.path.replace("DRAFT.md", "IMPORT.json"))
+    before = list(map(library.read, files))
+    line = before[0].partition(f"### {conflict}:")[0].count("\n") + 1
+    for flags in ([], ["--dry-run"]):
+        result = library.cadence("draft", "import", "kiro", *flags)
+        assert (result.status, list(map(library.read, files))) == (1, before)
+        assert f"{library.path}:{line}: {conflict} was edited here" in result.err
+        assert f"Cut {conflict} out of the DRAFT, and import again." in result.err
+    library.write({library.path: re.sub(rf"### {conflict}:.*\n([^#].*\n|\n)*", "", before[0])})
+    library.imported("kiro")
+    assert library.notes() == []
+
+
+def test_the_same_edit_on_both_sides_and_option_lines_are_no_conflict(library):
+    library.imported("kiro")
+    library.edit(library.path, "21 days\n\n", "14 days\n\n")
+    library.edit(library.path, "sixth\n\n", "sixth\n\n- kind: keep\n")
+    library.edit(KIRO, DUE + SIXTH, DUE.replace("21", "14"))
+    library.imported("kiro")
+    assert [criterion.id for criterion in library.draft.criteria] == ["AC-1", "AC-3"]
+    assert library.draft.criteria[0].title.endswith("14 days")
 
 
 def test_a_criterion_deleted_from_the_draft_is_missed(library):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from cadence.errors import CadenceError
 from cadence.formats.draft import outline_of
 from cadence.formats.fields import CRITERION_KEYS, split_fields
 from cadence.formats.imports.entries import block, inline, source_line
@@ -15,9 +16,9 @@ from cadence.model.imports import Entry, Revision
 
 @dataclass
 class Merged:
+    """A DRAFT with an import written into it."""
+
     text: str = ""
-    overwritten: dict[str, str] = field(default_factory=dict)
-    """The user's own wording of entries that the source has changed or removed too."""
     restored: list[str] = field(default_factory=list)
     """Entries that the last import wrote, and that the DRAFT had lost."""
 
@@ -33,10 +34,44 @@ def ids_in(text: str, path: str) -> set[str]:
 
 
 def merge(text: str, path: str, criteria: Sequence[Revision], tasks: Sequence[Revision]) -> Merged:
+    """Refuses if that would erase words of the user's."""
+    _refuse_conflicts(text, path, [*criteria, *tasks])
     merged = Merged(text)
     for role, section, revisions in (("criterion", CRITERIA, criteria), ("task", TASKS, tasks)):
         _merge(merged, path, role, section, revisions)
     return merged
+
+
+def _refuse_conflicts(text: str, path: str, revisions: Sequence[Revision]) -> None:
+    lines, outline = split_lines(text, path), outline_of(text, path)
+    parts = {part.id: part for role in ("criterion", "task") for part in outline.of(role)}
+    conflicts = {}
+    for revision in revisions:
+        part = parts.get(revision.entry.id)
+        if part and revision.fate != "kept" and _has_own_words(revision, part, lines):
+            where = f"{path}:{part.heading.number}"
+            how = f"{revision.fate} in {revision.entry.path}"
+            conflicts[part.id] = f"{where}: {part.id} was edited here, and {how} too."
+    if conflicts:
+        step = (
+            f"Cut {', '.join(conflicts)} out of the DRAFT, and import again. "
+            "Then put back what you want of your own lines."
+        )
+        raise CadenceError("\n".join([*conflicts.values(), "Nothing was imported."]), step)
+
+
+def _has_own_words(revision: Revision, part: Part, lines: list[str]) -> bool:
+    """Whether its heading or its text is neither the last import's nor the new one's."""
+    _, body = split_fields(part.body, _option_keys(part), Remarks(""))
+    heading = lines[part.heading.number - 1].split()
+    words = " ".join(lines[line.number - 1] for line in body).split()
+    imported = [entry for entry in (revision.old, revision.new) if entry]
+    is_heading_known = any(heading == block(entry)[0].split() for entry in imported)
+    return not (is_heading_known and any(words == entry.text.split() for entry in imported))
+
+
+def _option_keys(part: Part) -> Sequence[str]:
+    return CRITERION_KEYS if part.role == "criterion" else ()
 
 
 def _merge(merged: Merged, path: str, role: str, name: str, revisions: Sequence[Revision]) -> None:
@@ -53,7 +88,7 @@ def _merge(merged: Merged, path: str, role: str, name: str, revisions: Sequence[
         if part := parts.get(each.entry.id):
             last = _filled_to(_last_line(part), lines)
             start = part.heading.number - 1
-            revised = _revised(each, part, lines[start:last], merged)
+            revised = _revised(each, part, lines[start:last])
             is_spaced = not revised and start and not lines[start - 1]
             edits.append((start - 1 if is_spaced else start, last, revised))
     for start, stop, new in sorted(edits, reverse=True):
@@ -81,9 +116,8 @@ def _end_of(outline: Outline, role: str, name: str, lines: list[str]) -> int | N
     return _filled_to(_last_line(parts[-1]), lines) if parts else None
 
 
-def _revised(revision: Revision, part: Part, lines: list[str], merged: Merged) -> list[str]:
-    keys = CRITERION_KEYS if part.role == "criterion" else ()
-    fields, rest = split_fields(part.body, keys, Remarks(""))
+def _revised(revision: Revision, part: Part, lines: list[str]) -> list[str]:
+    fields, rest = split_fields(part.body, _option_keys(part), Remarks(""))
     first = part.heading.number
     options = {line.number for line in part.body} - {line.number for line in rest}
     sources = {each.line for each in fields if each.key == "source"}
@@ -91,7 +125,4 @@ def _revised(revision: Revision, part: Part, lines: list[str], merged: Merged) -
     if revision.fate == "kept":
         return [source_line(revision.entry) if n in sources else line for n, line in numbered]
     kept = [line for n, line in numbered if n in options - sources]
-    own = "\n".join(line for n, line in numbered if n not in (options if revision.new else sources))
-    if revision.old and own.split() != "\n".join(block(revision.old)).split():
-        merged.overwritten[part.id] = own.strip()
     return _whole(revision.new, part.role, kept) if revision.new else []

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from cadence.formats.imports.listing import Listed, read_listing
 from cadence.formats.imports.page import LABEL, SCENARIO, Page, plain
@@ -33,6 +34,15 @@ _UNFINISHED = re.compile(r"NEEDS CLARIFICATION|\[expected outcome\]|\[response\]
 _OTHER_LISTS = {"FR": "functional requirements (FR)", "SC": "success criteria (SC)"}
 
 
+class _Block(NamedTuple):
+    """The lines under an acceptance label, and the story or requirement around them."""
+
+    group: Group
+    is_section: bool
+    """Its label is a heading."""
+    lines: list[Line]
+
+
 def format_of(page: Page) -> Format | None:
     labels = [_label(page, line).lower() for line in page.lines]
     titles = "\n".join(each.title for each in page.headings.values()).lower()
@@ -48,8 +58,8 @@ def read_stories(page: Page, format: Format) -> Spec:
     remarks: list[Remark] = []
     taken: list[Line] = []
     sizes: Counter[Group] = Counter()
-    for group, block in _blocks(page):
-        listed, others = read_listing(page, block)
+    for group, is_section, block in _blocks(page):
+        listed, others = read_listing(page, block, is_section)
         for each in listed:
             sizes[group] += 1
             items.append(_item(page, group, each, str(sizes[group])))
@@ -71,9 +81,8 @@ def _label(page: Page, line: Line) -> str:
     return text if line.role == "text" and is_set_apart and _ACCEPTANCE.match(text) else ""
 
 
-def _blocks(page: Page) -> list[tuple[Group, list[Line]]]:
-    """The lines under each acceptance label, and the story or requirement around them."""
-    blocks: list[tuple[Group, list[Line]]] = []
+def _blocks(page: Page) -> list[_Block]:
+    blocks: list[_Block] = []
     around: list[tuple[int, str]] = []
     level, is_section = 0, False
     for line in page.lines:
@@ -83,16 +92,17 @@ def _blocks(page: Page) -> list[tuple[Group, list[Line]]]:
         if _label(page, line):
             level = heading.level if heading and heading.level < LABEL else max([3, *dict(around)])
             is_section = heading is not None and heading.level < LABEL
-            blocks.append((_group([title for _, title in around], len(blocks) + 1), []))
+            group = _group([title for _, title in around], len(blocks) + 1)
+            blocks.append(_Block(group, is_section, []))
             continue
         # One acceptance section may hold all the stories.
         if is_section and heading and 0 < level < heading.level and _GROUP.match(heading.title):
-            blocks.append((_group([heading.title], len(blocks) + 1), []))
+            blocks.append(_Block(_group([heading.title], len(blocks) + 1), is_section, []))
             continue
         if level and _ends_block(page, line, level):
             level = 0
         if level:
-            blocks[-1][1].append(line)
+            blocks[-1].lines.append(line)
         elif heading and (heading.level < LABEL or _GROUP.match(heading.title)):
             around.append((heading.level, heading.title))
     return blocks
