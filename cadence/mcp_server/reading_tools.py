@@ -1,4 +1,7 @@
-"""The tools that say where the loop stands. Each imports its engine late, to start up quickly."""
+"""The tools that say where the loop stands. Each imports its engine late, to start up quickly.
+
+Those that run the project's code are not read-only, since hosts call such tools without asking.
+"""
 
 from cadence.mcp_server.tool import FLAG, LIST, OBJECT, TEXT, WHOLE, Call, Reply, tool
 
@@ -50,7 +53,6 @@ def next_moves(call: Call) -> Reply:
     "detail. full: also run on the old code and on mutants, as settle does.",
     {"explain": TEXT, "full": FLAG, **WHOLE},
     gives={"criteria": LIST},
-    reads_only=True,
 )
 def verify_coverage(call: Call) -> Reply:
     from cadence.engine.coverage import verify_coverage
@@ -75,7 +77,6 @@ def verify_coverage(call: Call) -> Reply:
     "Does settled work still hold? Name a phase, or give changed and a base ref.",
     {"phase": TEXT, "num": TEXT, "base": TEXT, "changed": FLAG, "testRun": FLAG, **WHOLE},
     gives={"mode": TEXT, "results": LIST},
-    reads_only=True,
 )
 def verify_phase(call: Call) -> Reply:
     from cadence.engine.verify_phase import verify_phase
@@ -114,7 +115,6 @@ def explain(call: Call) -> Reply:
     "Try the set-up, and say how to mend what fails.",
     WHOLE,
     gives={"checks": LIST},
-    reads_only=True,
 )
 def doctor(call: Call) -> Reply:
     from cadence.engine.doctor import doctor

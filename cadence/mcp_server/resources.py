@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
-from cadence.errors import CadenceError, UsageError
+from cadence.errors import CadenceError
 from cadence.formats import stored
 from cadence.formats.remarks import nearest
 from cadence.workspace.files import read_text
@@ -16,8 +16,14 @@ from cadence.workspace.project import Project, find_project, shown
 _MARKDOWN, _JSON = "text/markdown", "application/json"
 
 
+class NoResourceError(CadenceError):
+    """A URI names nothing, or a file that this project does not have."""
+
+
 @dataclass(frozen=True)
 class Resource:
+    """What can be read under one URI, or under one for each phase."""
+
     path: str
     description: str
     mime_type: str
@@ -43,7 +49,7 @@ def read(folder: Path, uri: str) -> tuple[str, str]:
         if found := re.fullmatch("([^/]+)".join(map(re.escape, each.uri.split("{phase}"))), uri):
             return each.read(find_project(folder), *map(unquote, found.groups())), each.mime_type
     step = f"Did you mean {nearest(uri[:100], (each.uri for each in RESOURCES))}?"
-    raise UsageError(f"There is no resource {uri:.100}.", step)
+    raise NoResourceError(f"There is no resource {uri:.100}.", step)
 
 
 def _state(project: Project, as_json: bool) -> str:
@@ -70,7 +76,7 @@ def _inside(project: Project, path: Path) -> str:
 
 def _prose(project: Project, name: str) -> str:
     if not (path := project.home / name).exists():
-        raise CadenceError(f"This project has no {shown(path)}.", "Write one, if you want one.")
+        raise NoResourceError(f"This project has no {shown(path)}.", "Write one, if you want one.")
     return _inside(project, path)
 
 
@@ -80,10 +86,10 @@ def _of_phase(project: Project, name: str, suffix: str) -> str:
     if not phases:
         near = nearest(name[:100], project.folders())
         step = f"Did you mean {near}?" if near else "Start one with cadence_draft_new."
-        raise UsageError(f"No phase `{name:.100}` has a DRAFT.", step)
+        raise NoResourceError(f"No phase `{name:.100}` has a DRAFT.", step)
     paths = [path for each in phases if (path := each.file(suffix)).exists()]
     if not paths:
-        raise CadenceError(f"{name} is not settled, so it has no SUMMARY.", "Settle it first.")
+        raise NoResourceError(f"{name} is not settled, so it has no SUMMARY.", "Settle it first.")
     return _inside(project, paths[-1])
 
 

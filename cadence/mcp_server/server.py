@@ -4,16 +4,17 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 from anyio import from_thread, to_thread
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from cadence import __version__
 from cadence.engine import trust
@@ -23,6 +24,7 @@ from cadence.formats.remarks import nearest
 from cadence.mcp_server import prompts, resources
 from cadence.mcp_server.brevity import brief, compact
 from cadence.mcp_server.catalog import TOOLS
+from cadence.mcp_server.requests import take_stdin
 from cadence.mcp_server.tool import Call, Reply, Tool, refusal
 from cadence.model.trust import GUARDED
 from cadence.views.text import printable
@@ -31,7 +33,6 @@ from cadence.workspace.project import existing_project
 
 Context = ServerRequestContext[Any]
 Answer = tuple[str, Mapping[str, Any]]
-T = TypeVar("T")
 
 INSTRUCTIONS = (
     "Cadence closes work only on test evidence: DRAFT, approve, build, settle. Call cadence_next "
@@ -40,6 +41,8 @@ INSTRUCTIONS = (
 )
 _WAYS_TO_ALL = {"json": "json:true", "mode": "mode:full"}
 _HEARTBEAT_SECONDS = 2
+_RESOURCE_NOT_FOUND = -32002
+"""The protocol's code up to its revision 2025-11-25. Later ones use that of invalid params."""
 _log = logging.getLogger(__name__)
 
 
@@ -50,8 +53,10 @@ def serve(folder: Path) -> None:
 
     async def run() -> None:
         server = build(folder)
-        # The transport takes stdin and stdout for itself, so a stray print misses the stream.
-        async with stdio_server() as (reader, writer):
+        # The transport takes stdout for itself, so a stray print misses the stream.
+        requests = take_stdin()
+        async with stdio_server(requests) as (reader, writer):
+            requests.send = writer.send
             await server.run(reader, writer, server.create_initialization_options())
 
     anyio.run(run)
@@ -79,6 +84,10 @@ async def _list_tools(context: Context, params: object) -> types.ListToolsResult
 async def _call_tool(
     folder: Path, context: Context, params: types.CallToolRequestParams
 ) -> types.CallToolResult:
+    if params.name not in TOOLS:
+        name = params.name[:60]
+        unknown = UsageError(f"There is no tool {name}.", f"Try {nearest(name, TOOLS)}.")
+        raise MCPError(types.INVALID_PARAMS, _sendable(str(unknown)))
     # In a thread, so that other requests are answered meanwhile.
     text, data = await to_thread.run_sync(
         _answer, folder, params.name, params.arguments or {}, _reporter(context)
@@ -97,8 +106,6 @@ def _sendable(text: str) -> str:
 
 def _answer(folder: Path, name: str, arguments: Mapping[str, Any], progress: Progress) -> Answer:
     try:
-        if name not in TOOLS:
-            raise UsageError(f"There is no tool {name:.60}.", f"Try {nearest(name[:60], TOOLS)}.")
         tool = TOOLS[name]
         call = Call(folder, tool.checked(arguments), progress)
         if name in GUARDED:
@@ -161,7 +168,13 @@ def _labels(resource: resources.Resource) -> dict[str, Any]:
 async def _read_resource(
     folder: Path, context: Context, params: types.ReadResourceRequestParams
 ) -> types.ReadResourceResult:
-    text, kind = await _refusable(partial(resources.read, folder, params.uri))
+    try:
+        text, kind = await to_thread.run_sync(resources.read, folder, params.uri)
+    except CadenceError as error:
+        has_own_code = context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS
+        is_missing = isinstance(error, resources.NoResourceError)
+        code = _RESOURCE_NOT_FOUND if is_missing and has_own_code else types.INVALID_PARAMS
+        raise MCPError(code, _sendable(str(error)), {"uri": _sendable(params.uri)}) from error
     content = types.TextResourceContents(uri=params.uri, mime_type=kind, text=_sendable(text))
     return types.ReadResourceResult(contents=[content])
 
@@ -173,14 +186,9 @@ async def _list_prompts(context: Context, params: object) -> types.ListPromptsRe
 async def _get_prompt(
     context: Context, params: types.GetPromptRequestParams
 ) -> types.GetPromptResult:
-    text = await _refusable(partial(prompts.text, params.name, params.arguments or {}))
-    content = types.TextContent(type="text", text=text)
-    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
-
-
-async def _refusable(work: Callable[[], T]) -> T:
-    """Resources and prompts have no error results, so a refusal is the protocol's error."""
     try:
-        return await to_thread.run_sync(work)
+        text = await to_thread.run_sync(prompts.text, params.name, params.arguments or {})
     except CadenceError as error:
         raise MCPError(types.INVALID_PARAMS, _sendable(str(error))) from error
+    content = types.TextContent(type="text", text=text)
+    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])

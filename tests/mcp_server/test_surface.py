@@ -13,11 +13,11 @@ from cadence.mcp_server.brevity import compact, estimate
 from tests.support.mcp_host import grant, in_process
 from tests.support.repo import DRAFT
 
-READING = "status progress next verify_coverage verify_phase explain doctor recommend resume"
+READING = "status progress next explain recommend resume"
 WRITING = (
     "spec_new spec_approve draft_new draft_check draft_approve build_task settle handoff "
     "recommendation_add recommendation_promote recommendation_convert recommendation_archive "
-    "milestone_propose"
+    "milestone_propose verify_coverage verify_phase doctor"
 )
 
 
@@ -54,7 +54,6 @@ def test_json_gives_what_the_cli_prints(host, repo):
 @pytest.mark.parametrize(
     ("tool", "arguments", "cause"),
     [
-        ("statsu", {}, "Try cadence_status"),
         ("build_task", {}, "'taskId' is a required"),
         ("build_task", {"taskID": "T1"}, "Did you mean `taskId`?"),
         ("build_task", {"taskId": "T1", "status": "FINE"}, "`status`: 'FINE' is not one of"),
@@ -68,6 +67,15 @@ def test_a_wrong_call_is_an_error_result_with_a_next_step(host, tool, arguments,
     assert cause in text
     assert "\nNext: " in text
     assert host.ok("status", json=None)["tasks"] == [{"id": "T1", "status": "DONE"}]
+
+
+def test_an_unknown_tool_or_resource_is_the_protocols_error(host):
+    with pytest.raises(MCPError, match="Try cadence_status") as tool:
+        host.call("statsu")
+    with pytest.raises(MCPError, match="Did you mean cadence://state") as resource:
+        host.read("stat")
+    assert (tool.value.code, resource.value.code) == (-32602, -32602)
+    assert resource.value.data == {"uri": "cadence://stat"}
 
 
 def test_a_crash_is_no_verdict(host, monkeypatch):
