@@ -219,10 +219,10 @@ def likely_project(start: Path) -> Project:
     packaged = filter(is_package, folders)
     top = folders[-1] if (folders[-1] / ".git").exists() else folders[0]
     found = existing_project(start)
-    return found if found and not _is_left_over(found) else Project(next(packaged, top))
+    return found if found and not is_left_over(found) else Project(next(packaged, top))
 
 
-def _is_left_over(project: Project) -> bool:
+def is_left_over(project: Project) -> bool:
     """Git leaves this checkout's own files behind, on a switch to a branch without Cadence."""
     names = set(os.listdir(project.home))
     return bool(names) and names <= {"local", "state.json", "mcp-trust.json"}
