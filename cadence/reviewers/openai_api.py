@@ -19,8 +19,9 @@ KEY = "OPENAI_API_KEY"
 _FINISHED = ("stop", "eos", "eos_token")
 """How OpenAI, Together and Text Generation Inference say that the model ended its reply."""
 # Tokenizers first split text into such pieces, and then spend one token or more on each: letters
-# with the sign or space before them, up to three digits, or a run of signs.
-_PIECE = re.compile(r"[\W_]?[^\W\d_]+|\d{1,3}|(?:[^\w\s]|_)+")
+# with the sign or space before them, up to three digits, or a run of signs. All that is not
+# ASCII counts as a letter, so that vowel marks do not split a word.
+_PIECE = re.compile(r"[ -/:-@\[-`{-~]?[A-Za-z\x80-\U0010ffff]+|[0-9]{1,3}|[!-/:-@\[-`{-~]+")
 _LEAST_TOKENS_PER_PIECE = 0.8
 
 
