@@ -125,7 +125,9 @@ def _before(name: str, kind: Kind, runs: Runs) -> Check:
     if kind == "keep":
         step = "Make this a criterion of kind `change`."
         return Check("no", f"must pass on the base for `keep`, and fails ({detail})", step, how)
-    return Check("yes", f"fails on the base ({detail})", how=how)
+    # This reason is committed, so it holds none of the failure's own text.
+    cause = detail if how == "import" else f"by an {how}"
+    return Check("yes", f"fails on the base ({cause})", how=how)
 
 
 def _doubt(name: str, runs: Runs) -> Check | None:

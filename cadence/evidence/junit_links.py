@@ -80,7 +80,7 @@ class JunitLinks:
         return linked, stale
 
     def _why_stale(self, name: str, test: Result, criterion: Criterion) -> str:
-        if owners := self._owners.get(name) or self._owners.get(test.titles[-1]):
+        if owners := self._owners.get(name) or self._owners_of_gone.get(test.titles[-1]):
             is_ours = f"{self._draft.id}/{criterion.id}" in owners
             return "" if is_ours else f"belongs to {owners[0]}"
         if self._full and self._runs.base.tests:
@@ -99,16 +99,25 @@ class JunitLinks:
 
     @cached_property
     def _owners(self) -> dict[str, list[str]]:
-        """Each test that a SUMMARY lists, with its criteria. Ours too, when it is verified.
-
-        One whose name is gone from the report stands under its own title, as its suite may have
-        been renamed.
-        """
+        """Each test that a SUMMARY lists, with its criteria. Ours too, when it is verified."""
         found = defaultdict(list)
         for phase in Project(self._runs.change.root).phases():
             if settled := phase.settled():
                 for criterion, names in settled.tests.items():
                     for name in names:
-                        key = name if name in self._runs.now.tests else name.rpartition("::")[2]
-                        found[key].append(f"{settled.draft}/{criterion}")
+                        found[name].append(f"{settled.draft}/{criterion}")
+        return found
+
+    @cached_property
+    def _owners_of_gone(self) -> dict[str, list[str]]:
+        """The owners of names that the report has lost, by the test's own title.
+
+        Its suite may only have been renamed. A title with no id, such as `works`, is too common
+        to tell that by.
+        """
+        found: defaultdict[str, list[str]] = defaultdict(list)
+        for name, owners in self._owners.items():
+            title = name.rpartition("::")[2]
+            if name not in self._runs.now.tests and _TOKEN.search(title):
+                found[title] += owners
         return found

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, proxy
 
+from cadence.base.redact import redacted
 from cadence.errors import FormatError
 from cadence.evidence import doubts
 from cadence.evidence.commands import ending, repeats_of
@@ -204,7 +205,7 @@ def _named(results: list[Result], folder: Path) -> Iterator[tuple[str, Result]]:
     prefix = f"{folder}{os.sep}"
     for result in results:
         titles = tuple(title.replace(prefix, "") for title in result.titles)
-        message = result.message.replace(prefix, "")[:_LONGEST_MESSAGE]
+        message = redacted(result.message.replace(prefix, ""))[:_LONGEST_MESSAGE]
         name = "::".join(titles)
         seen[name] += 1
         unique = f"{name}[{seen[name]}]" if seen[name] > 1 else name

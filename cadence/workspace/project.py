@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,8 +46,8 @@ class Phase:
 
     @property
     def arguments(self) -> str:
-        """PHASE and NUM, as commands take them."""
-        return f"{self.name} {self.id.rpartition('-')[2]}"
+        """PHASE and NUM, quoted for a shell."""
+        return shlex.join([self.name, self.id.rpartition("-")[2]])
 
     def file(self, suffix: str) -> Path:
         return self.draft_path.with_name(f"{self.id}-{suffix}")

@@ -137,6 +137,7 @@ def test_verify_phase_runs_a_settled_phase_again(project):
     for scope in (["01-work", "01"], ["--changed", "--base", "main"]):
         result = repo.cadence("verify", "phase", *scope)
         assert result.status == 0, result.text
+    repo.write({"half.test.js": f"{HEAD}describe('renamed', () => {{ {HALVES} }});"})
     result = repo.write({"lib.js": OLD_CODE}).cadence("verify", "phase", "01-work", "01")
     assert result.status == 1
     assert "8 == 4" in result.out
