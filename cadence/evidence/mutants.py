@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import TypeGuard
 
 from cadence.evidence.source import Definition, Source, Statement, is_text, last_name, root_name
-from cadence.model.proof import Survivor
+from cadence.evidence.syntax import printable_number
+from cadence.model.proof import MOST_COLUMNS, Survivor, clipped
 
 _PROBE = '__import__("cadence_pytest_plugin.mutant", fromlist=["_"])'
 _IMPOSTORS = '__import__("cadence_pytest_plugin.impostors", fromlist=["_"])'
@@ -61,7 +62,7 @@ class Mutant:
 
     def applied_to(self, source: Source) -> bytes:
         """No line moves, so that functions and tracebacks keep their numbers."""
-        gaps = "\n" * ((self.node.end_lineno or 0) - self.node.lineno)
+        gaps = "\n" * ((self.node.end_lineno or 0) - self.node.lineno - self.code.count("\n"))
         head, tail = self._around(source)
         rows = [*source.rows[: self.node.lineno - 1], f"{head}{self.code[:-1]}{gaps}){tail}"]
         encoding, _ = tokenize.detect_encoding(io.BytesIO(source.data).readline)
@@ -82,7 +83,17 @@ class Mutant:
         if before.count("\n") > _MOST_ROWS:
             before = source.segment(self.node.lineno, self.node.lineno + 1) + " …"
             after = f"{after[:_MOST_LETTERS]} …" if after[_MOST_LETTERS:] else after
-        return Survivor(source.path, self.node.lineno, before, after, _HINTS[self.rank])
+        elif max(map(len, f"{before}\n{after}".split("\n"))) > MOST_COLUMNS:
+            before, after = _near_the_difference(before, after)
+        hint = _HINTS[self.rank]
+        return Survivor(source.path, self.node.lineno, clipped(before), clipped(after), hint)
+
+
+def _near_the_difference(before: str, after: str) -> tuple[str, str]:
+    """Cutting a long line at its end alone would show two lines that look the same."""
+    pairs = enumerate(zip(before, after, strict=False))
+    start = next((at for at, (old, new) in pairs if old != new), 0) - MOST_COLUMNS // 4
+    return (f"… {before[start:]}", f"… {after[start:]}") if start > 0 else (before, after)
 
 
 def mutants_of(statement: Statement) -> list[Mutant]:
@@ -226,7 +237,7 @@ def _another_constant(node: ast.Constant) -> Iterator[Made]:
     if isinstance(value, bool):
         yield _replaced(node, CONSTANT, repr(not value))
     elif isinstance(value, int | float):
-        yield _replaced(node, CONSTANT, repr(value + 1))
+        yield _replaced(node, CONSTANT, repr(printable_number(value + 1)))
     elif isinstance(value, bytes):
         yield _replaced(node, CONSTANT, repr(b"XX" + value))
     elif is_text(node):

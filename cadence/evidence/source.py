@@ -1,12 +1,13 @@
 """A Python file as statements, so that comments, docstrings and formatting count for nothing."""
 
 import ast
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
 from typing import TypeGuard
+
+from cadence.evidence.syntax import ParseError, parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -55,9 +56,10 @@ class Statement:
         return [node for part in self.parts for node in ast.walk(part)]
 
     def ancestors(self) -> Iterator["Statement"]:
-        if self.parent:
-            yield self.parent
-            yield from self.parent.ancestors()
+        ancestor = self.parent
+        while ancestor:
+            yield ancestor
+            ancestor = ancestor.parent
 
     @cached_property
     def bound_names(self) -> set[str]:
@@ -76,7 +78,8 @@ class Statement:
     @cached_property
     def meaning(self) -> str:
         nesting = [each.block for each in (self, *self.ancestors())]
-        words = [str(getattr(self.node, name, "")) for name in ("name", "module", "level", "names")]
+        values = (getattr(self.node, name, "") for name in ("name", "module", "level", "names"))
+        words = ["" if isinstance(value, ast.AST) else str(value) for value in values]
         if isinstance(self.node, ast.Import | ast.ImportFrom):
             words.pop()
         return f"{nesting} {type(self.node).__name__} {words} {list(map(ast.dump, self.parts))}"
@@ -104,19 +107,18 @@ def root_name(node: ast.AST) -> str:
 
 
 class Source:
-    def __init__(self, path: str, data: bytes) -> None:
+    """One version of a file. If it cannot be parsed, it has an `error` and no statements."""
+
+    def __init__(self, path: str, data: bytes, python: Callable[[], str] | None = None) -> None:
+        """`python` finds the project's interpreter, for syntax that is newer than ours."""
         self.path, self.data = path, data
         self.error = ""
         try:
             self.text = decode_source(data)
-            with warnings.catch_warnings(action="ignore"):
-                self.tree = ast.parse(self.text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            self.tree = parse(self.text, python)
+        except (ParseError, SyntaxError, ValueError) as error:
             self.text, self.tree = data.decode(errors="replace"), ast.Module([], [])
-            self.error = (
-                f"{path} cannot be parsed ({error}); if it uses newer syntax, "
-                "install Cadence for a Python as new as the project's"
-            )
+            self.error = f"{path} cannot be parsed ({error})"
 
     @cached_property
     def rows(self) -> list[str]:
@@ -133,22 +135,27 @@ class Source:
 
     @cached_property
     def statements(self) -> list[Statement]:
+        # Without recursion, since each `elif` lies inside the one before it.
         found: list[Statement] = []
-        self._gather(self.tree, None, found)
+        waiting = self._inside(self.tree, None)[::-1]
+        while waiting:
+            found.append(statement := waiting.pop())
+            waiting += reversed(self._inside(statement.node, statement))
         return found
 
-    def _gather(self, node: ast.AST, parent: Statement | None, found: list[Statement]) -> None:
+    def _inside(self, node: ast.AST, parent: Statement | None) -> list[Statement]:
         scope, function = (parent.scope, parent.function) if parent else ((), None)
         if isinstance(node, Definition):
             scope = (*scope, node.name)
             function = parent if isinstance(node, Function) else function
+        found = []
         for block in _BLOCKS:
             for child in getattr(node, block, ()):
                 if not is_docstring(child):
                     first, last = _header_lines(child)
                     made = Statement(self.path, child, first, last, parent, block, scope, function)
                     found.append(made)
-                    self._gather(child, made, found)
+        return found
 
     @cached_property
     def by_line(self) -> dict[int, list[Statement]]:

@@ -14,6 +14,14 @@ Floor = Literal["proven", "passing"]
 CHECKS = ("linked", "passed", "asserted", "exercised", "failed_before", "sensitive")
 JOINT_CHECKS = CHECKS[2:]
 """One test must meet these together."""
+MOST_COLUMNS = 240
+"""Of a line of source code that a report quotes."""
+
+
+def clipped(text: str) -> str:
+    """With each line cut at `MOST_COLUMNS`. Generated code may have lines of megabytes."""
+    rows = text.split("\n")
+    return "\n".join(f"{row[: MOST_COLUMNS - 1]}…" if row[MOST_COLUMNS:] else row for row in rows)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +41,14 @@ YES = Check("yes")
 
 @dataclass(frozen=True, slots=True)
 class Excerpt:
+    """Source code to be shown. Long lines are cut here, so that no view can forget to."""
+
     path: str
     line: int
     text: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", clipped(self.text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +165,10 @@ class Suite:
     moved: Mapping[str, str] = field(default_factory=dict)
     changed_expectations: Mapping[str, str] = field(default_factory=dict)
     """Each edited test whose old version fails on the new code, with the diff of the edit."""
+
+    def __post_init__(self) -> None:
+        diffs = {name: clipped(diff) for name, diff in self.changed_expectations.items()}
+        object.__setattr__(self, "changed_expectations", diffs)
 
     def forgiving(self, record: Record) -> Record:
         """Modules that the base could not collect either do not spoil the others' evidence."""
