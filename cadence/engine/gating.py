@@ -1,5 +1,6 @@
 """Running the gates of one stage, and keeping what they found until settle."""
 
+import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -90,7 +91,8 @@ def pass_gates(stage: Stage, work: Work, what: str) -> tuple[GateResult, ...]:
             raise UsageError(f"{waiver.gate} does not run at this step.", step)
     results = run_gates(gates_at(stage, work), work)
     if any(each.status == "refused" for each in results):
-        way_out = work.task and f"If it cannot be done, say so: cadence block {work.task.id}"
+        task = work.task and shlex.quote(work.task.id)
+        way_out = task and f"If it cannot be done, say so: cadence block {task}"
         raise GatesRefused(what, results, way_out or "")
     return results
 

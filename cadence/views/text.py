@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from cadence.base.text import visible
 from cadence.model.proof import Problem
 
 MOST_LISTED = 10
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CI_COMMAND = re.compile(r"^[^\S\n]*::|##(?=\[)", re.MULTILINE)
 
 
 def printable(text: str) -> str:
     """Users' words must not move the cursor, recolour the screen, or command a CI runner."""
-    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+    text = visible(text)
     return _CI_COMMAND.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", text)
 
 
