@@ -2,11 +2,12 @@
 
 import posixpath
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from cadence.engine.coverage import Verified
+from cadence.engine.packages import Neighbours, merged
 from cadence.engine.proving import judge_cases, project_lab, run_suite
+from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_tests import OldTests
@@ -17,56 +18,114 @@ from cadence.evidence.rows import changed_tests, old_tests_of_change
 from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record, function_of
-from cadence.workspace import base, git
+from cadence.workspace import base
 from cadence.workspace.processes import Progress, silent
-from cadence.workspace.project import is_package, likely_project
+from cadence.workspace.project import Project, is_package, likely_project
 
 _ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
 _ARGUMENTS = "If it needs arguments, run `cadence init`, then `cadence config set pytest_args A,B`."
+_APART = "If each package is checked by itself, add `--this-package`."
 
 
 def verify_changes(
-    start: Path, base_ref: str | None = None, keep: bool = False, progress: Progress = silent
+    start: Path,
+    base_ref: str | None = None,
+    keep: bool = False,
+    progress: Progress = silent,
+    this_package: bool = False,
 ) -> Verified:
+    """`this_package` leaves the other changed packages of a monorepo to runs of their own."""
     project = likely_project(start)
-    root = project.root
-    change = Change(project, base.named(root, base_ref) if base_ref else base.before_approval(root))
-    unchecked = _outside(change)
-    if not (
-        change.product or change.tests or _touches_doctests(change) or change.may_break_tests()
-    ):
-        note = f"No product code or test has changed since {change.base[:8]}."
-        return Verified(
-            Report(None, change.base, (), full=True, warnings=(note, *unchecked)), ok=True
-        )
-    with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
-        report = _judged(lab, keep, project.config.floor)
-    report = replace(report, warnings=(*report.warnings, *unchecked))
+    fork = base.of_branch(project.root, base_ref)
+    change = Change(project, fork.commit)
+    if not (change.files or change.incidental or change.surroundings):
+        if fork.unless_unchanged:
+            raise fork.unless_unchanged
+        note = f"Nothing has changed since {change.base[:8]}."
+        return Verified(Report(None, change.base, (), full=True, warnings=(note,)), ok=True)
+
+    neighbours = Neighbours(change)
+    others = {} if this_package else neighbours.changes()
+    if not this_package:
+        neighbours.adopt_code()
+    report, record = _checked(project, change, keep, progress)
+    reports = {name: _checked_other(name, other, keep, progress) for name, other in others.items()}
+    if others:
+        change.watch.accept(path for other in others.values() for path in other.watch.accepted)
+        change.watch.check()
+    report = merged(report, reports)
+
+    errors = change.parse_errors() or _only_elsewhere(change, report)
+    needs_proof = change.product or (not this_package and neighbours.have_changed_product)
+    problem = _unproven(report, keep, project.config.floor) if needs_proof else None
+    if problem and not errors and not record.ended_early:
+        errors = [_unjudged(change, record) or problem]
+    notes = [*_not_on_disk(change), *(neighbours.not_checked() if this_package else ())]
+    report = replace(report, errors=tuple(errors), warnings=(*report.warnings, *notes))
     return Verified(report, not report.errors and not (report.suite and report.suite.problems))
 
 
-def _outside(change: Change) -> list[str]:
-    """From one package of a monorepo, the others are not checked."""
-    top = git.top_level(change.root)
-    paths = git.touched_since(top, change.base) if top != change.root else []
-    others = (p for p in paths if p.endswith(".py") and not (top / p).is_relative_to(change.root))
-    return [f"Not checked: changes outside this package, such as {p}." for p in islice(others, 1)]
+def _checked(
+    project: Project, change: Change, keep: bool, progress: Progress
+) -> tuple[Report, Record]:
+    with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
+        return _judged(lab, keep)
 
 
-def _touches_doctests(change: Change) -> bool:
-    files = change.files.values()
-    return change.layout.runs_doctests and any(b">>>" in (each.new or b"") for each in files)
+def _checked_other(name: str, change: Change, keep: bool, progress: Progress) -> Report:
+    def tell(doing: str) -> None:
+        progress(f"{name}: {doing}")
+
+    try:
+        return _checked(Project(change.root), change, keep, tell)[0]
+    except CadenceError as error:
+        message = f"{name} changed too, and cannot be checked. {error.message}"
+        raise CadenceError(message, f"{error.next_step} {_APART}") from error
+
+
+def _not_on_disk(change: Change) -> list[str]:
+    """Notes on changes that this checkout does not hold, and so no test can meet."""
+    notes = []
+    if sparse := change.surroundings.sparse:
+        more = f" and {len(sparse) - 1} more" if sparse[1:] else ""
+        notes.append(f"Not checked: {sparse[0]}{more}, outside this sparse checkout.")
+    for path in change.surroundings.stale:
+        notes.append(f"Not checked: the submodule {path}, whose new commit is not checked out.")
+    return notes
+
+
+def _only_elsewhere(change: Change, report: Report) -> list[Problem]:
+    """A run that met none of the changed code has shown nothing."""
+    around = change.surroundings
+    for path in around.stale:
+        if (change.root / path / ".git").exists() or not _is_harmless(change, path, report):
+            message = f"The submodule {path} was moved, and its new commit is not checked out."
+            return [Problem(message, "Run `git submodule update --init --recursive`.")]
+    for path in around.sparse:
+        if not _is_harmless(change, path, report):
+            message = f"{path} changed, and lies outside this sparse checkout."
+            return [Problem(message, "Add its folder with `git sparse-checkout add FOLDER`.")]
+    return []
+
+
+def _is_harmless(change: Change, path: str, report: Report) -> bool:
+    """It is documentation, or not Python and not ours, or the checkout holds proven work."""
+    is_foreign = path.startswith("../") and not path.endswith(".py")
+    has_proof = any(row.verdict == "proven" for row in report.criteria)
+    return is_foreign or change.layout.role(path) == "docs" or has_proof
 
 
 def _only_package(change: Change) -> str:
     """The one package of a monorepo in which all the work lies, if we were not started there."""
     paths = [file.path for file in (*change.product, *change.tests)]
-    common = PurePosixPath(posixpath.commonpath(paths or [""]))
+    if not paths or any(path.startswith("../") for path in paths):
+        return ""
+    common = PurePosixPath(posixpath.commonpath(paths))
     folders = (each for each in (common, *common.parents) if each.parts)
     return next((str(each) for each in folders if is_package(change.root / each)), "")
 
 
-def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
+def _judged(lab: Lab, keep: bool) -> tuple[Report, Record]:
     change = lab.change
     package = _only_package(change)
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
@@ -82,9 +141,7 @@ def _judged(lab: Lab, keep: bool, floor: Floor) -> Report:
     proofs = judge_cases(cases, suite.forgiving(record), Scope(), lab)
     suite = check.with_emptied_tests(suite, proofs)
     report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
-    report = replace(report, changed=change.reachable_lines(), files=change.digests())
-    problem = _unproven(report, keep, floor) if change.product and not record.ended_early else None
-    return replace(report, errors=(_unjudged(change, record) or problem,) if problem else ())
+    return replace(report, changed=change.reachable_lines(), files=change.digests()), record
 
 
 def _unjudged(change: Change, record: Record) -> Problem | None:

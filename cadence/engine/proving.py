@@ -45,16 +45,22 @@ def base_of(project: Project, phase: Phase, ref: str | None) -> str:
 def project_lab(
     project: Project, change: Change, plan: "Plan", progress: Progress, full: bool
 ) -> Iterator[Lab]:
-    """If it is `full`, its sandbox starts from the tree as it is now."""
+    """If it is `full`, its sandbox starts from the tree as it is now, which must then stay so."""
     drop_stale_bytecode(project.root)
     config = project.config
     with ExitStack() as stack:
+        if full:
+            change.watch.start()
         snapshot = stack.enter_context(project_snapshot(project)) if full else None
         python = find_python(project)
         with open_lab(change, plan, config, python, config.pytest_args, progress) as lab:
             if snapshot:
                 lab.open_sandbox(snapshot)
             yield lab
+            if snapshot:
+                from cadence.evidence.outputs import check_for_edits
+
+                check_for_edits(lab, set(snapshot.selection.copied))
 
 
 def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
@@ -109,7 +115,7 @@ def judge_draft(
         change.base,
         tuple(proofs[each.id] for each in draft.criteria),
         full=lab.full,
-        errors=linker.errors,
+        errors=(*linker.errors, *change.parse_errors()),
         changed=change.reachable_lines(),
         files=change.digests(),
     )

@@ -17,11 +17,13 @@ from cadence.evidence.heirs import Search
 from cadence.evidence.ledger import Ledger
 from cadence.evidence.plans import plan_for
 from cadence.evidence.standing import unchanged_tree
+from cadence.formats import pytest_config
 from cadence.formats.journal import read_journal
 from cadence.formats.shard import MAX_BYTES, Shard, dump_shard, parse_shard
 from cadence.model.record import Record, Test
-from cadence.workspace import base
+from cadence.workspace import base, files
 from cadence.workspace.bytecode import drop_stale_bytecode
+from cadence.workspace.checkout import Mode, read_blob
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project, existing_project, find_project, shown
 from cadence.workspace.runner import write_plan
@@ -32,11 +34,28 @@ _PREFERRED = ("deselected", "skipped", "passed")
 """Where shards disagree on a test, the later wins, and any fault wins over them all."""
 
 
-def _uncommitted(project: Project) -> str:
-    """Only Python counts, since jobs leave reports and lock files about."""
-    files = Change(project, base.head(project.root)).digests()
-    sources = sorted(each for each in files.items() if each[0].endswith(".py"))
-    return hashlib.sha256(repr(sources).encode()).hexdigest() if sources else ""
+class _Uncommitted:
+    """How a checkout differs from its commit, as far as that may sway a shard's tests."""
+
+    def __init__(self, project: Project) -> None:
+        change = Change(project, base.head(project.root))
+        self._digests: dict[str, str | None] = {}
+        self._untracked: set[str] = set()
+        for path, old in change.base_files().items():
+            new = read_blob(project.root / path, files.MAX_BYTES)
+            digest = None if new is None else hashlib.sha256(new).hexdigest()
+            if new is not None and new.mode is not Mode.PLAIN:
+                digest = f"{new.mode.value} {digest}"
+            self._digests[path] = digest
+            if old is None and not path.endswith((".py", *pytest_config.NAMES)):
+                self._untracked.add(path)
+
+    def digest(self, record: Record) -> str:
+        """Jobs leave reports about, so a new data file counts only if a test has read it."""
+        read = {path for test in record.tests.values() for path in test.reads}
+        unread = self._untracked - read - {opened.path for opened in record.reads}
+        counted = sorted(item for item in self._digests.items() if item[0] not in unread)
+        return hashlib.sha256(repr(counted).encode()).hexdigest() if counted else ""
 
 
 class Recording:
@@ -50,7 +69,8 @@ class Recording:
         # If this process is killed, an earlier run's record must not stand for this one.
         self.path.unlink(missing_ok=True)
         tree, ledger = unchanged_tree(project), Ledger(project)
-        self._shard = Shard(number, count, tree.base, _uncommitted(project), "", "", Record())
+        self._shard = Shard(number, count, tree.base, "", "", "", Record())
+        self._uncommitted = _Uncommitted(project)
         drop_stale_bytecode(project.root)
         self._plan = plan_for(tree, None)
         # Settled work can be verified without the DRAFT. `verify coverage` says what it lacks.
@@ -66,7 +86,8 @@ class Recording:
 
     def finish(self) -> None:
         record = read_journal(self._folder)
-        write_text(self.path, dump_shard(replace(self._shard, record=record)))
+        shard = replace(self._shard, record=record, uncommitted=self._uncommitted.digest(record))
+        write_text(self.path, dump_shard(shard))
 
 
 @dataclass(frozen=True)
@@ -111,9 +132,9 @@ def merge_shards(project: Project, folder: Path) -> Merged:
         step = "Run `pytest --cadence-shard=K/N`, and gather each job's .cadence/local/shards/."
         raise CadenceError(f"{folder} holds no shard's record.", step)
     shards = [parse_shard(read_text(path, MAX_BYTES), shown(path)) for path in paths]
-    commit, uncommitted = base.head(project.root), _uncommitted(project)
+    commit, uncommitted = base.head(project.root), _Uncommitted(project)
     for path, shard in zip(paths, shards, strict=True):
-        _check_origin(shown(path), shard, commit, uncommitted)
+        _check_origin(shown(path), shard, commit, uncommitted.digest(shard.record))
     _check_whole(shards)
     return Merged(tuple(shards), tuple(paths))
 
@@ -124,8 +145,8 @@ def _check_origin(path: str, shard: Shard, commit: str, uncommitted: str) -> Non
         raise CadenceError(f"{path} was recorded {where}.", _SAME_RUN)
     if shard.uncommitted != uncommitted:
         raise CadenceError(
-            f"{path} was recorded with other uncommitted Python files than this checkout has.",
-            "Commit them, have git ignore those that are generated, or run the shards again.",
+            f"{path} was recorded with other uncommitted changes than this checkout has.",
+            "Commit them, have git ignore the files that are generated, or run the shards again.",
         )
     if shard.record.ended_early:
         raise CadenceError(f"{path} is of a run that ended early.", "Mend what stopped that shard.")

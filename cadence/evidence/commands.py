@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, cast
 
+from cadence.base.redact import redacted
 from cadence.evidence import doubts
 from cadence.evidence.lab import Lab
 from cadence.hookspecs import Ran, Workbench, hookimpl
@@ -51,6 +52,8 @@ def _on_base(criterion: Criterion, lab: Lab) -> Check:
             return doubts.denied(control.denials[0], "it cannot be run on the base")
         what = f"its command {ending(control)}"
         return doubts.failed_control(what, control.denials, state)
+    if lab.change.base_doubt:
+        return lab.change.base_doubt
     lab.runner.announce(f"Running `{criterion.run}` on the base")
     base = Variant(lab.change.base_product(), has_base_code=True)
     before = runs.variant(base).run
@@ -70,7 +73,8 @@ def _on_base(criterion: Criterion, lab: Lab) -> Check:
     if criterion.kind == "keep":
         why = f"a `keep` command must exit 0 on the base, and it {ending(before)}"
         return Check("no", why, "Make this a criterion of kind `change`.")
-    return Check("yes", f"on the base its command {ending(before)}", how="exception")
+    # A success is committed, and needs none of the output.
+    return Check("yes", f"on the base its command {ending(before, quoting=False)}", how="exception")
 
 
 def repeats_of(run: "CommandRun") -> int:
@@ -78,7 +82,8 @@ def repeats_of(run: "CommandRun") -> int:
     return 2 if run.seconds < _SLOW_SECONDS else 1
 
 
-def ending(ran: "Ran | CommandRun") -> str:
+def ending(ran: "Ran | CommandRun", quoting: bool = True) -> str:
     stopped = getattr(ran, "exceeded", "") or "ran out of time"
     how = stopped if ran.status is None else f"exits {ran.status}"
-    return f"{how} ({ran.output.splitlines()[-1][:160]})" if ran.output else how
+    lines = redacted(ran.output).splitlines() if quoting else []
+    return f"{how} ({lines[-1][:160]})" if lines else how

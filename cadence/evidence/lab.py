@@ -46,6 +46,7 @@ class Lab:
         self.change, self.runner = change, runner
         self.plan: Plan = {**plan, "redirect": True}
         self.full = False
+        self.commands_in_tree: list[str] = []
         self._config, self._stack = config, stack
         self._commands: dict[str, SandboxedCommand[CommandRun]] = {}
 
@@ -78,6 +79,7 @@ class Lab:
         self.runner.announce(f"Running `{command}` ({where})")
         if where == "tree":
             self.reset_for_user()
+            self.commands_in_tree.append(command)
             status, output = self.runner.command(command, self.plan, COMMAND_SECONDS)
             yield Ran(status, output, Path(self.plan["root"]))
             return

@@ -224,6 +224,8 @@ class Mutator:
     def _on_old_data(self, tests: Sequence[Test]) -> dict[str, Check]:
         """A changed template or data file has no statements, so its mutant is its old self."""
         change, nodeids = self._examiner.change, [test.nodeid for test in tests]
+        if change.base_doubt:
+            return {}
         is_mixed = len(change.product) > 1  # Or the base has shown all that this could.
         paths = sorted({path for test in tests for path in test.reads}) if is_mixed else []
         # A new file has none, and almost any assertion would notice an empty one.

@@ -75,6 +75,9 @@ class Sandbox:
         ]
         self.reachable: set[str] = set()
         """The servers that the unchanged code has reached."""
+        self.written: set[str] = set()
+        """The files that it has written or tried to write, from the top of the repository."""
+        self._real_top = snapshot.real_top
         self.leaves_files_out = bool(snapshot.selection.left_out)
         self._is_blind = False
         self._copying: list[Future[None]] = []
@@ -116,7 +119,17 @@ class Sandbox:
                 None, "", self.copy_for(variant).root, denials=(Denial("start", command),)
             )
         self.prepare(variant, conditions)
-        return self._command(command, variant, conditions, limits)
+        run = self._command(command, variant, conditions, limits)
+        if variant.is_control:
+            self.note_writes(run.denials)
+        return run
+
+    def note_writes(self, denials: Sequence[Denial]) -> None:
+        """Add to `written`, right after a run of the unchanged code."""
+        self.written |= self._copy.altered()
+        for path in (Path(denial.target) for denial in denials if denial.action == "change"):
+            if path.is_relative_to(self._real_top):
+                self.written.add(path.relative_to(self._real_top).as_posix())
 
     def _command(
         self, command: str, variant: Variant, conditions: Conditions, limits: Limits

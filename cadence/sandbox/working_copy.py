@@ -16,10 +16,12 @@ from cadence.sandbox.snapshot import Snapshot
 from cadence.sandbox.stamps import Stamp
 from cadence.sandbox.stand_ins import open_up
 from cadence.workspace import processes
+from cadence.workspace.checkout import Blob, Mode
 
 Files = Mapping[str, bytes | None]
 """Other contents for some of the project's files. None removes one."""
 _BYTECODE = "__pycache__"
+_EXECUTE = 0o111
 
 
 class WorkingCopy:
@@ -74,26 +76,41 @@ class WorkingCopy:
         for path in sorted(map(Path, conditions.opened)):
             if path.is_relative_to(real_top):
                 open_up(real_top, self._top, path)
-        for name, contents in files.items():
-            self._replace(name, contents)
+        # Removals come first, since a file may take the place of a folder.
+        for name, contents in sorted(files.items(), key=lambda file: file[1] is not None):
+            self._replace(Path(os.path.normpath(self.root / name)), contents)
 
-    def _replace(self, name: str, contents: bytes | None) -> None:
-        path = self.root / name
-        for parent in reversed(Path(name).parents[:-1]):  # None may lead into the user's tree.
-            if (self.root / parent).is_symlink() or (self.root / parent).is_file():
-                (self.root / parent).unlink()
-        mode = path.stat().st_mode if path.is_file() else None
+    def _replace(self, path: Path, contents: bytes | None) -> None:
+        """The path may lie outside the project, in another package of a monorepo."""
+        self._clear_the_way(path)
+        mode = stat.S_IMODE(path.stat().st_mode) if path.is_file() else None
         processes.remove(path)
         _drop_bytecode(path)
         if contents is not None:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(contents)
-            if mode is not None:
-                path.chmod(stat.S_IMODE(mode))
+            _write(path, contents, mode)
             return
-        for folder in (Path(name).parent / _BYTECODE, *Path(name).parents[:-1]):
-            with suppress(OSError):  # An empty folder would import as a namespace package.
-                (self.root / folder).rmdir()
+        for folder in (path.parent / _BYTECODE, *path.parents):
+            if not self.root.is_relative_to(folder):
+                with suppress(OSError):  # An empty folder would import as a namespace package.
+                    folder.rmdir()
+
+    def _clear_the_way(self, path: Path) -> None:
+        """No folder above the path may lead into the user's tree."""
+        inside, real_top = path.relative_to(self._top), self._snapshot.real_top
+        if any(folder.as_posix() in self._snapshot.selection.linked for folder in inside.parents):
+            open_up(real_top, self._top, real_top / inside.parent)
+        for folder in reversed(inside.parents[:-1]):
+            if (self._top / folder).is_symlink() or (self._top / folder).is_file():
+                (self._top / folder).unlink()
+        if (path.parent / _BYTECODE).is_symlink():
+            (path.parent / _BYTECODE).unlink()
+
+    def altered(self) -> set[str]:
+        """The files that were written or removed since the last `restore`, from the top."""
+        found = stamps.scan(self.folder)
+        names = {name for name, stamp in (self._written | found).items() if not stamp.is_folder}
+        changed = (name for name in names if found.get(name) != self._written.get(name))
+        return {name.partition("/")[2] for name in changed}
 
     def widened(self, conditions: Conditions, denials: Sequence[Denial]) -> Conditions:
         """A stand-in for each denied write behind a link. A folder that needs more starts empty."""
@@ -110,6 +127,20 @@ class WorkingCopy:
                 else:
                     opened.add(str(path))
         return replace(conditions, opened=frozenset(opened), emptied=frozenset(emptied))
+
+
+def _write(path: Path, contents: bytes, permissions: int | None) -> None:
+    """A blob brings its own mode. Other contents keep the permissions of the file they replace."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    mode = contents.mode if isinstance(contents, Blob) else None
+    if mode is Mode.LINK:
+        path.symlink_to(os.fsdecode(contents))
+        return
+    path.write_bytes(contents)
+    permissions = permissions or stat.S_IMODE(path.stat().st_mode)
+    if mode is not None:
+        permissions = permissions | _EXECUTE if mode is Mode.EXECUTABLE else permissions & ~_EXECUTE
+    path.chmod(permissions)
 
 
 def _is_bytecode(name: str, stamp: Stamp) -> bool:

@@ -1,8 +1,10 @@
 """The commit that work is measured against."""
 
 import os
+import shlex
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from cadence.errors import CadenceError, UsageError
@@ -34,7 +36,8 @@ def named(root: Path, ref: str) -> str:
     shallow = git.is_shallow(root)
     if commit is None:
         name = ref.removeprefix("origin/")
-        fetch = f"git fetch {'--unshallow ' * shallow}origin {name}:refs/remotes/origin/{name}"
+        refspec = shlex.quote(f"{name}:refs/remotes/origin/{name}")
+        fetch = f"git fetch {'--unshallow ' * shallow}origin {refspec}"
         if git.commit_of(root, f"origin/{ref}"):
             step = f"Use `origin/{ref}` as the base."
         elif (
@@ -75,9 +78,69 @@ def _commit(root: Path, tree: str, *parents: str) -> str:
 
 
 def before_approval(root: Path) -> str:
-    """The merge base with the default branch."""
+    """The merge base with the default branch, or else HEAD: too late a base proves nothing."""
     current, defaults = head(root), git.default_branches(root)
     return (git.merge_base(root, current, *defaults) if defaults else None) or current
+
+
+@dataclass(frozen=True)
+class BranchBase:
+    """Where the work of a branch began."""
+
+    commit: str
+    unless_unchanged: CadenceError | None = None
+    """Set if it is HEAD for want of any history, which serves only for uncommitted work."""
+
+
+def of_branch(root: Path, ref: str | None = None) -> BranchBase:
+    """The fork from the default branch. On that branch, the fork from its upstream."""
+    if ref:
+        return BranchBase(named(root, ref))
+    current, own = head(root), f"refs/heads/{git.branch(root)}"
+    pushed_onto = _pushed_onto(root, current)
+    defaults = git.default_branches(root)
+    is_on_default = own in defaults or _is_the_only_branch(root, own)
+    others = [name for name in defaults if name != own]
+    if is_on_default and git.commit_of(root, "@{upstream}"):
+        others = ["@{upstream}"]
+    if pushed_onto and (is_on_default or not others):
+        others = [pushed_onto]
+    fork = git.merge_base(root, current, *others) if others else None
+    if git.is_shallow(root) and fork in (None, current):
+        step = f"{_DEEPEN} Then fetch the branch that you started from, and name it with `--base`."
+        missing = CadenceError("This shallow clone holds no base to compare with.", step)
+        if fork or (is_on_default and not others):
+            return BranchBase(current, missing)
+        raise missing
+    if fork:
+        return BranchBase(fork)
+    if is_on_default and not others:
+        message = f"{git.branch(root)} has no upstream to compare with, and nothing is uncommitted."
+        step = "Name the commit before your work, as in `--base HEAD~1`."
+        return BranchBase(current, CadenceError(message, step))
+    raise CadenceError(
+        "No default branch was found that shares history with HEAD, so there is no base.",
+        "Name the branch that you started from with `--base REF`, or once for all with "
+        "`git remote set-head origin BRANCH`.",
+    )
+
+
+def _is_the_only_branch(root: Path, own: str) -> bool:
+    """A repository that was never cloned, pushed or branched has its trunk, whatever its name."""
+    refs = git.ask(root, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    return refs == own
+
+
+def _pushed_onto(root: Path, current: str) -> str | None:
+    """In a push hook of pre-commit, the commit that the remote has so far."""
+    old, new = (os.environ.get(f"PRE_COMMIT_{end}_REF") for end in ("FROM", "TO"))
+    pushed = git.commit_of(root, new) if new else None
+    if pushed and pushed != current:
+        raise CadenceError(
+            f"{pushed[:8]} is being pushed, and the tests would run on {current[:8]}.",
+            "Check out the branch that you push, and push again.",
+        )
+    return git.commit_of(root, old) if old else None
 
 
 def after_approval(root: Path, contract: Contract, contract_path: Path) -> str:

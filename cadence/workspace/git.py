@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from cadence.errors import CadenceError, NoProjectError
 
@@ -31,11 +32,17 @@ def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
 
 
-def _call(
-    folder: Path, args: Iterable[str], stdin: bytes = b"", **variables: str
+def call(
+    folder: Path,
+    args: Iterable[str],
+    stdin: bytes = b"",
+    settings: Iterable[str] = (),
+    /,
+    **variables: str,
 ) -> subprocess.CompletedProcess[bytes]:
+    """A git command that may fail."""
     env = environment() | {"GIT_OPTIONAL_LOCKS": "0"} | variables
-    command = ["git", *(word for each in _SETTINGS for word in ("-c", each)), *args]
+    command = ["git", *(word for pair in (*_SETTINGS, *settings) for word in ("-c", pair)), *args]
     try:
         return subprocess.run(command, cwd=folder, env=env, input=stdin, capture_output=True)
     except FileNotFoundError as error:
@@ -46,16 +53,19 @@ def _call(
 
 def run(folder: Path, *args: str, stdin: bytes = b"", **variables: str) -> bytes:
     """The output of a git command that must succeed."""
-    done = _call(folder, args, stdin, **variables)
+    return output_of(call(folder, args, stdin, **variables), args[0])
+
+
+def output_of(done: subprocess.CompletedProcess[bytes], command: str) -> bytes:
     if done.returncode:
         detail = done.stderr.decode(errors="replace").strip()
-        raise CadenceError(f"git {args[0]} failed: {detail}", "Mend the repository and try again.")
+        raise CadenceError(f"git {command} failed: {detail}", "Mend the repository and try again.")
     return done.stdout
 
 
 def ask(folder: Path, *args: str) -> str | None:
     """The answer to a question that may have none."""
-    done = _call(folder, args)
+    done = call(folder, args)
     return None if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
 
 
@@ -65,7 +75,7 @@ def names(folder: Path, *args: str) -> list[str]:
 
 
 def top_level(folder: Path) -> Path:
-    done = _call(folder, ["rev-parse", "--show-toplevel"])
+    done = call(folder, ["rev-parse", "--show-toplevel"])
     if b"safe.directory" in done.stderr:
         raise CadenceError(
             f"git refuses the repository at {folder}, since another user owns it.",
@@ -120,6 +130,50 @@ def worktrees(folder: Path) -> list[Path]:
     return [Path(row.partition(" ")[2]).resolve() for row in rows if row.startswith("worktree ")]
 
 
+class Entry(NamedTuple):
+    """A path in a commit or in the index."""
+
+    mode: str
+    object: str
+    tag: str = "H"
+    """As `git ls-files -v` prints it."""
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == "160000"
+
+    @property
+    def is_sparse(self) -> bool:
+        """It is marked `skip-worktree`, and so need not be on the disk."""
+        return self.tag in "Ss"
+
+    @property
+    def is_unwatched(self) -> bool:
+        """git reports no edit to it: it is marked `skip-worktree` or `assume-unchanged`."""
+        return (self.is_sparse or self.tag.islower()) and not self.is_submodule
+
+
+def tree(folder: Path, commit: str, /, **variables: str) -> dict[str, Entry]:
+    """All that the commit holds, by its path from the top of the repository."""
+    done = call(folder, ["ls-tree", "-r", "-z", "--full-tree", commit], **variables)
+    entries = {}
+    for row in os.fsdecode(output_of(done, "ls-tree")).split("\0")[:-1]:
+        facts, _, path = row.partition("\t")
+        mode, _, name = facts.split()
+        entries[path] = Entry(mode, name)
+    return entries
+
+
+def index(folder: Path) -> dict[str, Entry]:
+    """All that is tracked below the folder, by its path from there."""
+    entries = {}
+    for row in names(folder, "ls-files", "-z", "--stage", "-v"):
+        facts, _, path = row.partition("\t")
+        tag, mode, name, _ = facts.split()
+        entries[path] = Entry(mode, name, tag)
+    return entries
+
+
 def files(folder: Path) -> list[str]:
     """Tracked files, and untracked ones that are not ignored, relative to the folder."""
     return names(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -146,11 +200,11 @@ def touched_since(folder: Path, commit: str) -> list[str]:
 
 
 def contents_at(folder: Path, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
-    """Those paths that are files in the commit, as a checkout has them but for line ends."""
+    """Those paths that are files in the commit, to be read. To run them, use `checkout`."""
     wanted = [path for path in paths if "\n" not in path]
     found = _stored(folder, commit, wanted) if wanted else {}
     for path in _converted(folder, found) if found else ():
-        done = _call(folder, ["cat-file", "--filters", f"{commit}:./{path}"])
+        done = call(folder, ["cat-file", "--filters", f"{commit}:./{path}"])
         if not done.returncode:
             found[path] = done.stdout
     return found

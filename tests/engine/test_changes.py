@@ -271,13 +271,6 @@ def test_the_new_assertion_may_be_in_a_helper_alone(repo, guard):
     assert rows(repo.cadence("verify", "changes", "--json"))["test_it"] == "proven"
 
 
-def test_from_a_package_the_others_are_named_as_not_checked(repo):
-    repo.base(PACKAGE | {"libs/b/b.py": "B = 1"})
-    assert "Not checked" not in repo.cadence("verify", "changes", cwd="libs/a").text
-    result = repo.write({"libs/b/b.py": "B = 2"}).cadence("verify", "changes", cwd="libs/a")
-    assert (result.status, "outside this package, such as libs/b/b.py" in result.text) == (0, True)
-
-
 def test_what_another_branch_left_behind_makes_no_project(repo):
     repo.base(PACKAGE).git("switch", "-qc", "try")
     for command in (["init"], ["draft", "new", "01-try", "01"]):

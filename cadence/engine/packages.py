@@ -1,0 +1,120 @@
+"""The other packages of a monorepo, as seen from the one in which `verify changes` was started."""
+
+import os
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from cadence.evidence.change import Change, ChangedFile, needs_a_test
+from cadence.evidence.layout import Layout, Role
+from cadence.model.proof import CriterionProof, Excerpt, Problem, Report, Suite, TestProof
+from cadence.workspace.checkout import read_blob
+from cadence.workspace.files import MAX_BYTES
+from cadence.workspace.project import Project, likely_project
+
+
+class Neighbours:
+    """Sorts the changed files outside a project by the packages that they belong to.
+
+    A file of no package belongs to a folder above the project, at last to the repository's top.
+    """
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._owner, self._layout = cache(likely_project), cache(Layout)
+        self._changed: defaultdict[Project, dict[str, Role]] = defaultdict(dict)
+        for name in change.surroundings.outside:
+            path = Path(os.path.normpath(change.root / name))
+            owner = self._owner(path.parent)
+            role = self._layout(owner).role(path.relative_to(owner.root).as_posix())
+            # Above the project lie lock files and other languages, which pytest cannot prove.
+            if role not in ("docs", "litter") and (name.endswith(".py") or self._is_beside(owner)):
+                self._changed[owner][name] = role
+        self.have_changed_product = False
+        """Known once `changes` has been called."""
+
+    def _is_beside(self, package: Project) -> bool:
+        return not self._change.root.is_relative_to(package.root)
+
+    def _name(self, package: Project) -> str:
+        return Path(os.path.relpath(package.root, self._change.root)).as_posix()
+
+    def _has_own_tests(self, package: Project) -> bool:
+        layout = self._layout(package)
+        modules = (package.root / path for path in layout.files if layout.is_test_module(path))
+        return any(self._owner(module.parent) == package for module in modules)
+
+    def changes(self) -> dict[str, Change]:
+        """The change of each package whose own suite must run, by its path from the project."""
+        found = {}
+        for package in self._changed:
+            if self._is_beside(package) or self._has_own_tests(package):
+                found[self._name(package)] = change = Change(package, self._change.base)
+                self.have_changed_product |= self._is_beside(package) and bool(change.product)
+        return found
+
+    def adopt_code(self) -> None:
+        """Count their Python as the project's own, so that its tests can prove what they import."""
+        change = self._change
+        for roles in self._changed.values():
+            for name, role in roles.items():
+                old = change.surroundings.outside[name]
+                new = read_blob(change.root / name, MAX_BYTES)
+                if role == "product" and name.endswith(".py") and needs_a_test(old, new):
+                    change.files[name] = ChangedFile(name, role, old, new)
+
+    def not_checked(self) -> list[str]:
+        names = ", ".join(map(self._name, self._changed))
+        return [f"Not checked, as `--this-package` asks: the changes in {names}."] if names else []
+
+
+def merged(report: Report, others: Mapping[str, Report]) -> Report:
+    """One report for all the packages. Each of the others is keyed by its path from the first."""
+    for folder, other in others.items():
+        report = _joined(report, other, folder)
+    return report
+
+
+def _joined(report: Report, other: Report, folder: str) -> Report:
+    def moved(name: str) -> str:
+        path, separator, rest = name.partition("::")
+        return posixpath.normpath(f"{folder}/{path}") + separator + rest
+
+    ours, theirs = report.suite or Suite(0), other.suite or Suite(0)
+    problems = (Problem(f"In {folder}: {p.message}", p.next_step) for p in theirs.problems)
+    expectations = {moved(name): diff for name, diff in theirs.changed_expectations.items()}
+    suite = Suite(
+        ours.ran + theirs.ran,
+        (*ours.problems, *problems),
+        (*ours.failed_on_base, *map(moved, theirs.failed_on_base)),
+        (*ours.retired, *map(moved, theirs.retired)),
+        {**ours.moved, **{moved(old): moved(new) for old, new in theirs.moved.items()}},
+        {**ours.changed_expectations, **expectations},
+    )
+    rows = (_moved_row(proof, moved) for proof in other.criteria)
+    return replace(report, criteria=(*report.criteria, *rows), suite=suite)
+
+
+def _moved_row(proof: CriterionProof, moved: Callable[[str], str]) -> CriterionProof:
+    return replace(
+        proof,
+        criterion=replace(proof.criterion, id=moved(proof.criterion.id)),
+        tests=tuple(_moved_test(test, moved) for test in proof.tests),
+        survivors=tuple(replace(found, path=moved(found.path)) for found in proof.survivors),
+    )
+
+
+def _moved_test(test: TestProof, moved: Callable[[str], str]) -> TestProof:
+    def moved_excerpt(excerpt: Excerpt) -> Excerpt:
+        return replace(excerpt, path=moved(excerpt.path))
+
+    return replace(
+        test,
+        nodeid=moved(test.nodeid),
+        source=moved_excerpt(test.source) if test.source else None,
+        assertions=tuple(map(moved_excerpt, test.assertions)),
+        reached={moved(path): lines for path, lines in test.reached.items()},
+    )
