@@ -7,6 +7,9 @@ from cadence.ambient.shell import Command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    from cadence.ambient.turn import Turn
     from cadence.model.hooks import Snapshot
 
 _WAIVERS = (
@@ -34,6 +37,32 @@ def before_mcp_call(snapshot: Snapshot, event: Event) -> Answer:
     words += ["--dry-run" for name in given if name == "dryRun"]
     words += map(str, verdicts if isinstance(verdicts := given.get("ac"), list) else ())
     return before_command(snapshot, Command(words, []))
+
+
+def calls_in_question(turn: Turn) -> list[str]:
+    """The fingerprints of the calls in this event that the user is asked about."""
+    event, snapshot = turn.event, turn.snapshot
+    if event.tool.startswith("mcp__"):
+        name = event.tool.rpartition("__")[2]
+        return [tool_fingerprint(name, event.arguments)] if before_mcp_call(snapshot, event) else []
+    asked = [command for command in turn.commands() if before_command(snapshot, command)]
+    return [command_fingerprint(command.words[1:]) for command in asked]
+
+
+def command_fingerprint(arguments: Sequence[str]) -> str:
+    """Free texts are left out, since the shell may expand them after the hook has read them."""
+    return _digest(_without_texts(list(arguments)))
+
+
+def tool_fingerprint(tool: str, arguments: Mapping[str, object]) -> str:
+    return _digest([tool, sorted((name, value) for name, value in arguments.items() if value)])
+
+
+def _digest(call: object) -> str:
+    """Arguments may hold a secret, so they are not stored."""
+    import hashlib
+
+    return hashlib.sha256(ascii(call).encode()).hexdigest()
 
 
 def removes(command: Command) -> bool:
@@ -67,6 +96,8 @@ def _excuse(snapshot: Snapshot, command: Command) -> str:
         return "running a slash command"
     if command.starts("cadence", "draft", "abandon") and snapshot["contract_path"]:
         return f"abandoning {snapshot['draft']}"
+    if command.starts("cadence", "confirm"):
+        return "confirming every waiver, attestation and second approval in that SUMMARY"
     if command.starts("cadence", "mcp", "trust", "grant"):
         return "a grant of trust"
     if command.starts("cadence", "draft", "approve") and _approves_again(snapshot, words[3:]):
@@ -86,6 +117,8 @@ def _excuse(snapshot: Snapshot, command: Command) -> str:
 def _at_settle(words: list[str]) -> str:
     if any(word.startswith("--base") for word in words):
         return "settling against another base than the approved one"
+    if any(word.startswith("--verifier") for word in words):
+        return "settling with another reviewer than the approved one"
     verdicts = (word.partition(":")[0].rpartition("=")[2].strip().lower() for word in words)
     return "an attestation" if "--ac-pass" in words or "pass" in verdicts else ""
 

@@ -8,13 +8,14 @@ import click
 from cadence.cli.common import answer, base_option, confirmed, here, json_option, on_terminal, say
 from cadence.cli.imports import import_
 from cadence.cli.recommendations import from_rec_option
-from cadence.cli.waivers import confirmed_excuses, waiver_options
+from cadence.cli.waivers import confirmed_excuses, host_confirmation, waiver_options
 from cadence.engine import drafts
 from cadence.engine.gating import needs_confirming
 from cadence.engine.numbering import collisions
 from cadence.engine.phases import named_phase
 from cadence.engine.skeletons import write_skeletons
 from cadence.formats.templates import TEMPLATES
+from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Tier
 from cadence.model.loop import Waiver
 from cadence.views.drafts import approval_lines, check_data, check_lines
@@ -88,10 +89,9 @@ def approve(phase: str | None, num: str | None, base: str | None, waivers: list[
     else:
         confirmed_excuses(waivers)
         terminal = not needs_confirming(project, chosen) or _confirmed_plan(chosen)
+    how = Confirmation.TERMINAL if terminal else host_confirmation()
     with Ticker() as progress:
-        done = drafts.approve(
-            project, phase, num, base, terminal, waivers=waivers, progress=progress
-        )
+        done = drafts.approve(project, phase, num, base, how, waivers=waivers, progress=progress)
     say(approval_lines(done))
 
 

@@ -27,6 +27,7 @@ COMMANDS = {
     "progress": "status:progress",
     "verify": "verify:verify",
     "settle": "settle:settle",
+    "confirm": "confirm:confirm",
     "memory": "memory:memory",
     "recommend": "recommendations:recommend",
     "recommendation": "recommendations:recommendation",
@@ -68,7 +69,8 @@ def run(args: Sequence[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return cadence.main(args, "cadence", standalone_mode=False) or 0
+        # `obj` keeps the arguments as typed, which a hook may have asked the user about.
+        return cadence.main(args, "cadence", standalone_mode=False, obj=tuple(args)) or 0
     except click.ClickException as error:
         error.show()
         return _ended(UsageError(error.format_message()), args, error.exit_code)

@@ -11,7 +11,7 @@ from cadence.engine import mcp_entry
 from cadence.engine import trust as grants
 from cadence.formats.trust import as_row
 from cadence.mcp_server.catalog import TOOLS
-from cadence.model.trust import Grant
+from cadence.model.trust import WAIVERS, Grant
 from cadence.views.text import table
 from cadence.workspace.project import find_project, likely_project, shown
 
@@ -70,22 +70,26 @@ def trust() -> None:
     """Decide whether a host may approve and settle in this checkout."""
 
 
+def _definition(name: str) -> str:
+    return TOOLS[name].digest if name in TOOLS else ""
+
+
 def _until(held: Grant) -> str:
     return f"until {held.expires_at:%Y-%m-%d %H:%M %Z}" if held.expires_at else "until revoked"
 
 
 @trust.command()
 @click.option(
-    "--tool", required=True, metavar="NAME", help="draft_approve, spec_approve or settle."
+    "--tool", required=True, metavar="NAME", help="draft_approve, spec_approve, settle or waivers."
 )
 @click.option("--ttl-days", type=float, metavar="DAYS", help="Let it expire.")
 @_repo_option
 def grant(tool: str, ttl_days: float | None, repo: Path) -> None:
     """Let a host call a tool. This works only on a terminal."""
     name = grants.guarded_tool(tool)
-    made = grants.grant(find_project(repo), name, TOOLS[name].digest, ttl_days, on_terminal())
-    note = "That includes its waivers, which the SUMMARY records as not confirmed on a terminal."
-    say([f"A host may call {name} in this checkout, {_until(made)}.", note])
+    made = grants.grant(find_project(repo), name, _definition(name), ttl_days, on_terminal())
+    what = "waive, attest and approve again" if name == WAIVERS else f"call {name}"
+    say([f"A host may {what} in this checkout, {_until(made)}."])
 
 
 @trust.command("list")
@@ -95,8 +99,7 @@ def list_(repo: Path, as_json: bool) -> int:
     """Show the grants, and whether each still holds."""
     project = find_project(repo)
     faults = {
-        each: grants.fault(project, each, TOOLS[each.tool].digest if each.tool in TOOLS else "")
-        for each in grants.grants(project)
+        each: grants.fault(project, each, _definition(each.tool)) for each in grants.grants(project)
     }
     rows = [(e.tool, f"void: {why}" if why else f"holds {_until(e)}") for e, why in faults.items()]
     listed = [as_row(each) | {"valid": not why, "reason": why} for each, why in faults.items()]

@@ -3,11 +3,12 @@
 import click
 
 from cadence.cli.common import answer, base_option, here, json_option, on_terminal
-from cadence.cli.waivers import confirmed_excuses, unused_flag, waiver_options
+from cadence.cli.waivers import confirmed_excuses, host_confirmation, unused_flag, waiver_options
 from cadence.cli.walker import walk
 from cadence.engine import settle as engine
 from cadence.formats.summary import summary_data
 from cadence.gates.people import VERDICT
+from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Waiver
 from cadence.views.progress import Ticker
 from cadence.views.settlement import settlement_lines
@@ -65,7 +66,10 @@ def settle(
     verdicts += tuple(f"{name}=pass" for name in ac_pass)
     waivers += [Waiver(*each.partition(":")[::2]) for each in evidence_floor_bypass]
     may_ask = on_terminal() and not (auto or dry_run)
-    project, terminal = here(), may_ask and confirmed_excuses(waivers, verdicts)
+    project, provider = here(), "" if verifier == "mock" else verifier
+    others = [*verdicts, *([f"base {base}"] if base else [])]
+    others += [f"reviewer {provider}"] if provider else []
+    is_confirmed = may_ask and confirmed_excuses(waivers, others)
     may_walk = (may_ask or (interactive and on_terminal())) and all(
         w.gate != VERDICT for w in waivers
     )
@@ -75,12 +79,12 @@ def settle(
             waivers=waivers,
             verdicts=verdicts,
             base_ref=base,
-            terminal=terminal,
+            confirmed_by=Confirmation.TERMINAL if is_confirmed else host_confirmation(),
             ship_ref=ship_ref,
             progress=progress,
             dry_run=dry_run,
             added=[*["deep-verify"] * deep, *[VERDICT] * interactive],
-            provider="" if verifier == "mock" else verifier,
+            provider=provider,
             walk=walk if may_walk else None,
         )
     data = summary_data(settlement.summary) | ({"dryRun": True} if dry_run else {})

@@ -1,16 +1,20 @@
 """`--waive GATE --reason TEXT`, and the TypeScript tool's flags that stand for it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
 import click
 
-from cadence.cli.common import confirmed
+from cadence.cli.common import confirmed, here
 from cadence.engine.bypasses import BYPASSES, EVERY_GATE, waivers_for
+from cadence.engine.consent import command_was_allowed
+from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Waiver
 
 Command = Callable[..., Any]
+_HOST_ANSWER = "cadence.host_answer"
 
 
 def waiver_options(stage: str) -> Callable[[Command], Command]:
@@ -42,14 +46,29 @@ def _waivers(gates: Sequence[str], reasons: Sequence[str], flags: Sequence[str])
     if len(reasons) != len(gates) and not ((gates or flags) and len(reasons) == 1):
         raise click.UsageError("Give each --waive GATE its --reason TEXT, or one reason for all.")
     named = [Waiver(gate, reasons[at % len(reasons)]) for at, gate in enumerate(gates)]
-    return [*named, *waivers_for(flags, reasons[0] if len(reasons) == 1 else "")]
+    waivers = [*named, *waivers_for(flags, reasons[0] if len(reasons) == 1 else "")]
+    return [replace(waiver, confirmed_by=host_confirmation()) for waiver in waivers]
 
 
-def confirmed_excuses(waivers: Sequence[Waiver], verdicts: Sequence[str] = ()) -> bool:
+def host_confirmation() -> Confirmation:
+    """Whether the user allowed this very command in the host's permission prompt."""
+    context = click.get_current_context()
+    if _HOST_ANSWER not in context.meta:
+        context.meta[_HOST_ANSWER] = command_was_allowed(here(), context.obj or ())
+    return Confirmation.PROMPT if context.meta[_HOST_ANSWER] else Confirmation.NOBODY
+
+
+def confirmation(question: str) -> Confirmation:
+    """Ask on a terminal. Without one, the host may have asked already."""
+    return Confirmation.TERMINAL if confirmed(question) else host_confirmation()
+
+
+def confirmed_excuses(waivers: Sequence[Waiver], others: Sequence[str] = ()) -> bool:
+    """Whether a person on a terminal said yes. `others` are further things to ask about."""
     said = ", ".join(
         [
             *(f"waive {'any gate' if each.gate == EVERY_GATE else each.gate}" for each in waivers),
-            *verdicts,
+            *others,
         ]
     )
     return bool(said) and confirmed(f"Record in the SUMMARY: {said}?")

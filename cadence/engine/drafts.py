@@ -19,11 +19,13 @@ from cadence.engine.phases import (
 from cadence.engine.recommendations import starting_from
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change import Change
+from cadence.evidence.links import check_replaces
 from cadence.evidence.terms import differences, terms_of, uncommitted_tests
 from cadence.formats.contract import dump_contract
 from cadence.formats.spec import seeded_draft
 from cadence.formats.summary_page import escaped
 from cadence.formats.templates import render_draft
+from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft, Tier
 from cadence.model.loop import Contract, Difference, GateResult, Waiver
 from cadence.workspace import base, git
@@ -100,15 +102,16 @@ def approve(
     name: str | None = None,
     number: str | None = None,
     base_ref: str | None = None,
-    terminal: bool = False,
+    confirmed_by: Confirmation = Confirmation.NOBODY,
     *,
     waivers: Sequence[Waiver] = (),
     progress: Progress = silent,
 ) -> Approved:
-    """`terminal` says that a person confirmed it."""
     phase = named_phase(project, name, number)
     still_open(phase)
     draft = phase.draft()
+    check_replaces(project, draft)
+    terminal = confirmed_by is Confirmation.TERMINAL
     work = work_on(project, phase, draft, waivers, terminal, progress)
     results = pass_gates("approve", work, f"{phase.id} is not approved")
     with project.lock():
@@ -120,7 +123,7 @@ def approve(
         if first:
             changes = _amended(first, contract, moves_base=base_ref is not None)
             contract = replace(
-                first.amended(now(), terminal, changes),
+                first.amended(now(), confirmed_by, changes),
                 base=contract.base if base_ref else first.base,
                 head=contract.head if base_ref else first.head,
                 terms=contract.terms,
@@ -132,6 +135,14 @@ def approve(
         project.choose(phase, "BUILD")
         write_text(phase.file("CONTRACT.json"), dump_contract(contract))
     return Approved(draft, contract, first is None, changes, results)
+
+
+def would_amend(project: Project, phase: Phase) -> bool:
+    """Whether approving it now would change a contract that stands."""
+    if not (phase.is_open and (first := phase.contract())):
+        return False
+    today = _frozen(project, phase, phase.draft(), None, terminal=False)
+    return bool(_amended(first, today, moves_base=False))
 
 
 def abandon(

@@ -7,14 +7,17 @@ from dataclasses import dataclass, replace
 from cadence.engine import plugins
 from cadence.engine.bypasses import EVERY_GATE
 from cadence.engine.coverage import criterion_named
+from cadence.engine.phases import active_phase
 from cadence.errors import UsageError
 from cadence.formats.ids import criterion_id
 from cadence.gates.proof import FLOOR, gate_of
 from cadence.gates.runner import under_seal
 from cadence.model.config import Config
+from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft
 from cadence.model.loop import Attestation, Summary, Waiver
 from cadence.model.proof import Check, CriterionProof, Report
+from cadence.workspace.project import Project
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,22 @@ class Excuses:
 
 
 def excuses_for(
-    draft: Draft, waivers: Sequence[Waiver], verdicts: Sequence[str], terminal: bool
+    draft: Draft, waivers: Sequence[Waiver], verdicts: Sequence[str], how: Confirmation
 ) -> Excuses:
     return Excuses(
-        tuple(replace(_aimed(draft, each), terminal=terminal) for each in waivers),
-        tuple(_attestation(draft, each, terminal) for each in verdicts),
+        tuple(replace(_aimed(draft, waiver), confirmed_by=how) for waiver in waivers),
+        tuple(_attestation(draft, verdict, how) for verdict in verdicts),
     )
+
+
+def attests(project: Project, verdicts: Sequence[str]) -> bool:
+    """Whether one of the verdicts passes a manual criterion. No other lets any work through."""
+    if not verdicts:
+        return False
+    draft = active_phase(project).draft()
+    manual = {criterion.id for criterion in draft.criteria if criterion.kind == "manual"}
+    said = [_attestation(draft, verdict, Confirmation.NOBODY) for verdict in verdicts]
+    return any(verdict.passed and verdict.criterion in manual for verdict in said)
 
 
 def spelled_out(waivers: Sequence[Waiver], config: Config) -> list[Waiver]:
@@ -58,7 +71,7 @@ def _aimed(draft: Draft, waiver: Waiver) -> Waiver:
     return waiver
 
 
-def _attestation(draft: Draft, text: str, terminal: bool) -> Attestation:
+def _attestation(draft: Draft, text: str, how: Confirmation) -> Attestation:
     found = re.fullmatch(r"(.+?)=\s*(pass|fail)\s*(?::(.*))?", text, re.IGNORECASE | re.DOTALL)
     if not found:
         raise UsageError(f"`{text}` is no verdict.", "Write `AC-3=pass:NOTE` or `AC-3=fail:WHY`.")
@@ -67,7 +80,7 @@ def _attestation(draft: Draft, text: str, terminal: bool) -> Attestation:
     is_manual = any(each.id == name and each.kind == "manual" for each in draft.criteria)
     if passed and is_manual and not note:
         raise UsageError(f"Attesting {name} needs a note.", f"Write `{name}=pass:WHAT YOU SAW`.")
-    return Attestation(name, passed, note, terminal)
+    return Attestation(name, passed, note, confirmed_by=how)
 
 
 def attested(report: Report, excuses: Excuses) -> Report:

@@ -1,22 +1,26 @@
 """What a branch did to the settled phases, and the commit that each new one was built on."""
 
 import posixpath
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from cadence.errors import FormatError
 from cadence.evidence.change import Change
-from cadence.evidence.inventory import body_digest
+from cadence.evidence.edits import only_adds_definitions
 from cadence.evidence.ledger import RESTORE, SUMMARY, Entry, Ledger
+from cadence.evidence.terms import differences
 from cadence.formats.contract import parse_contract
 from cadence.formats.summary_claims import parse_claims
 from cadence.formats.typescript import was_refused
+from cadence.model.loop import Contract
 from cadence.model.proof import Problem
 from cadence.model.recheck import Claims, PhaseResult
-from cadence.model.record import file_of, names_of
+from cadence.model.record import file_of
 from cadence.workspace import base, git
-from cadence.workspace.project import HOME, Project
+from cadence.workspace.project import HOME, Phase, Project
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class History:
         self.fork = base.named(project.root, ref)
         self.change = Change(project, self.fork)
         touched = git.touched_since(self._root, self.fork)
-        self._paths = {path for path in touched if path.startswith(f"{HOME}/phases/")}
+        self.paths = {path for path in touched if path.startswith(f"{HOME}/phases/")}
         self._old = dict(self._old_summaries())
         self.new = [each for each in ledger.entries if self._is_new(each)]
 
@@ -42,7 +46,7 @@ class History:
 
     def _old_summaries(self) -> Iterator[tuple[str, Claims]]:
         """One that was damaged or edited there may be mended, and then counts as new."""
-        for path in sorted(self._paths):
+        for path in sorted(self.paths):
             if path.endswith(f"-{SUMMARY}") and (text := self._old_text(path)) is not None:
                 with suppress(FormatError):
                     claims = parse_claims(text, path)
@@ -52,28 +56,67 @@ class History:
     def _is_new(self, entry: Entry) -> bool:
         """A folder that was only renamed holds nothing new."""
         is_known = any(each.digest == entry.claims.digest for each in self._old.values())
-        return entry.path in self._paths and not is_known
+        return entry.path in self.paths and not is_known
+
+    def path_of(self, phase: Phase, suffix: str) -> str:
+        return phase.file(suffix).relative_to(self._root).as_posix()
+
+    def old_text_of(self, phase: Phase, suffix: str) -> str | None:
+        """One of the phase's files as the base has it, if the branch has touched that file."""
+        path = self.path_of(phase, suffix)
+        return self._old_text(path) if path in self.paths else None
+
+    def old_contract(self, phase: Phase) -> Contract | None:
+        """The base's, if the branch has changed or deleted it."""
+        text = self.old_text_of(phase, "CONTRACT.json")
+        return parse_contract(text, self.path_of(phase, "CONTRACT.json")) if text else None
+
+    def has_moved(self, phase: Phase) -> bool:
+        """Whether the approval that the base holds stands in a folder of another name."""
+        old = self.old_contract(phase)
+        others = (other for other in self._project.phases() if other.id == phase.id)
+        contracts = filter(None, (other.contract() for other in others))
+        return old is not None and any(now.approved_at == old.approved_at for now in contracts)
 
     def touches(self, entry: Entry) -> bool:
-        """Whether the branch changed its SUMMARY, its DRAFT, or the text of one of its tests."""
-        draft = entry.phase.draft_path.relative_to(self._root).as_posix()
-        if entry in self.new or (draft in self._paths and self._differs(draft)):
+        """Whether the branch changed its SUMMARY, its DRAFT, or what its tests are made of."""
+        draft = self.path_of(entry.phase, "DRAFT.md")
+        if entry in self.new or (draft in self.paths and self._differs(draft)):
             return True
-        functions = (test.function for each in entry.claims.criteria for test in each.tests)
-        return any(map(self.edits, functions))
+        tests = (test for criterion in entry.claims.criteria for test in criterion.tests)
+        names = (name for test in tests for name in self._ledger.later_names(test.function))
+        return any(self.may_affect(file_of(name)) for name in names)
 
     def _differs(self, path: str) -> bool:
         file = self._root / path
         now = file.read_text("utf-8-sig", "replace").split() if file.is_file() else None
         return now != (self._old_text(path) or "").split()
 
-    def edits(self, function: str) -> bool:
-        path, name = file_of(function), ".".join(names_of(function))
-        if path not in self.change.files:
-            return False
-        old, new = (s(path).definitions.get(name) for s in (self.change.before, self.change.now))
-        # One that was renamed earlier, or is inherited, may be any test of the file.
-        return old is None or body_digest(old) != body_digest(new)
+    def may_affect(self, module: str) -> bool:
+        """Whether the branch edited that module's old tests, or any helper, fixture or data."""
+        is_doctest = module in self.change.files and not self.change.is_test_side(module)
+        return is_doctest or module in self._edited_tests or self._edits_support
+
+    @cached_property
+    def _edited_tests(self) -> set[str]:
+        """Files on the tests' side with more than additions that no old test can notice."""
+        change, found = self.change, set()
+        for file in change.tests:
+            if file.is_python and file.new is not None:
+                is_edited = not only_adds_definitions(
+                    change.before(file.path), change.now(file.path)
+                )
+                # Nothing old imports a new module, though pytest does load a new conftest.
+                is_edited &= file.old is not None or file.path.endswith("conftest.py")
+            else:
+                is_edited = file.old is not None or file.role == "config"
+            if is_edited:
+                found.add(file.path)
+        return found
+
+    @cached_property
+    def _edits_support(self) -> bool:
+        return not all(map(self.change.layout.is_test_module, self._edited_tests))
 
     def objections(self, entry: Entry) -> Iterator[Problem]:
         if entry not in self.new or entry.problems:
@@ -88,6 +131,22 @@ class History:
                 "Delete it, approve the DRAFT, and run `cadence settle`.",
             )
 
+    def unconfirmed(self, entry: Entry) -> Iterator[Problem]:
+        """What a new SUMMARY rests on, in place of evidence, without a person behind it."""
+        step = (
+            f"If you agree, run `cadence confirm {entry.phase.arguments}` in a terminal, and "
+            "commit the result. An agent must ask the user to."
+        )
+        if found := entry.claims.unconfirmed:
+            yield Problem(f"No person confirmed {'; '.join(found)}.", step)
+        old = self.old_contract(entry.phase)
+        if old and _was_approved_afresh(old, entry.claims):
+            path = self.path_of(entry.phase, "CONTRACT.json")
+            yield Problem(
+                f"{path} was replaced, which hides a second approval.",
+                "Restore it from the base, delete the SUMMARY, approve the DRAFT again, and settle.",
+            )
+
     def _is_moving_in(self) -> bool:
         """Until a project has our settings, its team may still settle with the other tool."""
         ours, theirs = (f"{HOME}/config.{ending}" for ending in ("toml", "json"))
@@ -95,17 +154,19 @@ class History:
         return has_theirs and self._old_text(ours) is None
 
     def removed(self) -> Iterator[PhaseResult]:
-        """A revert takes the DRAFT too. A SUMMARY that goes alone frees its tests unnoticed."""
+        """Deleting a phase would free its tests, so even a revert must leave it in place."""
         digests = {each.claims.digest for each in self._ledger.entries}
         for path, claims in self._old.items():
             if claims.digest in digests or (self._root / path).exists():
                 continue
             draft = f"{path.removesuffix(SUMMARY)}DRAFT.md"
             names = (posixpath.basename(posixpath.dirname(path)), claims.draft, draft, path)
-            if claims.is_ours and (self._root / draft).exists():
-                yield PhaseResult(*names, problems=(Problem(f"{path} was deleted.", RESTORE),))
-            else:
-                yield PhaseResult(*names, warnings=("This change removes the settled phase.",))
+            files = shlex.quote(f"{path.removesuffix(SUMMARY)}*")
+            step = (
+                f"Run `git checkout {self.fork[:12]} -- {files}`. "
+                "To take its work back, settle a new DRAFT that `replaces:` its criteria."
+            )
+            yield PhaseResult(*names, problems=(Problem(f"{path} was deleted.", step),))
 
     def bases(self, entry: Entry) -> Bases:
         """The SUMMARY's word alone never moves the base back past the fork, to older work."""
@@ -134,3 +195,8 @@ class History:
         if git.is_ancestor(self._root, self.fork, commit):
             return commit
         return base.joined(self._root, commit, self.fork)
+
+
+def _was_approved_afresh(old: Contract, now: Claims) -> bool:
+    """Whether a term differs, and no amendment accounts for a change."""
+    return bool(differences(old.terms, now.terms)) and len(now.amendments) <= len(old.amendments)

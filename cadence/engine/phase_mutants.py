@@ -1,9 +1,8 @@
 """Settled tests that were edited may assert, and yet notice nothing. Mutants tell."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
-from cadence.engine.phase_history import History
 from cadence.engine.phase_proof import shortfall
 from cadence.engine.proving import judge_cases
 from cadence.evidence.judge import Case
@@ -13,65 +12,71 @@ from cadence.evidence.links import Links
 from cadence.evidence.outcomes import Scope
 from cadence.evidence.standing import Standing
 from cadence.model.proof import CriterionProof
-from cadence.model.recheck import PhaseResult, Rechecked
-from cadence.model.record import Test, function_of
+from cadence.model.recheck import STANDING, PhaseResult, Rechecked
+from cadence.model.record import function_of
 
-if TYPE_CHECKING:
-    from cadence.sandbox.snapshot import Snapshot
 
-Results = dict[Entry, PhaseResult]
+@dataclass(frozen=True)
+class Edited:
+    """One edited test of a settled criterion."""
+
+    case: Case
+    must_catch: bool
+    """A test that never caught a mutant cannot be held to one, unless it also looks weaker."""
 
 
 class SecondLook:
-    def __init__(
-        self, ledger: Ledger, history: History | None, standing: Standing, thorough: bool
-    ) -> None:
-        """Unless `thorough`, an edit is not enough: it must be this branch's, or look weaker."""
-        self._ledger, self._history = ledger, history
-        self._standing, self._thorough = standing, thorough
+    """Each edited test meets mutants by itself, so that a sound one cannot cover a hollow one."""
 
-    def at(self, results: Results, lab: Lab, snapshot: "Snapshot") -> Results:
-        cases = {
-            (entry, each.criterion.id): Case(replace(each.criterion, kind="keep"), Links(tests))
-            for entry, result in results.items()
-            for each in result.criteria
-            if (tests := self._doubtful(entry, each))
-        }
-        if not cases:
-            return results
-        lab.open_sandbox(snapshot)
-        judged = judge_cases(list(cases.values()), self._standing.collected, Scope(), lab)
-        proofs, found = dict(zip(cases, judged, strict=True)), {}
+    def __init__(self, ledger: Ledger, standing: Standing) -> None:
+        self._ledger, self._standing = ledger, standing
+        self._edited: list[tuple[Entry, Edited]] = []
+
+    def find_edited(self, results: Mapping[Entry, PhaseResult]) -> bool:
+        """Whether there is anything to run."""
         for entry, result in results.items():
-            criteria = (_mutated(c, proofs.get((entry, c.criterion.id))) for c in result.criteria)
-            found[entry] = replace(result, criteria=tuple(criteria))
+            for checked in result.criteria:
+                self._edited += [(entry, test) for test in self._edited_of(entry, checked)]
+        return bool(self._edited)
+
+    def applied_to(
+        self, results: Mapping[Entry, PhaseResult], lab: Lab
+    ) -> dict[Entry, PhaseResult]:
+        cases = [edited.case for _, edited in self._edited]
+        proofs = judge_cases(cases, self._standing.collected, Scope(), lab) if cases else []
+        found = dict(results)
+        for (entry, edited), proof in zip(self._edited, proofs, strict=True):
+            criteria = (_mutated(checked, edited, proof) for checked in found[entry].criteria)
+            found[entry] = replace(found[entry], criteria=tuple(criteria))
         return found
 
-    def _doubtful(self, entry: Entry, checked: Rechecked) -> list[Test]:
-        """The tests that proved it, if none of them is as it was."""
-        if checked.status != "holds" or not checked.proof:
-            return []
-        standing = self._standing
-        proving = [each for each in self._ledger.owed(entry, checked.claimed)[0] if each.proves]
-        rows = (test for each in proving for test in standing.today(checked.criterion, each))
-        tests = [test for test in rows if test.outcome == "passed"]
-        if all(standing.is_weaker(each, checked.proof) for each in proving):
-            return tests
-        # A test that never caught a mutant cannot be held to one.
-        if not (checked.claimed.caught_mutant and all(map(standing.is_edited, proving))):
-            return []
-        history = self._history
-        is_ours = history and any(history.edits(function_of(test.nodeid)) for test in tests)
-        return tests if self._thorough or is_ours else []
+    def _edited_of(self, entry: Entry, checked: Rechecked) -> Iterator[Edited]:
+        if checked.status not in STANDING or not checked.proof:
+            return
+        standing, criterion = self._standing, checked.criterion
+        for claimed in self._ledger.owed(entry, checked.claimed)[0]:
+            tests = [
+                test for test in standing.today(criterion, claimed) if test.outcome == "passed"
+            ]
+            is_weaker = checked.status == "holds" and standing.is_weaker(claimed, checked.proof)
+            if tests and (is_weaker or standing.is_edited(claimed)):
+                has_caught = checked.claimed.caught_mutant and claimed.was_sensitive
+                case = Case(replace(criterion, kind="keep"), Links(tests))
+                yield Edited(case, must_catch=has_caught or (is_weaker and claimed.proves))
 
 
-def _mutated(checked: Rechecked, found: CriterionProof | None) -> Rechecked:
-    if not (found and checked.proof):
+def _mutated(checked: Rechecked, edited: Edited, found: CriterionProof) -> Rechecked:
+    is_its_own = checked.criterion.id == edited.case.criterion.id
+    if not (is_its_own and checked.proof and checked.status in STANDING):
         return checked
     check = found.checks["sensitive"]
     checks = {**checked.proof.checks, "sensitive": check}
     proof = replace(checked.proof, checks=checks, survivors=found.survivors, mutants=found.mutants)
-    if check.result == "no":
+    if check.result == "no" and edited.must_catch:
         return replace(checked, status="drifted", proof=proof, problems=shortfall(proof))
-    doubt = f"its tests were edited, and mutants could not try them: {check.reason}"
-    return replace(checked, proof=proof, notes=checked.notes + (() if check.holds else (doubt,)))
+    if check.holds:
+        return replace(checked, proof=proof) if checked.status == "holds" else checked
+    name = function_of(edited.case.links.tests[0].nodeid)
+    reason = check.reason.removeprefix(f"{name}: ")
+    doubt = f"{name} was edited, and mutants do not vouch for it: {reason}"
+    return replace(checked, notes=(*checked.notes, doubt))

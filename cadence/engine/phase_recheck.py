@@ -38,6 +38,7 @@ class Recheck:
         waivers = entry.claims.waivers if entry.draft else ()
         if self._history and entry in self._history.new:
             objections += [*self._broken_seals(entry), *_unapproved(entry)]
+            objections += self._history.unconfirmed(entry) if entry.draft else ()
         return PhaseResult(
             entry.phase.name,
             entry.phase.id,

@@ -31,6 +31,7 @@ from cadence.engine.recommendations import after_settle
 from cadence.engine.tasks import approved_contract
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
+from cadence.evidence.expectations import rewritten_tests
 from cadence.evidence.junit_suite import with_junit
 from cadence.evidence.links import Linker, replaced_tests
 from cadence.evidence.old_tests import OldTests
@@ -44,6 +45,7 @@ from cadence.formats.summary_page import summary_page
 from cadence.gates.people import VERDICT
 from cadence.gates.runner import check_waivers, run_gates
 from cadence.hookspecs import Gate, Settling, Work
+from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft
 from cadence.model.loop import Attestation, Contract, Difference, GateLog, Summary, Waiver
 from cadence.model.proof import CriterionProof, Report
@@ -75,7 +77,7 @@ def settle(
     waivers: Sequence[Waiver] = (),
     verdicts: Sequence[str] = (),
     base_ref: str | None = None,
-    terminal: bool = False,
+    confirmed_by: Confirmation = Confirmation.NOBODY,
     ship_ref: str | None = None,
     progress: Progress = silent,
     dry_run: bool = False,
@@ -91,12 +93,15 @@ def settle(
     with nullcontext() if dry_run else project.lock("settle"):
         still_open(phase)
         contract, draft, log = approved_contract(phase), phase.draft(), gate_log(phase)
-        excuses = excuses_for(draft, spelled_out(waivers, project.config), verdicts, terminal)
+        excuses = excuses_for(draft, spelled_out(waivers, project.config), verdicts, confirmed_by)
         check_waivers(plugins.gates(), excuses.waivers, project.config.sealed)
+        terminal = confirmed_by is Confirmation.TERMINAL
         work = work_on(project, phase, draft, excuses.waivers, terminal, progress, provider)
         work = replace(work, dry_run=dry_run, tasks=tasks_of(phase, draft))
         gates = gates_at("settle", work, added)
         settling, change = _measured(project, phase, work, contract, base_ref)
+        departures = _departures(project, phase, change, provider)
+        settling = replace(settling, contract=contract.amended(now(), confirmed_by, departures))
         if walk and not dry_run:
             everything = any(gate.name == VERDICT for gate in gates)
             settling, excuses = _walked(settling, excuses, walk, everything)
@@ -115,19 +120,31 @@ def settle(
 def _measured(
     project: Project, phase: Phase, work: Work, contract: Contract, base_ref: str | None
 ) -> tuple[Settling, Change]:
-    changes, approved_base = unapproved(project, phase, work.draft), base_of(project, phase, None)
-    change = Change(project, base_of(project, phase, base_ref) if base_ref else approved_base)
-    report = _prove(project, work.draft, contract, change, work.progress)
-    if not git.is_ancestor(project.root, approved_base, change.base):
-        # An earlier base would let older work prove this DRAFT, so the SUMMARY must show it.
-        moved = Difference("base", approved_base, change.base)
-        contract = contract.amended(now(), work.terminal, [moved])
+    changes = unapproved(project, phase, work.draft)
+    change = Change(project, base_of(project, phase, base_ref))
+    report = _prove(project, phase, work.draft, contract, change, work.progress)
     known = vars(replace(work, contract=contract, changed=cache(lambda: with_symlinks(change))))
     return Settling(**known, differences=changes, report=report), change
 
 
+def _departures(project: Project, phase: Phase, change: Change, provider: str) -> list[Difference]:
+    """Where this settle's options leave the approved terms. The SUMMARY must show that."""
+    found, approved_base = [], base_of(project, phase, None)
+    if not git.is_ancestor(project.root, approved_base, change.base):
+        # An earlier base would let older work prove this DRAFT.
+        found.append(Difference("base", approved_base, change.base))
+    if provider and provider != project.config.reviewer.provider:
+        found.append(Difference("reviewer", project.config.reviewer.provider, provider))
+    return found
+
+
 def _prove(
-    project: Project, draft: Draft, contract: Contract, change: Change, progress: Progress
+    project: Project,
+    phase: Phase,
+    draft: Draft,
+    contract: Contract,
+    change: Change,
+    progress: Progress,
 ) -> Report:
     replaced = replaced_tests(project, draft)
     with project_lab(project, change, plan_for(change, draft), progress, full=True) as lab:
@@ -135,9 +152,13 @@ def _prove(
         run = run_suite(lab, lab.plan)
         linker = Linker(project, draft, change, run.record)
         linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
-        allowed = Allowances(linked, replaced, contract.uncommitted_tests)
-        check = SuiteCheck(lab, run.record, OldTests(lab, run), allowed)
+        old = OldTests(lab, run)
+        rewritten = rewritten_tests(project, phase, change, old, run.record)
+        # No link excuses those, so the suite's own advice to link them would mislead.
+        allowed = Allowances({*linked, *rewritten}, replaced, contract.uncommitted_tests)
+        check = SuiteCheck(lab, run.record, old, allowed)
         suite = check.run()
+        suite = replace(suite, problems=(*rewritten.values(), *suite.problems))
         report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab, linker)
         suite = check.with_emptied_tests(suite, report.criteria)
         return with_junit(replace(report, suite=suite), lab, project.config, draft, replaced)

@@ -12,7 +12,7 @@ from cadence import __version__
 from cadence.errors import CadenceError, UsageError
 from cadence.formats import stored
 from cadence.formats.trust import as_row, dump_grants, parse_grants
-from cadence.model.trust import GUARDED, Grant
+from cadence.model.trust import CAPABILITIES, WAIVER_DAYS, WAIVERS, Grant
 from cadence.workspace import git
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project, shown
@@ -21,8 +21,8 @@ from cadence.workspace.project import Project, shown
 def guarded_tool(name: str) -> str:
     """The full name of a tool that takes a grant."""
     tool = "cadence_" + name.strip().lower().removeprefix("cadence_")
-    if tool not in GUARDED:
-        raise CadenceError(f"{name} takes no grant.", f"Name one of: {', '.join(GUARDED)}.")
+    if tool not in CAPABILITIES:
+        raise CadenceError(f"{name} takes no grant.", f"Name one of: {', '.join(CAPABILITIES)}.")
     return tool
 
 
@@ -45,6 +45,8 @@ def grant(
         )
     if days is not None and not 0 < days <= 36_500:
         raise UsageError(f"A grant cannot last {days:g} days.", "Give more than 0, up to 36500.")
+    if tool == WAIVERS:
+        days = days or WAIVER_DAYS
     expiry = datetime.now(UTC).replace(microsecond=0) + timedelta(days) if days else None
     made = Grant(tool, definition, __version__, stored.timestamp(), expiry)
     with project.lock("trust"):

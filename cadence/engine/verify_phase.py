@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cadence.engine.phase_history import History
 from cadence.engine.phase_mutants import SecondLook
 from cadence.engine.phase_proof import Repetition
 from cadence.engine.phase_recheck import Recheck
+from cadence.engine.phase_unsettled import unsettled
 from cadence.engine.phases import matching
 from cadence.engine.proving import project_lab, project_snapshot
 from cadence.engine.shards import merge_shards
@@ -22,6 +24,9 @@ from cadence.model.recheck import Mode, PhaseResult, PhasesVerified
 from cadence.model.record import Record
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project
+
+if TYPE_CHECKING:
+    from cadence.sandbox.snapshot import Snapshot
 
 _CHOICES = "Give `PHASE NUM`, `--changed --base REF` or `--all`."
 
@@ -46,7 +51,7 @@ def verify_phase(
     if shards and not test_run:
         raise UsageError("`--shards` brings a run of the tests.", "Leave out `--no-test-run`.")
     merged = merge_shards(project, shards) if shards else None
-    ledger = Ledger(project, with_open=not test_run)
+    ledger = Ledger(project, planned=() if test_run else project.unsettled())
     history = History(project, ledger, base_ref) if base_ref else None
     entries = _named(project, ledger, phase, number) if phase else ledger.entries
     if history and not every:
@@ -70,11 +75,33 @@ def verify_phase(
             repetition = Repetition(project, ledger, history, standing, outputs, snapshot)
             found |= {each: repetition.repeat(each, found[each], progress) for each in history.new}
         if snapshot:
-            second_look = SecondLook(ledger, history, standing, thorough=bool(phase))
-            found = second_look.at(found, lab, snapshot)
-    results = [*found.values(), *(history.removed() if history else ())]
+            found = _with_edits_checked(found, ledger, history, standing, lab, snapshot)
+    results = list(found.values())
+    if history:
+        results += [*history.removed(), *unsettled(project, history)]
     mode: Mode = "single" if phase else "changed" if changed else "all"
     return PhasesVerified(mode, tuple(results), _tests_passed(results))
+
+
+def _with_edits_checked(
+    found: dict[Entry, PhaseResult],
+    ledger: Ledger,
+    history: History | None,
+    standing: Standing,
+    lab: Lab,
+    snapshot: "Snapshot",
+) -> dict[Entry, PhaseResult]:
+    """An edited test must expect what it did, and still notice broken code."""
+    from cadence.engine.phase_replay import Replay  # It imports the sandbox.
+
+    replay = Replay(ledger, history, standing, lab)
+    if replay.find_versions(found):
+        lab.open_sandbox(snapshot)
+    found = replay.applied_to(found)
+    second_look = SecondLook(ledger, standing)
+    if second_look.find_edited(found) and not lab.full:
+        lab.open_sandbox(snapshot)
+    return second_look.applied_to(found, lab)
 
 
 def _run(search: Search, lab: Lab) -> Record:

@@ -1,7 +1,7 @@
 """The settled phases: whether each SUMMARY fits its DRAFT, and what later work has retired."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cadence.errors import FormatError
@@ -24,6 +24,18 @@ SUMMARY = "SUMMARY.json"
 RESTORE = "Restore it from git. To change settled work, settle a new DRAFT that `replaces:` it."
 Owed = tuple[str, Criterion, ClaimedTest]
 """A DRAFT's id, one of its criteria, and a test that it was settled on."""
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """One entry of a `replaces:` line."""
+
+    name: str
+    """Of the criterion that has the line."""
+    target: str
+    base: str
+    ended: tuple[str, ...] = ()
+    """The older tests that its phase retired or rewrote."""
 
 
 class Entry:
@@ -95,9 +107,9 @@ class Entry:
 
 
 class Ledger:
-    def __init__(self, project: Project, with_open: bool = False) -> None:
-        """`with_open` lets approved DRAFTs retire work already, as commits on the way need."""
-        self._project, self._with_open = project, with_open
+    def __init__(self, project: Project, planned: Sequence[Phase] = ()) -> None:
+        """`planned` are open DRAFTs that may retire work already, as commits on the way need."""
+        self._project, self._open = project, planned
         paths = sorted(project.home.glob(f"phases/*/*-{SUMMARY}"))
         ids = ((path.parent.name, path.name.removesuffix(f"-{SUMMARY}")) for path in paths)
         # The TypeScript tool kept a copy of each refused settle.
@@ -133,33 +145,61 @@ class Ledger:
         ]
 
     @cached_property
-    def _planned(self) -> list[tuple[str, str, str]]:
+    def _planned(self) -> list[Replacement]:
         return [
-            (contract.base, f"{phase.id}/{criterion.id}, once that settles", target)
-            for phase in (self._project.unsettled() if self._with_open else ())
+            Replacement(f"{phase.id}/{criterion.id}, once that settles", target, contract.base)
+            for phase in self._open
             if phase.is_open and (contract := phase.contract())
             for criterion in phase.draft().criteria
             for target in criterion.replaces
         ]
 
-    def _later(self, entry: Entry) -> Iterator[tuple[str, str, str]]:
-        """The base of each later criterion that replaces something, its name, and what."""
+    def _later(self, entry: Entry) -> Iterator[Replacement]:
         for other, name, target in self._replacements:
             if other.is_after(entry):
-                yield other.claims.base, name, target
+                yield Replacement(name, target, other.claims.base, other.claims.ended)
         yield from self._planned
 
     def owed(self, entry: Entry, claimed: ClaimedCriterion) -> tuple[list[ClaimedTest], str]:
         """The tests that must still stand, and the criterion that retired any others."""
         tests, heir = list(claimed.tests), ""
-        for base, name, target in self._later(entry):
-            draft, _, last = target.rpartition("/")
+        for later in self._later(entry):
+            draft, _, last = later.target.rpartition("/")
             if not criterion_id(last):
-                kept = [k for test in tests if (k := self._kept(test, as_selector(target), base))]
-                tests, heir = kept, heir if kept == tests else name
-            elif (draft, criterion_id(last)) == (entry.claims.draft, claimed.id):
-                return [], name
+                selector = as_selector(later.target)
+                kept = [k for test in tests if (k := self._kept(test, selector, later.base))]
+                tests, heir = kept, heir if kept == tests else later.name
+            elif criterion_id(last) == claimed.id and self._means(draft, later, entry, claimed.id):
+                return [], later.name
         return tests, heir
+
+    def reference(self, entry: Entry, criterion: str) -> str:
+        """How a `replaces:` line names it. Two branches may each have settled the same id."""
+        folder = f"{entry.phase.name}/" if len(self._by_id[entry.phase.id]) > 1 else ""
+        return f"{folder}{entry.phase.id}/{criterion}"
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            found.setdefault(entry.phase.id, []).append(entry)
+        return found
+
+    def _means(self, draft: str, later: Replacement, entry: Entry, criterion: str) -> bool:
+        """Whether the `01-01` or `01-fee/01-01` of a `replaces:` line is this entry."""
+        if draft != entry.phase.id:
+            return draft == f"{entry.phase.name}/{entry.phase.id}"
+        rivals = {
+            rival: {test.function for test in claimed.tests}
+            for rival in self._by_id[draft]
+            for claimed in rival.claims.criteria
+            if claimed.id == criterion
+        }
+        if len(rivals) < 2:
+            return True
+        # A namesake was merged after that work settled. It meant the one whose tests it ended.
+        ended = set(map(function_of, later.ended))
+        return [rival for rival, tests in rivals.items() if tests & ended] == [entry]
 
     def _kept(self, test: ClaimedTest, selector: str, base: str) -> ClaimedTest | None:
         names = self.later_names(test.function)

@@ -56,13 +56,42 @@ def _replaced(project: Project, entry: str) -> list[str]:
     draft, _, name = entry.rpartition("/")
     if not (criterion := criterion_id(name)):
         return [as_selector(entry)]
-    for phase in project.phases():
-        if phase.id == draft and (settled := phase.settled()) and criterion in settled.tests:
-            return list(settled.tests[criterion])
+    found = _settled_as(project, draft, criterion)
+    if len(found) == 1:
+        return [nodeid for tests in found.values() for nodeid in tests]
+    _refuse_ambiguous(entry, list(found))
     raise CadenceError(
         f"`replaces: {entry}` names no settled criterion.",
         "Write it like `01-01/AC-2`, with the id of a DRAFT that has a SUMMARY.",
     )
+
+
+def check_replaces(project: Project, draft: Draft) -> None:
+    """Before approval. What a line names need not be settled yet, but it must be one criterion."""
+    for entry in (entry for criterion in draft.criteria for entry in criterion.replaces):
+        owner, _, name = entry.rpartition("/")
+        if criterion := criterion_id(name):
+            _refuse_ambiguous(entry, list(_settled_as(project, owner, criterion)))
+
+
+def _settled_as(project: Project, draft: str, criterion: str) -> dict[str, tuple[str, ...]]:
+    """The tests of each settled criterion of that name, by its name with the phase's folder."""
+    found = {}
+    for phase in project.phases():
+        whole = f"{phase.name}/{phase.id}"
+        settled = phase.settled() if draft in (phase.id, whole) else None
+        if settled and criterion in settled.tests:
+            found[f"{whole}/{criterion}"] = settled.tests[criterion]
+    return found
+
+
+def _refuse_ambiguous(entry: str, names: list[str]) -> None:
+    if len(names) > 1:
+        choices = " or ".join(f"`{name}`" for name in names)
+        raise CadenceError(
+            f"`replaces: {entry}` is ambiguous: {len(names)} settled phases have that id.",
+            f"Write {choices}, and approve the DRAFT.",
+        )
 
 
 class Linker:
@@ -103,6 +132,8 @@ class Linker:
                 self.links[criterion].uncollected.append(written)
         for links in self.links.values():
             links.tests.sort(key=lambda test: test.nodeid)
+            # One that this work edited is likelier to be meant than an old namesake.
+            links.stale.sort(key=lambda stale: not self._is_edited(stale[0]))
 
     def _skipped_with_its_module(self, written: Written) -> Test | None:
         module = self._record.why_uncollected(written.nodeid)
@@ -118,7 +149,7 @@ class Linker:
             if draft not in self._known_drafts and self._is_edited(test.nodeid):
                 self._unknown(test, claim)
             return None
-        if not draft and (why := self._why_stale(test, claim)):
+        if why := self._namesake_of(test) if draft else self._why_stale(test, claim):
             if criterion in self.links:
                 self.links[criterion].stale.append((test.nodeid, why))
             return None
@@ -134,7 +165,19 @@ class Linker:
         if not self._is_edited(test.nodeid) and not self._is_new_row(test, claim):
             return "has not changed since the base"
         owner = self._owners.get(test.nodeid)
-        return f"belongs to {owner}" if owner else ""
+        return f"belongs to {owner}, which no `replaces:` line retires" if owner else ""
+
+    def _namesake_of(self, test: Test) -> str:
+        """A phase from another branch may have our id, and then its markers look like ours."""
+        if test.nodeid not in self._namesakes_tests:
+            return ""
+        return f"belongs to another phase with the id {self._draft.id}"
+
+    @cached_property
+    def _namesakes_tests(self) -> set[str]:
+        namesakes = (phase for phase in self._project.phases() if phase.id == self._draft.id)
+        settled = filter(None, (phase.settled() for phase in namesakes))
+        return {nodeid for done in settled for tests in done.tests.values() for nodeid in tests}
 
     def _is_new_row(self, test: Test, claim: Claim) -> bool:
         """A row from a changed helper or data file."""
@@ -174,14 +217,18 @@ class Linker:
 
     @cached_property
     def _owners(self) -> Mapping[str, str]:
-        """Each test that an earlier SUMMARY lists, with its criterion."""
-        return {
-            nodeid: f"{settled.draft}/{criterion}"
-            for phase in self._project.phases()
-            if phase.id != self._draft.id and (settled := phase.settled())
-            for criterion, tests in settled.tests.items()
-            for nodeid in tests
-        }
+        """Each test that an earlier SUMMARY lists, with its criterion, unless we retire it."""
+        lines = (criterion.replaces for criterion in self._draft.criteria)
+        retired, owners = {as_selector(entry) for line in lines for entry in line}, {}
+        for phase in self._project.phases():
+            settled = phase.settled()
+            for criterion, tests in settled.tests.items() if settled else ():
+                name = f"{phase.id}/{criterion}"
+                for nodeid in tests:
+                    owners[nodeid] = name
+                    if not retired.isdisjoint((name, f"{phase.name}/{name}", *prefixes(nodeid))):
+                        del owners[nodeid]
+        return owners
 
     def _never_collected(self) -> Iterator[tuple[str, Written]]:
         """Claims in the source that pytest did not bring to us."""

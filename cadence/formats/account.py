@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from cadence.formats import stored
-from cadence.formats.contract import amendment_of
-from cadence.formats.summary import VERSION, content_hash
+from cadence.formats.contract import amendment_of, confirmation_of
+from cadence.formats.summary import CONFIRMATION, VERSION, content_hash
 from cadence.formats.typescript import NEWEST_SUMMARY, is_refusal
 from cadence.model.account import Account, Claimed, Span
+from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
 from cadence.model.loop import Attestation, GateResult, TaskProgress, Waiver
 from cadence.model.proof import (
@@ -65,6 +66,11 @@ def measured(data: Data) -> Account:
 
 
 def _ours(data: Data) -> Account:
+    later = confirmation_of(data.get(CONFIRMATION) or {})
+
+    def how(row: Data) -> Confirmation:
+        return confirmation_of(row) if confirmation_of(row).is_given else later
+
     return replace(
         measured(data),
         state="settled",
@@ -72,14 +78,16 @@ def _ours(data: Data) -> Account:
         terms=dict(data["terms"]),
         gates=tuple(map(_gate, data["gates"])),
         waivers=tuple(
-            Waiver(str(e["gate"]), str(e["reason"]), e["terminal"], str(e["criterion"]))
+            Waiver(
+                str(e["gate"]), str(e["reason"]), criterion=str(e["criterion"]), confirmed_by=how(e)
+            )
             for e in data["waivers"]
         ),
         attestations=tuple(
-            Attestation(str(e["criterion"]), e["passed"], str(e["note"]), e["terminal"])
+            Attestation(str(e["criterion"]), e["passed"], str(e["note"]), confirmed_by=how(e))
             for e in data["attestations"]
         ),
-        amendments=tuple(map(amendment_of, data["amendments"])),
+        amendments=tuple(replace(amendment_of(e), confirmed_by=how(e)) for e in data["amendments"]),
     )
 
 

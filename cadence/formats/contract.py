@@ -1,9 +1,11 @@
 """`<id>-CONTRACT.json`: what approval froze."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 from cadence.formats import stored
+from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Amendment, Contract, Difference
 
 VERSION = 1
@@ -48,4 +50,10 @@ def parse_contract(text: str, path: str) -> Contract:
 
 def amendment_of(data: dict[str, Any]) -> Amendment:
     differences = tuple(Difference(**each) for each in data["differences"])
-    return Amendment(str(data["at"]), data["terminal"], differences)
+    return Amendment(str(data["at"]), data["terminal"], differences, confirmation_of(data))
+
+
+def confirmation_of(data: Mapping[str, Any]) -> Confirmation:
+    """Of a stored waiver, attestation, amendment or later confirmation."""
+    without_key = Confirmation.TERMINAL if data.get("terminal") else Confirmation.NOBODY
+    return Confirmation(data.get("confirmed_by", without_key))

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cadence.formats import stored
+from cadence.formats.redaction import redacted_data
 from cadence.model.loop import GateLog, GateResult, Waiver
 from cadence.model.proof import Problem
 
@@ -11,7 +12,7 @@ VERSION = 1
 
 
 def dump_gate_log(log: GateLog) -> str:
-    return stored.dumps({"schemaVersion": VERSION, **asdict(log)})
+    return stored.dumps({"schemaVersion": VERSION, **redacted_data(asdict(log))})
 
 
 def parse_gate_log(text: str, path: str) -> GateLog:

@@ -7,11 +7,15 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from cadence.formats import stored
+from cadence.formats.redaction import redacted_data
 from cadence.formats.report import problem_data, report_data
+from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
 from cadence.model.loop import GateResult, Summary
 
 VERSION = 3
+CONFIRMATION = "confirmation"
+"""The key that says who confirmed the SUMMARY after settle. 0.1.0 did not write it."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,12 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "attestations": [asdict(each) for each in summary.attestations],
         "approval": {"at": contract.approved_at, "terminal": contract.terminal},
         "amendments": [asdict(each) for each in contract.amendments],
+        CONFIRMATION: None,
         "terms": dict(contract.terms),
         "meanings": {e.criterion.id: meaning_of(e.criterion) for e in summary.report.criteria},
         **report_data(summary.report, ok=not summary.refusals),
     }
-    return with_hash(data)
+    return with_hash(redacted_data(data))
 
 
 def meaning_of(criterion: Criterion) -> dict[str, str]:
@@ -76,6 +81,11 @@ def content_hash(data: Mapping[str, Any]) -> str:
     rest = {key: value for key, value in data.items() if key != "contentHash"}
     text = json.dumps(rest, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def with_confirmation(text: str, path: str, how: Confirmation, at: str) -> str:
+    with stored.reading(text, path, VERSION) as data:
+        return stored.dumps(with_hash(data | {CONFIRMATION: {"confirmed_by": how, "at": at}}))
 
 
 def _gate(gate: GateResult) -> dict[str, Any]:

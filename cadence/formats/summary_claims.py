@@ -4,12 +4,15 @@ from collections import defaultdict
 from typing import Any
 
 from cadence.formats import stored
-from cadence.formats.summary import VERSION, content_hash
+from cadence.formats.contract import amendment_of, confirmation_of
+from cadence.formats.summary import CONFIRMATION, VERSION, content_hash
 from cadence.formats.typescript import NEWEST_SUMMARY
-from cadence.model.loop import Waiver
+from cadence.model.loop import Attestation, Waiver
 from cadence.model.proof import JOINT_CHECKS
 from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
 from cadence.model.record import function_of
+
+_CHANGED = "changed_expectations"
 
 
 def parse_claims(text: str, path: str) -> Claims:
@@ -20,10 +23,11 @@ def parse_claims(text: str, path: str) -> Claims:
             recorded = tuple(map(_recorded, data["acResults"]))
             return Claims(draft, False, digest, stated in (None, digest), recorded)
         refused = any(each["status"] == "refused" for each in data["gates"])
+        suite = data["suite"] or {}
         return Claims(
             draft,
             is_ours=True,
-            digest=digest,
+            digest=content_hash(data | {CONFIRMATION: None}),
             is_intact=stated == digest,
             criteria=tuple(map(_criterion, data["criteria"])),
             completed_at=_text(data["completedAt"]),
@@ -32,7 +36,12 @@ def parse_claims(text: str, path: str) -> Claims:
             terms=_texts(data["terms"]),
             meanings={name: _texts(each) for name, each in data["meanings"].items()},
             waivers=tuple(map(_waiver, data["waivers"])),
-            moved=_texts((data["suite"] or {}).get("moved", {})),
+            moved=_texts(suite.get("moved", {})),
+            attestations=tuple(map(_attestation, data["attestations"])),
+            amendments=tuple(map(amendment_of, data["amendments"])),
+            confirmed_later=confirmation_of(data.get(CONFIRMATION) or {}),
+            ended=tuple(map(_text, [*suite.get("retired", ()), *suite.get(_CHANGED, ())])),
+            pins_expectations=CONFIRMATION in data,
         )
 
 
@@ -48,7 +57,12 @@ def _texts(table: dict[str, object]) -> dict[str, str]:
 
 def _waiver(data: dict[str, Any]) -> Waiver:
     gate, reason, criterion = (_text(data[key]) for key in ("gate", "reason", "criterion"))
-    return Waiver(gate, reason, bool(data["terminal"]), criterion)
+    return Waiver(gate, reason, criterion=criterion, confirmed_by=confirmation_of(data))
+
+
+def _attestation(data: dict[str, Any]) -> Attestation:
+    criterion, note = _text(data["criterion"]), _text(data["note"])
+    return Attestation(criterion, bool(data["passed"]), note, confirmed_by=confirmation_of(data))
 
 
 def _recorded(data: dict[str, Any]) -> ClaimedCriterion:
@@ -82,4 +96,5 @@ def _test(function: str, rows: list[dict[str, Any]]) -> ClaimedTest:
         proves=bool(passed) and "no" not in results,
         strength=_text(rows[0].get("strength", "")),
         uses_product=bool(rows[0].get("uses_product")),
+        was_sensitive=rows[0]["checks"]["sensitive"]["result"] == "yes",
     )

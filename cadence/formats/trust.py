@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from cadence.formats import stored
-from cadence.model.trust import GUARDED, Grant
+from cadence.model.trust import CAPABILITIES, Grant
 
 VERSION = 1
 
@@ -30,7 +30,7 @@ def _grant(row: dict[str, Any]) -> Grant:
 def as_row(grant: Grant) -> dict[str, Any]:
     return {
         "toolName": grant.tool,
-        "capabilityClass": GUARDED.get(grant.tool),
+        "capabilityClass": CAPABILITIES.get(grant.tool),
         "defHash": grant.definition,
         "grantedAt": grant.granted_at,
         "grantedVersion": grant.version,

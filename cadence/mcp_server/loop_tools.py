@@ -1,10 +1,12 @@
 """The tools that take a phase from its SPEC to its SUMMARY. No terminal confirms anything here."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import get_args
 
 from cadence.engine.bypasses import waivers_for
 from cadence.mcp_server.tool import FLAG, LIST, TEXT, TEXTS, WHOLE, Call, Reply, one_of, tool
+from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Tier
 from cadence.model.loop import Waiver
 from cadence.workspace.project import shown
@@ -28,6 +30,21 @@ def _waivers(call: Call) -> list[Waiver]:
     )
     reason = call["reason"] or ""
     return [*(Waiver(gate, reason) for gate in call["waive"] or ()), *waivers_for(flags, reason)]
+
+
+def _confirmation(call: Call, name: str, is_needed: bool) -> Confirmation:
+    """Refuses the call, before any write, if it needs a person behind it and has none."""
+    from cadence.engine.consent import tool_confirmation
+
+    if not is_needed:
+        return Confirmation.NOBODY
+    return tool_confirmation(call.project, f"cadence_{name}", call.arguments)
+
+
+def _confirmed_waivers(call: Call, name: str) -> list[Waiver]:
+    waivers = _waivers(call)
+    how = _confirmation(call, name, bool(waivers))
+    return [replace(waiver, confirmed_by=how) for waiver in waivers]
 
 
 def _said(lines: Iterable[str], **facts: str) -> Reply:
@@ -74,9 +91,8 @@ def spec_approve(call: Call) -> Reply:
     from cadence.engine.specs import approve_spec
     from cadence.views.specs import spec_approval_lines
 
-    done = approve_spec(
-        call.project, call["phase"], call["num"], _waivers(call), progress=call.progress
-    )
+    waivers = _confirmed_waivers(call, "spec_approve")
+    done = approve_spec(call.project, call["phase"], call["num"], waivers, progress=call.progress)
     return _said(spec_approval_lines(done))
 
 
@@ -118,12 +134,15 @@ def draft_check(call: Call) -> Reply:
     gives={"base": TEXT, "message": TEXT},
 )
 def draft_approve(call: Call) -> Reply:
-    from cadence.engine.drafts import approve
+    from cadence.engine.drafts import approve, would_amend
+    from cadence.engine.phases import named_phase
     from cadence.views.drafts import approval_lines
 
-    done = approve(
-        call.project, call["phase"], call["num"], waivers=_waivers(call), progress=call.progress
-    )
+    project, name, number = call.project, call["phase"], call["num"]
+    is_amendment = would_amend(project, named_phase(project, name, number))
+    how = _confirmation(call, "draft_approve", is_amendment or bool(_waivers(call)))
+    waivers = [replace(waiver, confirmed_by=how) for waiver in _waivers(call)]
+    done = approve(project, name, number, None, how, waivers=waivers, progress=call.progress)
     return _said(approval_lines(done), base=done.contract.base)
 
 
@@ -145,10 +164,8 @@ def build_task(call: Call) -> Reply:
     from cadence.views.gates import gate_lines
 
     project, state = call.project, call.arguments.get("status", "DONE")
-    notes = call["notes"] or ""
-    done = set_task(
-        project, call["taskId"], state, notes, waivers=_waivers(call), progress=call.progress
-    )
+    notes, waivers = call["notes"] or "", _confirmed_waivers(call, "build_task")
+    done = set_task(project, call["taskId"], state, notes, waivers=waivers, progress=call.progress)
     step = status(project).command if state.startswith("DONE") else "tell the user"
     lines = [*gate_lines(done.gates), f"{done.task} is {state}.", f"Next: {step}"]
     return _said(lines, taskId=done.task, status=state)
@@ -170,14 +187,18 @@ def build_task(call: Call) -> Reply:
     gives={"settled": FLAG, "criteria": LIST, "gates": LIST},
 )
 def settle(call: Call) -> Reply:
+    from cadence.engine.excuses import attests
     from cadence.engine.settle import settle
     from cadence.formats.summary import summary_data
     from cadence.views.verdicts import settlement_data, settlement_lines
 
+    waivers, verdicts = _waivers(call), call["ac"] or ()
+    is_excused = bool(waivers) or attests(call.project, verdicts)
     done = settle(
         call.project,
-        waivers=_waivers(call),
-        verdicts=call["ac"] or (),
+        waivers=waivers,
+        verdicts=verdicts,
+        confirmed_by=_confirmation(call, "settle", is_excused and not call["dryRun"]),
         progress=call.progress,
         dry_run=bool(call["dryRun"]),
         added=["deep-verify"] if call["deep"] else [],

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from cadence.model.confirmation import Confirmable, Confirmation
 from cadence.model.proof import Floor, Problem, Report
 
 TaskStatus = Literal[
@@ -34,10 +35,13 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Amendment:
+class Amendment(Confirmable):
+    """A change to the contract after its approval."""
+
     at: str
     terminal: bool
     differences: tuple[Difference, ...]
+    confirmed_by: Confirmation = Confirmation.NOBODY
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,15 @@ class Contract:
     head: str = ""
     """HEAD at approval, if the base is earlier: the commits between them are this work."""
 
-    def amended(self, at: str, terminal: bool, changes: Sequence[Difference]) -> "Contract":
-        amendment = Amendment(at, terminal, tuple(changes))
+    def amended(self, at: str, how: Confirmation, changes: Sequence[Difference]) -> "Contract":
+        amendment = Amendment(at, False, tuple(changes), confirmed_by=how)
         return replace(self, amendments=(*self.amendments, amendment)) if changes else self
 
 
 @dataclass(frozen=True)
-class Waiver:
+class Waiver(Confirmable):
+    """Leave to go on although a gate refuses."""
+
     gate: str
     reason: str
     terminal: bool = False
@@ -73,14 +79,18 @@ class Waiver:
     """If it is set, the gate is waived for this criterion alone."""
     outage_only: bool = False
     """If it is set, the gate is waived only if it could not run."""
+    confirmed_by: Confirmation = Confirmation.NOBODY
 
 
 @dataclass(frozen=True)
-class Attestation:
+class Attestation(Confirmable):
+    """A verdict on a criterion that rests on somebody's word."""
+
     criterion: str
     passed: bool
     note: str
     terminal: bool = False
+    confirmed_by: Confirmation = Confirmation.NOBODY
 
 
 @dataclass(frozen=True)

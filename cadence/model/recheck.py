@@ -1,12 +1,14 @@
 """What a SUMMARY claims, and what became of each claim when it was checked again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
-from cadence.model.loop import Waiver
+from cadence.model.loop import Amendment, Attestation, Waiver
 from cadence.model.proof import CriterionProof, Problem
+from cadence.model.record import Test, function_of
 
 Mode = Literal["single", "changed", "all"]
 Status = Literal[
@@ -14,6 +16,7 @@ Status = Literal[
     "not-checked",
 ]  # fmt: skip
 """`proven` and `passing` come from six checks. `recorded` is the TypeScript tool's word alone."""
+STANDING = ("proven", "passing", "holds")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,12 @@ class ClaimedTest:
     proves: bool
     strength: str
     uses_product: bool
+    was_sensitive: bool = False
+
+    def own_rows(self, rows: Iterable[Test]) -> list[Test]:
+        """Those of the function's rows that were settled. Others may be another criterion's."""
+        labels = {nodeid.removeprefix(self.function) for nodeid in self.passed}
+        return [row for row in rows if row.nodeid.removeprefix(function_of(row.nodeid)) in labels]
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,7 @@ class Claims:
     is_ours: bool
     """False for the TypeScript tool's SUMMARY, which names no tests."""
     digest: str
+    """Tells one SUMMARY from another. A later confirmation leaves it as it is."""
     is_intact: bool
     criteria: tuple[ClaimedCriterion, ...]
     completed_at: str = ""
@@ -57,6 +67,52 @@ class Claims:
     """Of the criteria, as they were settled."""
     waivers: tuple[Waiver, ...] = ()
     moved: Mapping[str, str] = field(default_factory=dict)
+    attestations: tuple[Attestation, ...] = ()
+    amendments: tuple[Amendment, ...] = ()
+    confirmed_later: Confirmation = Confirmation.NOBODY
+    ended: tuple[str, ...] = ()
+    """The older tests that this work retired, or whose expectations it changed."""
+    pins_expectations: bool = False
+    """False for what 0.1.0 settled, when later work could change a test without `replaces:`."""
+
+    @property
+    def unconfirmed(self) -> list[str]:
+        if self.confirmed_later.is_given:
+            return []
+        attested = [criterion.id for criterion in self.criteria if criterion.verdict == "attested"]
+        return unconfirmed(self.waivers, attested, self.attestations, self.amendments)
+
+
+def unconfirmed(
+    waivers: Iterable[Waiver],
+    attested: Iterable[str],
+    attestations: Iterable[Attestation],
+    amendments: Iterable[Amendment],
+) -> list[str]:
+    """What stands in for evidence with no person behind it, each in a phrase.
+
+    `attested` are the criteria whose verdicts rest on an attestation. Others decide nothing.
+    """
+    # Of two waivers of one gate, the confirmed one counts.
+    given = {(w.gate, w.criterion): w for w in sorted(waivers, key=_is_confirmed)}
+    found = []
+    for waiver in given.values():
+        if not _is_confirmed(waiver):
+            found.append(f"the waiver of {waiver.criterion or waiver.gate} ({waiver.reason})")
+    said = {attestation.criterion: attestation for attestation in attestations}
+    for name in attested:
+        attestation = said.get(name, Attestation(name, True, "no note"))
+        if not attestation.confirmed_by.is_given:
+            found.append(f"the attestation of {name} ({attestation.note})")
+    for amendment in amendments:
+        for change in () if amendment.confirmed_by.is_given else amendment.differences:
+            before, after = change.before or "absent", change.after or "absent"
+            found.append(f"a change to {change.term} after approval (`{before}` to `{after}`)")
+    return found
+
+
+def _is_confirmed(waiver: Waiver) -> bool:
+    return waiver.confirmed_by.is_given
 
 
 @dataclass(frozen=True)

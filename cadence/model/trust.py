@@ -9,6 +9,11 @@ GUARDED = {
     "cadence_settle": "SETTLE",
 }
 """The tools that need a grant, each with its class of capability."""
+WAIVERS = "cadence_waivers"
+"""No tool, but a grant of its own: for any tool's waivers, attestations and second approvals."""
+WAIVER_DAYS = 1
+"""How long that grant lasts, unless the user says otherwise."""
+CAPABILITIES = {**GUARDED, WAIVERS: "WAIVE"}
 
 
 @dataclass(frozen=True)

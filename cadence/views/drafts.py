@@ -41,6 +41,8 @@ def approval_lines(approved: Approved) -> Iterator[str]:
             (d.term, d.before or "absent", d.after or "absent") for d in approved.differences
         )
         yield from (f"  {term}: {before} -> {after}" for term, before, after in changes)
+        if not approved.contract.amendments[-1].confirmed_by.is_given:
+            yield "No person confirmed them. After settle, CI refuses until one runs `cadence confirm`."
     else:
         yield f"{draft.id} is approved, against {base}, and has not changed."
     is_pytest = "config.toml: junit" not in approved.contract.terms

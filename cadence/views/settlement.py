@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from cadence.engine.settle import Settlement
 from cadence.model.loop import FINISHED
+from cadence.model.recheck import unconfirmed
 from cadence.views.gates import gate_lines
 from cadence.views.report import report_lines, tally
 from cadence.workspace.project import shown
@@ -25,6 +26,7 @@ def outcome_lines(settlement: Settlement) -> Iterator[str]:
     if settlement.ok:
         yield f"\nSettled {summary.draft}: {tally(summary.report)}."
         yield from settlement.notes
+        yield from _unconfirmed_lines(settlement)
         yield f"Commit {shown(settlement.phase.file('SUMMARY.md').parent)} with the work."
         return
     waiting = (name for name, task in summary.tasks.items() if task.status not in FINISHED)
@@ -32,3 +34,15 @@ def outcome_lines(settlement: Settlement) -> Iterator[str]:
     verdict = "Dry run, refused" if settlement.dry_run else "Refused"
     yield f"\n{verdict}: {summary.draft} is not settled ({tally(summary.report)})."
     yield f'If the work cannot be done, say so: cadence block {task} --notes "why"'
+
+
+def _unconfirmed_lines(settlement: Settlement) -> Iterator[str]:
+    summary = settlement.summary
+    attested = [p.criterion.id for p in summary.report.criteria if p.verdict == "attested"]
+    found = unconfirmed(
+        summary.waivers, attested, summary.attestations, summary.contract.amendments
+    )
+    if found:
+        more = f", and {len(found) - 1} more" if found[1:] else ""
+        yield f"CI will refuse this, since no person confirmed {found[0]}{more}."
+        yield f"If the user agrees, they can run `cadence confirm {settlement.phase.arguments}`."
