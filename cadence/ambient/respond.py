@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from cadence.ambient import consent
 from cadence.ambient.events import (
     ASK,
     DENY,
@@ -41,6 +42,11 @@ def respond(turn: Turn, host: Host) -> Answer:
                 cause = f"{clipped(str(error), 200)} (see {turn.checkout.log_path})"
                 answers.append(unchecked(event, cause))
     answer = adapted(host, event.name, combined([*answers, turn.recalled]))
+    if event.name in ("PreToolUse", "PermissionRequest"):
+        try:
+            consent.note(turn, answer)
+        except Exception:
+            turn.checkout.log_fault("Noting the question")
     if event.name in STOPS:
         from cadence.ambient import stopping
 

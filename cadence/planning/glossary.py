@@ -62,7 +62,8 @@ _CONCEPTS = {
     "handoff": "A note for the next session, with the machine's facts filled in. `cadence resume` "
     "shows the freshest, and what has changed since.",
     "trust": "Over MCP, approving and settling need a grant, which a person gives on a terminal "
-    "with `cadence mcp trust grant --tool NAME`. It holds for one checkout and one version.",
+    "with `cadence mcp trust grant --tool NAME`. It holds for one checkout and one version. "
+    "Waivers, attestations and second approvals need one more: `--tool waivers`.",
 }
 
 _CHECKS = {
