@@ -68,17 +68,19 @@ def _is_wanted(options: object) -> bool:
     return any(getattr(options, flag[2:].replace("-", "_"), None) for flag in _OPTIONS)
 
 
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> None:
     # Recording starts here because a conftest may import the product, which may read data files.
     options = early_config.known_args_namespace
     if _is_wanted(options) and not early_config.pluginmanager.has_plugin("cadence-launch"):
         _spare_our_modules()
         if options.cadence_shard or options.cadence_presplit:
-            from .shard import start
-        else:
-            from .summary import start
+            from . import shard
 
-        start(early_config)
+            shard.start(early_config)
+        else:
+            from . import summary
+
+            summary.start(early_config, parser)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -9,11 +9,13 @@ from __future__ import annotations
 import builtins
 import linecache
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
+
+from . import compat
 
 if TYPE_CHECKING:
     from .places import Places
@@ -53,16 +55,17 @@ for _use in _USES:
 
 def forgive_absent_warnings() -> None:
     """pytest would end at a filter for a class that this version of the code lacks."""
-    config: Any = sys.modules["_pytest.config"]
-    resolve = config._resolve_warning_category
+    compat.wrap_warning_lookup(_forgiving)
 
-    def forgiving(category: str) -> Any:
+
+def _forgiving(resolve: Callable[[str], Any]) -> Callable[[str], Any]:
+    def resolve_or_invent(category: str) -> Any:
         try:
             return resolve(category)
         except (AttributeError, ImportError):
             return type("AbsentWarning", (Warning,), {})
 
-    config._resolve_warning_category = forgiving
+    return resolve_or_invent
 
 
 class Leniency:
@@ -80,8 +83,8 @@ class Leniency:
         """An autouse one that needs a new name would fail every test, whatever it asserts."""
         result = yield
         is_absent = result.excinfo and isinstance(result.excinfo[1], _MISSING)
-        if is_absent and getattr(fixturedef, "_autouse", False):
-            fixturedef.cached_result = (None, fixturedef.cache_key(request), None)
+        if is_absent and compat.is_autouse(fixturedef.argname, request):
+            compat.give_none(fixturedef, request)
             result.force_result(None)
 
 

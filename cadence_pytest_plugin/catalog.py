@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import facts
-from .plan import prefixes
+from . import compat, facts
+from .plan import is_among, prefixes
 
 if TYPE_CHECKING:
     from .journal import Journal
@@ -26,7 +26,10 @@ class Catalog:
         self._plan, self._places, self._journal = plan, places, journal
         self._selectors, self._edited = set(plan["selectors"]), set(plan["edited"])
         self._aliases = plan["aliases"]
+        # pytest also collects every file that `testpaths` or an argument names, wanted or not.
+        self._files = frozenset(plan["files"])
         self._items: list[pytest.Item] = []
+        self._renamed: set[int] = set()
         self.ids: dict[int, str] = {}
         self.described: dict[int, dict[str, Any]] = {}
         """The tests whose outcomes matter."""
@@ -54,9 +57,8 @@ class Catalog:
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
         result = yield
         report = None if result.excinfo else result.get_result()
-        error = getattr(getattr(report, "call", None), "excinfo", None)
-        if report is not None and not report.passed and error:
-            self.note_uncollected(self._identify(collector), error.value, report.skipped)
+        if report is not None and not report.passed and (error := compat.collection_error(report)):
+            self.note_uncollected(self._identify(collector), error, report.skipped)
 
     def note_uncollected(self, where: str, error: BaseException, skipped: bool = False) -> None:
         failure = facts.describe(error, self._places)
@@ -70,8 +72,10 @@ class Catalog:
         for item in items:
             self.pytest_itemcollected(item)  # A hook may have added it.
         selected = set(map(id, items))
+        self._restore_known_ids()
         for (file, names), rows in groupby(self._items, self._function_of):
-            self._describe(file, names, list(rows), selected)
+            if is_among(file, self._files):
+                self._describe(file, names, list(rows), selected)
         self._places.look_at_imports()  # Now, before a test can mock the file system.
         if getattr(config, "workerinput", {}).get("workerid", "gw0") == "gw0":
             self._journal.write("collected", tests=list(self.described.values()))
@@ -85,24 +89,44 @@ class Catalog:
         file, _, rest = self.ids[id(item)].partition("::")
         return file, rest.partition("[")[0]
 
+    def _restore_known_ids(self) -> None:
+        """Rows whose ids are new take, in order, the ids that an earlier run had and this lacks."""
+        known_rows = self._plan.get("rows", {})
+        rows: dict[str, list[int]] = {function: [] for function in known_rows}
+        for item in self._items if rows else ():
+            rows.get("::".join(self._function_of(item)), []).append(id(item))
+        for function, keys in rows.items():
+            known, found = set(known_rows[function]), {self.ids[key] for key in keys}
+            lacking = [nodeid for nodeid in known_rows[function] if nodeid not in found]
+            strangers = [key for key in keys if self.ids[key] not in known]
+            if len(lacking) == len(strangers):
+                self.ids.update(zip(strangers, lacking, strict=True))
+                self._renamed.update(strangers)
+
     def _describe(self, file: str, names: str, rows: list[pytest.Item], selected: set[int]) -> None:
         """A function may have thousands of rows, so what they share is worked out once."""
         written = facts.written_claims(rows[0], names)
         scenario = facts.scenario_of(rows[0], self._places)
         selectors = [*prefixes(f"{file}::{names}"), *(scenario or ())[:1]]
         all_named = not self._selectors.isdisjoint(selectors)
+        first_row = compat.row_of(rows[0])
+        shared: dict[str, Any] = {"scenario": scenario} if scenario else {}
+        if first_row and facts.has_indirect_row(rows[0], first_row):
+            shared["indirect_row"] = True
         for item in rows:
             nodeid, claims = self.ids[id(item)], facts.marked_claims(item) + written
             named = all_named or nodeid in self._selectors
             if claims or named or self._plan["suite"]:
                 test = {"id": nodeid, "selected": id(item) in selected, "claims": claims}
-                self._add(item, test | {"scenario": scenario} if scenario else test, named)
+                self._add(item, test | shared, named)
 
     def _add(self, item: pytest.Item, test: dict[str, Any], named: bool) -> None:
         test |= facts.definition_of(item, self._places)
         touched = not self._edited.isdisjoint([test["id"].partition("::")[0], test.get("path")])
-        if touched and hasattr(item, "callspec"):
-            test["row"] = facts.digest_of_row(item.callspec.params, self._plan)
+        if touched and (row := compat.row_of(item)):
+            test["row"] = facts.digest_of_row(row.values, self._plan)
+        if id(item) in self._renamed:
+            test["renamed"] = True
         if named or any(self._may_count(name, touched, item) for name, _ in test["claims"]):
             self.followed.add(id(item))
             self.fixtures.update(getattr(item, "fixturenames", ()))
@@ -113,5 +137,5 @@ class Catalog:
         draft, _, _ = claim.rpartition("/")
         if not self._plan["draft"] or not draft:
             # Rows may come from a data file, so they can be new in a module that is not.
-            return bool(self._plan["draft"]) and (touched or hasattr(item, "callspec"))
+            return bool(self._plan["draft"]) and (touched or compat.row_of(item) is not None)
         return self._plan["draft"] in (draft, "*")

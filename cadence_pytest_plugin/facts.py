@@ -5,20 +5,18 @@ from __future__ import annotations
 import inspect
 import re
 import reprlib
-import sys
 import traceback
 import zlib
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import claims
+from . import claims, compat
 
 if TYPE_CHECKING:
     from .places import Places
     from .plan import Plan
 
-_DOCTEST_FAILURES = ("DocTestFailure", "MultipleDoctestFailures", "UnexpectedException")
 _REPR = reprlib.Repr()
 vars(_REPR).update(dict.fromkeys(("maxstring", "maxother", "maxlong"), 10_000))
 vars(_REPR).update(dict.fromkeys(("maxdict", "maxlist", "maxtuple", "maxset"), 200))
@@ -26,9 +24,9 @@ vars(_REPR).update(dict.fromkeys(("maxdict", "maxlist", "maxtuple", "maxset"), 2
 
 def marked_claims(item: pytest.Item) -> list[tuple[str, str]]:
     """Each id that the test claims by a marker, and whether only its row does."""
-    row = getattr(getattr(item, "callspec", None), "marks", ())
+    row = compat.row_of(item)
     return [
-        (name, "row" if mark in row else "marker")
+        (name, "row" if row and mark in row.marks else "marker")
         for mark in item.iter_markers("ac")
         for name in claims.in_marker([*mark.args, *mark.kwargs.values()] or "")
     ]
@@ -39,7 +37,8 @@ def written_claims(item: pytest.Item, names: str) -> list[tuple[str, str]]:
     found = [(name, "name") for name in claims.in_name(names)]
     holders = (getattr(item, "function", None), getattr(item, "cls", None))
     texts = [holder.__doc__ for holder in holders if holder is not None]
-    texts.append(getattr(getattr(item, "dtest", None), "docstring", None))
+    if doctest := compat.doctest_of(item):
+        texts.append(doctest.docstring)
     for text in texts:
         if isinstance(text, str):
             found += [(name, "docstring") for name in claims.in_text(text)]
@@ -48,17 +47,16 @@ def written_claims(item: pytest.Item, names: str) -> list[tuple[str, str]]:
 
 def scenario_of(item: pytest.Item, places: Places) -> tuple[str, int] | None:
     """The feature file and line of a test that pytest-bdd made."""
-    bdd, function = sys.modules.get("pytest_bdd.scenario"), getattr(item, "function", None)
-    if bdd is None or not inspect.isfunction(function):
+    scenario = compat.scenario_of(getattr(item, "function", None))
+    if scenario is None:
         return None
-    registry = getattr(bdd, "scenario_wrapper_template_registry", {})
-    scenario = registry.get(function) or getattr(function, "__scenario__", None)  # Before 8.2.
-    path = places.name_of(scenario.feature.filename) if scenario else None
-    return (path, scenario.line_number) if scenario and path else None
+    filename, line = scenario
+    path = places.name_of(filename)
+    return (path, line) if path else None
 
 
 def definition_of(item: pytest.Item, places: Places) -> dict[str, Any]:
-    if doctest := getattr(item, "dtest", None):
+    if doctest := compat.doctest_of(item):
         checks = [example for example in doctest.examples if example.want.strip()]
         return {
             "kind": "doctest",
@@ -67,12 +65,19 @@ def definition_of(item: pytest.Item, places: Places) -> dict[str, Any]:
         }
     if (function := getattr(item, "function", None)) is None:
         return {"kind": "other"}
-    function = inspect.unwrap(
-        getattr(getattr(function, "hypothesis", None), "inner_test", function)
-    )
+    function = inspect.unwrap(compat.without_hypothesis(function))
     code = getattr(function, "__code__", None)
     path = places.name_of(code.co_filename) if code else None
     return {"path": path, "name": function.__qualname__} if path else {}
+
+
+def has_indirect_row(item: pytest.Item, row: compat.Row) -> bool:
+    """Whether a fixture's `params` or a hook supplies a value, and not a `parametrize` mark."""
+    marked: set[str] = set()
+    for mark in item.iter_markers("parametrize"):
+        names = mark.args[0] if mark.args else mark.kwargs.get("argnames", ())
+        marked.update(names.replace(",", " ").split() if isinstance(names, str) else names)
+    return not marked.issuperset(row.values)
 
 
 def digest_of_row(params: dict[str, object], plan: Plan) -> str:
@@ -101,12 +106,10 @@ def describe(error: BaseException, places: Places) -> dict[str, Any]:
 def _innermost(error: BaseException) -> BaseException:
     """The first real error inside a group, a doctest's failure or a failed collection."""
     kind = type(error).__name__
-    inner: Any = None
     if kind.endswith("ExceptionGroup"):
         inner = getattr(error, "exceptions", [None])[0]
-    elif kind in _DOCTEST_FAILURES:
-        facts = vars(error)
-        inner = facts["failures"][0] if "failures" in facts else facts.get("exc_info", [0, 0])[1]
-    elif kind in ("CollectError", "ConftestImportFailure"):
-        inner = error.__cause__
+    elif kind == "UnexpectedException":
+        inner = getattr(error, "exc_info", [None, None])[1]
+    else:
+        inner = compat.wrapped_error(error)
     return _innermost(inner) if isinstance(inner, BaseException) else error

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-_SELECTING = ("keyword", "markexpr", "deselect", "lf", "stepwise")
+from . import compat
+
 _NOT_REPEATED = ("--cadence", "--rootdir")
 _WITH_A_VALUE = ("--cadence-draft", "--cadence-base", "--cadence-json", "--rootdir")
 
@@ -17,21 +18,17 @@ def join_values(config: pytest.Config) -> None:
 
     That is over in this process, but xdist's workers read the same command line.
     """
-    typed, args = config.invocation_params, [""]
-    for argument in map(str, typed.args):
+    args = [""]
+    for argument in map(str, config.invocation_params.args):
         args.append(f"{args.pop()}={argument}" if args[-1] in _WITH_A_VALUE else argument)
-    joined = type(typed)(args=tuple(args[1:]), plugins=typed.plugins, dir=typed.dir)
-    config.invocation_params = joined
+    compat.replace_command_line(config, tuple(args[1:]))
 
 
 class CommandLine:
-    def __init__(self, config: pytest.Config, root: Path) -> None:
+    def __init__(self, config: pytest.Config, parser: pytest.Parser, root: Path) -> None:
         self._config, self._root = config, root
         self._args = list(map(str, config.invocation_params.args))
-        self._typed = config._parser.parse_known_args(self._args)
-
-    def _option(self, name: str) -> list[str]:
-        return getattr(self._typed, name, None) or []
+        self._typed = compat.read_command_line(parser, self._args)
 
     def _selector(self, argument: str) -> str:
         path, separator, rest = argument.partition("::")
@@ -42,29 +39,29 @@ class CommandLine:
 
     @property
     def selects(self) -> bool:
-        return any(map(self._option, _SELECTING))
+        return self._typed.selects
 
     @property
     def runs_nothing(self) -> bool:
-        return any(map(self._option, ("collectonly", "setuponly", "setupplan")))
+        return self._typed.runs_nothing
 
     @property
     def paths(self) -> tuple[str, ...]:
         """Where pytest was told to look. `--lf` skips whole files, so nowhere is certain."""
-        if self._option("lf") or self._option("ignore") or self._option("ignore_glob"):
+        if self._typed.skips_files:
             return ()
-        typed = self._option("file_or_dir") or ["."]
+        typed = self._typed.paths or ["."]
         return tuple(map(self._selector, typed))
 
     def repeated(self) -> list[str]:
         """The arguments for a run like this one, from the project's root."""
-        places = self._option("file_or_dir")
+        places = self._typed.paths
         kept = [
             self._selector(argument) or "." if argument in places else argument
             for argument in self._args
             if not argument.startswith(_NOT_REPEATED)
         ]
-        settings = self._typed.inifilename
+        settings = self._typed.settings_file
         if settings and not os.path.isabs(settings):
             kept += ["-c", self._selector(settings)]
         return kept

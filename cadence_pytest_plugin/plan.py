@@ -6,7 +6,8 @@ import json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
+    from collections.abc import Set
+    from typing import NotRequired, TypedDict
 
     class Plan(TypedDict):
         journal: str
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
         """A short run in a scratch copy, with no workers, reruns or shuffling."""
         aliases: dict[str, str]
         """The sandbox's own absolute folders, and those that they stand for in a test's id."""
+        rows: NotRequired[dict[str, list[str]]]
+        """For test functions whose rows may get new ids at each collection, the ids to go by."""
         lenient: bool
         """Let test modules and warning filters use names that do not exist."""
         cpu_seconds: float
@@ -63,6 +66,11 @@ def load(path: str) -> Plan:
     with open(path, "rb") as file:
         plan: Plan = json.load(file)
     return plan
+
+
+def is_among(path: str, files: Set[str]) -> bool:
+    """Whether a plan's `files` take in this one, by its own name or by a folder's."""
+    return not files or not files.isdisjoint(prefixes(path))
 
 
 def prefixes(nodeid: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from . import RECORD_VARIABLE, facts
+from . import RECORD_VARIABLE, compat, facts
 from . import plan as plans
 from .catalog import Catalog, Wrapper
 from .journal import Journal
@@ -32,6 +32,7 @@ class Recorder:
         self._live_fixtures: dict[object, tuple[str, str]] = {}
         self._windows = 0
         self._interrupted = False
+        self._session: pytest.Session | None = None
         self._clock = time.monotonic  # A test may freeze the module's.
         self._began = self._clock()
         if self.plan["lenient"]:
@@ -44,6 +45,9 @@ class Recorder:
         config.pluginmanager.register(self, "cadence-recorder")
         config.pluginmanager.register(self.catalog, "cadence-catalog")
         config.add_cleanup(self.stop)
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        compat.check_options(config)
 
     def stop(self) -> None:
         self.tracer.close()
@@ -154,6 +158,7 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if ours := self._reported(nodeid):
+            self._note_missing()  # Now too, since the test may end the process.
             self.journal.write("start", id=ours, at=self._clock())
 
     @pytest.hookimpl(trylast=True)
@@ -162,9 +167,9 @@ class Recorder:
         if nodeid is None or (report.passed and report.when == "setup"):
             return
         outcome: str = report.outcome
-        if hasattr(report, "wasxfail"):
+        if compat.was_expected_to_fail(report):
             outcome = "xpassed" if report.passed else "xfailed"
-        stage = "subtest" if hasattr(report, "context") else report.when
+        stage = "subtest" if compat.is_subtest(report) else report.when
         if stage != "subtest" or outcome != "passed":
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else ""
             ending = {"at": self._clock()} if stage == "teardown" else {}
@@ -180,8 +185,15 @@ class Recorder:
         if hasattr(session.config, "workerinput"):
             self._note_imports()
         else:
+            self._session = session
             status = pytest.ExitCode.INTERRUPTED if self._interrupted else exitstatus
             self.note_end(int(status), stopped=bool(session.shouldfail or session.shouldstop))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_unconfigure(self) -> None:
+        """pytest and its plugins may change the status until now, as for too many warnings."""
+        if self._session:
+            self.journal.write("exit", status=int(self._session.exitstatus))
 
     def note_end(self, status: int, stopped: bool) -> None:
         self._note_imports()
@@ -191,3 +203,8 @@ class Recorder:
     def _note_imports(self) -> None:
         self.places.look_at_imports()
         self.journal.write("foreign", files=self.places.foreign)
+        self._note_missing()
+
+    def _note_missing(self) -> None:
+        if compat.missing:
+            self.journal.write("missing", names=sorted(compat.missing))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import multiprocessing.spawn
 import os
 import subprocess
 import sys
@@ -14,6 +15,19 @@ from . import child
 
 if TYPE_CHECKING:
     from .journal import Journal
+
+
+class _Handover:
+    """Tells the process that unpickles it whom it works for.
+
+    It goes by an audit event, which does no harm in a process that cannot import us.
+    """
+
+    def __init__(self, owner: str, journal: str) -> None:
+        self._event = (child.HANDOVER, owner, journal)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return sys.audit, self._event
 
 
 class Spawning:
@@ -31,6 +45,8 @@ class Spawning:
         for name in (child.OWNER, child.JOURNAL):
             self._patch.delenv(name, raising=False)
         self._patch.setattr(subprocess.Popen, "__init__", self._wrap(subprocess.Popen.__init__))
+        prepare = self._with_handover(multiprocessing.spawn.get_preparation_data)
+        self._patch.setattr(multiprocessing.spawn, "get_preparation_data", prepare)
 
     def close(self) -> None:
         self._patch.undo()
@@ -43,6 +59,19 @@ class Spawning:
             else:
                 self._variables.pop(name, None)
                 self._environ.pop(name, None)
+
+    def _with_handover(self, original: Any) -> Any:
+        """multiprocessing sends this data to each new worker, which ignores keys it does not know."""
+
+        @functools.wraps(original)
+        def get_preparation_data(*args: Any, **options: Any) -> Any:
+            owner = self._variables.get(child.OWNER, "")
+            if owner:
+                self._journal.write("spawn", owner=owner)
+            handover = _Handover(owner, self._variables.get(child.JOURNAL, ""))
+            return {**original(*args, **options), "cadence": handover}
+
+        return get_preparation_data
 
     def _wrap(self, original: Any) -> Any:
         @functools.wraps(original)

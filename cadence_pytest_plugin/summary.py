@@ -8,6 +8,7 @@ import os
 import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -16,23 +17,25 @@ import pytest
 from cadence.engine.session import Scope, Session
 from cadence.errors import CadenceError, NoDraftError
 from cadence.formats.report import failure_data, report_data
+from cadence.model.proof import Problem, Report
 from cadence.views.progress import Ticker
 from cadence.views.report import report_lines, verdict_line
 from cadence.views.text import printable
 from cadence.workspace.files import write_text
 
+from . import compat
 from .narrowing import CommandLine, join_values
 from .recorder import Recorder
 
 
-def start(config: pytest.Config) -> None:
+def start(config: pytest.Config, parser: pytest.Parser) -> None:
     options = config.known_args_namespace
     if getattr(options, "help", False) or getattr(options, "version", False):
         return
-    if options.cadence_only and hasattr(options, "cov_fail_under"):
-        options.cov_fail_under = 0  # A threshold is for the whole suite.
+    if options.cadence_only:
+        compat.lift_coverage_threshold(options)  # It is for the whole suite.
     join_values(config)
-    summary = Summary(config)
+    summary = Summary(config, parser)
     try:
         summary.begin()
     except CadenceError as error:
@@ -44,12 +47,16 @@ def start(config: pytest.Config) -> None:
 
 
 class Summary:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, parser: pytest.Parser) -> None:
+        self._parser = parser
         self._config, self._options = config, config.known_args_namespace
         self._json = self._path(self._options.cadence_json)
         self._session: Session | None = None
         self._lines: list[str] = []
         self._ok = False
+        self._report: Report | None = None
+        self._finished: tuple[pytest.Session, int] | None = None
+        """pytest's session, and the exit status that we gave it."""
 
     def _path(self, typed: str | None) -> Path | None:
         return (self._config.invocation_params.dir / typed).resolve() if typed else None
@@ -93,8 +100,7 @@ class Summary:
             try:
                 if os.getpid() == pid and not self._lines:
                     status = status or 1
-                    if capture := self._config.pluginmanager.getplugin("capturemanager"):
-                        capture.stop_global_capturing()
+                    compat.stop_capturing(self._config)
                     self._judge(status)
                     self._show()
             finally:
@@ -109,12 +115,13 @@ class Summary:
         yield
         if self._session:
             session.exitstatus = self._judge(int(session.exitstatus))
+            self._finished = (session, session.exitstatus)
 
     def _judge(self, status: int) -> int:
         assert self._session
         self._recorder.stop()
         root = self._session.project.root
-        typed = CommandLine(self._config, root)
+        typed = CommandLine(self._config, self._parser, root)
         scope = Scope(typed.selects, typed.paths, typed.runs_nothing)
         full = self._options.cadence_full and not typed.runs_nothing
         if full and (reporter := self._config.pluginmanager.getplugin("terminalreporter")):
@@ -123,7 +130,7 @@ class Summary:
         try:
             with Ticker() as progress, _collector_paused():
                 report = self._session.judge(scope, full, typed.repeated(), progress)
-                self._ok = self._session.accepts(report)
+                self._report, self._ok = report, self._session.accepts(report)
             if status in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
                 status = 1 if not self._ok else 0 if self._options.cadence_only else status
             verdict = f"\n{verdict_line(report, self._ok)}"
@@ -153,6 +160,24 @@ class Summary:
 
     def pytest_unconfigure(self) -> None:
         self._show()  # pytest gives no summary after some errors, or with `--no-summary`.
+        if self._finished:
+            session, judged = self._finished
+            if judged:
+                session.exitstatus = session.exitstatus or judged  # No later hook may clear it.
+            elif session.exitstatus:
+                self._take_back(int(session.exitstatus))
+
+    def _take_back(self, status: int) -> None:
+        """pytest counts warnings against `max_warnings` only after its summary, and so after ours."""
+        assert self._report
+        problem = Problem(f"pytest then exited with status {status}.", "Mend what pytest reports.")
+        self._ok, self._lines = False, [f"Refused after all. {problem.message}"]
+        errors = (*self._report.errors, problem)
+        try:
+            self._write(report_data(replace(self._report, errors=errors), ok=False))
+        except CadenceError as error:
+            self.fail(error)
+        self._show()
 
     def _show(self) -> None:
         reporter = self._config.pluginmanager.getplugin("terminalreporter")

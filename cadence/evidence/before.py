@@ -15,6 +15,7 @@ from cadence.evidence.failures import (
     missing_attribute,
     shows_no_behaviour,
 )
+from cadence.evidence.outcomes import unsupported
 from cadence.evidence.renames import Renames
 from cadence.evidence.sites import Site
 from cadence.evidence.source import last_name
@@ -79,6 +80,8 @@ class Before:
 
     def doubt(self, test: Test) -> Check | None:
         if doubt := self._bench.doubt(test.nodeid) or self._run.doubt(test.nodeid):
+            return doubt
+        if doubt := unsupported(self._base):
             return doubt
         foreign = (path for path in self._base.foreign if path in self._change.files)
         if path := next(foreign, None):

@@ -15,7 +15,7 @@ from cadence.evidence.repeats import Repeats
 from cadence.evidence.sensitive import Mutator
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, CriterionProof, TestProof
-from cadence.model.record import Lines, Record, Test
+from cadence.model.record import Lines, Record, Test, row_ids
 
 _POINTLESS = Check("not-run", "an earlier check is `no`")
 
@@ -30,7 +30,13 @@ def judge_fully(
     lab.runner.announce("Running the linked tests in a copy of the project")
     with ExitStack() as stack:
         base = BaseRun(lab, list(tests), base_files(lab.change, tests.values()), record, stack)
+        # The control has the suite's code, so a row that it names otherwise has an unstable id.
+        lab.plan["rows"] = row_ids(record, tests.values())
         bench = Bench(lab, list(tests), record, stack, base.end_forks)
+        unstable = [test for test in bench.control.tests.values() if test.has_unstable_id]
+        lab.plan["rows"] = row_ids(record, unstable)
+        if unstable:
+            base.end_forks()  # They were collected before that was known.
         record, repeats = _merged(record, bench.control), Repeats(bench)
         judge = Judge(lab.change, record, scope)
         lab.runner.announce("Running the linked tests on the base")

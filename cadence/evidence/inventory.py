@@ -86,6 +86,12 @@ def has_new_body(test: Test, change: Change) -> bool:
     return old != new
 
 
+def body_of(function: Statement | None) -> list[str]:
+    """What a test function does, without its name, its marks and its docstring."""
+    body = getattr(function and function.node, "body", ())
+    return [ast.dump(statement) for statement in body if not is_docstring(statement)]
+
+
 def _squeezed(text: str) -> str:
     return " ".join(text.split())
 

@@ -4,10 +4,13 @@ from functools import cached_property
 
 from cadence.evidence import doubts
 from cadence.evidence.failures import gist
+from cadence.evidence.inventory import body_of, is_edited
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_runs import OldRuns, files_in_error
+from cadence.evidence.renames import Renames
+from cadence.evidence.scenarios import scenario_text
 from cadence.model.proof import YES, Check
-from cadence.model.record import Record, Test, Uncollected, file_of
+from cadence.model.record import Record, Test, Uncollected, file_of, function_of
 from cadence.sandbox.variant import CONTROL
 
 FAILING = ("failed", "crashed", "rewritten", "not-run")
@@ -19,6 +22,13 @@ class OldFailures:
 
     def excuse(self, old: Test, now: Test) -> Check:
         """Whether a test's failure on the base excuses its failure today."""
+        if self._was_edited(old, now):
+            step = "Make it pass. If that must wait, mark it xfail, with the reason."
+            return Check("no", "it failed on the base too, but the work has edited it", step)
+        if _only_in_teardown(old) and now.failure and not _only_in_teardown(now):
+            return Check(
+                "no", "on the base only its teardown failed", "Mend the code, or the test."
+            )
         is_alike = gist(old.failure) == gist(now.failure)
         # The same failure is no coincidence, unless a new schema brings it about on both sides.
         if self._runs.state and (self._lab.has_migration or old.failed_in_setup or not is_alike):
@@ -34,6 +44,22 @@ class OldFailures:
         if copied and gist(copied.failure) == gist(old.failure):
             return doubts.failed_control(str(old.failure), copied.denials, "")
         return YES
+
+    def _was_edited(self, old: Test, now: Test) -> bool:
+        """In what it does. Marks, other rows, a move and a rename in the product do not count."""
+        change = self._lab.change
+        if old.scenario and now.scenario:
+            was = scenario_text(change.before(old.scenario.path).text, old.scenario)
+            return was != scenario_text(change.now(now.scenario.path).text, now.scenario)
+        if now.kind == "other" or not is_edited(now, change):
+            return False
+        if now.kind == "doctest":
+            return _examples(old.docstring) != _examples(now.docstring)
+        if old.row != now.row and function_of(old.nodeid) == function_of(now.nodeid):
+            return True
+        before = body_of(change.before(old.path).definitions.get(old.name))
+        today = body_of(change.now(now.path).definitions.get(now.name))
+        return before != today and not Renames(change).existed(now)
 
     def excuses_uncollected(self, old: Uncollected, now: Uncollected) -> bool:
         """The same, for a file that cannot be collected."""
@@ -55,3 +81,14 @@ class OldFailures:
         return self._runs.run(
             sorted({*(file_of(test.nodeid) for test in red), *files_in_error(self._now)}), CONTROL
         )
+
+
+def _only_in_teardown(test: Test) -> bool:
+    return test.failure is not None and test.failure.in_teardown
+
+
+def _examples(docstring: str) -> list[tuple[str, str]]:
+    import doctest  # Late, since it brings the debugger with it.
+
+    examples = doctest.DocTestParser().get_examples(docstring)
+    return [(example.source, example.want) for example in examples]

@@ -24,6 +24,8 @@ class OldRuns:
         self._seconds = 60 + 5 * max(suite.seconds, suite.record.cpu_seconds)
         self._services_of_base: set[str] = set()
         self._learnt: set[tuple[str, ...]] = set()
+        self.rows_on_base: dict[str, list[str]] = {}
+        """The ids that the base's rows go by, where pytest gives them others there."""
 
     @property
     def state(self) -> str:
@@ -98,6 +100,7 @@ class OldRuns:
             **narrowed(self._lab.plan, (), selectors or ()),
             "suite": True,
             "lenient": True,
+            "rows": self.rows_on_base if variant.has_base_code else {},
         }
         if selectors and "" in selectors:
             plan["files"] = []

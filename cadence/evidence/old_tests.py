@@ -8,7 +8,7 @@ from cadence.evidence.change import ChangedFile
 from cadence.evidence.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_runs import OldRuns
-from cadence.model.record import Failure, Record, Test, Uncollected, file_of
+from cadence.model.record import Failure, Record, Test, Uncollected, file_of, row_ids
 from cadence.sandbox.variant import Variant
 from cadence.workspace.runner import Run
 
@@ -78,6 +78,18 @@ class OldTests:
         self._lab.runner.announce("Collecting the base's tests")
         return self.runs.run(None, Variant(self._change.base_tests()))
 
+    def listing_on_base(self, files: Sequence[str]) -> Record:
+        """Those of these files, as the base's own code has pytest collect them. None is run."""
+        self._lab.runner.announce("Collecting parameter sets on the base")
+        return self.runs.run([f"{file}::" for file in files], self._base)  # These name no test.
+
     def on_base(self, selectors: Sequence[str]) -> Record:
         self._lab.runner.announce("Running the tests in doubt on the base")
-        return self.runs.run(selectors, Variant(self._change.base_files(), has_base_code=True))
+        # Ids may differ at each collection. The replay had the base's test files, so its ids win.
+        for record in (self._now, self.on_new_code):
+            self.runs.rows_on_base |= row_ids(record, record.tests.values())
+        return self.runs.run(selectors, self._base)
+
+    @cached_property
+    def _base(self) -> Variant:
+        return Variant(self._change.base_files(), has_base_code=True)

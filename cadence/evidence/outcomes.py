@@ -7,6 +7,7 @@ from cadence.evidence.failures import advice
 from cadence.evidence.inventory import Written, is_edited
 from cadence.evidence.links import Links
 from cadence.evidence.skips import why_always_skipped
+from cadence.evidence.suspects import naming_the_hook
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test, file_of
 from cadence_pytest_plugin.plan import prefixes
@@ -23,6 +24,15 @@ _FAULTS = {
     "not-run": ("was collected and never ran", "Find what ends the run early."),
 }
 LEFT_OUT = Check("not-run", "left out of this run")
+
+
+def unsupported(record: Record) -> Check | None:
+    """Why nothing can be concluded from a run whose pytest is not as the recorder expects."""
+    if not record.missing_names:
+        return None
+    names = ", ".join(record.missing_names)
+    reason = f"Cadence cannot follow this version of pytest or of a plugin, which lacks {names}"
+    return Check("unknown", reason, "Upgrade Cadence, or pin the version that you had before.")
 
 
 @dataclass(frozen=True)
@@ -96,6 +106,8 @@ class Outcomes:
         faults = (self._fault(test) for test in links.tests if not self._left_out(test))
         if fault := next(filter(None, faults), None) or self._broken_run():
             return fault
+        if doubt := unsupported(self._record):
+            return doubt
         if self.is_partial(links):
             return LEFT_OUT
         if any(test.outcome == "passed" for test in links.tests):
@@ -114,6 +126,8 @@ class Outcomes:
         if test.outcome == "passed" or (test.outcome == "not-run" and self._broken_run()):
             return None
         what, step = _FAULTS[test.outcome]
+        if test.outcome == "rewritten":
+            what += naming_the_hook(self._examiner.change)
         return Check("no", f"{test.nodeid} {what}", step)
 
     def warnings(self, links: Links) -> list[str]:

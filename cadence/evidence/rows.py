@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from cadence.evidence.change import Change
@@ -11,7 +12,7 @@ from cadence.evidence.judge import Case
 from cadence.evidence.links import Links
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.reach import Reach
-from cadence.evidence.source import last_name
+from cadence.evidence.source import Definition, Function, Statement
 from cadence.model.draft import Criterion, Kind
 from cadence.model.record import Record, Test, function_of
 
@@ -21,12 +22,13 @@ _MOST_OLD_TESTS, _MOST_USERS = 200, 20
 
 def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> list[Case]:
     """One case for a new or rewritten test, and one for each new row of an old test."""
-    known = _grouped(_old_record(change, old))
+    listing = _full_listing(change, old)
+    known = _grouped(listing or old.on_new_code)
     kind: Kind = "keep" if keep else "change"
     cases = []
     for function, tests in _grouped(now).items():
         was = known.get(function, [])
-        edited = is_edited(tests[0], change)
+        edited = is_edited(tests[0], change) or (not was and _lacks(listing, function))
         if edited and (not was or not tests[0].row or has_new_body(tests[0], change)):
             cases.append(_case(function, tests, kind))
         elif was:
@@ -38,23 +40,62 @@ def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> lis
 
 def _users_of_changed_helpers(change: Change, now: Record) -> Iterator[tuple[str, list[Test]]]:
     """The new assertion may be in a helper or a fixture alone."""
-    edits = (change.edits(file.path) for file in change.tests if file.is_python)
-    helpers = {each.scope[-1] for edit in edits for each in edit.changed if each.function}
+    helpers = _changed_helpers(change)
+    for function, tests in _grouped(now).items() if helpers else ():
+        source = change.now(tests[0].path)
+        for name in _outside_names(source.definitions.get(tests[0].name)) & helpers.keys():
+            # Its module may have a function of its own by that name.
+            if source.path in helpers[name] or name not in source.definitions:
+                yield function, tests
+                break
 
-    def uses_one(test: Test) -> bool:
-        own = change.now(test.path).definitions.get(test.name)
-        nodes = ast.walk(own.node) if own else ()
-        return any(getattr(node, "arg", last_name(node)) in helpers for node in nodes)
 
-    return (each for each in _grouped(now).items() if helpers and uses_one(each[1][0]))
+def _changed_helpers(change: Change) -> dict[str, set[str]]:
+    """The names of the functions whose bodies changed, with their files."""
+    helpers = defaultdict(set)
+    for path in (file.path for file in change.tests if file.is_python):
+        for statement in change.edits(path).changed:
+            around = [outer for outer in statement.ancestors() if isinstance(outer.node, Function)]
+            if around:  # What is defined inside a function is part of that one.
+                helpers[around[-1].name].add(path)
+    return helpers
 
 
-def _old_record(change: Change, old: OldTests) -> Record:
-    added = (file for file in change.tests if file.old is None and not old.is_module(file.path))
-    if old.is_whole or all(file.is_python for file in added):
+def _outside_names(function: Statement | None) -> set[str]:
+    """The fixtures that a test asks for, and the names that it uses and does not bind itself."""
+    if function is None:
+        return set()
+    used, local, attributes = set(), set(), set()
+    for node in ast.walk(function.node):
+        if isinstance(node, ast.Name):
+            (used if isinstance(node.ctx, ast.Load) else local).add(node.id)
+        elif isinstance(node, ast.Attribute):
+            attributes.add(node.attr)
+        elif isinstance(node, Definition):
+            local.add(node.name)
+    fixtures = {node.arg for node in function.nodes if isinstance(node, ast.arg)}
+    return fixtures | attributes | (used - local)
+
+
+def _full_listing(change: Change, old: OldTests) -> Record | None:
+    """All of the base's tests, if one may be new although no test module says so.
+
+    A scenario or a data file may be a new test, or a new row of one that nobody touched.
+    """
+    if old.is_whole:
         return old.on_new_code
-    # A new data file may be a new row of a test that nobody touched.
-    return Record({**old.listing().tests, **old.on_new_code.tests})
+    added = (file for file in change.tests if file.old is None and not old.is_module(file.path))
+    if all(file.is_python for file in added):
+        return None
+    listing = old.listing()
+    return replace(listing, tests={**listing.tests, **old.on_new_code.tests})
+
+
+def _lacks(listing: Record | None, function: str) -> bool:
+    """Whether a test that is not in the listing is new, and not just lost to an error."""
+    if listing is None or listing.ended_early:
+        return False
+    return listing.why_uncollected(function) is None
 
 
 def _grouped(record: Record) -> dict[str, list[Test]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cadence.errors import FormatError
 from cadence.model.draft import Criterion, Draft
-from cadence.model.record import Test
+from cadence.model.record import Frame, Test
 from cadence.workspace.files import read_text
 
 _CHANGED = "its scenario differs from the criterion's text (`cadence draft check` shows the way)"
@@ -22,6 +22,19 @@ def feature_files(draft: Draft) -> dict[str, list[Criterion]]:
         if each.source and each.source[0].lower().endswith(".feature"):
             found[each.source[0]].append(each)
     return dict(found)
+
+
+def scenario_text(feature: str, place: Frame) -> str:
+    """The words of the scenario at this place in a feature file, with its background."""
+    from cadence.formats.imports.features import read_feature
+
+    try:
+        items = read_feature(feature, place.path).items
+    except FormatError:  # pytest-bdd accepted it, so any edit of the file counts.
+        return feature
+    # Without the examples, since a new row is no edit of the others.
+    texts = (item.text.split("\n") for item in items if item.line == place.line)
+    return "\n".join(row for row in next(texts, []) if not row.lstrip().startswith("|"))
 
 
 class Scenarios:

@@ -8,20 +8,28 @@ from dataclasses import dataclass, field, replace
 from cadence.evidence.failures import advice, lacks_a_name
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.lab import Lab
+from cadence.evidence.masking import Masking
 from cadence.evidence.old_failures import FAILING, OldFailures
 from cadence.evidence.old_tests import OldTests
+from cadence.evidence.outcomes import unsupported
 from cadence.evidence.reach import Reach
 from cadence.evidence.renames import Renames
 from cadence.evidence.sites import only_awaits_errors
 from cadence.evidence.successors import Successors
+from cadence.evidence.supplied_rows import is_accounted_for, shrunk_functions
+from cadence.evidence.suspects import either, naming_the_hook
 from cadence.model.proof import CriterionProof, Problem, Suite
-from cadence.model.record import Record, Test, file_of, function_of
+from cadence.model.record import Record, Test, file_of, function_of, names_of
 from cadence_pytest_plugin.plan import prefixes
 
 _PASSING = ("passed", "rerun")
 _CALLED = {"Skipped", "SkipTest", "XFailed"}
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
 _SAY_WHAT_IS_RIGHT = "Restore the old behaviour, or update the test to say what is right now."
+_UNMASK = (
+    "Remove it, and mend the code or update the test. If the test is right to depend on it, "
+    "have the test ask for it as a fixture, by an argument or `usefixtures`."
+)
 _ENDED_EARLY = "Mend what stops it. Options go in `pytest_args`, since PYTEST_ADDOPTS is ignored."
 
 
@@ -48,20 +56,28 @@ class SuiteCheck:
         self._retired: list[str] = []
         self._expectations: dict[str, str] = {}
         self._awaited_errors: set[str] = set()
+        self._shrunk: frozenset[str] = frozenset()
 
     def run(self) -> Suite:
         if self._now.ended_early:
             detail = f":\n{self._now.output}" if self._now.output else "."
             return Suite(0, (Problem(f"pytest ended early{detail}", _ENDED_EARLY),))
         replayed = self._old.on_new_code
-        doubts = sorted(set(self._doubts(replayed)))
+        self._shrunk = frozenset(shrunk_functions(self._change, self._now, self._old))
+        doubts = sorted({*self._doubts(replayed), *self._shrunk})
         base = self._old.on_base(doubts) if doubts else Record(status=0)
         old = {**base.tests, **replayed.tests}
         successors = self._successors(old.values())
         self._check_collection(base)
         self._check_failures(base, successors)
+        self._check_exit_status(base)
+        masked = self._check_masking(replayed, successors)
         for nodeid, test in old.items():
-            self._check_old(test, base, replayed, successors.of.get(nodeid))
+            heir = successors.of.get(nodeid)
+            if not (heir and heir.nodeid in masked):
+                self._check_old(test, base, replayed, heir)
+        for doubt in filter(None, map(unsupported, (self._now, replayed, base))):
+            self._problems.append(Problem(f"{doubt.reason}.", doubt.next_step))
         self._check_uncommitted()
         return Suite(
             sum(test.outcome != "deselected" for test in self._now.tests.values()),
@@ -109,6 +125,8 @@ class SuiteCheck:
                     yield file.path
         if replayed.ended_early and replayed.output and not replayed.tests:
             yield ""
+        if self._now.has_unexplained_status:
+            yield ""
 
     def _is_off_as_ever(self, test: Test, replayed: Record) -> bool:
         """Its old marks, which the product's change cannot sway, switched it off as well."""
@@ -154,10 +172,13 @@ class SuiteCheck:
         for nodeid, test in self._now.tests.items():
             if test.outcome not in FAILING:
                 continue
-            if (old := was.get(nodeid)) and old.outcome in ("failed", "crashed", test.outcome):
+            # A failure that is hidden today, and was not on the base, is no old one.
+            alike = () if test.outcome == "rewritten" else ("failed", "crashed")
+            if (old := was.get(nodeid)) and old.outcome in (*alike, test.outcome):
                 self._check_excuse(old, test)
             elif test.outcome == "rewritten":
-                message = f"{nodeid} fails ({test.failure}), and a hook reports it as passed."
+                hook = naming_the_hook(self._change)
+                message = f"{nodeid} fails ({test.failure}), and a hook reports it as passed{hook}."
                 self._problems.append(Problem(message, "Remove the hook, and mend the failure."))
             else:
                 what = "never ran" if test.outcome == "not-run" else test.failure or test.outcome
@@ -170,8 +191,39 @@ class SuiteCheck:
             self._red.append(test.nodeid)
             return
         what = test.failure or test.outcome
-        message = f"{test.nodeid} fails ({what}), and may be a new failure: {excuse.reason}."
+        verdict = "is no old failure" if excuse.result == "no" else "may be a new failure"
+        message = f"{test.nodeid} fails ({what}), and {verdict}: {excuse.reason}."
         self._problems.append(Problem(message, excuse.next_step))
+
+    def _check_exit_status(self, base: Record) -> None:
+        if not self._now.has_unexplained_status:
+            return
+        what = f"pytest exits with status {self._now.final_status}"
+        if base.has_unexplained_status and base.final_status == self._now.final_status:
+            self._red.append(f"{what}, although no test fails")
+            return
+        message = f"{what}, which no failing test explains, and it did not on the base."
+        last_words = "".join(f"\n{row}" for row in self._now.output.splitlines()[-3:])
+        step = "Run pytest, and mend what it reports at the end."
+        self._problems.append(Problem(message + last_words, step))
+
+    def _check_masking(self, replayed: Record, successors: Successors) -> set[str]:
+        """Returns the tests that pass only because a hook or an autouse fixture hides a failure."""
+        pairs = []
+        for nodeid, test in replayed.tests.items():
+            heir = successors.of.get(nodeid)
+            is_mended = test.outcome == "failed" and heir and heir.outcome in _PASSING
+            if heir and is_mended and not self._is_replaced(nodeid):
+                pairs.append((test, heir))
+        masked = Masking(self._change, self._old).find(pairs)
+        for test, heir in pairs:
+            if suspects := masked.get(heir.nodeid):
+                message = (
+                    f"{heir.nodeid} fails on the new code ({test.failure}), "
+                    f"and {either(suspects)} hides that."
+                )
+                self._problems.append(Problem(message, _UNMASK))
+        return set(masked)
 
     def _check_old(self, test: Test, base: Record, replayed: Record, heir: Test | None) -> None:
         nodeid = test.nodeid
@@ -190,6 +242,8 @@ class SuiteCheck:
             would_fail |= not again and replayed.ended_early and bool(self._difference(test, heir))
             if would_fail and not only_moved and (passed or self._is_linked(heir)):
                 self._check_edit(test, heir, str(failure or "it does not finish"))
+        elif passed and not (heir or again or error) and function_of(nodeid) in self._shrunk:
+            self._check_lost_row(nodeid)
         elif passed and not (heir and heir.outcome in FAILING):
             self._check_loss(nodeid, heir, would_fail or again is None)
 
@@ -228,6 +282,19 @@ class SuiteCheck:
             message = f"{nodeid} passed on the base, {fate}, and would fail on the new code."
             step = _SAY_WHAT_IS_RIGHT
         self._problems.append(Problem(message, step))
+
+    def _check_lost_row(self, nodeid: str) -> None:
+        allowed, step = self._allowed, _RETIRE
+        is_meant = self._is_replaced(nodeid)
+        if allowed.without_draft:
+            is_meant = is_accounted_for(nodeid, self._change, self._now, allowed.linked)
+            name = f"{names_of(nodeid)[-1]}_removed"
+            step = f"Restore it, or add a test that it is gone, with a name such as `{name}`."
+        if is_meant:
+            self._retired.append(nodeid)
+        else:
+            message = f"{nodeid} passed on the base, and the new code no longer supplies that row."
+            self._problems.append(Problem(message, step))
 
     def _check_uncommitted(self) -> None:
         """Tests that approval saw, and that no commit holds."""

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,12 +44,15 @@ def read_journal(folder: Path) -> Record:
         for each in general["uncollected"]
     }
     end = general["end"][0] if general["end"] else {}
+    missing_names = {name for event in general["missing"] for name in event["names"]}
     return Record(
         tests={name: _test(test, by_test[name], by_owner) for name, test in described.items()},
         uncollected=tuple(uncollected.values()),
         reads=tuple({Read(each["path"], _frames(each["stack"])) for each in general["read"]}),
         foreign={name: at for each in general["foreign"] for name, at in each["files"].items()},
         status=end.get("status"),
+        final_status=general["exit"][0]["status"] if general["exit"] else None,
+        missing_names=tuple(sorted(missing_names)),
         stopped=end.get("stopped", False),
         cpu_seconds=end.get("cpu", 0.0),
         seconds=end.get("seconds", 0.0),
@@ -87,15 +91,22 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
     traces = [event for owner in owners for event in by_owner.get(owner, ())]
     calls = {each["owner"] for each in stages if each["stage"] == "call"}
     times = [each["at"] for each in events if "at" in each]
+    failure = next(iter(errors or raised), None)
+    failed_stages = {report["stage"] for report in reports if report["outcome"] == "failed"}
+    if failure and failed_stages == {"teardown"}:
+        # An earlier error was an expected one, or was followed by a rerun.
+        failure = replace((errors or raised)[-1], in_teardown=True)
     return Test(
         nodeid=facts["id"],
         outcome=_outcome(reports, starts, bool(errors)) if facts["selected"] else "deselected",
-        failure=next(iter(errors or raised), None),
+        failure=failure,
         skip_reason=next((r["reason"] for r in reports if r["outcome"] == "skipped"), ""),
         kind=facts.get("kind", "function"),
         path=facts.get("path") or file_of(facts["id"]),
         name=facts.get("name") or ".".join(names_of(facts["id"])),
         row=facts.get("row", ""),
+        has_indirect_row=facts.get("indirect_row", False),
+        has_unstable_id=facts.get("renamed", False),
         docstring=facts.get("docstring", ""),
         examples=tuple(facts.get("examples", ())),
         claims=tuple(Claim(*claim) for claim in facts["claims"]),
@@ -104,7 +115,7 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         own_lines=_lines(each for each in traces if each["owner"] in calls),
         reads=frozenset(each["path"] for each in traces if each["event"] == "read"),
         blind=_blindness(traces),
-        failed_in_setup=any((r["stage"], r["outcome"]) == ("setup", "failed") for r in reports),
+        failed_in_setup="setup" in failed_stages,
         started=min(times, default=0.0),
         seconds=max(times) - min(times) if times else 0.0,
     )

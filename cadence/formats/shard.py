@@ -11,7 +11,10 @@ from cadence.model.record import Claim, Failure, Frame, Lines, Read, Record, Tes
 VERSION = 1
 MAX_BYTES = 512 * 1024 * 1024
 _AGAIN = "Run that shard again."
-_NOT_STORED = ("failed_in_setup", "started", "seconds", "denials")
+_NOT_STORED = (
+    *("failed_in_setup", "started", "seconds", "denials"),
+    *("has_indirect_row", "has_unstable_id"),
+)
 """Facts of a test that only the machine that ran it has a use for."""
 
 
@@ -30,7 +33,7 @@ class Shard:
 
 def dump_shard(shard: Shard) -> str:
     data = json.loads(json.dumps({"schemaVersion": VERSION, **asdict(shard)}, default=sorted))
-    del data["record"]["seconds"]
+    del data["record"]["seconds"], data["record"]["final_status"]
     for test in data["record"]["tests"].values():
         for name in _NOT_STORED:
             del test[name]
@@ -59,6 +62,7 @@ def _record(data: dict[str, Any]) -> Record:
         reads=tuple(Read(each["path"], _frames(each["stack"])) for each in data["reads"]),
         foreign=dict(data["foreign"]),
         status=data["status"],
+        missing_names=tuple(data.get("missing_names", ())),
         stopped=data["stopped"],
         cpu_seconds=float(data["cpu_seconds"]),
     )
@@ -78,7 +82,8 @@ def _test(data: dict[str, Any]) -> Test:
 
 
 def _failure(data: dict[str, Any]) -> Failure:
-    return Failure(tuple(data["kinds"]), data["message"], _frames(data["frames"]))
+    kinds, frames = tuple(data["kinds"]), _frames(data["frames"])
+    return Failure(kinds, data["message"], frames, data.get("in_teardown", False))
 
 
 def _frames(rows: list[dict[str, Any]]) -> tuple[Frame, ...]:

@@ -1,6 +1,6 @@
 """What one pytest run did: the facts on which the recorder and the judge meet."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -40,13 +40,19 @@ class Failure:
     message: str
     frames: tuple[Frame, ...] = ()
     """Those in the project, outermost first."""
+    in_teardown: bool = False
+    """The test's setup and body did not fail."""
 
     @property
     def headline(self) -> str:
         return self.message.partition("\n")[0][:160]
 
     def __str__(self) -> str:
-        return f"{self.kinds[0]}: {self.headline}" if self.headline else self.kinds[0]
+        error = f"{self.kinds[0]}: {self.headline}" if self.headline else self.kinds[0]
+        if not self.in_teardown:
+            return error
+        place = f" at {self.frames[0].path}:{self.frames[0].line}" if self.frames else ""
+        return f"in teardown{place}, {error}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +96,10 @@ class Test:
     name: str = ""
     row: str = ""
     """A digest of its parameters."""
+    has_indirect_row: bool = False
+    """A fixture or a hook supplies some of them."""
+    has_unstable_id: bool = False
+    """pytest gave it another id in this run than in the one that the plan goes by."""
     docstring: str = ""
     examples: tuple[int, ...] = ()
     """The lines of a doctest's examples that expect some output."""
@@ -135,6 +145,10 @@ class Record:
     """Project files that were imported from elsewhere with other contents, and from where."""
     status: int | None = None
     """pytest's exit status, or None if the process died first."""
+    final_status: int | None = None
+    """The same after every hook has had its say, if the record was read that late."""
+    missing_names: tuple[str, ...] = ()
+    """Private names that the recorder needs, and that this pytest or a plugin lacks."""
     stopped: bool = False
     """It ended early because of a limit on failures."""
     cpu_seconds: float = 0.0
@@ -152,6 +166,14 @@ class Record:
         """It died or was interrupted. A limit on failures, which the user set, is neither."""
         return self.status not in (0, 1, 5) and not self.stopped
 
+    @property
+    def has_unexplained_status(self) -> bool:
+        """pytest failed for more than its tests, as it does over `max_warnings`."""
+        if self.final_status != 1:
+            return self.final_status not in (None, 0, 5)
+        is_red = any(test.outcome in ("failed", "crashed") for test in self.tests.values())
+        return not (is_red or self.errors)
+
     def why_uncollected(self, nodeid: str) -> Uncollected | None:
         for each in self.uncollected:
             if each.nodeid in ("", ".") or nodeid.startswith(
@@ -159,3 +181,14 @@ class Record:
             ):
                 return each
         return None
+
+
+def row_ids(record: Record, tests: Iterable[Test]) -> dict[str, list[str]]:
+    """The ids of all the rows of these tests' functions, in the order of their collection."""
+    functions = {function_of(test.nodeid) for test in tests}
+    found: dict[str, list[str]] = {}
+    for nodeid in record.tests:
+        function = function_of(nodeid)
+        if function != nodeid and function in functions:
+            found.setdefault(function, []).append(nodeid)
+    return found

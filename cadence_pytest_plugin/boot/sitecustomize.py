@@ -30,9 +30,16 @@ def _run_the_one_that_we_hide(boot: str) -> None:
         spec.loader.exec_module(sys.modules[__name__])
 
 
+def _has_work() -> bool:
+    """A fork server may start for a test that is not followed, and later serve one that is."""
+    if "CADENCE_OWNER" in os.environ or "CADENCE_REDIRECT" in os.environ:
+        return True
+    return any("multiprocessing.forkserver" in argument for argument in sys.orig_argv)
+
+
 _BOOT = os.path.dirname(os.path.abspath(__file__))
 _OLDEST = (3, 10)
-if sys.version_info >= _OLDEST and {"CADENCE_OWNER", "CADENCE_REDIRECT"} & set(os.environ):
+if sys.version_info >= _OLDEST and _has_work():
     _start_recorder(_BOOT)
 _run_the_one_that_we_hide(_BOOT)
 if _child := sys.modules.get("cadence_pytest_plugin.child"):
