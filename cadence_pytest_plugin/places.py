@@ -23,6 +23,8 @@ class Places:
         self.root = plan["root"]
         self._packages = plan["packages"]
         self._absent = frozenset(plan["absent"])
+        self._edited = frozenset(plan["edited"])
+        self._way_up = _way_to_top(self.root)
         # Longest first, because a worktree may lie inside the main checkout.
         self._trees = sorted({self.root, *plan["mirrors"]}, key=len, reverse=True)
         self._known: dict[str, str | None] = {}
@@ -49,6 +51,8 @@ class Places:
 
     def _identify(self, filename: str) -> str | None:
         name = self._counterpart(filename)
+        if name is None and (beside := self._beside(filename)) in self._edited:
+            name = beside
         if name is None or self._is_ours(filename, name):
             return name
         if _contents(filename) == _contents(os.path.join(self.root, name)):
@@ -69,6 +73,18 @@ class Places:
                     return path[len(tree) + 1 : -1].replace(os.sep, "/")
         return None
 
+    def _beside(self, filename: str) -> str | None:
+        """In a monorepo, the way from the project to a file of another package, as `../lib/a.py`."""
+        if not self._way_up or self._is_library(filename):
+            return None
+        path = os.path.realpath(filename)
+        if any(folder in path + os.sep for folder in _INSTALL_FOLDERS):
+            return None
+        for tree in self._trees:
+            if path.startswith(os.path.normpath(os.path.join(tree, self._way_up)) + os.sep):
+                return os.path.relpath(path, tree).replace(os.sep, "/")
+        return None
+
     def _is_ours(self, filename: str, name: str) -> bool:
         return os.path.realpath(filename) == os.path.realpath(os.path.join(self.root, name))
 
@@ -83,7 +99,11 @@ class Places:
 
     def redirect(self) -> None:
         for index, entry in enumerate(sys.path):
-            name = self._counterpart(entry) if os.path.isabs(entry) else None
+            if not os.path.isabs(entry):
+                continue
+            name = self._counterpart(entry)  # The root itself is "".
+            if name is None:
+                name = self._beside(entry)
             if name is not None and os.path.isdir(ours := os.path.join(self.root, name)):
                 sys.path[index] = os.path.normpath(ours)
         sys.meta_path.insert(0, self)
@@ -96,7 +116,11 @@ class Places:
         spec = next(filter(None, (f.find_spec(module, path, target) for f in finders)), None)
         if spec is None or not spec.has_location or not spec.origin:
             return spec
-        name = self._counterpart(spec.origin) or self._in_another_clone(module, spec.origin)
+        name = (
+            self._counterpart(spec.origin)
+            or self._beside(spec.origin)
+            or self._in_another_clone(module, spec.origin)
+        )
         if name is None or self._is_ours(spec.origin, name):
             return spec
         if name in self._absent:
@@ -111,6 +135,16 @@ class Places:
         names = (f"{stem}.py", f"{stem}/__init__.py") if home is not None else ()
         path = "" if origin.startswith(_LIBRARIES) else origin.replace(os.sep, "/")
         return next((name for name in names if path.endswith(f"/{name}")), None)
+
+
+def _way_to_top(root: str) -> str:
+    """From the project to the top of its repository, as `../../`. Empty if it is the top."""
+    way = ""
+    for _ in range(root.count(os.sep)):
+        if os.path.exists(os.path.join(root, way, ".git")):
+            return way
+        way += os.pardir + os.sep
+    return ""
 
 
 def _moved(spec: ModuleSpec, filename: str) -> ModuleSpec | None:

@@ -1,7 +1,7 @@
 """`failed_before`: what today's tests do on the base's product code."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from cadence.evidence import doubts
@@ -14,6 +14,7 @@ from cadence.evidence.failures import (
     lacks_a_name,
     missing_attribute,
     shows_no_behaviour,
+    without_values,
 )
 from cadence.evidence.outcomes import unsupported
 from cadence.evidence.renames import Renames
@@ -59,7 +60,8 @@ class Before:
     def check(self, test: Test, kind: Kind) -> Check:
         if doubt := self.doubt(test):
             return doubt
-        how, what = self._what_happened(test)
+        # The reason of a success is committed, and needs none of the values that the base computed.
+        how, what = self._what_happened(test, str if kind == "keep" else without_values)
         if kind == "keep" and how == "passed":
             return Check("n/a", "it passes on the base too, as `keep` requires")
         if kind == "keep" and self._followed_a_rename(test):
@@ -98,11 +100,13 @@ class Before:
             return Check("unknown", "pytest ended on the base before it ran this test")
         return None
 
-    def _what_happened(self, test: Test) -> tuple[str, str]:
+    def _what_happened(self, test: Test, describe: Callable[[Failure], str]) -> tuple[str, str]:
         old = self._base.tests.get(test.nodeid)
         if old is None:
             error = self._base.why_uncollected(test.nodeid)
-            return "import", f"cannot be imported ({error.failure})" if error else "does not exist"
+            if error is None:
+                return "import", "does not exist"
+            return "import", f"cannot be imported ({describe(error.failure)})"
         if old.outcome in ("passed", "xpassed", "rerun"):
             return "passed", "passes"
         if old.outcome == "crashed":
@@ -112,7 +116,7 @@ class Before:
         if is_import_failure(old.failure):
             return "import", f"lacks a name ({old.failure.headline or old.failure})"
         is_assertion = self._examiner.assertions.behind(old.failure)
-        return "assertion" if is_assertion else "exception", f"fails ({old.failure})"
+        return "assertion" if is_assertion else "exception", f"fails ({describe(old.failure)})"
 
     def catch(self, test: Test) -> Catch | None:
         if test.nodeid not in self._catches:

@@ -28,6 +28,7 @@ class Masking:
 
     - a suspect replaces product code that the work changed or that the test calls, as
       `monkeypatch.setattr("fees.RATE", 2)` does after RATE became 3; or
+    - an assertion fails, and a suspect is the hook that calls the test's body; or
     - it passed on the base, the suspect is new, and it gets a wrong result even when run alone.
 
     So a fixture may supply a setting without which the code crashes, stub a new dependency, or
@@ -51,7 +52,7 @@ class Masking:
                 continue
             if gist(test.failure) != gist(old.failure):
                 continue
-            if patching := [found for found in self._suspects if self._undoes(found, new)]:
+            if patching := [found for found in self._suspects if self._gets_round(found, test)]:
                 masked[new.nodeid] = patching
             elif _has_a_wrong_result(test):
                 wrong_results.setdefault(function_of(new.nodeid), new.nodeid)
@@ -98,6 +99,11 @@ class Masking:
         if suspect.kind is Kind.HOOK:
             return [re.sub(r"\bdef\s+pytest_", "def not_pytest_", text, count=1)]
         return [text.removesuffix(text.lstrip()) + "pass"]
+
+    def _gets_round(self, suspect: Suspect, failed: Test) -> bool:
+        if suspect.statement.name == "pytest_pyfunc_call":  # It decides whether the body runs.
+            return failed.failure is not None and "AssertionError" in failed.failure.kinds
+        return self._undoes(suspect, failed)
 
     def _undoes(self, suspect: Suspect, test: Test) -> bool:
         """Whether it newly replaces product code that changed, or that the test itself calls."""

@@ -22,6 +22,8 @@ class OldFailures:
 
     def excuse(self, old: Test, now: Test) -> Check:
         """Whether a test's failure on the base excuses its failure today."""
+        if self._lab.change.base_doubt:
+            return self._lab.change.base_doubt
         if self._was_edited(old, now):
             step = "Make it pass. If that must wait, mark it xfail, with the reason."
             return Check("no", "it failed on the base too, but the work has edited it", step)
@@ -63,6 +65,8 @@ class OldFailures:
 
     def excuses_uncollected(self, old: Uncollected, now: Uncollected) -> bool:
         """The same, for a file that cannot be collected."""
+        if self._lab.change.base_doubt:
+            return False
         is_alike = gist(old.failure) == gist(now.failure)
         if self._runs.state or is_alike:
             return is_alike and not (self._runs.state and self._lab.has_migration)
@@ -73,6 +77,8 @@ class OldFailures:
         """It failed on the base for what may be the sandbox's fault, or a stale database's."""
         if old is None or old.outcome not in FAILING:
             return False
+        if self._lab.change.base_doubt:
+            return True
         return bool(old.denials or (self._runs.state and self._lab.has_migration))
 
     @cached_property

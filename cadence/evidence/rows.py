@@ -65,7 +65,9 @@ def _outside_names(function: Statement | None) -> set[str]:
     """The fixtures that a test asks for, and the names that it uses and does not bind itself."""
     if function is None:
         return set()
-    used, local, attributes = set(), set(), set()
+    used: set[str] = set()
+    local: set[str] = set()
+    attributes = set()
     for node in ast.walk(function.node):
         if isinstance(node, ast.Name):
             (used if isinstance(node.ctx, ast.Load) else local).add(node.id)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from cadence.formats import stored
+from cadence.formats.redaction import redacted_data
 from cadence.formats.summary import content_hash, with_hash
 from cadence.model.record import Claim, Failure, Frame, Lines, Read, Record, Test, Uncollected
 
@@ -37,7 +38,7 @@ def dump_shard(shard: Shard) -> str:
     for test in data["record"]["tests"].values():
         for name in _NOT_STORED:
             del test[name]
-    return json.dumps(with_hash(data), separators=(",", ":")) + "\n"
+    return json.dumps(with_hash(redacted_data(data)), separators=(",", ":")) + "\n"
 
 
 def parse_shard(text: str, path: str) -> Shard:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cadence.base.redact import redacted
+
 Lines = Mapping[str, frozenset[int]]
 Outcome = Literal[
     "passed", "failed", "skipped", "xfailed", "xpassed", "rerun", "rewritten", "crashed",
@@ -45,7 +47,8 @@ class Failure:
 
     @property
     def headline(self) -> str:
-        return self.message.partition("\n")[0][:160]
+        """Redacted before it is cut, since half a secret is harder to recognise."""
+        return redacted(self.message).partition("\n")[0][:160]
 
     def __str__(self) -> str:
         error = f"{self.kinds[0]}: {self.headline}" if self.headline else self.kinds[0]
