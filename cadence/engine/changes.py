@@ -53,7 +53,7 @@ def verify_changes(
     if others:
         change.watch.accept(path for other in others.values() for path in other.watch.accepted)
         change.watch.check()
-    report = merged(report, reports)
+    report = merged(project.root, report, reports)
 
     errors = change.parse_errors() or _only_elsewhere(change, report)
     needs_proof = change.product or (not this_package and neighbours.have_changed_product)

@@ -59,7 +59,9 @@ class Neighbours:
     def adopt_code(self) -> None:
         """Count their Python as the project's own, so that its tests can prove what they import."""
         change = self._change
-        for roles in self._changed.values():
+        for package, roles in self._changed.items():
+            for module, home in self._layout(package).packages.items():
+                change.other_packages[module] = posixpath.join(self._name(package), home)
             for name, role in roles.items():
                 old = change.surroundings.outside[name]
                 new = read_blob(change.root / name, MAX_BYTES)
@@ -71,17 +73,17 @@ class Neighbours:
         return [f"Not checked, as `--this-package` asks: the changes in {names}."] if names else []
 
 
-def merged(report: Report, others: Mapping[str, Report]) -> Report:
-    """One report for all the packages. Each of the others is keyed by its path from the first."""
+def merged(root: Path, report: Report, others: Mapping[str, Report]) -> Report:
+    """One report for all the packages. Each of the others is keyed by its path from `root`."""
     for folder, other in others.items():
-        report = _joined(report, other, folder)
+        report = _joined(root, report, other, folder)
     return report
 
 
-def _joined(report: Report, other: Report, folder: str) -> Report:
+def _joined(root: Path, report: Report, other: Report, folder: str) -> Report:
     def moved(name: str) -> str:
         path, separator, rest = name.partition("::")
-        return posixpath.normpath(f"{folder}/{path}") + separator + rest
+        return Path(os.path.relpath(root / folder / path, root)).as_posix() + separator + rest
 
     ours, theirs = report.suite or Suite(0), other.suite or Suite(0)
     problems = (Problem(f"In {folder}: {p.message}", p.next_step) for p in theirs.problems)
@@ -94,14 +96,19 @@ def _joined(report: Report, other: Report, folder: str) -> Report:
         {**ours.moved, **{moved(old): moved(new) for old, new in theirs.moved.items()}},
         {**ours.changed_expectations, **expectations},
     )
-    rows = (_moved_row(proof, moved) for proof in other.criteria)
-    return replace(report, criteria=(*report.criteria, *rows), suite=suite)
+    # The suite of a folder above the project may hold the project's own tests.
+    rows = {proof.criterion.id: proof for proof in report.criteria}
+    for proof in other.criteria:
+        name = proof.criterion.id
+        name = moved(name) if "::" in name else f"{name} of {folder}"
+        rows.setdefault(name, _moved_row(proof, name, moved))
+    return replace(report, criteria=tuple(rows.values()), suite=suite)
 
 
-def _moved_row(proof: CriterionProof, moved: Callable[[str], str]) -> CriterionProof:
+def _moved_row(proof: CriterionProof, name: str, moved: Callable[[str], str]) -> CriterionProof:
     return replace(
         proof,
-        criterion=replace(proof.criterion, id=moved(proof.criterion.id)),
+        criterion=replace(proof.criterion, id=name),
         tests=tuple(_moved_test(test, moved) for test in proof.tests),
         survivors=tuple(replace(found, path=moved(found.path)) for found in proof.survivors),
     )

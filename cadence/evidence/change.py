@@ -57,6 +57,8 @@ class Change:
         self.files: dict[str, ChangedFile] = {}
         self.incidental: list[ChangedFile] = []
         """Links, and files of which only the mode or the line ends changed. They need no test."""
+        self.other_packages: dict[str, str] = {}
+        """Where a monorepo keeps each import name whose changed code counts as the project's."""
         self._faults: dict[str, Problem] = {}
         self._compare()
 
@@ -101,7 +103,7 @@ class Change:
     def _now(self, path: str) -> Source:
         if path in self.files:
             return self.source(path, self.files[path].new)
-        return self.source(path, read_blob((self.root / path).resolve(), MAX_BYTES))
+        return self.source(path, read_blob(Path(os.path.realpath(self.root / path)), MAX_BYTES))
 
     def _before(self, path: str) -> Source:
         return self.source(path, self.files[path].old) if path in self.files else self.now(path)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from cadence.evidence.examiner import Examiner
 from cadence.evidence.source import Statement, last_name
+from cadence.model.proof import clipped
 from cadence.model.record import Test, function_of
 
 _COMMONPLACE = (0, 1, -1, 2)
@@ -25,7 +26,7 @@ def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
                 is_theirs = value in inputs and _is_new(value, statement, examiner)
                 if is_theirs and _is_suspect(value, statement, nodes):
                     found[statement.path, statement.first] = (
-                        f"{statement.path}:{statement.first} compares with {value!r}, which "
+                        f"{statement.path}:{statement.first} compares with {clipped(repr(value))}, which "
                         f"{function_of(test.nodeid)} passes in: check that it is not special-cased"
                     )
     return list(found.values())

@@ -191,8 +191,8 @@ class Reach:
         if level:
             homes = [posixpath.join(here, *[".."] * (level - 1))]
         else:
-            known = self._change.layout.packages.get(dotted.partition(".")[0], "")
-            homes = [known, "", here, "src"]
+            packages = self._change.other_packages | self._change.layout.packages
+            homes = [packages.get(dotted.partition(".")[0], ""), "", here, "src"]
         for home in homes:
             stem = posixpath.normpath(posixpath.join(home, *dotted.split(".")))
             for path in (f"{stem}.py", posixpath.normpath(f"{stem}/__init__.py")):

@@ -7,6 +7,7 @@ from pathlib import Path
 from cadence.model.proof import Problem
 from cadence.workspace import git
 from cadence.workspace.checkout import Blob, check_out, differ, read_blob
+from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.submodules import submodule_changes
 
 
@@ -57,6 +58,6 @@ class Surroundings:
         found = {}
         for path, name in names.items():
             old = checkout.files.get(path)
-            if differ(old, read_blob(self._top / path)):
+            if differ(old, read_blob(self._top / path, MAX_BYTES)):
                 found[name] = old
         return found

@@ -7,7 +7,7 @@ from typing import Any
 
 from cadence.model.proof import Check, CriterionProof, Report, TestProof
 from cadence.views.report import excerpts, survivor_lines
-from cadence.views.text import MOST_LISTED, indented, listed, problem_lines
+from cadence.views.text import MOST_LISTED, fitted, indented, listed, problem_lines
 
 
 def explanation(report: Report) -> Iterator[str]:
@@ -25,7 +25,7 @@ def _criterion(proof: CriterionProof, report: Report) -> Iterator[str]:
         yield f"  Next: {proof.shortfall[1].next_step}"
     shown, is_traced = None, proof.evidence == "tests"
     for test in proof.tests[:MOST_LISTED]:
-        yield f"\n{test.nodeid} {test.outcome}{' (guard)' * test.is_guard}"
+        yield fitted(f"\n{test.nodeid} {test.outcome}{' (guard)' * test.is_guard}")
         if test.source != shown or not shown:  # The rows of one function share it.
             yield from indented(_test(test, is_traced))
         shown = test.source
@@ -47,7 +47,7 @@ def _lines(proof: CriterionProof, report: Report) -> Iterator[str]:
 
 def _checks(checks: Mapping[str, Check]) -> Iterator[str]:
     for name, check in checks.items():
-        yield f"{name:<14} {check.result:<8} {check.reason}"
+        yield fitted(f"{name:<14} {check.result:<8} {check.reason}")
 
 
 def _test(test: TestProof, is_traced: bool) -> Iterator[str]:

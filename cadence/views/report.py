@@ -7,6 +7,7 @@ from cadence.model.proof import CHECKS, CriterionProof, Excerpt, Report, Suite, 
 from cadence.views.text import (
     MOST_LISTED,
     counted,
+    fitted,
     indented,
     listed,
     problem_lines,
@@ -24,8 +25,8 @@ def report_lines(report: Report, reasons: bool = True) -> Iterator[str]:
         yield from _table(report)
     for each in report.criteria:
         if details := list(_details(each, reasons)):
-            yield f"\n{each.criterion.id}"
-            yield from indented(details)
+            yield fitted(f"\n{each.criterion.id}")
+            yield from indented(map(fitted, details))
     yield from _survivors(report.criteria)
     if report.full and report.criteria:
         owner = "criterion's" if report.draft else "added or changed"

@@ -101,6 +101,9 @@ def of_branch(root: Path, ref: str | None = None) -> BranchBase:
     defaults = git.default_branches(root)
     is_on_default = own in defaults or _is_the_only_branch(root, own)
     others = [name for name in defaults if name != own]
+    if not git.branch(root) and others[1:] and others[0].startswith("refs/heads/"):
+        # Detached at the default branch's tip, it is the commits that no remote has that count.
+        others = others[1:] if git.commit_of(root, others[0]) == current else others
     if is_on_default and git.commit_of(root, "@{upstream}"):
         others = ["@{upstream}"]
     if pushed_onto and (is_on_default or not others):

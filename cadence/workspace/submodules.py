@@ -7,6 +7,7 @@ from pathlib import Path
 from cadence.model.proof import Problem
 from cadence.workspace import git
 from cadence.workspace.checkout import Blob, check_out, differ, read_blob
+from cadence.workspace.files import MAX_BYTES
 
 
 @dataclass
@@ -54,7 +55,7 @@ def _since(top: Path, commit: str) -> SubmoduleChanges:
     checkout = check_out(top, commit, paths)
     changes.faults |= checkout.faults
     for path in paths:
-        if differ(checkout.files.get(path), read_blob(top / path)):
+        if differ(checkout.files.get(path), read_blob(top / path, MAX_BYTES)):
             changes.old[path] = checkout.files.get(path)
     return changes
 

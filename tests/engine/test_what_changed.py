@@ -3,7 +3,10 @@
 import pytest
 
 from cadence.engine.changes import verify_changes
+from cadence.engine.shards import _Uncommitted
 from cadence.errors import CadenceError
+from cadence.model.record import Read, Record
+from cadence.workspace.project import Project
 from cadence.workspace.watch import Watch
 from tests.support.branch import FEE, FREE_FROM_50, branch, row, verify
 from tests.support.repo import Repo
@@ -135,6 +138,18 @@ def test_a_suite_may_write_its_own_files_and_nobody_else_may(repo):
 
     with pytest.raises(CadenceError, match=r"rates\.txt changed while the tests ran"):
         verify_changes(repo.root, "HEAD", progress=edit)
+
+
+def test_a_shard_counts_tracked_data_and_no_stray_report(repo):
+    def digest(record):
+        return _Uncommitted(Project(repo.root)).digest(record)
+
+    repo.write({"rates.txt": "1"}).commit()
+    repo.write({"report.xml": "", "new.txt": ""})
+    assert digest(Record()) == ""
+    assert digest(Record(reads=(Read("new.txt", ()),))) != ""
+    repo.write({"rates.txt": "2"})
+    assert digest(Record()) != ""
 
 
 def test_the_watch_sees_edits_and_not_commits(repo):

@@ -12,7 +12,8 @@ from cadence.evidence.edits import edits_between
 from cadence.evidence.mutants import mutants_of
 from cadence.evidence.source import Source
 from cadence.evidence.syntax import _parsed_by
-from cadence.model.proof import MOST_COLUMNS, Excerpt, Suite
+from cadence.model.proof import MOST_COLUMNS, Excerpt, Problem, Suite
+from cadence.views.text import problem_lines
 
 LONG = {
     "sum": "x" + " + x" * 900,
@@ -88,6 +89,8 @@ def test_a_survivor_on_a_long_line_shows_the_place_that_differs():
 
 def test_quoted_lines_are_cut():
     text, cut = "short\n" + "x" * 9000, "short\n" + "x" * (MOST_COLUMNS - 1) + "…"
+    [line] = problem_lines([Problem(f"test[{'x' * 9000}] is a new failure.")])
+    assert (len(line), line.endswith("x] is a new failure.")) == (1003, True)
     assert Excerpt("a.py", 1, text).text == cut
     assert Suite(1, changed_expectations={"test": text}).changed_expectations == {"test": cut}
 

@@ -19,6 +19,13 @@ def test_on_the_default_branch_it_is_the_upstream_whatever_the_remote_is_called(
     assert base.of_branch(clone.root) == base.BranchBase(pushed)
 
 
+def test_detached_at_the_default_branchs_tip_it_is_the_remotes(repo):
+    pushed = repo.commit()
+    clone = clone_of(repo)
+    clone.git("switch", "-q", "--detach", clone.commit("Unpushed"))
+    assert base.of_branch(clone.root) == base.BranchBase(pushed)
+
+
 def test_a_pushed_branch_is_still_compared_with_the_default_one(repo, monkeypatch):
     fork = repo.commit()
     clone = clone_of(repo)
