@@ -106,6 +106,7 @@ class Merged:
             reads=tuple({read for each in records for read in each.reads}),
             foreign={path: at for each in records for path, at in each.foreign.items()},
             status=int(any(each.status == 1 for each in records)),
+            missing_names=tuple(sorted({name for part in records for name in part.missing_names})),
         )
 
     def record_of(self, draft: str, commit: str) -> Record:
