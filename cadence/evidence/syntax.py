@@ -119,10 +119,11 @@ def _is_too_new(node: ast.expr) -> bool:
     if not isinstance(node, ast.JoinedStr):
         return not hasattr(ast, type(node).__name__)
     try:
-        ast.parse(ast.unparse(node))
+        ast.parse(printed := ast.unparse(node))
     except (SyntaxError, ValueError, RecursionError):
         return True
-    return not all(hasattr(ast, type(inner).__name__) for inner in ast.walk(node))
+    # An escaped line break may come out as a real one, which would move a mutant's lines.
+    return "\n" in printed or not all(hasattr(ast, type(n).__name__) for n in ast.walk(node))
 
 
 def _is_too_deep(node: ast.expr, depth: int) -> bool:

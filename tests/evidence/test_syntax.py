@@ -30,7 +30,7 @@ type Pair[T] = tuple[T, T]
 def same(x):
     return x + 1
 def last[T](items: list[T]) -> str:
-    return f"{"\\n".join(items)}'''{'"' + "'"}" + items[{}]
+    return f"{"\\n".join(items)}'''{'"' + "'"}" + items[{}] + f"{'\\n'.join(items)}"
 """
 
 
