@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from string import Template
 
 _WORKFLOW = Template("""\
@@ -28,10 +29,19 @@ jobs:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0 # New phases are proven against their base.
-          persist-credentials: false
+          persist-credentials: false$checkout
+      - uses: actions/setup-python@v6
+        id: tool-python
+        with:
+          python-version: ">=3.11"
+          update-environment: false
+      - name: Install Cadence apart, so that the project keeps its own pins
+        env:
+          PYTHON: $${{ steps.tool-python.outputs.python-path }}
+        run: pipx install --python "$$PYTHON" $wheel
       - uses: actions/setup-python@v6
         with:
-          python-version: $python
+          $python
       - name: Install the project and what its tests need
         run: |
 $install
@@ -41,12 +51,31 @@ $install
         run: |
           if [ -n "$$GITHUB_BASE_REF" ]; then
             cadence verify phase --all --changed --base "origin/$$GITHUB_BASE_REF"
-          elif git cat-file -e "$$BEFORE^{commit}" 2>/dev/null; then
+          elif [ -n "$$BEFORE" ] && git merge-base "$$BEFORE" HEAD >/dev/null 2>&1; then
             cadence verify phase --all --changed --base "$$BEFORE"
+          elif git rev-parse -q --verify "HEAD^" >/dev/null; then
+            echo "::warning::What this push follows is unknown, so only its last commit counts as new."
+            cadence verify phase --all --changed --base "HEAD^"
           else
-            cadence verify phase --all # A first or forced push has nothing to compare with.
+            cadence verify phase --all # The first commit has nothing to compare with.
           fi
 """)
+
+
+@dataclass(frozen=True)
+class Job:
+    """What the workflow must know of a project."""
+
+    branch: str
+    folder: str
+    wheel: str
+    install: Sequence[str]
+    """Shell commands, already quoted."""
+    python_file: str
+    """From the repository's top: a file that names the project's Python, if there is one."""
+    python_version: str
+    has_submodules: bool
+    has_lfs: bool
 
 
 def _text(value: str) -> str:
@@ -54,14 +83,17 @@ def _text(value: str) -> str:
     return json.dumps(value.replace("${{", "${{ '${{' }}"), ensure_ascii=False)
 
 
-def render_workflow(branch: str, folder: str, python: str, install: Sequence[str]) -> str:
-    """`install` holds shell commands, already quoted."""
+def render_workflow(job: Job) -> str:
+    checkout = ["submodules: recursive"] * job.has_submodules + ["lfs: true"] * job.has_lfs
+    key = "python-version-file" if job.python_file else "python-version"
     return _WORKFLOW.substitute(
-        name=_text("Cadence" if folder == "." else f"Cadence ({_slug(folder)})"),
-        branch=json.dumps(re.sub(r"[+!]", r"\\\g<0>", branch), ensure_ascii=False),
-        folder=_text(folder),
-        python=_text(python),
-        install="\n".join(f"          {command}" for command in install),
+        name=_text("Cadence" if job.folder == "." else f"Cadence ({_slug(job.folder)})"),
+        branch=json.dumps(re.sub(r"[+!]", r"\\\g<0>", job.branch), ensure_ascii=False),
+        folder=_text(job.folder),
+        checkout="".join(f"\n          {setting}" for setting in checkout),
+        wheel=job.wheel,
+        python=f"{key}: {_text(job.python_file or job.python_version)}",
+        install="\n".join(f"          {command}" for command in job.install),
     )
 
 

@@ -18,6 +18,8 @@ ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 PACKAGE = (
     '[project]\nname = "shop"\noptional-dependencies.test = []\n[dependency-groups]\ndev = []\n'
 )
+OUR_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+LFS = {"data/.gitattributes": "*.bin filter=lfs -text"}
 needs_actionlint = pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 
 
@@ -29,7 +31,8 @@ def run(repo, *command, **variables):
 
 def run_step(repo, step, **variables):
     """As GitHub runs it, with what it would leave empty."""
-    empty = dict.fromkeys([*step["env"], "GITHUB_BASE_REF"], "")
+    names = [*step["env"], "GITHUB_BASE_REF", "GITHUB_EVENT_NAME", "GITHUB_REF"]
+    empty = dict.fromkeys([*names, "VIRTUAL_ENV", "CONDA_PREFIX"], "")
     return run(repo, "bash", "-eo", "pipefail", "-c", step["run"], **empty | variables)
 
 
@@ -48,7 +51,7 @@ def steps(repo, path=WORKFLOW):
 )
 def test_the_workflow_installs_as_the_project_does(repo, files, command):
     assert repo.base(files).cadence("init", "--ci").status == 0
-    assert command in steps(repo)[2]["run"].splitlines()
+    assert command in steps(repo)[-2]["run"].splitlines()
 
 
 def test_the_workflow_brings_cadence_along(repo, tmp_path):
@@ -62,6 +65,36 @@ def test_the_workflow_brings_cadence_along(repo, tmp_path):
     assert (tmp_path / "site/cadence/views/html/templates/page.html").exists()
     done = run(repo, tmp_path / "site/bin/cadence", "status", PYTHONPATH=str(tmp_path / "site"))
     assert done.stdout.startswith("IDLE")
+
+
+def test_cadence_is_not_installed_beside_the_project(repo):
+    repo.base({"requirements.txt": "pydantic==1.10.22"}).cadence("init", "--ci")
+    assert steps(repo)[2]["run"].startswith("pipx install --python")
+    assert "cadence" not in steps(repo)[-2]["run"]
+
+
+@pytest.mark.parametrize(
+    ("files", "python", "checkout"),
+    [
+        ({".gitattributes": "# *.a filter=lfs"}, {"python-version": OUR_PYTHON}, {}),
+        (
+            {"../.python-version": "3.15", "../.gitmodules": ""},
+            {"python-version-file": ".python-version"},
+            {"submodules": "recursive"},
+        ),
+        (
+            {"pyproject.toml": "[project]\nrequires-python = '>=3.15'", **LFS},
+            {"python-version-file": "app/pyproject.toml"},
+            {"lfs": True},
+        ),
+    ],
+)
+def test_the_workflow_takes_the_projects_python_and_files(tmp_path, files, python, checkout):
+    repo = Repo(tmp_path / "app", top=tmp_path).base({".cadence/config.toml": ""}).write(files)
+    assert repo.cadence("init", "--ci").status == 0
+    found = steps(repo, "../.github/workflows/cadence-app.yml")
+    assert found[0]["with"] == {"fetch-depth": 0, "persist-credentials": False, **checkout}
+    assert found[-3]["with"] == python
 
 
 def test_a_workflow_that_exists_is_kept(repo):
@@ -103,17 +136,20 @@ def test_each_event_is_compared_with_what_it_follows(repo, source):
     repo.base({}).cadence("init", "--ci")
     step = (steps(repo) if source == "workflow" else ACTION["runs"]["steps"])[-1]
     step = step | {"run": f'cadence() {{ echo "$@"; return 7; }}\n{step["run"]}'}
-    head = repo.git("rev-parse", "HEAD")
+    assert run_step(repo, step, VERIFY="phase", BEFORE="0" * 40).stdout == "verify phase --all\n"
+    head = repo.commit()
+    branch = {"TRUNK": "dev", "GITHUB_REF": "refs/heads/work", "BEFORE": head}
     for event, more in (
+        (branch, f" --changed --base {'origin/dev' if source == 'action' else head}"),
         ({"GITHUB_BASE_REF": "main"}, " --changed --base origin/main"),
         ({"BEFORE": head}, f" --changed --base {head}"),
-        ({"BEFORE": "0" * 40}, ""),
-        ({"BEFORE": "f" * 40}, ""),
+        ({}, " --changed --base HEAD^"),
+        ({"BEFORE": "f" * 40}, " --changed --base HEAD^"),
     ):
         done = run_step(repo, step, VERIFY="phase", **event)
-        assert (done.returncode, done.stdout.replace("=", " ")) == (
+        assert (done.returncode, done.stdout.replace("=", " ").splitlines()[-1]) == (
             7,
-            f"verify phase --all{more}\n",
+            f"verify phase --all{more}",
         )
 
 

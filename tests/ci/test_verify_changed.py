@@ -1,6 +1,7 @@
 """`verify phase --changed`: forgeries fail, and honest histories of every shape pass."""
 
 import json
+import shlex
 
 import pytest
 
@@ -108,10 +109,34 @@ def test_settled_work_cannot_be_rewritten(fresh):
     assert (result.status, "was deleted" in result.out) == (1, True)
 
 
-def test_a_revert_is_shown_and_allowed(fresh):
-    fresh.git("revert", "--no-edit", "HEAD")
-    result = changed(fresh.write({".cadence/config.toml": ""}), "HEAD^")
-    assert (result.status, "removes the settled phase" in result.out) == (0, True)
+def test_a_deleted_phase_is_refused_and_the_step_brings_it_back(fresh):
+    fresh.git("rm", "-rq", ".cadence/phases")
+    (result,) = changed(fresh, "HEAD", "--no-test-run").json["results"]
+    (problem,) = result["problems"]
+    assert problem["message"] == f"{SUMMARY} was deleted."
+    fresh.git(*shlex.split(problem["next"].split("`")[1])[1:])
+    assert changed(fresh, "HEAD", "--no-test-run").status == 0
+
+
+def test_an_approved_draft_must_settle_or_be_abandoned(repo):
+    def said():
+        result = changed(repo, "main", "--no-test-run")
+        found = result.json["results"]
+        problems = [problem["message"] for phase in found for problem in phase["problems"]]
+        return result.status, problems
+
+    never, gone = "01-01 was approved, and never settled.", "and its files were deleted."
+    repo.base({CODE: OLD_CODE}).approved()
+    assert said() == (1, [never])
+    repo.commit("The approval is on the base")
+    assert said() == (0, [])
+    repo.write({CODE: NEW_CODE})
+    assert said() == (1, [never])
+    repo.git("rm", "-rq", ".cadence/phases")
+    assert said() == (1, [f"01-01 was approved, {gone}"])
+    repo.git("checkout", "main", "--", ".cadence")
+    assert repo.cadence("draft", "abandon", "01-work", "01", "--reason", "no").status == 0
+    assert said() == (0, [])
 
 
 def test_an_earlier_phases_test_that_the_branch_loosens(fresh):

@@ -89,7 +89,7 @@ def test_a_failure_may_be_this_clones_own(fresh):
 
 def test_a_loose_comparison_is_found_by_mutants(fresh):
     fresh.edit(TESTS, ASSERTION, "assert price(10) != -12345")
-    result = verify(fresh, "1")
+    result = verify(fresh)
     assert (result.status, faults(result)) == (1, ["sensitive"])
     assert result.json["results"][0]["perAc"][0]["survivors"]
 
@@ -227,7 +227,8 @@ def test_a_forced_settle_of_a_draft_that_was_edited_after_approval(repo):
     repo.base({CODE: OLD_CODE}).approved().edit(DRAFT, "Case 1", "Less")
     settle(repo, "--force")
     result = verify(repo, "--changed", "--base", "HEAD^")
-    assert (result.status, statuses(result)) == (0, ["waived"])
+    assert (result.status, statuses(result)) == (1, ["waived"])
+    assert "No person confirmed the waiver of" in result.out
     assert "draft-read was waived" in result.out
 
 

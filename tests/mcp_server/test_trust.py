@@ -53,15 +53,35 @@ def test_a_grant_holds_for_its_tool_until_it_is_revoked(project):
                 tool, **arguments
             )
             grant(project, tool, flags=["--ttl-days", "1"])
+            if tool == "draft_approve":  # It would change the approved criteria.
+                assert "--tool cadence_waivers" in host.refused(tool, **arguments)
+                grant(project, "waivers")
             host.ok(tool, **arguments)
         waivers = json.loads(host.read("phase/01-01/summary.json"))["waivers"]
-        assert {each["terminal"] for each in waivers} == {False}
+        assert {waiver["confirmed_by"] for waiver in waivers} == {"grant"}
         assert "mcp-trust" not in project.git("status", "--porcelain", "-uall")
         project.cadence("mcp", "trust", "revoke", "--tool", "settle")
         assert "has no grant" in host.refused("settle")
-    assert project.cadence("mcp", "trust", "list").out.count("holds until") == 2
+    assert project.cadence("mcp", "trust", "list").out.count("holds until") == 3
     project.cadence("mcp", "trust", "revoke")
     assert_refused(project, "has no grant")
+
+
+def test_a_tools_grant_covers_no_waiver_or_attestation(project):
+    grant(project, *CALLS)
+    calls = [
+        ("settle", {"waive": ["AC-1"], "reason": "r"}),
+        ("settle", {"ac": ["AC-1=pass:saw it"]}),
+        ("build_task", {"taskId": "T1", "allowPerTaskFailure": True}),
+        ("spec_approve", CALLS["spec_approve"] | {"allowSpecReviewFailure": True}),
+    ]
+    before = every_byte(project.root)
+    with in_process(project.root) as host:
+        for tool, arguments in calls:
+            assert "cadence_waivers has no grant" in host.refused(tool, **arguments)
+    assert every_byte(project.root) == before
+    grant(project, "waivers")
+    assert project.cadence("mcp", "trust", "list", "--json").json["grants"][-1]["expiresAt"]
 
 
 def test_expired_and_then_extended_by_hand(project):

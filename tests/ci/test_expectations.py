@@ -1,0 +1,94 @@
+"""A settled test that expects something else has drifted, until `replaces:` retires it."""
+
+import shutil
+
+import pytest
+
+from cadence.evidence.expectations import dropped_expectation
+from cadence.evidence.ledger import Ledger
+from cadence.evidence.source import Source
+from cadence.workspace.project import Project
+from tests.support.repo import DRAFT, draft_text
+from tests.support.settled import ASSERTION, CODE, SECOND, SUMMARY, TESTS, forge, settle
+
+CHEAPER = "def price(count):\n    return count * (7 if count == 10 else 8 if count > 9 else 10)\n"
+
+
+def verify(repo, *args):
+    result = repo.cadence("verify", "phase", "--json", *args)
+    statuses = [row["status"] for phase in result.json["results"] for row in phase["perAc"]]
+    return statuses, result.out
+
+
+def test_a_rewritten_test_drifts_until_the_advice_is_followed(fresh):
+    fresh.write({CODE: CHEAPER}).edit(TESTS, ASSERTION, "assert price(10) == 70")
+    statuses, said = verify(fresh, "--all")
+    assert (statuses, "- replaces: 01-01/AC-1" in said) == (["drifted", "holds"], True)
+    assert "- replaces: 01-01/AC-1" in fresh.approved(path=SECOND).cadence("settle").out
+    settle(fresh.approved("- replaces: 01-01/AC-1", path=SECOND))
+    assert verify(fresh, "--all")[0] == ["replaced", "holds", "holds"]
+
+
+def test_an_expected_value_that_lies_in_a_helper(fresh):
+    fresh.write({"tests/rates.py": "BULK = 80"})
+    fresh.edit(TESTS, ASSERTION, "from rates import BULK\n    assert price(10) == BULK")
+    fresh.commit()
+    fresh.write({CODE: CHEAPER, "tests/rates.py": "BULK = 70"})
+    assert verify(fresh, "--changed", "--base", "HEAD")[0] == ["drifted", "holds"]
+
+
+def test_a_rename_does_not_hide_a_new_value(fresh):
+    tests = fresh.read(TESTS).replace("80", "70").replace("price(", "cost(")
+    fresh.write({CODE: CHEAPER.replace("price", "cost")})
+    fresh.write({TESTS: tests.replace("import price", "import cost")})
+    statuses, said = verify(fresh, "--all")
+    assert (statuses, "it has lost 80" in said) == (["drifted", "holds"], True)
+
+
+ROWS = "@pytest.mark.parametrize('n, total', {})\ndef test(n, total): assert f(n) == total"
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "lost"),
+    [
+        ("def test(): assert f(2) == 20", "def test(): assert g(Order(2), 'eur') == 20", ""),
+        ("def test(): assert f(2)['a'] == 20, 'why'", "def test(): assert g(2).b == 20", ""),
+        ("def test(): assert f(2) == 20", "N = 20\ndef test(): assert g(2) == N", ""),
+        ("def test(s): s.assertEqual(f(2), 20)", "def test(s): s.assertEqual(g(2), 3)", "20"),
+        ("N = 20\ndef test(): assert f(2) == N", "N = 3\ndef test(): assert g(2) == N", "20"),
+        (ROWS.format("[(2, 20)]"), ROWS.format("[(2, 20), (3, 30)]"), ""),
+        (ROWS.format("[(2, 20)]"), ROWS.format("[(2, 3)]"), "20"),
+    ],
+)
+def test_values_that_an_unrunnable_version_asserted(then, now, lost):
+    old, new = (Source("test_a.py", text.encode()) for text in (then, now))
+    assert dropped_expectation(old, "test", new, "test").rpartition("lost ")[2] == lost
+
+
+def test_two_phases_with_one_id(fresh):
+    """The second is a copy that lists other tests, as if another branch had settled it."""
+
+    def rename_tests(summary):
+        for criterion in summary["criteria"]:
+            for test in criterion["tests"]:
+                test["nodeid"] = test["nodeid"].replace("test_price", "test_tax")
+
+    def retired():
+        ledger = Ledger(Project(fresh.root))
+        heirs = (ledger.owed(entry, entry.claims.criteria[0])[1] for entry in ledger.entries)
+        return dict(zip((entry.phase.name for entry in ledger.entries), heirs, strict=True))
+
+    fresh.approved("- replaces: 01-01/AC-1", path=SECOND)
+    fresh.write({CODE: CHEAPER}).edit(TESTS, ASSERTION, "assert price(10) == 70")
+    settle(fresh)
+    folder = (fresh.root / DRAFT).parent
+    shutil.copytree(folder, folder.with_name("01-tax"))
+    forge(fresh, rename_tests, SUMMARY.replace("01-work", "01-tax"))
+    assert retired() == {"01-tax": "", "01-work": "02-01/AC-1", "02-more": ""}
+
+    third = ".cadence/phases/03-last/03-01-DRAFT.md"
+    refused = fresh.write({third: draft_text("- replaces: 01-01/AC-2")}).cadence("draft", "approve")
+    assert "`01-tax/01-01/AC-2` or `01-work/01-01/AC-2`" in refused.err
+    fresh.approved("- replaces: 01-tax/01-01/AC-2", path=third)
+    statuses = verify(fresh, "01-01", "--no-test-run")[0]
+    assert statuses[1::2] == ["replaced", "not-checked"]
