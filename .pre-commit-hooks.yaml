@@ -28,7 +28,7 @@
 
 - id: cadence-verify-changes
   name: tests prove the change
-  description: Compares with the default branch. Needs no DRAFT.
+  description: Compares with the default branch, or on that branch with the remote. Needs no DRAFT.
   language: python
   entry: cadence verify changes
   pass_filenames: false

@@ -24,6 +24,9 @@ inputs:
   shards:
     description: A folder with the record of every `pytest --cadence-shard`.
     default: ""
+  this-package:
+    description: With `changes` in a monorepo, `true` leaves other packages to their own runs.
+    default: "false"
 
 runs:
   using: composite
@@ -56,6 +59,7 @@ runs:
         BASE: ${{ inputs.base }}
         JUNIT: ${{ inputs.junit }}
         SHARDS: ${{ inputs.shards }}
+        THIS_PACKAGE: ${{ inputs.this-package }}
         BEFORE: ${{ github.event.merge_group.base_sha || github.event.before }}
         TRUNK: ${{ github.event.repository.default_branch }}
       run: |
@@ -90,7 +94,10 @@ runs:
         fi
         case $VERIFY in
           phase) set -- --all ${base:+--changed "--base=$base"} ;;
-          changes) set -- "--base=$base" ;;
+          changes)
+            set -- "--base=$base"
+            if [ "$THIS_PACKAGE" = true ]; then set -- "$@" --this-package; fi
+            ;;
           coverage) set -- --full ${BASE:+"--base=$BASE"} ;;
           *)
             echo "::error::The input 'verify' must be phase, coverage or changes."

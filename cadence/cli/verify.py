@@ -51,12 +51,19 @@ def verify() -> None:
 @verify.command()
 @base_option
 @click.option("--keep", is_flag=True, help="The change is a refactor: behaviour must stay.")
+@click.option(
+    "--this-package",
+    is_flag=True,
+    help="In a monorepo, leave other changed packages to their own runs.",
+)
 @junit_option
 @json_option
-def changes(base: str | None, keep: bool, junit: Path | None, as_json: bool) -> int:
+def changes(
+    base: str | None, keep: bool, this_package: bool, junit: Path | None, as_json: bool
+) -> int:
     """Do this branch's tests prove its change? Needs no DRAFT and no init."""
     with Publisher(junit) as ci, Ticker() as progress:
-        verified = verify_changes(Path.cwd(), base, keep, progress)
+        verified = verify_changes(Path.cwd(), base, keep, progress, this_package)
     _publish(ci, verified)
     return _answer(verified, as_json)
 

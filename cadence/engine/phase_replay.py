@@ -4,7 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from cadence.engine.phase_history import History
-from cadence.evidence.expectations import broken_expectation, dropped_expectation, retire_step
+from cadence.evidence.expectations import (
+    broken_expectation,
+    changed_example,
+    dropped_expectation,
+    retire_step,
+)
 from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
 from cadence.evidence.ledger import Entry, Ledger
@@ -16,6 +21,8 @@ from cadence.model.recheck import STANDING, ClaimedTest, PhaseResult, Rechecked
 from cadence.model.record import Record, Test, file_of, function_of, names_of
 from cadence.sandbox.variant import CONTROL, Variant
 from cadence.workspace import git
+from cadence.workspace.interpreter import find_python
+from cadence.workspace.project import Project
 from cadence.workspace.runner import Run
 
 _MOST_COMMITS = 200
@@ -94,7 +101,10 @@ class Replay:
             today = next((row for row in rows if row.outcome == "passed"), None)
             if not today or not claimed.passed:
                 continue
-            if history and not is_new and history.may_affect(today.path):
+            if history and not is_new and today.kind == "doctest":
+                if why := changed_example(today, history.change):
+                    self._refuse(entry, name, today, why)
+            elif history and not is_new and history.may_affect(today.path):
                 yield from self._on_the_base(history, entry, name, claimed, today)
             if not (claimed.digest and self._standing.is_edited(claimed)):
                 continue
@@ -120,7 +130,8 @@ class Replay:
     ) -> Iterator[Earlier]:
         root, function, path = self._lab.change.root, claimed.function, file_of(claimed.function)
         for commit in self._likely_commits(entry, path):
-            source = Source(path, git.contents_at(root, commit, [path]).get(path, b""))
+            data = git.contents_at(root, commit, [path]).get(path, b"")
+            source = Source(path, data, lambda: find_python(Project(root)))
             if body_digest(source.definitions.get(_dotted(function))) == claimed.digest:
                 # The base's run puts back more than this, so it is a run of its own.
                 key, files = f"{commit} settled", {path: source.data}
@@ -148,10 +159,13 @@ class Replay:
             entry, today = version.entry, version.today
             if (copied := control.tests.get(today.nodeid)) and copied.outcome != "passed":
                 self._note(entry, version.criterion, today, "it does not pass in the sandbox")
-                continue
-            message = f"{function_of(today.nodeid)} now expects something else: {why}."
-            step = retire_step(self._ledger.reference(entry, version.criterion))
-            self._problems.setdefault((entry, version.criterion), Problem(message, step))
+            else:
+                self._refuse(entry, version.criterion, today, why)
+
+    def _refuse(self, entry: Entry, criterion: str, test: Test, why: str) -> None:
+        message = f"{function_of(test.nodeid)} now expects something else: {why}."
+        step = retire_step(self._ledger.reference(entry, criterion))
+        self._problems.setdefault((entry, criterion), Problem(message, step))
 
     def _why(self, version: Earlier, record: Record) -> str:
         """How the test's expectation has changed, or an empty string."""

@@ -106,7 +106,7 @@ def settle(
             everything = any(gate.name == VERDICT for gate in gates)
             settling, excuses = _walked(settling, excuses, walk, everything)
         summary = _decided(replace(settling, earlier=earlier_results(log)), gates, excuses, log)
-        _check_unchanged(project, change)
+        change.watch.check()
         settlement = Settlement(phase, without_idle_force(summary, waivers), dry_run)
         if not dry_run:
             remember(project, summary.report, settlement.ok)
@@ -162,16 +162,6 @@ def _prove(
         report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab, linker)
         suite = check.with_emptied_tests(suite, report.criteria)
         return with_junit(replace(report, suite=suite), lab, project.config, draft, replaced)
-
-
-def _check_unchanged(project: Project, change: Change) -> None:
-    before, after = change.digests(), Change(project, change.base).digests()
-    for path in sorted({*before, *after}):
-        if path.endswith(".py") and before.get(path, "") != after.get(path, ""):
-            raise CadenceError(
-                f"{path} changed while the tests ran, so they say nothing of it.",
-                "Settle again when edits have ended. If a test writes it, have git ignore it.",
-            )
 
 
 def _walked(

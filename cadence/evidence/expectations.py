@@ -8,13 +8,15 @@ every value that the earlier one asserted.
 
 import ast
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from cadence.evidence.change import Change
 from cadence.evidence.ledger import Ledger
 from cadence.evidence.old_tests import OldTests
-from cadence.evidence.source import Function, Source, last_name
+from cadence.evidence.source import Function, Source, is_text, last_name
 from cadence.model.proof import Problem
-from cadence.model.record import Record, Test, function_of
+from cadence.model.recheck import ClaimedTest
+from cadence.model.record import Record, Test, file_of, function_of
 from cadence.workspace.project import Phase, Project
 
 _ASSERTIONS = frozenset({"AssertionError", "Failed"})
@@ -41,6 +43,36 @@ def dropped_expectation(then: Source, old_name: str, now: Source, new_name: str)
                     f"its earlier version cannot run on today's code, and it has lost {value:.80}"
                 )
     return ""
+
+
+def changed_example(today: Test, change: Change) -> str:
+    """A doctest lives in the code, so its earlier version cannot be put back. Reading tells."""
+    path = file_of(today.nodeid)
+    if path not in change.files:
+        return ""
+    then, now = _examples_in(change.before(path)), _examples_in(change.now(path))
+    calls = {call for call, _ in _examples(today.docstring) - then}
+    for call, output in sorted(then - now):
+        if call in calls:
+            return f"`{call:.80}` gave `{output:.80}`"
+    return ""
+
+
+def _examples_in(source: Source) -> set[tuple[str, str]]:
+    texts = [source.text]
+    if source.path.endswith(".py"):
+        texts = [str(node.value) for node in ast.walk(source.tree) if is_text(node)]
+    return {example for text in texts for example in _examples(text)}
+
+
+def _examples(text: str) -> set[tuple[str, str]]:
+    """Each call with its output. A string that is no well-formed doctest has none."""
+    import doctest  # It brings pdb and unittest along.
+
+    with suppress(ValueError):
+        examples = doctest.DocTestParser().get_examples(text)
+        return {(example.source.strip(), " ".join(example.want.split())) for example in examples}
+    return set()
 
 
 def _with_tables(source: Source, name: str) -> Iterator[ast.AST]:
@@ -106,26 +138,34 @@ def rewritten_tests(
     for test in replayed.tests.values():
         if test.outcome == "failed":
             failed.setdefault(function_of(test.nodeid), []).append(test)
-    if not (failed or replayed.errors):
-        return {}
     passing = {function_of(t.nodeid): t for t in now.tests.values() if t.outcome == "passed"}
+    if not (failed or replayed.errors or any(t.kind == "doctest" for t in passing.values())):
+        return {}
+
+    def why_rewritten(claimed: ClaimedTest, today: Test) -> str:
+        if today.kind == "doctest":
+            return changed_example(today, change)
+        rows = claimed.own_rows(failed.get(function_of(today.nodeid), ()))
+        for row in rows:
+            if why := broken_expectation(row, change.is_product):
+                return why
+        if not (rows or replayed.why_uncollected(today.nodeid)):
+            return ""
+        then, source = change.before(today.path), change.now(today.path)
+        return dropped_expectation(then, today.name, source, today.name)
+
     ledger, found = Ledger(project, planned=[phase]), {}
     for entry in ledger.entries:
         for _, criterion, claimed in ledger.all_owed([entry]):
-            for name in ledger.later_names(claimed.function):
-                today, rows = passing.get(name), claimed.own_rows(failed.get(name, ()))
-                if not today or not (rows or replayed.why_uncollected(name)):
-                    continue
-                why = next(
-                    filter(None, (broken_expectation(r, change.is_product) for r in rows)), ""
-                )
-                then, source = change.before(today.path), change.now(today.path)
-                if why := why or dropped_expectation(then, today.name, source, today.name):
-                    reference = ledger.reference(entry, criterion.id)
-                    message = f"{name} proves {reference}, and now expects something else: {why}."
-                    step = (
-                        f"Restore the old behaviour, or write `- replaces: {reference}` under the "
-                        "criterion that changes it, and have the DRAFT approved again."
-                    )
-                    found[name] = Problem(message, step)
+            for name in passing.keys() & ledger.later_names(claimed.function):
+                if why := why_rewritten(claimed, passing[name]):
+                    found[name] = _unretired(name, ledger.reference(entry, criterion.id), why)
     return found
+
+
+def _unretired(test: str, reference: str, why: str) -> Problem:
+    return Problem(
+        f"{test} proves {reference}, and now expects something else: {why}.",
+        f"Restore the old behaviour, or write `- replaces: {reference}` under the criterion that "
+        "changes it, and have the DRAFT approved again.",
+    )

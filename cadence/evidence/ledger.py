@@ -17,6 +17,7 @@ from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
 from cadence.model.record import file_of, function_of
 from cadence.workspace import git
 from cadence.workspace.files import read_text
+from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Phase, Project
 from cadence_pytest_plugin.plan import prefixes
 
@@ -220,7 +221,8 @@ class Ledger:
             root, path = self._project.root, file_of(selector)
             commit = git.commit_of(root, base)
             data = git.contents_at(root, commit, [path]).get(path, b"") if commit else b""
-            tests = (w for w in written_tests(Source(path, data)) if selector in prefixes(w.nodeid))
+            source = Source(path, data, lambda: find_python(self._project))
+            tests = (w for w in written_tests(source) if selector in prefixes(w.nodeid))
             self._retired[key] = {body_digest(each.statement) for each in tests}
         return self._retired[key]
 

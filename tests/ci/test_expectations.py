@@ -4,9 +4,11 @@ import shutil
 
 import pytest
 
-from cadence.evidence.expectations import dropped_expectation
+from cadence.evidence.change import Change
+from cadence.evidence.expectations import changed_example, dropped_expectation
 from cadence.evidence.ledger import Ledger
 from cadence.evidence.source import Source
+from cadence.model import record
 from cadence.workspace.project import Project
 from tests.support.repo import DRAFT, draft_text
 from tests.support.settled import ASSERTION, CODE, SECOND, SUMMARY, TESTS, forge, settle
@@ -63,6 +65,17 @@ ROWS = "@pytest.mark.parametrize('n, total', {})\ndef test(n, total): assert f(n
 def test_values_that_an_unrunnable_version_asserted(then, now, lost):
     old, new = (Source("test_a.py", text.encode()) for text in (then, now))
     assert dropped_expectation(old, "test", new, "test").rpartition("lost ")[2] == lost
+
+
+@pytest.mark.parametrize(
+    ("examples", "why"),
+    [(">>> f(2)\n3", "`f(2)` gave `20`"), (">>> f(2)\n20\n>>> f(0)\n0", "")],
+)
+def test_a_doctest_is_compared_by_reading(repo, examples, why):
+    module = "def f(n):\n    {!r}\n"
+    repo.base({CODE: module.format(">>> f(2)\n20")}).write({CODE: module.format(examples)})
+    test = record.Test(f"{CODE}::price.f", kind="doctest", docstring=examples)
+    assert changed_example(test, Change(Project(repo.root), "HEAD")) == why
 
 
 def test_two_phases_with_one_id(fresh):
