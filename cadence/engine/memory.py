@@ -104,6 +104,6 @@ def _facts(
     text = f"{phase.id} was settled: {verdicts}"
     yield fact("settled", text, summary.title, tree.digests(repository, names))
     for at, waiver in enumerate(summary.waivers):
-        confirmed = "a terminal confirmed it" if waiver.terminal else "no terminal confirmed it"
+        confirmed = waiver.confirmed_by.phrase
         text = f"{waiver.criterion or waiver.gate} was waived for {phase.id}; {confirmed}"
         yield fact(f"waiver {at}", text, waiver.reason, {})

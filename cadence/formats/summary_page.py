@@ -37,10 +37,6 @@ def _section(title: str, items: Iterable[str]) -> Iterator[str]:
         yield "\n".join(f"- {row}" for row in [*rows[:MOST_LISTED], *more])
 
 
-def _confirmed(terminal: bool) -> str:
-    return "confirmed on a terminal" if terminal else "not confirmed on a terminal"
-
-
 def summary_page(summary: Summary) -> str:
     return "\n\n".join(_blocks(redacted_copy(summary))) + "\n"
 
@@ -80,18 +76,18 @@ def _exceptions(summary: Summary) -> Iterator[str]:
     problems = {gate.gate: gate.problems for gate in summary.gates}
     waivers = (
         f"{escaped(f'{each.gate} {each.criterion}')}: {escaped(each.reason)} "
-        f"({_confirmed(each.terminal)})"
+        f"({each.confirmed_by.phrase})"
         + "".join(f"\n  - {escaped(p.message)}" for p in problems.get(each.gate, ()))
         for each in summary.waivers
     )
     yield from _section("Waivers", waivers)
     attestations = (
-        f"{each.criterion}: {escaped(each.note)} ({_confirmed(each.terminal)})"
+        f"{each.criterion}: {escaped(each.note)} ({each.confirmed_by.phrase})"
         for each in summary.attestations
     )
     yield from _section("Attestations", attestations)
     amendments = (
-        f"{amendment.at} ({_confirmed(amendment.terminal)}), {escaped(each.term)}: "
+        f"{amendment.at} ({amendment.confirmed_by.phrase}), {escaped(each.term)}: "
         f"was {code(each.before or 'absent')}, is {code(each.after or 'absent')}"
         for amendment in summary.contract.amendments
         for each in amendment.differences

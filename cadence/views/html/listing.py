@@ -16,6 +16,8 @@ from cadence.model.account import FileVersions, Span
 
 MOST_BYTES = 500_000
 MOST_ROWS = 10_000
+MOST_CHARACTERS = 2_000
+"""Of one line."""
 _CONTEXT = 3
 _STYLES = (
     *((Comment, "c"), (String, "s"), (Number, "n"), (Keyword, "k"), (Operator.Word, "k")),
@@ -67,7 +69,16 @@ def _coloured(path: str, data: bytes) -> list[Words]:
         first, *others = text.split("\n")
         rows[-1].append((style, first))
         rows += [[(style, each)] for each in others]
-    return rows[:-1] if data else []
+    return [_cut(row) for row in rows[:-1]] if data else []
+
+
+def _cut(words: Words) -> Words:
+    kept, room = [], MOST_CHARACTERS
+    for style, text in words:
+        if room > 0:
+            kept.append((style, text[:room]))
+        room -= len(text)
+    return kept if room >= 0 else [*kept, ("c", f"… and {-room:,} more characters")]
 
 
 class Listings:
