@@ -34,6 +34,9 @@ class Watch:
             self.accepted.add(path)
 
     def edited(self) -> list[str]:
+        """Since `start`. Before that, no test has run, and so there is no run to spoil."""
+        if not self._commits:
+            return []
         # A file that did not differ from its commit then, and does now, needs no digest.
         paths = {path for path in self._differing() if path not in self._digests}
         paths |= {path for path, digest in self._digests.items() if self._digest(path) != digest}
