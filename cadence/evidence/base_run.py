@@ -178,6 +178,8 @@ class BaseRun:
 
     def doubt(self, nodeid: str) -> Check | None:
         """Why the test's result on the base may not be the doing of the base's code."""
+        if self._lab.change.base_doubt:
+            return self._lab.change.base_doubt
         if nodeid in self._doubts:
             return self._doubts[nodeid]
         old = self.record.tests.get(nodeid)

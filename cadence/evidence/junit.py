@@ -103,6 +103,8 @@ def _test(name: str, kind: Kind, runs: Runs, full: bool) -> TestProof:
 
 
 def _before(name: str, kind: Kind, runs: Runs) -> Check:
+    if runs.change.base_doubt:
+        return _unproven(runs.change.base_doubt)
     then = runs.on_base_product
     if then.passed(name):
         if kind == "keep":

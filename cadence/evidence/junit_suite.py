@@ -77,6 +77,8 @@ class _Comparison:
     def _doubt_of_excuse(self, name: str, old: Result) -> Check | None:
         """Why a failure on the base may not be the doing of the base's code."""
         runs = self._runs
+        if runs.change.base_doubt:
+            return runs.change.base_doubt
         is_alike = old.message == self._now[name].message
         if runs.may_meet_todays_schema or (runs.state and not is_alike):
             return doubts.stale(runs.state)
