@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from cadence.evidence.change import Change
@@ -38,27 +39,44 @@ class Masking:
     def __init__(self, change: Change, old: OldTests) -> None:
         self._change, self._old = change, old
 
-    def find(self, pairs: Sequence[tuple[Test, Test]]) -> dict[str, list[Suspect]]:
+    def find(self, pairs: Sequence[tuple[Test, Test]]) -> dict[str, Sequence[Suspect]]:
         """The masked tests, with what masks each. A pair is a failed replay and today's test."""
-        unedited = [(old, new) for old, new in pairs if not is_edited(new, self._change)]
-        if not unedited or not self._suspects:
+        replays = {new.nodeid: old for old, new in pairs if not is_edited(new, self._change)}
+        if not replays or not self._suspects:
             return {}
-        bare = self._old.runs.run([new.nodeid for _, new in unedited], self._without_suspects)
-        masked: dict[str, list[Suspect]] = {}
+        failing = self._failing_without(self._suspects, replays)
+        masked = self._patched(failing)
         wrong_results: dict[str, str] = {}  # One row stands for its function.
-        for old, new in unedited:
-            test = bare.tests.get(new.nodeid)
-            if not (test and test.failure and test.outcome == "failed"):
-                continue
-            if gist(test.failure) != gist(old.failure):
-                continue
-            if patching := [found for found in self._suspects if self._gets_round(found, test)]:
-                masked[new.nodeid] = patching
-            elif _has_a_wrong_result(test):
-                wrong_results.setdefault(function_of(new.nodeid), new.nodeid)
-        if new_suspects := [found for found in self._suspects if found.old is None]:
+        for nodeid, test in failing.items():
+            if nodeid not in masked and _has_a_wrong_result(test):
+                wrong_results.setdefault(function_of(nodeid), nodeid)
+        if new_suspects := [suspect for suspect in self._suspects if suspect.old is None]:
             for nodeid in self._regressions(list(wrong_results.values())):
                 masked[nodeid] = new_suspects
+        return masked
+
+    def _failing_without(
+        self, suspects: Sequence[Suspect], failed: Mapping[str, Test]
+    ) -> dict[str, Test]:
+        """Those of today's tests that fail in the same way again, with these suspects off."""
+        again = self._old.runs.run(list(failed), self._without(suspects)).tests
+        found = {}
+        for nodeid, before in failed.items():
+            test = again.get(nodeid)
+            if test and test.outcome == "failed" and gist(test.failure) == gist(before.failure):
+                found[nodeid] = test
+        return found
+
+    def _patched(self, failing: Mapping[str, Test]) -> dict[str, Sequence[Suspect]]:
+        groups: defaultdict[tuple[Suspect, ...], dict[str, Test]] = defaultdict(dict)
+        for nodeid, test in failing.items():
+            if patching := tuple(one for one in self._suspects if self._gets_round(one, test)):
+                groups[patching][nodeid] = test
+        masked: dict[str, Sequence[Suspect]] = {}
+        for patching, tests in groups.items():
+            if len(patching) < len(self._suspects):  # They may have failed for want of the others.
+                tests = self._failing_without(patching, tests)
+            masked |= dict.fromkeys(tests, patching)
         return masked
 
     @cached_property
@@ -72,15 +90,14 @@ class Masking:
         base = self._old.on_base(nodeids).tests
         were_green = [name for name in nodeids if name in base and base[name].outcome == "passed"]
         for nodeid in were_green[:_MOST_RUN_ALONE]:
-            alone = self._old.runs.run([nodeid], self._without_suspects).tests.get(nodeid)
+            alone = self._old.runs.run([nodeid], self._without(self._suspects)).tests.get(nodeid)
             if alone and _has_a_wrong_result(alone):
                 yield nodeid
 
-    @cached_property
-    def _without_suspects(self) -> Variant:
+    def _without(self, suspects: Sequence[Suspect]) -> Variant:
         rows_by_path: dict[str, list[str]] = {}
         # From the bottom up, so that the line numbers of those still to come hold.
-        for suspect in sorted(self._suspects, key=lambda found: -found.statement.first):
+        for suspect in sorted(suspects, key=lambda found: -found.statement.first):
             statement = suspect.statement
             source = self._change.now(statement.path)
             rows = rows_by_path.setdefault(statement.path, list(source.rows))

@@ -18,6 +18,14 @@ def test_honest_work_passes_and_says_what_was_not_checked(repo):
     assert (result.status, result.json["ok"], result.json["draft"]) == (0, True, "01-01")
     assert result.json["base"] == repo.git("rev-parse", "HEAD")
     assert "Not checked: failed_before, sensitive" in result.out
+    assert [result.checks()[name] for name in ("failed_before", "sensitive")] == ["not-run"] * 2
+
+
+def test_a_run_over_max_warnings_is_not_ok(repo):
+    warns = "import warnings\ndef test_z():\n    warnings.warn('old')"
+    result = honest(repo).write({"tests/test_z.py": warns}).pytest("--max-warnings=0")
+    assert (result.status, result.json["ok"]) == (6, False)
+    assert result.out.splitlines()[-1] == "Refused after all. pytest then exited with status 6."
 
 
 def test_cadence_full_makes_all_six_checks(repo):
