@@ -52,8 +52,15 @@ class Masking:
                 wrong_results.setdefault(function_of(nodeid), nodeid)
         if new_suspects := [suspect for suspect in self._suspects if suspect.old is None]:
             for nodeid in self._regressions(list(wrong_results.values())):
-                masked[nodeid] = new_suspects
+                masked[nodeid] = self._culprits(new_suspects, failing[nodeid])
         return masked
+
+    def _culprits(self, suspects: Sequence[Suspect], failed: Test) -> Sequence[Suspect]:
+        """The one suspect that the test cannot do without, or else all of them."""
+        for suspect in suspects[:_MOST_RUN_ALONE] if suspects[1:] else ():
+            if self._failing_without([suspect], {failed.nodeid: failed}):
+                return [suspect]
+        return suspects
 
     def _failing_without(
         self, suspects: Sequence[Suspect], failed: Mapping[str, Test]

@@ -153,11 +153,9 @@ def test_replaces_retires_a_test(repo):
     assert (result.status, result.json["suite"]["retired"]) == (0, [f"{OLD_TESTS}::test_half"])
 
 
-def test_replaces_retires_a_settled_criterion_whose_bare_id_no_longer_counts(repo):
+def test_replaces_retires_a_settled_criterion_and_frees_its_test(repo):
     assert honest(repo).settle().status == 0
     repo.commit()
     repo.approved("- replaces: 01-01/AC-1", path=".cadence/phases/02-more/02-01-DRAFT.md")
     repo.write({CODE: BASE[CODE].replace("x + 2", "x + x + 1"), NEW_TESTS: TEST.replace("6", "7")})
-    assert "belongs to 01-01/AC-1" in repo.pytest().criterion()["checks"]["linked"]["reason"]
-    repo.write({NEW_TESTS: TEST.replace("6", "7").replace("test_double", "test_more")})
     assert repo.settle().status == 0

@@ -14,6 +14,7 @@ def verdict(repo):
     return row["verdict"]
 
 
+# The product is at the top here, since pytest 7 reads filters before it applies `pythonpath`.
 @pytest.mark.parametrize(
     ("setting", "mark", "given", "expected"),
     [
@@ -26,18 +27,18 @@ def verdict(repo):
 def test_a_filter_for_a_new_warning_is_no_failure_on_the_base(repo, setting, mark, given, expected):
     work = {
         "pytest.ini": STRICT + setting,
-        "src/m.py": f"class New(Warning): ...\n{DOUBLES}",
+        "m.py": f"class New(Warning): ...\n{DOUBLES}",
         "tests/test_m.py": TEST.format(mark, given, 2 * given),
     }
-    assert verdict(repo.base({"pytest.ini": STRICT, "src/m.py": ADDS}).write(work)) == expected
+    assert verdict(repo.base({"pytest.ini": STRICT, "m.py": ADDS}).write(work)) == expected
 
 
 def test_the_base_keeps_a_filter_for_a_class_that_the_work_merely_imports(repo):
     code = "import warnings\nclass Old(Warning): ...\ndef f(x):\n    warnings.warn('', Old)\n"
-    repo.base({"pytest.ini": f"{STRICT}    ignore::m.Old\n", "src/m.py": f"{code}    return x + 2"})
+    repo.base({"pytest.ini": f"{STRICT}    ignore::m.Old\n", "m.py": f"{code}    return x + 2"})
     work = {
-        "src/m.py": f"{code}    return x * 2",
-        "src/api.py": "from m import Old",
+        "m.py": f"{code}    return x * 2",
+        "api.py": "from m import Old",
         "tests/test_m.py": TEST.format("", 2, 4),
     }
     assert verdict(repo.write(work)) == "unproven"
