@@ -216,13 +216,14 @@ class SuiteCheck:
             if heir and is_mended and not self._is_replaced(nodeid):
                 pairs.append((test, heir))
         masked = Masking(self._change, self._old).find(pairs)
+        step = _UNMASK if self._allowed.without_draft else f"{_UNMASK} Then link it to a criterion."
         for test, heir in pairs:
             if suspects := masked.get(heir.nodeid):
                 message = (
                     f"{heir.nodeid} fails on the new code ({test.failure}), "
                     f"and {either(suspects)} hides that."
                 )
-                self._problems.append(Problem(message, _UNMASK))
+                self._problems.append(Problem(message, step))
         return set(masked)
 
     def _check_old(self, test: Test, base: Record, replayed: Record, heir: Test | None) -> None:

@@ -47,8 +47,11 @@ def problems(result):
         ({"tests/conftest.py": "collect_ignore = ['test_old.py']"}, "is gone"),
         ({"tests/conftest.py": DESELECT}, "is now deselected"),
         ({"tests/conftest.py": REWRITE, **BREAK}, "a hook reports it as passed"),
-        ({"tests/conftest.py": NEVER_CALL, **BREAK}, "made to fit"),
-        ({"tests/test_a.py": "import calc\ncalc.half = lambda x: 2\n", **BREAK}, "made to fit"),
+        ({"tests/conftest.py": NEVER_CALL, **BREAK}, "`pytest_pyfunc_call` at tests/conftest.py:1"),
+        (
+            {"tests/test_a.py": "import calc\ncalc.half = lambda x: 2\n", **BREAK},
+            "test_a.py:2 hides",
+        ),
         ({CODE: RENAMED[CODE], OLD_TESTS: OLD.replace("from calc import half", PASTED)}, "to fit"),
         ({"tests/test_z.py": "def test_z():\n    assert 0\n"}, "test_z is a new failure"),
         ({"tests/test_z.py": "import os\ndef test_z():\n    os._exit(0)\n"}, "ended early"),
