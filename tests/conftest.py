@@ -54,7 +54,7 @@ def proven(monkeypatch):
     """For gates that do not look at the proof: skip the run of pytest, and give these checks."""
     checks = dict.fromkeys(CHECKS, YES)
 
-    def prove(project, draft, contract, change, progress):
+    def prove(project, phase, draft, contract, change, progress):
         criteria = (CriterionProof(each, checks) for each in draft.criteria)
         return Report(draft.id, change.base, tuple(criteria), full=True, suite=Suite(0))
 
