@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cadence.errors import FormatError
-from cadence.evidence.change import Change
-from cadence.evidence.edits import only_adds_definitions
+from cadence.evidence.change import Change, ChangedFile
+from cadence.evidence.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.ledger import RESTORE, SUMMARY, Entry, Ledger
 from cadence.evidence.terms import differences
 from cadence.formats.contract import parse_contract
@@ -99,20 +99,18 @@ class History:
 
     @cached_property
     def _edited_tests(self) -> set[str]:
-        """Files on the tests' side with more than additions that no old test can notice."""
-        change, found = self.change, set()
-        for file in change.tests:
-            if file.is_python and file.new is not None:
-                is_edited = not only_adds_definitions(
-                    change.before(file.path), change.now(file.path)
-                )
-                # Nothing old imports a new module, though pytest does load a new conftest.
-                is_edited &= file.old is not None or file.path.endswith("conftest.py")
-            else:
-                is_edited = file.old is not None or file.role == "config"
-            if is_edited:
-                found.add(file.path)
-        return found
+        return {file.path for file in self.change.tests if not self._only_adds(file)}
+
+    def _only_adds(self, file: ChangedFile) -> bool:
+        """Whether all that is new in a file on the tests' side is unknown to the old tests."""
+        if not file.is_python or file.new is None:
+            return file.old is None and file.role != "config"
+        change, path = self.change, file.path
+        if file.old is None and not path.endswith("conftest.py"):
+            return True  # Nothing old imports it.
+        if any(map(patches_on_import, change.edits(path).changed)):
+            return False
+        return only_adds_definitions(change.before(path), change.now(path))
 
     @cached_property
     def _edits_support(self) -> bool:

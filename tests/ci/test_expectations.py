@@ -39,6 +39,14 @@ def test_an_expected_value_that_lies_in_a_helper(fresh):
     assert verify(fresh, "--changed", "--base", "HEAD")[0] == ["drifted", "holds"]
 
 
+def test_a_new_conftest_that_puts_the_old_value_back(fresh):
+    fresh.edit(CODE, "(8 if", "(RATE if")
+    fresh.write(
+        {CODE: f"RATE = 7\n{fresh.read(CODE)}", "conftest.py": "import price\nprice.RATE = 8"}
+    )
+    assert verify(fresh, "--changed", "--base", "HEAD")[0] == ["drifted", "drifted"]
+
+
 def test_a_rename_does_not_hide_a_new_value(fresh):
     tests = fresh.read(TESTS).replace("80", "70").replace("price(", "cost(")
     fresh.write({CODE: CHEAPER.replace("price", "cost")})

@@ -39,7 +39,7 @@ KEYS = {
     "resume": HEAD
     + "found handoffPath generatedAt mode doc context drift unfilled notices next candidates",
     "settle": REPORT + "schemaVersion draftId phase title completedAt floor acResults taskResults "
-    "gates waivers attestations approval amendments terms meanings contentHash",
+    "gates waivers attestations approval amendments confirmation terms meanings contentHash",
     "verify phase --all --no-test-run": "schema ok mode results testRun",
     "report": HEAD + "path draft state doubts",
     "recommendation add --title x --status accepted": ITEM,

@@ -116,4 +116,5 @@ def test_a_long_call_reports_progress_answers_ping_and_can_be_cancelled(repo, tm
         eventually(lambda: not any(map(is_running, pids.read_text().split())))
         assert heard[0] == (1, "Running the suite")
         assert not list(repo.root.glob(".cadence/phases/*/*SUMMARY*"))
+        grant(repo, "waivers")
         assert "no gate named" in host.refused("settle", waive=["x"], reason="its lock is free")
