@@ -25,6 +25,7 @@ from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project
 from cadence.workspace.runner import Run
 
+_ONLY_THE_BASE = "0.1.0 settled it, so its edited tests are compared only with a branch's base"
 _MOST_COMMITS = 200
 """Of one test file, to look for the settled version in."""
 # A deprecation that the project treats as an error would stop an old test before its assertions.
@@ -111,7 +112,7 @@ class Replay:
             if entry.claims.pins_expectations:
                 yield from self._as_settled(entry, name, claimed, today)
             elif is_new or not history:
-                self._note(entry, name, today, "for what 0.1.0 settled, only a base is compared")
+                self._notes.setdefault((entry, name), []).append(_ONLY_THE_BASE)
 
     def _on_the_base(
         self, history: History, entry: Entry, criterion: str, claimed: ClaimedTest, today: Test

@@ -15,7 +15,7 @@ from cadence.model.draft import Draft
 from cadence.model.proof import Problem
 from cadence.model.record import Claim, Record, Test, function_of
 from cadence.workspace import git
-from cadence.workspace.project import Project
+from cadence.workspace.project import Phase, Project
 from cadence_pytest_plugin.plan import prefixes
 
 _MOST_COMPARED = 50
@@ -174,8 +174,17 @@ class Linker:
         return f"belongs to another phase with the id {self._draft.id}"
 
     @cached_property
+    def _other_phases(self) -> list[Phase]:
+        """The DRAFT being judged may be a settled one. Among namesakes, its criteria tell which."""
+        phases = self._project.phases()
+        ours = [phase for phase in phases if phase.id == self._draft.id]
+        if len(ours) > 1:
+            ours = [phase for phase in ours if phase.draft().criteria == self._draft.criteria]
+        return [phase for phase in phases if phase not in ours]
+
+    @cached_property
     def _namesakes_tests(self) -> set[str]:
-        namesakes = (phase for phase in self._project.phases() if phase.id == self._draft.id)
+        namesakes = (phase for phase in self._other_phases if phase.id == self._draft.id)
         settled = filter(None, (phase.settled() for phase in namesakes))
         return {nodeid for done in settled for tests in done.tests.values() for nodeid in tests}
 
@@ -220,7 +229,7 @@ class Linker:
         """Each test that an earlier SUMMARY lists, with its criterion, unless we retire it."""
         lines = (criterion.replaces for criterion in self._draft.criteria)
         retired, owners = {as_selector(entry) for line in lines for entry in line}, {}
-        for phase in self._project.phases():
+        for phase in self._other_phases:
             settled = phase.settled()
             for criterion, tests in settled.tests.items() if settled else ():
                 name = f"{phase.id}/{criterion}"

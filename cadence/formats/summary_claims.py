@@ -1,5 +1,6 @@
 """Reads from a SUMMARY what `verify phase` must check again."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -41,6 +42,7 @@ def parse_claims(text: str, path: str) -> Claims:
             amendments=tuple(map(amendment_of, data["amendments"])),
             confirmed_later=confirmation_of(data.get(CONFIRMATION) or {}),
             ended=tuple(map(_text, [*suite.get("retired", ()), *suite.get(_CHANGED, ())])),
+            files=tuple(map(_text, data["files"])),
             pins_expectations=CONFIRMATION in data,
         )
 
@@ -74,13 +76,16 @@ def _criterion(data: dict[str, Any]) -> ClaimedCriterion:
     rows = defaultdict(list)
     for test in data["tests"]:
         rows[function_of(test["nodeid"])].append(test)
+    sensitive = data["checks"]["sensitive"]
+    place = re.search(r"a mutant of (.+):\d+$", _text(sensitive.get("reason", "")))
     return ClaimedCriterion(
         id=_text(data["id"]),
         verdict=_text(data["verdict"]),
         passed=data["verdict"] != "unproven",
         evidence=_text(data["evidence"]),
         tests=tuple(_test(function, each) for function, each in rows.items()),
-        caught_mutant=data["checks"]["sensitive"].get("how") == "mutant",
+        caught_mutant=sensitive.get("how") == "mutant",
+        caught_in=place[1] if place else "",
         note=_text(data["note"]),
     )
 

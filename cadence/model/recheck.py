@@ -47,6 +47,8 @@ class ClaimedCriterion:
     tests: tuple[ClaimedTest, ...] = ()
     caught_mutant: bool = False
     note: str = ""
+    caught_in: str = ""
+    """The file that held the mutant."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Claims:
     confirmed_later: Confirmation = Confirmation.NOBODY
     ended: tuple[str, ...] = ()
     """The older tests that this work retired, or whose expectations it changed."""
+    files: tuple[str, ...] = ()
+    """Those that the work changed."""
     pins_expectations: bool = False
     """False for what 0.1.0 settled, when later work could change a test without `replaces:`."""
 

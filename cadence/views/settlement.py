@@ -1,5 +1,6 @@
 """What a settle found, for the terminal."""
 
+import shlex
 from collections.abc import Iterator
 
 from cadence.engine.settle import Settlement
@@ -33,7 +34,7 @@ def outcome_lines(settlement: Settlement) -> Iterator[str]:
     task = next(waiting, next(iter(summary.tasks), settlement.phase.id))
     verdict = "Dry run, refused" if settlement.dry_run else "Refused"
     yield f"\n{verdict}: {summary.draft} is not settled ({tally(summary.report)})."
-    yield f'If the work cannot be done, say so: cadence block {task} --notes "why"'
+    yield f'If the work cannot be done, say so: cadence block {shlex.quote(task)} --notes "why"'
 
 
 def _unconfirmed_lines(settlement: Settlement) -> Iterator[str]:

@@ -190,6 +190,16 @@ def test_an_edited_test_that_still_catches_mutants_holds(fresh):
     assert result.json["results"][0]["perAc"][0]["checks"]["sensitive"]["result"] == "yes"
 
 
+def test_mutants_go_first_to_the_phases_own_code(fresh):
+    """The test also runs more lines of plumbing than there are mutants to spend."""
+    lines = "".join(f"    step{number} = count + {number}\n" for number in range(60))
+    fresh.write({"src/audit.py": f"def note(count):\n{lines}"})
+    fresh.edit(TESTS, ASSERTION, f"import audit\n    audit.note(10)\n    {ASSERTION}")
+    (first, _) = verify(fresh).json["results"][0]["perAc"]
+    assert f"catches a mutant of {CODE}" in first["checks"]["sensitive"]["reason"]
+    assert [survivor for survivor in first["survivors"] if survivor["path"] != CODE] == []
+
+
 def test_the_next_drafts_test_does_not_stand_in_for_a_deleted_one(fresh):
     fresh.approved(path=SECOND)
     fresh.edit(TESTS, f"test_bulk():\n    {ASSERTION}", "test_one():\n    assert price(1) == 10")
