@@ -140,7 +140,6 @@ def _departures(project: Project, phase: Phase, change: Change, provider: str) -
 
 def _prove(
     project: Project,
-    phase: Phase,
     draft: Draft,
     contract: Contract,
     change: Change,
