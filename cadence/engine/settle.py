@@ -122,7 +122,7 @@ def _measured(
 ) -> tuple[Settling, Change]:
     changes = unapproved(project, phase, work.draft)
     change = Change(project, base_of(project, phase, base_ref))
-    report = _prove(project, work.draft, contract, change, work.progress)
+    report = _prove(project, phase, work.draft, contract, change, work.progress)
     known = vars(replace(work, contract=contract, changed=cache(lambda: with_symlinks(change))))
     return Settling(**known, differences=changes, report=report), change
 
@@ -140,6 +140,7 @@ def _departures(project: Project, phase: Phase, change: Change, provider: str) -
 
 def _prove(
     project: Project,
+    phase: Phase,
     draft: Draft,
     contract: Contract,
     change: Change,
@@ -152,7 +153,7 @@ def _prove(
         linker = Linker(project, draft, change, run.record)
         linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
         old = OldTests(lab, run)
-        rewritten = rewritten_tests(project, active_phase(project), change, old, run.record)
+        rewritten = rewritten_tests(project, phase, change, old, run.record)
         # No link excuses those, so the suite's own advice to link them would mislead.
         allowed = Allowances({*linked, *rewritten}, replaced, contract.uncommitted_tests)
         check = SuiteCheck(lab, run.record, old, allowed)

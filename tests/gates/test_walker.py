@@ -64,7 +64,13 @@ def test_under_strict_a_person_approves_and_judges_each_criterion(repo):
     summary = json.loads(repo.read(SUMMARY))
     assert [each["verdict"] for each in summary["criteria"]] == ["proven", "attested"]
     assert summary["attestations"] == [
-        {"criterion": "AC-2", "passed": True, "note": "It is blue", "terminal": True}
+        {
+            "criterion": "AC-2",
+            "passed": True,
+            "note": "It is blue",
+            "terminal": True,
+            "confirmed_by": "terminal",
+        }
     ]
     passed = {each["gate"] for each in summary["gates"] if each["status"] == "passed"}
     assert {"approve", "interactive-verdict"} <= passed
