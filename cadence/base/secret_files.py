@@ -2,6 +2,16 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import TypeVar
+
+    _Digest = TypeVar("_Digest", bound="str | None")
+
+WITHHELD = "withheld"
+"""Stands for a secret file's digest, against which guesses at a short secret could be tested."""
+
 _NAMES = frozenset(
     (
         *(".envrc", ".flaskenv", ".dev.vars", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass"),
@@ -24,7 +34,12 @@ _DATA_STEMS = (
     *("service_account", "service_account_key", "serviceaccountkey"),
 )
 _PUBLIC_EXTENSIONS = frozenset(("example", "sample", "template", "dist", "pub", "md"))
-_CODE_EXTENSIONS = frozenset(("py", "pyi", "js", "mjs", "cjs", "ts", "go", "rs", "rb", "java"))
+_CODE_EXTENSIONS = frozenset(
+    (
+        *("py", "pyi", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "vue", "svelte", "html"),
+        *("css", "scss", "go", "rs", "rb", "java", "kt", "scala", "swift", "cs", "c", "h", "cpp"),
+    )
+)
 _NOT_IN_A_PATH = str.maketrans(dict.fromkeys("\"'`;&|()<>{}[],=:*?@$", " "))
 
 
@@ -43,6 +58,14 @@ def is_secret_file(path: str) -> bool:
     is_marked = is_named_so or stem.startswith("client_secret") or not _FOLDERS.isdisjoint(folders)
     is_workflow = folders[-2:] == [".github", "workflows"]
     return is_marked and extension in _DATA_EXTENSIONS and not is_workflow
+
+
+def with_secrets_withheld(digests: Mapping[str, _Digest]) -> dict[str, _Digest | str]:
+    """Files' digests, fit to be committed or published. A deleted file has none to withhold."""
+    return {
+        path: WITHHELD if digest and is_secret_file(path) else digest
+        for path, digest in digests.items()
+    }
 
 
 def secret_files_in(command: str) -> list[str]:

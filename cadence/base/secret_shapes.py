@@ -88,7 +88,19 @@ _CERTAIN = (
         r"""(?:\\n|\n[ \t"']{0,40})(?P<value>[A-Za-z0-9+/=]{4,39})"""
         r"""(?:\\n|[\s"']){1,48}-----END""",
     ),
-    (("@",), r"""://[^\s/:@"']{0,256}:(?![{$<%*\[(])(?P<value>[^\s/"']{3,256})@[\w{$\[]"""),
+    # A port before a query is no password, nor is an image's tag before its digest.
+    (
+        ("@",),
+        r"""://[^\s/:@"']{0,256}:(?![{$<%*\[(]|\d+[?#])(?P<value>[^\s/"']{3,256})"""
+        r"@(?!sha256:)[\w{$\[]",
+    ),
+    # A connection string, an XML element and curl's option.
+    (("password=", "pwd="), r"""(?i);(?:password|pwd)=(?![{$<%*])(?P<value>[^\s;"']{6,256})"""),
+    (("password>",), r"(?i)<\w{0,32}password>(?![{$%*])(?P<value>[^\s<>]{6,256})</"),
+    (
+        ("curl ",),
+        r"""(?: -u| --user)[ =]["']?[^\s:]{1,256}:(?![{$<%*])(?P<value>[^\s"']{6,256})""",
+    ),
     (("akia", "asia"), r"\b(?P<value>A[KS]IA[A-Z0-9]{16})\b"),
 )
 # In these, it is one if it looks random.
@@ -100,11 +112,14 @@ _IF_RANDOM = (
         r"(?:hooks\.slack\.com/\w+/|/api/webhooks/)(?P<value>[\w/-]+)",
     ),
     (("?key=", "&key="), r"[?&]key=(?P<value>[\w-]{12,})"),
+    (("key", "salt"), r"""(?:\bKEY|SALT|\bsalt) ?= ?b?["'](?P<value>[\w+/=-]{16,4096})["']"""),
+    (("auth",), r"""[Aa]uth=?\(["'][^"'\n]{0,256}["'], ?["'](?P<value>[^\s"']{12,256})["']"""),
 )
 _BOUND = (
-    r"""(?i)(?P<name>NAME)(?P<sign>\\?["']?\]?[ \t]{0,32}(?::[ \t]*str[ \t]*=|=>|:=|==?|:)"""
-    r"""[ \t]{0,32}|["'], ?(?=["'])| (?=\w{12}))"""
-    r"""(?:[bru]?(?P<quote>["'])(?P<literal>[^\s"']{8,4096})(?P=quote)"""
+    r"""(?i)(?P<name>NAME)(?P<sign>\\?["']?\]?[ \t]{0,32}(?::[ \t]*[\w\[\]]{1,32}[ \t]*=(?=[ "'])"""
+    # A formatter puts a long literal on a line of its own, in brackets.
+    r"""|= \(\s{1,64}(?=[bru]?["'])|=>|:=|==?|:)[ \t]{0,32}|["'], ?(?=["'])| (?=\w{12}))"""
+    r"""(?:[bru]?(?P<quote>["']|(?<== )`)(?P<literal>[^\s"']{8,4096})(?P=quote)"""
     r"""|(?P<bare>[\w+/@!#%^*~-]{8,4096}+=*+)(?![.(\[]))"""
 )
 
@@ -182,7 +197,8 @@ def _is_credential(found: re.Match[str]) -> bool:
         return False
     is_variable = found["name"].isupper() and found["sign"] == "="
     # Unquoted, it is code unless it stands as in a shell script or a YAML file.
-    is_yaml = found["sign"].startswith(":") and "_" not in value and not value[0].isupper()
+    is_type = re.fullmatch(r"(?:[A-Z][a-z]*+\d*+)++(?<!\d{3})", value)  # As is `Argon2Hash`.
+    is_yaml = found["sign"].rstrip() == ":" and "_" not in value and not is_type
     return bool(found["quote"] or is_variable or is_yaml) and _mixes_digits_and_letters(value)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from cadence.base.secret_files import is_secret_file
+
 _SECRET_WORDS = frozenset(("pass", "pw", "pwd", "pat", "key", "auth", "salt", "dsn", "cookie"))
 _SECRET_ENDINGS = (
     *("password", "passwd", "passphrase", "secret", "token", "credential", "authorization"),
@@ -15,10 +17,10 @@ _ABOUT_A_SECRET = frozenset(
     (
         *("file", "path", "dir", "sock", "store", "url", "uri", "endpoint", "host", "domain"),
         *("name", "user", "type", "method", "mode", "backend", "provider", "model", "header"),
+        *("prefix", "scope", "algorithm", "issuer", "audience", "region", "email", "field"),
     )
 )
 _NO_SECRETS = ("PWD", "GIT_CONFIG_KEY_")
-_DOTENV_FILES = (".env", ".env.local", ".env.test")
 _MOST_DOTENV_CHARACTERS = 100_000
 _SHORTEST_VALUE = 8
 _ANCHOR = 6
@@ -35,7 +37,7 @@ def known_secrets() -> list[str]:
             # An assertion prints a value's repr, in which a backslash or a line break is escaped.
             values += [value.strip(), repr(value.strip())[1:-1]]
         elif "@" in value and (url := re.match(r"[\w+.-]+://[^\s/:@]*:([^\s/]+)@", value)):
-            values.append(url[1])
+            values += [url[1], _decoded(url[1])]
     return [value for value in dict.fromkeys(values) if len(value) >= _SHORTEST_VALUE]
 
 
@@ -49,6 +51,15 @@ def spans_of(secret: str, text: str) -> list[tuple[int, int]]:
     """The start and end of each place where the text gives the secret away. They may overlap."""
     spans = [(start, start + len(secret)) for start in _occurrences(secret, text)]
     return [*spans, *_shortened(secret, text), *_pieces(secret, text)]
+
+
+def _decoded(password: str) -> str:
+    """A URL spells `p@ss` as `p%40ss`, and the code under test sees the former."""
+    if "%" not in password:
+        return password
+    from urllib.parse import unquote  # Late, since hooks count their imports.
+
+    return unquote(password)
 
 
 def _is_secret_variable(name: str) -> bool:
@@ -76,17 +87,33 @@ def _dotenv_variables() -> list[tuple[str, str]]:
 
 
 def _dotenv_paths() -> list[str]:
-    """From the current folder up to the top of its repository."""
-    paths, folder = [], os.curdir
-    while os.path.isdir(folder):
-        paths += [os.path.join(folder, name) for name in _DOTENV_FILES]
-        parent = os.path.join(folder, os.pardir)
-        is_top = os.path.exists(os.path.join(folder, ".git")) or not os.path.isdir(parent)
-        if is_top or os.path.samefile(folder, parent):
-            break
-        folder = parent
-    # `.env` may also be a virtual environment, or a password manager's pipe.
-    return [path for path in paths if os.path.isfile(path)]
+    paths = []
+    for folder in _dotenv_folders():
+        for entry in _entries(folder):
+            is_dotenv = entry.name.startswith(".env") or entry.name.endswith(".env")
+            # `.env` may also be a virtual environment, or a password manager's pipe.
+            if is_dotenv and is_secret_file(entry.name) and os.path.isfile(entry):
+                paths.append(entry.path)
+    return paths
+
+
+def _dotenv_folders() -> list[str]:
+    """From the current folder up to the top of its repository, and those directly inside them."""
+    folders = [os.curdir]
+    while not os.path.exists(os.path.join(folders[-1], ".git")):
+        parent = os.path.join(folders[-1], os.pardir)
+        if not os.path.isdir(parent) or os.path.samefile(folders[-1], parent):
+            return [os.curdir]  # In no repository, the folders around are no part of the project.
+        folders.append(parent)
+    entries = [entry for folder in folders for entry in _entries(folder)]
+    return [*folders, *(entry.path for entry in entries if entry.is_dir(follow_symlinks=False))]
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except OSError:
+        return []  # The tests cannot read it either.
 
 
 def _occurrences(part: str, text: str) -> list[int]:

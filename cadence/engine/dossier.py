@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from cadence.base.secret_files import WITHHELD
 from cadence.engine.coverage import verify_coverage
 from cadence.engine.gating import earlier_results, gate_log
 from cadence.engine.phases import NEW_DRAFT, named_phase, now, open_phases, tasks_of
@@ -136,6 +137,8 @@ def _files(project: Project, account: Account) -> Iterator[FileVersions]:
         lost = "" if base else f"The base, {report.base[:12]}, is not in this clone."
         if new is None:
             lost = "The version that was measured is neither in the tree nor in a commit."
+        if report.files.get(path) == WITHHELD:
+            lost = "Its name says that it holds secrets."
         yield FileVersions(path, layout.role(path), old, new or b"", lost)
 
 

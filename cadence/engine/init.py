@@ -13,12 +13,9 @@ from cadence.model.config import Profile
 from cadence.workspace import git
 from cadence.workspace.files import read_text, with_line_ends_of, write_text
 from cadence.workspace.interpreter import find_python
-from cadence.workspace.project import Project, folders_up, is_left_over, likely_project, shown
+from cadence.workspace.project import Project, likely_project, shown
 
 _MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "Gemfile")
-_REQUIREMENTS = ("requirements*.txt", "Pipfile", "environment.y*ml")
-_PARTS_OF_A_PROJECT = frozenset({"docs", "doc", "tests", "test", "requirements", "ci", "scripts"})
-"""Folders that often list requirements of their own, without being a service."""
 IGNORED = "# What belongs to one checkout.\n/state.json\n/mcp-trust.json\n/local/\n.*.tmp\n"
 
 
@@ -37,7 +34,7 @@ class Initialised:
 
 def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> Initialised:
     git.top_level(start)
-    project = _project_at(start)
+    project = likely_project(start, _MANIFESTS)
     migration = project.migration()
     config, text = project.home / "config.toml", project.config_text()
     files = {project.home / ".gitignore": IGNORED, config: text}
@@ -63,26 +60,6 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
         migration,
         not project.config.junit.command and _is_in_another_language(project.root),
     )
-
-
-def _project_at(start: Path) -> Project:
-    """The project that is set up around the folder, or else the nearest package or service."""
-    around = likely_project(start)
-    if around.home.is_dir() and not is_left_over(around):
-        return around
-    for folder in folders_up(start):
-        if folder == around.root:
-            break
-        if _is_service(folder, around.root):
-            return Project(folder)
-    return around
-
-
-def _is_service(folder: Path, root: Path) -> bool:
-    """Whether it declares its own dependencies, in any language."""
-    if not _PARTS_OF_A_PROJECT.isdisjoint(folder.relative_to(root).parts):
-        return False
-    return any(any(folder.glob(name)) for name in (*_REQUIREMENTS, *_MANIFESTS))
 
 
 def _is_in_another_language(root: Path) -> bool:

@@ -124,6 +124,7 @@ def judge_draft(
 def remember(project: Project, report: Report, ok: bool) -> None:
     """For hooks and handoffs to read. Settle never does."""
     if (project.home / ".gitignore").exists():
-        text = json.dumps(report_data(report, ok))
+        # This copy stays out of git, and needs every digest to tell when it is stale.
+        text = json.dumps(report_data(report, ok) | {"files": dict(report.files)})
         with suppress(CadenceError):  # A checkout that is read-only can still be verified.
             keeping_fresh(str(project.root), lambda: write_text(project.local / LAST_REPORT, text))

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from cadence.formats import stored
+from cadence.formats.redaction import redacted_copy
 from cadence.model.planning import TOP_OF_SCALE, Entry
 
 VERSION = 1
@@ -36,7 +37,9 @@ def as_row(entry: Entry) -> dict[str, Any]:
     row = dict(entry.stored)
     for key, field in _columns(type(entry)).items():
         if (value := getattr(entry, field.name)) is not None:
-            row[key] = list(value) if isinstance(value, tuple) else value
+            value = list(value) if isinstance(value, tuple) else value
+            # What the ledger holds already stays as it is, or branches would conflict over it.
+            row[key] = value if value == row.get(key) else redacted_copy(value)
         elif row.get(key) is not None:
             del row[key]
     return row

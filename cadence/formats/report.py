@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from cadence.base.redact import Redactor
+from cadence.base.secret_files import with_secrets_withheld
 from cadence.errors import CadenceError
 from cadence.formats.redaction import redacted_data
 from cadence.model.proof import Check, CriterionProof, Excerpt, Problem, Report, Suite, TestProof
@@ -27,7 +28,7 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
         "changed": _changed(report),
         "unreached": [asdict(each) for each in report.unreached],
         "suite": _suite(report.suite) if report.suite else None,
-        "files": dict(report.files),
+        "files": with_secrets_withheld(report.files),
     }
     return redacted_data(data)
 

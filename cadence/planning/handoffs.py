@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cadence.base.secret_files import WITHHELD, with_secrets_withheld
 from cadence.errors import FormatError
 from cadence.formats.handoff import parse_handoff
 from cadence.model.handoff import Facts, Handoff
@@ -70,7 +71,7 @@ def with_git(facts: Facts, root: Path) -> Facts:
         dirty=bool(uncommitted),
         ahead=ahead,
         behind=behind,
-        uncommitted=uncommitted,
+        uncommitted=with_secrets_withheld(uncommitted),
     )
 
 
@@ -111,10 +112,13 @@ def _git_changes(then: Facts, root: Path) -> list[str]:
     ):
         found.append(f"New commits: {_listed(commits.splitlines(), '; ')}.")
     before, after = then.uncommitted or {}, _digests_since(root, head)
-    if paths := {path for path, _ in before.items() ^ after.items()}:
+    withheld = {path for path in after if before.get(path) == WITHHELD and after[path]}
+    if paths := {path for path, _ in before.items() ^ after.items()} - withheld:
         is_exact = then.uncommitted is not None or not then.dirty
         lead = "Changed files" if is_exact else "Files that differ from the handoff's commit"
         found.append(f"{lead}: {listed_paths(paths)}.")
+    if withheld:
+        found.append(f"Not compared, as they hold secrets: {listed_paths(withheld)}.")
     return found
 
 

@@ -28,6 +28,11 @@ HOME = ".cadence"
 _MOST_REREAD = 25
 _DRAFT_SUFFIX = "-DRAFT.md"
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
+_REQUIREMENTS = ("requirements*.txt", "Pipfile", "environment.y*ml")
+_PARTS_OF_A_PROJECT = frozenset(
+    ("docs", "doc", "tests", "test", "requirements", "ci", "scripts", "examples", "benchmarks")
+)
+"""Folders that often list requirements of their own, without being a service."""
 
 
 @dataclass(frozen=True)
@@ -214,16 +219,32 @@ def is_package(folder: Path) -> bool:
     return any((folder / name).exists() for name in _PROJECT_FILES)
 
 
-def likely_project(start: Path) -> Project:
-    """The Cadence project around the folder, or else the Python project."""
-    folders = folders_up(start)
-    packaged = filter(is_package, folders)
-    top = folders[-1] if (folders[-1] / ".git").exists() else folders[0]
+def likely_project(start: Path, manifests: tuple[str, ...] = ()) -> Project:
+    """The Cadence project around the folder, or else the nearest Python package or service.
+
+    `manifests` name the files that mark a service in another language, if such a one counts.
+    """
     found = existing_project(start)
-    return found if found and not is_left_over(found) else Project(next(packaged, top))
+    if found and not _is_left_over(found):
+        return found
+    folders = folders_up(start)
+    top = folders[-1] if (folders[-1] / ".git").exists() else folders[0]
+    root = next(filter(is_package, folders), top)
+    for folder in folders[: folders.index(root)]:
+        if _is_service(folder, root, (*_REQUIREMENTS, *manifests)):
+            return Project(folder)
+    return Project(root)
 
 
-def is_left_over(project: Project) -> bool:
+def _is_service(folder: Path, root: Path, manifests: tuple[str, ...]) -> bool:
+    """Whether it declares its own dependencies. One that is imported from above is only a part."""
+    is_part = not _PARTS_OF_A_PROJECT.isdisjoint(folder.relative_to(root).parts)
+    if is_part or (folder / "__init__.py").exists():
+        return False
+    return any(any(folder.glob(name)) for name in manifests)
+
+
+def _is_left_over(project: Project) -> bool:
     """Git leaves this checkout's own files behind, on a switch to a branch without Cadence."""
     names = set(os.listdir(project.home))
     return bool(names) and names <= {"local", "state.json", "mcp-trust.json"}

@@ -1,5 +1,6 @@
 """What is stored, shown and sent holds no secret, and other people's text stays text."""
 
+import hashlib
 import json
 import shlex
 
@@ -68,11 +69,25 @@ def test_no_secret_is_stored_or_sent_and_the_phase_still_verifies(repo, monkeypa
     assert [name for name, text in stored.items() if leaks(text)] == []
     assert "AssertionError at tests/test_client.py:7" in stored["01-01-SUMMARY.json"]
     assert "Its name says that it holds secrets." in stored["report.html"]
+    digest = hashlib.sha256((repo.root / ".env").read_bytes()).hexdigest()[:12]
+    assert [name for name, text in stored.items() if digest in text] in ([], ["last-report.json"])
+    assert json.loads(stored["01-01-SUMMARY.json"])["files"][".env"] == "withheld"
+    resumed = repo.cadence("resume").text
+    assert "Not compared, as they hold secrets: .env." in resumed
+    assert "Changed files" not in resumed
     assert webhook.requests
     assert leaks(str([request["body"] for request in reviewer.requests + webhook.requests])) == []
     diff = json.loads(reviewer.requests[-1]["body"]["messages"][1]["content"])["diff"]
     assert diff[".env"].startswith("added, and not shown")
     assert '+    return "Bearer " + token' in diff["src/client.py"]
+
+
+def test_a_recommendation_is_redacted(repo, monkeypatch):
+    monkeypatch.setenv("SERVICE_TOKEN", TOKEN)
+    repo.base({}).cadence("init")
+    done = repo.cadence("recommendation", "add", "--title", f"saw {TOKEN}")
+    assert done.status == 0, done.text
+    assert "saw [redacted]" in repo.read(".cadence/intelligence/recommendations.json")
 
 
 def test_a_failures_message_is_redacted_in_its_headline_and_in_a_shard(monkeypatch):
