@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cadence.base.redact import redacted_sparingly
+from cadence.base.secret_files import WITHHELD
 from cadence.engine.gating import keep_results, pass_gates, work_on
 from cadence.engine.migration import first_base, set_refusal_aside
 from cadence.engine.numbering import claim, default_title
@@ -154,7 +156,7 @@ def abandon(
         still_open(phase)
         project.chosen()
         kept = phase.file("ABANDONED.md")
-        note = f"> Abandoned {now()}. {escaped(reason)}".strip()
+        note = f"> Abandoned {now()}. {escaped(redacted_sparingly(reason))}".strip()
         write_text(kept, f"{read_text(phase.draft_path).rstrip()}\n\n{note}\n")
         phase.draft_path.unlink()
         release(project, phase)
@@ -189,7 +191,8 @@ def _with_settled_work(project: Project, commit: str) -> str:
     phases = (each for each in project.phases() if each.file("SUMMARY.json") in touched)
     theirs = {item for each in phases if (done := each.settled()) for item in done.files.items()}
     standing = Change(project, commit).digests().items() if theirs else ()
-    paths = [path for path, digest in standing if (path, digest) in theirs]
+    # A secret file has no digest to tell by, so it counts as theirs and proves nothing more.
+    paths = [path for path, digest in standing if {(path, digest), (path, WITHHELD)} & theirs]
     return base.with_files(project.root, commit, paths) if paths else commit
 
 

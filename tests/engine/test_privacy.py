@@ -81,10 +81,18 @@ def test_no_secret_is_stored_or_sent_and_the_phase_still_verifies(repo, monkeypa
     assert diff[".env"].startswith("added, and not shown")
     assert '+    return "Bearer " + token' in diff["src/client.py"]
 
+    # Without a digest, the secret file still counts as the settled phase's work.
+    repo.write({".cadence/config.toml": "", ".cadence/phases/02-more/02-01-DRAFT.md": draft_text()})
+    assert repo.cadence("draft", "approve", "02-more", "01").status == 0
+    base = json.loads(repo.read(".cadence/phases/02-more/02-01-CONTRACT.json"))["base"]
+    assert repo.git("ls-tree", "--name-only", base, ".env") == ".env"
 
-def test_a_recommendation_is_redacted(repo, monkeypatch):
+
+def test_a_recommendation_and_a_reason_for_abandoning_are_redacted(repo, monkeypatch):
     monkeypatch.setenv("SERVICE_TOKEN", TOKEN)
-    repo.base({}).cadence("init")
+    repo.base({}).write({DRAFT: draft_text()}).cadence("init")
+    assert repo.cadence("draft", "abandon", "01-work", "01", "--reason", f"saw {TOKEN}").status == 0
+    assert repo.read(DRAFT.replace("DRAFT", "ABANDONED")).endswith("saw \\[redacted\\]\n")
     done = repo.cadence("recommendation", "add", "--title", f"saw {TOKEN}")
     assert done.status == 0, done.text
     assert "saw [redacted]" in repo.read(".cadence/intelligence/recommendations.json")
