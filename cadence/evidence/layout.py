@@ -20,6 +20,7 @@ Role = Literal["product", "test", "config", "docs", "litter"]
 _LITTER = (
     *(HOME, ".git", "__pycache__", ".*_cache", ".hypothesis", ".tox", ".nox", "node_modules"),
     *("*.pyc", "*.egg-info", ".coverage", ".coverage.*", "htmlcov", "coverage.xml", ".DS_Store"),
+    *(".*.swp", ".*.swo", "*~", ".#*", "#*#"),  # What editors keep beside an open file.
 )
 _TEST_FOLDERS = frozenset({"tests", "test", "testdata", "test_data", "__snapshots__"})
 _TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")

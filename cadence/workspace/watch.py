@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from cadence.workspace.checkout import read_blob
 from cadence.workspace.files import MAX_BYTES
 
 _STANDARD_OUTPUTS = (1, 2)
+_END_OF_A_PROGRESS_LINE = re.compile(rb" \(\d+ s\)\s*\Z")
 
 
 class Watch:
@@ -40,7 +42,7 @@ class Watch:
         # A file that did not differ from its commit then, and does now, needs no digest.
         paths = {path for path in self._differing() if path not in self._digests}
         paths |= {path for path, digest in self._digests.items() if self._digest(path) != digest}
-        return sorted(path for path in paths if not _is_our_output(self._top / path))
+        return sorted(path for path in paths if not self._is_our_log(path))
 
     def check(self) -> None:
         if edited := self.edited():
@@ -58,18 +60,22 @@ class Watch:
             if entry.is_submodule and (folder / path / ".git").exists():
                 yield from self._differing(f"{prefix}{path}/")
 
+    def _is_our_log(self, name: str) -> bool:
+        """As with `cadence settle 2> log.txt`, or `cadence settle 2>&1 | tee log.txt`."""
+        path = self._top / name
+        for descriptor in _STANDARD_OUTPUTS:
+            with suppress(OSError):
+                if os.path.samestat(os.fstat(descriptor), path.stat()):
+                    return True
+        # Where a pipe leads cannot be asked, so its file is known by what we last wrote.
+        text = read_blob(path, MAX_BYTES) or b""
+        if name.endswith(".py") or not _END_OF_A_PROGRESS_LINE.search(text):
+            return False
+        return name not in git.index(self._top)
+
     def _digest(self, path: str) -> str:
         blob = read_blob(self._top / path, MAX_BYTES)
         return "" if blob is None else f"{blob.mode.value} {hashlib.sha256(blob).hexdigest()}"
-
-
-def _is_our_output(path: Path) -> bool:
-    """As with `cadence settle 2> log.txt`."""
-    for descriptor in _STANDARD_OUTPUTS:
-        with suppress(OSError):
-            if os.path.samestat(os.fstat(descriptor), path.stat()):
-                return True
-    return False
 
 
 def edited_during_the_run(path: Path) -> CadenceError:
