@@ -104,10 +104,12 @@ def of_branch(root: Path, ref: str | None = None) -> BranchBase:
     if not git.branch(root) and others[1:] and others[0].startswith("refs/heads/"):
         # Detached at the default branch's tip, it is the commits that no remote has that count.
         others = others[1:] if git.commit_of(root, others[0]) == current else others
+    # What a fork has pulled from the project that it was made of is no work of its own.
+    forked_from = [name for name in defaults if name.startswith("refs/remotes/upstream/")]
     if is_on_default and git.commit_of(root, "@{upstream}"):
-        others = ["@{upstream}"]
+        others = ["@{upstream}", *forked_from]
     if pushed_onto and (is_on_default or not others):
-        others = [pushed_onto]
+        others = [pushed_onto, *forked_from]
     fork = git.merge_base(root, current, *others) if others else None
     if git.is_shallow(root) and fork in (None, current):
         step = f"{_DEEPEN} Then fetch the branch that you started from, and name it with `--base`."

@@ -19,6 +19,16 @@ def test_on_the_default_branch_it_is_the_upstream_whatever_the_remote_is_called(
     assert base.of_branch(clone.root) == base.BranchBase(pushed)
 
 
+def test_what_a_fork_pulled_from_the_original_is_not_its_work(repo):
+    repo.commit()
+    clone = clone_of(repo)
+    pulled = repo.commit("Theirs")
+    clone.git("remote", "add", "upstream", repo.root.as_uri())
+    clone.git("pull", "-q", "upstream", "main")
+    clone.commit("Unpushed")
+    assert base.of_branch(clone.root) == base.BranchBase(pulled)
+
+
 def test_detached_at_the_default_branchs_tip_it_is_the_remotes(repo):
     pushed = repo.commit()
     clone = clone_of(repo)
