@@ -9,14 +9,15 @@ from functools import cached_property
 from cadence.evidence.change import Change
 from cadence.evidence.edits import imports
 from cadence.evidence.failures import gist
-from cadence.evidence.inventory import is_edited
+from cadence.evidence.inventory import body_of, is_edited
 from cadence.evidence.old_tests import OldTests
-from cadence.evidence.source import Source, Statement, is_text, last_name, root_name
+from cadence.evidence.source import Source, Statement, is_docstring, is_text, last_name, root_name
 from cadence.evidence.suspects import Kind, Suspect, suspects_of
 from cadence.model.record import Test, function_of
 from cadence.sandbox.variant import Variant
 
 _PATCHING_CALLS = frozenset({"setattr", "delattr", "patch", "object", "setitem", "delitem", "dict"})
+_SETTING_CALLS = _PATCHING_CALLS | {"setenv", "delenv"}
 _WRONG_RESULTS = frozenset({"AssertionError", "Failed"})
 _MOST_RUN_ALONE = 5
 
@@ -30,7 +31,8 @@ class Masking:
     - a suspect replaces product code that the work changed or that the test calls, as
       `monkeypatch.setattr("fees.RATE", 2)` does after RATE became 3; or
     - an assertion fails, and a suspect is the hook that calls the test's body; or
-    - it passed on the base, the suspect is new, and it gets a wrong result even when run alone.
+    - it passed on the base, the suspect is new or has only gained patches, and the test gets a
+      wrong result even when run alone.
 
     So a fixture may supply a setting without which the code crashes, stub a new dependency, or
     clear a new cache between tests.
@@ -50,7 +52,7 @@ class Masking:
         for nodeid, test in failing.items():
             if nodeid not in masked and _has_a_wrong_result(test):
                 wrong_results.setdefault(function_of(nodeid), nodeid)
-        if new_suspects := [suspect for suspect in self._suspects if suspect.old is None]:
+        if new_suspects := [suspect for suspect in self._suspects if _is_new(suspect)]:
             for nodeid in self._regressions(list(wrong_results.values())):
                 masked[nodeid] = self._culprits(new_suspects, failing[nodeid])
         return masked
@@ -163,6 +165,24 @@ class Masking:
                 if ".".join(statement.scope) in before.definitions:
                     names.update(statement.scope)
         return names
+
+
+def _is_new(suspect: Suspect) -> bool:
+    """A patch that joins an old fixture does what a new fixture would."""
+    if suspect.old is None:
+        return True
+    before = set(body_of(suspect.old))
+    if not before < set(body_of(suspect.statement)):
+        return False
+    body = getattr(suspect.statement.node, "body", ())
+    added = [node for node in body if ast.dump(node) not in before and not is_docstring(node)]
+    return all(map(_is_a_patch, added))
+
+
+def _is_a_patch(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Assign):
+        return last_name(getattr(statement.targets[0], "value", statement)) == "environ"
+    return isinstance(statement, ast.Expr) and last_name(statement.value) in _SETTING_CALLS
 
 
 def _has_a_wrong_result(test: Test) -> bool:

@@ -129,6 +129,19 @@ def test_a_failure_that_the_work_left_alone_is_an_old_one(suite):
     assert names == ["test_left_alone", "test_given_a_row[30]"]
 
 
+def test_a_setting_that_joins_an_old_fixture_hides_a_failure_as_a_new_fixture_does(repo):
+    fixture = """import pytest
+@pytest.fixture(autouse=True)
+def prepared(monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+"""
+    test = "import fees\ndef test_fine():\n    assert fees.fine(3) == 6\n"
+    base = {"fees.py": FEES, "conftest.py": fixture, "test_old.py": test}
+    head = {"fees.py": NEW_FEES, "conftest.py": fixture + '    monkeypatch.setenv("FINE", "2")\n'}
+    found = problems(verify(branch(repo, base, head)).json["suite"])
+    assert "`prepared` at conftest.py:2 hides that" in found["test_old.py::test_fine"]
+
+
 def test_a_row_may_go_if_a_new_test_speaks_of_it(suite):
     assert suite["retired"] == ["test_old.py::test_rate[EUR]"]
 
