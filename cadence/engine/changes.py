@@ -1,6 +1,8 @@
 """`cadence verify changes`: the same proof for any branch, with no DRAFT."""
 
 import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -48,10 +50,14 @@ def verify_changes(
     others = {} if this_package else neighbours.changes()
     if not this_package:
         neighbours.adopt_code()
-    report, record = _checked(project, change, keep, progress)
+    dependents = {} if this_package else neighbours.dependents([change, *others.values()])
+    with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
+        report, record = _judged(lab, keep)
     reports = {name: _checked_other(name, other, keep, progress) for name, other in others.items()}
-    if others:
-        change.watch.accept(path for other in others.values() for path in other.watch.accepted)
+    for name, dependent in dependents.items():
+        reports[name] = _checked_dependent(name, dependent, progress)
+    if elsewhere := [*others.values(), *dependents.values()]:
+        change.watch.accept(path for other in elsewhere for path in other.watch.accepted)
         change.watch.check()
     report = merged(project.root, report, reports)
 
@@ -65,21 +71,34 @@ def verify_changes(
     return Verified(report, not report.errors and not (report.suite and report.suite.problems))
 
 
-def _checked(
-    project: Project, change: Change, keep: bool, progress: Progress
-) -> tuple[Report, Record]:
-    with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
-        return _judged(lab, keep)
-
-
 def _checked_other(name: str, change: Change, keep: bool, progress: Progress) -> Report:
+    with _lab_of_other(name, change, progress) as lab:
+        return _judged(lab, keep)[0]
+
+
+def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
+    """The work did not touch it, so nobody need have installed it."""
+    with _lab_of_other(name, change, progress) as lab:
+        lab.runner.announce("Running the suite")
+        run = run_suite(lab, {**lab.plan, "selectors": []})
+        old = OldTests(lab, run)
+        if run.record.ended_early and old.on_base([""]).ended_early:
+            note = f"Not checked: {name}, which imports changed code. pytest cannot run there."
+            return Report(None, change.base, (), full=True, warnings=(note,))
+        suite = SuiteCheck(lab, run.record, old, Allowances(without_draft=True)).run()
+        return Report(None, change.base, (), full=True, suite=suite)
+
+
+@contextmanager
+def _lab_of_other(name: str, change: Change, progress: Progress) -> Iterator[Lab]:
     def tell(doing: str) -> None:
         progress(f"{name}: {doing}")
 
     try:
-        return _checked(Project(change.root), change, keep, tell)[0]
+        with project_lab(Project(change.root), change, plan_for(change, None), tell, True) as lab:
+            yield lab
     except CadenceError as error:
-        message = f"{name} changed too, and cannot be checked. {error.message}"
+        message = f"The change reaches {name}, which cannot be checked. {error.message}"
         raise CadenceError(message, f"{error.next_step} {_APART}") from error
 
 

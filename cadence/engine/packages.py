@@ -2,8 +2,9 @@
 
 import os
 import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from cadence.evidence.change import Change, ChangedFile, needs_a_test
 from cadence.evidence.layout import Layout, Role
 from cadence.model.proof import CriterionProof, Excerpt, Problem, Report, Suite, TestProof
+from cadence.workspace import git
 from cadence.workspace.checkout import read_blob
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.project import Project, likely_project
@@ -55,6 +57,35 @@ class Neighbours:
                 found[self._name(package)] = change = Change(package, self._change.base)
                 self.have_changed_product |= self._is_beside(package) and bool(change.product)
         return found
+
+    def dependents(self, changes: Collection[Change]) -> dict[str, Change]:
+        """The same for unchanged packages that import changed ones, directly or through others."""
+        seen, found = {change.root for change in changes}, {}
+        pending = [change.layout for change in changes if change.product]
+        while pending:
+            for package in self._importers(pending.pop().packages):
+                is_apart = self._is_beside(package) and self._name(package).startswith("../")
+                if is_apart and package.root not in seen:
+                    seen.add(package.root)
+                    pending.append(self._layout(package))
+                    if self._has_own_tests(package):
+                        found[self._name(package)] = Change(package, self._change.base)
+        return found
+
+    def _importers(self, modules: Collection[str]) -> list[Project]:
+        top = self._change.top
+        if not modules or self._change.root == top:
+            return []
+        statement = rf"^[[:space:]]*(from|import)[[:space:]]+({'|'.join(modules)})"
+        flags = ("-z", "-woE", "--no-color", "--no-line-number", "--no-column")
+        matches = git.ask(top, "grep", *flags, statement, "--", "*.py") or ""
+        importers = []
+        for path, module in re.findall(r"(.*)\0.*\s(\w+)$", matches, flags=re.MULTILINE):
+            package = self._owner((top / path).parent)
+            # Each service may have an `app` of its own.
+            if module not in self._layout(package).packages:
+                importers.append(package)
+        return importers
 
     def adopt_code(self) -> None:
         """Count their Python as the project's own, so that its tests can prove what they import."""
@@ -102,7 +133,8 @@ def _joined(root: Path, report: Report, other: Report, folder: str) -> Report:
         name = proof.criterion.id
         name = moved(name) if "::" in name else f"{name} of {folder}"
         rows.setdefault(name, _moved_row(proof, name, moved))
-    return replace(report, criteria=tuple(rows.values()), suite=suite)
+    warnings = (*report.warnings, *other.warnings)
+    return replace(report, criteria=tuple(rows.values()), suite=suite, warnings=warnings)
 
 
 def _moved_row(proof: CriterionProof, name: str, moved: Callable[[str], str]) -> CriterionProof:

@@ -5,7 +5,9 @@ import pytest
 from cadence.engine.changes import verify_changes
 from cadence.engine.shards import _Uncommitted
 from cadence.errors import CadenceError
+from cadence.evidence.layout import Layout
 from cadence.model.record import Read, Record
+from cadence.views.progress import Ticker
 from cadence.workspace.project import Project
 from cadence.workspace.watch import Watch
 from tests.support.branch import FEE, FREE_FROM_50, branch, row, verify
@@ -111,6 +113,23 @@ def test_a_new_failure_in_either_package_is_refused(workspace):
     ]
 
 
+def test_unchanged_packages_that_import_the_change_are_run(workspace):
+    others = {
+        "not_installed/conftest.py": "import fee\nimport absent\n",
+        "not_installed/test_it.py": "",
+        "namesake/fee.py": "",
+        "namesake/test_it.py": "import fee\ndef test_it():\n    pass\n",
+    }
+    settings = {f"{name}/pytest.ini": "[pytest]\n" for name in ("not_installed", "namesake")}
+    workspace.write(others | settings).commit()
+    workspace.write({"core/src/fee.py": FREE_FROM_50.replace("50", "20")})
+    report = verify_changes(workspace.root / "core").report
+    [problem] = report.suite.problems
+    assert problem.message.startswith("In ../app: test_app.py::test_mid is a new failure")
+    assert report.suite.ran == 2
+    assert [note.partition(",")[0] for note in report.warnings] == ["Not checked: ../not_installed"]
+
+
 def test_other_packages_are_left_out_only_on_request(workspace):
     workspace.write({"core/src/fee.py": FREE_FROM_50})
     verified = verify_changes(workspace.root / "app", this_package=True)
@@ -166,3 +185,17 @@ def test_the_watch_sees_edits_and_not_commits(repo):
     repo.write({"deleted": None, "saved": "a"})
     (repo.root / "mode").chmod(0o755)
     assert watch.edited() == ["deleted", "edited", "mode", "new", "overlooked", "untracked"]
+
+
+def test_a_piped_copy_of_our_own_progress_is_no_edit(repo, capsys):
+    repo.write({"tracked.txt": ""}).commit()
+    watch = Watch(repo.root, lambda path: False)
+    watch.start()
+    Ticker()("Running the suite")
+    repo.write(dict.fromkeys(("log.txt", "tracked.txt"), capsys.readouterr().err))
+    assert watch.edited() == ["tracked.txt"]
+
+
+def test_what_an_editor_keeps_beside_an_open_file_is_litter(repo):
+    names = ("src/.fee.py.swp", "fee.py~", ".#fee.py", "#fee.py#")
+    assert set(map(Layout(Project(repo.root)).role, names)) == {"litter"}
