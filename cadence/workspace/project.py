@@ -29,6 +29,7 @@ _MOST_REREAD = 25
 _DRAFT_SUFFIX = "-DRAFT.md"
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
 _REQUIREMENTS = ("requirements*.txt", "Pipfile", "environment.y*ml")
+_TESTS = ("test", "tests", "test_*.py", "*_test.py")
 _PARTS_OF_A_PROJECT = frozenset(
     ("docs", "doc", "tests", "test", "requirements", "ci", "scripts", "examples", "benchmarks")
 )
@@ -231,17 +232,22 @@ def likely_project(start: Path, manifests: tuple[str, ...] = ()) -> Project:
     top = folders[-1] if (folders[-1] / ".git").exists() else folders[0]
     root = next(filter(is_package, folders), top)
     for folder in folders[: folders.index(root)]:
-        if _is_service(folder, root, (*_REQUIREMENTS, *manifests)):
+        if _is_service(folder, root, manifests):
             return Project(folder)
     return Project(root)
 
 
 def _is_service(folder: Path, root: Path, manifests: tuple[str, ...]) -> bool:
-    """Whether it declares its own dependencies. One that is imported from above is only a part."""
+    """Whether it declares its own dependencies. One imported or tested from above is a part."""
     is_part = not _PARTS_OF_A_PROJECT.isdisjoint(folder.relative_to(root).parts)
     if is_part or (folder / "__init__.py").exists():
         return False
-    return any(any(folder.glob(name)) for name in manifests)
+    is_tested_from_above = _holds(root, _TESTS) and not _holds(folder, (*_TESTS, "*/test*"))
+    return _holds(folder, manifests) or (_holds(folder, _REQUIREMENTS) and not is_tested_from_above)
+
+
+def _holds(folder: Path, patterns: tuple[str, ...]) -> bool:
+    return any(any(folder.glob(pattern)) for pattern in patterns)
 
 
 def _is_left_over(project: Project) -> bool:

@@ -20,6 +20,12 @@ def test_the_nearest_service_or_else_the_top(repo):
     ]
 
 
+def test_a_folder_whose_tests_lie_above_it_is_no_service(repo):
+    repo.write(dict.fromkeys((*FILES, "tests/test_jobs.py"), "")).commit()
+    roots = [init(repo.root / start, dry_run=True).root for start in ("api", "web", "jobs")]
+    assert roots == [repo.root / "api", repo.root / "web", repo.root]
+
+
 @pytest.mark.parametrize(("first", "second"), [(".", "api"), ("api", "api/src")])
 def test_a_project_that_is_set_up_is_not_split(repo, first, second):
     repo.write(dict.fromkeys(FILES, "")).commit()
