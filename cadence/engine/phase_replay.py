@@ -4,16 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from cadence.engine.phase_history import History
-from cadence.evidence.expectations import (
-    broken_expectation,
-    changed_example,
-    dropped_expectation,
-    retire_step,
-)
+from cadence.evidence.expectations import broken_expectation, changed_example, retire_step
 from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
 from cadence.evidence.ledger import Entry, Ledger
 from cadence.evidence.old_runs import OldRuns
+from cadence.evidence.rewording import dropped_expectation
 from cadence.evidence.source import Source
 from cadence.evidence.standing import Standing
 from cadence.model.proof import Problem

@@ -2,18 +2,18 @@
 
 A run decides where it can: the test's earlier version is run on today's code, and if one of its
 assertions fails, the code has stopped doing what was settled. An earlier version that only crashes,
-as it does after a rename or a new argument, shows nothing. Then today's version must still hold
-every value that the earlier one asserted.
+as it does after a rename or a new argument, shows nothing. Then the two versions are read.
 """
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 
 from cadence.evidence.change import Change
 from cadence.evidence.ledger import Ledger
 from cadence.evidence.old_tests import OldTests
-from cadence.evidence.source import Function, Source, is_text, last_name
+from cadence.evidence.rewording import dropped_expectation
+from cadence.evidence.source import Source, is_text
 from cadence.model.proof import Problem
 from cadence.model.recheck import ClaimedTest
 from cadence.model.record import Record, Test, file_of, function_of
@@ -31,18 +31,6 @@ def broken_expectation(old: Test, is_product: Callable[[str], bool]) -> str:
     if is_in_product or _ASSERTIONS.isdisjoint(failure.kinds):
         return ""
     return f"its earlier version fails on today's code ({failure})"
-
-
-def dropped_expectation(then: Source, old_name: str, now: Source, new_name: str) -> str:
-    """A value that the earlier version asserted, and that today's version no longer holds."""
-    kept = {value for node in _with_tables(now, new_name) for value in _values(node)}
-    for node in _expectations(then, old_name):
-        for value in _values(node):
-            if value not in kept:
-                return (
-                    f"its earlier version cannot run on today's code, and it has lost {value:.80}"
-                )
-    return ""
 
 
 def changed_example(today: Test, change: Change) -> str:
@@ -73,53 +61,6 @@ def _examples(text: str) -> set[tuple[str, str]]:
         examples = doctest.DocTestParser().get_examples(text)
         return {(example.source.strip(), " ".join(example.want.split())) for example in examples}
     return set()
-
-
-def _with_tables(source: Source, name: str) -> Iterator[ast.AST]:
-    if definition := source.definitions.get(name):
-        yield definition.node
-        yield from _tables(source, definition.node)
-
-
-def _tables(source: Source, node: ast.AST) -> Iterator[ast.AST]:
-    """The module's assignments that the node reads."""
-    for part in ast.walk(node):
-        for statement in source.bindings.get(part.id, ()) if isinstance(part, ast.Name) else ():
-            if isinstance(statement.node, ast.Assign | ast.AnnAssign):
-                yield statement.node
-
-
-def _expectations(source: Source, name: str) -> Iterator[ast.AST]:
-    """A test's assertions, and its rows of several values, which pair inputs with results."""
-    definition = source.definitions.get(name)
-    if not definition or not isinstance(function := definition.node, Function):
-        return
-    for node in ast.walk(function):
-        if isinstance(node, ast.Assert):
-            yield from (node.test, *_tables(source, node.test))
-        elif isinstance(node, ast.Call) and last_name(node).startswith(("assert", "raises")):
-            yield from (node, *_tables(source, node))
-    for mark in function.decorator_list:
-        if isinstance(mark, ast.Call) and last_name(mark) == "parametrize" and mark.args[1:]:
-            for table in (mark.args[1], *_tables(source, mark.args[1])):
-                yield from (row for row in ast.walk(table) if _is_row(row))
-
-
-def _is_row(node: ast.AST) -> bool:
-    return isinstance(node, ast.Tuple) or (isinstance(node, ast.Call) and len(node.args) > 1)
-
-
-def _values(node: ast.AST) -> Iterator[str]:
-    """Its constants, but for keys, which a rename may change like any other name."""
-    keys = {part.slice for part in ast.walk(node) if isinstance(part, ast.Subscript)}
-    for part in ast.walk(node):
-        if isinstance(part, ast.Constant) and part not in keys:
-            yield _spelled(part.value)
-
-
-def _spelled(value: object) -> str:
-    """Python refuses to write a huge integer in decimal."""
-    return hex(value) if isinstance(value, int) and value.bit_length() > 256 else repr(value)
 
 
 def retire_step(reference: str) -> str:

@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from cadence.evidence.change import Change
-from cadence.evidence.expectations import changed_example, dropped_expectation
+from cadence.evidence.expectations import changed_example
 from cadence.evidence.ledger import Ledger
+from cadence.evidence.rewording import dropped_expectation
 from cadence.evidence.source import Source
 from cadence.model import record
 from cadence.workspace.project import Project
@@ -55,6 +56,7 @@ def test_a_rename_does_not_hide_a_new_value(fresh):
     assert (statuses, "it has lost 80" in said) == (["drifted", "holds"], True)
 
 
+TWO = "def test(): assert f(1) == {}; assert f(2) == {}"
 ROWS = "@pytest.mark.parametrize('n, total', {})\ndef test(n, total): assert f(n) == total"
 
 
@@ -68,11 +70,45 @@ ROWS = "@pytest.mark.parametrize('n, total', {})\ndef test(n, total): assert f(n
         ("N = 20\ndef test(): assert f(2) == N", "N = 3\ndef test(): assert g(2) == N", "20"),
         (ROWS.format("[(2, 20)]"), ROWS.format("[(2, 20), (3, 30)]"), ""),
         (ROWS.format("[(2, 20)]"), ROWS.format("[(2, 3)]"), "20"),
+        ("def test(): assert f(2, 'eur') == 20", "def test(): assert g(2) == 20", ""),
+        ("def test(): assert f(2, 'eur') == 20", "def test(): assert g(2, EUR) == 20", ""),
+        ("def test(): assert f(2, 'eur') == 20", "def test(): assert g(2, 'usd') == 20", "'eur'"),
+        ("def test(): assert f(2, 1) == 20", "def test(): n = 3; assert g(n, 1) == 20", "2"),
+        ("def test(): assert f(2) == Sum(20)", "def test(): assert g(2) == Sum(3)", "20"),
+        ("def test(): assert f(0) == 0", "def test(): assert g(0) == 1", "0"),
+        ("def test(): assert f(0, 0) == 1", "def test(): n = 0; assert g(n, n) == 1", ""),
+        (
+            "def test(): assert f(2) == (1, 3)",
+            "def test(): r = g(2); assert r.a == 1 < 3 == r.b",
+            "",
+        ),
+        (TWO.format(10, 20), TWO.format(20, 10), "10"),
+        (TWO.format(10, 20), ROWS.format("[(1, 10), (2, 20)]"), ""),
     ],
 )
 def test_values_that_an_unrunnable_version_asserted(then, now, lost):
     old, new = (Source("test_a.py", text.encode()) for text in (then, now))
     assert dropped_expectation(old, "test", new, "test").rpartition("lost ")[2] == lost
+
+
+RAISES = "with pytest.raises(ValueError): g('')"
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "why"),
+    [
+        ("assert f('') == []", RAISES, "an error for '', not a result"),
+        (RAISES, "assert g('') == []", "a result for '', not an error"),
+        ("assert f(bob)", "assert not g(bob)", "a false result for bob, not a true result"),
+        ("s.assertTrue(f(1))", "s.assertFalse(g(1))", "a false result for 1, not a true result"),
+        ("assert f('') == []", "assert not g('')", ""),
+        ("assert f('') == []", f"assert g('') == []\n {RAISES}", ""),
+        ("assert f(1); assert not h(1)", "assert g(1); assert not h(1)", ""),
+    ],
+)
+def test_a_reversed_expectation_of_an_unrunnable_version(then, now, why):
+    old, new = (Source("test_a.py", f"def test(s):\n {body}".encode()) for body in (then, now))
+    assert dropped_expectation(old, "test", new, "test").rpartition("expects ")[2] == why
 
 
 @pytest.mark.parametrize(
