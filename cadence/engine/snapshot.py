@@ -12,10 +12,10 @@ from cadence.engine.phases import open_phases
 from cadence.engine.proving import LAST_REPORT, base_of
 from cadence.engine.status import Status, status
 from cadence.errors import CadenceError
+from cadence.evidence.boundaries import off_limits
 from cadence.evidence.layout import Layout, pytest_settings
 from cadence.evidence.terms import unapproved
 from cadence.formats import pytest_config, stored
-from cadence.formats.boundaries import forbidden_paths
 from cadence.formats.globs import ignore_patterns
 from cadence.formats.hooks import compiled_checks
 from cadence.formats.report import SCHEMA
@@ -24,7 +24,7 @@ from cadence.gates.bounds import INSTALLED
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.hooks import Snapshot, blank_snapshot
-from cadence.model.loop import Contract
+from cadence.model.loop import Contract, TaskProgress
 from cadence.workspace import base, git
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project
@@ -113,13 +113,18 @@ class _Compiler:
             self.declared.add(contract.hooks, self.phase.id, name)
             self.snapshot["contract_path"] = name
             self.snapshot["files"] = list(contract.files)
-            self.snapshot["forbidden"] = forbidden_paths([contract.terms.get("boundaries", "")])
+            boundaries = [contract.terms.get("boundaries", "")]
+            self.snapshot["forbidden"] = off_limits(self.root, boundaries, contract.base)
             self.snapshot["blocks_strays"] = _blocks_strays(contract)
 
     def _loop(self) -> None:
         now, snapshot = status(self.project), self.snapshot
         snapshot["position"], snapshot["next_step"] = now.position, _next_step(now)
-        snapshot["tasks"] = {name: task.status for name, task in now.tasks.items()}
+        tasks = now.tasks
+        if now.phase and now.draft and not now.draft.tasks:
+            # Such a DRAFT is its own task.
+            tasks = {now.phase.id: now.phase.progress().get(now.phase.id, TaskProgress())}
+        snapshot["tasks"] = {name: task.status for name, task in tasks.items()}
         if any(task.extra.get("execution") == "dispatch" for task in now.tasks.values()):
             snapshot["blocks_strays"] = True
         if now.position == "SPEC" and now.phase:

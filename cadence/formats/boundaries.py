@@ -27,10 +27,19 @@ _LEAD = re.compile(
 
 def forbidden_paths(texts: Iterable[str]) -> list[str]:
     """Patterns for `globs.matches`. A rule that needs judgement is left to the reviewers."""
-    text = "\n".join(spelled_out(line for each in texts for line in each.splitlines()))
-    lists = (rule["paths"] for rule in _RULE.finditer(text))
-    paths = (path.strip("`") for each in lists for path in re.findall(_PATH, each))
-    return list(dict.fromkeys(map(at_any_depth, paths)))
+    return list(dict.fromkeys(map(at_any_depth, _paths(texts))))
+
+
+def bare_names(texts: Iterable[str]) -> dict[str, str]:
+    """Those of the patterns that were typed as one file's or folder's name, each with that name."""
+    bare = (path for path in _paths(texts) if re.fullmatch(r"[^/\\*?\[{]+/?", path))
+    return {at_any_depth(path): path.rstrip("/") for path in bare}
+
+
+def _paths(texts: Iterable[str]) -> Iterator[str]:
+    lines = (line for text in texts for line in text.splitlines())
+    for rule in _RULE.finditer("\n".join(spelled_out(lines))):
+        yield from (path.strip("`") for path in re.findall(_PATH, rule["paths"]))
 
 
 def spelled_out(lines: Iterable[str]) -> Iterator[str]:

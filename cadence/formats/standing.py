@@ -9,9 +9,9 @@ from cadence.model.loop import FINISHED
 
 
 def standings(draft: Draft, tasks: Mapping[str, str], report: Any) -> list[Standing]:
-    """`tasks` maps ids to statuses. With no report, the tests have not run."""
+    """`tasks` maps ids to statuses; a DRAFT with none is its own. With no report, no test ran."""
     judged = {each["id"]: each for each in report["criteria"]} if report else {}
-    done = [task.id for task in draft.tasks if tasks.get(task.id) in FINISHED]
+    done = [name for name, status in tasks.items() if status in FINISHED]
     return [
         Standing(
             id=each.id,

@@ -1,7 +1,8 @@
 """`boundary-scan`: git says what changed, so it does not matter which tool changed it."""
 
+from cadence.evidence.boundaries import off_limits
 from cadence.formats import agent_notes, pytest_config
-from cadence.formats.boundaries import blocks_strays, forbidden_paths
+from cadence.formats.boundaries import blocks_strays
 from cadence.formats.globs import matches_any
 from cadence.hookspecs import ChangedFile, Gate, Outcome, Work, hookimpl
 from cadence.model.proof import Problem
@@ -27,7 +28,8 @@ def stays_in_bounds(work: Work) -> Outcome | None:
     if work.task and not dispatched:
         return None
     allowed = list(work.contract.files) if work.contract else []
-    ruled_out = forbidden_paths(work.draft.boundaries)
+    base = work.contract.base if work.contract else "HEAD"
+    ruled_out = off_limits(work.root, work.draft.boundaries, base)
     if not (allowed or ruled_out):
         return Outcome(ran=False, note="no task lists its files")
     refuses_strays = dispatched or blocks_strays(work.config, work.draft)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cadence.formats.boundaries import blocks_strays, forbidden_paths
+from cadence.evidence.boundaries import off_limits
+from cadence.formats.boundaries import blocks_strays
 from cadence.formats.globs import matches_any
 from cadence.gates.matrix import applies
 from cadence.hookspecs import Gate, Outcome, Work, hookimpl
@@ -25,7 +26,7 @@ def cadence_gates() -> list[Gate[Work]]:
 
 def plan_is_coherent(work: Work) -> Outcome:
     rules = Project(work.root).home / "PROJECT.md"
-    ruled_out = forbidden_paths([read_text(rules)]) if rules.exists() else []
+    ruled_out = off_limits(work.root, [read_text(rules)]) if rules.exists() else []
     problems = [
         Problem(
             f"{task.id} lists {path}, which .cadence/PROJECT.md says not to edit.",
@@ -50,7 +51,7 @@ def _doubts(work: Work) -> Iterator[str]:
     for key, holds in (("profile", work.profile), ("boundaryEnforcement", mode)):
         if (asked := str(work.draft.front.get(key) or holds).strip().lower()) != holds:
             yield f"`{key}: {asked}` is looser than the project's `{holds}`, which holds."
-    ruled_out = forbidden_paths(work.draft.boundaries)
+    ruled_out = off_limits(work.root, work.draft.boundaries)
     for task in work.draft.tasks:
         for path in task.files:
             if matches_any(path, ruled_out):

@@ -97,6 +97,13 @@ def test_once_the_tasks_are_done_a_question_silences_nothing(repo, agent):
     assert agent.stop("Shall I round up?") == {}
 
 
+def test_a_draft_without_tasks_is_its_own_task(repo, claude):
+    building(repo).write({DRAFT: draft_text().partition("## Tasks")[0]})
+    assert claude.stop() == {}
+    repo.cadence("done", "01-01")
+    assert "AC-1 Case 1: no run has checked it" in claude.stop("Done. Anything else?").heard
+
+
 def test_what_only_settle_can_judge_is_not_demanded_at_stop(repo, claude):
     building(repo, "- kind: manual", "- run: true").cadence("done", "T1")
     assert claude.stop() == {}

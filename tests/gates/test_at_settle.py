@@ -64,6 +64,17 @@ def test_a_boundary_refuses_until_the_file_is_approved_by_name(repo, proven):
     assert repo.settle().refused == []
 
 
+def test_a_bare_name_in_a_boundary_means_what_the_base_has(repo, proven):
+    rules = "\n## Boundaries\n- DO NOT edit `api/`, `db/` or `golden/`\n"
+    folders = ("api", "src/api", "tests/api", "src/db", "tests/db", "tests/golden")
+    configured(repo).write({f"{folder}/a.sql": "" for folder in folders}).commit()
+    repo.write({DRAFT: draft_text() + rules}).cadence("draft", "approve")
+    repo.write({f"{folder}/b.sql": "" for folder in (*folders, "golden")})
+    problems = gates(repo.settle())["boundary-scan"]["problems"]
+    refused = [problem["message"].partition("/b.sql")[0] for problem in problems]
+    assert refused == ["api", "golden", "src/db", "tests/golden"]
+
+
 def test_a_dispatched_task_is_held_to_its_files(repo, proven):
     configured(repo).approved().write({"stray.py": ""})
     task = ("build", "task", "T1", "--execution", "dispatch", "--model-class", "standard")
