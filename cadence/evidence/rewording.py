@@ -108,14 +108,16 @@ def _read(source: Source, name: str) -> Version:
 
 
 def _assertions(source: Source, function: Function) -> Iterator[Assertion]:
+    blocks = set()
     for node in ast.walk(function):
         if isinstance(node, ast.Assert):
             yield _assertion(source, node.test, _stance_of(node.test), [node.test])
         elif isinstance(node, ast.With):
             for item in node.items:
                 if last_name(item.context_expr) in _RAISES:
+                    blocks.add(item.context_expr)
                     yield _assertion(source, item.context_expr, Stance.ERROR, node.body)
-        elif isinstance(node, ast.Call) and _asserts(node):
+        elif isinstance(node, ast.Call) and node not in blocks and _asserts(node):
             stance = _STANCES.get(last_name(node), Stance.VALUE)
             yield _assertion(source, node, stance, node.args)
     for mark in function.decorator_list:
@@ -126,9 +128,7 @@ def _assertions(source: Source, function: Function) -> Iterator[Assertion]:
 
 
 def _asserts(call: ast.Call) -> bool:
-    """As unittest and mocks do. A block that must raise is read as a whole."""
-    name = last_name(call)
-    return name.startswith("assert") and name not in _RAISES
+    return last_name(call).startswith(("assert", "raises"))
 
 
 def _assertion(

@@ -82,6 +82,7 @@ ROWS = "@pytest.mark.parametrize('n, total', {})\ndef test(n, total): assert f(n
             "def test(): r = g(2); assert r.a == 1 < 3 == r.b",
             "",
         ),
+        ("def test(s): s.assertRaises(E, f, 2)", "def test(s): s.assertRaises(E, g, 3)", "2"),
         (TWO.format(10, 20), TWO.format(20, 10), "10"),
         (TWO.format(10, 20), ROWS.format("[(1, 10), (2, 20)]"), ""),
     ],
