@@ -99,6 +99,7 @@ class Mutator:
             on_import = merged[mutant.statement]
             spent += 1 if self._bench.can_fork and not on_import else _COST_OF_A_PROCESS
             is_enough = spent > _BUDGET_ONCE_CAUGHT or time.monotonic() > deadline
+            is_enough |= not self._examiner.change.files  # Old work needs no list of survivors.
             if spent > _BUDGET or (is_caught and is_enough):
                 break
             tried.append(mutant)
