@@ -1,7 +1,7 @@
 """A shard's record: what one of several machines saw of the suite, and at which commit."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from cadence.formats import stored
@@ -12,11 +12,6 @@ from cadence.model.record import Claim, Failure, Frame, Lines, Read, Record, Tes
 VERSION = 1
 MAX_BYTES = 512 * 1024 * 1024
 _AGAIN = "Run that shard again."
-_NOT_STORED = (
-    *("failed_in_setup", "started", "seconds", "denials"),
-    *("has_indirect_row", "has_unstable_id"),
-)
-"""Facts of a test that only the machine that ran it has a use for."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +28,80 @@ class Shard:
 
 
 def dump_shard(shard: Shard) -> str:
-    data = json.loads(json.dumps({"schemaVersion": VERSION, **asdict(shard)}, default=sorted))
-    del data["record"]["seconds"], data["record"]["final_status"]
-    for test in data["record"]["tests"].values():
-        for name in _NOT_STORED:
-            del test[name]
+    data = {
+        "schemaVersion": VERSION,
+        "number": shard.number,
+        "count": shard.count,
+        "commit": shard.commit,
+        "uncommitted": shard.uncommitted,
+        "draft": shard.draft,
+        "base": shard.base,
+        "record": _record_data(shard.record),
+    }
     return json.dumps(with_hash(redacted_data(data)), separators=(",", ":")) + "\n"
+
+
+def _record_data(record: Record) -> dict[str, Any]:
+    """Without the facts that only the machine that ran the tests has a use for, such as times."""
+    return {
+        "tests": {nodeid: _test_data(test) for nodeid, test in record.tests.items()},
+        "uncollected": [_uncollected_data(module) for module in record.uncollected],
+        "reads": [{"path": read.path, "stack": _frames_data(read.stack)} for read in record.reads],
+        "foreign": dict(record.foreign),
+        "status": record.status,
+        "missing_names": list(record.missing_names),
+        "stopped": record.stopped,
+        "cpu_seconds": record.cpu_seconds,
+        "process_groups": list(record.process_groups),
+        "output": record.output,
+    }
+
+
+def _test_data(test: Test) -> dict[str, Any]:
+    return {
+        "nodeid": test.nodeid,
+        "outcome": test.outcome,
+        "failure": test.failure and _failure_data(test.failure),
+        "skip_reason": test.skip_reason,
+        "kind": test.kind,
+        "path": test.path,
+        "name": test.name,
+        "row": test.row,
+        "docstring": test.docstring,
+        "examples": list(test.examples),
+        "claims": [{"id": claim.id, "via": claim.via} for claim in test.claims],
+        "scenario": test.scenario and _frame_data(test.scenario),
+        "lines": _lines_data(test.lines),
+        "own_lines": _lines_data(test.own_lines),
+        "reads": sorted(test.reads),
+        "blind": test.blind,
+    }
+
+
+def _uncollected_data(module: Uncollected) -> dict[str, Any]:
+    failure = _failure_data(module.failure)
+    return {"nodeid": module.nodeid, "skipped": module.skipped, "failure": failure}
+
+
+def _failure_data(failure: Failure) -> dict[str, Any]:
+    return {
+        "kinds": list(failure.kinds),
+        "message": failure.message,
+        "frames": _frames_data(failure.frames),
+        "in_teardown": failure.in_teardown,
+    }
+
+
+def _frames_data(frames: tuple[Frame, ...]) -> list[dict[str, Any]]:
+    return [_frame_data(frame) for frame in frames]
+
+
+def _frame_data(frame: Frame) -> dict[str, Any]:
+    return {"path": frame.path, "line": frame.line, "function": frame.function}
+
+
+def _lines_data(lines: Lines) -> dict[str, list[int]]:
+    return {path: sorted(numbers) for path, numbers in lines.items()}
 
 
 def parse_shard(text: str, path: str) -> Shard:
@@ -70,16 +133,24 @@ def _record(data: dict[str, Any]) -> Record:
 
 
 def _test(data: dict[str, Any]) -> Test:
-    rebuilt: dict[str, Any] = {
-        "failure": data["failure"] and _failure(data["failure"]),
-        "examples": tuple(data["examples"]),
-        "claims": tuple(Claim(**each) for each in data["claims"]),
-        "scenario": data["scenario"] and Frame(**data["scenario"]),
-        "lines": _lines(data["lines"]),
-        "own_lines": _lines(data["own_lines"]),
-        "reads": frozenset(data["reads"]),
-    }
-    return Test(**data | rebuilt)
+    return Test(
+        nodeid=data["nodeid"],
+        outcome=data["outcome"],
+        failure=data["failure"] and _failure(data["failure"]),
+        skip_reason=data["skip_reason"],
+        kind=data["kind"],
+        path=data["path"],
+        name=data["name"],
+        row=data["row"],
+        docstring=data["docstring"],
+        examples=tuple(data["examples"]),
+        claims=tuple(Claim(claim["id"], claim["via"]) for claim in data["claims"]),
+        scenario=data["scenario"] and _frame(data["scenario"]),
+        lines=_lines(data["lines"]),
+        own_lines=_lines(data["own_lines"]),
+        reads=frozenset(data["reads"]),
+        blind=data["blind"],
+    )
 
 
 def _failure(data: dict[str, Any]) -> Failure:
@@ -88,7 +159,11 @@ def _failure(data: dict[str, Any]) -> Failure:
 
 
 def _frames(rows: list[dict[str, Any]]) -> tuple[Frame, ...]:
-    return tuple(Frame(**each) for each in rows)
+    return tuple(_frame(frame) for frame in rows)
+
+
+def _frame(data: dict[str, Any]) -> Frame:
+    return Frame(data["path"], data["line"], data["function"])
 
 
 def _lines(data: dict[str, list[int]]) -> Lines:
