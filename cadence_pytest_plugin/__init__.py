@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 __all__: list[str] = []
 
-MARKER = "ac(*ids): the acceptance criteria that this test proves, such as AC-1 or 01-01/AC-1"
-RECORD_VARIABLE = "CADENCE_RECORD"
-"""Names a plan for the next pytest process to follow: the engine's run, or an xdist worker."""
+# These repeat `protocol.environment`, so that a run without Cadence imports no other module.
+_MARKER = "ac(*ids): the acceptance criteria that this test proves, such as AC-1 or 01-01/AC-1"
+_RECORD_VARIABLE = "CADENCE_RECORD"
 
 _OPTIONS = {
     "--cadence": (None, "show how far each criterion of the active DRAFT is proven"),
@@ -57,9 +57,9 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
             group.addoption(flag, metavar=metavar, help=text)
         else:
             group.addoption(flag, action="store_true", help=text)
-    if plan := os.environ.pop(RECORD_VARIABLE, None):
+    if plan := os.environ.pop(_RECORD_VARIABLE, None):
         _spare_our_modules()
-        from .launch import Launch
+        from cadence_pytest_plugin.launch import Launch
 
         pluginmanager.register(Launch(plan), "cadence-launch")
 
@@ -74,17 +74,17 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
     if _is_wanted(options) and not early_config.pluginmanager.has_plugin("cadence-launch"):
         _spare_our_modules()
         if options.cadence_shard or options.cadence_presplit:
-            from . import shard
+            from cadence_pytest_plugin import shard
 
             shard.start(early_config)
         else:
-            from . import summary
+            from cadence_pytest_plugin import summary
 
             summary.start(early_config, parser)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", MARKER)
+    config.addinivalue_line("markers", _MARKER)
     if _is_wanted(config.option) and not _is_wanted(config.known_args_namespace):
         import pytest
 
@@ -92,6 +92,6 @@ def pytest_configure(config: pytest.Config) -> None:
             f"Cadence was loaded too late to record.\nNext: pass -p {__name__}."
         )
     if config.option.cadence_shard and not config.option.cadence_presplit:
-        from .share import Share
+        from cadence_pytest_plugin.share import Share
 
         config.pluginmanager.register(Share(config.option.cadence_shard), "cadence-share")

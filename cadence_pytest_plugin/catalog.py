@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import compat, facts
-from .plan import is_among, prefixes
+from cadence_pytest_plugin import compat, facts
+from cadence_pytest_plugin.nodeid import prefixes
+from cadence_pytest_plugin.plan import is_among
 
 if TYPE_CHECKING:
-    from .journal import Journal
-    from .places import Places
-    from .plan import Plan
+    from cadence_pytest_plugin.journal import Journal
+    from cadence_pytest_plugin.places import Places
+    from cadence_pytest_plugin.plan import Plan
 
 Wrapper = Generator[None, Any, None]
 

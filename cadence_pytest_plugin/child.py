@@ -5,32 +5,27 @@ from __future__ import annotations
 import os
 import sys
 
-from . import RECORD_VARIABLE
-from . import plan as plans
-from .journal import Journal
-from .places import Places
+from cadence_pytest_plugin import plan as plans
+from cadence_pytest_plugin.environment import (
+    GUARD,
+    HANDOVER,
+    JOURNAL,
+    OWNER,
+    PLAN,
+)
+from cadence_pytest_plugin.journal import Journal
+from cadence_pytest_plugin.places import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .tracer import Tracer
-
-PLAN = "CADENCE_PLAN"
-OWNER = "CADENCE_OWNER"
-"""The test or fixture that the process works for, if its lines matter."""
-REDIRECT = "CADENCE_REDIRECT"
-JOURNAL = "CADENCE_JOURNAL"
-GUARD = "CADENCE_POLICY"
-"""Names the sandbox's policy, where each Python process must enforce that itself."""
-HANDOVER = "cadence.handover"
-"""The audit event by which a new worker of multiprocessing's fork server learns its owner."""
-BOOT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
+    from cadence_pytest_plugin.tracer import Tracer
 
 
 def start() -> None:
     if not os.path.isfile(os.environ.get(PLAN, "")):
         return  # The run that started our parent is over.
     if GUARD in os.environ:
-        from .guard import install
+        from cadence_pytest_plugin.guard import install
 
         install()
     plan = plans.load(os.environ[PLAN])
@@ -76,7 +71,7 @@ class _Follower:
         self.follow()
 
     def _new_tracer(self) -> Tracer:
-        from .tracer import Tracer
+        from cadence_pytest_plugin.tracer import Tracer
 
         tracer = Tracer(self._places, self._journal)
         tracer.home = None
@@ -86,21 +81,8 @@ class _Follower:
         return tracer
 
 
-def prepare_pytest() -> None:
-    """pytest reads its filters for warnings before it loads any plugin."""
-    if RECORD_VARIABLE in os.environ and plans.load(os.environ[RECORD_VARIABLE])["lenient"]:
-        from .absent import forgive_absent_warnings
-
-        forgive_absent_warnings()
-
-
 def _stop_before_shutdown() -> None:
     import atexit
 
     # A trace function that outlives its module's globals prints errors on the way out.
     atexit.register(sys.settrace, None)
-
-
-def with_boot(python_path: str | None) -> str:
-    entries = [entry for entry in (python_path or "").split(os.pathsep) if entry and entry != BOOT]
-    return os.pathsep.join([BOOT, *entries])

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import claims, compat
+from cadence_pytest_plugin import claims, compat
 
 if TYPE_CHECKING:
-    from .places import Places
-    from .plan import Plan
+    from cadence_pytest_plugin.places import Places
+    from cadence_pytest_plugin.plan import Plan
 
 _REPR = reprlib.Repr()
 vars(_REPR).update(dict.fromkeys(("maxstring", "maxother", "maxlong"), 10_000))

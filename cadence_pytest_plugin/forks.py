@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from . import mutant
+from cadence_pytest_plugin import mutant
 
 if TYPE_CHECKING:
-    from .plan import Job
-    from .recorder import Recorder
+    from cadence_pytest_plugin.plan import Job
+    from cadence_pytest_plugin.recorder import Recorder
 
 
 class ForkServer:

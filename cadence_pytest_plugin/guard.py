@@ -17,9 +17,18 @@ import sys
 from typing import Any
 from urllib.parse import unquote
 
-from . import policy
-from .child import BOOT, GUARD
-from .policy import ALTER, ALTER_LINK, CREATE, REMOVE, REPLACE, WRITE, WRITE_OR_CREATE, Policy
+from cadence_pytest_plugin import policy
+from cadence_pytest_plugin.environment import BOOT, GUARD
+from cadence_pytest_plugin.policy import (
+    ALTER,
+    ALTER_LINK,
+    CREATE,
+    REMOVE,
+    REPLACE,
+    WRITE,
+    WRITE_OR_CREATE,
+    Policy,
+)
 
 # For each event: how it changes a file, and where its arguments hold the path and the
 # descriptor of the folder that the path is relative to.

@@ -11,7 +11,7 @@ import threading
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NoReturn
 
-from .mutant import annul, reached
+from cadence_pytest_plugin.mutant import annul, reached
 
 _numbers = itertools.count(1)
 _first: dict[type, Any] = {}

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from . import compat
-from .catalog import Wrapper
-from .plan import is_among, prefixes
-from .recorder import Recorder
+from cadence_pytest_plugin import compat
+from cadence_pytest_plugin.catalog import Wrapper
+from cadence_pytest_plugin.nodeid import prefixes
+from cadence_pytest_plugin.plan import is_among
+from cadence_pytest_plugin.recorder import Recorder
 
 
 class Launch:
@@ -34,15 +35,15 @@ class Launch:
         if plan["scratch"]:
             args += compat.repeatable_flags(options)
         if plan["lenient"]:
-            from .absent import Leniency
+            from cadence_pytest_plugin.absent import Leniency
 
             plugins.register(Leniency(recorder.places, plan["edited"]), "cadence-leniency")
         if plan["cpu_seconds"]:
-            from .mutant import limit
+            from cadence_pytest_plugin.mutant import limit
 
             limit(plan["cpu_seconds"])
         if plan["serve"]:
-            from .forks import ForkServer
+            from cadence_pytest_plugin.forks import ForkServer
 
             plugins.register(ForkServer(recorder), "cadence-forks")
         if error := (yield).excinfo:

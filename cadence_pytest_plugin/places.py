@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-    from .plan import Plan
+    from cadence_pytest_plugin.plan import Plan
 
 _INSTALL_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 _LIBRARIES = ("<", *(os.path.dirname(file) + os.sep for file in (os.__file__, __file__)))

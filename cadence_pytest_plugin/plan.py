@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 
+from cadence_pytest_plugin.nodeid import prefixes
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Set
@@ -71,15 +73,3 @@ def load(path: str) -> Plan:
 def is_among(path: str, files: Set[str]) -> bool:
     """Whether a plan's `files` take in this one, by its own name or by a folder's."""
     return not files or not files.isdisjoint(prefixes(path))
-
-
-def prefixes(nodeid: str) -> list[str]:
-    """Every selector that names this test, from the empty one down to its row."""
-    path, _, rest = nodeid.partition("::")
-    folders, names = path.split("/"), rest.partition("[")[0].split("::")
-    return [
-        "",
-        *("/".join(folders[:count]) for count in range(1, len(folders))),
-        *("::".join([path, *names[:count]]) for count in range(len(names) + 1)),
-        nodeid,
-    ]

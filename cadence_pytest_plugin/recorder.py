@@ -10,13 +10,14 @@ from typing import Any
 
 import pytest
 
-from . import RECORD_VARIABLE, compat, facts
-from . import plan as plans
-from .catalog import Catalog, Wrapper
-from .journal import Journal
-from .places import Places
-from .spawning import Spawning
-from .tracer import Tracer
+from cadence_pytest_plugin import compat, facts
+from cadence_pytest_plugin import plan as plans
+from cadence_pytest_plugin.catalog import Catalog, Wrapper
+from cadence_pytest_plugin.environment import RECORD_VARIABLE
+from cadence_pytest_plugin.journal import Journal
+from cadence_pytest_plugin.places import Places
+from cadence_pytest_plugin.spawning import Spawning
+from cadence_pytest_plugin.tracer import Tracer
 
 
 class Recorder:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from . import child
+from cadence_pytest_plugin import environment
 
 if TYPE_CHECKING:
-    from .journal import Journal
+    from cadence_pytest_plugin.journal import Journal
 
 
 class _Handover:
@@ -24,7 +24,7 @@ class _Handover:
     """
 
     def __init__(self, owner: str, journal: str) -> None:
-        self._event = (child.HANDOVER, owner, journal)
+        self._event = (environment.HANDOVER, owner, journal)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return sys.audit, self._event
@@ -35,14 +35,16 @@ class Spawning:
 
     def __init__(self, plan_path: str, redirect: bool, journal: Journal) -> None:
         self._journal = journal
-        self._variables = {child.PLAN: plan_path} | ({child.REDIRECT: "1"} if redirect else {})
-        if child.GUARD in os.environ:
-            self._variables[child.GUARD] = os.environ[child.GUARD]
+        self._variables = {environment.PLAN: plan_path} | (
+            {environment.REDIRECT: "1"} if redirect else {}
+        )
+        if environment.GUARD in os.environ:
+            self._variables[environment.GUARD] = os.environ[environment.GUARD]
         self._environ = os.environ
         self._patch = pytest.MonkeyPatch()
-        self._patch.setenv("PYTHONPATH", child.with_boot(os.environ.get("PYTHONPATH")))
-        self._patch.setenv(child.PLAN, plan_path)
-        for name in (child.OWNER, child.JOURNAL):
+        self._patch.setenv("PYTHONPATH", environment.with_boot(os.environ.get("PYTHONPATH")))
+        self._patch.setenv(environment.PLAN, plan_path)
+        for name in (environment.OWNER, environment.JOURNAL):
             self._patch.delenv(name, raising=False)
         self._patch.setattr(subprocess.Popen, "__init__", self._wrap(subprocess.Popen.__init__))
         prepare = self._with_handover(multiprocessing.spawn.get_preparation_data)
@@ -52,7 +54,7 @@ class Spawning:
         self._patch.undo()
 
     def work_for(self, owner: str | None) -> None:
-        ours = {child.OWNER: owner, child.JOURNAL: self._journal.folder}
+        ours = {environment.OWNER: owner, environment.JOURNAL: self._journal.folder}
         for name, value in ours.items():
             if owner and value:
                 self._variables[name] = self._environ[name] = value
@@ -65,10 +67,10 @@ class Spawning:
 
         @functools.wraps(original)
         def get_preparation_data(*args: Any, **options: Any) -> Any:
-            owner = self._variables.get(child.OWNER, "")
+            owner = self._variables.get(environment.OWNER, "")
             if owner:
                 self._journal.write("spawn", owner=owner)
-            handover = _Handover(owner, self._variables.get(child.JOURNAL, ""))
+            handover = _Handover(owner, self._variables.get(environment.JOURNAL, ""))
             return {**original(*args, **options), "cadence": handover}
 
         return get_preparation_data
@@ -76,8 +78,8 @@ class Spawning:
     def _wrap(self, original: Any) -> Any:
         @functools.wraps(original)
         def __init__(process: Any, args: Any, *more: Any, **options: Any) -> None:
-            owner = self._variables.get(child.OWNER)
-            if (owner or child.REDIRECT in self._variables) and _may_be_python(args):
+            owner = self._variables.get(environment.OWNER)
+            if (owner or environment.REDIRECT in self._variables) and _may_be_python(args):
                 options["env"] = self._extended(options.get("env"))
                 if owner:
                     self._journal.write("spawn", owner=owner)
@@ -89,10 +91,10 @@ class Spawning:
 
     def _extended(self, env: Any) -> Any:
         env = os.environ if env is None else env
-        plan = self._variables[child.PLAN]
-        if env.get(child.PLAN, plan) != plan or any(isinstance(name, bytes) for name in env):
+        plan = self._variables[environment.PLAN]
+        if env.get(environment.PLAN, plan) != plan or any(isinstance(name, bytes) for name in env):
             return env  # The test is itself running Cadence, or spells its environment in bytes.
-        python_path = child.with_boot(os.fspath(env.get("PYTHONPATH", "")))
+        python_path = environment.with_boot(os.fspath(env.get("PYTHONPATH", "")))
         return {**env, **self._variables, "PYTHONPATH": python_path}
 
 

@@ -22,10 +22,9 @@ from cadence.views.progress import Ticker
 from cadence.views.report import report_lines, verdict_line
 from cadence.views.text import printable
 from cadence.workspace.files import write_text
-
-from . import compat
-from .narrowing import CommandLine, join_values
-from .recorder import Recorder
+from cadence_pytest_plugin import compat
+from cadence_pytest_plugin.narrowing import CommandLine, join_values
+from cadence_pytest_plugin.recorder import Recorder
 
 
 def start(config: pytest.Config, parser: pytest.Parser) -> None:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .journal import Journal
-    from .places import Places
+    from cadence_pytest_plugin.journal import Journal
+    from cadence_pytest_plugin.places import Places
 
     Trace = Callable[[FrameType, Any, Any], Any]
 

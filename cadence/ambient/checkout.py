@@ -21,6 +21,7 @@ _RECORD_SCHEMA = 1
 _MOST_BYTES = 32 * 1024 * 1024
 _LOG_BYTES = 1_000_000
 _SESSION_SECONDS = 14 * 24 * 3600
+HEAD_LOG = "logs/HEAD"
 
 
 def find(folder: str) -> Checkout | None:

@@ -19,10 +19,11 @@ from cadence.evidence.reach import Reach
 from cadence.evidence.rows import changed_tests, old_tests_of_change
 from cadence.evidence.suite import Allowances, SuiteCheck
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
-from cadence.model.record import Record, function_of
+from cadence.model.record import Record
 from cadence.workspace import base
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project, is_package, likely_project
+from cadence_pytest_plugin.nodeid import function_of
 
 _ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
 _ARGUMENTS = "If it needs arguments, run `cadence init`, then `cadence config set pytest_args A,B`."

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cadence.engine.phases import active_phase
-from cadence.engine.proving import base_of, judge_draft, project_lab, remember
+from cadence.engine.phases import active_phase, base_of
+from cadence.engine.proving import judge_draft, project_lab, remember
 from cadence.engine.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change import Change

@@ -13,19 +13,20 @@ from cadence.engine.phases import (
     active_phase,
     named_phase,
     now,
+    phase_at,
     release,
     spec_at,
     still_open,
     turn_to,
 )
 from cadence.engine.recommendations import starting_from
-from cadence.errors import CadenceError, UsageError
+from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.evidence.links import check_replaces
 from cadence.evidence.terms import differences, terms_of, uncommitted_tests
 from cadence.formats.contract import dump_contract
+from cadence.formats.escaping import escaped
 from cadence.formats.spec import seeded_draft
-from cadence.formats.summary_page import escaped
 from cadence.formats.templates import render_draft
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft, Tier
@@ -81,12 +82,6 @@ def _approved_spec(phase: Phase) -> str:
             f"{shown(path)} {why}.", f"Run `cadence spec approve {phase.arguments}`."
         )
     return read_text(path)
-
-
-def phase_at(path: Path) -> Phase:
-    if not path.is_file():
-        raise UsageError(f"{path} is not a file.", "Give the path of a DRAFT.")
-    return Phase(path.absolute())
 
 
 def check_draft(start: Path, path: Path | None = None) -> Checked:

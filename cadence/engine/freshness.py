@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cadence.ambient.checkout import Checkout, find
+from cadence.ambient.checkout import HEAD_LOG, Checkout, find
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-HEAD_LOG = "logs/HEAD"
 _NAME = "snapshot.json"
 
 

@@ -62,7 +62,7 @@ def work_on(
 
 
 def _changed(project: Project, phase: Phase) -> Sequence[ChangedFile]:
-    from cadence.engine.proving import base_of
+    from cadence.engine.phases import base_of
     from cadence.evidence.change import Change
     from cadence.evidence.symlinks import with_symlinks
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from cadence.ambient.activity import activity
 from cadence.engine.coverage import verify_coverage
-from cadence.engine.proving import LAST_REPORT, base_of
+from cadence.engine.phases import LAST_REPORT, base_of
 from cadence.engine.status import Status, status
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change import Change
 from cadence.formats import handoff as page
 from cadence.formats import stored
+from cadence.formats.escaping import code
 from cadence.formats.report import report_data
-from cadence.formats.summary_page import code
 from cadence.model.handoff import Facts
 from cadence.planning import handoffs
 from cadence.planning.handoffs import Found, listed_paths

@@ -18,9 +18,9 @@ from cadence.formats.typescript import was_refused
 from cadence.model.loop import Contract
 from cadence.model.proof import Problem
 from cadence.model.recheck import Claims, PhaseResult
-from cadence.model.record import file_of
 from cadence.workspace import base, git
 from cadence.workspace.project import HOME, Phase, Project
+from cadence_pytest_plugin.nodeid import file_of
 
 
 @dataclass(frozen=True)

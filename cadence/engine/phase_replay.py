@@ -14,12 +14,13 @@ from cadence.evidence.source import Source
 from cadence.evidence.standing import Standing
 from cadence.model.proof import Problem
 from cadence.model.recheck import STANDING, ClaimedTest, PhaseResult, Rechecked
-from cadence.model.record import Record, Test, file_of, function_of, names_of
+from cadence.model.record import Record, Test
 from cadence.sandbox.variant import CONTROL, Variant
 from cadence.workspace import git
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project
 from cadence.workspace.runner import Run
+from cadence_pytest_plugin.nodeid import file_of, function_of, names_of
 
 _ONLY_THE_BASE = "0.1.0 settled it, so its edited tests are compared only with a branch's base"
 _MOST_COMMITS = 200

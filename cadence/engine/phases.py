@@ -13,12 +13,18 @@ from cadence.errors import CadenceError, FormatError, NoDraftError, UsageError
 from cadence.formats.remarks import nearest
 from cadence.model.config import Profile
 from cadence.model.draft import Draft, Note
-from cadence.model.loop import STUCK, Position, TaskProgress
+from cadence.model.loop import (
+    STUCK,
+    Position,
+    TaskProgress,
+)
 from cadence.model.spec import Spec
+from cadence.workspace import base
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project, shown
 
 NEW_DRAFT = "Start one with `cadence draft new 01-my-phase 01`."
+LAST_REPORT = "last-report.json"
 
 
 def now() -> str:
@@ -166,3 +172,17 @@ def named_phase(project: Project, phase: str | None, number: str | None) -> Phas
     asked = f"{phase} {number or ''}".strip()
     step = f"Did you mean `{nearest(asked, names)}`?" if names else NEW_DRAFT
     raise UsageError(f"`{asked}` names {'several DRAFTs' if found else 'no DRAFT'}.", step)
+
+
+def base_of(project: Project, phase: Phase, ref: str | None) -> str:
+    if ref:
+        return base.named(project.root, ref)
+    if contract := phase.contract():
+        return base.after_approval(project.root, contract, phase.file("CONTRACT.json"))
+    return base.before_approval(project.root)
+
+
+def phase_at(path: Path) -> Phase:
+    if not path.is_file():
+        raise UsageError(f"{path} is not a file.", "Give the path of a DRAFT.")
+    return Phase(path.absolute())

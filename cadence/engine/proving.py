@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from typing import TYPE_CHECKING
 
 from cadence.engine.freshness import keeping_fresh
+from cadence.engine.phases import LAST_REPORT
 from cadence.engine.plugins import other_evidence
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
@@ -18,27 +19,16 @@ from cadence.formats.report import report_data
 from cadence.model.draft import Draft
 from cadence.model.proof import CriterionProof, Report
 from cadence.model.record import Record
-from cadence.workspace import base
 from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.files import write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.processes import Progress
-from cadence.workspace.project import Phase, Project
+from cadence.workspace.project import Project
 from cadence.workspace.runner import Run
 
 if TYPE_CHECKING:
     from cadence.sandbox.snapshot import Snapshot
     from cadence_pytest_plugin.plan import Plan
-
-LAST_REPORT = "last-report.json"
-
-
-def base_of(project: Project, phase: Phase, ref: str | None) -> str:
-    if ref:
-        return base.named(project.root, ref)
-    if contract := phase.contract():
-        return base.after_approval(project.root, contract, phase.file("CONTRACT.json"))
-    return base.before_approval(project.root)
 
 
 @contextmanager

@@ -10,10 +10,10 @@ from typing import Any
 from cadence.engine.numbering import name_for
 from cadence.engine.phases import named_phase, open_phases
 from cadence.errors import CadenceError, UsageError
+from cadence.formats.escaping import escaped
 from cadence.formats.leads import leads_in
 from cadence.formats.remarks import nearest
 from cadence.formats.stored import timestamp
-from cadence.formats.summary_page import escaped
 from cadence.model.planning import OPEN, TOP_OF_SCALE, Evidence, Ranked, Ranking, Recommendation
 from cadence.planning import ledger, ranking
 from cadence.planning.ledger import Ledger

@@ -6,9 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cadence.engine.drafts import phase_at
-from cadence.engine.phases import active_phase
-from cadence.engine.proving import base_of, judge_draft, project_snapshot, remember
+from cadence.engine.phases import active_phase, base_of, phase_at
+from cadence.engine.proving import judge_draft, project_snapshot, remember
 from cadence.evidence.change import Change
 from cadence.evidence.lab import open_lab
 from cadence.evidence.outcomes import Scope

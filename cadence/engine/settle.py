@@ -19,6 +19,7 @@ from cadence.engine.gating import earlier_results, gate_log, gates_at, work_on
 from cadence.engine.memory import tell_settle
 from cadence.engine.phases import (
     active_phase,
+    base_of,
     now,
     release,
     staged_page,
@@ -26,7 +27,7 @@ from cadence.engine.phases import (
     tasks_of,
     turn_to,
 )
-from cadence.engine.proving import base_of, judge_draft, project_lab, remember, run_suite
+from cadence.engine.proving import judge_draft, project_lab, remember, run_suite
 from cadence.engine.recommendations import after_settle
 from cadence.engine.tasks import approved_contract
 from cadence.errors import CadenceError
@@ -49,11 +50,11 @@ from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft
 from cadence.model.loop import Attestation, Contract, Difference, GateLog, Summary, Waiver
 from cadence.model.proof import CriterionProof, Report
-from cadence.model.record import function_of
 from cadence.workspace import git
 from cadence.workspace.files import write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
+from cadence_pytest_plugin.nodeid import function_of
 
 Walk = Callable[[Report, Sequence[CriterionProof]], Sequence[Attestation]]
 """Asks a person for a verdict on each of these criteria."""

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from cadence.engine.phases import active_phase
-from cadence.engine.proving import base_of
+from cadence.engine.phases import active_phase, base_of
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change import Change
 from cadence.evidence.heirs import Search

@@ -5,9 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from cadence.engine.phases import active_phase
+from cadence.engine.phases import active_phase, base_of
 from cadence.engine.plugins import other_evidence
-from cadence.engine.proving import base_of
 from cadence.errors import CadenceError
 from cadence.evidence.change import Change
 from cadence.evidence.lab import Lab, open_lab

@@ -5,11 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cadence.ambient.bounds import CONFIG
-from cadence.ambient.checkout import Checkout
+from cadence.ambient.checkout import HEAD_LOG, Checkout
 from cadence.engine.declared import Declared
-from cadence.engine.freshness import HEAD_LOG
-from cadence.engine.phases import open_phases
-from cadence.engine.proving import LAST_REPORT, base_of
+from cadence.engine.phases import LAST_REPORT, base_of, open_phases
 from cadence.engine.status import Status, status
 from cadence.errors import CadenceError
 from cadence.evidence.boundaries import off_limits

@@ -8,8 +8,8 @@ from typing import Any
 from cadence.engine import hosts, mcp_entry, plugins
 from cadence.engine.host_health import diagnose
 from cadence.engine.init import missing_marker
-from cadence.engine.phases import open_phases
-from cadence.engine.proving import base_of, project_lab
+from cadence.engine.phases import base_of, open_phases
+from cadence.engine.proving import project_lab
 from cadence.evidence.change import Change
 from cadence.evidence.plans import plan_for
 from cadence.formats.remarks import nearest

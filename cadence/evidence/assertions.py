@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal
 
-from cadence.evidence.change import Change
+from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import imports
 from cadence.evidence.sites import CATCH_ALL, CHECKING, Site, always_fails, catches, sites_in
 from cadence.evidence.source import Function, Source, Statement, last_name
@@ -24,7 +24,7 @@ _SAW_NOTHING = re.compile(
 
 
 class Assertions:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: ChangedCode) -> None:
         self._change = change
         self._sites = cache(self._find_sites)
 

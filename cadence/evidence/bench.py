@@ -9,11 +9,12 @@ from cadence.evidence import doubts
 from cadence.evidence.lab import Lab
 from cadence.evidence.plans import narrowed
 from cadence.model.proof import Check
-from cadence.model.record import Record, file_of, function_of
+from cadence.model.record import Record
 from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
 from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, TestRun, Variant
+from cadence_pytest_plugin.nodeid import file_of, function_of
 
 _UNTIMED_SUITE_SECONDS = 120
 """Stands in for the suite's time where other machines ran it."""

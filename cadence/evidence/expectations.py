@@ -16,8 +16,9 @@ from cadence.evidence.rewording import dropped_expectation
 from cadence.evidence.source import Source, is_text
 from cadence.model.proof import Problem
 from cadence.model.recheck import ClaimedTest
-from cadence.model.record import Record, Test, file_of, function_of
+from cadence.model.record import Record, Test
 from cadence.workspace.project import Phase, Project
+from cadence_pytest_plugin.nodeid import file_of, function_of
 
 _ASSERTIONS = frozenset({"AssertionError", "Failed"})
 

@@ -8,11 +8,10 @@ from cadence.evidence.change import Change
 from cadence.evidence.inventory import Written, body_digest, written_tests
 from cadence.evidence.layout import Layout
 from cadence.evidence.ledger import Ledger, Owed
-from cadence.evidence.links import as_selector
 from cadence.model.draft import Criterion
 from cadence.model.recheck import ClaimedTest
-from cadence.model.record import Claim, Record, Test, file_of, function_of, names_of
-from cadence_pytest_plugin.plan import prefixes
+from cadence.model.record import Claim, Record, Test
+from cadence_pytest_plugin.nodeid import as_selector, file_of, function_of, names_of, prefixes
 
 
 def _name(function: str) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from cadence.evidence.change import Change
+from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import imports
 from cadence.evidence.source import Function, Source, Statement, is_docstring, is_text, last_name
-from cadence.model.record import Test, file_of, names_of
+from cadence.model.record import Test
 from cadence_pytest_plugin import claims
+from cadence_pytest_plugin.nodeid import file_of, names_of
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def _shape(node: object) -> object:
     return list(map(_shape, node)) if isinstance(node, list) else node
 
 
-def is_edited(test: Test, change: Change) -> bool:
+def is_edited(test: Test, change: ChangedCode) -> bool:
     """Whether the test, its rows or its marks were added or changed since the base."""
     module = file_of(test.nodeid)
     if module not in change.files and test.path not in change.files:
@@ -79,7 +80,7 @@ def is_edited(test: Test, change: Change) -> bool:
     return any(old != new for old, new in zip_longest(before, today))
 
 
-def has_new_body(test: Test, change: Change) -> bool:
+def has_new_body(test: Test, change: ChangedCode) -> bool:
     """Whether more changed than its decorators."""
     found = (each(test.path).definitions.get(test.name) for each in (change.before, change.now))
     old, new = (each and list(map(ast.dump, getattr(each.node, "body", ()))) for each in found)

@@ -6,7 +6,6 @@ from functools import cached_property
 
 from cadence.errors import FormatError
 from cadence.evidence.inventory import body_digest, written_tests
-from cadence.evidence.links import as_selector
 from cadence.evidence.source import Source
 from cadence.formats.ids import criterion_id
 from cadence.formats.summary import meaning_of
@@ -14,12 +13,11 @@ from cadence.formats.summary_claims import parse_claims
 from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import Problem
 from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
-from cadence.model.record import file_of, function_of
 from cadence.workspace import git
 from cadence.workspace.files import read_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Phase, Project
-from cadence_pytest_plugin.plan import prefixes
+from cadence_pytest_plugin.nodeid import as_selector, file_of, function_of, prefixes
 
 SUMMARY = "SUMMARY.json"
 RESTORE = "Restore it from git. To change settled work, settle a new DRAFT that `replaces:` it."

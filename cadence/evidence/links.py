@@ -13,10 +13,10 @@ from cadence.formats.ids import criterion_id
 from cadence.formats.remarks import nearest
 from cadence.model.draft import Draft
 from cadence.model.proof import Problem
-from cadence.model.record import Claim, Record, Test, function_of
+from cadence.model.record import Claim, Record, Test
 from cadence.workspace import git
 from cadence.workspace.project import Phase, Project
-from cadence_pytest_plugin.plan import prefixes
+from cadence_pytest_plugin.nodeid import as_selector, function_of, prefixes
 
 _MOST_COMPARED = 50
 """Ids to suggest a near one among. A DRAFT may hold thousands."""
@@ -39,11 +39,6 @@ def selectors_of(draft: Draft) -> dict[str, list[str]]:
         for entry in criterion.tests:
             found[as_selector(entry)].append(criterion.id)
     return found
-
-
-def as_selector(entry: str) -> str:
-    path, separator, rest = entry.partition("::")
-    return path.replace("\\", "/").removeprefix("./").rstrip("/") + separator + rest
 
 
 def replaced_tests(project: Project, draft: Draft) -> list[str]:

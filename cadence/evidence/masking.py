@@ -13,8 +13,9 @@ from cadence.evidence.inventory import body_of, is_edited
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.source import Source, Statement, is_docstring, is_text, last_name, root_name
 from cadence.evidence.suspects import Kind, Suspect, suspects_of
-from cadence.model.record import Test, function_of
+from cadence.model.record import Test
 from cadence.sandbox.variant import Variant
+from cadence_pytest_plugin.nodeid import function_of
 
 _PATCHING_CALLS = frozenset({"setattr", "delattr", "patch", "object", "setitem", "delitem", "dict"})
 _SETTING_CALLS = _PATCHING_CALLS | {"setenv", "delenv"}

@@ -10,8 +10,9 @@ from cadence.evidence.old_runs import OldRuns, files_in_error
 from cadence.evidence.renames import Renames
 from cadence.evidence.scenarios import scenario_text
 from cadence.model.proof import YES, Check
-from cadence.model.record import Record, Test, Uncollected, file_of, function_of
+from cadence.model.record import Record, Test, Uncollected
 from cadence.sandbox.variant import CONTROL
+from cadence_pytest_plugin.nodeid import file_of, function_of
 
 FAILING = ("failed", "crashed", "rewritten", "not-run")
 

@@ -8,11 +8,12 @@ from cadence.evidence.failures import gist
 from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
 from cadence.evidence.plans import narrowed
-from cadence.model.record import Record, Test, Uncollected, file_of
+from cadence.model.record import Record, Test, Uncollected
 from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, TestRun, Variant
 from cadence.workspace.runner import Run
+from cadence_pytest_plugin.nodeid import file_of
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan

@@ -8,9 +8,10 @@ from cadence.evidence.change import ChangedFile
 from cadence.evidence.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.lab import Lab
 from cadence.evidence.old_runs import OldRuns
-from cadence.model.record import Failure, Record, Test, Uncollected, file_of, row_ids
+from cadence.model.record import Failure, Record, Test, Uncollected, row_ids
 from cadence.sandbox.variant import Variant
 from cadence.workspace.runner import Run
+from cadence_pytest_plugin.nodeid import file_of
 
 _DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarning"}
 

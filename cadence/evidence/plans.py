@@ -7,8 +7,8 @@ from cadence.evidence.change import Change
 from cadence.evidence.links import selectors_of
 from cadence.evidence.scenarios import feature_files
 from cadence.model.draft import Draft
-from cadence.model.record import file_of
 from cadence.workspace import git
+from cadence_pytest_plugin.nodeid import file_of
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan

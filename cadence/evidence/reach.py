@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
-from cadence.evidence.change import Change
+from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import imports
 from cadence.evidence.source import (
     Definition,
@@ -15,7 +15,8 @@ from cadence.evidence.source import (
     last_name,
 )
 from cadence.evidence.strength import only_looks
-from cadence.model.record import Record, Test, file_of
+from cadence.model.record import Record, Test
+from cadence_pytest_plugin.nodeid import file_of
 
 _CLASS_MAKERS = ("__init__", "__new__", "__post_init__", "__init_subclass__", "__set_name__")
 
@@ -24,7 +25,7 @@ Use = tuple[str, str, bool]
 
 
 class Reach:
-    def __init__(self, change: Change, record: Record) -> None:
+    def __init__(self, change: ChangedCode, record: Record) -> None:
         self._change, self._record = change, record
         self._paths = {file.path for file in change.product if file.is_python}
         edits = [change.edits(path) for path in sorted(self._paths)]

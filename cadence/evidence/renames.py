@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
-from cadence.evidence.change import Change
+from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import imports
 from cadence.evidence.source import Definition, Function, Source, Statement, is_text, last_name
 from cadence.model.record import Test
@@ -19,7 +19,7 @@ Side = Callable[[str], Source]
 
 
 class Renames:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: ChangedCode) -> None:
         self._change = change
         self._parts = cache(self._parts_of)
 

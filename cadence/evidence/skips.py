@@ -3,7 +3,7 @@
 import ast
 from contextlib import suppress
 
-from cadence.evidence.change import Change
+from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import imports
 from cadence.evidence.source import Source, Statement, is_text, last_name
 from cadence.evidence.strength import is_constant
@@ -13,7 +13,7 @@ from cadence.model.record import Frame, Test
 _CONDITIONAL = ("skipif", "skipIf", "skipUnless")
 
 
-def why_always_skipped(test: Test, change: Change, has_asserted: bool) -> str:
+def why_always_skipped(test: Test, change: ChangedCode, has_asserted: bool) -> str:
     """Nothing if the skip depends on a real condition."""
     reason = test.skip_reason.removeprefix("Skipped: ")
     if reason.startswith("got empty parameter set"):
@@ -68,13 +68,13 @@ def _is_guarded(frame: Frame, source: Source) -> bool:
     )
 
 
-def _judges_the_product(test: Test, frame: Frame, change: Change) -> bool:
+def _judges_the_product(test: Test, frame: Frame, change: ChangedCode) -> bool:
     """The test called the changed code, and skipped on seeing what came of it."""
     changed = any(file.path in test.own_lines for file in change.product)
     return changed and frame.path == test.path
 
 
-def _is_marked_conditionally(test: Test, reason: str, change: Change) -> bool:
+def _is_marked_conditionally(test: Test, reason: str, change: ChangedCode) -> bool:
     """By the `skipif` that gave this reason: on the test, in its module, or in a helper."""
     source = change.now(test.path)
     own = source.definitions.get(test.name)
@@ -97,7 +97,7 @@ def _in_rows(node: ast.AST, nodes: list[ast.AST]) -> bool:
     return any(node in ast.walk(each) for each in tables if last_name(each) == "parametrize")
 
 
-def _helpers(test: Test, change: Change) -> list[Source]:
+def _helpers(test: Test, change: ChangedCode) -> list[Source]:
     source = change.now(test.path)
     origins = (origin for each in source.body(None) for origin in imports(each).values())
     stems = {"conftest", *(word for o in origins for word in (*o[1].split("."), o[2]))}

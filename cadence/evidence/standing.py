@@ -11,9 +11,10 @@ from cadence.evidence.outcomes import MEND, Outcomes, Scope
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, TestProof
 from cadence.model.recheck import ClaimedTest
-from cadence.model.record import Outcome, Record, Test, function_of, names_of
+from cadence.model.record import Outcome, Record, Test
 from cadence.workspace import base
 from cadence.workspace.project import Project
+from cadence_pytest_plugin.nodeid import function_of, names_of
 
 _SETTLED = Check("not-run", "settle made this check, and --changed repeats it")
 _UNRUN = Check("not-run", "no test was run")

@@ -9,7 +9,8 @@ from cadence.evidence.failures import lacks_a_name
 from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
 from cadence.evidence.source import is_docstring
-from cadence.model.record import Record, Test, file_of, function_of, names_of
+from cadence.model.record import Record, Test
+from cadence_pytest_plugin.nodeid import file_of, function_of, names_of
 
 
 class Successors:

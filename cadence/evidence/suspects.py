@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from cadence.evidence.change import Change
+from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import patches_on_import
 from cadence.evidence.inventory import body_digest
 from cadence.evidence.source import Function, Statement
@@ -38,7 +38,7 @@ class Suspect:
         return f"the {self.kind.value}{name} at {self.statement.path}:{self.statement.first}"
 
 
-def suspects_of(change: Change) -> list[Suspect]:
+def suspects_of(change: ChangedCode) -> list[Suspect]:
     paths = [file.path for file in change.tests if file.is_python]
     old_bodies: set[str] = set()
     for path in paths:
@@ -68,7 +68,7 @@ def _kind_of_function(statement: Statement) -> Kind | None:
     return None
 
 
-def naming_the_hook(change: Change) -> str:
+def naming_the_hook(change: ChangedCode) -> str:
     """The end of a sentence on a failure that was reported as a pass, if the work has the hook."""
     hooks = [found for found in suspects_of(change) if found.statement.name in _HOOKS_OF_A_RESULT]
     return f": {either(hooks)}" if hooks else ""

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from cadence.evidence.change import Change
 from cadence.evidence.inventory import body_digest, written_tests
 from cadence.evidence.layout import pytest_settings
-from cadence.evidence.links import as_selector
 from cadence.formats import pytest_config
 from cadence.formats.boundaries import spelled_out
 from cadence.formats.config import parse_config
@@ -17,6 +16,7 @@ from cadence.model.loop import Difference
 from cadence.workspace import git
 from cadence.workspace.base import after_approval
 from cadence.workspace.project import HOME, Phase, Project
+from cadence_pytest_plugin.nodeid import as_selector
 
 _LINK = " is linked to "
 _SETTINGS = ("pytest: ", "config.toml: ")

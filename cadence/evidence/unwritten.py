@@ -4,13 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 
-from cadence.evidence.change import Change
+from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import imports
 from cadence.evidence.source import Source, is_text, last_name, root_name
 from cadence.model.record import Test
 
 
-def unwritten_name(test: Test, change: Change) -> str:
+def unwritten_name(test: Test, change: ChangedCode) -> str:
     source = change.now(test.path)
     own = source.definitions.get(test.name)
     nodes = list(ast.walk(own.node)) if own else []
@@ -26,7 +26,7 @@ def unwritten_name(test: Test, change: Change) -> str:
     return min(wanted, default="")
 
 
-def _wanted(nodes: list[ast.AST], source: Source, change: Change) -> Iterator[str]:
+def _wanted(nodes: list[ast.AST], source: Source, change: ChangedCode) -> Iterator[str]:
     origins = {
         name: origin
         for each in source.statements

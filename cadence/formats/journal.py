@@ -18,10 +18,9 @@ from cadence.model.record import (
     Record,
     Test,
     Uncollected,
-    file_of,
-    names_of,
 )
 from cadence_pytest_plugin.journal import VERSION
+from cadence_pytest_plugin.nodeid import file_of, names_of
 
 Event = dict[str, Any]
 _NOT_FAILURES = frozenset({"Skipped", "SkipTest", "XFailed", "Exit"})

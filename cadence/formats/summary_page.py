@@ -1,33 +1,13 @@
 """`<id>-SUMMARY.md`, for people. Nothing reads it back."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-from cadence.base.text import visible
+from cadence.formats.escaping import code, escaped, fenced
 from cadence.formats.redaction import redacted_copy
 from cadence.model.loop import Summary
 from cadence.model.proof import CHECKS, CriterionProof, Suite
 
 MOST_LISTED = 50
-
-
-def escaped(text: str) -> str:
-    """Users' words, on one line, with no meaning in Markdown or HTML."""
-    plain = visible(" ".join(text.split())).replace("&", "&amp;").replace("<", "&lt;")
-    return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|^[#>+-]", r"\\\g<0>", plain)
-
-
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def code(text: str) -> str:
-    fence, padding = _fence(text, 1), " " * ("`" in text)
-    return f"{fence}{padding}{visible(' '.join(text.splitlines()))}{padding}{fence}"
-
-
-def fenced(text: str, language: str) -> str:
-    return f"{_fence(text, 3)}{language}\n{visible(text)}\n{_fence(text, 3)}"
 
 
 def _section(title: str, items: Iterable[str]) -> Iterator[str]:

@@ -5,27 +5,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from cadence.base.redact import redacted
+from cadence_pytest_plugin.nodeid import function_of
 
 Lines = Mapping[str, frozenset[int]]
 Outcome = Literal[
     "passed", "failed", "skipped", "xfailed", "xpassed", "rerun", "rewritten", "crashed",
     "deselected", "not-run",
 ]  # fmt: skip
-
-
-def file_of(nodeid: str) -> str:
-    return nodeid.partition("::")[0]
-
-
-def function_of(nodeid: str) -> str:
-    """The node id without its parameter row."""
-    path, separator, names = nodeid.partition("::")
-    return path + separator + names.partition("[")[0]
-
-
-def names_of(nodeid: str) -> list[str]:
-    """The classes and the function in a node id."""
-    return function_of(nodeid).split("::")[1:]
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from cadence.sandbox import seatbelt
 from cadence.sandbox.confinement import Confinement
 from cadence.sandbox.limits import Limits, Watch
 from cadence.workspace import processes
-from cadence_pytest_plugin import child, policy
+from cadence_pytest_plugin import environment, policy
 from cadence_pytest_plugin.policy import Policy
 
 _MARK = "CADENCE_SANDBOX"
@@ -79,7 +79,7 @@ class ConfinedProcess:
         """A string is a shell command. Call `allow` first."""
         env = {**env, _MARK: str(self._folder)}
         if self._confinement is not Confinement.OFF:
-            env[child.GUARD] = str(self._policy_file)
+            env[environment.GUARD] = str(self._policy_file)
         if isinstance(command, str) and sys.platform != "win32":
             command = ["/bin/sh", "-c", command]
         rules = Policy(str(self._policy_file))

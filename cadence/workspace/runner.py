@@ -15,7 +15,8 @@ from cadence.formats.journal import read_journal
 from cadence.model.record import Record
 from cadence.workspace import git, processes
 from cadence.workspace.processes import Progress
-from cadence_pytest_plugin import RECORD_VARIABLE, child
+from cadence_pytest_plugin import environment
+from cadence_pytest_plugin.environment import RECORD_VARIABLE
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.plan import Plan
@@ -65,7 +66,7 @@ class Runner:
         env = git.environment() | _JEST_JUNIT_SETTINGS
         # PYTEST_ADDOPTS is no part of the project, and could leave tests out.
         for name in list(env):
-            if name.startswith(("PYTEST_ADDOPTS", "PYTEST_XDIST_", "COV_CORE_", child.OWNER)):
+            if name.startswith(("PYTEST_ADDOPTS", "PYTEST_XDIST_", "COV_CORE_", environment.OWNER)):
                 del env[name]
         env.setdefault("PYTHONHASHSEED", "0")
         if plan["scratch"]:
@@ -73,16 +74,16 @@ class Runner:
         else:
             env["PYTHONDONTWRITEBYTECODE"] = "1"
         return env | {
-            child.PLAN: str(write_plan(plan, folder)),
-            child.REDIRECT: "1",
-            "PYTHONPATH": child.with_boot(env.get("PYTHONPATH")),
+            environment.PLAN: str(write_plan(plan, folder)),
+            environment.REDIRECT: "1",
+            "PYTHONPATH": environment.with_boot(env.get("PYTHONPATH")),
             "PATH": os.pathsep.join([os.path.dirname(self._python), env.get("PATH", "")]),
             "PWD": plan["root"],
         }
 
     def pytest_environment(self, plan: "Plan", folder: Path) -> dict[str, str]:
         env = self.environment(plan, folder)
-        return env | {RECORD_VARIABLE: env[child.PLAN]}
+        return env | {RECORD_VARIABLE: env[environment.PLAN]}
 
     def pytest_command(self, folder: Path) -> list[str]:
         """`folder` takes pytest's cache."""

@@ -37,10 +37,21 @@ def _has_work() -> bool:
     return any("multiprocessing.forkserver" in argument for argument in sys.orig_argv)
 
 
+def _prepare_pytest() -> None:
+    """pytest reads its filters for warnings before it loads any plugin."""
+    from cadence_pytest_plugin.environment import RECORD_VARIABLE
+    from cadence_pytest_plugin.plan import load
+
+    if RECORD_VARIABLE in os.environ and load(os.environ[RECORD_VARIABLE])["lenient"]:
+        from cadence_pytest_plugin.absent import forgive_absent_warnings
+
+        forgive_absent_warnings()
+
+
 _BOOT = os.path.dirname(os.path.abspath(__file__))
 _OLDEST = (3, 10)
 if sys.version_info >= _OLDEST and _has_work():
     _start_recorder(_BOOT)
 _run_the_one_that_we_hide(_BOOT)
-if _child := sys.modules.get("cadence_pytest_plugin.child"):
-    _child.prepare_pytest()  # Last, since the hidden one may be what makes pytest importable.
+if "cadence_pytest_plugin.child" in sys.modules:
+    _prepare_pytest()  # Last, since the hidden one may be what makes pytest importable.

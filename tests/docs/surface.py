@@ -21,6 +21,7 @@ from cadence.mcp_server.resources import RESOURCES
 from cadence.memory import place
 from cadence.model.config import Config
 from cadence.workspace.notify import WEBHOOK
+from cadence_pytest_plugin.environment import MARKER
 from tests.docs.pages import ROOT
 
 PINNED = ROOT / "fixtures" / "public-surface.txt"
@@ -84,7 +85,7 @@ def _command_lines():
                     yield f"{name} {flag} {_takes(each)}".rstrip()
     yield from (f"slash {name}" for name in COMMANDS)
     yield from (f"pytest {usage}" for usage, _ in pytest_options())
-    yield f"pytest marker {cadence_pytest_plugin.MARKER.partition(':')[0]}"
+    yield f"pytest marker {MARKER.partition(':')[0]}"
 
 
 def _takes(parameter):

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+import cadence_pytest_plugin
+from cadence_pytest_plugin import environment
 from tests.support.calc import BASE, NEW_TESTS, OLD_TESTS, TEST, WORK, honest
 from tests.support.repo import DRAFT, draft_text
 
@@ -180,3 +182,8 @@ def test_the_projects_coverage_is_unchanged(repo, all_plugins, monkeypatch, sett
     result = repo.write({"../cov.json": None}).pytest(*args)
     assert [result.checks(name)["exercised"] for name in ("AC-1", "AC-2")] == ["yes", "yes"]
     assert json.loads(repo.read("../cov.json"))["files"] == plain
+
+
+def test_the_entry_module_repeats_the_protocols_names():
+    repeated = (cadence_pytest_plugin._MARKER, cadence_pytest_plugin._RECORD_VARIABLE)
+    assert repeated == (environment.MARKER, environment.RECORD_VARIABLE)

@@ -1,0 +1,24 @@
+"""The names by which one process tells the next what to record."""
+
+from __future__ import annotations
+
+import os
+
+MARKER = "ac(*ids): the acceptance criteria that this test proves, such as AC-1 or 01-01/AC-1"
+RECORD_VARIABLE = "CADENCE_RECORD"
+"""Names a plan for the next pytest process to follow: the engine's run, or an xdist worker."""
+PLAN = "CADENCE_PLAN"
+OWNER = "CADENCE_OWNER"
+"""The test or fixture that the process works for, if its lines matter."""
+REDIRECT = "CADENCE_REDIRECT"
+JOURNAL = "CADENCE_JOURNAL"
+GUARD = "CADENCE_POLICY"
+"""Names the sandbox's policy, where each Python process must enforce that itself."""
+HANDOVER = "cadence.handover"
+"""The audit event by which a new worker of multiprocessing's fork server learns its owner."""
+BOOT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
+
+
+def with_boot(python_path: str | None) -> str:
+    entries = [entry for entry in (python_path or "").split(os.pathsep) if entry and entry != BOOT]
+    return os.pathsep.join([BOOT, *entries])
