@@ -59,7 +59,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
             group.addoption(flag, action="store_true", help=text)
     if plan := os.environ.pop(_RECORD_VARIABLE, None):
         _spare_our_modules()
-        from cadence_pytest_plugin.launch import Launch
+        from cadence_pytest_plugin.recorder.launch import Launch
 
         pluginmanager.register(Launch(plan), "cadence-launch")
 
@@ -74,11 +74,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
     if _is_wanted(options) and not early_config.pluginmanager.has_plugin("cadence-launch"):
         _spare_our_modules()
         if options.cadence_shard or options.cadence_presplit:
-            from cadence_pytest_plugin import shard
+            from cadence_pytest_plugin.frontend import shard
 
             shard.start(early_config)
         else:
-            from cadence_pytest_plugin import summary
+            from cadence_pytest_plugin.frontend import summary
 
             summary.start(early_config, parser)
 
@@ -92,6 +92,6 @@ def pytest_configure(config: pytest.Config) -> None:
             f"Cadence was loaded too late to record.\nNext: pass -p {__name__}."
         )
     if config.option.cadence_shard and not config.option.cadence_presplit:
-        from cadence_pytest_plugin.share import Share
+        from cadence_pytest_plugin.frontend.shard_split import Share
 
         config.pluginmanager.register(Share(config.option.cadence_shard), "cadence-share")

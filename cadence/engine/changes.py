@@ -23,7 +23,7 @@ from cadence.model.record import Record
 from cadence.workspace import base
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project, is_package, likely_project
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
 _ARGUMENTS = "If it needs arguments, run `cadence init`, then `cadence config set pytest_args A,B`."

@@ -20,7 +20,7 @@ from cadence.model.proof import Problem
 from cadence.model.recheck import Claims, PhaseResult
 from cadence.workspace import base, git
 from cadence.workspace.project import HOME, Phase, Project
-from cadence_pytest_plugin.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 
 @dataclass(frozen=True)

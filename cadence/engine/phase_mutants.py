@@ -15,7 +15,7 @@ from cadence.evidence.outcomes import Scope
 from cadence.evidence.standing import Standing
 from cadence.model.proof import CriterionProof
 from cadence.model.recheck import STANDING, PhaseResult, Rechecked
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 
 @dataclass(frozen=True)

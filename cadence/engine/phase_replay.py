@@ -20,7 +20,7 @@ from cadence.workspace import git
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project
 from cadence.workspace.runner import Run
-from cadence_pytest_plugin.nodeid import file_of, function_of, names_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 _ONLY_THE_BASE = "0.1.0 settled it, so its edited tests are compared only with a branch's base"
 _MOST_COMMITS = 200

@@ -13,11 +13,7 @@ from cadence.errors import CadenceError, FormatError, NoDraftError, UsageError
 from cadence.formats.remarks import nearest
 from cadence.model.config import Profile
 from cadence.model.draft import Draft, Note
-from cadence.model.loop import (
-    STUCK,
-    Position,
-    TaskProgress,
-)
+from cadence.model.loop import STUCK, Position, TaskProgress
 from cadence.model.spec import Spec
 from cadence.workspace import base
 from cadence.workspace.files import read_text

@@ -28,7 +28,7 @@ from cadence.workspace.runner import Run
 
 if TYPE_CHECKING:
     from cadence.sandbox.snapshot import Snapshot
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 
 @contextmanager

@@ -54,7 +54,7 @@ from cadence.workspace import git
 from cadence.workspace.files import write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 Walk = Callable[[Report, Sequence[CriterionProof]], Sequence[Attestation]]
 """Asks a person for a verdict on each of these criteria."""

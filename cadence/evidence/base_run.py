@@ -21,7 +21,7 @@ from cadence.sandbox.variant import TestRun, Variant
 from cadence.sandbox.working_copy import Files
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 _MOST_HANGS = 3
 _SLOWDOWN = 3

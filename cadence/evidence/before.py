@@ -23,7 +23,7 @@ from cadence.evidence.source import last_name
 from cadence.model.draft import Kind
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Test
-from cadence_pytest_plugin.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 Catch = Literal["assertion", "presence", "crash", "exception"]
 """How a test caught the base after running the code in question. An `exception` is its own."""

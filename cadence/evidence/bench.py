@@ -14,7 +14,7 @@ from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
 from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, TestRun, Variant
-from cadence_pytest_plugin.nodeid import file_of, function_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 _UNTIMED_SUITE_SECONDS = 120
 """Stands in for the suite's time where other machines ran it."""

@@ -12,7 +12,7 @@ from cadence.evidence.source import Statement
 from cadence.model.draft import Kind
 from cadence.model.proof import JOINT_CHECKS, YES, Check, Excerpt, TestProof
 from cadence.model.record import Lines, Record, Test
-from cadence_pytest_plugin.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 _COMPILED = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".go", ".f90")
 _NOT_PASSED = Check("not-run", "the test did not pass")

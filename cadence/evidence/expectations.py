@@ -18,7 +18,7 @@ from cadence.model.proof import Problem
 from cadence.model.recheck import ClaimedTest
 from cadence.model.record import Record, Test
 from cadence.workspace.project import Phase, Project
-from cadence_pytest_plugin.nodeid import file_of, function_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 _ASSERTIONS = frozenset({"AssertionError", "Failed"})
 

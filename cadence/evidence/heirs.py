@@ -11,7 +11,13 @@ from cadence.evidence.ledger import Ledger, Owed
 from cadence.model.draft import Criterion
 from cadence.model.recheck import ClaimedTest
 from cadence.model.record import Claim, Record, Test
-from cadence_pytest_plugin.nodeid import as_selector, file_of, function_of, names_of, prefixes
+from cadence_pytest_plugin.protocol.nodeid import (
+    as_selector,
+    file_of,
+    function_of,
+    names_of,
+    prefixes,
+)
 
 
 def _name(function: str) -> str:

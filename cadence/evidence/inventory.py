@@ -10,8 +10,8 @@ from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import imports
 from cadence.evidence.source import Function, Source, Statement, is_docstring, is_text, last_name
 from cadence.model.record import Test
-from cadence_pytest_plugin import claims
-from cadence_pytest_plugin.nodeid import file_of, names_of
+from cadence_pytest_plugin.protocol import claims
+from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import Excerpt
 from cadence.workspace import git
 from cadence.workspace.project import HOME, Project
-from cadence_pytest_plugin import claims
+from cadence_pytest_plugin.protocol import claims
 
 _TOKEN = re.compile(r"(?i)(?:\d+-\d+/)?AC-\d+")
 # Go reports `t.Run("AC-1: halves")` in TestHalf as `TestHalf/AC-1:_halves`. A full id stays whole.

@@ -124,7 +124,10 @@ class Runs:
 
     @cached_property
     def _sandboxed(self) -> "SandboxedCommand[Run]":
-        from cadence.sandbox.command import Reading, SandboxedCommand  # A four-check run has none.
+        from cadence.sandbox.command import (
+            Reading,
+            SandboxedCommand,  # A four-check run has none.
+        )
         from cadence.sandbox.variant import Variant
 
         sandbox, wanted = self._lab.sandbox, list(filter(self.now.passed, self.now.tests))

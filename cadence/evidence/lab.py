@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cadence.sandbox.sandbox import Sandbox
     from cadence.sandbox.snapshot import Snapshot
     from cadence.sandbox.variant import CommandRun
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 COMMAND_SECONDS = 1800
 _MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic)/|\.sql$", re.IGNORECASE)

@@ -17,7 +17,7 @@ from cadence.workspace import git
 from cadence.workspace.files import read_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Phase, Project
-from cadence_pytest_plugin.nodeid import as_selector, file_of, function_of, prefixes
+from cadence_pytest_plugin.protocol.nodeid import as_selector, file_of, function_of, prefixes
 
 SUMMARY = "SUMMARY.json"
 RESTORE = "Restore it from git. To change settled work, settle a new DRAFT that `replaces:` it."

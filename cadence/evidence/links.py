@@ -16,7 +16,7 @@ from cadence.model.proof import Problem
 from cadence.model.record import Claim, Record, Test
 from cadence.workspace import git
 from cadence.workspace.project import Phase, Project
-from cadence_pytest_plugin.nodeid import as_selector, function_of, prefixes
+from cadence_pytest_plugin.protocol.nodeid import as_selector, function_of, prefixes
 
 _MOST_COMPARED = 50
 """Ids to suggest a near one among. A DRAFT may hold thousands."""

@@ -7,7 +7,7 @@ from cadence.evidence.examiner import Examiner
 from cadence.evidence.source import Statement, last_name
 from cadence.model.proof import clipped
 from cadence.model.record import Test
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _COMMONPLACE = (0, 1, -1, 2)
 _PLAIN = ast.Constant | ast.Tuple | ast.List | ast.Set | ast.Dict

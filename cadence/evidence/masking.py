@@ -15,7 +15,7 @@ from cadence.evidence.source import Source, Statement, is_docstring, is_text, la
 from cadence.evidence.suspects import Kind, Suspect, suspects_of
 from cadence.model.record import Test
 from cadence.sandbox.variant import Variant
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _PATCHING_CALLS = frozenset({"setattr", "delattr", "patch", "object", "setitem", "delitem", "dict"})
 _SETTING_CALLS = _PATCHING_CALLS | {"setenv", "delenv"}

@@ -13,8 +13,8 @@ from cadence.evidence.source import Definition, Source, Statement, is_text, last
 from cadence.evidence.syntax import printable_number
 from cadence.model.proof import MOST_COLUMNS, Survivor, clipped
 
-_PROBE = '__import__("cadence_pytest_plugin.mutant", fromlist=["_"])'
-_IMPOSTORS = '__import__("cadence_pytest_plugin.impostors", fromlist=["_"])'
+_PROBE = '__import__("cadence_pytest_plugin.runtime.mutant_support", fromlist=["_"])'
+_IMPOSTORS = '__import__("cadence_pytest_plugin.runtime.decoys", fromlist=["_"])'
 _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
     ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.IsNot: ast.Is,
     ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Lt: ast.LtE, ast.LtE: ast.Lt,

@@ -12,7 +12,7 @@ from cadence.evidence.scenarios import scenario_text
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test, Uncollected
 from cadence.sandbox.variant import CONTROL
-from cadence_pytest_plugin.nodeid import file_of, function_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 FAILING = ("failed", "crashed", "rewritten", "not-run")
 

@@ -13,10 +13,10 @@ from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, TestRun, Variant
 from cadence.workspace.runner import Run
-from cadence_pytest_plugin.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 
 class OldRuns:

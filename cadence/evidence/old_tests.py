@@ -11,7 +11,7 @@ from cadence.evidence.old_runs import OldRuns
 from cadence.model.record import Failure, Record, Test, Uncollected, row_ids
 from cadence.sandbox.variant import Variant
 from cadence.workspace.runner import Run
-from cadence_pytest_plugin.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 _DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarning"}
 

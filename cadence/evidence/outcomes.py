@@ -10,7 +10,7 @@ from cadence.evidence.skips import why_always_skipped
 from cadence.evidence.suspects import naming_the_hook
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.nodeid import file_of, prefixes
+from cadence_pytest_plugin.protocol.nodeid import file_of, prefixes
 
 MEND = "Mend the test or the code."
 _MEND_THE_RUN = "Mend it: a run that cannot collect proves nothing."

@@ -8,10 +8,10 @@ from cadence.evidence.links import selectors_of
 from cadence.evidence.scenarios import feature_files
 from cadence.model.draft import Draft
 from cadence.workspace import git
-from cadence_pytest_plugin.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 
 def plan_for(change: Change, draft: Draft | None) -> "Plan":

@@ -7,16 +7,10 @@ from functools import cache, cached_property
 
 from cadence.evidence.changed_code import ChangedCode
 from cadence.evidence.edits import imports
-from cadence.evidence.source import (
-    Definition,
-    Function,
-    Statement,
-    is_text,
-    last_name,
-)
+from cadence.evidence.source import Definition, Function, Statement, is_text, last_name
 from cadence.evidence.strength import only_looks
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 _CLASS_MAKERS = ("__init__", "__new__", "__post_init__", "__init_subclass__", "__set_name__")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from cadence.evidence.bench import Bench, passing
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _REPEATS = 2
 _LEAST_RUNS_ALONE, _SECONDS_ALONE = 4, 20

@@ -15,7 +15,7 @@ from cadence.evidence.reach import Reach
 from cadence.evidence.source import Definition, Function, Statement
 from cadence.model.draft import Criterion, Kind
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 OLD_TESTS = "unchanged tests"
 _MOST_OLD_TESTS, _MOST_USERS = 200, 20

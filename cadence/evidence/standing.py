@@ -14,7 +14,7 @@ from cadence.model.recheck import ClaimedTest
 from cadence.model.record import Outcome, Record, Test
 from cadence.workspace import base
 from cadence.workspace.project import Project
-from cadence_pytest_plugin.nodeid import function_of, names_of
+from cadence_pytest_plugin.protocol.nodeid import function_of, names_of
 
 _SETTLED = Check("not-run", "settle made this check, and --changed repeats it")
 _UNRUN = Check("not-run", "no test was run")

@@ -10,7 +10,7 @@ from cadence.evidence.inventory import body_digest
 from cadence.evidence.lab import Lab
 from cadence.evidence.source import is_docstring
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.nodeid import file_of, function_of, names_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 
 class Successors:

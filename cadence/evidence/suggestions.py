@@ -12,7 +12,7 @@ from cadence.formats.globs import matches_any
 from cadence.formats.likeness import Likeness, spelled_words, words
 from cadence.model.draft import Criterion, Draft
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.nodeid import file_of, function_of, names_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 _MOST = 3
 _LEAST = 0.2

@@ -20,7 +20,7 @@ from cadence.evidence.supplied_rows import is_accounted_for, shrunk_functions
 from cadence.evidence.suspects import either, naming_the_hook
 from cadence.model.proof import CriterionProof, Problem, Suite
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.nodeid import file_of, function_of, names_of, prefixes
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of, prefixes
 
 _PASSING = ("passed", "rerun")
 _CALLED = {"Skipped", "SkipTest", "XFailed"}

@@ -9,7 +9,7 @@ from cadence.evidence.change import Change
 from cadence.evidence.old_tests import OldTests
 from cadence.evidence.source import Source, last_name
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.nodeid import file_of, function_of, names_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 
 def shrunk_functions(change: Change, now: Record, old: OldTests) -> list[str]:

@@ -16,7 +16,7 @@ from cadence.model.loop import Difference
 from cadence.workspace import git
 from cadence.workspace.base import after_approval
 from cadence.workspace.project import HOME, Phase, Project
-from cadence_pytest_plugin.nodeid import as_selector
+from cadence_pytest_plugin.protocol.nodeid import as_selector
 
 _LINK = " is linked to "
 _SETTINGS = ("pytest: ", "config.toml: ")

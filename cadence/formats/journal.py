@@ -19,8 +19,8 @@ from cadence.model.record import (
     Test,
     Uncollected,
 )
-from cadence_pytest_plugin.journal import VERSION
-from cadence_pytest_plugin.nodeid import file_of, names_of
+from cadence_pytest_plugin.protocol.journal import VERSION
+from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
 
 Event = dict[str, Any]
 _NOT_FAILURES = frozenset({"Skipped", "SkipTest", "XFailed", "Exit"})

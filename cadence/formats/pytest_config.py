@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from cadence.formats.decoding import toml_table
-from cadence_pytest_plugin.environment import MARKER
+from cadence_pytest_plugin.protocol.environment import MARKER
 
 NAMES = (
     *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),

@@ -10,7 +10,7 @@ from cadence.base.secret_files import with_secrets_withheld
 from cadence.errors import CadenceError
 from cadence.formats.redaction import redacted_data
 from cadence.model.proof import Check, CriterionProof, Excerpt, Problem, Report, Suite, TestProof
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 SCHEMA = 1
 

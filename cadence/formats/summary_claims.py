@@ -11,7 +11,7 @@ from cadence.formats.typescript import NEWEST_SUMMARY
 from cadence.model.loop import Attestation, Waiver
 from cadence.model.proof import JOINT_CHECKS
 from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _CHANGED = "changed_expectations"
 

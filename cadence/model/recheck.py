@@ -9,7 +9,7 @@ from cadence.model.draft import Criterion
 from cadence.model.loop import Amendment, Attestation, Waiver
 from cadence.model.proof import CriterionProof, Problem
 from cadence.model.record import Test
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 Mode = Literal["single", "changed", "all"]
 Status = Literal[

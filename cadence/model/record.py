@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from cadence.base.redact import redacted
-from cadence_pytest_plugin.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 Lines = Mapping[str, frozenset[int]]
 Outcome = Literal[

@@ -24,7 +24,7 @@ from cadence.sandbox.variant import TestRun, Variant, services_among
 from cadence.workspace import processes
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Job, Plan
+    from cadence_pytest_plugin.protocol.request import Job, Plan
 
 _SECONDS_TO_END_A_JOB = 10
 

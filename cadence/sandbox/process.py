@@ -18,8 +18,8 @@ from cadence.sandbox import seatbelt
 from cadence.sandbox.confinement import Confinement
 from cadence.sandbox.limits import Limits, Watch
 from cadence.workspace import processes
-from cadence_pytest_plugin import environment, policy
-from cadence_pytest_plugin.policy import Policy
+from cadence_pytest_plugin.protocol import environment, policy
+from cadence_pytest_plugin.protocol.policy import Policy
 
 _MARK = "CADENCE_SANDBOX"
 """Where orphans cannot be adopted, this variable tells a run's processes from all others."""

@@ -9,7 +9,7 @@ from cadence.sandbox.variant import CONTROL, CommandRun, Variant
 from cadence.workspace.runner import Runner
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 RESET_SECONDS = 600
 RunConfined = Callable[[str, Variant], CommandRun | None]

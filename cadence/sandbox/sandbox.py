@@ -24,19 +24,13 @@ from cadence.sandbox.limits import Limits
 from cadence.sandbox.process import Activity, ConfinedProcess
 from cadence.sandbox.reset import RESET_SECONDS, Reset
 from cadence.sandbox.snapshot import Snapshot
-from cadence.sandbox.variant import (
-    CommandRun,
-    TestRun,
-    Variant,
-    services_among,
-    with_denials,
-)
+from cadence.sandbox.variant import CommandRun, TestRun, Variant, services_among, with_denials
 from cadence.sandbox.working_copy import WorkingCopy
 from cadence.workspace import processes
 from cadence.workspace.runner import Runner
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from cadence.formats.typescript_config import Migration
 from cadence.model.config import Config
 from cadence.model.proof import Report
 from cadence.views.text import indented, table
-from cadence_pytest_plugin.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 
 def migration_lines(migration: Migration) -> Iterator[str]:

@@ -15,11 +15,11 @@ from cadence.formats.journal import read_journal
 from cadence.model.record import Record
 from cadence.workspace import git, processes
 from cadence.workspace.processes import Progress
-from cadence_pytest_plugin import environment
-from cadence_pytest_plugin.environment import RECORD_VARIABLE
+from cadence_pytest_plugin.protocol import environment
+from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 # By default, jest-junit names a file's suite after its first `describe`, which would link every
 # test of the file to that one's id. It also leaves out a file that does not load.

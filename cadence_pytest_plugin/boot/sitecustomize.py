@@ -18,7 +18,7 @@ def _start_recorder(boot: str) -> None:
         sys.modules[name] = package
         SourceFileLoader(name, spec.origin).exec_module(package)
 
-        from cadence_pytest_plugin.child import start
+        from cadence_pytest_plugin.runtime.child import start
 
         start()
 
@@ -39,11 +39,11 @@ def _has_work() -> bool:
 
 def _prepare_pytest() -> None:
     """pytest reads its filters for warnings before it loads any plugin."""
-    from cadence_pytest_plugin.environment import RECORD_VARIABLE
-    from cadence_pytest_plugin.plan import load
+    from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
+    from cadence_pytest_plugin.protocol.request import load
 
     if RECORD_VARIABLE in os.environ and load(os.environ[RECORD_VARIABLE])["lenient"]:
-        from cadence_pytest_plugin.absent import forgive_absent_warnings
+        from cadence_pytest_plugin.recorder.missing_names import forgive_absent_warnings
 
         forgive_absent_warnings()
 
@@ -53,5 +53,5 @@ _OLDEST = (3, 10)
 if sys.version_info >= _OLDEST and _has_work():
     _start_recorder(_BOOT)
 _run_the_one_that_we_hide(_BOOT)
-if "cadence_pytest_plugin.child" in sys.modules:
+if "cadence_pytest_plugin.runtime.child" in sys.modules:
     _prepare_pytest()  # Last, since the hidden one may be what makes pytest importable.

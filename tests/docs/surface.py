@@ -21,7 +21,7 @@ from cadence.mcp_server.resources import RESOURCES
 from cadence.memory import place
 from cadence.model.config import Config
 from cadence.workspace.notify import WEBHOOK
-from cadence_pytest_plugin.environment import MARKER
+from cadence_pytest_plugin.protocol.environment import MARKER
 from tests.docs.pages import ROOT
 
 PINNED = ROOT / "fixtures" / "public-surface.txt"

@@ -4,7 +4,7 @@ import pytest
 
 from cadence.errors import CadenceError
 from cadence.formats.journal import read_journal
-from cadence_pytest_plugin.journal import Journal
+from cadence_pytest_plugin.protocol.journal import Journal
 
 
 @pytest.fixture

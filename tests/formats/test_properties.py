@@ -32,7 +32,7 @@ from cadence.formats.typescript_config import migrate_config
 from cadence.memory.commands import calls_in
 from cadence.planning.ledger import FILES
 from cadence.reviewers.findings import parse_findings
-from cadence_pytest_plugin.environment import MARKER
+from cadence_pytest_plugin.protocol.environment import MARKER
 from tests.formats.sampling import SAMPLES
 
 ROUNDS = 150

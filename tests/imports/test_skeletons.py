@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cadence.formats import skeletons
 from cadence.model.draft import Criterion
-from cadence_pytest_plugin import claims
+from cadence_pytest_plugin.protocol import claims
 from tests.support.repo import DRAFT, draft_text
 
 FILE = "tests/test_01_01_work.py"

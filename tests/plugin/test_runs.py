@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import cadence_pytest_plugin
-from cadence_pytest_plugin import environment
+from cadence_pytest_plugin.protocol import environment
 from tests.support.calc import BASE, NEW_TESTS, OLD_TESTS, TEST, WORK, honest
 from tests.support.repo import DRAFT, draft_text
 

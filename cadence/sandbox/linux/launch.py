@@ -14,7 +14,7 @@ from cadence.errors import CadenceError
 from cadence.sandbox.linux import landlock, syscalls
 from cadence.sandbox.linux.supervisor import Supervisor
 from cadence.workspace import processes
-from cadence_pytest_plugin.policy import SHARED_MEMORY, Policy
+from cadence_pytest_plugin.protocol.policy import SHARED_MEMORY, Policy
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _START_SECONDS = 60

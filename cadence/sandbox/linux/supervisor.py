@@ -23,7 +23,7 @@ import psutil
 from cadence.sandbox.linux import syscalls
 from cadence.sandbox.linux.addresses import Servers
 from cadence.sandbox.linux.syscalls import PathArgument
-from cadence_pytest_plugin.policy import ALTER, ALTER_LINK, Policy, opening
+from cadence_pytest_plugin.protocol.policy import ALTER, ALTER_LINK, Policy, opening
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _REQUEST, _RESPONSE = struct.Struct("=QIIiIQ6Q"), struct.Struct("=QqiI")

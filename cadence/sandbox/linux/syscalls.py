@@ -7,7 +7,7 @@ import struct
 from functools import cache
 from typing import NamedTuple
 
-from cadence_pytest_plugin.policy import (
+from cadence_pytest_plugin.protocol.policy import (
     ALTER,
     ALTER_LINK,
     CREATE,

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from cadence_pytest_plugin import compat
+from cadence_pytest_plugin.recorder import compat
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.places import Places
+    from cadence_pytest_plugin.runtime.paths import Places
 
 _USES = (
     *("call", "bool", "iter", "len", "getitem", "contains", "str", "format", "int", "float"),

@@ -5,27 +5,21 @@ from __future__ import annotations
 import os
 import sys
 
-from cadence_pytest_plugin import plan as plans
-from cadence_pytest_plugin.environment import (
-    GUARD,
-    HANDOVER,
-    JOURNAL,
-    OWNER,
-    PLAN,
-)
-from cadence_pytest_plugin.journal import Journal
-from cadence_pytest_plugin.places import Places
+from cadence_pytest_plugin.protocol import request as plans
+from cadence_pytest_plugin.protocol.environment import GUARD, HANDOVER, JOURNAL, OWNER, PLAN
+from cadence_pytest_plugin.protocol.journal import Journal
+from cadence_pytest_plugin.runtime.paths import Places
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.tracer import Tracer
+    from cadence_pytest_plugin.runtime.tracer import Tracer
 
 
 def start() -> None:
     if not os.path.isfile(os.environ.get(PLAN, "")):
         return  # The run that started our parent is over.
     if GUARD in os.environ:
-        from cadence_pytest_plugin.guard import install
+        from cadence_pytest_plugin.runtime.guard import install
 
         install()
     plan = plans.load(os.environ[PLAN])
@@ -71,7 +65,7 @@ class _Follower:
         self.follow()
 
     def _new_tracer(self) -> Tracer:
-        from cadence_pytest_plugin.tracer import Tracer
+        from cadence_pytest_plugin.runtime.tracer import Tracer
 
         tracer = Tracer(self._places, self._journal)
         tracer.home = None

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from cadence_pytest_plugin import environment
+from cadence_pytest_plugin.protocol import environment
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.journal import Journal
+    from cadence_pytest_plugin.protocol.journal import Journal
 
 
 class _Handover:

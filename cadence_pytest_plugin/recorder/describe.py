@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from cadence_pytest_plugin import claims, compat
+from cadence_pytest_plugin.protocol import claims
+from cadence_pytest_plugin.recorder import compat
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.places import Places
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.runtime.paths import Places
 
 _REPR = reprlib.Repr()
 vars(_REPR).update(dict.fromkeys(("maxstring", "maxother", "maxlong"), 10_000))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cadence_pytest_plugin import compat
+from cadence_pytest_plugin.recorder import compat
 
 _NOT_REPEATED = ("--cadence", "--rootdir")
 _WITH_A_VALUE = ("--cadence-draft", "--cadence-base", "--cadence-json", "--rootdir")

@@ -16,7 +16,8 @@ GUARD = "CADENCE_POLICY"
 """Names the sandbox's policy, where each Python process must enforce that itself."""
 HANDOVER = "cadence.handover"
 """The audit event by which a new worker of multiprocessing's fork server learns its owner."""
-BOOT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
+PLUGIN_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+BOOT = os.path.join(PLUGIN_FOLDER, "boot")
 
 
 def with_boot(python_path: str | None) -> str:

@@ -10,14 +10,14 @@ from typing import Any
 
 import pytest
 
-from cadence_pytest_plugin import compat, facts
-from cadence_pytest_plugin import plan as plans
-from cadence_pytest_plugin.catalog import Catalog, Wrapper
-from cadence_pytest_plugin.environment import RECORD_VARIABLE
-from cadence_pytest_plugin.journal import Journal
-from cadence_pytest_plugin.places import Places
-from cadence_pytest_plugin.spawning import Spawning
-from cadence_pytest_plugin.tracer import Tracer
+from cadence_pytest_plugin.protocol import request as plans
+from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
+from cadence_pytest_plugin.protocol.journal import Journal
+from cadence_pytest_plugin.recorder import compat, describe
+from cadence_pytest_plugin.recorder.collection import Catalog, Wrapper
+from cadence_pytest_plugin.recorder.subprocesses import Spawning
+from cadence_pytest_plugin.runtime.paths import Places
+from cadence_pytest_plugin.runtime.tracer import Tracer
 
 
 class Recorder:
@@ -134,7 +134,9 @@ class Recorder:
 
     def _note_raised(self, item: pytest.Item, error: BaseException) -> None:
         if test := self.catalog.described.get(id(item)):
-            self.journal.write("raised", id=test["id"], failure=facts.describe(error, self.places))
+            self.journal.write(
+                "raised", id=test["id"], failure=describe.describe(error, self.places)
+            )
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Item) -> Wrapper:

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from cadence_pytest_plugin import mutant
+from cadence_pytest_plugin.runtime import mutant_support
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.plan import Job
-    from cadence_pytest_plugin.recorder import Recorder
+    from cadence_pytest_plugin.protocol.request import Job
+    from cadence_pytest_plugin.recorder.hooks import Recorder
 
 
 class ForkServer:
@@ -68,7 +68,7 @@ class ForkServer:
         if job["swap"]:
             self._swap(job["swap"])
         if job["cpu_seconds"]:
-            mutant.limit(job["cpu_seconds"])
+            mutant_support.limit(job["cpu_seconds"])
         wanted = set(job["tests"])
         items = [item for item in session.items if recorder.catalog.ids[id(item)] in wanted]
         tests = [recorder.catalog.described[id(item)] for item in items]

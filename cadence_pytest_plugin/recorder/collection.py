@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from cadence_pytest_plugin import compat, facts
-from cadence_pytest_plugin.nodeid import prefixes
-from cadence_pytest_plugin.plan import is_among
+from cadence_pytest_plugin.protocol.nodeid import prefixes
+from cadence_pytest_plugin.protocol.request import is_among
+from cadence_pytest_plugin.recorder import compat, describe
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.journal import Journal
-    from cadence_pytest_plugin.places import Places
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.journal import Journal
+    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.runtime.paths import Places
 
 Wrapper = Generator[None, Any, None]
 
@@ -62,7 +62,7 @@ class Catalog:
             self.note_uncollected(self._identify(collector), error, report.skipped)
 
     def note_uncollected(self, where: str, error: BaseException, skipped: bool = False) -> None:
-        failure = facts.describe(error, self._places)
+        failure = describe.describe(error, self._places)
         self._journal.write("uncollected", id=where, skipped=skipped, failure=failure)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -106,26 +106,26 @@ class Catalog:
 
     def _describe(self, file: str, names: str, rows: list[pytest.Item], selected: set[int]) -> None:
         """A function may have thousands of rows, so what they share is worked out once."""
-        written = facts.written_claims(rows[0], names)
-        scenario = facts.scenario_of(rows[0], self._places)
+        written = describe.written_claims(rows[0], names)
+        scenario = describe.scenario_of(rows[0], self._places)
         selectors = [*prefixes(f"{file}::{names}"), *(scenario or ())[:1]]
         all_named = not self._selectors.isdisjoint(selectors)
         first_row = compat.row_of(rows[0])
         shared: dict[str, Any] = {"scenario": scenario} if scenario else {}
-        if first_row and facts.has_indirect_row(rows[0], first_row):
+        if first_row and describe.has_indirect_row(rows[0], first_row):
             shared["indirect_row"] = True
         for item in rows:
-            nodeid, claims = self.ids[id(item)], facts.marked_claims(item) + written
+            nodeid, claims = self.ids[id(item)], describe.marked_claims(item) + written
             named = all_named or nodeid in self._selectors
             if claims or named or self._plan["suite"]:
                 test = {"id": nodeid, "selected": id(item) in selected, "claims": claims}
                 self._add(item, test | shared, named)
 
     def _add(self, item: pytest.Item, test: dict[str, Any], named: bool) -> None:
-        test |= facts.definition_of(item, self._places)
+        test |= describe.definition_of(item, self._places)
         touched = not self._edited.isdisjoint([test["id"].partition("::")[0], test.get("path")])
         if touched and (row := compat.row_of(item)):
-            test["row"] = facts.digest_of_row(row.values, self._plan)
+            test["row"] = describe.digest_of_row(row.values, self._plan)
         if id(item) in self._renamed:
             test["renamed"] = True
         if named or any(self._may_count(name, touched, item) for name, _ in test["claims"]):

@@ -5,17 +5,20 @@ from __future__ import annotations
 import os
 import sys
 
+from cadence_pytest_plugin.protocol.environment import PLUGIN_FOLDER
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-    from cadence_pytest_plugin.plan import Plan
+    from cadence_pytest_plugin.protocol.request import Plan
 
 _INSTALL_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
-_LIBRARIES = ("<", *(os.path.dirname(file) + os.sep for file in (os.__file__, __file__)))
-_NOT_THE_PROJECT = tuple(os.path.dirname(os.path.realpath(f)) for f in (os.__file__, __file__))
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
+_LIBRARIES = ("<", _STANDARD_LIBRARY + os.sep, PLUGIN_FOLDER + os.sep)
+_NOT_THE_PROJECT = (os.path.dirname(os.path.realpath(os.__file__)), os.path.realpath(PLUGIN_FOLDER))
 
 
 class Places:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from cadence_pytest_plugin.nodeid import prefixes
+from cadence_pytest_plugin.protocol.nodeid import prefixes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from cadence_pytest_plugin.journal import Journal
-    from cadence_pytest_plugin.places import Places
+    from cadence_pytest_plugin.protocol.journal import Journal
+    from cadence_pytest_plugin.runtime.paths import Places
 
     Trace = Callable[[FrameType, Any, Any], Any]
 

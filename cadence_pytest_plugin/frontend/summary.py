@@ -22,9 +22,9 @@ from cadence.views.progress import Ticker
 from cadence.views.report import report_lines, verdict_line
 from cadence.views.text import printable
 from cadence.workspace.files import write_text
-from cadence_pytest_plugin import compat
-from cadence_pytest_plugin.narrowing import CommandLine, join_values
-from cadence_pytest_plugin.recorder import Recorder
+from cadence_pytest_plugin.frontend.command_line import CommandLine, join_values
+from cadence_pytest_plugin.recorder import compat
+from cadence_pytest_plugin.recorder.hooks import Recorder
 
 
 def start(config: pytest.Config, parser: pytest.Parser) -> None:

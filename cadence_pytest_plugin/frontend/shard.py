@@ -12,8 +12,8 @@ import pytest
 from cadence.engine.shards import Recording
 from cadence.errors import CadenceError
 from cadence.views.text import printable
-from cadence_pytest_plugin.recorder import Recorder
-from cadence_pytest_plugin.share import parse
+from cadence_pytest_plugin.frontend.shard_split import parse
+from cadence_pytest_plugin.recorder.hooks import Recorder
 
 _NEED_A_VERDICT = ("cadence_draft", "cadence_base", "cadence_full", "cadence_json")
 

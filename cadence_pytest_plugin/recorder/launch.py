@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from cadence_pytest_plugin import compat
-from cadence_pytest_plugin.catalog import Wrapper
-from cadence_pytest_plugin.nodeid import prefixes
-from cadence_pytest_plugin.plan import is_among
-from cadence_pytest_plugin.recorder import Recorder
+from cadence_pytest_plugin.protocol.nodeid import prefixes
+from cadence_pytest_plugin.protocol.request import is_among
+from cadence_pytest_plugin.recorder import compat
+from cadence_pytest_plugin.recorder.collection import Wrapper
+from cadence_pytest_plugin.recorder.hooks import Recorder
 
 
 class Launch:
@@ -35,15 +35,15 @@ class Launch:
         if plan["scratch"]:
             args += compat.repeatable_flags(options)
         if plan["lenient"]:
-            from cadence_pytest_plugin.absent import Leniency
+            from cadence_pytest_plugin.recorder.missing_names import Leniency
 
             plugins.register(Leniency(recorder.places, plan["edited"]), "cadence-leniency")
         if plan["cpu_seconds"]:
-            from cadence_pytest_plugin.mutant import limit
+            from cadence_pytest_plugin.runtime.mutant_support import limit
 
             limit(plan["cpu_seconds"])
         if plan["serve"]:
-            from cadence_pytest_plugin.forks import ForkServer
+            from cadence_pytest_plugin.recorder.fork_server import ForkServer
 
             plugins.register(ForkServer(recorder), "cadence-forks")
         if error := (yield).excinfo:

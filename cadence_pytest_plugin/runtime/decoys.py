@@ -11,7 +11,7 @@ import threading
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NoReturn
 
-from cadence_pytest_plugin.mutant import annul, reached
+from cadence_pytest_plugin.runtime.mutant_support import annul, reached
 
 _numbers = itertools.count(1)
 _first: dict[type, Any] = {}

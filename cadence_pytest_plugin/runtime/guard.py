@@ -17,9 +17,9 @@ import sys
 from typing import Any
 from urllib.parse import unquote
 
-from cadence_pytest_plugin import policy
-from cadence_pytest_plugin.environment import BOOT, GUARD
-from cadence_pytest_plugin.policy import (
+from cadence_pytest_plugin.protocol import policy
+from cadence_pytest_plugin.protocol.environment import BOOT, GUARD
+from cadence_pytest_plugin.protocol.policy import (
     ALTER,
     ALTER_LINK,
     CREATE,

@@ -1,0 +1,1 @@
+"""The user's own `pytest --cadence`. This part alone calls the engine."""

@@ -1,0 +1,1 @@
+"""What the engine and the recorder agree on. It imports only the standard library."""

@@ -1,0 +1,1 @@
+"""Turns pytest's hooks into the events of a journal. It judges nothing."""
