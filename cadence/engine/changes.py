@@ -10,14 +10,14 @@ from cadence.engine.coverage import Verified
 from cadence.engine.packages import Neighbours, merged
 from cadence.engine.proving import judge_cases, project_lab, run_suite
 from cadence.errors import CadenceError
-from cadence.evidence.change import Change
-from cadence.evidence.lab import Lab
-from cadence.evidence.old_tests import OldTests
-from cadence.evidence.outcomes import Scope
-from cadence.evidence.plans import plan_for
-from cadence.evidence.reach import Reach
-from cadence.evidence.rows import changed_tests, old_tests_of_change
-from cadence.evidence.suite import Allowances, SuiteCheck
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.python.reach import Reach
+from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.suite.changed_tests import changed_tests, old_tests_of_change
+from cadence.evidence.suite.integrity import Allowances, SuiteCheck
+from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record
 from cadence.workspace import base

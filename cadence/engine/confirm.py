@@ -2,7 +2,7 @@
 
 from cadence.engine.phases import matching, now
 from cadence.errors import CadenceError, UsageError
-from cadence.evidence.ledger import SUMMARY, Entry, Ledger
+from cadence.evidence.settled.phases import SUMMARY, Entry, Ledger
 from cadence.formats.summary import with_confirmation
 from cadence.model.confirmation import Confirmation
 from cadence.workspace.files import read_text, write_text

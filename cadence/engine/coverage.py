@@ -8,11 +8,11 @@ from cadence.engine.phases import active_phase, base_of
 from cadence.engine.proving import judge_draft, project_lab, remember
 from cadence.engine.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
-from cadence.evidence.change import Change
-from cadence.evidence.lab import Lab
-from cadence.evidence.outcomes import Scope
-from cadence.evidence.plans import plan_for
-from cadence.evidence.suggestions import Suggester, Suggestion
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.verdict.suggestions import Suggester, Suggestion
 from cadence.formats.ids import criterion_id
 from cadence.formats.remarks import nearest
 from cadence.model.draft import Draft

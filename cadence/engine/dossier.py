@@ -9,8 +9,8 @@ from cadence.engine.coverage import verify_coverage
 from cadence.engine.gating import earlier_results, gate_log
 from cadence.engine.phases import NEW_DRAFT, named_phase, now, open_phases, tasks_of
 from cadence.errors import CadenceError, FormatError, NoDraftError
-from cadence.evidence.layout import Layout
-from cadence.evidence.terms import differences, terms_of, unapproved
+from cadence.evidence.change.roles import Layout
+from cadence.evidence.contract import differences, terms_of, unapproved
 from cadence.formats.account import measured, parse_account
 from cadence.formats.report import report_data
 from cadence.model.account import Account, FileVersions

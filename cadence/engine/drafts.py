@@ -21,9 +21,9 @@ from cadence.engine.phases import (
 )
 from cadence.engine.recommendations import starting_from
 from cadence.errors import CadenceError
-from cadence.evidence.change import Change
-from cadence.evidence.links import check_replaces
-from cadence.evidence.terms import differences, terms_of, uncommitted_tests
+from cadence.evidence.change.diff import Change
+from cadence.evidence.contract import differences, terms_of, uncommitted_tests
+from cadence.evidence.links.linker import check_replaces
 from cadence.formats.contract import dump_contract
 from cadence.formats.escaping import escaped
 from cadence.formats.spec import seeded_draft

@@ -63,8 +63,8 @@ def work_on(
 
 def _changed(project: Project, phase: Phase) -> Sequence[ChangedFile]:
     from cadence.engine.phases import base_of
-    from cadence.evidence.change import Change
-    from cadence.evidence.symlinks import with_symlinks
+    from cadence.evidence.change.diff import Change
+    from cadence.evidence.change.symlinks import with_symlinks
 
     return with_symlinks(Change(project, base_of(project, phase, None)))
 

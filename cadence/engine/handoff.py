@@ -9,7 +9,7 @@ from cadence.engine.coverage import verify_coverage
 from cadence.engine.phases import LAST_REPORT, base_of
 from cadence.engine.status import Status, status
 from cadence.errors import CadenceError, UsageError
-from cadence.evidence.change import Change
+from cadence.evidence.change.diff import Change
 from cadence.formats import handoff as page
 from cadence.formats import stored
 from cadence.formats.escaping import code

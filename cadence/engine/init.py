@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cadence.errors import FormatError
-from cadence.evidence.layout import Layout, pytest_settings
+from cadence.evidence.change.roles import Layout, pytest_settings
 from cadence.formats import pytest_config
 from cadence.formats.config import with_value
 from cadence.formats.typescript_config import Migration

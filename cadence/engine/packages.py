@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from cadence.evidence.change import Change, ChangedFile, needs_a_test
-from cadence.evidence.layout import Layout, Role
+from cadence.evidence.change.diff import Change, ChangedFile, needs_a_test
+from cadence.evidence.change.roles import Layout, Role
 from cadence.model.proof import CriterionProof, Excerpt, Problem, Report, Suite, TestProof
 from cadence.workspace import git
 from cadence.workspace.checkout import read_blob

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cadence.errors import FormatError
-from cadence.evidence.change import Change, ChangedFile
-from cadence.evidence.edits import only_adds_definitions, patches_on_import
-from cadence.evidence.ledger import RESTORE, SUMMARY, Entry, Ledger
-from cadence.evidence.terms import differences
+from cadence.evidence.change.diff import Change, ChangedFile
+from cadence.evidence.contract import differences
+from cadence.evidence.python.edits import only_adds_definitions, patches_on_import
+from cadence.evidence.settled.phases import RESTORE, SUMMARY, Entry, Ledger
 from cadence.formats.contract import parse_contract
 from cadence.formats.summary_claims import parse_claims
 from cadence.formats.typescript import was_refused

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from cadence.engine.phase_proof import shortfall
 from cadence.engine.proving import judge_cases
-from cadence.evidence.change import Change
-from cadence.evidence.judge import Case
-from cadence.evidence.lab import Lab
-from cadence.evidence.ledger import Entry, Ledger
-from cadence.evidence.links import Links
-from cadence.evidence.outcomes import Scope
-from cadence.evidence.standing import Standing
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.links.linker import Links
+from cadence.evidence.runs.executor import Lab
+from cadence.evidence.settled.phases import Entry, Ledger
+from cadence.evidence.settled.recheck import Standing
+from cadence.evidence.verdict.judge import Case
 from cadence.model.proof import CriterionProof
 from cadence.model.recheck import STANDING, PhaseResult, Rechecked
 from cadence_pytest_plugin.protocol.nodeid import function_of

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 from cadence.engine.phase_history import History
 from cadence.engine.plugins import other_evidence
 from cadence.engine.proving import judge_cases, project_lab
-from cadence.evidence.change import Change
-from cadence.evidence.heirs import is_named
-from cadence.evidence.inventory import is_edited
-from cadence.evidence.judge import Case
-from cadence.evidence.ledger import Entry, Ledger
-from cadence.evidence.links import Links
-from cadence.evidence.outcomes import Scope
-from cadence.evidence.plans import plan_for
-from cadence.evidence.standing import Standing
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.links.linker import Links
+from cadence.evidence.python.defined_tests import is_edited
+from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.settled.phases import Entry, Ledger
+from cadence.evidence.settled.recheck import Standing
+from cadence.evidence.settled.selection import is_named
+from cadence.evidence.verdict.judge import Case
 from cadence.model.proof import CriterionProof, Problem
 from cadence.model.recheck import PhaseResult, Rechecked, Status
 from cadence.model.record import Test

@@ -6,10 +6,10 @@ from dataclasses import replace
 from cadence.engine.phase_history import History
 from cadence.engine.phase_proof import shortfall
 from cadence.engine.plugins import gates, other_evidence
-from cadence.evidence.commands import ending
-from cadence.evidence.lab import Lab
-from cadence.evidence.ledger import RESTORE, Entry, Ledger
-from cadence.evidence.standing import Standing, with_losses
+from cadence.evidence.runs.executor import Lab
+from cadence.evidence.settled.phases import RESTORE, Entry, Ledger
+from cadence.evidence.settled.recheck import Standing, with_losses
+from cadence.evidence.sources.commands import ending
 from cadence.formats.ids import criterion_id
 from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.gates.runner import under_seal

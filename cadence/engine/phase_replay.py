@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from cadence.engine.phase_history import History
-from cadence.evidence.expectations import broken_expectation, changed_example, retire_step
-from cadence.evidence.inventory import body_digest
-from cadence.evidence.lab import Lab
-from cadence.evidence.ledger import Entry, Ledger
-from cadence.evidence.old_runs import OldRuns
-from cadence.evidence.rewording import dropped_expectation
-from cadence.evidence.source import Source
-from cadence.evidence.standing import Standing
+from cadence.evidence.python.defined_tests import body_digest
+from cadence.evidence.python.rewording import dropped_expectation
+from cadence.evidence.python.source import Source
+from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.old_runs import OldRuns
+from cadence.evidence.settled.expectations import broken_expectation, changed_example, retire_step
+from cadence.evidence.settled.phases import Entry, Ledger
+from cadence.evidence.settled.recheck import Standing
 from cadence.model.proof import Problem
 from cadence.model.recheck import STANDING, ClaimedTest, PhaseResult, Rechecked
 from cadence.model.record import Record, Test

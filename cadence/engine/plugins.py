@@ -15,8 +15,8 @@ from cadence.model.proof import CriterionProof
 from cadence.model.review import Reviewer, ReviewerError
 
 _BUILT_IN = (
-    "cadence.evidence.commands",
-    "cadence.evidence.junit",
+    "cadence.evidence.sources.commands",
+    "cadence.evidence.sources.junit.source",
     "cadence.gates.bounds",
     "cadence.gates.denials",
     "cadence.gates.people",

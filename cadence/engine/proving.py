@@ -10,11 +10,11 @@ from cadence.engine.freshness import keeping_fresh
 from cadence.engine.phases import LAST_REPORT
 from cadence.engine.plugins import other_evidence
 from cadence.errors import CadenceError
-from cadence.evidence.change import Change
-from cadence.evidence.judge import Case, Judge
-from cadence.evidence.lab import Lab, open_lab
-from cadence.evidence.links import Linker
-from cadence.evidence.outcomes import Scope
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.links.linker import Linker
+from cadence.evidence.runs.executor import Lab, open_lab
+from cadence.evidence.verdict.judge import Case, Judge
 from cadence.formats.report import report_data
 from cadence.model.draft import Draft
 from cadence.model.proof import CriterionProof, Report
@@ -48,7 +48,7 @@ def project_lab(
                 lab.open_sandbox(snapshot)
             yield lab
             if snapshot:
-                from cadence.evidence.outputs import check_for_edits
+                from cadence.evidence.runs.outputs import check_for_edits
 
                 check_for_edits(lab, set(snapshot.selection.copied))
 
@@ -64,7 +64,7 @@ def run_suite(lab: Lab, plan: "Plan") -> Run:
     """In the user's tree. On the other core, we get ready to judge it."""
 
     def get_ready() -> None:
-        importlib.import_module("cadence.evidence.depth")
+        importlib.import_module("cadence.evidence.verdict.full")
         lab.change.reachable_lines()  # This parses both versions of each changed file.
         for file in lab.change.tests:
             if file.is_python:
@@ -77,7 +77,7 @@ def judge_cases(
     cases: Sequence[Case], record: Record, scope: Scope, lab: Lab
 ) -> list[CriterionProof]:
     if lab.full:
-        from cadence.evidence.depth import judge_fully
+        from cadence.evidence.verdict.full import judge_fully
 
         return judge_fully(cases, record, scope, lab)
     judge = Judge(lab.change, record, scope)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from cadence.evidence.change import Change
-from cadence.evidence.plans import plan_for
+from cadence.evidence.change.diff import Change
+from cadence.evidence.runs.requests import plan_for
 from cadence.model.finding import Finding
 from cadence.sandbox.confinement import Confinement, confinement_for
 from cadence.sandbox.limits import Limits

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from cadence.engine.phases import active_phase, base_of, phase_at
 from cadence.engine.proving import judge_draft, project_snapshot, remember
-from cadence.evidence.change import Change
-from cadence.evidence.lab import open_lab
-from cadence.evidence.outcomes import Scope
-from cadence.evidence.plans import plan_for
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.runs.executor import open_lab
+from cadence.evidence.runs.requests import plan_for
 from cadence.formats.journal import read_journal
 from cadence.model.proof import Report
 from cadence.workspace.bytecode import drop_stale_bytecode

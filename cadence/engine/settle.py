@@ -31,16 +31,16 @@ from cadence.engine.proving import judge_draft, project_lab, remember, run_suite
 from cadence.engine.recommendations import after_settle
 from cadence.engine.tasks import approved_contract
 from cadence.errors import CadenceError
-from cadence.evidence.change import Change
-from cadence.evidence.expectations import rewritten_tests
-from cadence.evidence.junit_suite import with_junit
-from cadence.evidence.links import Linker, replaced_tests
-from cadence.evidence.old_tests import OldTests
-from cadence.evidence.outcomes import Scope
-from cadence.evidence.plans import plan_for
-from cadence.evidence.suite import Allowances, SuiteCheck
-from cadence.evidence.symlinks import with_symlinks
-from cadence.evidence.terms import unapproved
+from cadence.evidence.change.diff import Change
+from cadence.evidence.change.symlinks import with_symlinks
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.contract import unapproved
+from cadence.evidence.links.linker import Linker, replaced_tests
+from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.settled.expectations import rewritten_tests
+from cadence.evidence.sources.junit.suite import with_junit
+from cadence.evidence.suite.integrity import Allowances, SuiteCheck
+from cadence.evidence.suite.old_tests import OldTests
 from cadence.formats.summary import dump_summary
 from cadence.formats.summary_page import summary_page
 from cadence.gates.people import VERDICT

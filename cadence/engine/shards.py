@@ -11,11 +11,11 @@ from pathlib import Path
 
 from cadence.engine.phases import active_phase, base_of
 from cadence.errors import CadenceError, UsageError
-from cadence.evidence.change import Change
-from cadence.evidence.heirs import Search
-from cadence.evidence.ledger import Ledger
-from cadence.evidence.plans import plan_for
-from cadence.evidence.standing import unchanged_tree
+from cadence.evidence.change.diff import Change
+from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.settled.phases import Ledger
+from cadence.evidence.settled.recheck import unchanged_tree
+from cadence.evidence.settled.selection import Search
 from cadence.formats import pytest_config
 from cadence.formats.journal import read_journal
 from cadence.formats.shard import MAX_BYTES, Shard, dump_shard, parse_shard

@@ -8,11 +8,11 @@ from pathlib import Path
 from cadence.engine.phases import active_phase, base_of
 from cadence.engine.plugins import other_evidence
 from cadence.errors import CadenceError
-from cadence.evidence.change import Change
-from cadence.evidence.lab import Lab, open_lab
-from cadence.evidence.layout import pytest_settings
-from cadence.evidence.links import Linker
-from cadence.evidence.plans import plan_for
+from cadence.evidence.change.diff import Change
+from cadence.evidence.change.roles import pytest_settings
+from cadence.evidence.links.linker import Linker
+from cadence.evidence.runs.executor import Lab, open_lab
+from cadence.evidence.runs.requests import plan_for
 from cadence.formats.pytest_config import words
 from cadence.formats.skeletons import function_names, name_like, skeleton, snake_case
 from cadence.model.draft import Criterion, Draft

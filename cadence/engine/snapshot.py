@@ -10,9 +10,9 @@ from cadence.engine.declared import Declared
 from cadence.engine.phases import LAST_REPORT, base_of, open_phases
 from cadence.engine.status import Status, status
 from cadence.errors import CadenceError
-from cadence.evidence.boundaries import off_limits
-from cadence.evidence.layout import Layout, pytest_settings
-from cadence.evidence.terms import unapproved
+from cadence.evidence.change.boundaries import off_limits
+from cadence.evidence.change.roles import Layout, pytest_settings
+from cadence.evidence.contract import unapproved
 from cadence.formats import pytest_config, stored
 from cadence.formats.globs import ignore_patterns
 from cadence.formats.hooks import compiled_checks

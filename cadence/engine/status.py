@@ -173,7 +173,7 @@ def _in_build(
 
 
 def _settling(project: Project, phase: Phase, draft: Draft) -> list[Move]:
-    from cadence.evidence.terms import unapproved  # Too slow to load for every status.
+    from cadence.evidence.contract import unapproved  # Too slow to load for every status.
 
     with suppress(CadenceError):  # Settle names what cannot be read.
         if terms := ", ".join(each.term for each in unapproved(project, phase, draft)):

@@ -10,8 +10,8 @@ from cadence.engine.host_health import diagnose
 from cadence.engine.init import missing_marker
 from cadence.engine.phases import base_of, open_phases
 from cadence.engine.proving import project_lab
-from cadence.evidence.change import Change
-from cadence.evidence.plans import plan_for
+from cadence.evidence.change.diff import Change
+from cadence.evidence.runs.requests import plan_for
 from cadence.formats.remarks import nearest
 from cadence.model.finding import Finding
 from cadence.workspace import git, processes

@@ -14,11 +14,11 @@ from cadence.engine.phases import matching
 from cadence.engine.proving import project_lab, project_snapshot
 from cadence.engine.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
-from cadence.evidence.heirs import Heirs, Search
-from cadence.evidence.lab import Lab
-from cadence.evidence.ledger import Entry, Ledger
-from cadence.evidence.plans import narrowed, plan_for
-from cadence.evidence.standing import Standing, unchanged_tree
+from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.requests import narrowed, plan_for
+from cadence.evidence.settled.phases import Entry, Ledger
+from cadence.evidence.settled.recheck import Standing, unchanged_tree
+from cadence.evidence.settled.selection import Heirs, Search
 from cadence.formats.remarks import nearest
 from cadence.model.recheck import Mode, PhaseResult, PhasesVerified
 from cadence.model.record import Record

@@ -1,6 +1,6 @@
 """`boundary-scan`: git says what changed, so it does not matter which tool changed it."""
 
-from cadence.evidence.boundaries import off_limits
+from cadence.evidence.change.boundaries import off_limits
 from cadence.formats import agent_notes, pytest_config
 from cadence.formats.boundaries import blocks_strays
 from cadence.formats.globs import matches_any

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cadence.evidence.boundaries import off_limits
+from cadence.evidence.change.boundaries import off_limits
 from cadence.formats.boundaries import blocks_strays
 from cadence.formats.globs import matches_any
 from cadence.gates.matrix import applies

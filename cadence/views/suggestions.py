@@ -10,7 +10,7 @@ from cadence.workspace.project import shown
 
 if TYPE_CHECKING:
     from cadence.engine.skeletons import Skeletons
-    from cadence.evidence.suggestions import Suggestion
+    from cadence.evidence.verdict.suggestions import Suggestion
 
 Suggestions = Mapping[str, Sequence["Suggestion"]]
 

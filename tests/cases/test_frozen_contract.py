@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cadence.evidence.terms import unapproved
+from cadence.evidence.contract import unapproved
 from cadence.workspace.project import Project
 from tests.support.calc import BASE, NEW_TESTS, WORK, honest
 from tests.support.repo import DRAFT

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cadence.engine.init import init
-from cadence.evidence.layout import Layout, pytest_settings
+from cadence.evidence.change.roles import Layout, pytest_settings
 from cadence.workspace.project import Project
 from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest
 from tests.support.repo import DRAFT, Repo, draft_text

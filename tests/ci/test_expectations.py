@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from cadence.evidence.change import Change
-from cadence.evidence.expectations import changed_example
-from cadence.evidence.ledger import Ledger
-from cadence.evidence.rewording import dropped_expectation
-from cadence.evidence.source import Source
+from cadence.evidence.change.diff import Change
+from cadence.evidence.python.rewording import dropped_expectation
+from cadence.evidence.python.source import Source
+from cadence.evidence.settled.expectations import changed_example
+from cadence.evidence.settled.phases import Ledger
 from cadence.model import record
 from cadence.workspace.project import Project
 from tests.support.repo import DRAFT, draft_text

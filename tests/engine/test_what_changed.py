@@ -5,7 +5,7 @@ import pytest
 from cadence.engine.changes import verify_changes
 from cadence.engine.shards import _Uncommitted
 from cadence.errors import CadenceError
-from cadence.evidence.layout import Layout
+from cadence.evidence.change.roles import Layout
 from cadence.model.record import Read, Record
 from cadence.views.progress import Ticker
 from cadence.workspace.project import Project

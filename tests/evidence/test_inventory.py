@@ -1,5 +1,5 @@
-from cadence.evidence.inventory import body_digest
-from cadence.evidence.source import Source
+from cadence.evidence.python.defined_tests import body_digest
+from cadence.evidence.python.source import Source
 
 TEST = "def test_it(x):\n    assert f(x, []) == (lambda: 0)()\n"
 

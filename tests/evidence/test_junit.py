@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cadence.evidence.layout import Layout
+from cadence.evidence.change.roles import Layout
 from cadence.workspace.project import Project
 
 COMMAND = "node --test --test-reporter=junit --test-reporter-destination={report}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cadence.evidence.junit_links import claims_of, is_named, written
+from cadence.evidence.sources.junit.links import claims_of, is_named, written
 from cadence.formats.junit_results import Result
 
 SUBTEST = "example.org/m::TestHalf/odd_numbers/AC-1:_rounds_down"

@@ -15,7 +15,7 @@ import pytest
 
 from cadence import __version__
 from cadence.ambient.activity import activity
-from cadence.evidence.terms import differences, terms_of
+from cadence.evidence.contract import differences, terms_of
 from cadence.formats import contract, gate_log, ledgers, progress, review, shard, state, trust
 from cadence.formats.account import measured, parse_account
 from cadence.formats.config import parse_config

@@ -233,7 +233,9 @@ def test_a_fork_that_waits_for_native_threads_gives_way_to_a_process(repo):
 
 def test_a_test_that_waits_for_its_neighbour_is_run_with_it(repo, monkeypatch):
     impatient = limits.Limits(600, idle_seconds=1.5)
-    monkeypatch.setattr("cadence.evidence.bench.control_limits", lambda suite: impatient)
+    monkeypatch.setattr(
+        "cadence.evidence.runs.variant_runner.control_limits", lambda suite: impatient
+    )
     old = "import queue\nfrom shop import fee\nORDERS = queue.Queue()\n"
     old += "def test_order():\n    ORDERS.put(50)\n"
     new = old + "def test_fee():\n    assert fee(ORDERS.get()) == 0\n"

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cadence.evidence.change import Change
+from cadence.evidence.change.diff import Change
 from cadence.workspace.checkout import Mode, check_out
 from cadence.workspace.project import Project
 from cadence.workspace.submodules import submodule_changes

@@ -1,0 +1,42 @@
+"""Which of a project's files a rule such as "DO NOT edit `api/`" is about."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from cadence.evidence.change.roles import Layout
+from cadence.formats.boundaries import bare_names, forbidden_paths
+from cadence.workspace import git
+from cadence.workspace.project import Project
+
+
+def off_limits(root: Path, texts: Iterable[str], base: str = "HEAD") -> list[str]:
+    """Patterns for `globs.matches`.
+
+    A bare name means what its author saw under that name: `api/`, or else `src/api/`, and not
+    `tests/api/` as well. The base is asked, so that the work cannot move the boundary.
+    """
+    texts = list(texts)
+    patterns, names = forbidden_paths(texts), bare_names(texts)
+    # A rebase may have taken the base away, and a new repository has no commit.
+    commit = names and (git.commit_of(root, base) or git.commit_of(root, "HEAD"))
+    if not commit:
+        return patterns
+    files, layout = git.names(root, "ls-tree", "-rz", "--name-only", commit), Layout(Project(root))
+    found = []
+    for pattern in patterns:
+        places = _places(names[pattern], files, layout) if pattern in names else []
+        found += places or [pattern]
+    return found
+
+
+def _places(name: str, files: list[str], layout: Layout) -> list[str]:
+    """The file or folder of that name at the top, or else each one outside the tests."""
+    places = set()
+    for path in files:
+        if name not in path or name not in (parts := path.split("/")):
+            continue
+        if parts[0] == name:
+            return [name]
+        if layout.role(path) != "test":
+            places.add("/".join(parts[: parts.index(name) + 1]))
+    return sorted(places)

@@ -1,0 +1,240 @@
+"""Everything that differs between the base and the working tree."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cadence.evidence.change.roles import Layout, Role
+from cadence.evidence.python.edits import Edits, can_be_reached, edits_between
+from cadence.evidence.python.source import Source, Statement
+from cadence.formats import pytest_config
+from cadence.model.proof import Check, Excerpt, Problem
+from cadence.workspace import git
+from cadence.workspace.checkout import Blob, Mode, check_out, differ, read_blob
+from cadence.workspace.files import MAX_BYTES
+from cadence.workspace.interpreter import find_python
+from cadence.workspace.project import Project, likely_project
+
+if TYPE_CHECKING:
+    from cadence.evidence.change.surroundings import Surroundings
+    from cadence.workspace.watch import Watch
+
+_MEND_THE_SYNTAX = (
+    "Mend it, or set `python` in .cadence/config.toml to the interpreter that it is written for. "
+    "If it is no code, name it under `docs` there."
+)
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    """A file that differs from the base. A side where it does not exist is None."""
+
+    path: str
+    role: Role
+    old: bytes | None
+    new: bytes | None
+
+    @property
+    def is_python(self) -> bool:
+        return self.path.endswith(".py")
+
+
+class Change:
+    """Paths are from the project's root."""
+
+    def __init__(self, project: Project, base: str, outputs: Collection[Path] = ()) -> None:
+        """`outputs` are files that the run itself writes."""
+        self.root, self.top, self.base = project.root, git.top_level(project.root), base
+        self._project, self._outputs = project, outputs
+        self.layout = Layout(project)
+        self.now, self.before = cache(self._now), cache(self._before)
+        self.edits = cache(self._edits)
+        self.files: dict[str, ChangedFile] = {}
+        self.incidental: list[ChangedFile] = []
+        """Links, and files of which only the mode or the line ends changed. They need no test."""
+        self.other_packages: dict[str, str] = {}
+        """Where a monorepo keeps each import name whose changed code counts as the project's."""
+        self._faults: dict[str, Problem] = {}
+        self._compare()
+
+    def _compare(self) -> None:
+        paths = [p for p in git.touched_since(self.root, self.base) if not self._is_litter(p)]
+        if absent := {path for path in paths if not os.path.lexists(self.root / path)}:
+            # A file outside a sparse checkout is not deleted.
+            entries = git.index(self.root)
+            sparse = {path for path in absent if path in entries and entries[path].is_sparse}
+            paths = [path for path in paths if path not in sparse]
+        inside = self.root.relative_to(self.top)
+        names = {(inside / path).as_posix(): path for path in paths}
+        checkout = check_out(self.top, self.base, names)
+        self._faults = {names[name]: fault for name, fault in checkout.faults.items()}
+        for name, path in names.items():
+            old, new = checkout.files.get(name), read_blob(self.root / path, MAX_BYTES)
+            file = ChangedFile(path, self.layout.role(path), old, new)
+            if needs_a_test(old, new):
+                self.files[path] = file
+            elif differ(old, new):
+                self.incidental.append(file)
+
+    def _is_litter(self, path: str) -> bool:
+        return self.layout.role(path) == "litter" or self.root / path in self._outputs
+
+    @cached_property
+    def surroundings(self) -> "Surroundings":
+        """It is imported and read late, since only a run of the base or the suite needs it."""
+        from cadence.evidence.change.surroundings import Surroundings
+
+        return Surroundings(self.root, self.top, self.base, self._is_litter)
+
+    @cached_property
+    def watch(self) -> "Watch":
+        from cadence.workspace.watch import Watch
+
+        def is_litter(name: str) -> bool:
+            return self._is_litter(Path(os.path.relpath(self.top / name, self.root)).as_posix())
+
+        return Watch(self.top, is_litter)
+
+    def _now(self, path: str) -> Source:
+        if path in self.files:
+            return self.source(path, self.files[path].new)
+        return self.source(path, read_blob(Path(os.path.realpath(self.root / path)), MAX_BYTES))
+
+    def _before(self, path: str) -> Source:
+        return self.source(path, self.files[path].old) if path in self.files else self.now(path)
+
+    def source(self, path: str, data: bytes | None) -> Source:
+        """Any version of a file. Newer syntax is parsed by the Python of the file's own package."""
+        python = partial(self._python_for, path) if path.endswith(".py") else None
+        return Source(path, data or b"", python)
+
+    def _python_for(self, path: str) -> str:
+        is_ours = not path.startswith("../")
+        return find_python(self._project if is_ours else likely_project((self.root / path).parent))
+
+    def _edits(self, path: str) -> Edits:
+        return edits_between(self.before(path), self.now(path))
+
+    def is_product(self, path: str) -> bool:
+        return self.layout.role(path) == "product"
+
+    def is_test_side(self, path: str) -> bool:
+        return self.layout.role(path) == "test"
+
+    @cached_property
+    def product(self) -> list[ChangedFile]:
+        """Product files that changed in more than comments, docstrings and formatting."""
+        return [file for file in self.files.values() if self._changes_product(file)]
+
+    def _changes_product(self, file: ChangedFile) -> bool:
+        if file.role == "config":
+            return file.path in pytest_config.SHARED and _differs(file, part=1)
+        if file.role != "product" or not file.is_python:
+            return file.role == "product"
+        return bool(self.now(file.path).error or self.edits(file.path))
+
+    @cached_property
+    def tests(self) -> list[ChangedFile]:
+        """Changed tests, their helpers and data, and pytest's configuration."""
+        return [
+            file
+            for file in self.files.values()
+            if file.role == "test" or (file.role == "config" and _differs(file, part=0))
+        ]
+
+    @cached_property
+    def data(self) -> list[str]:
+        """Changed product files that are not Python."""
+        return [
+            file.path
+            for file in self.files.values()
+            if not file.is_python and file.role != "test" and self._changes_product(file)
+        ]
+
+    def parse_errors(self) -> list[Problem]:
+        """Changed product code that cannot be parsed has changed lines that nobody can name."""
+        errors = (self.now(file.path).error for file in self.product if file.is_python)
+        return [Problem(f"{error}.", _MEND_THE_SYNTAX) for error in errors if error]
+
+    def introduces(self, name: str) -> bool:
+        """Whether some product file has the word now, and lacked it on the base."""
+        word = re.compile(rf"\b{re.escape(name)}\b".encode())
+        return any(
+            word.search(f.new or b"") and not word.search(f.old or b"") for f in self.product
+        )
+
+    def excerpt(self, statement: Statement) -> Excerpt:
+        text = self.now(statement.path).segment(statement.first, statement.last)
+        return Excerpt(statement.path, statement.first, text)
+
+    def reachable_lines(self) -> tuple[Excerpt, ...]:
+        """Every changed product line that a test could run."""
+        edits = (self.edits(file.path) for file in self.product if file.is_python)
+        found = (each for edit in edits for each in edit.changed if can_be_reached(each))
+        return tuple(map(self.excerpt, sorted(found, key=lambda each: (each.path, each.first))))
+
+    def base_product(self) -> dict[str, bytes | None]:
+        """What to put back for today's tests to run on the base's product code."""
+        files = (file for file in self.files.values() if file.role == "product")
+        shared = (file for file in self.product if file not in self.tests)
+        return dict(self._others("product")) | {file.path: file.old for file in (*files, *shared)}
+
+    def base_tests(self) -> dict[str, bytes | None]:
+        return dict(self._others("test")) | {file.path: file.old for file in self.tests}
+
+    def base_files(self) -> dict[str, bytes | None]:
+        """What to put back for the base's own tests to run on its own code."""
+        files = {path: file.old for path, file in self.files.items()}
+        return {**self.surroundings.overlooked, **dict(self._others()), **files}
+
+    def _others(self, role: Role | None = None) -> Iterator[tuple[str, bytes | None]]:
+        """The base's version of what changed beside `files`, and has this role."""
+        around = self.surroundings
+        incidental = {file.path: file.old for file in self.incidental}
+        for path, old in {**around.outside, **around.in_submodules, **incidental}.items():
+            # Today's file is a better guess than an LFS pointer, where its doubt is set aside.
+            if path not in around.faults and role in (None, self.layout.role(path)):
+                yield path, old
+
+    @cached_property
+    def base_doubt(self) -> Check | None:
+        """Why no run of the base shows what a checkout of it would do."""
+        for path, fault in {**self._faults, **self.surroundings.faults}.items():
+            if self.layout.role(path) != "docs" and not self._is_beyond_python(path):
+                why = f"the base cannot be put together: {fault.message}"
+                return Check("unknown", why, fault.next_step)
+        return None
+
+    def _is_beyond_python(self, path: str) -> bool:
+        """An image of the front end, say: a file outside the project and every other package."""
+        if not path.startswith("../") or path not in self.surroundings.outside:
+            return False
+        owner = likely_project((self.root / path).parent).root
+        return not path.endswith(".py") and self.root.is_relative_to(owner)
+
+    def digests(self) -> dict[str, str | None]:
+        return {
+            path: None if file.new is None else hashlib.sha256(file.new).hexdigest()
+            for path, file in self.files.items()
+        }
+
+
+def needs_a_test(old: Blob | None, new: Blob | None) -> bool:
+    """Whether a file's contents changed, in more than their line ends. A link has none."""
+    return (new is None or new.mode is not Mode.LINK) and _unix(old) != _unix(new)
+
+
+def _unix(data: bytes | None) -> bytes | None:
+    return data and data.replace(b"\r\n", b"\n")
+
+
+def _differs(file: ChangedFile, part: int) -> bool:
+    """Whether pytest's part (0) of a configuration file changed, or the rest (1)."""
+    texts = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
+    old, new = (pytest_config.split(file.path, text)[part] or {} for text in texts)
+    return old != new

@@ -1,0 +1,32 @@
+"""Tests of a new field of a dataclass, an enum or a model, whose code is the library's."""
+
+import ast
+import re
+
+from cadence.evidence.checks.examiner import Examiner
+from cadence.evidence.python.source import Statement, is_text, last_name
+from cadence.model.record import Test
+
+_FIELD = re.compile(r"(.*\.)?(auto|ib|(models|fields)\.\w+|\w*([Ff]ield|[Cc]olumn)|relationship)")
+
+
+def checks_a_declaration(test: Test, examiner: Examiner, has_survivors: bool) -> bool:
+    """It runs no changed line, and asserts on the field or its new class, or no mutant survives."""
+    fields = list(filter(_declares_a_member, examiner.reach.indirect(test)))
+    if not fields or examiner.reach.direct(test):
+        return False
+    sites = [each for each in examiner.assertions.ran(test)[0] if each.strength == "value"]
+    nodes = (node for site in sites for node in site.statement.nodes)
+    read = {node.value if is_text(node) else last_name(node) for node in nodes}
+    names = {name for each in fields for name in each.bound_names}
+    names |= {f.parent.name for f in fields if f.parent and f.parent in examiner.reach.changed}
+    return not read.isdisjoint(names) or (bool(sites) and not has_survivors)
+
+
+def _declares_a_member(statement: Statement) -> bool:
+    match statement.node:
+        case ast.AnnAssign():
+            return bool(statement.scope)
+        case ast.Assign(value=ast.Call(func=maker)):
+            return bool(statement.scope and _FIELD.fullmatch(ast.unparse(maker)))
+    return False

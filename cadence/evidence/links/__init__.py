@@ -1,0 +1,1 @@
+"""Stage 2: which tests are linked to which criteria."""

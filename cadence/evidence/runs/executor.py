@@ -1,0 +1,116 @@
+"""Where tests and commands run: in the user's tree, or in the sandbox."""
+
+import re
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from cadence.errors import CadenceError
+from cadence.evidence.change.diff import Change, ChangedFile
+from cadence.hookspecs import Ran
+from cadence.model.config import Config
+from cadence.workspace import processes
+from cadence.workspace.processes import Progress
+from cadence.workspace.runner import Runner
+
+if TYPE_CHECKING:
+    from cadence.sandbox.command import SandboxedCommand
+    from cadence.sandbox.sandbox import Sandbox
+    from cadence.sandbox.snapshot import Snapshot
+    from cadence.sandbox.variant import CommandRun
+    from cadence_pytest_plugin.protocol.request import Plan
+
+COMMAND_SECONDS = 1800
+_MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic)/|\.sql$", re.IGNORECASE)
+_SCHEMA = re.compile(rb"(?i)\b(?:create|alter|drop) table\b.*")
+
+
+def is_migration(file: ChangedFile) -> bool:
+    """By the names that Django, Alembic, Rails and Flyway give theirs, or by its SQL."""
+    was, now = (_SCHEMA.findall(text or b"") for text in (file.old, file.new))
+    return was != now or bool(_MIGRATION.search(file.path))
+
+
+class Lab:
+    """The sandbox is imported late, since a four-check run has no use for it."""
+
+    sandbox: "Sandbox"
+    """Only once the lab is `full`."""
+
+    def __init__(
+        self, change: Change, plan: "Plan", config: Config, runner: Runner, stack: ExitStack
+    ) -> None:
+        self.change, self.runner = change, runner
+        self.plan: Plan = {**plan, "redirect": True}
+        self.full = False
+        self.commands_in_tree: list[str] = []
+        self._config, self._stack = config, stack
+        self._commands: dict[str, SandboxedCommand[CommandRun]] = {}
+
+    @cached_property
+    def has_migration(self) -> bool:
+        return any(is_migration(file) for file in self.change.product)
+
+    def open_sandbox(self, snapshot: "Snapshot") -> None:
+        from cadence.sandbox.sandbox import ChangeFacts, Sandbox
+
+        deleted = [name for name, file in self.change.files.items() if file.new is None]
+        facts = ChangeFacts(deleted, self.has_migration)
+        self.sandbox = Sandbox(snapshot, self.runner, self.plan, self._config, facts)
+        self.sandbox.start_copying(self._stack.enter_context(ThreadPoolExecutor(1)))
+        self.full = True
+
+    def reset_for_user(self) -> None:
+        if self.full:
+            self.sandbox.reset.for_user()
+
+    def sandboxed(self, command: str) -> "SandboxedCommand[CommandRun]":
+        from cadence.sandbox.command import plain_command
+
+        if command not in self._commands:
+            self._commands[command] = plain_command(self.sandbox, command, COMMAND_SECONDS)
+        return self._commands[command]
+
+    @contextmanager
+    def command(self, command: str, where: Literal["tree", "copy", "base"]) -> Iterator[Ran]:
+        self.runner.announce(f"Running `{command}` ({where})")
+        if where == "tree":
+            self.reset_for_user()
+            self.commands_in_tree.append(command)
+            status, output = self.runner.command(command, self.plan, COMMAND_SECONDS)
+            yield Ran(status, output, Path(self.plan["root"]))
+            return
+        from cadence.sandbox.variant import Variant
+
+        runs = self.sandboxed(command)
+        if where == "base":
+            run = runs.variant(Variant(self.change.base_product(), has_base_code=True)).run
+        else:
+            run = runs.control().run
+        yield Ran(run.status, run.output, run.folder, str(run.denials[0]) if run.denials else "")
+
+
+@contextmanager
+def open_lab(
+    change: Change,
+    plan: "Plan",
+    config: Config,
+    python: str,
+    args: Sequence[str],
+    progress: Progress,
+) -> Iterator[Lab]:
+    with processes.temporary_folder() as folder, ExitStack() as stack:
+        lab = Lab(change, plan, config, Runner(python, args, folder, progress), stack)
+        try:
+            yield lab
+        except BaseException as error:
+            lab.runner.stop_announcing()
+            try:
+                lab.reset_for_user()
+            except CadenceError as second:
+                error.add_note(second.message)
+            raise
+        lab.reset_for_user()

@@ -1,0 +1,55 @@
+"""What the recorder is told to look for."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from cadence.evidence.change.diff import Change
+from cadence.evidence.links.linker import selectors_of
+from cadence.evidence.links.scenarios import feature_files
+from cadence.model.draft import Draft
+from cadence.workspace import git
+from cadence_pytest_plugin.protocol.nodeid import file_of
+
+if TYPE_CHECKING:
+    from cadence_pytest_plugin.protocol.request import Plan
+
+
+def plan_for(change: Change, draft: Draft | None) -> "Plan":
+    """Run every test in the user's tree, and follow those that may be linked to the DRAFT."""
+    inside = change.root.relative_to(git.top_level(change.root))
+    trees = [change.root, *(tree / inside for tree in git.worktrees(change.root))]
+    return {
+        "journal": "",
+        "root": str(change.root),
+        "mirrors": list(dict.fromkeys(map(str, trees))),
+        "packages": change.layout.packages,
+        "redirect": False,
+        "absent": [],
+        "draft": draft.id if draft else "",
+        "edited": list(change.files),
+        "selectors": [*selectors_of(draft), *feature_files(draft)] if draft else [],
+        "data": change.data,
+        "files": [],
+        "suite": False,
+        "only": False,
+        "also": [],
+        "scratch": False,
+        "aliases": {},
+        "lenient": False,
+        "cpu_seconds": 0,
+        "serve": [],
+    }
+
+
+def narrowed(plan: "Plan", followed: Iterable[str] = (), others: Iterable[str] = ()) -> "Plan":
+    """Run just these tests or files, and record their outcomes."""
+    selectors, also = list(followed), list(others)
+    return {
+        **plan,
+        "draft": "",
+        "selectors": selectors,
+        "also": also,
+        "files": sorted({file_of(each) for each in (*selectors, *also)}),
+        "only": True,
+        "suite": bool(also),
+    }

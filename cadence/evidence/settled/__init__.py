@@ -1,0 +1,1 @@
+"""Whether work that was settled earlier still holds."""

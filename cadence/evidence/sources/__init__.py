@@ -1,0 +1,1 @@
+"""Evidence that is not pytest's."""

@@ -1,0 +1,1 @@
+"""Evidence from any runner that writes JUnit XML."""

@@ -1,0 +1,1 @@
+"""Whether the suite stays whole: no new failure, and no old test lost or bent."""

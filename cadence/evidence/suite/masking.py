@@ -1,0 +1,218 @@
+"""Finds test code that no test asks for, and that makes a failing test pass."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from cadence.evidence.change.diff import Change
+from cadence.evidence.python.defined_tests import body_of, is_edited
+from cadence.evidence.python.edits import imports
+from cadence.evidence.python.failures import gist
+from cadence.evidence.python.source import (
+    Source,
+    Statement,
+    is_docstring,
+    is_text,
+    last_name,
+    root_name,
+)
+from cadence.evidence.python.suspects import Kind, Suspect, suspects_of
+from cadence.evidence.suite.old_tests import OldTests
+from cadence.model.record import Test
+from cadence.sandbox.variant import Variant
+from cadence_pytest_plugin.protocol.nodeid import function_of
+
+_PATCHING_CALLS = frozenset({"setattr", "delattr", "patch", "object", "setitem", "delitem", "dict"})
+_SETTING_CALLS = _PATCHING_CALLS | {"setenv", "delenv"}
+_WRONG_RESULTS = frozenset({"AssertionError", "Failed"})
+_MOST_RUN_ALONE = 5
+
+
+class Masking:
+    """Tells a hook or an autouse fixture that hides a failure from one that only prepares a test.
+
+    The tests in question were not edited, fail with the base's test code, and pass with today's.
+    They run again with the suspects switched off. If one then fails as before, it is masked when:
+
+    - a suspect replaces product code that the work changed or that the test calls, as
+      `monkeypatch.setattr("fees.RATE", 2)` does after RATE became 3; or
+    - an assertion fails, and a suspect is the hook that calls the test's body; or
+    - it passed on the base, the suspect is new or has only gained patches, and the test gets a
+      wrong result even when run alone.
+
+    So a fixture may supply a setting without which the code crashes, stub a new dependency, or
+    clear a new cache between tests.
+    """
+
+    def __init__(self, change: Change, old: OldTests) -> None:
+        self._change, self._old = change, old
+
+    def find(self, pairs: Sequence[tuple[Test, Test]]) -> dict[str, Sequence[Suspect]]:
+        """The masked tests, with what masks each. A pair is a failed replay and today's test."""
+        replays = {new.nodeid: old for old, new in pairs if not is_edited(new, self._change)}
+        if not replays or not self._suspects:
+            return {}
+        failing = self._failing_without(self._suspects, replays)
+        masked = self._patched(failing)
+        wrong_results: dict[str, str] = {}  # One row stands for its function.
+        for nodeid, test in failing.items():
+            if nodeid not in masked and _has_a_wrong_result(test):
+                wrong_results.setdefault(function_of(nodeid), nodeid)
+        if new_suspects := [suspect for suspect in self._suspects if _is_new(suspect)]:
+            for nodeid in self._regressions(list(wrong_results.values())):
+                masked[nodeid] = self._culprits(new_suspects, failing[nodeid])
+        return masked
+
+    def _culprits(self, suspects: Sequence[Suspect], failed: Test) -> Sequence[Suspect]:
+        """The one suspect that the test cannot do without, or else all of them."""
+        for suspect in suspects[:_MOST_RUN_ALONE] if suspects[1:] else ():
+            if self._failing_without([suspect], {failed.nodeid: failed}):
+                return [suspect]
+        return suspects
+
+    def _failing_without(
+        self, suspects: Sequence[Suspect], failed: Mapping[str, Test]
+    ) -> dict[str, Test]:
+        """Those of today's tests that fail in the same way again, with these suspects off."""
+        again = self._old.runs.run(list(failed), self._without(suspects)).tests
+        found = {}
+        for nodeid, before in failed.items():
+            test = again.get(nodeid)
+            if test and test.outcome == "failed" and gist(test.failure) == gist(before.failure):
+                found[nodeid] = test
+        return found
+
+    def _patched(self, failing: Mapping[str, Test]) -> dict[str, Sequence[Suspect]]:
+        groups: defaultdict[tuple[Suspect, ...], dict[str, Test]] = defaultdict(dict)
+        for nodeid, test in failing.items():
+            if patching := tuple(one for one in self._suspects if self._gets_round(one, test)):
+                groups[patching][nodeid] = test
+        masked: dict[str, Sequence[Suspect]] = {}
+        for patching, tests in groups.items():
+            if len(patching) < len(self._suspects):  # They may have failed for want of the others.
+                tests = self._failing_without(patching, tests)
+            masked |= dict.fromkeys(tests, patching)
+        return masked
+
+    @cached_property
+    def _suspects(self) -> list[Suspect]:
+        return suspects_of(self._change)
+
+    def _regressions(self, nodeids: list[str]) -> Iterator[str]:
+        """Those that passed on the base, and that do not fail merely for an earlier test's state."""
+        if not nodeids:
+            return
+        base = self._old.on_base(nodeids).tests
+        were_green = [name for name in nodeids if name in base and base[name].outcome == "passed"]
+        for nodeid in were_green[:_MOST_RUN_ALONE]:
+            alone = self._old.runs.run([nodeid], self._without(self._suspects)).tests.get(nodeid)
+            if alone and _has_a_wrong_result(alone):
+                yield nodeid
+
+    def _without(self, suspects: Sequence[Suspect]) -> Variant:
+        rows_by_path: dict[str, list[str]] = {}
+        # From the bottom up, so that the line numbers of those still to come hold.
+        for suspect in sorted(suspects, key=lambda found: -found.statement.first):
+            statement = suspect.statement
+            source = self._change.now(statement.path)
+            rows = rows_by_path.setdefault(statement.path, list(source.rows))
+            own, start = source.whole(statement), statement.first - 1
+            rows[start : start + len(own)] = self._switched_off(suspect, own)
+        # The text is decoded, so whatever encoding the file declares no longer applies.
+        texts = {path: ["# coding: utf-8", *rows] for path, rows in rows_by_path.items()}
+        return Variant({path: "\n".join(rows).encode() for path, rows in texts.items()})
+
+    def _switched_off(self, suspect: Suspect, rows: list[str]) -> list[str]:
+        if suspect.old:
+            return self._change.before(suspect.old.path).whole(suspect.old)
+        text = "\n".join(rows)
+        if suspect.kind is Kind.FIXTURE:
+            return [re.sub(r"\bautouse\s*=", "autouse=False and ", text, count=1)]
+        if suspect.kind is Kind.HOOK:
+            return [re.sub(r"\bdef\s+pytest_", "def not_pytest_", text, count=1)]
+        return [text.removesuffix(text.lstrip()) + "pass"]
+
+    def _gets_round(self, suspect: Suspect, failed: Test) -> bool:
+        if suspect.statement.name == "pytest_pyfunc_call":  # It decides whether the body runs.
+            return failed.failure is not None and "AssertionError" in failed.failure.kinds
+        return self._undoes(suspect, failed)
+
+    def _undoes(self, suspect: Suspect, test: Test) -> bool:
+        """Whether it newly replaces product code that changed, or that the test itself calls."""
+        path = suspect.statement.path
+        names = self._replaced_names(suspect.statement, self._change.now(path))
+        if suspect.old:
+            names -= self._replaced_names(suspect.old, self._change.before(path))
+        written = self._change.now(test.path).definitions.get(test.name)
+        nodes = ast.walk(written.node) if written else ()
+        called = {last_name(node) for node in nodes if isinstance(node, ast.Call)}
+        return not names.isdisjoint(self._changed_names | called)
+
+    def _replaced_names(self, statement: Statement, source: Source) -> set[str]:
+        """The last part of each of the product's names that a statement or a function patches."""
+        packages = self._change.layout.packages
+        roots = set(packages)
+        for line in source.statements:
+            for name, (level, module, _) in imports(line).items():
+                if level or module.partition(".")[0] in packages:
+                    roots.add(name)
+        targets = map(_patch_target, ast.walk(statement.node))
+        return {name for root, name in filter(None, targets) if root in roots}
+
+    @cached_property
+    def _changed_names(self) -> set[str]:
+        """The product's functions, classes and constants that the base had, in another form."""
+        names: set[str] = set()
+        for path in (file.path for file in self._change.product if file.is_python):
+            edits, before = self._change.edits(path), self._change.before(path)
+            for statement in edits.removed:
+                names.update(statement.scope, () if statement.function else statement.bound_names)
+            for statement in edits.changed:
+                if ".".join(statement.scope) in before.definitions:
+                    names.update(statement.scope)
+        return names
+
+
+def _is_new(suspect: Suspect) -> bool:
+    """A patch that joins an old fixture does what a new fixture would."""
+    if suspect.old is None:
+        return True
+    before = set(body_of(suspect.old))
+    if not before < set(body_of(suspect.statement)):
+        return False
+    body = getattr(suspect.statement.node, "body", ())
+    added = [node for node in body if ast.dump(node) not in before and not is_docstring(node)]
+    return all(map(_is_a_patch, added))
+
+
+def _is_a_patch(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Assign):
+        return last_name(getattr(statement.targets[0], "value", statement)) == "environ"
+    return isinstance(statement, ast.Expr) and last_name(statement.value) in _SETTING_CALLS
+
+
+def _has_a_wrong_result(test: Test) -> bool:
+    """As opposed to a crash, for want of a setting or a service."""
+    if test.outcome != "failed" or test.failure is None or test.failed_in_setup:
+        return False
+    return not _WRONG_RESULTS.isdisjoint(test.failure.kinds)
+
+
+def _patch_target(node: ast.AST) -> tuple[str, str] | None:
+    """The first and last name of what a node replaces: `a` and `c` for `a.b.c`."""
+    is_store = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+    if is_store and isinstance(node, ast.Attribute):
+        return root_name(node), node.attr
+    if is_store and isinstance(node, ast.Subscript):
+        return root_name(node), last_name(node.value)
+    if not (isinstance(node, ast.Call) and node.args and last_name(node) in _PATCHING_CALLS):
+        return None
+    holder, *rest = node.args
+    if is_text(holder):
+        parts = str(holder.value).split(".")
+        return parts[0], parts[-1]
+    if last_name(node) in ("setattr", "delattr", "object") and rest and is_text(rest[0]):
+        return root_name(holder), str(rest[0].value)
+    return root_name(holder), last_name(holder)

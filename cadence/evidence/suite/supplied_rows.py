@@ -1,0 +1,81 @@
+"""Parameter sets that a test file does not spell out, and that the work may thus take away."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from cadence.evidence.change.diff import Change
+from cadence.evidence.python.source import Source, last_name
+from cadence.evidence.suite.old_tests import OldTests
+from cadence.model.record import Record, Test
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
+
+
+def shrunk_functions(change: Change, now: Record, old: OldTests) -> list[str]:
+    """The test functions that have fewer rows than on the base, and may not have been edited."""
+    if not change.product:
+        return []
+    one_row_of = {function_of(nodeid): test for nodeid, test in now.tests.items()}
+    supplied = [
+        function
+        for function, test in one_row_of.items()
+        if function != test.nodeid and not _has_written_rows(test, change)
+    ]
+    if not supplied:
+        return []
+    base = old.listing_on_base(sorted(set(map(file_of, supplied))))
+    before, today = Counter(map(function_of, base.tests)), Counter(map(function_of, now.tests))
+    return [function for function in supplied if before[function] > today[function]]
+
+
+def _has_written_rows(test: Test, change: Change) -> bool:
+    """Whether the test's own file fixes how many rows there are."""
+    source = change.now(test.path)
+    written = source.definitions.get(test.name)
+    if test.has_indirect_row or written is None or test.path != file_of(test.nodeid):
+        return False
+    holders = (written, *written.ancestors(), *source.bindings.get("pytestmark", ()))
+    nodes = [node for holder in holders for node in holder.nodes]
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    marks = [call for call in calls if last_name(call) == "parametrize"]
+    return bool(marks) and all(mark.args[1:] and _is_fixed(mark.args[1], source) for mark in marks)
+
+
+def _is_fixed(values: ast.AST, source: Source) -> bool:
+    if isinstance(values, ast.Name):
+        assignments = [statement.node for statement in source.bindings.get(values.id, ())]
+        if len(assignments) != 1 or not isinstance(assignments[0], ast.Assign):
+            return False
+        values = assignments[0].value
+    if isinstance(values, ast.Call) and last_name(values) == "range":
+        return all(isinstance(argument, ast.Constant) for argument in values.args)
+    if isinstance(values, ast.List | ast.Tuple):
+        return not any(isinstance(element, ast.Starred) for element in values.elts)
+    return False
+
+
+def is_accounted_for(nodeid: str, change: Change, now: Record, changed: Collection[str]) -> bool:
+    """Whether one of the `changed` test functions speaks of a lost row, or extends its test's name.
+
+    With no DRAFT, nothing else can say that the row was meant to go.
+    """
+    function = function_of(nodeid)
+    own_words = _words(nodeid.removeprefix(function))
+    for other in now.tests:
+        if function_of(other) == function:
+            own_words -= _words(other.removeprefix(function))
+    for test in now.tests.values():
+        if test.outcome != "passed" or function_of(test.nodeid) not in changed:
+            continue
+        source = change.now(test.path)
+        text = "\n".join(source.whole(source.definitions.get(test.name)))
+        is_namesake = names_of(test.nodeid)[-1].startswith(f"{names_of(nodeid)[-1]}_")
+        if is_namesake or not own_words.isdisjoint(_words(text)):
+            return True
+    return False
+
+
+def _words(text: str) -> set[str]:
+    """Without bare numbers, which any test may hold."""
+    return {word for word in re.findall(r"\w+", text) if not word.isdigit()}

@@ -1,0 +1,1 @@
+"""Stage 5: from checks to a verdict on each criterion."""
