@@ -20,8 +20,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from cadence.engine import recommendations, trust
-from cadence.engine.glossary import terms
+from cadence.engine.planning import recommendations
+from cadence.engine.planning.explanations import terms
+from cadence.engine.setup import trust
 from cadence.mcp_server.brevity import compact
 from cadence.mcp_server.catalog import TOOLS
 from cadence.model.trust import GUARDED

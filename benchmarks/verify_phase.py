@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cadence.formats.summary import content_hash
+from cadence.formats.results.summary import content_hash
 
 DEMO = Path(__file__).parents[1] / "fixtures" / "demo"
 CADENCE, PYTEST = [sys.executable, "-m", "cadence"], [sys.executable, "-m", "pytest"]

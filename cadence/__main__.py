@@ -19,7 +19,7 @@ def main() -> int:
         if replayed(sys.argv[1:]):
             return 0
     from cadence.cli.main import run
-    from cadence.engine.freshness import keeping_fresh
+    from cadence.engine.hooks.snapshot_cache import keeping_fresh
 
     return keeping_fresh(".", lambda: run(sys.argv[1:]))
 

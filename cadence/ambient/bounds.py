@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cadence.ambient.events import ASK, DENY, Answer
-from cadence.formats.globs import matches_any
+from cadence.formats.text.globs import matches_any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import os
 
 from cadence.ambient.checkout import Checkout
 from cadence.ambient.events import clipped, listed
-from cadence.formats.globs import matches, matches_any
+from cadence.formats.text.globs import matches, matches_any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

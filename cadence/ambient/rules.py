@@ -17,7 +17,7 @@ from cadence.ambient.events import (
     Answer,
     Event,
 )
-from cadence.formats.globs import matches_any
+from cadence.formats.text.globs import matches_any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ import json
 import click
 
 from cadence.cli.common import answer, here, json_option, say
-from cadence.engine.phases import open_phases
-from cadence.engine.settings import doubt, set_value
-from cadence.formats.config import values_of
+from cadence.engine.setup.settings import doubt, set_value
+from cadence.engine.state.phases import open_phases
+from cadence.formats.settings.config import values_of
 
 
 def _lines(values: dict[str, object]) -> list[str]:

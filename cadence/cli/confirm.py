@@ -4,7 +4,7 @@ import click
 
 from cadence.cli.common import here, say
 from cadence.cli.waivers import confirmation
-from cadence.engine import confirm as engine
+from cadence.engine.loop import confirm as engine
 from cadence.views.text import indented
 from cadence.workspace.project import shown
 

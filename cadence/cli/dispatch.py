@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from cadence.cli.common import answer, here, json_option
-from cadence.engine import dispatch as engine
-from cadence.engine.agent_prompt import agent_prompt as prompt_for
+from cadence.engine.planning import dispatch as engine
+from cadence.engine.planning.agent_prompt import agent_prompt as prompt_for
 from cadence.views.dispatch import plan_data, plan_lines
 
 

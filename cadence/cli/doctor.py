@@ -8,7 +8,7 @@ import click
 
 from cadence.cli.common import answer, json_option, say
 from cadence.cli.completion import suggesting
-from cadence.engine import glossary
+from cadence.engine.planning import explanations
 from cadence.views.progress import Ticker
 
 
@@ -22,7 +22,7 @@ def doctor(
     fix: bool, dry_run: bool, wire_host: bool, resolve_state_conflict: str | None, as_json: bool
 ) -> int:
     """Try the set-up, and say how to mend what fails."""
-    from cadence.engine.doctor import doctor
+    from cadence.engine.doctor.command import doctor
     from cadence.views.doctor import doctor_data, doctor_lines
 
     mend = (fix or resolve_state_conflict is not None) and not dry_run
@@ -36,10 +36,12 @@ def doctor(
     "words",
     nargs=-1,
     metavar="[TERM]",
-    shell_complete=suggesting(lambda: [t for group in glossary.terms().values() for t in group]),
+    shell_complete=suggesting(
+        lambda: [t for group in explanations.terms().values() for t in group]
+    ),
 )
 def explain(words: tuple[str, ...]) -> None:
     """Explain a check, gate, verdict or concept."""
-    text = glossary.explain(" ".join(words))
+    text = explanations.explain(" ".join(words))
     width = min(shutil.get_terminal_size().columns, 100)
     say(textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))

@@ -9,12 +9,12 @@ from cadence.cli.common import answer, base_option, confirmed, here, json_option
 from cadence.cli.imports import import_
 from cadence.cli.recommendations import from_rec_option
 from cadence.cli.waivers import confirmed_excuses, host_confirmation, waiver_options
-from cadence.engine import drafts
-from cadence.engine.gating import needs_confirming
-from cadence.engine.numbering import collisions
-from cadence.engine.phases import named_phase
-from cadence.engine.skeletons import write_skeletons
-from cadence.formats.templates import TEMPLATES
+from cadence.engine.extensions.gating import needs_confirming
+from cadence.engine.loop import drafts
+from cadence.engine.state.numbering import collisions
+from cadence.engine.state.phases import named_phase
+from cadence.engine.verify.skeletons import write_skeletons
+from cadence.formats.plans.templates import TEMPLATES
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Tier
 from cadence.model.loop import Waiver

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from cadence.cli.common import answer, here, json_option
-from cadence.engine import handoff as engine
+from cadence.engine.planning import handoff as engine
 from cadence.views import handoff as view
 from cadence.views.progress import Ticker
 

@@ -12,10 +12,10 @@ from cadence.ambient.payload import EVENT_NAMES, read_event
 from cadence.cli.common import answer, json_option, say
 from cadence.cli.hook_stream import read_payload, serve
 from cadence.cli.main import run
-from cadence.engine import hosts
-from cadence.engine.rule_trial import try_event
-from cadence.formats.commands import COMMANDS, END_OF_ARGUMENTS
-from cadence.formats.hooks import TOOL_EVENTS
+from cadence.engine.hooks.dry_run import try_event
+from cadence.engine.setup import hosts
+from cadence.formats.external.slash_commands import COMMANDS, END_OF_ARGUMENTS
+from cadence.formats.settings.hook_rules import TOOL_EVENTS
 from cadence.views.hosts import installed_text, trial_data, trial_text
 
 

@@ -7,7 +7,7 @@ import sys
 
 from cadence.ambient.host import Host
 from cadence.ambient.payload import MAX_BYTES
-from cadence.engine.hook import handle
+from cadence.engine.hooks.handle import handle
 
 
 def read_payload() -> bytes:

@@ -24,7 +24,7 @@ def import_(
     as_json: bool,
 ) -> int:
     """Make or update a DRAFT from a Spec Kit, OpenSpec, Kiro or Gherkin spec."""
-    from cadence.engine.imports import import_spec
+    from cadence.engine.loop.import_spec import import_spec
 
     done = import_spec(Path.cwd(), path, phase, num, only, dry_run)
     return answer(as_json, import_data(done), import_lines(done))

@@ -8,11 +8,11 @@ import click
 
 from cadence.cli.common import say
 from cadence.cli.hook import say_installed
-from cadence.engine import hosts
-from cadence.engine import init as engine
-from cadence.engine.init_extras import PRESETS, Extras, extra_steps
-from cadence.engine.status import status
-from cadence.engine.workflow import write_workflow
+from cadence.engine.setup import hosts
+from cadence.engine.setup import init as engine
+from cadence.engine.setup.init_extras import PRESETS, Extras, extra_steps
+from cadence.engine.setup.workflow import write_workflow
+from cadence.engine.state.status import status
 from cadence.model.config import Profile
 from cadence.views.init import init_lines, workflow_line
 from cadence.workspace.project import Project

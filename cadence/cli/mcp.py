@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from cadence.cli.common import answer, json_option, on_terminal, print_json, say
-from cadence.engine import mcp_entry
-from cadence.engine import trust as grants
-from cadence.formats.trust import as_row
+from cadence.engine.setup import mcp_entry
+from cadence.engine.setup import trust as grants
+from cadence.formats.state.trust import as_row
 from cadence.mcp_server.catalog import TOOLS
 from cadence.model.trust import WAIVERS, Grant
 from cadence.views.text import table

@@ -6,7 +6,7 @@ import click
 
 from cadence.cli.common import answer, here, json_option
 from cadence.cli.completion import suggesting
-from cadence.engine import milestones as engine
+from cadence.engine.planning import milestones as engine
 from cadence.views.planning import milestone_lines, milestones_data
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from cadence.errors import CadenceError
-from cadence.formats.redaction import redacted_copy
+from cadence.formats.text.redaction import redacted_copy
 from cadence.model.proof import Problem
 from cadence.views.cases import Case, refusal
 from cadence.workspace.project import folders_up, likely_project

@@ -7,7 +7,7 @@ import click
 
 from cadence.cli.common import answer, here, json_option
 from cadence.cli.completion import suggesting
-from cadence.engine import recommendations as engine
+from cadence.engine.planning import recommendations as engine
 from cadence.model.planning import UNCONVERTED, Decay, Priority, Readiness, Recommendation
 from cadence.views import planning as view
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from cadence.cli.common import answer, here, json_option
-from cadence.engine.dossier import dossier
+from cadence.engine.report import dossier
 from cadence.errors import UsageError
 from cadence.views.html.doubts import doubts_of, headline
 from cadence.views.html.page import page

@@ -5,8 +5,8 @@ import click
 from cadence.cli.common import answer, base_option, here, json_option, on_terminal
 from cadence.cli.waivers import confirmed_excuses, host_confirmation, unused_flag, waiver_options
 from cadence.cli.walker import walk
-from cadence.engine import settle as engine
-from cadence.formats.summary import summary_data
+from cadence.engine.loop import settle as engine
+from cadence.formats.results.summary import summary_data
 from cadence.gates.people import VERDICT
 from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Waiver

@@ -8,7 +8,7 @@ from cadence.cli.common import answer, here, json_option, say
 from cadence.cli.draft import collision_option, warn_of_collisions
 from cadence.cli.recommendations import from_rec_option
 from cadence.cli.waivers import confirmed_excuses, unused_flag, waiver_options
-from cadence.engine import specs
+from cadence.engine.loop import specs
 from cadence.model.loop import Waiver
 from cadence.views.progress import Ticker
 from cadence.views.specs import spec_approval_lines, spec_data, spec_lines

@@ -7,7 +7,7 @@ import click
 
 from cadence.cli import replay
 from cadence.cli.common import here, json_option, json_text
-from cadence.engine import status as engine
+from cadence.engine.state import status as engine
 from cadence.views.status import (
     next_data,
     next_lines,

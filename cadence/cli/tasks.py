@@ -8,8 +8,8 @@ import click
 from cadence.cli.common import here, say
 from cadence.cli.completion import suggesting
 from cadence.cli.waivers import confirmed_excuses, waiver_options
-from cadence.engine.status import status as loop_status
-from cadence.engine.tasks import set_task
+from cadence.engine.loop.tasks import set_task
+from cadence.engine.state.status import status as loop_status
 from cadence.model.loop import STUCK, TaskStatus, Waiver
 from cadence.views.gates import gate_lines
 from cadence.views.progress import Ticker

@@ -6,12 +6,12 @@ import click
 
 from cadence.cli.common import answer, base_option, here, json_option
 from cadence.cli.publishing import Publisher, junit_option, shards_option
-from cadence.engine.changes import verify_changes
-from cadence.engine.coverage import Verified, verify_coverage
-from cadence.engine.phases import active_phase
-from cadence.engine.verify_phase import verify_phase
-from cadence.formats.phase_report import phases_data
-from cadence.formats.report import report_data
+from cadence.engine.recheck.command import verify_phase
+from cadence.engine.state.phases import active_phase
+from cadence.engine.verify.changes import verify_changes
+from cadence.engine.verify.criteria import Verified, verify_coverage
+from cadence.formats.results.phase_report import phases_data
+from cadence.formats.results.report import report_data
 from cadence.views.cases import phase_cases, report_cases
 from cadence.views.explain import explanation, explanation_data
 from cadence.views.migration import explanation_keys

@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from cadence.cli.common import confirmed, here
-from cadence.engine.bypasses import BYPASSES, EVERY_GATE, waivers_for
-from cadence.engine.consent import command_was_allowed
+from cadence.engine.loop.bypasses import BYPASSES, EVERY_GATE, waivers_for
+from cadence.engine.loop.consent import command_was_allowed
 from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Waiver
 

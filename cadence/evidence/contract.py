@@ -7,9 +7,9 @@ from dataclasses import asdict
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import pytest_settings
 from cadence.evidence.python.defined_tests import body_digest, written_tests
-from cadence.formats import pytest_config
-from cadence.formats.boundaries import spelled_out
-from cadence.formats.config import parse_config
+from cadence.formats.external import pytest_config
+from cadence.formats.plans.boundaries import spelled_out
+from cadence.formats.settings.config import parse_config
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.loop import Difference

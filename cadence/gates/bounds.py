@@ -1,9 +1,9 @@
 """`boundary-scan`: git says what changed, so it does not matter which tool changed it."""
 
 from cadence.evidence.change.boundaries import off_limits
-from cadence.formats import agent_notes, pytest_config
-from cadence.formats.boundaries import blocks_strays
-from cadence.formats.globs import matches_any
+from cadence.formats.external import agent_notes, pytest_config
+from cadence.formats.plans.boundaries import blocks_strays
+from cadence.formats.text.globs import matches_any
 from cadence.hookspecs import ChangedFile, Gate, Outcome, Work, hookimpl
 from cadence.model.proof import Problem
 

@@ -2,7 +2,7 @@
 
 from cadence.ambient.activity import activity
 from cadence.ambient.rules import against_editing
-from cadence.formats.hooks import parse_rules
+from cadence.formats.settings.hook_rules import parse_rules
 from cadence.hookspecs import Gate, Settling, hookimpl
 from cadence.model.proof import Problem
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cadence.evidence.change.boundaries import off_limits
-from cadence.formats.boundaries import blocks_strays
-from cadence.formats.globs import matches_any
+from cadence.formats.plans.boundaries import blocks_strays
+from cadence.formats.text.globs import matches_any
 from cadence.gates.matrix import applies
 from cadence.hookspecs import Gate, Outcome, Work, hookimpl
 from cadence.model.draft import Task

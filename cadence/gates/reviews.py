@@ -3,7 +3,7 @@
 from functools import partial
 from typing import get_args
 
-from cadence.formats.review import review_suffix
+from cadence.formats.state.review import review_suffix
 from cadence.gates.bounds import is_ours
 from cadence.hookspecs import Gate, Outcome, Settling, Stage, Work, hookimpl
 from cadence.model.proof import Problem

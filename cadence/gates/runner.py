@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cadence.errors import CadenceError, UsageError
-from cadence.formats.remarks import nearest
+from cadence.formats.text.diagnostics import nearest
 from cadence.hookspecs import Gate, Outcome, Work
 from cadence.model.loop import GateResult, Waiver
 from cadence.model.proof import Problem

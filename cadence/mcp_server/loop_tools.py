@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import get_args
 
-from cadence.engine.bypasses import waivers_for
+from cadence.engine.loop.bypasses import waivers_for
 from cadence.mcp_server.tool import FLAG, LIST, TEXT, TEXTS, WHOLE, Call, Reply, one_of, tool
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Tier
@@ -34,7 +34,7 @@ def _waivers(call: Call) -> list[Waiver]:
 
 def _confirmation(call: Call, name: str, is_needed: bool) -> Confirmation:
     """Refuses the call, before any write, if it needs a person behind it and has none."""
-    from cadence.engine.consent import tool_confirmation
+    from cadence.engine.loop.consent import tool_confirmation
 
     if not is_needed:
         return Confirmation.NOBODY
@@ -53,8 +53,8 @@ def _said(lines: Iterable[str], **facts: str) -> Reply:
 
 
 def _created(call: Call, document: str) -> Reply:
-    from cadence.engine import drafts, specs
-    from cadence.engine.numbering import collisions
+    from cadence.engine.loop import drafts, specs
+    from cadence.engine.state.numbering import collisions
 
     project, number, tier = call.project, call["num"], call.arguments.get("tier", "standard")
     name, title, from_rec = call["phase"], call["title"] or "", call["fromRec"]
@@ -88,7 +88,7 @@ def spec_new(call: Call) -> Reply:
     gives={"message": TEXT},
 )
 def spec_approve(call: Call) -> Reply:
-    from cadence.engine.specs import approve_spec
+    from cadence.engine.loop.specs import approve_spec
     from cadence.views.specs import spec_approval_lines
 
     waivers = _confirmed_waivers(call, "spec_approve")
@@ -117,8 +117,8 @@ def draft_new(call: Call) -> Reply:
     adds_only=True,
 )
 def draft_check(call: Call) -> Reply:
-    from cadence.engine.drafts import check_draft
-    from cadence.engine.phases import named_phase
+    from cadence.engine.loop.drafts import check_draft
+    from cadence.engine.state.phases import named_phase
     from cadence.views.drafts import check_data, check_lines
 
     phase = named_phase(call.project, call["phase"], call["num"])
@@ -134,8 +134,8 @@ def draft_check(call: Call) -> Reply:
     gives={"base": TEXT, "message": TEXT},
 )
 def draft_approve(call: Call) -> Reply:
-    from cadence.engine.drafts import approve, would_amend
-    from cadence.engine.phases import named_phase
+    from cadence.engine.loop.drafts import approve, would_amend
+    from cadence.engine.state.phases import named_phase
     from cadence.views.drafts import approval_lines
 
     project, name, number = call.project, call["phase"], call["num"]
@@ -159,8 +159,8 @@ def draft_approve(call: Call) -> Reply:
     gives={"taskId": TEXT, "status": TEXT},
 )
 def build_task(call: Call) -> Reply:
-    from cadence.engine.status import status
-    from cadence.engine.tasks import set_task
+    from cadence.engine.loop.tasks import set_task
+    from cadence.engine.state.status import status
     from cadence.views.gates import gate_lines
 
     project, state = call.project, call.arguments.get("status", "DONE")
@@ -187,9 +187,9 @@ def build_task(call: Call) -> Reply:
     gives={"settled": FLAG, "criteria": LIST, "gates": LIST},
 )
 def settle(call: Call) -> Reply:
-    from cadence.engine.excuses import attests
-    from cadence.engine.settle import settle
-    from cadence.formats.summary import summary_data
+    from cadence.engine.loop.overrides import attests
+    from cadence.engine.loop.settle import settle
+    from cadence.formats.results.summary import summary_data
     from cadence.views.verdicts import settlement_data, settlement_lines
 
     waivers, verdicts = _waivers(call), call["ac"] or ()

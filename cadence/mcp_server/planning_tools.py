@@ -39,7 +39,7 @@ def _changed(item: Recommendation) -> Reply:
     reads_only=True,
 )
 def recommend(call: Call) -> Reply:
-    from cadence.engine.recommendations import recommend
+    from cadence.engine.planning.recommendations import recommend
     from cadence.views.planning import advice_data, advice_lines
 
     advice = recommend(call.project, None if call["json"] else _TOP)
@@ -65,7 +65,7 @@ def recommend(call: Call) -> Reply:
     adds_only=True,
 )
 def recommendation_add(call: Call) -> Reply:
-    from cadence.engine.recommendations import add
+    from cadence.engine.planning.recommendations import add
 
     item = add(
         call.project,
@@ -93,7 +93,7 @@ def recommendation_add(call: Call) -> Reply:
     gives=_CHANGED,
 )
 def recommendation_promote(call: Call) -> Reply:
-    from cadence.engine.recommendations import promote
+    from cadence.engine.planning.recommendations import promote
 
     values = {"status": call["status"], "readiness": call["readiness"], "shipped_ref": call["ref"]}
     return _changed(promote(call.project, call["id"], **values))
@@ -107,7 +107,7 @@ def recommendation_promote(call: Call) -> Reply:
     gives=_CHANGED,
 )
 def recommendation_convert(call: Call) -> Reply:
-    from cadence.engine.recommendations import convert
+    from cadence.engine.planning.recommendations import convert
 
     return _changed(convert(call.project, call["recId"], call["toPhase"]))
 
@@ -116,14 +116,14 @@ def recommendation_convert(call: Call) -> Reply:
     "recommendation_archive", "Archive an idea.", {"recId": TEXT}, needs=["recId"], gives=_CHANGED
 )
 def recommendation_archive(call: Call) -> Reply:
-    from cadence.engine.recommendations import archive
+    from cadence.engine.planning.recommendations import archive
 
     return _changed(archive(call.project, call["recId"]))
 
 
 @tool("milestone_propose", "Group accepted, ready ideas.", gives={"milestones": LIST})
 def milestone_propose(call: Call) -> Reply:
-    from cadence.engine.milestones import propose
+    from cadence.engine.planning.milestones import propose
     from cadence.views.planning import milestone_lines
 
     proposed = [each for each in propose(call.project) if each.status == "proposed"]
@@ -141,7 +141,7 @@ def milestone_propose(call: Call) -> Reply:
     gives={"path": TEXT, "unfilled": LIST},
 )
 def handoff(call: Call) -> Reply:
-    from cadence.engine.handoff import write
+    from cadence.engine.planning.handoff import write
     from cadence.views.handoff import written_data, written_lines
 
     found = write(
@@ -162,7 +162,7 @@ def handoff(call: Call) -> Reply:
     reads_only=True,
 )
 def resume(call: Call) -> Reply:
-    from cadence.engine.handoff import resume
+    from cadence.engine.planning.handoff import resume
     from cadence.views.handoff import digest, resume_data, resume_lines
 
     resumed = resume(call.project)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from cadence.errors import UsageError
-from cadence.formats import commands
+from cadence.formats.external import slash_commands
 
 
 class _Prompt(NamedTuple):
@@ -25,7 +25,7 @@ def listing() -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "description": commands.COMMANDS[prompt.command].description,
+            "description": slash_commands.COMMANDS[prompt.command].description,
             "arguments": [{"name": each, "required": False} for each in prompt.arguments],
         }
         for name, prompt in _PROMPTS.items()
@@ -38,4 +38,4 @@ def text(name: str, arguments: Mapping[str, str]) -> str:
     prompt = _PROMPTS[name]
     given = " ".join(arguments[each] for each in prompt.arguments if arguments.get(each))
     lead = f"Prefer Cadence's tools to its commands below, starting with {prompt.tool}."
-    return f"{lead}\n\n{commands.prompt(prompt.command, given)}"
+    return f"{lead}\n\n{slash_commands.prompt(prompt.command, given)}"

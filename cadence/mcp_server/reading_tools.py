@@ -14,7 +14,7 @@ from cadence.mcp_server.tool import FLAG, LIST, OBJECT, TEXT, WHOLE, Call, Reply
     reads_only=True,
 )
 def status(call: Call) -> Reply:
-    from cadence.engine.status import status
+    from cadence.engine.state.status import status
     from cadence.views.status import status_data, status_lines
 
     found = status(call.project)
@@ -23,7 +23,7 @@ def status(call: Call) -> Reply:
 
 @tool("progress", "The one next command.", gives={"command": TEXT, "reason": TEXT}, reads_only=True)
 def progress(call: Call) -> Reply:
-    from cadence.engine.status import status
+    from cadence.engine.state.status import status
     from cadence.views.status import progress_data, progress_lines
 
     found = status(call.project)
@@ -38,7 +38,7 @@ def progress(call: Call) -> Reply:
     reads_only=True,
 )
 def next_moves(call: Call) -> Reply:
-    from cadence.engine.status import status
+    from cadence.engine.state.status import status
     from cadence.views.status import next_data, next_lines
 
     found = status(call.project)
@@ -55,8 +55,8 @@ def next_moves(call: Call) -> Reply:
     gives={"criteria": LIST},
 )
 def verify_coverage(call: Call) -> Reply:
-    from cadence.engine.coverage import verify_coverage
-    from cadence.formats.report import report_data
+    from cadence.engine.verify.criteria import verify_coverage
+    from cadence.formats.results.report import report_data
     from cadence.views import verdicts
     from cadence.views.explain import explanation_data
     from cadence.views.migration import explanation_keys
@@ -79,8 +79,8 @@ def verify_coverage(call: Call) -> Reply:
     gives={"mode": TEXT, "results": LIST},
 )
 def verify_phase(call: Call) -> Reply:
-    from cadence.engine.verify_phase import verify_phase
-    from cadence.formats.phase_report import phases_data
+    from cadence.engine.recheck.command import verify_phase
+    from cadence.formats.results.phase_report import phases_data
     from cadence.views import verdicts
     from cadence.views.phases import phases_lines
 
@@ -104,7 +104,7 @@ def verify_phase(call: Call) -> Reply:
     reads_only=True,
 )
 def explain(call: Call) -> Reply:
-    from cadence.engine.glossary import explain
+    from cadence.engine.planning.explanations import explain
 
     text = explain(call["concept"])
     return Reply([text], {"ok": True, "text": text})
@@ -117,7 +117,7 @@ def explain(call: Call) -> Reply:
     gives={"checks": LIST},
 )
 def doctor(call: Call) -> Reply:
-    from cadence.engine.doctor import doctor
+    from cadence.engine.doctor.command import doctor
     from cadence.views.doctor import brief_data, brief_lines, doctor_data
 
     found = doctor(call.folder, progress=call.progress)

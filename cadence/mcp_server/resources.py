@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from cadence.errors import CadenceError
-from cadence.formats import stored
-from cadence.formats.remarks import nearest
+from cadence.formats.text import versioned_json
+from cadence.formats.text.diagnostics import nearest
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Project, find_project, shown
 
@@ -53,18 +53,18 @@ def read(folder: Path, uri: str) -> tuple[str, str]:
 
 
 def _state(project: Project, as_json: bool) -> str:
-    from cadence.engine.status import status
+    from cadence.engine.state.status import status
     from cadence.views.status import status_data, status_lines
 
     found = status(project)
-    return stored.dumps(status_data(found)) if as_json else "\n".join(status_lines(found))
+    return versioned_json.dumps(status_data(found)) if as_json else "\n".join(status_lines(found))
 
 
 def _recommendations(project: Project) -> str:
-    from cadence.engine.recommendations import recommend
+    from cadence.engine.planning.recommendations import recommend
     from cadence.views.planning import advice_data
 
-    return stored.dumps(advice_data(recommend(project)))
+    return versioned_json.dumps(advice_data(recommend(project)))
 
 
 def _inside(project: Project, path: Path) -> str:

@@ -17,10 +17,10 @@ from mcp.server.stdio import stdio_server
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from cadence import __version__
-from cadence.engine import trust
-from cadence.engine.freshness import keeping_fresh
+from cadence.engine.hooks.snapshot_cache import keeping_fresh
+from cadence.engine.setup import trust
 from cadence.errors import CadenceError, UsageError
-from cadence.formats.remarks import nearest
+from cadence.formats.text.diagnostics import nearest
 from cadence.mcp_server import prompts, resources
 from cadence.mcp_server.brevity import brief, compact
 from cadence.mcp_server.catalog import TOOLS

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import UsageError
-from cadence.formats.remarks import nearest
+from cadence.formats.text.diagnostics import nearest
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Project, find_project
 

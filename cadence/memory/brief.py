@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from cadence.ambient.checkout import Checkout, find
 from cadence.ambient.events import clipped
-from cadence.formats.globs import matches
+from cadence.formats.text.globs import matches
 from cadence.memory import wording
 from cadence.memory.place import Place
 from cadence.memory.recall import Recall

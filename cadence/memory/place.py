@@ -107,7 +107,7 @@ def _config(path: str) -> dict[str, Any]:
 
 def _problem(key: str, config: dict[str, Any]) -> str:
     if key not in _DEFAULTS:
-        from cadence.formats.remarks import nearest
+        from cadence.formats.text.diagnostics import nearest
 
         return f'is not a setting; the nearest is "{nearest(key, _DEFAULTS)}"'
     value = config[key]

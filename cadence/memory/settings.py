@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import CadenceError, UsageError
-from cadence.formats import jsonc
+from cadence.formats.text import jsonc
 from cadence.memory.hook import EVENTS
 from cadence.memory.place import PROJECT_VARIABLE
 from cadence.memory.repository import Repository

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cadence.base.secret_files import WITHHELD, with_secrets_withheld
 from cadence.errors import FormatError
-from cadence.formats.handoff import parse_handoff
+from cadence.formats.state.handoff import parse_handoff
 from cadence.model.handoff import Facts, Handoff
 from cadence.workspace import git
 from cadence.workspace.files import read_text

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import UsageError
-from cadence.formats.ledgers import E, dump_rows, parse_rows
-from cadence.formats.remarks import nearest
-from cadence.formats.stored import timestamp
+from cadence.formats.state.ledgers import E, dump_rows, parse_rows
+from cadence.formats.text.diagnostics import nearest
+from cadence.formats.text.versioned_json import timestamp
 from cadence.model.planning import Entry, Evidence, Milestone, Recommendation
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project, shown

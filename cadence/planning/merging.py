@@ -4,7 +4,7 @@ import re
 from dataclasses import fields, replace
 from typing import Any
 
-from cadence.formats.ledgers import E
+from cadence.formats.state.ledgers import E
 from cadence.planning import ledger
 from cadence.planning.ledger import FILES, Ledger
 from cadence.workspace import git

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Container, Sequence
 
-from cadence.formats import globs
+from cadence.formats.text import globs
 
 _ONE_CHARACTER = re.compile(r"\[[^\]]+\]|.", re.DOTALL)
 

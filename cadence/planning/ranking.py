@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from decimal import ROUND_FLOOR, Decimal
 
-from cadence.formats.stored import parse_time
+from cadence.formats.text.versioned_json import parse_time
 from cadence.model.planning import OPEN, OUTDATED, Evidence, Ranked, Ranking, Recommendation
 
 FRICTION = "[retro-friction:"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from cadence.formats.redaction import redacted_copy
+from cadence.formats.text.redaction import redacted_copy
 from cadence.model.proof import Report
 from cadence.model.review import Finding, Prompt, ReviewerError, ReviewGate, ReviewRequest
 from cadence.reviewers.findings import SCHEMA

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
 
-from cadence.formats.review import dump_reviews, parse_reviews
+from cadence.formats.state.review import dump_reviews, parse_reviews
 from cadence.model.config import ReviewerSettings
 from cadence.model.review import (
     Finding,

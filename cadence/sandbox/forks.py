@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import psutil
 
-from cadence.formats.journal import read_journal
+from cadence.formats.results.journal import read_journal
 from cadence.sandbox import stamps
 from cadence.sandbox.conditions import Conditions
 from cadence.sandbox.limits import HUNG, Limits, Watch

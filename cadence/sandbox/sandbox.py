@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cadence.formats.journal import read_journal
+from cadence.formats.results.journal import read_journal
 from cadence.model.config import Config
 from cadence.model.record import Denial
 from cadence.sandbox.conditions import Conditions

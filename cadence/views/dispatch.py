@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cadence.engine.dispatch import Assignment, DispatchPlan
-from cadence.formats.commands import HAND_OVER
+from cadence.engine.planning.dispatch import Assignment, DispatchPlan
+from cadence.formats.external.slash_commands import HAND_OVER
 from cadence.views.envelope import HEAD
 from cadence.views.text import indented, table
 

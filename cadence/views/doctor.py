@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cadence.engine.doctor import Diagnosis
+from cadence.engine.doctor.command import Diagnosis
 from cadence.views.envelope import HEAD
 from cadence.views.text import table
 

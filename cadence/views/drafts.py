@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cadence.engine.drafts import Approved, Checked
+from cadence.engine.loop.drafts import Approved, Checked
 from cadence.views.envelope import HEAD
 from cadence.views.gates import gate_lines
 from cadence.views.text import counted, indented, table

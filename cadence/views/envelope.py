@@ -11,7 +11,7 @@ HEAD = {"schemaVersion": 1, "ok": True}
 
 def error_data(error: CadenceError, args: Sequence[str]) -> dict[str, Any]:
     """In the shape of the command that these arguments name."""
-    from cadence.formats.report import failure_data
+    from cadence.formats.results.report import failure_data
 
     report = failure_data(error)
     failed = {"ok": False, "errors": report["errors"]}

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 
-from cadence.formats.escaping import code
+from cadence.formats.text.escaping import code
 from cadence.model.proof import CHECKS
 from cadence.views.cases import Case, Place
 from cadence.views.text import printable

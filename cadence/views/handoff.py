@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cadence.engine.handoff import Resumed
-from cadence.formats.handoff import PREFILLED
+from cadence.engine.planning.handoff import Resumed
+from cadence.formats.state.handoff import PREFILLED
 from cadence.planning.handoffs import Found
 from cadence.views.envelope import HEAD
 from cadence.views.text import indented, table

@@ -5,8 +5,8 @@ from os.path import commonpath
 from typing import Any
 
 from cadence.ambient.events import CONTEXT, QUIET, Answer
-from cadence.engine.hosts import Installed
-from cadence.engine.rule_trial import Trial
+from cadence.engine.hooks.dry_run import Trial
+from cadence.engine.setup.hosts import Installed
 
 
 def installed_text(done: Installed) -> str:

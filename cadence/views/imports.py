@@ -10,7 +10,7 @@ from cadence.views.text import counted, indented, table
 from cadence.workspace.project import shown
 
 if TYPE_CHECKING:
-    from cadence.engine.imports import Imported
+    from cadence.engine.loop.import_spec import Imported
 
 _NAMES = {"speckit": "Spec Kit", "openspec": "OpenSpec", "kiro": "Kiro", "gherkin": "Gherkin"}
 

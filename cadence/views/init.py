@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from cadence.engine.init import Initialised
-from cadence.engine.workflow import Workflow
+from cadence.engine.setup.init import Initialised
+from cadence.engine.setup.workflow import Workflow
 from cadence.views.migration import migration_lines
 from cadence.views.text import indented, table
 from cadence.workspace.project import shown

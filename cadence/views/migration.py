@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from cadence.formats.typescript_config import Migration
+from cadence.formats.legacy.typescript_config import Migration
 from cadence.model.config import Config
 from cadence.model.proof import Report
 from cadence.views.text import indented, table

@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cadence.engine.recommendations import Advice, Detail
-from cadence.formats.ledgers import as_row
-from cadence.formats.stored import timestamp
+from cadence.engine.planning.recommendations import Advice, Detail
+from cadence.formats.state.ledgers import as_row
+from cadence.formats.text.versioned_json import timestamp
 from cadence.model.planning import OPEN, Milestone, Ranked, Recommendation
 from cadence.views.envelope import HEAD
 from cadence.views.text import counted, indented, listed, shortened, table

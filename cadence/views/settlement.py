@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from cadence.engine.settle import Settlement
+from cadence.engine.loop.settle import Settlement
 from cadence.model.loop import FINISHED
 from cadence.model.recheck import unconfirmed
 from cadence.views.gates import gate_lines

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from cadence.engine.drafts import Checked
-from cadence.engine.specs import CheckedSpec
+from cadence.engine.loop.drafts import Checked
+from cadence.engine.loop.specs import CheckedSpec
 from cadence.views.drafts import check_data
 from cadence.views.gates import gate_lines
 from cadence.views.text import counted, indented, listed, table

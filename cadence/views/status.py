@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cadence.engine.status import Status
+from cadence.engine.state.status import Status
 from cadence.model.loop import STUCK
 from cadence.views.envelope import HEAD
 from cadence.views.text import indented, table

@@ -9,7 +9,7 @@ from cadence.views.text import counted, indented, table
 from cadence.workspace.project import shown
 
 if TYPE_CHECKING:
-    from cadence.engine.skeletons import Skeletons
+    from cadence.engine.verify.skeletons import Skeletons
     from cadence.evidence.verdict.suggestions import Suggestion
 
 Suggestions = Mapping[str, Sequence["Suggestion"]]

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from cadence.formats.report import problem_data
+from cadence.formats.results.report import problem_data
 from cadence.model.proof import CriterionProof, Report
 from cadence.views.report import excerpts
 from cadence.views.settlement import outcome_lines
 from cadence.views.text import problem_lines
 
 if TYPE_CHECKING:
-    from cadence.engine.settle import Settlement
+    from cadence.engine.loop.settle import Settlement
     from cadence.model.recheck import PhasesVerified
 
 _MOST_ROWS = 3

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import FormatError
-from cadence.formats.decoding import toml_table
+from cadence.formats.text.decoding import toml_table
 from cadence.workspace.files import read_text
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import FormatError
-from cadence.formats import jsonc
+from cadence.formats.text import jsonc
 from cadence.workspace import files
 
 Entry = dict[str, Any]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import CadenceError
-from cadence.formats.redaction import redacted_copy
+from cadence.formats.text.redaction import redacted_copy
 from cadence.model.anomaly import Anomaly
 from cadence.model.config import Transport
 from cadence.workspace.files import locked

@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cadence.errors import NoProjectError
-from cadence.formats.config import new_config, parse_config
-from cadence.formats.contract import parse_contract
-from cadence.formats.progress import parse_progress
-from cadence.formats.state import dump_state, parse_state, state_keys
-from cadence.formats.summary import Settled, parse_summary
-from cadence.formats.typescript import was_refused
+from cadence.formats.legacy.typescript import was_refused
+from cadence.formats.results.summary import Settled, parse_summary
+from cadence.formats.settings.config import new_config, parse_config
+from cadence.formats.state.active import dump_state, parse_state, state_keys
+from cadence.formats.state.contract import parse_contract
+from cadence.formats.state.progress import parse_progress
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.loop import Contract, Position, TaskProgress
 from cadence.workspace.files import locked, read_text, write_text
 
 if TYPE_CHECKING:
-    from cadence.formats.typescript_config import Migration
+    from cadence.formats.legacy.typescript_config import Migration
 
 HOME = ".cadence"
 _MOST_REREAD = 25
@@ -59,11 +59,11 @@ class Phase:
         return self.draft_path.with_name(f"{self.id}-{suffix}")
 
     def draft(self) -> Draft:
-        from cadence.formats.draft import parse_draft
+        from cadence.formats.plans.draft import parse_draft
 
         draft = parse_draft(read_text(self.draft_path), shown(self.draft_path))
         if "hooks" in draft.front:
-            from cadence.formats.hooks import check_rules
+            from cadence.formats.settings.hook_rules import check_rules
 
             check_rules(draft.front["hooks"], draft.id, shown(self.draft_path))
         return draft
@@ -114,7 +114,7 @@ class Project:
         path = self.home / "config.toml"
         config = parse_config(self.config_text(), shown(path))
         if config.hooks:
-            from cadence.formats.hooks import check_rules
+            from cadence.formats.settings.hook_rules import check_rules
 
             check_rules(config.hooks, "config.toml", shown(path))
         return config
@@ -131,7 +131,7 @@ class Project:
         path = self.home / "config.json"
         if (self.home / "config.toml").exists() or not path.exists():
             return None
-        from cadence.formats.typescript_config import migrate_config
+        from cadence.formats.legacy.typescript_config import migrate_config
 
         return migrate_config(read_text(path), shown(path))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadence.errors import CadenceError
-from cadence.formats.journal import read_journal
+from cadence.formats.results.journal import read_journal
 from cadence.model.record import Record
 from cadence.workspace import git, processes
 from cadence.workspace.processes import Progress

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from cadence.engine.shards import Recording
+from cadence.engine.verify.shards import Recording
 from cadence.errors import CadenceError
 from cadence.views.text import printable
 from cadence_pytest_plugin.frontend.shard_split import parse

@@ -14,9 +14,9 @@ from typing import Any, NoReturn
 
 import pytest
 
-from cadence.engine.session import Scope, Session
+from cadence.engine.verify.pytest_run import Scope, Session
 from cadence.errors import CadenceError, NoDraftError
-from cadence.formats.report import failure_data, report_data
+from cadence.formats.results.report import failure_data, report_data
 from cadence.model.proof import Problem, Report
 from cadence.views.progress import Ticker
 from cadence.views.report import report_lines, verdict_line

@@ -12,8 +12,8 @@ from cadence.ambient.host import Host
 from cadence.ambient.payload import our_name, read_event
 from cadence.cli.hook import say_installed
 from cadence.cli.hook_stream import read_payload, serve
-from cadence.engine import hook as hooks
-from cadence.engine import hosts
+from cadence.engine.hooks import handle as hooks
+from cadence.engine.setup import hosts
 from cadence.errors import CadenceError
 from cadence.views.hosts import uninstalled_text
 

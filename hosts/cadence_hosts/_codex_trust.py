@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cadence.engine.hosts import is_ours
+from cadence.engine.setup.hosts import is_ours
 from cadence.errors import CadenceError
-from cadence.formats import jsonc
+from cadence.formats.text import jsonc
 from cadence.workspace import codex_config, git, hook_settings
 from cadence.workspace.codex_config import table
 

@@ -29,13 +29,13 @@ class ClaudeCode(Host):
         }
 
     def command_files(self, cadence: str) -> dict[str, str]:
-        from cadence.formats.commands import COMMANDS
+        from cadence.formats.external.slash_commands import COMMANDS
 
         return {f".claude/commands/cadence-{name}.md": _command(name, cadence) for name in COMMANDS}
 
     def obstacles(self, root: Path, settings: Path) -> list[str]:
         from cadence.errors import CadenceError
-        from cadence.formats import jsonc
+        from cadence.formats.text import jsonc
         from cadence.workspace import hook_settings
 
         # The first that has the key decides.
@@ -54,7 +54,12 @@ def _command(name: str, cadence: str) -> str:
 
     The block runs without our hooks, so only the user may invoke the command.
     """
-    from cadence.formats.commands import COMMANDS, END_OF_ARGUMENTS, MARKER, afterword
+    from cadence.formats.external.slash_commands import (
+        COMMANDS,
+        END_OF_ARGUMENTS,
+        MARKER,
+        afterword,
+    )
 
     command = COMMANDS[name]
     hint = f'argument-hint: "{command.hint}"\n' if command.hint else ""

@@ -37,7 +37,7 @@ class Codex(Host):
         self.memory_events = ("PostCompact",)
 
     def command_files(self, cadence: str) -> dict[str, str]:
-        from cadence.formats.commands import COMMANDS, MARKER, prompt
+        from cadence.formats.external.slash_commands import COMMANDS, MARKER, prompt
 
         return {
             f".agents/skills/cadence-{name}/SKILL.md": (

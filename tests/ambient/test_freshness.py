@@ -6,7 +6,7 @@ import pytest
 
 from cadence.__main__ import main
 from cadence.ambient.checkout import Checkout
-from cadence.engine import freshness, snapshot
+from cadence.engine.hooks import snapshot, snapshot_cache
 from tests.support.agent import CONTRACT, WORK, building
 from tests.support.repo import DRAFT, draft_text
 
@@ -19,7 +19,7 @@ def compiles(repo, monkeypatch):
 
     def ask():
         calls.clear()
-        given, _ = freshness.current(checkout)
+        given, _ = snapshot_cache.current(checkout)
         checkout.save("true.json", real(checkout))
         checkout.save("given.json", given)
         assert checkout.load("given.json") == checkout.load("true.json")

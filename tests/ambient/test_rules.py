@@ -4,7 +4,7 @@ import pytest
 
 from cadence.ambient.events import Answer
 from cadence.ambient.host import Host, adapted, reply
-from cadence.formats.hooks import EVENTS
+from cadence.formats.settings.hook_rules import EVENTS
 from tests.support.agent import CONTRACT, HOSTS, building
 from tests.support.repo import DRAFT, draft_text
 

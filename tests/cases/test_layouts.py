@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cadence.engine.init import init
+from cadence.engine.setup.init import init
 from cadence.evidence.change.roles import Layout, pytest_settings
 from cadence.workspace.project import Project
 from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest

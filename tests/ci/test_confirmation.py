@@ -7,8 +7,8 @@ from unittest import mock
 import pytest
 
 from cadence.ambient.host import Host
-from cadence.engine.consent import command_was_allowed, tool_confirmation
-from cadence.engine.hook import handle
+from cadence.engine.hooks.handle import handle
+from cadence.engine.loop.consent import command_was_allowed, tool_confirmation
 from cadence.errors import CadenceError
 from cadence.workspace.project import Project
 from tests.support.repo import DRAFT

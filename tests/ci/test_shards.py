@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from cadence.formats.shard import dump_shard, parse_shard
+from cadence.formats.results.shard import dump_shard, parse_shard
 from cadence.model.record import Failure, Frame, Read, Record, Test, Uncollected
 from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, SECOND, TESTS, clone, forge
 

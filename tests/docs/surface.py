@@ -13,8 +13,8 @@ from cadence_hosts._memory_cli import memory_hook
 import cadence_pytest_plugin
 from cadence import hookspecs
 from cadence.cli.main import cadence
-from cadence.formats.commands import COMMANDS
-from cadence.formats.config import _kinds, values_of
+from cadence.formats.external.slash_commands import COMMANDS
+from cadence.formats.settings.config import _kinds, values_of
 from cadence.mcp_server import prompts
 from cadence.mcp_server.catalog import TOOLS
 from cadence.mcp_server.resources import RESOURCES

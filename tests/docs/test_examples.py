@@ -13,9 +13,9 @@ import yaml
 
 from cadence import hookspecs
 from cadence.cli.main import COMMANDS
-from cadence.formats.config import parse_config
-from cadence.formats.draft import parse_draft
-from cadence.formats.hooks import check_rules
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.settings.config import parse_config
+from cadence.formats.settings.hook_rules import check_rules
 from tests.docs import surface
 from tests.docs.pages import PAGES, ROOT, fences, spans
 

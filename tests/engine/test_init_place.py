@@ -2,7 +2,7 @@
 
 import pytest
 
-from cadence.engine.init import init
+from cadence.engine.setup.init import init
 
 FILES = (
     *("api/requirements.txt", "api/src/app.py", "api/tests/requirements.txt", "web/package.json"),

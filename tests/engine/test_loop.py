@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cadence.formats.summary import content_hash
+from cadence.formats.results.summary import content_hash
 from tests.support.calc import BASE, CODE, WORK, honest
 from tests.support.repo import DRAFT, Repo, draft_text
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cadence.formats.account import parse_account
-from cadence.formats.config import parse_config
-from cadence.formats.typescript_config import migrate_config
+from cadence.formats.legacy.typescript_config import migrate_config
+from cadence.formats.results.summary_view import parse_account
+from cadence.formats.settings.config import parse_config
 from cadence.workspace.project import Project
 from tests.support.repo import DRAFT, draft_text
 

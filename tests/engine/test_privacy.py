@@ -6,9 +6,9 @@ import shlex
 
 from markdown_it import MarkdownIt
 
-from cadence.formats.escaping import code, escaped, fenced
-from cadence.formats.handoff import dump_handoff, parse_handoff
-from cadence.formats.shard import Shard, dump_shard, parse_shard
+from cadence.formats.results.shard import Shard, dump_shard, parse_shard
+from cadence.formats.state.handoff import dump_handoff, parse_handoff
+from cadence.formats.text.escaping import code, escaped, fenced
 from cadence.model.account import FileVersions
 from cadence.model.handoff import Facts
 from cadence.model.record import Failure, Record, Test

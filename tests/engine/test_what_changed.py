@@ -2,8 +2,8 @@
 
 import pytest
 
-from cadence.engine.changes import verify_changes
-from cadence.engine.shards import _Uncommitted
+from cadence.engine.verify.changes import verify_changes
+from cadence.engine.verify.shards import _Uncommitted
 from cadence.errors import CadenceError
 from cadence.evidence.change.roles import Layout
 from cadence.model.record import Read, Record

@@ -3,7 +3,7 @@
 import pytest
 
 from cadence.evidence.sources.junit.links import claims_of, is_named, written
-from cadence.formats.junit_results import Result
+from cadence.formats.external.junit_results import Result
 
 SUBTEST = "example.org/m::TestHalf/odd_numbers/AC-1:_rounds_down"
 

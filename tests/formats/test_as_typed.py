@@ -2,12 +2,12 @@
 
 import pytest
 
-from cadence.formats import pytest_config
-from cadence.formats.boundaries import forbidden_paths
-from cadence.formats.draft import parse_draft
+from cadence.formats.external import pytest_config
 from cadence.formats.imports.checklist import read_checklist
 from cadence.formats.imports.page import Page
-from cadence.formats.progress import parse_progress
+from cadence.formats.plans.boundaries import forbidden_paths
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.state.progress import parse_progress
 
 
 @pytest.mark.parametrize("unseen", ["\x1b[1;32m", "\u200b", "\u200e\u2060"])

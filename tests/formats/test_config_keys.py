@@ -1,7 +1,7 @@
 import pytest
 
 from cadence.errors import FormatError, UsageError
-from cadence.formats.config import new_config, parse_config, values_of, with_value
+from cadence.formats.settings.config import new_config, parse_config, values_of, with_value
 from cadence.model.config import Config, ReviewerSettings
 
 PATH = "config.toml"

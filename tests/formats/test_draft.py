@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from cadence.errors import FormatError
-from cadence.formats.draft import parse_draft
-from cadence.formats.ids import criterion_id, task_id
-from cadence.formats.templates import TEMPLATES, render_draft
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.plans.templates import TEMPLATES, render_draft
+from cadence.formats.text.ids import criterion_id, task_id
 
 ROOT = Path(__file__).parents[2]
 PATH = ".cadence/phases/01-slugs/01-01-DRAFT.md"
@@ -323,7 +323,7 @@ def test_the_manual_example_reads():
 
 def test_heavy_libraries_load_only_when_needed():
     code = (
-        "import sys; from cadence.formats.draft import parse_draft\n"
+        "import sys; from cadence.formats.plans.draft import parse_draft\n"
         "assert 'markdown_it' not in sys.modules\n"
         f"parse_draft({CLEAN!a}, 'x'); assert 'yaml' not in sys.modules"
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cadence.formats.draft import parse_draft
+from cadence.formats.plans.draft import parse_draft
 
 PHASES = Path(__file__).parents[2].parent / "shared/corpus/cadence-ts/phases"
 pytestmark = pytest.mark.skipif(not PHASES.is_dir(), reason="../shared/corpus is absent")

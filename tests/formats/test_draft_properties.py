@@ -2,8 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cadence.errors import FormatError
-from cadence.formats.draft import parse_draft
-from cadence.formats.templates import title_line
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.plans.templates import title_line
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 words = st.lists(st.sampled_from(["a", "café", "`x<y`", "5", "it's", "日本"]), min_size=1).map(

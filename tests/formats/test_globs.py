@@ -1,9 +1,15 @@
 import pytest
 
 from cadence.errors import FormatError
-from cadence.formats.draft import parse_draft
-from cadence.formats.globs import MAX_SPELLINGS, ignore_patterns, matches, matches_any, spellings
-from cadence.formats.hooks import check_rules
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.settings.hook_rules import check_rules
+from cadence.formats.text.globs import (
+    MAX_SPELLINGS,
+    ignore_patterns,
+    matches,
+    matches_any,
+    spellings,
+)
 
 
 @pytest.mark.parametrize(

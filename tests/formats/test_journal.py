@@ -3,7 +3,7 @@
 import pytest
 
 from cadence.errors import CadenceError
-from cadence.formats.journal import read_journal
+from cadence.formats.results.journal import read_journal
 from cadence_pytest_plugin.protocol.journal import Journal
 
 

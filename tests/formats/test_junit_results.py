@@ -1,7 +1,7 @@
 import pytest
 
 from cadence.errors import FormatError
-from cadence.formats.junit_results import parse_results
+from cadence.formats.external.junit_results import parse_results
 
 REPORT = """
 <?xml version="1.0" encoding="UTF-8"?>

@@ -5,12 +5,13 @@ import json
 import pytest
 
 from cadence.errors import FormatError
-from cadence.formats import jsonc, pytest_config
-from cadence.formats.boundaries import forbidden_paths
-from cadence.formats.decoding import MAX_NESTING, json_value, toml_table
-from cadence.formats.draft import parse_draft
-from cadence.formats.junit_results import parse_results
-from cadence.formats.state import parse_state
+from cadence.formats.external import pytest_config
+from cadence.formats.external.junit_results import parse_results
+from cadence.formats.plans.boundaries import forbidden_paths
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.state.active import parse_state
+from cadence.formats.text import jsonc
+from cadence.formats.text.decoding import MAX_NESTING, json_value, toml_table
 
 MANY = 100_000
 DEEP, DIGITS = "[" * MANY + "]" * MANY, "9" * 5000

@@ -10,25 +10,28 @@ import pytest
 
 from cadence.ambient.payload import read_event
 from cadence.errors import CadenceError
-from cadence.formats import agent_notes, globs, hooks, jsonc, ledgers, pytest_config
-from cadence.formats.account import parse_account
-from cadence.formats.boundaries import forbidden_paths
-from cadence.formats.config import parse_config, values_of, with_value
-from cadence.formats.contract import parse_contract
-from cadence.formats.gate_log import parse_gate_log
-from cadence.formats.handoff import parse_handoff
+from cadence.formats.external import agent_notes, pytest_config
+from cadence.formats.external.junit_results import parse_results
 from cadence.formats.imports.origin import parse_origin
-from cadence.formats.junit_results import parse_results
-from cadence.formats.leads import leads_in
-from cadence.formats.progress import parse_progress
-from cadence.formats.review import parse_reviews
-from cadence.formats.shard import parse_shard
-from cadence.formats.spec import approved_text, parse_spec
-from cadence.formats.state import parse_state
-from cadence.formats.summary import parse_summary
-from cadence.formats.summary_claims import parse_claims
-from cadence.formats.trust import parse_grants
-from cadence.formats.typescript_config import migrate_config
+from cadence.formats.legacy.typescript_config import migrate_config
+from cadence.formats.plans.boundaries import forbidden_paths
+from cadence.formats.plans.spec import approved_text, parse_spec
+from cadence.formats.results.shard import parse_shard
+from cadence.formats.results.summary import parse_summary
+from cadence.formats.results.summary_claims import parse_claims
+from cadence.formats.results.summary_view import parse_account
+from cadence.formats.results.summary_weak_spots import leads_in
+from cadence.formats.settings import hook_rules
+from cadence.formats.settings.config import parse_config, values_of, with_value
+from cadence.formats.state import ledgers
+from cadence.formats.state.active import parse_state
+from cadence.formats.state.contract import parse_contract
+from cadence.formats.state.gate_log import parse_gate_log
+from cadence.formats.state.handoff import parse_handoff
+from cadence.formats.state.progress import parse_progress
+from cadence.formats.state.review import parse_reviews
+from cadence.formats.state.trust import parse_grants
+from cadence.formats.text import globs, jsonc
 from cadence.memory.commands import calls_in
 from cadence.planning.ledger import FILES
 from cadence.reviewers.findings import parse_findings
@@ -183,10 +186,10 @@ def test_our_block_keeps_the_users_words(dice):
 
 def test_a_hook_rule_is_read_or_refused(dice):
     rule = {"event": "PreToolUse", "tool": ["Edit"], "path": "*.lock", "decision": "deny_tool"}
-    assert hooks.parse_rules([rule], "config.toml", may_grant=True)
+    assert hook_rules.parse_rules([rule], "config.toml", may_grant=True)
     for _ in range(ROUNDS):
         declared = json.loads(reshaped(json.dumps([rule]), dice))
-        answered(hooks.check_rules, declared, "config.toml", "config.toml")
+        answered(hook_rules.check_rules, declared, "config.toml", "config.toml")
 
 
 def test_a_hosts_payload_always_gives_its_event(dice):

@@ -5,7 +5,7 @@ import random
 import pytest
 from _pytest.config.findpaths import load_config_dict_from_file
 
-from cadence.formats import pytest_config
+from cadence.formats.external import pytest_config
 
 INI = (
     *("[pytest]", "[tool:pytest]", "[pytest]  # ours", "[tox]", "", "; note", "  more # why"),

@@ -16,15 +16,16 @@ import pytest
 from cadence import __version__
 from cadence.ambient.activity import activity
 from cadence.evidence.contract import differences, terms_of
-from cadence.formats import contract, gate_log, ledgers, progress, review, shard, state, trust
-from cadence.formats.account import measured, parse_account
-from cadence.formats.config import parse_config
-from cadence.formats.draft import parse_draft
-from cadence.formats.handoff import parse_handoff
 from cadence.formats.imports import origin
-from cadence.formats.spec import parse_spec
-from cadence.formats.summary_claims import parse_claims
-from cadence.formats.typescript_config import migrate_config
+from cadence.formats.legacy.typescript_config import migrate_config
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.plans.spec import parse_spec
+from cadence.formats.results import shard
+from cadence.formats.results.summary_claims import parse_claims
+from cadence.formats.results.summary_view import measured, parse_account
+from cadence.formats.settings.config import parse_config
+from cadence.formats.state import active, contract, gate_log, ledgers, progress, review, trust
+from cadence.formats.state.handoff import parse_handoff
 from cadence.memory import Memory
 from cadence.memory.place import Place
 from cadence.planning.ledger import FILES
@@ -67,8 +68,8 @@ def open_their_config(text, path):
 
 
 def open_state(text, path):
-    phase, draft = state.parse_state(text, path)
-    again = state.dump_state("BUILD", phase, draft, state.state_keys(text, path))
+    phase, draft = active.parse_state(text, path)
+    again = active.dump_state("BUILD", phase, draft, active.state_keys(text, path))
     assert holds(json.loads(again), json.loads(text))
 
 

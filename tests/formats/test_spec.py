@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from cadence.errors import FormatError
-from cadence.formats.draft import parse_draft
-from cadence.formats.spec import approved_text, parse_spec, render_spec, seeded_draft
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.plans.spec import approved_text, parse_spec, render_spec, seeded_draft
 
 PATH = "01-slugs/01-01-SPEC.md"
 FRONT = "---\nphase: 01-slugs\nid: 01-01\nstatus: PENDING\n---\n"

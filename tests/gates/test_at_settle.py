@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from cadence.engine.bypasses import BYPASSES, EVERY_GATE
-from cadence.engine.plugins import gates as known_gates
-from cadence.formats.commands import prompt
+from cadence.engine.extensions.plugins import gates as known_gates
+from cadence.engine.loop.bypasses import BYPASSES, EVERY_GATE
+from cadence.formats.external.slash_commands import prompt
 from cadence.model.proof import Check
 from tests.support.repo import DRAFT, draft_text
 from tests.support.work import CODE, HOLLOW, HONEST, SUMMARY, configured, gates, records, statuses

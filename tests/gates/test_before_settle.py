@@ -3,8 +3,8 @@
 import pytest
 
 from cadence.ambient.checkout import Checkout
-from cadence.engine.snapshot import compile_snapshot
-from cadence.formats.boundaries import forbidden_paths
+from cadence.engine.hooks.snapshot import compile_snapshot
+from cadence.formats.plans.boundaries import forbidden_paths
 from cadence.gates.matrix import gates_for
 from tests.support.repo import DRAFT, draft_text
 from tests.support.work import configured, gates, records, statuses

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cadence.engine.plugins import plugins
+from cadence.engine.extensions.plugins import plugins
 from tests.support.work import configured, gates, statuses
 
 TOP = Path(__file__).parents[2]

@@ -9,10 +9,10 @@ import yaml
 from cadence_hosts._cli import adapter
 from click.testing import CliRunner
 
-from cadence.engine import hosts
-from cadence.engine.host_health import diagnose
+from cadence.engine.doctor.hosts import diagnose
+from cadence.engine.setup import hosts
 from cadence.errors import FormatError
-from cadence.formats.commands import MARKER
+from cadence.formats.external.slash_commands import MARKER
 from tests.support.agent import HOSTS
 
 BIN = str(Path(sys.executable).parent)

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from cadence.formats.commands import COMMANDS, END_OF_ARGUMENTS
+from cadence.formats.external.slash_commands import COMMANDS, END_OF_ARGUMENTS
 from tests.support.agent import CONTRACT, building
 
 PROGRESS = CONTRACT.replace("CONTRACT", "PROGRESS")

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cadence.errors import FormatError
-from cadence.formats.draft import parse_draft
 from cadence.formats.imports.entries import criterion_entry, task_entry
 from cadence.formats.imports.matching import revisions
 from cadence.formats.imports.merging import empty_draft, merge
 from cadence.formats.imports.reading import read_spec
+from cadence.formats.plans.draft import parse_draft
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 

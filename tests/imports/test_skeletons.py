@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cadence.formats import skeletons
+from cadence.formats.plans import skeletons
 from cadence.model.draft import Criterion
 from cadence_pytest_plugin.protocol import claims
 from tests.support.repo import DRAFT, draft_text

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cadence.formats import jsonc
+from cadence.formats.text import jsonc
 
 OURS = {"command": "cadence", "args": ["mcp", "serve"]}
 OTHER = '{\r\n\t"z": 1,\r\n\t"mcpServers": {\r\n\t\t"db": {"command": "db"}\r\n\t}\r\n}\r\n'

@@ -7,8 +7,8 @@ import sys
 import pytest
 from mcp import MCPError
 
-from cadence.engine.glossary import explain, terms
-from cadence.formats import commands
+from cadence.engine.planning.explanations import explain, terms
+from cadence.formats.external import slash_commands
 from cadence.mcp_server.brevity import compact, estimate
 from tests.support.mcp_host import grant, in_process
 from tests.support.repo import DRAFT
@@ -79,7 +79,7 @@ def test_an_unknown_tool_or_resource_is_the_protocols_error(host):
 
 
 def test_a_crash_is_no_verdict(host, monkeypatch):
-    monkeypatch.setattr("cadence.engine.status.status", None)
+    monkeypatch.setattr("cadence.engine.state.status.status", None)
     assert "this is no verdict" in host.refused("status")
 
 
@@ -160,7 +160,7 @@ def test_prompts_share_the_slash_commands_text(host):
         text = (
             host.ask("get_prompt", name, dict.fromkeys(arguments, "{x}")).messages[0].content.text
         )
-        assert commands.COMMANDS[name.removeprefix("cadence_")].guidance in text
+        assert slash_commands.COMMANDS[name.removeprefix("cadence_")].guidance in text
         assert text.count("{x}") == len(arguments)
 
 

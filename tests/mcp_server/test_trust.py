@@ -96,7 +96,7 @@ def test_expired_and_then_extended_by_hand(project):
 
 def test_other_version(project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("cadence.engine.trust.__version__", "0.0.1")
+        patch.setattr("cadence.engine.setup.trust.__version__", "0.0.1")
         grant(project, *CALLS)
     assert_refused(project, "it is for version 0.0.1")
 

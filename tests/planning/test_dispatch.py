@@ -2,7 +2,7 @@ import re
 import shlex
 import textwrap
 
-from cadence.formats.draft import parse_draft
+from cadence.formats.plans.draft import parse_draft
 from tests.support.repo import DRAFT, draft_text
 
 TASKS = """

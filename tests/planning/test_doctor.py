@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cadence.engine import trials
+from cadence.engine.doctor import environment
 from cadence.workspace.project import Project
 from tests.support.repo import DRAFT, draft_text
 
@@ -74,7 +74,7 @@ def test_an_interpreter_without_pytest(project, tmp_path):
     subprocess.run(
         [sys.executable, "-m", "venv", "--without-pip", project.root / ".venv"], check=True
     )
-    (found,) = trials.interpreter(Project(project.root), print)
+    (found,) = environment.interpreter(Project(project.root), print)
     assert (found.status, "No module named 'pytest'" in found.message) == ("failed", True)
 
 

@@ -4,8 +4,8 @@ from typing import get_args
 
 import pytest
 
-from cadence.engine import plugins
-from cadence.engine.glossary import explain
+from cadence.engine.extensions import plugins
+from cadence.engine.planning.explanations import explain
 from cadence.hookspecs import Gate
 from cadence.model.proof import CHECKS, Result, Verdict
 from cadence.planning.glossary import ALIASES, GLOSSARY

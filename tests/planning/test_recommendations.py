@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from cadence.engine.recommendations import move_on
-from cadence.formats.draft import parse_draft
+from cadence.engine.planning.recommendations import move_on
+from cadence.formats.plans.draft import parse_draft
 from cadence.workspace.project import Project
 from tests.support.repo import DRAFT, draft_text
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cadence.errors import CadenceError
-from cadence.formats import globs
+from cadence.formats.text import globs
 from cadence.model.draft import Task
 from cadence.planning.overlap import overlaps
 from cadence.planning.waves import class_of, prerequisites, waves

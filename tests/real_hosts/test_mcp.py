@@ -2,7 +2,7 @@
 
 import json
 
-from cadence.formats.commands import COMMANDS
+from cadence.formats.external.slash_commands import COMMANDS
 from cadence.mcp_server.catalog import TOOLS
 from tests.real_hosts.harness import call
 from tests.support.agent import BASE, WORK, building

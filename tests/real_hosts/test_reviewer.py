@@ -7,7 +7,7 @@ from tests.real_hosts.harness import say
 
 ASK = """
 import sys
-from cadence.engine.plugins import reviewer
+from cadence.engine.extensions.plugins import reviewer
 from cadence.model.config import ReviewerSettings
 from cadence.model.review import Prompt
 from cadence.reviewers.findings import SCHEMA

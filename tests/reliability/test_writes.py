@@ -67,7 +67,7 @@ def test_one_id_goes_to_one_of_those_who_ask_at_once(repo):
 
 
 def test_two_settles_at_once_give_one_summary(repo, proven, monkeypatch):
-    from cadence.engine import settle
+    from cadence.engine.loop import settle
 
     other = ".cadence/phases/02-next/02-01-DRAFT.md"
     configured(repo).approved(path=other).write({DRAFT: draft_text()})
@@ -80,7 +80,7 @@ def test_two_settles_at_once_give_one_summary(repo, proven, monkeypatch):
 
 
 def test_a_task_blocked_while_the_tests_run_stops_the_settle(repo, proven, monkeypatch):
-    from cadence.engine import settle
+    from cadence.engine.loop import settle
 
     configured(repo).approved()
     prove = settle._prove

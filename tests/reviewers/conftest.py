@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from cadence.engine.plugins import reviewer
+from cadence.engine.extensions.plugins import reviewer
 from cadence.model.config import ReviewerSettings
 
 

@@ -208,6 +208,6 @@ def test_no_provider_means_no_reviewer(find):
 
 
 def test_the_clients_are_imported_late():
-    code = "import sys; from cadence.engine.plugins import gates; gates(); "
+    code = "import sys; from cadence.engine.extensions.plugins import gates; gates(); "
     code += "print({'anthropic', 'openai'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 from cadence_hosts.claude_code import ClaudeCode
 from cadence_hosts.codex import Codex
 
-from cadence.engine.hook import handle
+from cadence.engine.hooks.handle import handle
 from tests.support.repo import DRAFT, draft_text
 
 RECORDED = Path(__file__).parents[2] / "fixtures" / "hosts"

@@ -2,7 +2,7 @@
 
 import json
 
-from cadence.formats.summary import content_hash
+from cadence.formats.results.summary import content_hash
 from tests.support.repo import DRAFT, Repo
 
 CODE, TESTS = "src/price.py", "tests/test_price.py"

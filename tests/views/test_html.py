@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from cadence.formats.summary import content_hash
+from cadence.formats.results.summary import content_hash
 from tests.support import shop
 from tests.support.repo import DRAFT, Repo, draft_text
 

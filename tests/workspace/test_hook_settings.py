@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cadence.errors import FormatError
-from cadence.formats import jsonc
+from cadence.formats.text import jsonc
 from cadence.workspace import hook_settings
 
 OURS = hook_settings.entry("ours hook", owner="us")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cadence.evidence.change.roles import Layout
-from cadence.formats.boundaries import bare_names, forbidden_paths
+from cadence.formats.plans.boundaries import bare_names, forbidden_paths
 from cadence.workspace import git
 from cadence.workspace.project import Project
 

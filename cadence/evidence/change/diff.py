@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from cadence.evidence.change.roles import Layout, Role
 from cadence.evidence.python.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.python.source import Source, Statement
-from cadence.formats import pytest_config
+from cadence.formats.external import pytest_config
 from cadence.model.proof import Check, Excerpt, Problem
 from cadence.workspace import git
 from cadence.workspace.checkout import Blob, Mode, check_out, differ, read_blob

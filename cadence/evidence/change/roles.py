@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
-from cadence.formats import pytest_config
-from cadence.formats.globs import at_any_depth, matches_any
+from cadence.formats.external import pytest_config
+from cadence.formats.text.globs import at_any_depth, matches_any
 from cadence.workspace import git
 from cadence.workspace.files import read_text
 from cadence.workspace.project import HOME, Project, folders_up

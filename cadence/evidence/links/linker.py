@@ -9,8 +9,8 @@ from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.links.scenarios import Scenarios
 from cadence.evidence.python.defined_tests import Written, is_edited, written_tests
-from cadence.formats.ids import criterion_id
-from cadence.formats.remarks import nearest
+from cadence.formats.text.diagnostics import nearest
+from cadence.formats.text.ids import criterion_id
 from cadence.model.draft import Draft
 from cadence.model.proof import Problem
 from cadence.model.record import Claim, Record, Test

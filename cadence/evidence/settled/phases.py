@@ -7,9 +7,9 @@ from functools import cached_property
 from cadence.errors import FormatError
 from cadence.evidence.python.defined_tests import body_digest, written_tests
 from cadence.evidence.python.source import Source
-from cadence.formats.ids import criterion_id
-from cadence.formats.summary import meaning_of
-from cadence.formats.summary_claims import parse_claims
+from cadence.formats.results.summary import meaning_of
+from cadence.formats.results.summary_claims import parse_claims
+from cadence.formats.text.ids import criterion_id
 from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import Problem
 from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from cadence.evidence.change.diff import Change
 from cadence.evidence.python.reach import Reach
 from cadence.evidence.python.source import Function, Statement
-from cadence.formats.globs import matches_any
-from cadence.formats.likeness import Likeness, spelled_words, words
+from cadence.formats.text.globs import matches_any
+from cadence.formats.text.similarity import Likeness, spelled_words, words
 from cadence.model.draft import Criterion, Draft
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of

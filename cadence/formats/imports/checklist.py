@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cadence.formats.imports.page import LABEL, Page, squeezed
-from cadence.formats.markdown import CODE_SPAN, Line, is_rule, without_bullet
+from cadence.formats.text.markdown import CODE_SPAN, Line, is_rule, without_bullet
 from cadence.model.imports import Remark, Step
 
 _MOST_IN_RANGE = 100

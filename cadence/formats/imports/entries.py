@@ -5,12 +5,12 @@ import textwrap
 from collections.abc import Sequence
 
 from cadence.errors import FormatError
-from cadence.formats.draft import parse_draft
-from cadence.formats.escaping import code, fenced
-from cadence.formats.ids import task_id
 from cadence.formats.imports.page import plain, squeezed
 from cadence.formats.imports.reading import serves
-from cadence.formats.remarks import is_placeholder
+from cadence.formats.plans.draft import parse_draft
+from cadence.formats.text.diagnostics import is_placeholder
+from cadence.formats.text.escaping import code, fenced
+from cadence.formats.text.ids import task_id
 from cadence.model.imports import Entry, Format, Item, Step
 
 _TASK_TITLE_WIDTH = 80

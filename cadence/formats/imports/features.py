@@ -7,7 +7,7 @@ from typing import Any
 
 from cadence.errors import FormatError
 from cadence.formats.imports.page import squeezed
-from cadence.formats.markdown import split_lines
+from cadence.formats.text.markdown import split_lines
 from cadence.model.imports import Group, Item, Remark, Spec
 
 Node = Any

@@ -2,9 +2,9 @@
 
 import re
 
-from cadence.formats.ids import DASHES
 from cadence.formats.imports.page import Page, plain
-from cadence.formats.markdown import Line, is_bullet
+from cadence.formats.text.ids import DASHES
+from cadence.formats.text.markdown import Line, is_bullet
 
 _ID = (
     rf"(?:AC|criterion|N?FR|REQ|SC|TC)[ _#{DASHES}]{{0,3}}"

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from cadence.formats.imports.labels import has_own_id, label_of, names_notes, without_own_id
 from cadence.formats.imports.page import LABEL, SCENARIO, Page, body_of, plain
-from cadence.formats.markdown import Line, is_bullet, is_rule, without_bullet
-from cadence.formats.steps import leading_keywords
+from cadence.formats.plans.steps import leading_keywords
+from cadence.formats.text.markdown import Line, is_bullet, is_rule, without_bullet
 
 _NUMBERED = re.compile(
     r"\s*(?:[-*+]\s+)?(?:\*\*)?(?:\d{1,6}\.)*(\d{1,6})(?:[.)\uff0e\u3001]|(?<=\.\d)|(?<=\.\d\d))"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from cadence.formats.imports.page import squeezed
-from cadence.formats.likeness import Likeness, words
+from cadence.formats.text.similarity import Likeness, words
 from cadence.model.imports import Entry, Revision
 
 _ALIKE = 0.5

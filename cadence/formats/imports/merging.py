@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cadence.errors import CadenceError
-from cadence.formats.draft import outline_of
-from cadence.formats.fields import CRITERION_KEYS, split_fields
 from cadence.formats.imports.entries import block, inline, source_line
-from cadence.formats.markdown import split_lines
-from cadence.formats.outline import CRITERIA, TASKS, Outline, Part
-from cadence.formats.remarks import Remarks
-from cadence.formats.templates import document_head
+from cadence.formats.plans.draft import outline_of
+from cadence.formats.plans.fields import CRITERION_KEYS, split_fields
+from cadence.formats.plans.outline import CRITERIA, TASKS, Outline, Part
+from cadence.formats.plans.templates import document_head
+from cadence.formats.text.diagnostics import Remarks
+from cadence.formats.text.markdown import split_lines
 from cadence.model.imports import Entry, Revision
 
 

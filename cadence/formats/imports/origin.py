@@ -3,19 +3,19 @@
 from dataclasses import asdict
 from typing import Any
 
-from cadence.formats import stored
-from cadence.formats.ids import criterion_id, task_id
+from cadence.formats.text import versioned_json
+from cadence.formats.text.ids import criterion_id, task_id
 from cadence.model.imports import Entry, Origin
 
 VERSION = 1
 
 
 def dump_origin(origin: Origin) -> str:
-    return stored.dumps({"schemaVersion": VERSION, **asdict(origin)})
+    return versioned_json.dumps({"schemaVersion": VERSION, **asdict(origin)})
 
 
 def parse_origin(text: str, path: str) -> Origin:
-    with stored.reading(text, path, VERSION) as data:
+    with versioned_json.reading(text, path, VERSION) as data:
         return Origin(
             source=str(data["source"]),
             only=tuple(map(str, data["only"])),

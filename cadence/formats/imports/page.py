@@ -6,7 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from cadence.errors import FormatError
-from cadence.formats.markdown import Line, is_rule, scan, text_of, unindented_lines, without_bullet
+from cadence.formats.text.markdown import (
+    Line,
+    is_rule,
+    scan,
+    text_of,
+    unindented_lines,
+    without_bullet,
+)
 from cadence.model.imports import Remark
 
 LABEL = 7

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cadence.formats.imports.listing import Listed, read_listing
 from cadence.formats.imports.page import LABEL, SCENARIO, Page, plain
-from cadence.formats.markdown import Line, without_bullet
+from cadence.formats.text.markdown import Line, without_bullet
 from cadence.model.imports import Format, Group, Item, Remark, Spec
 
 _TITLE_WIDTH = 80

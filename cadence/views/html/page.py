@@ -8,8 +8,8 @@ import jinja2
 
 from cadence import __version__
 from cadence.base.redact import Redactor
-from cadence.engine.dossier import Dossier
-from cadence.formats.redaction import redacted_copy
+from cadence.engine.report import Dossier
+from cadence.formats.text.redaction import redacted_copy
 from cadence.model.account import Span
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, CriterionProof, TestProof

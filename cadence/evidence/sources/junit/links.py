@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from cadence.evidence.sources.junit.runs import Runs
-from cadence.formats.junit_results import Result
+from cadence.formats.external.junit_results import Result
 from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import Excerpt
 from cadence.workspace import git

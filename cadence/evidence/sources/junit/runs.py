@@ -17,7 +17,7 @@ from cadence.errors import FormatError
 from cadence.evidence.runs import doubts
 from cadence.evidence.runs.executor import COMMAND_SECONDS, Lab
 from cadence.evidence.sources.commands import ending, repeats_of
-from cadence.formats.junit_results import Result, parse_results
+from cadence.formats.external.junit_results import Result, parse_results
 from cadence.hookspecs import Ran
 from cadence.model.config import JunitSettings
 from cadence.model.proof import Problem

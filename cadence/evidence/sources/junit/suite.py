@@ -7,7 +7,7 @@ from cadence.evidence.runs import doubts
 from cadence.evidence.runs.executor import Lab
 from cadence.evidence.sources.junit.links import JunitLinks, is_named, without_tokens, written
 from cadence.evidence.sources.junit.runs import Runs, runs_in
-from cadence.formats.junit_results import Result
+from cadence.formats.external.junit_results import Result
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.proof import Check, Problem, Report, Suite

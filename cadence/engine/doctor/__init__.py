@@ -1,0 +1,1 @@
+"""`cadence doctor`: checks the set-up."""

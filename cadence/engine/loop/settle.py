@@ -1,0 +1,218 @@
+"""`cadence settle`: runs the tests, asks every gate, and stores a SUMMARY only if none refuses."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from cadence.engine.extensions import plugins
+from cadence.engine.extensions.gating import earlier_results, gate_log, gates_at, work_on
+from cadence.engine.loop.memory_events import tell_settle
+from cadence.engine.loop.overrides import (
+    Excuses,
+    attested,
+    excuses_for,
+    spelled_out,
+    waived,
+    without_idle_force,
+)
+from cadence.engine.loop.tasks import approved_contract
+from cadence.engine.planning.recommendations import after_settle
+from cadence.engine.state.phases import (
+    active_phase,
+    base_of,
+    now,
+    release,
+    staged_page,
+    still_open,
+    tasks_of,
+    turn_to,
+)
+from cadence.engine.verify.pipeline import judge_draft, project_lab, remember, run_suite
+from cadence.errors import CadenceError
+from cadence.evidence.change.diff import Change
+from cadence.evidence.change.symlinks import with_symlinks
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.contract import unapproved
+from cadence.evidence.links.linker import Linker, replaced_tests
+from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.settled.expectations import rewritten_tests
+from cadence.evidence.sources.junit.suite import with_junit
+from cadence.evidence.suite.integrity import Allowances, SuiteCheck
+from cadence.evidence.suite.old_tests import OldTests
+from cadence.formats.results.summary import dump_summary
+from cadence.formats.results.summary_page import summary_page
+from cadence.gates.people import VERDICT
+from cadence.gates.runner import check_waivers, run_gates
+from cadence.hookspecs import Gate, Settling, Work
+from cadence.model.confirmation import Confirmation
+from cadence.model.draft import Draft
+from cadence.model.loop import Attestation, Contract, Difference, GateLog, Summary, Waiver
+from cadence.model.proof import CriterionProof, Report
+from cadence.workspace import git
+from cadence.workspace.files import write_text
+from cadence.workspace.processes import Progress, silent
+from cadence.workspace.project import Phase, Project
+from cadence_pytest_plugin.protocol.nodeid import function_of
+
+Walk = Callable[[Report, Sequence[CriterionProof]], Sequence[Attestation]]
+"""Asks a person for a verdict on each of these criteria."""
+
+
+@dataclass(frozen=True)
+class Settlement:
+    phase: Phase
+    summary: Summary
+    dry_run: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return not self.summary.refusals
+
+
+def settle(
+    project: Project,
+    *,
+    waivers: Sequence[Waiver] = (),
+    verdicts: Sequence[str] = (),
+    base_ref: str | None = None,
+    confirmed_by: Confirmation = Confirmation.NOBODY,
+    ship_ref: str | None = None,
+    progress: Progress = silent,
+    dry_run: bool = False,
+    added: Collection[str] = (),
+    provider: str = "",
+    walk: Walk | None = None,
+) -> Settlement:
+    """`verdicts` are a person's, spelled `AC-3=pass:note`. A waiver may name a criterion.
+
+    `added` are gates to run beyond the table's, and `provider` is a reviewer for this once.
+    """
+    phase = active_phase(project)
+    with nullcontext() if dry_run else project.lock("settle"):
+        still_open(phase)
+        contract, draft, log = approved_contract(phase), phase.draft(), gate_log(phase)
+        excuses = excuses_for(draft, spelled_out(waivers, project.config), verdicts, confirmed_by)
+        check_waivers(plugins.gates(), excuses.waivers, project.config.sealed)
+        terminal = confirmed_by is Confirmation.TERMINAL
+        work = work_on(project, phase, draft, excuses.waivers, terminal, progress, provider)
+        work = replace(work, dry_run=dry_run, tasks=tasks_of(phase, draft))
+        gates = gates_at("settle", work, added)
+        settling, change = _measured(project, phase, work, contract, base_ref)
+        departures = _departures(project, phase, change, provider)
+        settling = replace(settling, contract=contract.amended(now(), confirmed_by, departures))
+        if walk and not dry_run:
+            everything = any(gate.name == VERDICT for gate in gates)
+            settling, excuses = _walked(settling, excuses, walk, everything)
+        summary = _decided(replace(settling, earlier=earlier_results(log)), gates, excuses, log)
+        change.watch.check()
+        settlement = Settlement(phase, without_idle_force(summary, waivers), dry_run)
+        if not dry_run:
+            remember(project, summary.report, settlement.ok)
+            if settlement.ok:
+                _store(project, settlement, work)
+                settlement = replace(settlement, notes=after_settle(project, phase, ship_ref))
+            tell_settle(project, phase, settlement.summary)
+    return settlement
+
+
+def _measured(
+    project: Project, phase: Phase, work: Work, contract: Contract, base_ref: str | None
+) -> tuple[Settling, Change]:
+    changes = unapproved(project, phase, work.draft)
+    change = Change(project, base_of(project, phase, base_ref))
+    report = _prove(project, phase, work.draft, contract, change, work.progress)
+    known = vars(replace(work, contract=contract, changed=cache(lambda: with_symlinks(change))))
+    return Settling(**known, differences=changes, report=report), change
+
+
+def _departures(project: Project, phase: Phase, change: Change, provider: str) -> list[Difference]:
+    """Where this settle's options leave the approved terms. The SUMMARY must show that."""
+    found, approved_base = [], base_of(project, phase, None)
+    if not git.is_ancestor(project.root, approved_base, change.base):
+        # An earlier base would let older work prove this DRAFT.
+        found.append(Difference("base", approved_base, change.base))
+    if provider and provider != project.config.reviewer.provider:
+        found.append(Difference("reviewer", project.config.reviewer.provider, provider))
+    return found
+
+
+def _prove(
+    project: Project,
+    phase: Phase,
+    draft: Draft,
+    contract: Contract,
+    change: Change,
+    progress: Progress,
+) -> Report:
+    replaced = replaced_tests(project, draft)
+    with project_lab(project, change, plan_for(change, draft), progress, full=True) as lab:
+        lab.runner.announce("Running the suite")
+        run = run_suite(lab, lab.plan)
+        linker = Linker(project, draft, change, run.record)
+        linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
+        old = OldTests(lab, run)
+        rewritten = rewritten_tests(project, phase, change, old, run.record)
+        # No link excuses those, so the suite's own advice to link them would mislead.
+        allowed = Allowances({*linked, *rewritten}, replaced, contract.uncommitted_tests)
+        check = SuiteCheck(lab, run.record, old, allowed)
+        suite = check.run()
+        suite = replace(suite, problems=(*rewritten.values(), *suite.problems))
+        report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab, linker)
+        suite = check.with_emptied_tests(suite, report.criteria)
+        return with_junit(replace(report, suite=suite), lab, project.config, draft, replaced)
+
+
+def _walked(
+    settling: Settling, excuses: Excuses, walk: Walk, everything: bool
+) -> tuple[Settling, Excuses]:
+    """Ask about every criterion, or else about the manual ones that nobody has attested."""
+    report, config = settling.report, settling.config
+    measured = waived(report, excuses.waivers, config).criteria
+    if not all(each.reaches(config.floor) for each in measured if each.criterion.kind != "manual"):
+        return settling, excuses  # Settle will refuse whatever they say.
+    said = {each.criterion for each in excuses.attestations}
+    manual = {each.id for each in settling.draft.criteria if each.kind == "manual"}
+    asked = [p for p in measured if everything or p.criterion.id in manual - said]
+    verdicts = walk(report, asked) if asked else ()
+    attestations = (*excuses.attestations, *(each for each in verdicts if each.criterion in manual))
+    return replace(settling, verdicts=verdicts), replace(excuses, attestations=attestations)
+
+
+def _decided(
+    settling: Settling, gates: Sequence[Gate[Any]], excuses: Excuses, log: GateLog
+) -> Summary:
+    narrow = [each for each in excuses.waivers if each.criterion]
+    report = waived(attested(settling.report, excuses), narrow, settling.config)
+    results = run_gates(gates, replace(settling, report=report))
+    repeated = {each.gate for each in results}
+    return Summary(
+        draft=settling.draft.id,
+        phase=settling.path.parent.name,
+        title=settling.draft.title,
+        completed_at=now(),
+        contract=settling.contract,
+        report=waived(report, excuses.waivers, settling.config),
+        gates=(*(each for each in settling.earlier if each.gate not in repeated), *results),
+        tasks=settling.tasks,
+        floor=settling.config.floor,
+        waivers=tuple(dict.fromkeys([*log.waivers, *excuses.waivers])),
+        attestations=excuses.attestations,
+    )
+
+
+def _store(project: Project, settlement: Settlement, work: Work) -> None:
+    phase, summary = settlement.phase, settlement.summary
+    with project.lock():
+        still_open(phase)
+        judged = (work.draft, work.contract, work.tasks)
+        if (phase.draft(), phase.contract(), tasks_of(phase, work.draft)) != judged:
+            raise CadenceError(f"{phase.id} changed while it was being settled.", "Settle again.")
+        turn_to(project, phase, "BUILD")
+        # The JSON is what settles a phase, so that a page never stands without it.
+        write_text(staged_page(phase), summary_page(summary))
+        write_text(phase.file("SUMMARY.json"), dump_summary(summary))
+        staged_page(phase).replace(phase.file("SUMMARY.md"))
+        release(project, phase)

@@ -1,0 +1,1 @@
+"""`cadence verify phase`: measures settled work again."""

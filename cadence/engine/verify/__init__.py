@@ -1,0 +1,1 @@
+"""Measures work that is still open."""

@@ -1,0 +1,206 @@
+"""`cadence verify changes`: the same proof for any branch, with no DRAFT."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from cadence.engine.verify.criteria import Verified
+from cadence.engine.verify.packages import Neighbours, merged
+from cadence.engine.verify.pipeline import judge_cases, project_lab, run_suite
+from cadence.errors import CadenceError
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.python.reach import Reach
+from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.suite.changed_tests import changed_tests, old_tests_of_change
+from cadence.evidence.suite.integrity import Allowances, SuiteCheck
+from cadence.evidence.suite.old_tests import OldTests
+from cadence.model.proof import CriterionProof, Floor, Problem, Report
+from cadence.model.record import Record
+from cadence.workspace import base
+from cadence.workspace.processes import Progress, silent
+from cadence.workspace.project import Project, is_package, likely_project
+from cadence_pytest_plugin.protocol.nodeid import function_of
+
+_ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
+_ARGUMENTS = "If it needs arguments, run `cadence init`, then `cadence config set pytest_args A,B`."
+_APART = "If each package is checked by itself, add `--this-package`."
+
+
+def verify_changes(
+    start: Path,
+    base_ref: str | None = None,
+    keep: bool = False,
+    progress: Progress = silent,
+    this_package: bool = False,
+) -> Verified:
+    """`this_package` leaves the other changed packages of a monorepo to runs of their own."""
+    project = likely_project(start)
+    fork = base.of_branch(project.root, base_ref)
+    change = Change(project, fork.commit)
+    if not (change.files or change.incidental or change.surroundings):
+        if fork.unless_unchanged:
+            raise fork.unless_unchanged
+        note = f"Nothing has changed since {change.base[:8]}."
+        return Verified(Report(None, change.base, (), full=True, warnings=(note,)), ok=True)
+
+    neighbours = Neighbours(change)
+    others = {} if this_package else neighbours.changes()
+    if not this_package:
+        neighbours.adopt_code()
+    dependents = {} if this_package else neighbours.dependents([change, *others.values()])
+    with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
+        report, record = _judged(lab, keep)
+    reports = {name: _checked_other(name, other, keep, progress) for name, other in others.items()}
+    for name, dependent in dependents.items():
+        reports[name] = _checked_dependent(name, dependent, progress)
+    if elsewhere := [*others.values(), *dependents.values()]:
+        change.watch.accept(path for other in elsewhere for path in other.watch.accepted)
+        change.watch.check()
+    report = merged(project.root, report, reports)
+
+    errors = change.parse_errors() or _only_elsewhere(change, report)
+    needs_proof = change.product or (not this_package and neighbours.have_changed_product)
+    problem = _unproven(report, keep, project.config.floor) if needs_proof else None
+    if problem and not errors and not record.ended_early:
+        errors = [_unjudged(change, record) or problem]
+    notes = [*_not_on_disk(change), *(neighbours.not_checked() if this_package else ())]
+    report = replace(report, errors=tuple(errors), warnings=(*report.warnings, *notes))
+    return Verified(report, not report.errors and not (report.suite and report.suite.problems))
+
+
+def _checked_other(name: str, change: Change, keep: bool, progress: Progress) -> Report:
+    with _lab_of_other(name, change, progress) as lab:
+        return _judged(lab, keep)[0]
+
+
+def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
+    """The work did not touch it, so nobody need have installed it."""
+    with _lab_of_other(name, change, progress) as lab:
+        lab.runner.announce("Running the suite")
+        run = run_suite(lab, {**lab.plan, "selectors": []})
+        old = OldTests(lab, run)
+        if run.record.ended_early and old.on_base([""]).ended_early:
+            note = f"Not checked: {name}, which imports changed code. pytest cannot run there."
+            return Report(None, change.base, (), full=True, warnings=(note,))
+        suite = SuiteCheck(lab, run.record, old, Allowances(without_draft=True)).run()
+        return Report(None, change.base, (), full=True, suite=suite)
+
+
+@contextmanager
+def _lab_of_other(name: str, change: Change, progress: Progress) -> Iterator[Lab]:
+    def tell(doing: str) -> None:
+        progress(f"{name}: {doing}")
+
+    try:
+        with project_lab(Project(change.root), change, plan_for(change, None), tell, True) as lab:
+            yield lab
+    except CadenceError as error:
+        message = f"The change reaches {name}, which cannot be checked. {error.message}"
+        raise CadenceError(message, f"{error.next_step} {_APART}") from error
+
+
+def _not_on_disk(change: Change) -> list[str]:
+    """Notes on changes that this checkout does not hold, and so no test can meet."""
+    notes = []
+    if sparse := change.surroundings.sparse:
+        more = f" and {len(sparse) - 1} more" if sparse[1:] else ""
+        notes.append(f"Not checked: {sparse[0]}{more}, outside this sparse checkout.")
+    for path in change.surroundings.stale:
+        notes.append(f"Not checked: the submodule {path}, whose new commit is not checked out.")
+    return notes
+
+
+def _only_elsewhere(change: Change, report: Report) -> list[Problem]:
+    """A run that met none of the changed code has shown nothing."""
+    around = change.surroundings
+    for path in around.stale:
+        if (change.root / path / ".git").exists() or not _is_harmless(change, path, report):
+            message = f"The submodule {path} was moved, and its new commit is not checked out."
+            return [Problem(message, "Run `git submodule update --init --recursive`.")]
+    for path in around.sparse:
+        if not _is_harmless(change, path, report):
+            message = f"{path} changed, and lies outside this sparse checkout."
+            return [Problem(message, "Add its folder with `git sparse-checkout add FOLDER`.")]
+    return []
+
+
+def _is_harmless(change: Change, path: str, report: Report) -> bool:
+    """It is documentation, or not Python and not ours, or the checkout holds proven work."""
+    is_foreign = path.startswith("../") and not path.endswith(".py")
+    has_proof = any(row.verdict == "proven" for row in report.criteria)
+    return is_foreign or change.layout.role(path) == "docs" or has_proof
+
+
+def _only_package(change: Change) -> str:
+    """The one package of a monorepo in which all the work lies, if we were not started there."""
+    paths = [file.path for file in (*change.product, *change.tests)]
+    if not paths or any(path.startswith("../") for path in paths):
+        return ""
+    common = PurePosixPath(posixpath.commonpath(paths))
+    folders = (each for each in (common, *common.parents) if each.parts)
+    return next((str(each) for each in folders if is_package(change.root / each)), "")
+
+
+def _judged(lab: Lab, keep: bool) -> tuple[Report, Record]:
+    change = lab.change
+    package = _only_package(change)
+    hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
+    lab.runner.announce(f"Running the suite{hint}")
+    # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
+    run = run_suite(lab, {**lab.plan, "selectors": [""] if keep else []})
+    record, old = run.record, OldTests(lab, run)
+    cases = [] if record.ended_early else changed_tests(change, record, old, keep)
+    linked = {function_of(test.nodeid) for case in cases for test in case.links.tests}
+    check = SuiteCheck(lab, record, old, Allowances(linked, without_draft=True))
+    suite = check.run()
+    cases += old_tests_of_change(Reach(change, record), record, cases) if keep else []
+    proofs = judge_cases(cases, suite.forgiving(record), Scope(), lab)
+    suite = check.with_emptied_tests(suite, proofs)
+    report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
+    return replace(report, changed=change.reachable_lines(), files=change.digests()), record
+
+
+def _unjudged(change: Change, record: Record) -> Problem | None:
+    """Why the tests that might prove the change never had their turn."""
+    for file in change.tests:
+        error = record.why_uncollected(f"{file.path}::") if file.new else None
+        if error and not error.skipped:
+            message = (
+                f"{file.path} changed, and plain `pytest` cannot collect it ({error.failure})."
+            )
+            return Problem(message, f"Make `pytest` work here. {_ARGUMENTS}")
+    if not record.tests:
+        step = f"{_ARGUMENTS} Tests in other languages need a DRAFT and `junit.command`."
+        return Problem("Product code changed, and plain `pytest` finds no test here.", step)
+    return None
+
+
+def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
+    if keep:
+        return _not_kept(report, floor)
+    if any(each.reaches(floor) for each in report.criteria):
+        return None
+    if not report.criteria:
+        return Problem("Product code changed, and no test was added or changed.", _ADD_A_TEST)
+    are_guards = all(each.is_guard for each in report.criteria)
+    step = _ADD_A_TEST if are_guards else "Mend a test as its row says."
+    return Problem("Product code changed, and no test proves it.", step)
+
+
+def _not_kept(report: Report, floor: Floor) -> Problem | None:
+    for each in report.criteria:
+        if each.checks["failed_before"].how in ("assertion", "exception"):
+            message = f"This is no refactor: {each.criterion.id} fails on the base."
+            return Problem(message, "Restore the old behaviour, or leave out `--keep`.")
+    if not report.changed or any(_keeps(each, floor) for each in report.criteria):
+        return None
+    step = "Add a test that runs the changed lines, and asserts on their result."
+    return Problem("No test shows that the changed code behaves as it did.", step)
+
+
+def _keeps(proof: CriterionProof, floor: Floor) -> bool:
+    return proof.reaches(floor) and any(test.reached for test in proof.tests)

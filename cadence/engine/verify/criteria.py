@@ -1,0 +1,91 @@
+"""`cadence verify coverage`: how far each criterion of the active DRAFT is proven."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cadence.engine.state.phases import active_phase, base_of
+from cadence.engine.verify.pipeline import judge_draft, project_lab, remember
+from cadence.engine.verify.shards import merge_shards
+from cadence.errors import CadenceError, UsageError
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.verdict.suggestions import Suggester, Suggestion
+from cadence.formats.text.diagnostics import nearest
+from cadence.formats.text.ids import criterion_id
+from cadence.model.draft import Draft
+from cadence.model.proof import Report
+from cadence.workspace.processes import Progress, silent
+from cadence.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Verified:
+    report: Report
+    ok: bool
+    suggestions: Mapping[str, Sequence[Suggestion]] | None = None
+    """For each criterion that has no test, if they were asked for."""
+
+
+def criterion_named(draft: Draft, name: str) -> str:
+    known = [each.id for each in draft.criteria]
+    found = criterion_id(name.removeprefix(f"{draft.id}/")) or name
+    if found not in known:
+        step = f"Did you mean {nearest(found, known)}?"
+        raise UsageError(f"{draft.id} has no criterion `{name}`.", step)
+    return found
+
+
+def verify_coverage(
+    project: Project,
+    full: bool = False,
+    only: str | None = None,
+    base_ref: str | None = None,
+    progress: Progress = silent,
+    shards: Path | None = None,
+    suggest: bool = False,
+) -> Verified:
+    """`only` names the one criterion to report."""
+    phase = active_phase(project)
+    draft = phase.draft()
+    wanted = criterion_named(draft, only) if only else None
+    merged = merge_shards(project, shards) if shards else None
+    change = Change(project, base_of(project, phase, base_ref), merged.paths if merged else ())
+    with project_lab(project, change, plan_for(change, draft), progress, full) as lab:
+        if merged:
+            record = merged.record_of(draft.id, change.base)
+        else:
+            lab.runner.announce("Running the linked tests")
+            record = lab.runner.pytest({**lab.plan, "only": True}).record
+        report = judge_draft(project, draft, record, Scope(), lab)
+        suggestions = _suggestions(draft, report, wanted, lab) if suggest else None
+    remember(project, report, report.meets(project.config.floor))
+    if wanted:
+        chosen = tuple(each for each in report.criteria if each.criterion.id == wanted)
+        report = replace(report, criteria=chosen)
+    return Verified(report, report.meets(project.config.floor), suggestions)
+
+
+def _suggestions(
+    draft: Draft, report: Report, wanted: str | None, lab: Lab
+) -> dict[str, list[Suggestion]]:
+    unlinked = [
+        each.criterion
+        for each in report.criteria
+        if each.evidence == "tests" and not each.tests and wanted in (None, each.criterion.id)
+    ]
+    if not unlinked:
+        return {}
+    lab.reset_for_user()
+    lab.runner.announce("Running the whole suite, to suggest tests")
+    record = lab.runner.pytest({**lab.plan, "suite": True, "selectors": [""]}).record
+    if record.ended_early:
+        raise CadenceError(
+            "No test can be suggested, because the suite ended early.",
+            "Run `pytest` to see why, and mend that first.",
+        )
+    linked = (test.nodeid for each in report.criteria for test in each.tests)
+    suggester = Suggester(draft, lab.change, record, linked)
+    return {each.id: suggester.suggest(each) for each in unlinked}

@@ -1,0 +1,120 @@
+"""What pytest's summary, `verify` and settle share: from a DRAFT and a record to a report."""
+
+import importlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from cadence.engine.extensions.plugins import other_evidence
+from cadence.engine.hooks.snapshot_cache import keeping_fresh
+from cadence.engine.state.phases import LAST_REPORT
+from cadence.errors import CadenceError
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.links.linker import Linker
+from cadence.evidence.runs.executor import Lab, open_lab
+from cadence.evidence.verdict.judge import Case, Judge
+from cadence.formats.results.report import report_data
+from cadence.model.draft import Draft
+from cadence.model.proof import CriterionProof, Report
+from cadence.model.record import Record
+from cadence.workspace.bytecode import drop_stale_bytecode
+from cadence.workspace.files import write_text
+from cadence.workspace.interpreter import find_python
+from cadence.workspace.processes import Progress
+from cadence.workspace.project import Project
+from cadence.workspace.runner import Run
+
+if TYPE_CHECKING:
+    from cadence.sandbox.snapshot import Snapshot
+    from cadence_pytest_plugin.protocol.request import Plan
+
+
+@contextmanager
+def project_lab(
+    project: Project, change: Change, plan: "Plan", progress: Progress, full: bool
+) -> Iterator[Lab]:
+    """If it is `full`, its sandbox starts from the tree as it is now, which must then stay so."""
+    drop_stale_bytecode(project.root)
+    config = project.config
+    with ExitStack() as stack:
+        if full:
+            change.watch.start()
+        snapshot = stack.enter_context(project_snapshot(project)) if full else None
+        python = find_python(project)
+        with open_lab(change, plan, config, python, config.pytest_args, progress) as lab:
+            if snapshot:
+                lab.open_sandbox(snapshot)
+            yield lab
+            if snapshot:
+                from cadence.evidence.runs.outputs import check_for_edits
+
+                check_for_edits(lab, set(snapshot.selection.copied))
+
+
+def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
+    """Take it before any test runs. It is imported late, since a four-check run takes none."""
+    from cadence.sandbox.snapshot import snapshot_of
+
+    return snapshot_of(project.root)
+
+
+def run_suite(lab: Lab, plan: "Plan") -> Run:
+    """In the user's tree. On the other core, we get ready to judge it."""
+
+    def get_ready() -> None:
+        importlib.import_module("cadence.evidence.verdict.full")
+        lab.change.reachable_lines()  # This parses both versions of each changed file.
+        for file in lab.change.tests:
+            if file.is_python:
+                lab.change.edits(file.path)
+
+    return lab.runner.pytest({**plan, "suite": True}, meanwhile=get_ready)
+
+
+def judge_cases(
+    cases: Sequence[Case], record: Record, scope: Scope, lab: Lab
+) -> list[CriterionProof]:
+    if lab.full:
+        from cadence.evidence.verdict.full import judge_fully
+
+        return judge_fully(cases, record, scope, lab)
+    judge = Judge(lab.change, record, scope)
+    return [judge.conclude(case, judge.examine(case)) for case in cases]
+
+
+def judge_draft(
+    project: Project,
+    draft: Draft,
+    record: Record,
+    scope: Scope,
+    lab: Lab,
+    linker: Linker | None = None,
+) -> Report:
+    change, proofs = lab.change, {}
+    linker = linker or Linker(project, draft, change, record)
+    for each in draft.criteria:
+        may_be_other = each.run or each.kind == "manual" or not linker.links[each.id].tests
+        if may_be_other and (proof := other_evidence(project.config, draft, each, lab)):
+            proofs[each.id] = proof
+    cases = [Case(each, linker.links[each.id]) for each in draft.criteria if each.id not in proofs]
+    proofs |= {each.criterion.id: each for each in judge_cases(cases, record, scope, lab)}
+    return Report(
+        draft.id,
+        change.base,
+        tuple(proofs[each.id] for each in draft.criteria),
+        full=lab.full,
+        errors=(*linker.errors, *change.parse_errors()),
+        changed=change.reachable_lines(),
+        files=change.digests(),
+    )
+
+
+def remember(project: Project, report: Report, ok: bool) -> None:
+    """For hooks and handoffs to read. Settle never does."""
+    if (project.home / ".gitignore").exists():
+        # This copy stays out of git, and needs every digest to tell when it is stale.
+        text = json.dumps(report_data(report, ok) | {"files": dict(report.files)})
+        with suppress(CadenceError):  # A checkout that is read-only can still be verified.
+            keeping_fresh(str(project.root), lambda: write_text(project.local / LAST_REPORT, text))

@@ -1,0 +1,70 @@
+"""A user's own `pytest --cadence`: planned before its tests are collected, judged after."""
+
+import sys
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cadence.engine.state.phases import active_phase, base_of, phase_at
+from cadence.engine.verify.pipeline import judge_draft, project_snapshot, remember
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.runs.executor import open_lab
+from cadence.evidence.runs.requests import plan_for
+from cadence.formats.results.journal import read_journal
+from cadence.model.proof import Report
+from cadence.workspace.bytecode import drop_stale_bytecode
+from cadence.workspace.processes import Progress
+from cadence.workspace.project import existing_project, likely_project
+from cadence.workspace.runner import write_plan
+
+if TYPE_CHECKING:
+    from cadence.sandbox.snapshot import Snapshot
+
+__all__ = ["Scope", "Session"]
+
+
+class Session:
+    def __init__(
+        self,
+        folder: Path,
+        places: Sequence[Path],
+        draft_path: Path | None,
+        base_ref: str | None,
+        outputs: Collection[Path],
+    ) -> None:
+        """`folder` takes the journal. `places` are where to look for the project, in order."""
+        known = next(filter(None, map(existing_project, places)), None)
+        self.project = known or likely_project(places[0])
+        phase = phase_at(draft_path) if draft_path else active_phase(self.project)
+        self._folder, self._draft = folder, phase.draft()
+        self._change = Change(self.project, base_of(self.project, phase, base_ref), outputs)
+        self._plan = plan_for(self._change, self._draft)
+        self._stack = ExitStack()
+        self._snapshot: Snapshot | None = None
+        drop_stale_bytecode(self.project.root)
+
+    def take_snapshot(self) -> None:
+        """For all six checks. It must come before the tests, which may change the tree."""
+        self._snapshot = self._stack.enter_context(project_snapshot(self.project))
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def write_plan(self, only: bool) -> Path:
+        return write_plan({**self._plan, "only": only}, self._folder)
+
+    def judge(self, scope: Scope, full: bool, args: Sequence[str], progress: Progress) -> Report:
+        """`args` make another run of pytest like this one."""
+        record = read_journal(self._folder)
+        config = self.project.config
+        with open_lab(self._change, self._plan, config, sys.executable, args, progress) as lab:
+            if full and self._snapshot:
+                lab.open_sandbox(self._snapshot)
+            return judge_draft(self.project, self._draft, record, scope, lab)
+
+    def accepts(self, report: Report) -> bool:
+        ok = report.meets(self.project.config.floor)
+        remember(self.project, report, ok)
+        return ok

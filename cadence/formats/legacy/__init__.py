@@ -1,0 +1,1 @@
+"""The TypeScript tool's files, which we only read."""

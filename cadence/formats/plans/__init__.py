@@ -1,0 +1,1 @@
+"""The Markdown that people write: DRAFTs and SPECs."""

@@ -1,0 +1,145 @@
+"""Reads one criterion: its steps and its option lines."""
+
+import re
+from typing import cast, get_args
+
+from cadence.formats.plans.fields import CRITERION_KEYS, SOURCE, Field, split_fields
+from cadence.formats.plans.outline import Part
+from cadence.formats.plans.steps import Step, joined, read_steps
+from cadence.formats.text.diagnostics import Remarks, is_placeholder
+from cadence.formats.text.ids import criterion_id
+from cadence.formats.text.markdown import CODE_SPAN, text_of, without_backticks
+from cadence.model.draft import Criterion, Kind
+
+_FILLERS = ("", "and", "none", "n/a", "-")
+
+
+def read_criterion(part: Part, remarks: Remarks) -> Criterion:
+    fields, body = split_fields(part.body, CRITERION_KEYS, remarks)
+    steps = read_steps(body)
+    source = _source(fields)
+    _refuse_placeholders(part, [] if source else steps, fields, remarks)
+    criterion = Criterion(
+        id=part.id,
+        title=part.title,
+        line=part.heading.number,
+        text=text_of(body),
+        given=joined(steps, "given"),
+        when=joined(steps, "when"),
+        then=joined(steps, "then"),
+        kind=cast(Kind, _single(part, "kind", fields, remarks) or "change"),
+        run=_single(part, "run", fields, remarks),
+        tests=_names("tests", fields),
+        replaces=tuple(map(_spell_reference, _names("replaces", fields))),
+        source=source,
+    )
+    _check(criterion, remarks)
+    return criterion
+
+
+def _refuse_placeholders(
+    part: Part, steps: list[Step], fields: list[Field], remarks: Remarks
+) -> None:
+    values = [
+        (part.heading.number, part.title),
+        *((step.line, step.words[0]) for step in steps),
+        *((field.line, field.value) for field in fields),
+    ]
+    for line, value in values:
+        if is_placeholder(value):
+            problem = f"{part.id} still holds the template's placeholder `{value}`"
+            raise remarks.error(line, problem, "Replace it with your own words.")
+
+
+def _single(part: Part, key: str, fields: list[Field], remarks: Remarks) -> str:
+    chosen = ""
+    for field in (field for field in fields if field.key == key):
+        if key == "kind":
+            value = remarks.choice("kind", field.value, get_args(Kind), field.line)
+        else:
+            value = _command(field, remarks)
+        if chosen and value != chosen:
+            problem = f"{part.id} has two `{key}:` lines that conflict"
+            raise remarks.error(field.line, problem, "Keep one of them.")
+        chosen = value
+    return chosen
+
+
+def _command(field: Field, remarks: Remarks) -> str:
+    command = field.value
+    if not field.fenced:
+        command = without_backticks(re.sub(r"(?<!\\)\n", " ", command))
+    if not command.strip("` "):
+        raise remarks.error(field.line, "`run:` has no command", "Add one, or remove the line.")
+    if command.startswith("`") and not field.fenced:
+        # A shell would run the quoted part, and then run its output.
+        problem = "`run:` has text after its quoted command"
+        raise remarks.error(field.line, problem, "Keep only the command on this line.")
+    return command
+
+
+def _source(fields: list[Field]) -> tuple[str, int] | None:
+    found = (SOURCE.fullmatch(field.value) for field in fields if field.key == "source")
+    return next(((each["path"], int(each["line"])) for each in found if each), None)
+
+
+def _names(key: str, fields: list[Field]) -> tuple[str, ...]:
+    names: list[str] = []
+    for value in (field.value for field in fields if field.key == key):
+        start = 0
+        for span in CODE_SPAN.finditer(value):
+            if value.count("[", start, span.start()) > value.count("]", start, span.start()):
+                continue
+            names += _split_names(value[start : span.start()]) + _split_names(span["code"])
+            start = span.end()
+        names += _split_names(value[start:])
+    return tuple(dict.fromkeys(names))
+
+
+def _split_names(text: str) -> list[str]:
+    """Split at commas outside `[param,ids]`, and at a space once a name is complete."""
+    names = [""]
+    depth = 0
+    for piece in re.split(r"([\[\],;\s]|(?<!\S)\([^()]*\))", text):
+        depth = max(0, depth + (piece == "[") - (piece == "]"))
+        if depth:
+            names[-1] += " " if piece == "\n" else piece
+        elif _ends_name(names[-1], piece):
+            names.append("")
+        elif names[-1] or not piece.isspace():
+            names[-1] += piece
+    cleaned = (name.strip().rstrip(".") for name in names)
+    return [name for name in cleaned if name.lower() not in _FILLERS]
+
+
+def _ends_name(name: str, piece: str) -> bool:
+    if piece in (",", ";", "\n") or piece.startswith("("):
+        return True
+    return piece.isspace() and bool(re.search(r"^and$|::|\.py$|/AC-?\d+$", name[-300:], re.I))
+
+
+def _spell_reference(name: str) -> str:
+    draft, slash, rest = name.rpartition("/")
+    id = criterion_id(rest)
+    return f"{draft}{slash}{id}" if id else name
+
+
+def _check(criterion: Criterion, remarks: Remarks) -> None:
+    proofs = {
+        "`kind: manual`": criterion.kind == "manual",
+        "`run:`": criterion.run,
+        "`tests:`": criterion.tests,
+    }
+    named = [name for name, is_set in proofs.items() if is_set]
+    if len(named) > 1:
+        raise remarks.error(
+            criterion.line,
+            f"{criterion.id} has {' and '.join(named)}, which conflict",
+            "Keep one way to prove it, or split it into two criteria.",
+        )
+    if not (criterion.title or criterion.text or criterion.run or criterion.tests):
+        problem = f"{criterion.id} is empty"
+        raise remarks.error(criterion.line, problem, "Add Given, When and Then, or remove it.")
+    # An imported one keeps its source's way of saying it: SHALL, or another language.
+    if not (criterion.then or criterion.run or criterion.source or criterion.kind == "manual"):
+        remarks.note(criterion.line, f"{criterion.id} has no Then: say what must be observed.")

@@ -1,0 +1,1 @@
+"""What runs produce: journals, shards, reports and SUMMARYs."""

@@ -1,0 +1,114 @@
+"""`<id>-SUMMARY.json`. Versions 1 and 2 are the TypeScript tool's, and ours keeps their keys."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from cadence.formats.results.report import problem_data, report_data
+from cadence.formats.text import versioned_json
+from cadence.formats.text.redaction import redacted_data
+from cadence.model.confirmation import Confirmation
+from cadence.model.draft import Criterion
+from cadence.model.loop import GateResult, Summary
+
+VERSION = 3
+CONFIRMATION = "confirmation"
+"""The key that says who confirmed the SUMMARY after settle. 0.1.0 did not write it."""
+
+
+@dataclass(frozen=True)
+class Settled:
+    draft: str
+    tests: Mapping[str, tuple[str, ...]]
+    """The node ids of each criterion's tests."""
+    files: Mapping[str, str | None]
+    """The digest of each file that the work changed."""
+
+
+def summary_data(summary: Summary) -> dict[str, Any]:
+    """The report's keys, and what settle adds to them."""
+    contract = summary.contract
+    data = {
+        "schemaVersion": VERSION,
+        "draftId": summary.draft,
+        "phase": summary.phase,
+        "title": summary.title,
+        "completedAt": summary.completed_at,
+        "floor": summary.floor,
+        "acResults": [
+            {"id": each.criterion.id, "pass": each.reaches(summary.floor), "evidence": each.verdict}
+            for each in summary.report.criteria
+        ],
+        "taskResults": [
+            {"id": name, "status": task.status, "notes": task.notes}
+            for name, task in summary.tasks.items()
+        ],
+        "gates": [_gate(each) for each in summary.gates],
+        "waivers": [asdict(each) for each in summary.waivers],
+        "attestations": [asdict(each) for each in summary.attestations],
+        "approval": {"at": contract.approved_at, "terminal": contract.terminal},
+        "amendments": [asdict(each) for each in contract.amendments],
+        CONFIRMATION: None,
+        "terms": dict(contract.terms),
+        "meanings": {e.criterion.id: meaning_of(e.criterion) for e in summary.report.criteria},
+        **report_data(summary.report, ok=not summary.refusals),
+    }
+    return with_hash(redacted_data(data))
+
+
+def meaning_of(criterion: Criterion) -> dict[str, str]:
+    """As it was settled, which a waiver lets differ from the approved terms.
+
+    Its `tests:` line is left out, so that it can follow a rename.
+    """
+    parts = {
+        "text": f"{criterion.title}\n{criterion.text}",
+        "kind": criterion.kind,
+        "run": criterion.run,
+        "replaces": ", ".join(sorted(criterion.replaces)),
+    }
+    return {name: " ".join(text.split()) for name, text in parts.items() if text}
+
+
+def with_hash(data: dict[str, Any]) -> dict[str, Any]:
+    return data | {"contentHash": {"algorithm": "sha256", "value": content_hash(data)}}
+
+
+def content_hash(data: Mapping[str, Any]) -> str:
+    """It shows a careless edit. It is unsigned, so it cannot show a forgery."""
+    rest = {key: value for key, value in data.items() if key != "contentHash"}
+    text = json.dumps(rest, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+def with_confirmation(text: str, path: str, how: Confirmation, at: str) -> str:
+    with versioned_json.reading(text, path, VERSION) as data:
+        return versioned_json.dumps(
+            with_hash(data | {CONFIRMATION: {"confirmed_by": how, "at": at}})
+        )
+
+
+def _gate(gate: GateResult) -> dict[str, Any]:
+    problems = [problem_data(each) for each in gate.problems]
+    return {
+        "gate": gate.gate,
+        "status": gate.status,
+        "problems": problems,
+        "note": gate.note,
+        "warnings": list(gate.warnings),
+    }
+
+
+def dump_summary(summary: Summary) -> str:
+    return versioned_json.dumps(summary_data(summary))
+
+
+def parse_summary(text: str, path: str) -> Settled:
+    with versioned_json.reading(text, path, VERSION) as data:
+        tests = {
+            each["id"]: tuple(test["nodeid"] for test in each["tests"])
+            for each in data.get("criteria", ())
+        }
+        return Settled(str(data["draftId"]), tests, dict(data.get("files", {})))

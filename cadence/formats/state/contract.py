@@ -1,0 +1,59 @@
+"""`<id>-CONTRACT.json`: what approval froze."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from cadence.formats.text import versioned_json
+from cadence.model.confirmation import Confirmation
+from cadence.model.loop import Amendment, Contract, Difference
+
+VERSION = 1
+
+
+def contract_data(contract: Contract) -> dict[str, Any]:
+    return {
+        "schemaVersion": VERSION,
+        "draftId": contract.draft,
+        "base": contract.base,
+        "branch": contract.branch,
+        "approvedAt": contract.approved_at,
+        "terminal": contract.terminal,
+        "terms": dict(contract.terms),
+        "files": list(contract.files),
+        "hooks": list(contract.hooks),
+        "uncommittedTests": dict(contract.uncommitted_tests),
+        "amendments": [asdict(each) for each in contract.amendments],
+    } | ({"head": contract.head} if contract.head else {})
+
+
+def dump_contract(contract: Contract) -> str:
+    return versioned_json.dumps(contract_data(contract))
+
+
+def parse_contract(text: str, path: str) -> Contract:
+    with versioned_json.reading(text, path, VERSION) as data:
+        return Contract(
+            draft=str(data["draftId"]),
+            base=str(data["base"]),
+            branch=str(data["branch"]),
+            approved_at=data["approvedAt"],
+            terminal=data["terminal"],
+            terms=dict(data["terms"]),
+            files=tuple(data["files"]),
+            hooks=tuple(data["hooks"]),
+            uncommitted_tests=dict(data["uncommittedTests"]),
+            amendments=tuple(map(amendment_of, data["amendments"])),
+            head=str(data.get("head", "")),
+        )
+
+
+def amendment_of(data: dict[str, Any]) -> Amendment:
+    differences = tuple(Difference(**each) for each in data["differences"])
+    return Amendment(str(data["at"]), data["terminal"], differences, confirmation_of(data))
+
+
+def confirmation_of(data: Mapping[str, Any]) -> Confirmation:
+    """Of a stored waiver, attestation, amendment or later confirmation."""
+    without_key = Confirmation.TERMINAL if data.get("terminal") else Confirmation.NOBODY
+    return Confirmation(data.get("confirmed_by", without_key))

@@ -1,0 +1,38 @@
+"""`<id>-{SPEC,PLAN,CODE}-REVIEW.json`: each round of each review."""
+
+from dataclasses import asdict
+from typing import Any, get_args
+
+from cadence.formats.text import versioned_json
+from cadence.formats.text.redaction import redacted_data
+from cadence.model.review import Finding, ReviewGate, ReviewLog, Round, Severity
+
+VERSION = 1
+
+
+def review_suffix(gate: ReviewGate) -> str:
+    """The end of the name of the file that holds this gate's rounds."""
+    return {"spec-review": "SPEC", "plan-review": "PLAN"}.get(gate, "CODE") + "-REVIEW.json"
+
+
+def parse_reviews(text: str, path: str) -> ReviewLog:
+    with versioned_json.reading(text, path, VERSION) as data:
+        if data and not data.keys() & {"schemaVersion", "rounds"}:
+            # The TypeScript tool's record does not say what was reviewed, so it binds nothing.
+            return ReviewLog(extra=data)
+        extra = {key: data[key] for key in data if key not in ("schemaVersion", "rounds")}
+        return ReviewLog(tuple(_round(**each) for each in data["rounds"]), extra)
+
+
+def _round(findings: Any, unread: Any, **rest: Any) -> Round:
+    found = Round(findings=tuple(Finding(**f) for f in findings), unread=tuple(unread), **rest)
+    if not isinstance(found.refused, bool):
+        raise ValueError("refused")
+    if any(each.severity not in get_args(Severity) for each in found.findings):
+        raise ValueError("severity")
+    return found
+
+
+def dump_reviews(log: ReviewLog) -> str:
+    rounds = [redacted_data(asdict(answer)) for answer in log.rounds]
+    return versioned_json.dumps({"schemaVersion": VERSION, **log.extra, "rounds": rounds})
