@@ -6,15 +6,15 @@ import sys
 def main() -> int:
     # A hook runs on every edit, and cannot wait for click to load.
     if len(sys.argv) == 3 and sys.argv[1] == "hook":
-        from cadence.ambient.host import Host
-        from cadence.ambient.payload import EVENT_NAMES
         from cadence.cli.hook_stream import serve_and_end
+        from cadence.hook_policy.host import Host
+        from cadence.hook_policy.payload import EVENT_NAMES
 
         if sys.argv[2] in (*EVENT_NAMES, *EVENT_NAMES.values()):
             serve_and_end(Host(), sys.argv[2])
             return 0
     if sys.argv[1:2] in (["status"], ["next"], ["progress"]):
-        from cadence.cli.replay import replayed
+        from cadence.cli.loop.replay import replayed
 
         if replayed(sys.argv[1:]):
             return 0

@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 
 import pluggy
 
-from cadence.ambient.host import Host
+from cadence.hook_policy.host import Host
 from cadence.model.config import Config, Profile, ReviewerSettings
 from cadence.model.draft import Criterion, Draft, Task
 from cadence.model.loop import Attestation, Contract, Difference, GateResult, TaskProgress, Waiver

@@ -5,9 +5,9 @@ from __future__ import annotations
 import gc
 import sys
 
-from cadence.ambient.host import Host
-from cadence.ambient.payload import MAX_BYTES
 from cadence.engine.hooks.handle import handle
+from cadence.hook_policy.host import Host
+from cadence.hook_policy.payload import MAX_BYTES
 
 
 def read_payload() -> bytes:

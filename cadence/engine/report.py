@@ -13,14 +13,14 @@ from cadence.evidence.change.roles import Layout
 from cadence.evidence.contract import differences, terms_of, unapproved
 from cadence.formats.results.report import report_data
 from cadence.formats.results.summary_view import measured, parse_account
-from cadence.model.account import Account, FileVersions
 from cadence.model.draft import Draft
+from cadence.model.phase_view import Account, FileVersions
 from cadence.model.proof import Report
-from cadence.workspace import git
 from cadence.workspace.files import read_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
-from cadence.workspace.versions import find_version
+from cadence.workspace.repository import git
+from cadence.workspace.repository.versions import find_version
 
 _HEADING = re.compile(r"^# +(?:[\d-]+ +[\u2014\u2013:-] +)?(.+)", re.MULTILINE)
 

@@ -13,9 +13,9 @@ from cadence.formats.settings.config import parse_config
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.loop import Difference
-from cadence.workspace import git
-from cadence.workspace.base import after_approval
 from cadence.workspace.project import HOME, Phase, Project
+from cadence.workspace.repository import git
+from cadence.workspace.repository.base import after_approval
 from cadence_pytest_plugin.protocol.nodeid import as_selector
 
 _LINK = " is linked to "

@@ -1,8 +1,8 @@
 """The gate on files that a rule denies editing, and that were written all the same."""
 
-from cadence.ambient.activity import activity
-from cadence.ambient.rules import against_editing
 from cadence.formats.settings.hook_rules import parse_rules
+from cadence.hook_policy.activity import activity
+from cadence.hook_policy.decisions.rules import against_editing
 from cadence.hookspecs import Gate, Settling, hookimpl
 from cadence.model.proof import Problem
 

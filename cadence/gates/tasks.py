@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from cadence.ambient.activity import activity
+from cadence.hook_policy.activity import activity
 from cadence.hookspecs import Gate, Settling, hookimpl
 from cadence.model.loop import FINISHED
 from cadence.model.proof import Problem

@@ -89,7 +89,7 @@ def spec_new(call: Call) -> Reply:
 )
 def spec_approve(call: Call) -> Reply:
     from cadence.engine.loop.specs import approve_spec
-    from cadence.views.specs import spec_approval_lines
+    from cadence.views.loop.specs import spec_approval_lines
 
     waivers = _confirmed_waivers(call, "spec_approve")
     done = approve_spec(call.project, call["phase"], call["num"], waivers, progress=call.progress)
@@ -119,7 +119,7 @@ def draft_new(call: Call) -> Reply:
 def draft_check(call: Call) -> Reply:
     from cadence.engine.loop.drafts import check_draft
     from cadence.engine.state.phases import named_phase
-    from cadence.views.drafts import check_data, check_lines
+    from cadence.views.loop.drafts import check_data, check_lines
 
     phase = named_phase(call.project, call["phase"], call["num"])
     found = check_draft(call.folder, phase.draft_path)
@@ -136,7 +136,7 @@ def draft_check(call: Call) -> Reply:
 def draft_approve(call: Call) -> Reply:
     from cadence.engine.loop.drafts import approve, would_amend
     from cadence.engine.state.phases import named_phase
-    from cadence.views.drafts import approval_lines
+    from cadence.views.loop.drafts import approval_lines
 
     project, name, number = call.project, call["phase"], call["num"]
     is_amendment = would_amend(project, named_phase(project, name, number))
@@ -161,7 +161,7 @@ def draft_approve(call: Call) -> Reply:
 def build_task(call: Call) -> Reply:
     from cadence.engine.loop.tasks import set_task
     from cadence.engine.state.status import status
-    from cadence.views.gates import gate_lines
+    from cadence.views.proof.gates import gate_lines
 
     project, state = call.project, call.arguments.get("status", "DONE")
     notes, waivers = call["notes"] or "", _confirmed_waivers(call, "build_task")
@@ -190,7 +190,7 @@ def settle(call: Call) -> Reply:
     from cadence.engine.loop.overrides import attests
     from cadence.engine.loop.settle import settle
     from cadence.formats.results.summary import summary_data
-    from cadence.views.verdicts import settlement_data, settlement_lines
+    from cadence.mcp_server.replies import settlement_data, settlement_lines
 
     waivers, verdicts = _waivers(call), call["ac"] or ()
     is_excused = bool(waivers) or attests(call.project, verdicts)

@@ -13,7 +13,7 @@ from cadence.mcp_server.tool import LIST, TEXT, WHOLE, Call, Reply, tool
 )
 def memory_search(call: Call) -> Reply:
     from cadence.memory.api import Memory
-    from cadence.views.memory import record_line, search_data, search_text
+    from cadence.views.planning.memory import record_line, search_data, search_text
 
     limit = 5 if call["limit"] is None else int(call["limit"])
     found = Memory(call.folder).search(call["query"] or "", limit)

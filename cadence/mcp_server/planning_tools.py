@@ -14,7 +14,7 @@ from cadence.mcp_server.tool import (
     one_of,
     tool,
 )
-from cadence.model.planning import UNCONVERTED, Priority, Readiness, Recommendation
+from cadence.model.planning.recommendations import UNCONVERTED, Priority, Readiness, Recommendation
 
 _TOP = 3
 _DIGEST_CHARACTERS = 350
@@ -24,7 +24,7 @@ _CHANGED = {"id": TEXT, "status": TEXT}
 
 
 def _changed(item: Recommendation) -> Reply:
-    from cadence.views.planning import change_lines, step_for
+    from cadence.views.planning.recommendations import change_lines, step_for
 
     state = "archived" if item.archived_at else item.status
     data = {"ok": True, "id": item.id, "status": state, "next": step_for(item)}
@@ -40,7 +40,7 @@ def _changed(item: Recommendation) -> Reply:
 )
 def recommend(call: Call) -> Reply:
     from cadence.engine.planning.recommendations import recommend
-    from cadence.views.planning import advice_data, advice_lines
+    from cadence.views.planning.recommendations import advice_data, advice_lines
 
     advice = recommend(call.project, None if call["json"] else _TOP)
     whole = advice_data(advice)
@@ -124,7 +124,7 @@ def recommendation_archive(call: Call) -> Reply:
 @tool("milestone_propose", "Group accepted, ready ideas.", gives={"milestones": LIST})
 def milestone_propose(call: Call) -> Reply:
     from cadence.engine.planning.milestones import propose
-    from cadence.views.planning import milestone_lines
+    from cadence.views.planning.recommendations import milestone_lines
 
     proposed = [each for each in propose(call.project) if each.status == "proposed"]
     rows = [
@@ -142,7 +142,7 @@ def milestone_propose(call: Call) -> Reply:
 )
 def handoff(call: Call) -> Reply:
     from cadence.engine.planning.handoff import write
-    from cadence.views.handoff import written_data, written_lines
+    from cadence.views.planning.handoff import written_data, written_lines
 
     found = write(
         call.project,
@@ -163,7 +163,7 @@ def handoff(call: Call) -> Reply:
 )
 def resume(call: Call) -> Reply:
     from cadence.engine.planning.handoff import resume
-    from cadence.views.handoff import digest, resume_data, resume_lines
+    from cadence.views.planning.handoff import digest, resume_data, resume_lines
 
     resumed = resume(call.project)
     data = resume_data(resumed, call["mode"] == "full")

@@ -15,7 +15,7 @@ from cadence.mcp_server.tool import FLAG, LIST, OBJECT, TEXT, WHOLE, Call, Reply
 )
 def status(call: Call) -> Reply:
     from cadence.engine.state.status import status
-    from cadence.views.status import status_data, status_lines
+    from cadence.views.loop.status import status_data, status_lines
 
     found = status(call.project)
     return Reply(status_lines(found), status_data(found))
@@ -24,7 +24,7 @@ def status(call: Call) -> Reply:
 @tool("progress", "The one next command.", gives={"command": TEXT, "reason": TEXT}, reads_only=True)
 def progress(call: Call) -> Reply:
     from cadence.engine.state.status import status
-    from cadence.views.status import progress_data, progress_lines
+    from cadence.views.loop.status import progress_data, progress_lines
 
     found = status(call.project)
     return Reply(progress_lines(found), progress_data(found))
@@ -39,7 +39,7 @@ def progress(call: Call) -> Reply:
 )
 def next_moves(call: Call) -> Reply:
     from cadence.engine.state.status import status
-    from cadence.views.status import next_data, next_lines
+    from cadence.views.loop.status import next_data, next_lines
 
     found = status(call.project)
     whole = next_data(found)
@@ -57,19 +57,19 @@ def next_moves(call: Call) -> Reply:
 def verify_coverage(call: Call) -> Reply:
     from cadence.engine.verify.criteria import verify_coverage
     from cadence.formats.results.report import report_data
-    from cadence.views import verdicts
-    from cadence.views.explain import explanation_data
-    from cadence.views.migration import explanation_keys
-    from cadence.views.report import verdict_line
+    from cadence.mcp_server import replies
+    from cadence.views.proof.explain import explanation_data
+    from cadence.views.proof.report import verdict_line
+    from cadence.views.typescript import explanation_keys
 
     found = verify_coverage(call.project, bool(call["full"]), call["explain"], None, call.progress)
     report, whole = found.report, report_data(found.report, found.ok)
-    data, last = verdicts.report_data(report, found.ok), verdict_line(report, found.ok)
+    data, last = replies.report_data(report, found.ok), verdict_line(report, found.ok)
     if not call["explain"]:
-        return Reply([*verdicts.report_lines(report), last], data, whole)
-    lines = [*verdicts.report_lines(report), *verdicts.detail_lines(report), last]
+        return Reply([*replies.report_lines(report), last], data, whole)
+    lines = [*replies.report_lines(report), *replies.detail_lines(report), last]
     whole |= explanation_data(report) | explanation_keys(report, call.project.config)
-    return Reply(lines, data | verdicts.detail_data(report), whole)
+    return Reply(lines, data | replies.detail_data(report), whole)
 
 
 @tool(
@@ -81,8 +81,8 @@ def verify_coverage(call: Call) -> Reply:
 def verify_phase(call: Call) -> Reply:
     from cadence.engine.recheck.command import verify_phase
     from cadence.formats.results.phase_report import phases_data
-    from cadence.views import verdicts
-    from cadence.views.phases import phases_lines
+    from cadence.mcp_server import replies
+    from cadence.views.proof.phases import phases_lines
 
     found = verify_phase(
         call.project,
@@ -93,7 +93,7 @@ def verify_phase(call: Call) -> Reply:
         test_run=call["testRun"] is not False,
         progress=call.progress,
     )
-    return Reply(phases_lines(found), verdicts.phases_data(found), phases_data(found))
+    return Reply(phases_lines(found), replies.phases_data(found), phases_data(found))
 
 
 @tool(
@@ -118,7 +118,7 @@ def explain(call: Call) -> Reply:
 )
 def doctor(call: Call) -> Reply:
     from cadence.engine.doctor.command import doctor
-    from cadence.views.doctor import brief_data, brief_lines, doctor_data
+    from cadence.views.setup.doctor import brief_data, brief_lines, doctor_data
 
     found = doctor(call.folder, progress=call.progress)
     return Reply(brief_lines(found), brief_data(found), doctor_data(found))

@@ -54,7 +54,7 @@ def read(folder: Path, uri: str) -> tuple[str, str]:
 
 def _state(project: Project, as_json: bool) -> str:
     from cadence.engine.state.status import status
-    from cadence.views.status import status_data, status_lines
+    from cadence.views.loop.status import status_data, status_lines
 
     found = status(project)
     return versioned_json.dumps(status_data(found)) if as_json else "\n".join(status_lines(found))
@@ -62,7 +62,7 @@ def _state(project: Project, as_json: bool) -> str:
 
 def _recommendations(project: Project) -> str:
     from cadence.engine.planning.recommendations import recommend
-    from cadence.views.planning import advice_data
+    from cadence.views.planning.recommendations import advice_data
 
     return versioned_json.dumps(advice_data(recommend(project)))
 

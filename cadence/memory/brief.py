@@ -7,9 +7,9 @@ import os
 import re
 from contextlib import suppress
 
-from cadence.ambient.checkout import Checkout, find
-from cadence.ambient.events import clipped
 from cadence.formats.text.globs import matches
+from cadence.hook_policy.checkout import Checkout, find
+from cadence.hook_policy.events import clipped
 from cadence.memory import wording
 from cadence.memory.place import Place
 from cadence.memory.recall import Recall

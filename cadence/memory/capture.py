@@ -6,9 +6,9 @@ import json
 import os
 import time
 
-from cadence.ambient.events import EDIT_TOOLS, clipped, listed
 from cadence.base.redact import redacted_json
 from cadence.base.secret_files import secret_files_in
+from cadence.hook_policy.events import EDIT_TOOLS, clipped, listed
 from cadence.memory.notes import new_capture, note
 from cadence.memory.place import HOOK, OBSERVED, TRANSCRIPT, Place
 from cadence.memory.repository import Repository, digest, text_of
@@ -71,7 +71,7 @@ def _words(capture: Capture, payload: Mapping[str, Any], key: str, source: str, 
 
 
 def _edit(capture: Capture, payload: Mapping[str, Any], repository: Repository) -> None:
-    from cadence.ambient.payload import read_event
+    from cadence.hook_policy.payload import read_event
 
     event = read_event(json.dumps(payload).encode())
     paths = [repository.relative(os.path.join(event.cwd, path)) for path in event.paths]
@@ -116,11 +116,12 @@ def _command(capture: Capture, payload: Mapping[str, Any], place: Place) -> None
 def _runs(
     capture: Capture, place: Place, line: str, folder: str, output: str, status: int | None
 ) -> None:
-    from cadence.memory.commands import calls_in
+    from cadence.memory.runs.commands import calls_in
 
     if not (calls := calls_in(line, folder)):
         return
-    from cadence.memory import findings, outputs, tree
+    from cadence.memory import tree
+    from cadence.memory.runs import findings, outputs
 
     # The command may have gone to another worktree, or to another project.
     there = Repository(calls[0].folder) if place.repository.git_dir else place.repository

@@ -1,6 +1,6 @@
 """Which repository, branch and project a folder belongs to.
 
-`cadence.workspace.git` needs subprocess and pathlib, which cost a hook two thirds of a Python
+`cadence.workspace.repository.git` needs subprocess and pathlib, which cost a hook two thirds of a Python
 start. So HEAD and the remotes are read from their files, and git is spawned directly.
 """
 
@@ -78,7 +78,7 @@ class Repository:
         if not hasattr(os, "posix_spawnp"):
             from pathlib import Path
 
-            from cadence.workspace import git
+            from cadence.workspace.repository import git
 
             return git.ask(Path(self.root), *args)
         reader, writer = os.pipe()

@@ -14,8 +14,8 @@ from cadence.formats.text import jsonc
 from cadence.memory.hook import EVENTS
 from cadence.memory.place import PROJECT_VARIABLE
 from cadence.memory.repository import Repository
-from cadence.workspace import hook_command, hook_settings
-from cadence.workspace.hook_settings import Entry
+from cadence.workspace.hosts import hook_command, hook_settings
+from cadence.workspace.hosts.hook_settings import Entry
 
 StrPath = str | os.PathLike[str]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from cadence.ambient.events import clipped, listed
+from cadence.hook_policy.events import clipped, listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from pathlib import Path
 from cadence.base.secret_files import WITHHELD, with_secrets_withheld
 from cadence.errors import FormatError
 from cadence.formats.state.handoff import parse_handoff
-from cadence.model.handoff import Facts, Handoff
-from cadence.workspace import git
+from cadence.model.planning.handoff import Facts, Handoff
 from cadence.workspace.files import read_text
 from cadence.workspace.project import HOME, Project, shown
+from cadence.workspace.repository import git
 
 _MOST_NAMED = 8
 _BOOKKEEPING = (f"{HOME}/handoff/", f"{HOME}/local/")

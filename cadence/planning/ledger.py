@@ -11,7 +11,7 @@ from cadence.errors import UsageError
 from cadence.formats.state.ledgers import E, dump_rows, parse_rows
 from cadence.formats.text.diagnostics import nearest
 from cadence.formats.text.versioned_json import timestamp
-from cadence.model.planning import Entry, Evidence, Milestone, Recommendation
+from cadence.model.planning.recommendations import Entry, Evidence, Milestone, Recommendation
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project, shown
 

@@ -7,9 +7,9 @@ from typing import Any
 from cadence.formats.state.ledgers import E
 from cadence.planning import ledger
 from cadence.planning.ledger import FILES, Ledger
-from cadence.workspace import git
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Project
+from cadence.workspace.repository import git
 
 _INCOMING = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
 _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import count
 
-from cadence.model.planning import OUTDATED, Milestone, Recommendation
+from cadence.model.planning.recommendations import OUTDATED, Milestone, Recommendation
 
 _RISKY = 7
 _DOUBTFUL = 0.5

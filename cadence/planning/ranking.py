@@ -5,7 +5,14 @@ from collections.abc import Iterable
 from decimal import ROUND_FLOOR, Decimal
 
 from cadence.formats.text.versioned_json import parse_time
-from cadence.model.planning import OPEN, OUTDATED, Evidence, Ranked, Ranking, Recommendation
+from cadence.model.planning.recommendations import (
+    OPEN,
+    OUTDATED,
+    Evidence,
+    Ranked,
+    Ranking,
+    Recommendation,
+)
 
 FRICTION = "[retro-friction:"
 _POINTS = {

@@ -17,8 +17,10 @@ from cadence.model.config import ReviewerSettings
 from cadence.model.review import Prompt, Reviewer, ReviewerError
 from cadence.reviewers import service
 from cadence.reviewers.findings import one_line
-from cadence.workspace import codex_config, git, processes
+from cadence.workspace import processes
 from cadence.workspace.files import read_text
+from cadence.workspace.hosts import codex_config
+from cadence.workspace.repository import git
 
 INSIDE_REVIEW = "CADENCE_REVIEWING"
 """Set for the host. An administrator's hooks cannot be turned off, so ours look for this."""

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from cadence.workspace import git
+from cadence.workspace.repository import git
 
 _SHARED = ("config", "packed-refs", "refs", "reftable", "shallow", "info")
 _OF_THE_WORKTREE = ("HEAD", "index", "sharedindex.*", "info", "config.worktree")

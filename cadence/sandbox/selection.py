@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cadence.workspace import git
+from cadence.workspace.repository import git
 
 MOST_IGNORED_FILES, MOST_IGNORED_BYTES, MOST_LINKS = 1_000, 64 << 20, 1_000
 LARGE_FILE_BYTES, MOST_LARGE_BYTES = 1 << 20, 256 << 20

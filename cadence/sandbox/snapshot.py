@@ -9,8 +9,8 @@ from pathlib import Path
 
 from cadence.sandbox.repository import copy_repository
 from cadence.sandbox.selection import select
-from cadence.workspace import git
 from cadence.workspace.processes import is_full_disk, temporary_folder
+from cadence.workspace.repository import git
 
 
 class Snapshot:

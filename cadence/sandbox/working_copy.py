@@ -16,7 +16,7 @@ from cadence.sandbox.snapshot import Snapshot
 from cadence.sandbox.stamps import Stamp
 from cadence.sandbox.stand_ins import open_up
 from cadence.workspace import processes
-from cadence.workspace.checkout import Blob, Mode
+from cadence.workspace.repository.checkout import Blob, Mode
 
 Files = Mapping[str, bytes | None]
 """Other contents for some of the project's files. None removes one."""

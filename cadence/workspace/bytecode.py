@@ -5,7 +5,7 @@ from contextlib import suppress
 from importlib.util import cache_from_source
 from pathlib import Path
 
-from cadence.workspace import git
+from cadence.workspace.repository import git
 
 
 def drop_stale_bytecode(root: Path) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cadence.errors import CadenceError
-from cadence.workspace import git
 from cadence.workspace.project import Project, folders_up
+from cadence.workspace.repository import git
 
 _TOOL_MARKS = ("pipx_metadata.json", "uv-receipt.toml")
 

@@ -210,7 +210,7 @@ def find_project(start: Path) -> Project:
 
 
 def _projects_below(folder: Path) -> list[str]:
-    from cadence.workspace import git
+    from cadence.workspace.repository import git
 
     listing = git.ask(folder, "ls-files", "-zco", "--exclude-standard", f"*/{HOME}/*") or ""
     return sorted({path.partition(f"/{HOME}/")[0] for path in listing.split("\0") if path})

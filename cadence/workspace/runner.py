@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING
 from cadence.errors import CadenceError
 from cadence.formats.results.journal import read_journal
 from cadence.model.record import Record
-from cadence.workspace import git, processes
+from cadence.workspace import processes
 from cadence.workspace.processes import Progress
+from cadence.workspace.repository import git
 from cadence_pytest_plugin.protocol import environment
 from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cadence.errors import UsageError
 from cadence.formats.imports.reading import read_spec
-from cadence.model.imports import Spec
+from cadence.model.planning.imports import Spec
 from cadence.workspace.files import read_text
 from cadence.workspace.project import shown
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from cadence.errors import CadenceError
-from cadence.workspace import git
-from cadence.workspace.checkout import read_blob
 from cadence.workspace.files import MAX_BYTES
+from cadence.workspace.repository import git
+from cadence.workspace.repository.checkout import read_blob
 
 _STANDARD_OUTPUTS = (1, 2)
 _END_OF_A_PROGRESS_LINE = re.compile(rb" \(\d+ s\)\s*\Z")

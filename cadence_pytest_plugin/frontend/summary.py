@@ -19,7 +19,7 @@ from cadence.errors import CadenceError, NoDraftError
 from cadence.formats.results.report import failure_data, report_data
 from cadence.model.proof import Problem, Report
 from cadence.views.progress import Ticker
-from cadence.views.report import report_lines, verdict_line
+from cadence.views.proof.report import report_lines, verdict_line
 from cadence.views.text import printable
 from cadence.workspace.files import write_text
 from cadence_pytest_plugin.frontend.command_line import CommandLine, join_values

@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from cadence.ambient.host import Host
-from cadence.ambient.payload import our_name, read_event
-from cadence.cli.hook import say_installed
 from cadence.cli.hook_stream import read_payload, serve
+from cadence.cli.setup.hook import say_installed
 from cadence.engine.hooks import handle as hooks
 from cadence.engine.setup import hosts
 from cadence.errors import CadenceError
-from cadence.views.hosts import uninstalled_text
+from cadence.hook_policy.host import Host
+from cadence.hook_policy.payload import our_name, read_event
+from cadence.views.setup.hosts import uninstalled_text
 
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 _cwd = click.option("--cwd", type=_FOLDER, help="The project. By default, the one around here.")

@@ -8,8 +8,9 @@ from typing import Any
 from cadence.engine.setup.hosts import is_ours
 from cadence.errors import CadenceError
 from cadence.formats.text import jsonc
-from cadence.workspace import codex_config, git, hook_settings
-from cadence.workspace.codex_config import table
+from cadence.workspace.hosts import codex_config, hook_settings
+from cadence.workspace.hosts.codex_config import table
+from cadence.workspace.repository import git
 
 
 def obstacles(root: Path, settings: Path) -> Iterator[str]:

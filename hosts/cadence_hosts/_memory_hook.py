@@ -3,8 +3,8 @@
 import json
 import sys
 
-from cadence.ambient.events import Answer
-from cadence.ambient.host import reply
+from cadence.hook_policy.events import Answer
+from cadence.hook_policy.host import reply
 from cadence.memory.hook import respond
 
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from cadence.ambient.host import Host
+from cadence.hook_policy.host import Host
 
 
 def run(host: Host) -> None:

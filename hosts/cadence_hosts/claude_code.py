@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cadence.ambient.host import Host
+from cadence.hook_policy.host import Host
 from cadence_hosts._shim import run
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ class ClaudeCode(Host):
     def obstacles(self, root: Path, settings: Path) -> list[str]:
         from cadence.errors import CadenceError
         from cadence.formats.text import jsonc
-        from cadence.workspace import hook_settings
+        from cadence.workspace.hosts import hook_settings
 
         # The first that has the key decides.
         for name in (".claude/settings.local.json", self.settings):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from cadence.ambient.events import ALLOW, ASK, CONTEXT, DENY, HALT
-from cadence.ambient.host import Host
+from cadence.hook_policy.events import ALLOW, ASK, CONTEXT, DENY, HALT
+from cadence.hook_policy.host import Host
 from cadence_hosts._shim import run
 
 TYPE_CHECKING = False

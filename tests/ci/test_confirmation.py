@@ -6,10 +6,10 @@ from unittest import mock
 
 import pytest
 
-from cadence.ambient.host import Host
 from cadence.engine.hooks.handle import handle
 from cadence.engine.loop.consent import command_was_allowed, tool_confirmation
 from cadence.errors import CadenceError
+from cadence.hook_policy.host import Host
 from cadence.workspace.project import Project
 from tests.support.repo import DRAFT
 from tests.support.settled import CODE, OLD_CODE, SUMMARY, forge

@@ -8,9 +8,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from cadence.views.cases import Case
-from cadence.views.github import annotations, job_summary
-from cadence.views.junit import junit_xml
+from cadence.views.proof.cases import Case
+from cadence.views.proof.github import annotations, job_summary
+from cadence.views.proof.junit import junit_xml
 from cadence.views.text import printable
 from tests.support.repo import DRAFT, Repo
 from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, OLD_CODE, TESTS

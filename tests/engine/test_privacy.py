@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from cadence.formats.results.shard import Shard, dump_shard, parse_shard
 from cadence.formats.state.handoff import dump_handoff, parse_handoff
 from cadence.formats.text.escaping import code, escaped, fenced
-from cadence.model.account import FileVersions
-from cadence.model.handoff import Facts
+from cadence.model.phase_view import FileVersions
+from cadence.model.planning.handoff import Facts
 from cadence.model.record import Failure, Record, Test
 from cadence.views.html.listing import Listings
 from tests.memory.agent import PROJECT, TEST_ADD, Agent

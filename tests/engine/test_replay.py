@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from cadence.cli.replay import replayed
+from cadence.cli.loop.replay import replayed
 from tests.support.repo import DRAFT, draft_text
 from tests.support.work import SUMMARY, configured
 

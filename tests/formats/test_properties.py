@@ -8,7 +8,6 @@ from fnmatch import fnmatch
 
 import pytest
 
-from cadence.ambient.payload import read_event
 from cadence.errors import CadenceError
 from cadence.formats.external import agent_notes, pytest_config
 from cadence.formats.external.junit_results import parse_results
@@ -32,7 +31,8 @@ from cadence.formats.state.progress import parse_progress
 from cadence.formats.state.review import parse_reviews
 from cadence.formats.state.trust import parse_grants
 from cadence.formats.text import globs, jsonc
-from cadence.memory.commands import calls_in
+from cadence.hook_policy.payload import read_event
+from cadence.memory.runs.commands import calls_in
 from cadence.planning.ledger import FILES
 from cadence.reviewers.findings import parse_findings
 from cadence_pytest_plugin.protocol.environment import MARKER

@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 from cadence import __version__
-from cadence.ambient.activity import activity
 from cadence.evidence.contract import differences, terms_of
 from cadence.formats.imports import origin
 from cadence.formats.legacy.typescript_config import migrate_config
@@ -26,6 +25,7 @@ from cadence.formats.results.summary_view import measured, parse_account
 from cadence.formats.settings.config import parse_config
 from cadence.formats.state import active, contract, gate_log, ledgers, progress, review, trust
 from cadence.formats.state.handoff import parse_handoff
+from cadence.hook_policy.activity import activity
 from cadence.memory import Memory
 from cadence.memory.place import Place
 from cadence.planning.ledger import FILES

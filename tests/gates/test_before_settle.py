@@ -2,10 +2,10 @@
 
 import pytest
 
-from cadence.ambient.checkout import Checkout
 from cadence.engine.hooks.snapshot import compile_snapshot
 from cadence.formats.plans.boundaries import forbidden_paths
 from cadence.gates.matrix import gates_for
+from cadence.hook_policy.checkout import Checkout
 from tests.support.repo import DRAFT, draft_text
 from tests.support.work import configured, gates, records, statuses
 

@@ -165,7 +165,7 @@ def test_prompts_share_the_slash_commands_text(host):
 
 
 def test_start_up_imports_none_of_the_judge():
-    code = "import sys, cadence.cli.mcp, cadence.mcp_server.server; print(*sys.modules)"
+    code = "import sys, cadence.cli.setup.mcp, cadence.mcp_server.server; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     heavy = ("cadence.evidence", "cadence.gates", "pluggy", "jsonschema", "pytest")
     assert [name for name in loaded if name.startswith(heavy)] == []

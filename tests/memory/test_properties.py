@@ -9,10 +9,10 @@ import pytest
 
 from cadence.base.redact import redacted
 from cadence.errors import CadenceError
-from cadence.memory.commands import calls_in
-from cadence.memory.outputs import runs_of
 from cadence.memory.place import CONFIG, Place
 from cadence.memory.repository import Repository, project_of
+from cadence.memory.runs.commands import calls_in
+from cadence.memory.runs.outputs import runs_of
 from tests.formats.test_properties import ROUNDS, answered, mistyped, reshaped
 from tests.memory.agent import TEST_ADD
 

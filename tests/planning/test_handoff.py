@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cadence.formats.state.handoff import dump_handoff, parse_handoff
-from cadence.model.handoff import Facts
+from cadence.model.planning.handoff import Facts
 from tests.support.agent import CONTRACT, Agent, building
 from tests.support.repo import Repo
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from cadence.model.planning import Evidence, Recommendation
+from cadence.model.planning.recommendations import Evidence, Recommendation
 from cadence.planning.milestones import propose
 from cadence.planning.ranking import rank, score
 

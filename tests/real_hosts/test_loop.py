@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cadence.ambient.activity import activity
+from cadence.hook_policy.activity import activity
 from tests.real_hosts.harness import call, say
 from tests.support.agent import BASE, CONTRACT, WORK, building
 from tests.support.repo import DRAFT, draft_text

@@ -9,7 +9,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from cadence.mcp_server.server import build
-from cadence.workspace.git import environment
+from cadence.workspace.repository.git import environment
 
 
 class Host:
@@ -59,7 +59,7 @@ def in_process(root):
 
 def grant(repo, *tools, flags=()):
     """As on a terminal. One test in `test_trust.py` uses a real one."""
-    with mock.patch("cadence.cli.mcp.on_terminal", return_value=True):
+    with mock.patch("cadence.cli.setup.mcp.on_terminal", return_value=True):
         for tool in tools:
             result = repo.cadence("mcp", "trust", "grant", "--tool", tool, *flags)
             assert result.status == 0, result.text

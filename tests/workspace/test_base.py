@@ -3,7 +3,7 @@
 import pytest
 
 from cadence.errors import CadenceError
-from cadence.workspace import base
+from cadence.workspace.repository import base
 from tests.support.repo import Repo
 
 

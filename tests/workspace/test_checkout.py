@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from cadence.evidence.change.diff import Change
-from cadence.workspace.checkout import Mode, check_out
 from cadence.workspace.project import Project
-from cadence.workspace.submodules import submodule_changes
+from cadence.workspace.repository.checkout import Mode, check_out
+from cadence.workspace.repository.submodules import submodule_changes
 from tests.support.repo import Repo
 
 LOCAL = ("-c", "protocol.file.allow=always")

@@ -9,7 +9,7 @@ import pytest
 
 from cadence.errors import CadenceError
 from cadence.sandbox.snapshot import Snapshot
-from cadence.workspace import base, git
+from cadence.workspace.repository import base, git
 from tests.support.repo import Repo
 
 SETTINGS = {

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cadence.errors import FormatError
 from cadence.formats.text import jsonc
-from cadence.workspace import hook_settings
+from cadence.workspace.hosts import hook_settings
 
 OURS = hook_settings.entry("ours hook", owner="us")
 WANTED = {"Stop": [OURS], "PreToolUse": [OURS | {"matcher": "Edit"}, OURS]}

@@ -15,11 +15,12 @@ from cadence.evidence.change.diff import Change
 from cadence.evidence.runs.requests import plan_for
 from cadence.formats.text.diagnostics import nearest
 from cadence.model.finding import Finding
-from cadence.workspace import git, processes
-from cadence.workspace.base import head
+from cadence.workspace import processes
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Project, shown
+from cadence.workspace.repository import git
+from cadence.workspace.repository.base import head
 
 _SECONDS = 60
 _COLLECT_SECONDS = 300

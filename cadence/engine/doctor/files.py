@@ -13,9 +13,9 @@ from cadence.errors import FormatError
 from cadence.formats.text.versioned_json import timestamp
 from cadence.model.finding import Finding
 from cadence.planning import ledger, merging
-from cadence.workspace import git
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import HOME, Phase, Project, shown
+from cadence.workspace.repository import git
 
 _FIX = "Run `cadence doctor --fix`."
 _LOCAL = (f"{HOME}/state.json", f"{HOME}/mcp-trust.json", f"{HOME}/local/")

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cadence.ambient.checkout import Checkout
-from cadence.ambient.host import Host, followed
 from cadence.engine.hooks.snapshot import compile_snapshot
 from cadence.engine.setup import hosts
 from cadence.errors import CadenceError
+from cadence.hook_policy.checkout import Checkout
+from cadence.hook_policy.host import Host, followed
 from cadence.model.hooks import Rule
-from cadence.workspace import hook_settings, processes
+from cadence.workspace import processes
+from cadence.workspace.hosts import hook_settings
 
 _SECONDS = 30
 

@@ -10,10 +10,10 @@ from cadence.sandbox.confinement import Confinement, confinement_for
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.process import ConfinedProcess
 from cadence.workspace import processes
-from cadence.workspace.base import head
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Project
+from cadence.workspace.repository.base import head
 from cadence.workspace.runner import Runner
 
 _PROBE = """\

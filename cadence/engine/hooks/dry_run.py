@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cadence.ambient import guards, rules
-from cadence.ambient.checkout import find
-from cadence.ambient.events import Answer, Event, combined
-from cadence.ambient.host import Host, adapted, reply
-from cadence.ambient.respond import unchecked
-from cadence.ambient.shell import Unparsable
-from cadence.ambient.turn import Turn
+from cadence.base.shell import Unparsable
 from cadence.engine.hooks.snapshot import compile_snapshot
 from cadence.errors import NoProjectError
+from cadence.hook_policy.checkout import find
+from cadence.hook_policy.decisions import guards, rules
+from cadence.hook_policy.events import Answer, Event, combined
+from cadence.hook_policy.host import Host, adapted, reply
+from cadence.hook_policy.respond import unchecked
+from cadence.hook_policy.turn import Turn
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ import json
 import os
 import sys
 
-from cadence.ambient.checkout import Checkout, find
-from cadence.ambient.events import ALLOW, Answer, Event, combined
-from cadence.ambient.host import Host, adapted, reply
-from cadence.ambient.payload import read_event
-from cadence.ambient.respond import respond, unchecked
-from cadence.ambient.turn import Turn
 from cadence.engine.hooks import snapshot_cache
+from cadence.hook_policy.checkout import Checkout, find
+from cadence.hook_policy.events import ALLOW, Answer, Event, combined
+from cadence.hook_policy.host import Host, adapted, reply
+from cadence.hook_policy.payload import read_event
+from cadence.hook_policy.respond import respond, unchecked
+from cadence.hook_policy.turn import Turn
 
 
 def handle(payload: bytes, host: Host, named: str = "", memory: bool = False) -> str:

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cadence.ambient.bounds import CONFIG
 from cadence.errors import CadenceError
 from cadence.formats.settings import hook_rules
 from cadence.formats.text.decoding import toml_table
+from cadence.hook_policy.decisions.bounds import CONFIG
 from cadence.model.hooks import Rule
 from cadence.workspace.files import MAX_BYTES, read_text
 

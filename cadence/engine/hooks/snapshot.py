@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cadence.ambient.bounds import CONFIG
-from cadence.ambient.checkout import HEAD_LOG, Checkout
 from cadence.engine.hooks.rules import Declared
 from cadence.engine.state.phases import LAST_REPORT, base_of, open_phases
 from cadence.engine.state.status import Status, status
@@ -20,13 +18,15 @@ from cadence.formats.settings.hook_rules import compiled_checks
 from cadence.formats.text import versioned_json
 from cadence.formats.text.globs import ignore_patterns
 from cadence.gates.bounds import INSTALLED
+from cadence.hook_policy.checkout import HEAD_LOG, Checkout
+from cadence.hook_policy.decisions.bounds import CONFIG
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.hooks import Snapshot, blank_snapshot
 from cadence.model.loop import Contract, TaskProgress
-from cadence.workspace import base, git
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project
+from cadence.workspace.repository import base, git
 
 _MOST_IGNORED = 200
 _NEWEST_FOLDERS = 10

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cadence.ambient.checkout import HEAD_LOG, Checkout, find
+from cadence.hook_policy.checkout import HEAD_LOG, Checkout, find
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

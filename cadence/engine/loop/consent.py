@@ -9,17 +9,19 @@ from cadence.workspace.project import Project
 
 
 def command_was_allowed(project: Project, arguments: Sequence[str]) -> bool:
-    from cadence.ambient import consent, excuses
+    from cadence.hook_policy import consent
+    from cadence.hook_policy.decisions import needs_user
 
-    return consent.take(str(project.root), excuses.command_fingerprint(arguments))
+    return consent.take(str(project.root), needs_user.command_fingerprint(arguments))
 
 
 def tool_confirmation(project: Project, tool: str, arguments: Mapping[str, object]) -> Confirmation:
     """For an MCP call that waives, attests or approves again. Without one, the call is refused."""
-    from cadence.ambient import consent, excuses
     from cadence.engine.setup import trust
+    from cadence.hook_policy import consent
+    from cadence.hook_policy.decisions import needs_user
 
-    if consent.take(str(project.root), excuses.tool_fingerprint(tool, arguments)):
+    if consent.take(str(project.root), needs_user.tool_fingerprint(tool, arguments)):
         return Confirmation.PROMPT
     try:
         trust.require(project, WAIVERS, definition="")

@@ -31,10 +31,10 @@ from cadence.formats.text.escaping import escaped
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft, Tier
 from cadence.model.loop import Contract, Difference, GateResult, Waiver
-from cadence.workspace import base, git
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project, find_project, shown
+from cadence.workspace.repository import base, git
 
 
 @dataclass(frozen=True)

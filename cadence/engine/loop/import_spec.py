@@ -19,8 +19,8 @@ from cadence.formats.plans.draft import parse_draft
 from cadence.formats.state.progress import dump_progress
 from cadence.gates.matrix import applies
 from cadence.model.draft import Draft, Note
-from cadence.model.imports import Origin, Revision, Spec
 from cadence.model.loop import TaskProgress
+from cadence.model.planning.imports import Origin, Revision, Spec
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Phase, Project, find_project, likely_project, shown
 from cadence.workspace.specs import SpecFiles, from_root, spec_files

@@ -7,10 +7,10 @@ from cadence.base.redact import redacted
 from cadence.errors import CadenceError
 from cadence.memory import ledger, tree
 from cadence.memory.api import place_of
-from cadence.memory.commands import located
 from cadence.memory.notes import new_capture, new_run, note
 from cadence.memory.place import ENGINE
 from cadence.memory.repository import Repository
+from cadence.memory.runs.commands import located
 from cadence.memory.store import Store
 from cadence.model.loop import Summary, TaskStatus
 from cadence.model.memory import Capture, Evidence, Note, Run

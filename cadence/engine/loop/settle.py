@@ -50,10 +50,10 @@ from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft
 from cadence.model.loop import Attestation, Contract, Difference, GateLog, Summary, Waiver
 from cadence.model.proof import CriterionProof, Report
-from cadence.workspace import git
 from cadence.workspace.files import write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
+from cadence.workspace.repository import git
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 Walk = Callable[[Report, Sequence[CriterionProof]], Sequence[Attestation]]

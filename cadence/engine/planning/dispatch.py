@@ -9,8 +9,8 @@ from cadence.model.draft import Task
 from cadence.model.loop import FINISHED, TaskProgress
 from cadence.planning.briefs import packet
 from cadence.planning.waves import class_of, prerequisites, waves
-from cadence.workspace import git
 from cadence.workspace.project import Project
+from cadence.workspace.repository import git
 
 _MECHANICAL_BATCH = 3
 _LARGE_TASK_TOKENS = 8000

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cadence.ambient.activity import activity
 from cadence.engine.state.phases import LAST_REPORT, base_of
 from cadence.engine.state.status import Status, status
 from cadence.engine.verify.criteria import verify_coverage
@@ -14,7 +13,8 @@ from cadence.formats.results.report import report_data
 from cadence.formats.state import handoff as page
 from cadence.formats.text import versioned_json
 from cadence.formats.text.escaping import code
-from cadence.model.handoff import Facts
+from cadence.hook_policy.activity import activity
+from cadence.model.planning.handoff import Facts
 from cadence.planning import handoffs
 from cadence.planning.handoffs import Found, listed_paths
 from cadence.workspace.files import read_text, write_text

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from cadence.errors import CadenceError
 from cadence.formats.text.versioned_json import timestamp
-from cadence.model.planning import Milestone
+from cadence.model.planning.recommendations import Milestone
 from cadence.planning import ledger, milestones
 from cadence.workspace.project import Project
 

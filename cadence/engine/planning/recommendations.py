@@ -14,7 +14,14 @@ from cadence.formats.results.summary_weak_spots import leads_in
 from cadence.formats.text.diagnostics import nearest
 from cadence.formats.text.escaping import escaped
 from cadence.formats.text.versioned_json import timestamp
-from cadence.model.planning import OPEN, TOP_OF_SCALE, Evidence, Ranked, Ranking, Recommendation
+from cadence.model.planning.recommendations import (
+    OPEN,
+    TOP_OF_SCALE,
+    Evidence,
+    Ranked,
+    Ranking,
+    Recommendation,
+)
 from cadence.planning import ledger, ranking
 from cadence.planning.ledger import Ledger
 from cadence.workspace.files import read_text

@@ -18,8 +18,8 @@ from cadence.formats.state.contract import parse_contract
 from cadence.model.loop import Contract
 from cadence.model.proof import Problem
 from cadence.model.recheck import Claims, PhaseResult
-from cadence.workspace import base, git
 from cadence.workspace.project import HOME, Phase, Project
+from cadence.workspace.repository import base, git
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
 

@@ -16,9 +16,9 @@ from cadence.model.proof import Problem
 from cadence.model.recheck import STANDING, ClaimedTest, PhaseResult, Rechecked
 from cadence.model.record import Record, Test
 from cadence.sandbox.variant import CONTROL, Variant
-from cadence.workspace import git
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project
+from cadence.workspace.repository import git
 from cadence.workspace.runner import Run
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 

@@ -10,13 +10,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cadence.ambient.checkout import find
-from cadence.ambient.host import Host
 from cadence.errors import UsageError
 from cadence.formats.external.slash_commands import MARKER
 from cadence.formats.text import jsonc
-from cadence.workspace import files, hook_command, hook_files, hook_settings
-from cadence.workspace.hook_settings import Entry
+from cadence.hook_policy.checkout import find
+from cadence.hook_policy.host import Host
+from cadence.workspace import files
+from cadence.workspace.hosts import hook_command, hook_files, hook_settings
+from cadence.workspace.hosts.hook_settings import Entry
 
 OWNER = "cadence"
 

@@ -10,10 +10,10 @@ from cadence.formats.external import pytest_config
 from cadence.formats.legacy.typescript_config import Migration
 from cadence.formats.settings.config import with_value
 from cadence.model.config import Profile
-from cadence.workspace import git
 from cadence.workspace.files import read_text, with_line_ends_of, write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project, likely_project, shown
+from cadence.workspace.repository import git
 
 _MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "Gemfile")
 IGNORED = "# What belongs to one checkout.\n/state.json\n/mcp-trust.json\n/local/\n.*.tmp\n"

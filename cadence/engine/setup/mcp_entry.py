@@ -7,7 +7,8 @@ from typing import Any
 
 from cadence.errors import FormatError
 from cadence.formats.text import jsonc
-from cadence.workspace import files, hook_settings
+from cadence.workspace import files
+from cadence.workspace.hosts import hook_settings
 from cadence.workspace.project import Project, shown
 
 NAME = "cadence"

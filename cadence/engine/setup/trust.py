@@ -13,9 +13,9 @@ from cadence.errors import CadenceError, UsageError
 from cadence.formats.state.trust import as_row, dump_grants, parse_grants
 from cadence.formats.text import versioned_json
 from cadence.model.trust import CAPABILITIES, WAIVER_DAYS, WAIVERS, Grant
-from cadence.workspace import git
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project, shown
+from cadence.workspace.repository import git
 
 
 def guarded_tool(name: str) -> str:

@@ -11,10 +11,11 @@ from typing import Any
 from cadence.errors import CadenceError, FormatError
 from cadence.formats.external.workflow import Job, render_workflow, workflow_name
 from cadence.formats.text.decoding import toml_table
-from cadence.workspace import git, own_wheel
+from cadence.workspace import own_wheel
 from cadence.workspace.files import read_text, write_bytes, write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import HOME, Project, folders_up
+from cadence.workspace.repository import git
 
 _PIP = "python -m pip install"
 _EXTRAS = "optional-dependencies"

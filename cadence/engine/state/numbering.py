@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from cadence.engine.state.phases import draft_id, next_number
 from cadence.errors import CadenceError, UsageError
-from cadence.workspace import git
 from cadence.workspace.project import HOME, Phase, Project, shown
+from cadence.workspace.repository import git
 
 
 def name_for(project: Project, title: str) -> str:

@@ -15,9 +15,9 @@ from cadence.model.config import Profile
 from cadence.model.draft import Draft, Note
 from cadence.model.loop import STUCK, Position, TaskProgress
 from cadence.model.spec import Spec
-from cadence.workspace import base
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Phase, Project, shown
+from cadence.workspace.repository import base
 
 NEW_DRAFT = "Start one with `cadence draft new 01-my-phase 01`."
 LAST_REPORT = "last-report.json"

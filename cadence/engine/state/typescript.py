@@ -30,7 +30,7 @@ def was_begun_elsewhere(project: Project, phase: Phase) -> bool:
 
 def first_base(project: Project, phase: Phase) -> str:
     """HEAD. For work that may be committed already, HEAD as it was when the work began."""
-    from cadence.workspace import base, git
+    from cadence.workspace.repository import base, git
 
     root, head = project.root, base.head(project.root)
     if not was_begun_elsewhere(project, phase):

@@ -20,9 +20,9 @@ from cadence.evidence.suite.integrity import Allowances, SuiteCheck
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record
-from cadence.workspace import base
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project, is_package, likely_project
+from cadence.workspace.repository import base
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."

@@ -12,10 +12,10 @@ from pathlib import Path
 from cadence.evidence.change.diff import Change, ChangedFile, needs_a_test
 from cadence.evidence.change.roles import Layout, Role
 from cadence.model.proof import CriterionProof, Excerpt, Problem, Report, Suite, TestProof
-from cadence.workspace import git
-from cadence.workspace.checkout import read_blob
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.project import Project, likely_project
+from cadence.workspace.repository import git
+from cadence.workspace.repository.checkout import read_blob
 
 
 class Neighbours:

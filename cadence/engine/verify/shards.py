@@ -20,11 +20,12 @@ from cadence.formats.external import pytest_config
 from cadence.formats.results.journal import read_journal
 from cadence.formats.results.shard import MAX_BYTES, Shard, dump_shard, parse_shard
 from cadence.model.record import Record, Test
-from cadence.workspace import base, files
+from cadence.workspace import files
 from cadence.workspace.bytecode import drop_stale_bytecode
-from cadence.workspace.checkout import Mode, read_blob
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project, existing_project, find_project, shown
+from cadence.workspace.repository import base
+from cadence.workspace.repository.checkout import Mode, read_blob
 from cadence.workspace.runner import write_plan
 
 _NAME = re.compile(r"shard-\d+-of-\d+\.json")

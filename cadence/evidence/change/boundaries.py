@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cadence.evidence.change.roles import Layout
 from cadence.formats.plans.boundaries import bare_names, forbidden_paths
-from cadence.workspace import git
 from cadence.workspace.project import Project
+from cadence.workspace.repository import git
 
 
 def off_limits(root: Path, texts: Iterable[str], base: str = "HEAD") -> list[str]:

@@ -14,11 +14,11 @@ from cadence.evidence.python.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.python.source import Source, Statement
 from cadence.formats.external import pytest_config
 from cadence.model.proof import Check, Excerpt, Problem
-from cadence.workspace import git
-from cadence.workspace.checkout import Blob, Mode, check_out, differ, read_blob
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project, likely_project
+from cadence.workspace.repository import git
+from cadence.workspace.repository.checkout import Blob, Mode, check_out, differ, read_blob
 
 if TYPE_CHECKING:
     from cadence.evidence.change.surroundings import Surroundings

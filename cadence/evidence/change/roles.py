@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 from cadence.formats.external import pytest_config
 from cadence.formats.text.globs import at_any_depth, matches_any
-from cadence.workspace import git
 from cadence.workspace.files import read_text
 from cadence.workspace.project import HOME, Project, folders_up
+from cadence.workspace.repository import git
 
 Role = Literal["product", "test", "config", "docs", "litter"]
 

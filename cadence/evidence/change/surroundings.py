@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cadence.model.proof import Problem
-from cadence.workspace import git
-from cadence.workspace.checkout import Blob, check_out, differ, read_blob
 from cadence.workspace.files import MAX_BYTES
-from cadence.workspace.submodules import submodule_changes
+from cadence.workspace.repository import git
+from cadence.workspace.repository.checkout import Blob, check_out, differ, read_blob
+from cadence.workspace.repository.submodules import submodule_changes
 
 
 class Surroundings:

@@ -1,7 +1,7 @@
 """Symbolic links are nothing to prove, but a gate must see them change."""
 
 from cadence.evidence.change.diff import Change, ChangedFile
-from cadence.workspace.checkout import Blob, Mode
+from cadence.workspace.repository.checkout import Blob, Mode
 
 
 def with_symlinks(change: Change) -> list[ChangedFile]:

@@ -14,8 +14,8 @@ from cadence.formats.text.ids import criterion_id
 from cadence.model.draft import Draft
 from cadence.model.proof import Problem
 from cadence.model.record import Claim, Record, Test
-from cadence.workspace import git
 from cadence.workspace.project import Phase, Project
+from cadence.workspace.repository import git
 from cadence_pytest_plugin.protocol.nodeid import as_selector, function_of, prefixes
 
 _MOST_COMPARED = 50

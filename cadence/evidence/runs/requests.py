@@ -7,7 +7,7 @@ from cadence.evidence.change.diff import Change
 from cadence.evidence.links.linker import selectors_of
 from cadence.evidence.links.scenarios import feature_files
 from cadence.model.draft import Draft
-from cadence.workspace import git
+from cadence.workspace.repository import git
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
 if TYPE_CHECKING:

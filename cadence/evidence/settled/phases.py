@@ -13,10 +13,10 @@ from cadence.formats.text.ids import criterion_id
 from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import Problem
 from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
-from cadence.workspace import git
 from cadence.workspace.files import read_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Phase, Project
+from cadence.workspace.repository import git
 from cadence_pytest_plugin.protocol.nodeid import as_selector, file_of, function_of, prefixes
 
 SUMMARY = "SUMMARY.json"

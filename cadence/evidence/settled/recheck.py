@@ -12,8 +12,8 @@ from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, TestProof
 from cadence.model.recheck import ClaimedTest
 from cadence.model.record import Outcome, Record, Test
-from cadence.workspace import base
 from cadence.workspace.project import Project
+from cadence.workspace.repository import base
 from cadence_pytest_plugin.protocol.nodeid import function_of, names_of
 
 _SETTLED = Check("not-run", "settle made this check, and --changed repeats it")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cadence.formats.imports.page import LABEL, Page, squeezed
 from cadence.formats.text.markdown import CODE_SPAN, Line, is_rule, without_bullet
-from cadence.model.imports import Remark, Step
+from cadence.model.planning.imports import Remark, Step
 
 _MOST_IN_RANGE = 100
 _BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[(?P<tick>[^\]]?)\](?!\()\\?\*?\s*(?P<text>\S.*)")

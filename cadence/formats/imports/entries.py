@@ -11,7 +11,7 @@ from cadence.formats.plans.draft import parse_draft
 from cadence.formats.text.diagnostics import is_placeholder
 from cadence.formats.text.escaping import code, fenced
 from cadence.formats.text.ids import task_id
-from cadence.model.imports import Entry, Format, Item, Step
+from cadence.model.planning.imports import Entry, Format, Item, Step
 
 _TASK_TITLE_WIDTH = 80
 

@@ -8,7 +8,7 @@ from typing import Any
 from cadence.errors import FormatError
 from cadence.formats.imports.page import squeezed
 from cadence.formats.text.markdown import split_lines
-from cadence.model.imports import Group, Item, Remark, Spec
+from cadence.model.planning.imports import Group, Item, Remark, Spec
 
 Node = Any
 """A dictionary of the parser's tree."""

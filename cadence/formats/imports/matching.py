@@ -7,7 +7,7 @@ from itertools import count
 
 from cadence.formats.imports.page import squeezed
 from cadence.formats.text.similarity import Likeness, words
-from cadence.model.imports import Entry, Revision
+from cadence.model.planning.imports import Entry, Revision
 
 _ALIKE = 0.5
 _MOST_COMPARED = 250_000

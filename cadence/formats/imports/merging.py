@@ -11,7 +11,7 @@ from cadence.formats.plans.outline import CRITERIA, TASKS, Outline, Part
 from cadence.formats.plans.templates import document_head
 from cadence.formats.text.diagnostics import Remarks
 from cadence.formats.text.markdown import split_lines
-from cadence.model.imports import Entry, Revision
+from cadence.model.planning.imports import Entry, Revision
 
 
 @dataclass

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from cadence.formats.imports.page import LABEL, SCENARIO, Heading, Page, body_of, plain
 from cadence.formats.plans.steps import leading_keywords
 from cadence.formats.text.markdown import Line, without_bullet
-from cadence.model.imports import Group, Item, Remark, Spec
+from cadence.model.planning.imports import Group, Item, Remark, Spec
 
 _REQUIREMENT = re.compile(r"(?:requirement|需求|要件)\s*[:\uff1a]\s*(.*)", re.IGNORECASE)
 _DELTA = re.compile(r"(added|modified|removed|renamed)\s+requirements", re.IGNORECASE)

@@ -5,7 +5,7 @@ from typing import Any
 
 from cadence.formats.text import versioned_json
 from cadence.formats.text.ids import criterion_id, task_id
-from cadence.model.imports import Entry, Origin
+from cadence.model.planning.imports import Entry, Origin
 
 VERSION = 1
 

@@ -14,7 +14,7 @@ from cadence.formats.text.markdown import (
     unindented_lines,
     without_bullet,
 )
-from cadence.model.imports import Remark
+from cadence.model.planning.imports import Remark
 
 LABEL = 7
 """The level of a bold line that stands for a heading."""

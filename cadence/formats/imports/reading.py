@@ -11,7 +11,7 @@ from cadence.formats.imports.features import read_feature
 from cadence.formats.imports.openspec import is_openspec, read_openspec
 from cadence.formats.imports.page import Page, squeezed
 from cadence.formats.imports.stories import format_of, read_stories
-from cadence.model.imports import Group, Item, Remark, Spec, Step
+from cadence.model.planning.imports import Group, Item, Remark, Spec, Step
 
 MAX_ENTRIES = 2000
 _EXPECTED = (

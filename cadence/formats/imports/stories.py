@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cadence.formats.imports.listing import Listed, read_listing
 from cadence.formats.imports.page import LABEL, SCENARIO, Page, plain
 from cadence.formats.text.markdown import Line, without_bullet
-from cadence.model.imports import Format, Group, Item, Remark, Spec
+from cadence.model.planning.imports import Format, Group, Item, Remark, Spec
 
 _TITLE_WIDTH = 80
 _ACCEPTANCE = re.compile(

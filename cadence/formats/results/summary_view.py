@@ -8,10 +8,10 @@ from cadence.formats.legacy.typescript import NEWEST_SUMMARY, is_refusal
 from cadence.formats.results.summary import CONFIRMATION, VERSION, content_hash
 from cadence.formats.state.contract import amendment_of, confirmation_of
 from cadence.formats.text import versioned_json
-from cadence.model.account import Account, Claimed, Span
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
 from cadence.model.loop import Attestation, GateResult, TaskProgress, Waiver
+from cadence.model.phase_view import Account, Claimed, Span
 from cadence.model.proof import (
     CHECKS,
     Check,

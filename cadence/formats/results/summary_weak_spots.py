@@ -9,7 +9,7 @@ from typing import Any
 
 from cadence.formats.results import summary
 from cadence.formats.text import versioned_json
-from cadence.model.planning import Priority
+from cadence.model.planning.recommendations import Priority
 
 _MOST_LINES = 10
 

@@ -11,7 +11,7 @@ from cadence.formats.text import versioned_json
 from cadence.formats.text.front_matter import split_front_matter
 from cadence.formats.text.markdown import Line, scan, split_lines, text_of
 from cadence.formats.text.redaction import redacted_copy
-from cadence.model.handoff import Facts, Handoff
+from cadence.model.planning.handoff import Facts, Handoff
 
 VERSION = 1
 PREFILLED = "pre-filled"

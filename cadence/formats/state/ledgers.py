@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from cadence.formats.text import versioned_json
 from cadence.formats.text.redaction import redacted_copy
-from cadence.model.planning import TOP_OF_SCALE, Entry
+from cadence.model.planning.recommendations import TOP_OF_SCALE, Entry
 
 VERSION = 1
 E = TypeVar("E", bound=Entry)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cadence.gates.proof import COVERAGE, FLOOR
-from cadence.model.account import Account
 from cadence.model.loop import TROUBLED
+from cadence.model.phase_view import Account
 from cadence.model.proof import CriterionProof, Report, Suite, Survivor
 from cadence.views.text import counted
 

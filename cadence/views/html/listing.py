@@ -12,7 +12,7 @@ from pygments.util import ClassNotFound
 
 from cadence.base.redact import redacted_sparingly
 from cadence.base.secret_files import is_secret_file
-from cadence.model.account import FileVersions, Span
+from cadence.model.phase_view import FileVersions, Span
 
 MOST_BYTES = 500_000
 MOST_ROWS = 10_000

@@ -10,8 +10,8 @@ from cadence import __version__
 from cadence.base.redact import Redactor
 from cadence.engine.report import Dossier
 from cadence.formats.text.redaction import redacted_copy
-from cadence.model.account import Span
 from cadence.model.draft import Criterion
+from cadence.model.phase_view import Span
 from cadence.model.proof import CHECKS, CriterionProof, TestProof
 from cadence.views.html.doubts import anchor, doubts_of, headline, survivors_of
 from cadence.views.html.listing import Listings, Row, reworded

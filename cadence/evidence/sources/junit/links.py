@@ -8,8 +8,8 @@ from cadence.evidence.sources.junit.runs import Runs
 from cadence.formats.external.junit_results import Result
 from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import Excerpt
-from cadence.workspace import git
 from cadence.workspace.project import HOME, Project
+from cadence.workspace.repository import git
 from cadence_pytest_plugin.protocol import claims
 
 _TOKEN = re.compile(r"(?i)(?:\d+-\d+/)?AC-\d+")

@@ -1,0 +1,1 @@
+"""The commands that take a phase from its SPEC to its SUMMARY."""

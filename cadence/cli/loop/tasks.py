@@ -1,0 +1,93 @@
+"""`cadence build task`, and its three short forms."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import click
+
+from cadence.cli.common import here, say
+from cadence.cli.completion import suggesting
+from cadence.cli.waivers import confirmed_excuses, waiver_options
+from cadence.engine.loop.tasks import set_task
+from cadence.engine.state.status import status as loop_status
+from cadence.model.loop import STUCK, TaskStatus, Waiver
+from cadence.views.progress import Ticker
+from cadence.views.proof.gates import gate_lines
+
+task_argument = click.argument("task", shell_complete=suggesting(lambda: loop_status(here()).tasks))
+notes_option = click.option("--notes", default="", metavar="TEXT")
+
+
+def _record(
+    task: str, status: TaskStatus, notes: str, waivers: Sequence[Waiver] = (), **facts: str | None
+) -> None:
+    project, terminal = here(), confirmed_excuses(waivers)
+    known = {key: value for key, value in facts.items() if value}
+    with Ticker() as progress:
+        done = set_task(
+            project,
+            task,
+            status,
+            notes,
+            waivers=waivers,
+            terminal=terminal,
+            facts=known,
+            progress=progress,
+        )
+    is_stuck = status in STUCK
+    step = "tell the person who asked for the work" if is_stuck else loop_status(project).command
+    say([*gate_lines(done.gates), f"{done.task} is {status}.", f"Next: {step}"])
+
+
+@click.group()
+def build() -> None:
+    """Record the progress of tasks."""
+
+
+@build.command("task")
+@task_argument
+@click.option(
+    "--status", type=click.Choice(get_args(TaskStatus), case_sensitive=False), default="DONE"
+)
+@notes_option
+@click.option(
+    "--execution",
+    type=click.Choice(["inline", "dispatch"]),
+    help="`dispatch` says that a subagent does it. Strays are then refused.",
+)
+@click.option("--isolation", type=click.Choice(["worktree", "none"]), hidden=True)
+@click.option(
+    "--model-class",
+    "modelClass",
+    type=click.Choice(["mechanical", "standard", "complex"]),
+    hidden=True,
+)
+@waiver_options("task")
+def build_task(
+    task: str, status: TaskStatus, notes: str, waivers: list[Waiver], **facts: str | None
+) -> None:
+    """Set a task's status."""
+    _record(task, status, notes, waivers, **facts)
+
+
+@click.command()
+@task_argument
+@notes_option
+@waiver_options("task")
+def done(task: str, notes: str, waivers: list[Waiver]) -> None:
+    """Mark a task done. That proves nothing: settle does."""
+    _record(task, "DONE", notes, waivers)
+
+
+def _stuck(name: str, status: TaskStatus, text: str) -> click.Command:
+    @click.command(name, help=text)
+    @task_argument
+    @notes_option
+    def command(task: str, notes: str) -> None:
+        _record(task, status, notes)
+
+    return command
+
+
+block = _stuck("block", "BLOCKED", "Say that a task, or a whole DRAFT, cannot be done, and why.")
+needs_context = _stuck("needs-context", "NEEDS_CONTEXT", "Say that a task needs an answer.")

@@ -1,0 +1,130 @@
+"""`cadence verify`."""
+
+from pathlib import Path
+
+import click
+
+from cadence.cli.common import answer, base_option, here, json_option
+from cadence.cli.loop.publishing import Publisher, junit_option, shards_option
+from cadence.engine.recheck.command import verify_phase
+from cadence.engine.state.phases import active_phase
+from cadence.engine.verify.changes import verify_changes
+from cadence.engine.verify.criteria import Verified, verify_coverage
+from cadence.formats.results.phase_report import phases_data
+from cadence.formats.results.report import report_data
+from cadence.views.progress import Ticker
+from cadence.views.proof.cases import phase_cases, report_cases
+from cadence.views.proof.explain import explanation, explanation_data
+from cadence.views.proof.phases import phases_lines, phases_verdict
+from cadence.views.proof.report import report_lines, verdict_line
+from cadence.views.proof.suggestions import suggestion_lines, with_suggestions
+from cadence.views.typescript import explanation_keys
+from cadence.workspace.project import likely_project
+
+
+def _publish(ci: Publisher, verified: Verified) -> None:
+    report, project = verified.report, likely_project(Path.cwd())
+    draft = active_phase(project).draft_path.relative_to(project.root) if report.draft else None
+    cases = report_cases(
+        report, verified.ok, project.config.floor, draft.as_posix() if draft else ""
+    )
+    ci.publish(cases, verdict_line(report, verified.ok))
+
+
+def _answer(verified: Verified, as_json: bool, explain: bool = False) -> int:
+    report, ok = verified.report, verified.ok
+    data = report_data(report, ok)
+    if explain:
+        data |= explanation_data(report) | explanation_keys(report, here().config)
+    lines = list(explanation(report) if explain else report_lines(report))
+    if verified.suggestions is not None:
+        data = with_suggestions(data, verified.suggestions)
+        lines += suggestion_lines(verified.suggestions)
+    return answer(as_json, data, lines if explain else [*lines, f"\n{verdict_line(report, ok)}"])
+
+
+@click.group()
+def verify() -> None:
+    """Run the tests, and show what they prove."""
+
+
+@verify.command()
+@base_option
+@click.option("--keep", is_flag=True, help="The change is a refactor: behaviour must stay.")
+@click.option(
+    "--this-package",
+    is_flag=True,
+    help="In a monorepo, leave other changed packages to their own runs.",
+)
+@junit_option
+@json_option
+def changes(
+    base: str | None, keep: bool, this_package: bool, junit: Path | None, as_json: bool
+) -> int:
+    """Do this branch's tests prove its change? Needs no DRAFT and no init."""
+    with Publisher(junit) as ci, Ticker() as progress:
+        verified = verify_changes(Path.cwd(), base, keep, progress, this_package)
+    _publish(ci, verified)
+    return _answer(verified, as_json)
+
+
+@verify.command()
+@click.option("--explain", metavar="AC", help="Show one criterion beside its tests.")
+@click.option("--full", is_flag=True, help="Also run the tests on the base and on mutants.")
+@click.option("--suggest", is_flag=True, help="Propose tests for the criteria that have none.")
+@base_option
+@shards_option
+@junit_option
+@json_option
+def coverage(
+    explain: str | None,
+    full: bool,
+    suggest: bool,
+    base: str | None,
+    shards: Path | None,
+    junit: Path | None,
+    as_json: bool,
+) -> int:
+    """How far is each criterion of the active DRAFT proven?"""
+    with Publisher(junit) as ci, Ticker() as progress:
+        verified = verify_coverage(here(), full, explain, base, progress, shards, suggest)
+    _publish(ci, verified)
+    return _answer(verified, as_json, explain=bool(explain))
+
+
+@verify.command()
+@click.argument("name", metavar="[PHASE]", required=False)
+@click.argument("number", metavar="[NUM]", required=False)
+@click.option("--changed", is_flag=True, help="The phases that this branch brings or touches.")
+@click.option("--base", metavar="REF", help="The branch that --changed compares with.")
+@click.option("--all", "every", is_flag=True, help="Every settled phase, in one run of pytest.")
+@click.option("--no-test-run", is_flag=True, help="Only read the SUMMARY, DRAFT and test files.")
+@shards_option
+@junit_option
+@json_option
+def phase(
+    name: str | None,
+    number: str | None,
+    changed: bool,
+    base: str | None,
+    every: bool,
+    no_test_run: bool,
+    shards: Path | None,
+    junit: Path | None,
+    as_json: bool,
+) -> int:
+    """Does settled work still hold? With --changed, new phases get all six checks again."""
+    with Publisher(junit) as ci, Ticker() as progress:
+        verified = verify_phase(
+            here(),
+            name,
+            number,
+            changed=changed,
+            base_ref=base,
+            every=every,
+            test_run=not no_test_run,
+            shards=shards,
+            progress=progress,
+        )
+    ci.publish(phase_cases(verified), phases_verdict(verified))
+    return answer(as_json, phases_data(verified), phases_lines(verified))

@@ -1,0 +1,47 @@
+"""`cadence doctor` and `cadence explain`."""
+
+import shutil
+import textwrap
+from pathlib import Path
+
+import click
+
+from cadence.cli.common import answer, json_option, say
+from cadence.cli.completion import suggesting
+from cadence.engine.planning import explanations
+from cadence.views.progress import Ticker
+
+
+@click.command()
+@click.option("--fix", is_flag=True, help="Mend what can be mended without losing anything.")
+@click.option("--dry-run", is_flag=True, hidden=True)
+@click.option("--resolve-state-conflict", is_flag=False, flag_value="", hidden=True)
+@click.option("--wire-host", is_flag=True, hidden=True)
+@json_option
+def doctor(
+    fix: bool, dry_run: bool, wire_host: bool, resolve_state_conflict: str | None, as_json: bool
+) -> int:
+    """Try the set-up, and say how to mend what fails."""
+    from cadence.engine.doctor.command import doctor
+    from cadence.views.setup.doctor import doctor_data, doctor_lines
+
+    mend = (fix or resolve_state_conflict is not None) and not dry_run
+    with Ticker() as progress:
+        found = doctor(Path.cwd(), mend, wire_host, progress)
+    return answer(as_json, doctor_data(found), doctor_lines(found))
+
+
+@click.command()
+@click.argument(
+    "words",
+    nargs=-1,
+    metavar="[TERM]",
+    shell_complete=suggesting(
+        lambda: [t for group in explanations.terms().values() for t in group]
+    ),
+)
+def explain(words: tuple[str, ...]) -> None:
+    """Explain a check, gate, verdict or concept."""
+    text = explanations.explain(" ".join(words))
+    width = min(shutil.get_terminal_size().columns, 100)
+    say(textwrap.fill(line, width, break_on_hyphens=False) for line in text.split("\n"))

@@ -1,0 +1,1 @@
+"""One module for each thing that a hook may object to, or tell the agent."""

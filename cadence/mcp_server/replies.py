@@ -1,0 +1,122 @@
+"""Verdicts in few words, for a model: what falls short, why, and the next step."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from cadence.formats.results.report import problem_data
+from cadence.model.proof import CriterionProof, Report
+from cadence.views.proof.report import excerpts
+from cadence.views.proof.settlement import outcome_lines
+from cadence.views.text import problem_lines
+
+if TYPE_CHECKING:
+    from cadence.engine.loop.settle import Settlement
+    from cadence.model.recheck import PhasesVerified
+
+_MOST_ROWS = 3
+
+
+def _row(proof: CriterionProof) -> dict[str, Any]:
+    row = {"id": proof.criterion.id, "verdict": proof.verdict}
+    if proof.shortfall and not proof.vouched:
+        name, check = proof.shortfall
+        if check.result != "not-run" or name == "passed":
+            row |= {"why": f"{name} is {check.result}: {check.reason}", "next": check.next_step}
+    return row | ({"warning": proof.warnings[0]} if proof.warnings else {})
+
+
+def _rows(report: Report) -> list[dict[str, Any]]:
+    """Those that fall short come first, and a step that several share is given once."""
+    rows = sorted(map(_row, report.criteria), key=lambda row: "why" not in row)
+    steps = {""}
+    for row in rows:
+        if (step := row.pop("next", "")) not in steps:
+            steps.add(row.setdefault("next", step))
+    return rows
+
+
+def report_data(report: Report, ok: bool) -> dict[str, Any]:
+    data: dict[str, Any] = {"ok": ok, "draft": report.draft, "criteria": _rows(report)}
+    if not report.full:
+        data["notChecked"] = ["failed_before", "sensitive"]
+    return data | ({"errors": [problem_data(e) for e in report.errors]} if report.errors else {})
+
+
+def report_lines(report: Report) -> Iterator[str]:
+    yield from problem_lines(report.errors)
+    for row in _rows(report):
+        yield f"{row['id']} is {row['verdict']}" + (f": {row['why']}." if "why" in row else ".")
+        yield from (f"{key.title()}: {row[key]}" for key in ("next", "warning") if key in row)
+
+
+def _details(report: Report) -> dict[str, list[str]]:
+    proof = report.criteria[0]
+    found = {
+        "tests": [f"{test.nodeid} {test.outcome}" for test in proof.tests],
+        "survivors": [f"{each.path}:{each.line}\n{each.diff}" for each in proof.survivors],
+        "unreached": excerpts(report.missed_by(proof)),
+    }
+    return {name: _first(rows) for name, rows in found.items()}
+
+
+def _first(rows: list[str]) -> list[str]:
+    more = [f"and {len(rows) - _MOST_ROWS} more"] if rows[_MOST_ROWS:] else []
+    return rows[:_MOST_ROWS] + more
+
+
+def detail_data(report: Report) -> dict[str, Any]:
+    return {"acId": report.criteria[0].criterion.id, **_details(report)}
+
+
+def detail_lines(report: Report) -> Iterator[str]:
+    for name, rows in _details(report).items():
+        yield from [f"{name.title()}:", *rows] if rows else []
+
+
+def settlement_lines(settlement: "Settlement") -> Iterator[str]:
+    for row in _gate_rows(settlement):
+        yield f"{row['gate']} {row['status']}: {row['why']}"
+        yield from [f"Next: {row['next']}"] if "next" in row else []
+    yield from (line.strip() for line in outcome_lines(settlement))
+
+
+def _gate_rows(settlement: "Settlement") -> list[dict[str, str]]:
+    """Every gate with something to say, refusals first, and the first thing that it says."""
+    rows = []
+    for gate in sorted(settlement.summary.gates, key=lambda gate: gate.status != "refused"):
+        said = [*(each.message for each in gate.problems), *gate.warnings] or [gate.note]
+        more = f" (and {len(said) - 1} more)" if said[1:] else ""
+        row = {"gate": gate.gate, "status": gate.status, "why": said[0] + more}
+        if gate.status == "refused":
+            rows.append(row | {"next": gate.problems[0].next_step})
+        elif gate.status != "passed" or gate.warnings:
+            rows.append(row)
+    return rows
+
+
+def settlement_data(settlement: "Settlement") -> dict[str, Any]:
+    summary = settlement.summary
+    return {
+        "ok": settlement.ok,
+        "settled": settlement.ok and not settlement.dry_run,
+        "criteria": [{"id": e.criterion.id, "verdict": e.verdict} for e in summary.report.criteria],
+        "gates": _gate_rows(settlement),
+        "message": " ".join(line.strip() for line in outcome_lines(settlement)),
+    }
+
+
+def phases_data(verified: "PhasesVerified") -> dict[str, Any]:
+    results = [
+        {
+            "draft": result.draft,
+            "ok": result.ok,
+            "criteria": {each.criterion.id: each.status for each in result.criteria},
+            "problems": [
+                problem_data(problem)
+                for found in (result.problems, *(each.problems for each in result.criteria))
+                for problem in found
+            ],
+        }
+        for result in sorted(verified.results, key=lambda result: result.ok)
+    ]
+    return {"ok": verified.ok, "mode": verified.mode, "results": results}

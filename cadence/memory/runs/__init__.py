@@ -1,0 +1,1 @@
+"""Reads what a test, lint or build command showed."""

@@ -1,0 +1,1 @@
+"""What is kept before and between phases."""

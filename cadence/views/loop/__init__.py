@@ -1,0 +1,1 @@
+"""Plans and the state of the loop."""

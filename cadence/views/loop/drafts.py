@@ -1,0 +1,51 @@
+"""A DRAFT's check and approval, as lines and as JSON."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from cadence.engine.loop.drafts import Approved, Checked
+from cadence.views.envelope import HEAD
+from cadence.views.proof.gates import gate_lines
+from cadence.views.text import counted, indented, table
+from cadence.workspace.project import shown
+
+
+def check_lines(checked: Checked) -> Iterator[str]:
+    draft, path = checked.draft, shown(checked.path)
+    criteria = counted(len(draft.criteria), "criterion", "criteria")
+    yield f"{path} is well formed: {criteria}, {counted(len(draft.tasks), 'task')}."
+    yield from indented(table([(c.id, c.kind, c.title) for c in draft.criteria]))
+    yield from (f"{path}:{note.line}: note: {note.message}" for note in draft.notes)
+
+
+def check_data(checked: Checked) -> dict[str, Any]:
+    draft = checked.draft
+    return {
+        **HEAD,
+        "draft": draft.id,
+        "criteria": [{"id": c.id, "title": c.title, "kind": c.kind} for c in draft.criteria],
+        "tasks": [{"id": task.id, "title": task.title} for task in draft.tasks],
+        "notes": [{"line": note.line, "message": note.message} for note in draft.notes],
+    }
+
+
+def approval_lines(approved: Approved) -> Iterator[str]:
+    draft, base = approved.draft, approved.contract.base[:8]
+    yield from gate_lines(approved.gates)
+    if approved.is_first:
+        criteria = counted(len(draft.criteria), "criterion", "criteria")
+        yield f"Approved {draft.id}: {criteria} frozen, against {base}."
+    elif approved.differences:
+        yield f"Approved {draft.id} again, against {base}. The SUMMARY will show these amendments:"
+        changes = (
+            (d.term, d.before or "absent", d.after or "absent") for d in approved.differences
+        )
+        yield from (f"  {term}: {before} -> {after}" for term, before, after in changes)
+        if not approved.contract.amendments[-1].confirmed_by.is_given:
+            yield "No person confirmed them. After settle, CI refuses until one runs `cadence confirm`."
+    else:
+        yield f"{draft.id} is approved, against {base}, and has not changed."
+    is_pytest = "config.toml: junit" not in approved.contract.terms
+    link = '@pytest.mark.ac("AC-1")' if is_pytest else "`AC-1` in its title"
+    step = f"build it, and link each test with {link}." if approved.is_first else "cadence next"
+    yield f"Next: {step}"

@@ -1,0 +1,1 @@
+"""What is known before and between phases."""

@@ -1,0 +1,1 @@
+"""Verdicts, for the terminal and for CI."""

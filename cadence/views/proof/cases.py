@@ -1,0 +1,103 @@
+"""Any verification as a list of cases, one for each criterion: what CI's formats show."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cadence.model.proof import Check, CriterionProof, Floor, Problem, Report, Survivor
+from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
+from cadence.views.proof.report import label
+
+State = Literal["passed", "failed", "skipped"]
+Place = tuple[str, int]
+
+
+@dataclass(frozen=True)
+class Case:
+    group: str
+    name: str
+    state: State
+    label: str
+    """The verdict or status, as people read it."""
+    messages: tuple[str, ...] = ()
+    place: Place | None = None
+    checks: Mapping[str, Check] = field(default_factory=dict)
+    survivors: tuple[Survivor, ...] = ()
+    deserves_a_look: bool = False
+    """It does not fail, but rests on somebody's word."""
+
+
+def _said(problems: Sequence[Problem]) -> tuple[str, ...]:
+    return tuple(f"{p.message} Next: {p.next_step}" if p.next_step else p.message for p in problems)
+
+
+def refusal(group: str, name: str, problems: Sequence[Problem], place: Place | None = None) -> Case:
+    """A fault that belongs to no criterion must fail the file too."""
+    return Case(group, name, "failed", "refused", _said(problems), place)
+
+
+def _place(proof: CriterionProof | None) -> Place | None:
+    """The test that a failed check names, or else the first."""
+    tests = proof.tests if proof else ()
+    reason = proof.shortfall[1].reason if proof and proof.shortfall else ""
+    if proof and proof.checks["linked"].result == "no":
+        return None
+    ordered = sorted(tests, key=lambda test: test.nodeid.partition("[")[0] not in reason)
+    return next(((test.source.path, test.source.line) for test in ordered if test.source), None)
+
+
+def report_cases(report: Report, ok: bool, floor: Floor, draft_path: str = "") -> Iterator[Case]:
+    group = report.draft or "changes"
+    for proof in report.criteria:
+        criterion, word = proof.criterion, label(proof, report)
+        alone = Report(report.draft, report.base, (proof,), report.full)
+        state: State = "passed" if proof.checks["passed"].holds else "skipped"
+        if not alone.meets(floor):
+            # Without a DRAFT, one proven test carries the change, and the rest are advice.
+            state = "skipped" if ok or word == "guard" else "failed"
+        name, check = proof.shortfall or ("", None)
+        why = (
+            [Problem(f"{name} is {check.result}: {check.reason}.", check.next_step)]
+            if check
+            else []
+        )
+        yield Case(
+            group,
+            f"{criterion.id} {criterion.title}" if report.draft else criterion.id,
+            state,
+            word,
+            (*_said(why if state != "passed" else []), *proof.warnings),
+            _place(proof) or ((draft_path, criterion.line) if draft_path else None),
+            proof.checks,
+            proof.survivors,
+            deserves_a_look=word.startswith("unproven"),
+        )
+    if problems := [*report.errors, *(report.suite.problems if report.suite else ())]:
+        yield refusal(group, "the run as a whole", problems)
+
+
+def phase_cases(verified: PhasesVerified) -> Iterator[Case]:
+    for result in verified.results:
+        group, place = f"{result.phase}/{result.draft}", (result.summary_path, 1)
+        if result.problems:
+            yield refusal(group, "SUMMARY", result.problems, place)
+        elif result.warnings:
+            warnings = result.warnings
+            yield Case(group, "SUMMARY", "skipped", "noted", warnings, place, deserves_a_look=True)
+        yield from (_criterion_case(group, result, each) for each in result.criteria)
+
+
+def _criterion_case(group: str, result: PhaseResult, checked: Rechecked) -> Case:
+    criterion, proof = checked.criterion, checked.proof
+    state: State = "passed" if checked.status in ("proven", "passing", "holds") else "skipped"
+    return Case(
+        group,
+        f"{criterion.id} {criterion.title}".strip(),
+        "failed" if checked.problems else state,
+        checked.status,
+        (*_said(checked.problems), *checked.notes),
+        _place(proof) or (result.draft_path, criterion.line or 1),
+        proof.checks if proof else {},
+        proof.survivors if proof else (),
+        deserves_a_look=checked.status in ("waived", "attested"),
+    )

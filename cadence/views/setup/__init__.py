@@ -1,0 +1,1 @@
+"""What installers and `doctor` print."""

@@ -1,0 +1,1 @@
+"""The settings files of the programs that host a coding agent."""
