@@ -9,12 +9,12 @@ from cadence.engine.extensions.gating import earlier_results, gate_log
 from cadence.engine.state.phases import NEW_DRAFT, named_phase, now, open_phases, tasks_of
 from cadence.engine.verify.criteria import verify_coverage
 from cadence.errors import CadenceError, FormatError, NoDraftError
-from cadence.evidence.change.roles import Layout
+from cadence.evidence.change.roles import FileRoles
 from cadence.evidence.contract import differences, terms_of, unapproved
 from cadence.formats.results.report import report_data
 from cadence.formats.results.summary_view import measured, parse_account
 from cadence.model.draft import Draft
-from cadence.model.phase_view import Account, FileVersions
+from cadence.model.phase_view import FileVersions, PhaseView
 from cadence.model.proof import Report
 from cadence.workspace.files import read_text
 from cadence.workspace.processes import Progress, silent
@@ -26,24 +26,24 @@ _HEADING = re.compile(r"^# +(?:[\d-]+ +[\u2014\u2013:-] +)?(.+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Dossier:
+class ReportPage:
     project: str
     made_at: str
     phase: Phase
-    account: Account
+    account: PhaseView
     draft: Draft | None
     files: Mapping[str, FileVersions]
     """Those that changed, and those that hold a linked test."""
-    history: tuple[tuple[Phase, Account], ...]
+    history: tuple[tuple[Phase, PhaseView], ...]
     """The newest comes first."""
 
 
-def dossier(
+def build_report(
     project: Project,
     name: str | None = None,
     number: str | None = None,
     progress: Progress = silent,
-) -> Dossier:
+) -> ReportPage:
     """With no name: the active DRAFT, which is measured now, or else the last one settled."""
     history = {phase: _stored(project, phase) for phase in project.phases()}
     active = open_phases(project)
@@ -60,32 +60,32 @@ def dossier(
     history[phase] = account
     files = {each.path: each for each in _files(project, account)}
     newest_first = sorted(history.items(), key=lambda each: _recency(each[1]), reverse=True)
-    return Dossier(project.root.name, now(), phase, account, draft, files, tuple(newest_first))
+    return ReportPage(project.root.name, now(), phase, account, draft, files, tuple(newest_first))
 
 
-def _recency(account: Account) -> tuple[object, ...]:
+def _recency(account: PhaseView) -> tuple[object, ...]:
     numbers = [int(each) for each in re.findall("[0-9]{1,9}", account.id)]
     return account.state == "open", account.at, numbers
 
 
-def _likeliest(active: list[Phase], history: Mapping[Phase, Account]) -> Phase:
+def _likeliest(active: list[Phase], history: Mapping[Phase, PhaseView]) -> Phase:
     if not history:
         raise NoDraftError("There is no phase to report on.", NEW_DRAFT)
     return max(active or history, key=lambda phase: _recency(history[phase]))
 
 
-def _with_faults(account: Account, *faults: str) -> Account:
+def _with_faults(account: PhaseView, *faults: str) -> PhaseView:
     return replace(account, faults=tuple(dict.fromkeys((*account.faults, *faults))))
 
 
-def _stored(project: Project, phase: Phase) -> Account:
+def _stored(project: Project, phase: Phase) -> PhaseView:
     """A damaged file is named on the page, and does not keep the other phases from it."""
-    path, account = phase.file("SUMMARY.json"), Account(phase.id, "open")
+    path, account = phase.file("SUMMARY.json"), PhaseView(phase.id, "open")
     try:
         if path.exists():
             account = parse_account(read_text(path), str(path.relative_to(project.root)))
     except FormatError as error:
-        account = Account(phase.id, "damaged", faults=(f"{error.message}. {error.next_step}",))
+        account = PhaseView(phase.id, "damaged", faults=(f"{error.message}. {error.next_step}",))
     if account.id != phase.id:
         account = _with_faults(account, f"The SUMMARY is that of {account.id}.")
     return replace(account, id=phase.id, title=account.title or _title(phase))
@@ -100,7 +100,7 @@ def _title(phase: Phase) -> str:
     return found[1].strip() if found else phase.name
 
 
-def _measure(project: Project, phase: Phase, draft: Draft, progress: Progress) -> Account:
+def _measure(project: Project, phase: Phase, draft: Draft, progress: Progress) -> PhaseView:
     verified = verify_coverage(project, full=True, progress=progress)
     contract, log = phase.contract(), gate_log(phase)
     faults = ["The DRAFT is not approved, so its criteria may still change."]
@@ -118,18 +118,18 @@ def _measure(project: Project, phase: Phase, draft: Draft, progress: Progress) -
     )
 
 
-def _edited_criteria(project: Project, account: Account, draft: Draft) -> Iterator[str]:
+def _edited_criteria(project: Project, account: PhaseView, draft: Draft) -> Iterator[str]:
     if account.terms:
         for each in differences(account.terms, terms_of(project, draft)):
             if each.term.startswith("AC-"):
                 yield f"The DRAFT was edited after it was settled: {each.term}."
 
 
-def _files(project: Project, account: Account) -> Iterator[FileVersions]:
+def _files(project: Project, account: PhaseView) -> Iterator[FileVersions]:
     if not (report := account.report):
         return
     paths = list(dict.fromkeys([*report.files, *(each.path for each in account.tests.values())]))
-    base, layout = git.commit_of(project.root, report.base) or "", Layout(project)
+    base, layout = git.commit_of(project.root, report.base) or "", FileRoles(project)
     olds = git.contents_at(project.root, base, paths) if base else {}
     for path in paths:
         old = olds.get(path, b"")

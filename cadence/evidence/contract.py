@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import pytest_settings
-from cadence.evidence.python.defined_tests import body_digest, written_tests
+from cadence.evidence.python.defined_tests import body_digest, defined_tests
 from cadence.formats.external import pytest_config
 from cadence.formats.plans.boundaries import spelled_out
 from cadence.formats.settings.config import parse_config
@@ -105,7 +105,7 @@ def uncommitted_tests(change: Change) -> dict[str, str]:
     found: dict[str, str] = {}
     for file in change.tests:
         if file.new and change.layout.is_test_module(file.path):
-            old = {each.nodeid for each in written_tests(change.before(file.path))}
-            new = (each for each in written_tests(change.now(file.path)) if each.nodeid not in old)
+            old = {each.nodeid for each in defined_tests(change.before(file.path))}
+            new = (each for each in defined_tests(change.now(file.path)) if each.nodeid not in old)
             found |= {each.nodeid: body_digest(each.statement) for each in new}
     return found

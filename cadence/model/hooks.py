@@ -33,7 +33,7 @@ class Checks(TypedDict):
     memory_bytes: int
 
 
-class Standing(TypedDict):
+class CriterionStatus(TypedDict):
     """A criterion, as the latest run left it."""
 
     id: str
@@ -70,7 +70,7 @@ class Snapshot(TypedDict):
     """Patterns for each role that a file may have. The first that matches decides."""
     replaces: list[str]
     tasks: dict[str, str]
-    criteria: list[Standing]
+    criteria: list[CriterionStatus]
     evidence: dict[str, str | None] | None
     """The SHA-256 of each changed file when the tests last ran; None if they never did."""
     evidence_at: int

@@ -33,7 +33,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Account:
+class PhaseView:
     id: str
     state: State
     title: str = ""

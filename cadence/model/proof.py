@@ -170,7 +170,7 @@ class Suite:
         diffs = {name: clipped(diff) for name, diff in self.changed_expectations.items()}
         object.__setattr__(self, "changed_expectations", diffs)
 
-    def forgiving(self, record: Record) -> Record:
+    def without_known_errors(self, record: Record) -> Record:
         """Modules that the base could not collect either do not spoil the others' evidence."""
         fresh = (each for each in record.uncollected if each.nodeid not in self.failed_on_base)
         return replace(record, uncollected=tuple(fresh))

@@ -83,7 +83,7 @@ class Test:
     path: str = ""
     """The file that defines it, which for an inherited method is not the node id's."""
     name: str = ""
-    row: str = ""
+    params_digest: str = ""
     """A digest of its parameters."""
     has_indirect_row: bool = False
     """A fixture or a hook supplies some of them."""
@@ -100,7 +100,7 @@ class Test:
     own_lines: Lines = field(default_factory=dict)
     """Those that ran between its setup and its teardown."""
     reads: frozenset[str] = frozenset()
-    blind: str = ""
+    trace_gap: str = ""
     """Why some of its lines may have gone unseen."""
     failed_in_setup: bool = False
     started: float = field(default=0.0, compare=False)
@@ -130,7 +130,7 @@ class Record:
     tests: Mapping[str, Test] = field(default_factory=dict)
     uncollected: tuple[Uncollected, ...] = ()
     reads: tuple[Read, ...] = ()
-    foreign: Mapping[str, str] = field(default_factory=dict)
+    loaded_elsewhere: Mapping[str, str] = field(default_factory=dict)
     """Project files that were imported from elsewhere with other contents, and from where."""
     status: int | None = None
     """pytest's exit status, or None if the process died first."""

@@ -24,7 +24,7 @@ from cadence.sandbox.variant import TestRun, Variant, services_among
 from cadence.workspace import processes
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import Job, Plan
+    from cadence_pytest_plugin.protocol.request import Job, RunRequest
 
 _SECONDS_TO_END_A_JOB = 10
 
@@ -33,7 +33,7 @@ class Forks:
     """Forks share whatever collection did, so that must be nothing that a job can change."""
 
     def __init__(
-        self, sandbox: Sandbox, plan: "Plan", variant: Variant, conditions: Conditions
+        self, sandbox: Sandbox, plan: "RunRequest", variant: Variant, conditions: Conditions
     ) -> None:
         """The server starts to collect at once. Leaving `stack` ends it."""
         self._sandbox, self._variant, self.conditions = sandbox, variant, conditions
@@ -48,7 +48,7 @@ class Forks:
                 theirs.callback(os.close, descriptor)
             for descriptor in (self._jobs, self._answers):
                 ours.callback(os.close, descriptor)
-            serving: Plan = {**plan, "serve": [their_jobs, their_answers]}
+            serving: RunRequest = {**plan, "serve": [their_jobs, their_answers]}
             self._server = ours.enter_context(sandbox.launch_pytest(serving, variant, conditions))
             self.stack = ours.pop_all()
 
@@ -175,7 +175,7 @@ def _holds_what_runs_need(process: psutil.Process, folders: Sequence[Path]) -> b
 
 
 def start_forks(
-    sandbox: Sandbox, plan: "Plan", variant: Variant, conditions: Conditions, stack: ExitStack
+    sandbox: Sandbox, plan: "RunRequest", variant: Variant, conditions: Conditions, stack: ExitStack
 ) -> Forks | None:
     """None where there is no `fork`. The server ends with the stack."""
     if not hasattr(os, "fork"):

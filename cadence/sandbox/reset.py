@@ -9,7 +9,7 @@ from cadence.sandbox.variant import CONTROL, CommandRun, Variant
 from cadence.workspace.runner import Runner
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 RESET_SECONDS = 600
 RunConfined = Callable[[str, Variant], CommandRun | None]
@@ -23,7 +23,7 @@ class Reset:
     """
 
     def __init__(
-        self, command: str, runner: Runner, plan: "Plan", run_confined: RunConfined | None
+        self, command: str, runner: Runner, plan: "RunRequest", run_confined: RunConfined | None
     ) -> None:
         """`run_confined` is given only if the change has a migration."""
         self.command, self._runner, self._plan = command, runner, plan

@@ -30,7 +30,7 @@ from cadence.workspace import processes
 from cadence.workspace.runner import Runner
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,12 @@ class Launched:
 
 class Sandbox:
     def __init__(
-        self, snapshot: Snapshot, runner: Runner, plan: "Plan", config: Config, change: ChangeFacts
+        self,
+        snapshot: Snapshot,
+        runner: Runner,
+        plan: "RunRequest",
+        config: Config,
+        change: ChangeFacts,
     ) -> None:
         """`plan` is that of a run in the user's tree."""
         self.runner, self.confinement = runner, confinement_for(config)
@@ -89,7 +94,7 @@ class Sandbox:
 
     def pytest(
         self,
-        plan: "Plan",
+        plan: "RunRequest",
         variant: Variant,
         conditions: Conditions,
         limits: Limits,
@@ -156,7 +161,7 @@ class Sandbox:
 
     @contextmanager
     def launch_pytest(
-        self, plan: "Plan", variant: Variant, conditions: Conditions, args: Sequence[str] = ()
+        self, plan: "RunRequest", variant: Variant, conditions: Conditions, args: Sequence[str] = ()
     ) -> Iterator[Launched]:
         folder = self.runner.new_folder()
         home = Home(folder / "own", conditions)
@@ -188,7 +193,7 @@ class Sandbox:
             with suppress(OSError):
                 processes.remove(home.folder)
 
-    def _in_copy(self, plan: "Plan", variant: Variant, home: Home) -> "Plan":
+    def _in_copy(self, plan: "RunRequest", variant: Variant, home: Home) -> "RunRequest":
         absent = set(self._change.deleted) - variant.files.keys()
         absent |= {name for name, contents in variant.files.items() if contents is None}
         root = str(self.copy_for(variant).root)

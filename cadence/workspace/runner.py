@@ -20,7 +20,7 @@ from cadence_pytest_plugin.protocol import environment
 from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 # By default, jest-junit names a file's suite after its first `describe`, which would link every
 # test of the file to that one's id. It also leaves out a file that does not load.
@@ -33,7 +33,7 @@ _JEST_JUNIT_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Run:
+class SuiteRun:
     record: Record
     seconds: float
 
@@ -62,7 +62,7 @@ class Runner:
         folder.mkdir()
         return folder
 
-    def environment(self, plan: "Plan", folder: Path) -> dict[str, str]:
+    def environment(self, plan: "RunRequest", folder: Path) -> dict[str, str]:
         """It names the plan, which this writes into the folder."""
         env = git.environment() | _JEST_JUNIT_SETTINGS
         # PYTEST_ADDOPTS is no part of the project, and could leave tests out.
@@ -82,7 +82,7 @@ class Runner:
             "PWD": plan["root"],
         }
 
-    def pytest_environment(self, plan: "Plan", folder: Path) -> dict[str, str]:
+    def pytest_environment(self, plan: "RunRequest", folder: Path) -> dict[str, str]:
         env = self.environment(plan, folder)
         return env | {RECORD_VARIABLE: env[environment.PLAN]}
 
@@ -95,10 +95,10 @@ class Runner:
 
     def pytest(
         self,
-        plan: "Plan",
+        plan: "RunRequest",
         seconds: float | None = None,
         meanwhile: Callable[[], None] | None = None,
-    ) -> Run:
+    ) -> SuiteRun:
         """`meanwhile` is work of ours that can be done while pytest runs."""
         folder, start = self.new_folder(), time.monotonic()
         command, env = self.pytest_command(folder), self.pytest_environment(plan, folder)
@@ -117,9 +117,11 @@ class Runner:
                     "Install it there, or set `python` to another interpreter in "
                     ".cadence/config.toml.",
                 )
-        return Run(record, time.monotonic() - start)
+        return SuiteRun(record, time.monotonic() - start)
 
-    def command(self, command: str, plan: "Plan", seconds: float | None) -> tuple[int | None, str]:
+    def command(
+        self, command: str, plan: "RunRequest", seconds: float | None
+    ) -> tuple[int | None, str]:
         """A shell command's exit status (None if it ran out of time) and its last output."""
         folder = self.new_folder()
         env = self.environment(plan, folder)
@@ -128,7 +130,7 @@ class Runner:
         return status, processes.tail(folder / "log", lines=3)
 
 
-def write_plan(plan: "Plan", folder: Path) -> Path:
+def write_plan(plan: "RunRequest", folder: Path) -> Path:
     path = folder / "plan.json"
     path.write_text(json.dumps({**plan, "journal": str(folder)}))
     return path

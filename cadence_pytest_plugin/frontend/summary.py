@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 import pytest
 
-from cadence.engine.verify.pytest_run import Scope, Session
+from cadence.engine.verify.pytest_run import PytestRun, UserSelection
 from cadence.errors import CadenceError, NoDraftError
 from cadence.formats.results.report import failure_data, report_data
 from cadence.model.proof import Problem, Report
@@ -34,7 +34,7 @@ def start(config: pytest.Config, parser: pytest.Parser) -> None:
     if options.cadence_only:
         compat.lift_coverage_threshold(options)  # It is for the whole suite.
     join_values(config)
-    summary = Summary(config, parser)
+    summary = TerminalSummary(config, parser)
     try:
         summary.begin()
     except CadenceError as error:
@@ -45,12 +45,12 @@ def start(config: pytest.Config, parser: pytest.Parser) -> None:
     config.pluginmanager.register(summary, "cadence-summary")
 
 
-class Summary:
+class TerminalSummary:
     def __init__(self, config: pytest.Config, parser: pytest.Parser) -> None:
         self._parser = parser
         self._config, self._options = config, config.known_args_namespace
         self._json = self._path(self._options.cadence_json)
-        self._session: Session | None = None
+        self._session: PytestRun | None = None
         self._lines: list[str] = []
         self._ok = False
         self._report: Report | None = None
@@ -77,7 +77,7 @@ class Summary:
         self._write(failure_data(CadenceError("pytest ended before it was judged.")))
         folder = tempfile.TemporaryDirectory(prefix="cadence-", ignore_cleanup_errors=True)
         config.add_cleanup(folder.cleanup)
-        self._session = Session(
+        self._session = PytestRun(
             Path(folder.name),
             [config.invocation_params.dir, config.rootpath],
             self._path(options.cadence_draft),
@@ -121,7 +121,7 @@ class Summary:
         self._recorder.stop()
         root = self._session.project.root
         typed = CommandLine(self._config, self._parser, root)
-        scope = Scope(typed.selects, typed.paths, typed.runs_nothing)
+        scope = UserSelection(typed.selects, typed.paths, typed.runs_nothing)
         full = self._options.cadence_full and not typed.runs_nothing
         if full and (reporter := self._config.pluginmanager.getplugin("terminalreporter")):
             reporter.line("")  # Progress goes to stderr, which may share the screen.

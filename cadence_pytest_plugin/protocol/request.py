@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Set
     from typing import NotRequired, TypedDict
 
-    class Plan(TypedDict):
+    class RunRequest(TypedDict):
         journal: str
         """The absolute folder that every process writes its events to."""
         root: str
@@ -64,9 +64,9 @@ if TYPE_CHECKING:
         cpu_seconds: float
 
 
-def load(path: str) -> Plan:
+def load(path: str) -> RunRequest:
     with open(path, "rb") as file:
-        plan: Plan = json.load(file)
+        plan: RunRequest = json.load(file)
     return plan
 
 

@@ -14,8 +14,8 @@ from cadence_pytest_plugin.recorder import compat, describe
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.journal import Journal
-    from cadence_pytest_plugin.protocol.request import Plan
-    from cadence_pytest_plugin.runtime.paths import Places
+    from cadence_pytest_plugin.protocol.request import RunRequest
+    from cadence_pytest_plugin.runtime.paths import PathMapper
 
 Wrapper = Generator[None, Any, None]
 
@@ -23,7 +23,7 @@ Wrapper = Generator[None, Any, None]
 class Catalog:
     """Items go by `id()`: xdist and others reword a node id, which changes the item's hash."""
 
-    def __init__(self, plan: Plan, places: Places, journal: Journal) -> None:
+    def __init__(self, plan: RunRequest, places: PathMapper, journal: Journal) -> None:
         self._plan, self._places, self._journal = plan, places, journal
         self._selectors, self._edited = set(plan["selectors"]), set(plan["edited"])
         self._aliases = plan["aliases"]

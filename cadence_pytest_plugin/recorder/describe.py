@@ -15,8 +15,8 @@ from cadence_pytest_plugin.protocol import claims
 from cadence_pytest_plugin.recorder import compat
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import Plan
-    from cadence_pytest_plugin.runtime.paths import Places
+    from cadence_pytest_plugin.protocol.request import RunRequest
+    from cadence_pytest_plugin.runtime.paths import PathMapper
 
 _REPR = reprlib.Repr()
 vars(_REPR).update(dict.fromkeys(("maxstring", "maxother", "maxlong"), 10_000))
@@ -46,7 +46,7 @@ def written_claims(item: pytest.Item, names: str) -> list[tuple[str, str]]:
     return found
 
 
-def scenario_of(item: pytest.Item, places: Places) -> tuple[str, int] | None:
+def scenario_of(item: pytest.Item, places: PathMapper) -> tuple[str, int] | None:
     """The feature file and line of a test that pytest-bdd made."""
     scenario = compat.scenario_of(getattr(item, "function", None))
     if scenario is None:
@@ -56,7 +56,7 @@ def scenario_of(item: pytest.Item, places: Places) -> tuple[str, int] | None:
     return (path, line) if path else None
 
 
-def definition_of(item: pytest.Item, places: Places) -> dict[str, Any]:
+def definition_of(item: pytest.Item, places: PathMapper) -> dict[str, Any]:
     if doctest := compat.doctest_of(item):
         checks = [example for example in doctest.examples if example.want.strip()]
         return {
@@ -81,7 +81,7 @@ def has_indirect_row(item: pytest.Item, row: compat.Row) -> bool:
     return not marked.issuperset(row.values)
 
 
-def digest_of_row(params: dict[str, object], plan: Plan) -> str:
+def digest_of_row(params: dict[str, object], plan: RunRequest) -> str:
     """Tells a changed row from an old one, which ids such as `value3` do not."""
     text = _REPR.repr(params).replace(plan["root"], "")
     for ours, real in plan["aliases"].items():
@@ -90,7 +90,7 @@ def digest_of_row(params: dict[str, object], plan: Plan) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
-def describe(error: BaseException, places: Places) -> dict[str, Any]:
+def describe(error: BaseException, places: PathMapper) -> dict[str, Any]:
     error = _innermost(error)
     frames = [
         (name, line, frame.f_code.co_name)

@@ -16,7 +16,7 @@ from cadence_pytest_plugin.protocol.journal import Journal
 from cadence_pytest_plugin.recorder import compat, describe
 from cadence_pytest_plugin.recorder.collection import Catalog, Wrapper
 from cadence_pytest_plugin.recorder.subprocesses import Spawning
-from cadence_pytest_plugin.runtime.paths import Places
+from cadence_pytest_plugin.runtime.paths import PathMapper
 from cadence_pytest_plugin.runtime.tracer import Tracer
 
 
@@ -25,7 +25,7 @@ class Recorder:
         self._plan_path = plan_path
         self.plan = plans.load(plan_path)
         self.journal = Journal(self.plan["journal"])
-        self.places = Places(self.plan)
+        self.places = PathMapper(self.plan)
         self.tracer = Tracer(self.places, self.journal)
         self.spawning = Spawning(plan_path, self.plan["redirect"], self.journal)
         self.catalog = Catalog(self.plan, self.places, self.journal)
@@ -205,7 +205,7 @@ class Recorder:
 
     def _note_imports(self) -> None:
         self.places.look_at_imports()
-        self.journal.write("foreign", files=self.places.foreign)
+        self.journal.write("foreign", files=self.places.loaded_elsewhere)
         self._note_missing()
 
     def _note_missing(self) -> None:

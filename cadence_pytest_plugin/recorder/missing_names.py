@@ -18,7 +18,7 @@ import pytest
 from cadence_pytest_plugin.recorder import compat
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.runtime.paths import Places
+    from cadence_pytest_plugin.runtime.paths import PathMapper
 
 _USES = (
     *("call", "bool", "iter", "len", "getitem", "contains", "str", "format", "int", "float"),
@@ -69,7 +69,7 @@ def _forgiving(resolve: Callable[[str], Any]) -> Callable[[str], Any]:
 
 
 class Leniency:
-    def __init__(self, places: Places, test_files: list[str]) -> None:
+    def __init__(self, places: PathMapper, test_files: list[str]) -> None:
         self._real = builtins.__import__
         self._ours = builtins.__import__ = _lenient_import(places, test_files)
 
@@ -88,7 +88,7 @@ class Leniency:
             result.force_result(None)
 
 
-def _lenient_import(places: Places, test_files: list[str]) -> Any:
+def _lenient_import(places: PathMapper, test_files: list[str]) -> Any:
     real_import, edited = builtins.__import__, frozenset(test_files)
 
     def is_plain_import(filename: str, line: int) -> bool:

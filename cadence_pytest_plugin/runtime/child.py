@@ -8,7 +8,7 @@ import sys
 from cadence_pytest_plugin.protocol import request as plans
 from cadence_pytest_plugin.protocol.environment import GUARD, HANDOVER, JOURNAL, OWNER, PLAN
 from cadence_pytest_plugin.protocol.journal import Journal
-from cadence_pytest_plugin.runtime.paths import Places
+from cadence_pytest_plugin.runtime.paths import PathMapper
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def start() -> None:
 
         install()
     plan = plans.load(os.environ[PLAN])
-    places = Places(plan)
+    places = PathMapper(plan)
     if plan["redirect"]:
         places.redirect()
     follower = _Follower(plan, places)
@@ -39,7 +39,7 @@ def is_fork_server() -> bool:
 class _Follower:
     """Credits this process's lines to the owner that its environment names."""
 
-    def __init__(self, plan: plans.Plan, places: Places) -> None:
+    def __init__(self, plan: plans.RunRequest, places: PathMapper) -> None:
         self._plan, self._places = plan, places
         self._journal = Journal(plan["journal"])
         self._tracer: Tracer | None = None

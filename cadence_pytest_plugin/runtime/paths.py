@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 _INSTALL_FOLDERS = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
@@ -21,8 +21,8 @@ _LIBRARIES = ("<", _STANDARD_LIBRARY + os.sep, PLUGIN_FOLDER + os.sep)
 _NOT_THE_PROJECT = (os.path.dirname(os.path.realpath(os.__file__)), os.path.realpath(PLUGIN_FOLDER))
 
 
-class Places:
-    def __init__(self, plan: Plan) -> None:
+class PathMapper:
+    def __init__(self, plan: RunRequest) -> None:
         self.root = plan["root"]
         self._packages = plan["packages"]
         self._absent = frozenset(plan["absent"])
@@ -31,7 +31,7 @@ class Places:
         # Longest first, because a worktree may lie inside the main checkout.
         self._trees = sorted({self.root, *plan["mirrors"]}, key=len, reverse=True)
         self._known: dict[str, str | None] = {}
-        self.foreign: dict[str, str] = {}
+        self.loaded_elsewhere: dict[str, str] = {}
         """Project files that were loaded from elsewhere with other contents, and from where."""
 
     def name_of(self, filename: str) -> str | None:
@@ -60,7 +60,7 @@ class Places:
             return name
         if _contents(filename) == _contents(os.path.join(self.root, name)):
             return name
-        self.foreign[name] = filename
+        self.loaded_elsewhere[name] = filename
         return None
 
     def _counterpart(self, filename: str) -> str | None:

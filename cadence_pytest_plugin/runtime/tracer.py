@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cadence_pytest_plugin.protocol.journal import Journal
-    from cadence_pytest_plugin.runtime.paths import Places
+    from cadence_pytest_plugin.runtime.paths import PathMapper
 
     Trace = Callable[[FrameType, Any, Any], Any]
 
@@ -28,7 +28,7 @@ _CO_OPTIMIZED = 1  # Set on functions, and not on the body of a module or class.
 
 
 class Tracer:
-    def __init__(self, places: Places, journal: Journal) -> None:
+    def __init__(self, places: PathMapper, journal: Journal) -> None:
         self._places, self._journal = places, journal
         self.owner: str | None = None
         """The stage of a test, or the shared fixture, that lines now belong to."""
@@ -109,8 +109,8 @@ class Tracer:
                     self._flush(forget=False)
             return on_line
 
-        if filename in self._places.foreign.values():
-            self._journal.write("foreign", files=self._places.foreign)
+        if filename in self._places.loaded_elsewhere.values():
+            self._journal.write("foreign", files=self._places.loaded_elsewhere)
         self._by_filename[filename] = on_line if name else None
         return self._by_filename[filename]
 

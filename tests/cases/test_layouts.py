@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cadence.engine.setup.init import init
-from cadence.evidence.change.roles import Layout, pytest_settings
+from cadence.evidence.change.roles import FileRoles, pytest_settings
 from cadence.workspace.project import Project
 from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest
 from tests.support.repo import DRAFT, Repo, draft_text
@@ -166,7 +166,7 @@ def test_a_named_base_holds_although_the_work_is_on_the_default_branch(repo):
 @pytest.mark.parametrize("pattern", ["*.{snap,gold}", "**/*.{snap,gold}", "./src/calc/", "src/*"])
 def test_roles_are_corrected_by_globs_as_hooks_read_them(repo, pattern):
     repo.base({**BASE, ".cadence/config.toml": f'tests = ["{pattern}"]\n'})
-    layout = Layout(Project(repo.root))
+    layout = FileRoles(Project(repo.root))
     assert (layout.role("src/calc/a.gold"), layout.role("lib/a.txt")) == ("test", "product")
 
 
@@ -183,12 +183,12 @@ def test_the_settings_that_pytest_args_lead_to_are_the_ones_frozen(repo, args, n
     files = dict.fromkeys(("ci/unit.ini", "tests/pytest.ini"), "[pytest]\n")
     repo.base({**BASE, **files, ".cadence/config.toml": f"pytest_args = {args}\n"})
     assert pytest_settings(Project(repo.root))[0] == repo.root / name
-    assert Layout(Project(repo.root)).role(name) == "config"
+    assert FileRoles(Project(repo.root)).role(name) == "config"
 
 
 def test_a_package_may_ship_tools_for_testing(repo):
     names = ("__init__", "test/__init__", "test/client", "tests/__init__", "tests/factories")
-    layout = Layout(Project(repo.base({f"pkg/{name}.py": "" for name in names}).root))
+    layout = FileRoles(Project(repo.base({f"pkg/{name}.py": "" for name in names}).root))
     assert layout.role("pkg/test/client.py") == "product"
     assert layout.role("pkg/tests/factories.py") == "test"
 

@@ -8,7 +8,7 @@ from cadence.evidence.change.diff import Change
 from cadence.evidence.python.rewording import dropped_expectation
 from cadence.evidence.python.source import Source
 from cadence.evidence.settled.expectations import changed_example
-from cadence.evidence.settled.phases import Ledger
+from cadence.evidence.settled.phases import SettledPhases
 from cadence.model import record
 from cadence.workspace.project import Project
 from tests.support.repo import DRAFT, draft_text
@@ -132,7 +132,7 @@ def test_two_phases_with_one_id(fresh):
                 test["nodeid"] = test["nodeid"].replace("test_price", "test_tax")
 
     def retired():
-        ledger = Ledger(Project(fresh.root))
+        ledger = SettledPhases(Project(fresh.root))
         heirs = (ledger.owed(entry, entry.claims.criteria[0])[1] for entry in ledger.entries)
         return dict(zip((entry.phase.name for entry in ledger.entries), heirs, strict=True))
 

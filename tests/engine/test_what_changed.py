@@ -5,7 +5,7 @@ import pytest
 from cadence.engine.verify.changes import verify_changes
 from cadence.engine.verify.shards import _Uncommitted
 from cadence.errors import CadenceError
-from cadence.evidence.change.roles import Layout
+from cadence.evidence.change.roles import FileRoles
 from cadence.model.record import Read, Record
 from cadence.views.progress import Ticker
 from cadence.workspace.project import Project
@@ -198,4 +198,4 @@ def test_a_piped_copy_of_our_own_progress_is_no_edit(repo, capsys):
 
 def test_what_an_editor_keeps_beside_an_open_file_is_litter(repo):
     names = ("src/.fee.py.swp", "fee.py~", ".#fee.py", "#fee.py#")
-    assert set(map(Layout(Project(repo.root)).role, names)) == {"litter"}
+    assert set(map(FileRoles(Project(repo.root)).role, names)) == {"litter"}

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from cadence.evidence.change.roles import Layout
+from cadence.evidence.change.roles import FileRoles
 from cadence.workspace.project import Project
 
 COMMAND = "node --test --test-reporter=junit --test-reporter-destination={report}"
@@ -196,7 +196,7 @@ def test_reports_may_have_names_of_their_own(project):
     ],
 )
 def test_other_languages_tests_are_not_product(repo, path, role):
-    assert Layout(Project(repo.root)).role(path) == role
+    assert FileRoles(Project(repo.root)).role(path) == role
 
 
 def test_no_command_takes_the_project_for_a_pytest_one(project):

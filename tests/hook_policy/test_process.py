@@ -71,7 +71,12 @@ def test_a_command_that_nests_too_deeply_is_the_users_decision(repo, claude, log
 
 
 @pytest.mark.parametrize(
-    "broken", ["ambient.guards.before_tool", "engine.freshness.current", "engine.hook.find"]
+    "broken",
+    [
+        "hook_policy.decisions.guards.before_tool",
+        "engine.hooks.snapshot_cache.current",
+        "engine.hooks.handle.find",
+    ],
 )
 def test_a_fault_lets_no_edit_through_and_traps_nobody(
     repo, claude, codex, log, monkeypatch, broken

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from cadence.cli.common import answer, here, json_option
-from cadence.engine.report import dossier
+from cadence.engine.report import build_report
 from cadence.errors import UsageError
 from cadence.views.html.doubts import doubts_of, headline
 from cadence.views.html.page import page
@@ -35,7 +35,7 @@ def report(phase: str | None, num: str | None, output: Path | None, as_json: boo
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{shown(path)} is not the name of a page.", "End it in `.html`.")
     with Ticker() as progress:
-        found = dossier(project, phase, num, progress)
+        found = build_report(project, phase, num, progress)
     write_text(path, page(found))
     account, doubts = found.account, doubts_of(found.account)
     data = {"path": str(path), "draft": account.id, "state": account.state}

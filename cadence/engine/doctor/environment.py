@@ -10,9 +10,9 @@ from cadence.engine.extensions import plugins
 from cadence.engine.setup import hosts, mcp_entry
 from cadence.engine.setup.init import missing_marker
 from cadence.engine.state.phases import base_of, open_phases
-from cadence.engine.verify.pipeline import project_lab
+from cadence.engine.verify.pipeline import project_executor
 from cadence.evidence.change.diff import Change
-from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.runs.requests import request_for
 from cadence.formats.text.diagnostics import nearest
 from cadence.model.finding import Finding
 from cadence.workspace import processes
@@ -82,9 +82,11 @@ def interpreter(project: Project, progress: Progress) -> Iterator[Finding]:
 
 def recorder(project: Project, progress: Progress) -> Iterator[Finding]:
     change = Change(project, head(project.root))
-    with project_lab(project, change, plan_for(change, None), progress, full=False) as lab:
-        lab.runner.announce("Collecting the tests")
-        record = lab.runner.pytest({**lab.plan, "only": True}, _COLLECT_SECONDS).record
+    with project_executor(
+        project, change, request_for(change, None), progress, full=False
+    ) as executor:
+        executor.runner.announce("Collecting the tests")
+        record = executor.runner.pytest({**executor.plan, "only": True}, _COLLECT_SECONDS).record
     step = "Run `pytest --collect-only` to see all of it."
     if record.errors:
         first = record.errors[0]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.runs.requests import request_for
 from cadence.model.finding import Finding
 from cadence.sandbox.confinement import Confinement, confinement_for
 from cadence.sandbox.limits import Limits
@@ -64,7 +64,7 @@ def _try_to_delete(
     project: Project, confinement: Confinement, progress: Progress
 ) -> tuple[str, bool]:
     """What the project's interpreter said, and whether its system calls were supervised."""
-    python, plan = find_python(project), plan_for(Change(project, head(project.root)), None)
+    python, plan = find_python(project), request_for(Change(project, head(project.root)), None)
     with processes.temporary_folder() as folder:
         runner, decoy = Runner(python, (), folder, progress), folder / "decoy"
         decoy.touch()

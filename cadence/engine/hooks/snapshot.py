@@ -9,7 +9,7 @@ from cadence.engine.state.phases import LAST_REPORT, base_of, open_phases
 from cadence.engine.state.status import Status, status
 from cadence.errors import CadenceError
 from cadence.evidence.change.boundaries import off_limits
-from cadence.evidence.change.roles import Layout, pytest_settings
+from cadence.evidence.change.roles import FileRoles, pytest_settings
 from cadence.evidence.contract import unapproved
 from cadence.formats.external import pytest_config
 from cadence.formats.results.criterion_status import standings
@@ -161,7 +161,7 @@ class _Compiler:
         for log in logs:
             self._watch(self.root / log)
         self._watch(ignore := self.root / ".gitignore")
-        self.snapshot["kinds"] = Layout(self.project).patterns()
+        self.snapshot["kinds"] = FileRoles(self.project).patterns()
         if self.contract:
             lines = ignore.read_text("utf-8-sig", "replace") if ignore.is_file() else ""
             present = sorted(git.ignored(self.root), key=len)[:_MOST_IGNORED]

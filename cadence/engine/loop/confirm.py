@@ -2,15 +2,15 @@
 
 from cadence.engine.state.phases import matching, now
 from cadence.errors import CadenceError, UsageError
-from cadence.evidence.settled.phases import SUMMARY, Entry, Ledger
+from cadence.evidence.settled.phases import SUMMARY, SettledPhase, SettledPhases
 from cadence.formats.results.summary import with_confirmation
 from cadence.model.confirmation import Confirmation
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project
 
 
-def settled_entry(project: Project, name: str, number: str | None) -> Entry:
-    entries = {entry.phase: entry for entry in Ledger(project).entries}
+def settled_entry(project: Project, name: str, number: str | None) -> SettledPhase:
+    entries = {entry.phase: entry for entry in SettledPhases(project).entries}
     found = matching(entries, name, number)
     if len(found) != 1:
         asked = f"{name} {number or ''}".strip()
@@ -24,7 +24,7 @@ def settled_entry(project: Project, name: str, number: str | None) -> Entry:
     return entry
 
 
-def confirm(project: Project, entry: Entry, how: Confirmation) -> None:
+def confirm(project: Project, entry: SettledPhase, how: Confirmation) -> None:
     """`entry` is the SUMMARY as the person was shown it."""
     phase, at = entry.phase, now()
     if not how.is_given:
@@ -33,7 +33,7 @@ def confirm(project: Project, entry: Entry, how: Confirmation) -> None:
             f"Ask the user to type `cadence confirm {phase.arguments}` in a terminal.",
         )
     with project.lock():
-        if Entry(project, phase).claims != entry.claims:
+        if SettledPhase(project, phase).claims != entry.claims:
             raise CadenceError(f"{entry.path} changed meanwhile.", "Confirm it again.")
         path, page = phase.file(SUMMARY), phase.file("SUMMARY.md")
         write_text(path, with_confirmation(read_text(path), entry.path, how, at))

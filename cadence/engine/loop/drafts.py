@@ -10,6 +10,7 @@ from cadence.engine.extensions.gating import keep_results, pass_gates, work_on
 from cadence.engine.planning.recommendations import starting_from
 from cadence.engine.state.numbering import claim, default_title
 from cadence.engine.state.phases import (
+    activate,
     active_phase,
     named_phase,
     now,
@@ -17,7 +18,6 @@ from cadence.engine.state.phases import (
     release,
     spec_at,
     still_open,
-    turn_to,
 )
 from cadence.engine.state.typescript import first_base, set_refusal_aside
 from cadence.errors import CadenceError
@@ -69,7 +69,7 @@ def new_draft(
             text = seeded_draft(_approved_spec(created), shown(spec), title=title, **head)
         else:
             text = render_draft(title=title or default_title(created), template=template, **head)
-        turn_to(project, created, "DRAFT")
+        activate(project, created, "DRAFT")
         write_text(created.draft_path, start.filled(text))
     return created
 

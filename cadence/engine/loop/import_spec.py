@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cadence.engine.state.numbering import claim, default_title, name_for
-from cadence.engine.state.phases import draft_id, now, profile_of, turn_to
+from cadence.engine.state.phases import activate, draft_id, now, profile_of
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.imports.entries import criterion_entry, task_entry
 from cadence.formats.imports.matching import revisions
 from cadence.formats.imports.merging import Merged, empty_draft, ids_in, merge
 from cadence.formats.imports.origin import dump_origin, parse_origin
-from cadence.formats.imports.reading import narrowed
+from cadence.formats.imports.reading import only_these
 from cadence.formats.plans.draft import parse_draft
 from cadence.formats.state.progress import dump_progress
 from cadence.gates.matrix import applies
@@ -55,7 +55,7 @@ def import_spec(
     project = likely_project(start) if dry_run else find_project(start)
     files = spec_files(start / path)
     whole = files.read(project.root)
-    spec, source = narrowed(whole, only), from_root(files.source, project.root)
+    spec, source = only_these(whole, only), from_root(files.source, project.root)
     with nullcontext() if dry_run else project.lock():
         earlier = _earlier(project, source, whole, spec)
         target = _target(project, files, earlier, phase, number)
@@ -71,7 +71,7 @@ def import_spec(
         ticked = () if is_reviewed else _newly_ticked(target, spec, tasks)
         if not dry_run:
             if is_new:
-                turn_to(project, target, "DRAFT")
+                activate(project, target, "DRAFT")
             write_text(target.draft_path, merged.text)
             origin = Origin(source, tuple(only), spec.digest, retired=last.retired)
             _record(target, origin, criteria, tasks, ticked)
@@ -94,7 +94,7 @@ def _earlier(project: Project, source: str, whole: Spec, spec: Spec) -> Phase | 
         origin = _origin(phase)
         if origin and (origin.source == source or paths == {c.path for c in origin.criteria}):
             try:
-                found += [phase] if narrowed(whole, origin.only).items == spec.items else []
+                found += [phase] if only_these(whole, origin.only).items == spec.items else []
             except UsageError:  # Its story is gone, so it is not the one that is asked for.
                 continue
     return max(found, key=lambda each: (each.is_open, each.id), default=None)
@@ -158,7 +158,7 @@ def source_notes(phase: Phase, draft: Draft) -> Iterator[Note]:
     options = [word for name in origin.only for word in ("--only", name)]
     command = f"`cadence draft import {shlex.join([shown(path), *options])}`"
     try:
-        spec = narrowed(spec_files(path).read(root), origin.only)
+        spec = only_these(spec_files(path).read(root), origin.only)
     except CadenceError as error:
         step = f"If it moved, run `cadence draft import NEW_PATH {phase.arguments}`."
         yield Note(1, f"The source has changed, and cannot be imported: {error.message} {step}")

@@ -21,15 +21,15 @@ from cadence.workspace.project import Project
 
 
 @dataclass(frozen=True)
-class Excuses:
+class Overrides:
     waivers: tuple[Waiver, ...]
     attestations: tuple[Attestation, ...]
 
 
 def excuses_for(
     draft: Draft, waivers: Sequence[Waiver], verdicts: Sequence[str], how: Confirmation
-) -> Excuses:
-    return Excuses(
+) -> Overrides:
+    return Overrides(
         tuple(replace(_aimed(draft, waiver), confirmed_by=how) for waiver in waivers),
         tuple(_attestation(draft, verdict, how) for verdict in verdicts),
     )
@@ -83,7 +83,7 @@ def _attestation(draft: Draft, text: str, how: Confirmation) -> Attestation:
     return Attestation(name, passed, note, confirmed_by=how)
 
 
-def attested(report: Report, excuses: Excuses) -> Report:
+def attested(report: Report, excuses: Overrides) -> Report:
     said = {each.criterion: each for each in excuses.attestations}
     criteria = (_attested(each, said.get(each.criterion.id)) for each in report.criteria)
     return replace(report, criteria=tuple(criteria))

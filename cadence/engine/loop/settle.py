@@ -10,7 +10,7 @@ from cadence.engine.extensions import plugins
 from cadence.engine.extensions.gating import earlier_results, gate_log, gates_at, work_on
 from cadence.engine.loop.memory_events import tell_settle
 from cadence.engine.loop.overrides import (
-    Excuses,
+    Overrides,
     attested,
     excuses_for,
     spelled_out,
@@ -20,6 +20,7 @@ from cadence.engine.loop.overrides import (
 from cadence.engine.loop.tasks import approved_contract
 from cadence.engine.planning.recommendations import after_settle
 from cadence.engine.state.phases import (
+    activate,
     active_phase,
     base_of,
     now,
@@ -27,19 +28,18 @@ from cadence.engine.state.phases import (
     staged_page,
     still_open,
     tasks_of,
-    turn_to,
 )
-from cadence.engine.verify.pipeline import judge_draft, project_lab, remember, run_suite
+from cadence.engine.verify.pipeline import judge_draft, project_executor, remember, run_suite
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.symlinks import with_symlinks
-from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.contract import unapproved
 from cadence.evidence.links.linker import Linker, replaced_tests
-from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.expectations import rewritten_tests
 from cadence.evidence.sources.junit.suite import with_junit
-from cadence.evidence.suite.integrity import Allowances, SuiteCheck
+from cadence.evidence.suite.integrity import AllowedChanges, SuiteCheck
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.formats.results.summary import dump_summary
 from cadence.formats.results.summary_page import summary_page
@@ -148,26 +148,35 @@ def _prove(
     progress: Progress,
 ) -> Report:
     replaced = replaced_tests(project, draft)
-    with project_lab(project, change, plan_for(change, draft), progress, full=True) as lab:
-        lab.runner.announce("Running the suite")
-        run = run_suite(lab, lab.plan)
+    with project_executor(
+        project, change, request_for(change, draft), progress, full=True
+    ) as executor:
+        executor.runner.announce("Running the suite")
+        run = run_suite(executor, executor.plan)
         linker = Linker(project, draft, change, run.record)
         linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
-        old = OldTests(lab, run)
+        old = OldTests(executor, run)
         rewritten = rewritten_tests(project, phase, change, old, run.record)
         # No link excuses those, so the suite's own advice to link them would mislead.
-        allowed = Allowances({*linked, *rewritten}, replaced, contract.uncommitted_tests)
-        check = SuiteCheck(lab, run.record, old, allowed)
+        allowed = AllowedChanges({*linked, *rewritten}, replaced, contract.uncommitted_tests)
+        check = SuiteCheck(executor, run.record, old, allowed)
         suite = check.run()
         suite = replace(suite, problems=(*rewritten.values(), *suite.problems))
-        report = judge_draft(project, draft, suite.forgiving(run.record), Scope(), lab, linker)
+        report = judge_draft(
+            project,
+            draft,
+            suite.without_known_errors(run.record),
+            UserSelection(),
+            executor,
+            linker,
+        )
         suite = check.with_emptied_tests(suite, report.criteria)
-        return with_junit(replace(report, suite=suite), lab, project.config, draft, replaced)
+        return with_junit(replace(report, suite=suite), executor, project.config, draft, replaced)
 
 
 def _walked(
-    settling: Settling, excuses: Excuses, walk: Walk, everything: bool
-) -> tuple[Settling, Excuses]:
+    settling: Settling, excuses: Overrides, walk: Walk, everything: bool
+) -> tuple[Settling, Overrides]:
     """Ask about every criterion, or else about the manual ones that nobody has attested."""
     report, config = settling.report, settling.config
     measured = waived(report, excuses.waivers, config).criteria
@@ -182,7 +191,7 @@ def _walked(
 
 
 def _decided(
-    settling: Settling, gates: Sequence[Gate[Any]], excuses: Excuses, log: GateLog
+    settling: Settling, gates: Sequence[Gate[Any]], excuses: Overrides, log: GateLog
 ) -> Summary:
     narrow = [each for each in excuses.waivers if each.criterion]
     report = waived(attested(settling.report, excuses), narrow, settling.config)
@@ -210,7 +219,7 @@ def _store(project: Project, settlement: Settlement, work: Work) -> None:
         judged = (work.draft, work.contract, work.tasks)
         if (phase.draft(), phase.contract(), tasks_of(phase, work.draft)) != judged:
             raise CadenceError(f"{phase.id} changed while it was being settled.", "Settle again.")
-        turn_to(project, phase, "BUILD")
+        activate(project, phase, "BUILD")
         # The JSON is what settles a phase, so that a page never stands without it.
         write_text(staged_page(phase), summary_page(summary))
         write_text(phase.file("SUMMARY.json"), dump_summary(summary))

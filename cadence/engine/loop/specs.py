@@ -7,7 +7,7 @@ from pathlib import Path
 from cadence.engine.extensions.gating import keep_results, pass_gates, work_on
 from cadence.engine.planning.recommendations import starting_from
 from cadence.engine.state.numbering import claim, default_title
-from cadence.engine.state.phases import matching, open_specs, spec_at, turn_to
+from cadence.engine.state.phases import activate, matching, open_specs, spec_at
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.plans.spec import approved_text, parse_spec, render_spec
 from cadence.model.loop import GateResult, Waiver
@@ -33,7 +33,7 @@ def new_spec(
         created = claim(project, start.phase, number, SPEC)
         title = start.title or default_title(created)
         text = render_spec(spec_id=created.id, phase=created.name, title=title)
-        turn_to(project, created, "SPEC")
+        activate(project, created, "SPEC")
         write_text(created.file(SPEC), start.filled(text))
     return created
 
@@ -63,7 +63,7 @@ def approve_spec(
         if read_text(path) != text:
             raise CadenceError(f"{shown(path)} changed while it was reviewed.", "Approve it again.")
         keep_results(phase, "spec", results, work)
-        turn_to(project, phase, "IDLE")
+        activate(project, phase, "IDLE")
         write_text(path, approved_text(text, shown(path)))
     return CheckedSpec(path, replace(spec, status="APPROVED"), results)
 

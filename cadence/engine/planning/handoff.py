@@ -21,7 +21,7 @@ from cadence.workspace.files import read_text, write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project, shown
 
-Verdicts = dict[str, page.Standing]
+Verdicts = dict[str, page.HandoffVerdict]
 _MOST_DENIALS = 5
 
 
@@ -118,7 +118,7 @@ def _verdicts(project: Project, loop: Status, run_tests: bool, progress: Progres
             return page.standings(report_data(verified.report, verified.ok))
         except CadenceError as error:  # Broken tests are when a handoff is most needed.
             reason = error.message
-    unknown = page.Standing("not-run", reason)
+    unknown = page.HandoffVerdict("not-run", reason)
     return {each.id: recorded.get(each.id, unknown) for each in loop.draft.criteria}
 
 

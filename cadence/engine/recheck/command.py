@@ -5,20 +5,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cadence.engine.recheck.edited_tests import SecondLook
-from cadence.engine.recheck.full import Repetition
+from cadence.engine.recheck.edited_tests import EditedTestsCheck
+from cadence.engine.recheck.full import FullRecheck
 from cadence.engine.recheck.history import History
-from cadence.engine.recheck.quick import Recheck
+from cadence.engine.recheck.quick import QuickRecheck
 from cadence.engine.recheck.unsettled import unsettled
 from cadence.engine.state.phases import matching
-from cadence.engine.verify.pipeline import project_lab, project_snapshot
+from cadence.engine.verify.pipeline import project_executor, project_snapshot
 from cadence.engine.verify.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
-from cadence.evidence.runs.executor import Lab
-from cadence.evidence.runs.requests import narrowed, plan_for
-from cadence.evidence.settled.phases import Entry, Ledger
-from cadence.evidence.settled.recheck import Standing, unchanged_tree
-from cadence.evidence.settled.selection import Heirs, Search
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.requests import only_these, request_for
+from cadence.evidence.settled.phases import SettledPhase, SettledPhases
+from cadence.evidence.settled.recheck import SettledCheck, unchanged_tree
+from cadence.evidence.settled.selection import Heirs, SettledSelection
 from cadence.formats.text.diagnostics import nearest
 from cadence.model.recheck import Mode, PhaseResult, PhasesVerified
 from cadence.model.record import Record
@@ -51,31 +51,31 @@ def verify_phase(
     if shards and not test_run:
         raise UsageError("`--shards` brings a run of the tests.", "Leave out `--no-test-run`.")
     merged = merge_shards(project, shards) if shards else None
-    ledger = Ledger(project, planned=() if test_run else project.unsettled())
+    ledger = SettledPhases(project, planned=() if test_run else project.unsettled())
     history = History(project, ledger, base_ref) if base_ref else None
     entries = _named(project, ledger, phase, number) if phase else ledger.entries
     if history and not every:
         entries = list(filter(history.touches, entries))
     tree, owed = unchanged_tree(project), ledger.all_owed(entries)
-    search = Search(tree, owed)
+    search = SettledSelection(tree, owed)
     if history and any(each.draft for each in history.new):
         search.selectors.update(filter(tree.layout.is_test_module, history.change.files))
     with ExitStack() as stack:
-        lab = stack.enter_context(
-            project_lab(project, tree, plan_for(tree, None), progress, full=False)
+        executor = stack.enter_context(
+            project_executor(project, tree, request_for(tree, None), progress, full=False)
         )
         # Whether the sandbox will be needed shows only after the tests have changed the tree.
         snapshot = stack.enter_context(project_snapshot(project)) if test_run and entries else None
-        record = merged.record if merged else _run(search, lab) if test_run else search.unrun()
-        standing = Standing(tree, record, Heirs(tree, record, owed, ledger))
-        recheck = Recheck(project, ledger, history, standing, lab if test_run else None)
+        record = merged.record if merged else _run(search, executor) if test_run else search.unrun()
+        standing = SettledCheck(tree, record, Heirs(tree, record, owed, ledger))
+        recheck = QuickRecheck(project, ledger, history, standing, executor if test_run else None)
         found = {entry: recheck.result(entry) for entry in entries}
         if snapshot and history:
             outputs = merged.paths if merged else ()
-            repetition = Repetition(project, ledger, history, standing, outputs, snapshot)
+            repetition = FullRecheck(project, ledger, history, standing, outputs, snapshot)
             found |= {each: repetition.repeat(each, found[each], progress) for each in history.new}
         if snapshot:
-            found = _with_edits_checked(found, ledger, history, standing, lab, snapshot)
+            found = _with_edits_checked(found, ledger, history, standing, executor, snapshot)
     results = list(found.values())
     if history:
         results += [*history.removed(), *unsettled(project, history)]
@@ -84,32 +84,32 @@ def verify_phase(
 
 
 def _with_edits_checked(
-    found: dict[Entry, PhaseResult],
-    ledger: Ledger,
+    found: dict[SettledPhase, PhaseResult],
+    ledger: SettledPhases,
     history: History | None,
-    standing: Standing,
-    lab: Lab,
+    standing: SettledCheck,
+    executor: Executor,
     snapshot: "Snapshot",
-) -> dict[Entry, PhaseResult]:
+) -> dict[SettledPhase, PhaseResult]:
     """An edited test must expect what it did, and still notice broken code."""
     from cadence.engine.recheck.old_versions import Replay  # It imports the sandbox.
 
-    replay = Replay(ledger, history, standing, lab)
+    replay = Replay(ledger, history, standing, executor)
     if replay.find_versions(found):
-        lab.open_sandbox(snapshot)
+        executor.open_sandbox(snapshot)
     found = replay.applied_to(found)
-    second_look = SecondLook(ledger, standing)
-    if second_look.find_edited(found) and not lab.full:
-        lab.open_sandbox(snapshot)
-    return second_look.applied_to(found, lab)
+    second_look = EditedTestsCheck(ledger, standing)
+    if second_look.find_edited(found) and not executor.full:
+        executor.open_sandbox(snapshot)
+    return second_look.applied_to(found, executor)
 
 
-def _run(search: Search, lab: Lab) -> Record:
+def _run(search: SettledSelection, executor: Executor) -> Record:
     """With the rest of their files, since settle ran them so and some depend on that."""
     if not (files := search.files):
         return Record(status=0)
-    lab.runner.announce("Running the settled tests")
-    return lab.runner.pytest(narrowed(lab.plan, sorted(search.selectors), files)).record
+    executor.runner.announce("Running the settled tests")
+    return executor.runner.pytest(only_these(executor.plan, sorted(search.selectors), files)).record
 
 
 def _tests_passed(results: Sequence[PhaseResult]) -> bool | None:
@@ -118,7 +118,9 @@ def _tests_passed(results: Sequence[PhaseResult]) -> bool | None:
     return "no" not in found if found else None
 
 
-def _named(project: Project, ledger: Ledger, name: str, number: str | None) -> list[Entry]:
+def _named(
+    project: Project, ledger: SettledPhases, name: str, number: str | None
+) -> list[SettledPhase]:
     found = matching({*(each.phase for each in ledger.entries), *project.phases()}, name, number)
     if entries := [each for each in ledger.entries if each.phase in found]:
         return entries

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 from cadence.engine.extensions.plugins import other_evidence
 from cadence.engine.recheck.history import History
-from cadence.engine.verify.pipeline import judge_cases, project_lab
+from cadence.engine.verify.pipeline import judge_cases, project_executor
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.defined_tests import is_edited
-from cadence.evidence.runs.requests import plan_for
-from cadence.evidence.settled.phases import Entry, Ledger
-from cadence.evidence.settled.recheck import Standing
+from cadence.evidence.runs.requests import request_for
+from cadence.evidence.settled.phases import SettledPhase, SettledPhases
+from cadence.evidence.settled.recheck import SettledCheck
 from cadence.evidence.settled.selection import is_named
-from cadence.evidence.verdict.judge import Case
+from cadence.evidence.verdict.judge import LinkedCriterion
 from cadence.model.proof import CriterionProof, Problem
 from cadence.model.recheck import PhaseResult, Rechecked, Status
 from cadence.model.record import Test
@@ -36,13 +36,13 @@ def shortfall(proof: CriterionProof) -> tuple[Problem, ...]:
     )
 
 
-class Repetition:
+class FullRecheck:
     def __init__(
         self,
         project: Project,
-        ledger: Ledger,
+        ledger: SettledPhases,
         history: History,
-        standing: Standing,
+        standing: SettledCheck,
         outputs: Sequence[Path],
         snapshot: "Snapshot",
     ) -> None:
@@ -50,7 +50,7 @@ class Repetition:
         self._project, self._ledger, self._history = project, ledger, history
         self._standing, self._outputs, self._snapshot = standing, outputs, snapshot
 
-    def repeat(self, entry: Entry, result: PhaseResult, progress: Progress) -> PhaseResult:
+    def repeat(self, entry: SettledPhase, result: PhaseResult, progress: Progress) -> PhaseResult:
         wanted = [each for each in result.criteria if each.status in ("holds", "not-checked")]
         if result.problems or not wanted:
             return result
@@ -69,25 +69,27 @@ class Repetition:
         return min(attempts, key=lambda each: sum(bool(c.problems) for c in each.criteria))
 
     def _proofs(
-        self, entry: Entry, wanted: Sequence[Rechecked], commit: str, progress: Progress
+        self, entry: SettledPhase, wanted: Sequence[Rechecked], commit: str, progress: Progress
     ) -> dict[str, CriterionProof]:
         project, change = self._project, Change(self._project, commit, self._outputs)
         cases, proofs = [], {}
-        with project_lab(project, change, plan_for(change, None), progress, full=False) as lab:
-            lab.open_sandbox(self._snapshot)
+        with project_executor(
+            project, change, request_for(change, None), progress, full=False
+        ) as executor:
+            executor.open_sandbox(self._snapshot)
             for each in wanted:
                 tests = {test.nodeid: test for test in self._linked(entry, each, change)}
                 is_other = each.criterion.run or not tests
                 if is_other and (
-                    proof := other_evidence(project.config, entry.draft, each.criterion, lab)
+                    proof := other_evidence(project.config, entry.draft, each.criterion, executor)
                 ):
                     proofs[each.criterion.id] = proof
                 else:
-                    cases.append(Case(each.criterion, Links(list(tests.values()))))
-            judged = judge_cases(cases, self._standing.collected, Scope(), lab)
+                    cases.append(LinkedCriterion(each.criterion, Links(list(tests.values()))))
+            judged = judge_cases(cases, self._standing.collected, UserSelection(), executor)
         return proofs | {each.criterion.id: each for each in judged}
 
-    def _linked(self, entry: Entry, checked: Rechecked, change: Change) -> Iterator[Test]:
+    def _linked(self, entry: SettledPhase, checked: Rechecked, change: Change) -> Iterator[Test]:
         """A SUMMARY can neither link a test by listing it, nor hide one by leaving it out."""
         criterion, draft = checked.criterion, entry.claims.draft
         ids = {criterion.id, f"{draft}/{criterion.id}"}
@@ -101,7 +103,7 @@ class Repetition:
         yield from (test for test in unlisted if is_edited(test, change))
 
     def _concluded(
-        self, entry: Entry, checked: Rechecked, proof: CriterionProof, is_exact: bool
+        self, entry: SettledPhase, checked: Rechecked, proof: CriterionProof, is_exact: bool
     ) -> Rechecked:
         if proof.reaches(self._project.config.floor):
             status: Status = "proven" if proof.verdict == "proven" else "passing"
@@ -112,7 +114,7 @@ class Repetition:
         return replace(checked, status="drifted", proof=proof, problems=shortfall(proof))
 
     def _why_no_base(
-        self, entry: Entry, checked: Rechecked, proof: CriterionProof, is_exact: bool
+        self, entry: SettledPhase, checked: Rechecked, proof: CriterionProof, is_exact: bool
     ) -> str:
         """A `keep` test need not pass on a base that another phase of the branch has left."""
         faults = [name for name, check in proof.checks.items() if check.result == "no"]

@@ -11,7 +11,7 @@ from cadence.errors import FormatError
 from cadence.evidence.change.diff import Change, ChangedFile
 from cadence.evidence.contract import differences
 from cadence.evidence.python.edits import only_adds_definitions, patches_on_import
-from cadence.evidence.settled.phases import RESTORE, SUMMARY, Entry, Ledger
+from cadence.evidence.settled.phases import RESTORE, SUMMARY, SettledPhase, SettledPhases
 from cadence.formats.legacy.typescript import was_refused
 from cadence.formats.results.summary_claims import parse_claims
 from cadence.formats.state.contract import parse_contract
@@ -31,7 +31,7 @@ class Bases:
 
 
 class History:
-    def __init__(self, project: Project, ledger: Ledger, ref: str) -> None:
+    def __init__(self, project: Project, ledger: SettledPhases, ref: str) -> None:
         self._project, self._root, self._ledger = project, project.root, ledger
         self.fork = base.named(project.root, ref)
         self.change = Change(project, self.fork)
@@ -53,7 +53,7 @@ class History:
                     if claims.is_intact and not was_refused(text.encode()):
                         yield path, claims
 
-    def _is_new(self, entry: Entry) -> bool:
+    def _is_new(self, entry: SettledPhase) -> bool:
         """A folder that was only renamed holds nothing new."""
         is_known = any(each.digest == entry.claims.digest for each in self._old.values())
         return entry.path in self.paths and not is_known
@@ -78,7 +78,7 @@ class History:
         contracts = filter(None, (other.contract() for other in others))
         return old is not None and any(now.approved_at == old.approved_at for now in contracts)
 
-    def touches(self, entry: Entry) -> bool:
+    def touches(self, entry: SettledPhase) -> bool:
         """Whether the branch changed its SUMMARY, its DRAFT, or what its tests are made of."""
         draft = self.path_of(entry.phase, "DRAFT.md")
         if entry in self.new or (draft in self.paths and self._differs(draft)):
@@ -116,7 +116,7 @@ class History:
     def _edits_support(self) -> bool:
         return not all(map(self.change.layout.is_test_module, self._edited_tests))
 
-    def objections(self, entry: Entry) -> Iterator[Problem]:
+    def objections(self, entry: SettledPhase) -> Iterator[Problem]:
         if entry not in self.new or entry.problems:
             return
         old = self._old.get(entry.path)
@@ -129,7 +129,7 @@ class History:
                 "Delete it, approve the DRAFT, and run `cadence settle`.",
             )
 
-    def unconfirmed(self, entry: Entry) -> Iterator[Problem]:
+    def unconfirmed(self, entry: SettledPhase) -> Iterator[Problem]:
         """What a new SUMMARY rests on, in place of evidence, without a person behind it."""
         step = (
             f"If you agree, run `cadence confirm {entry.phase.arguments}` in a terminal, and "
@@ -166,7 +166,7 @@ class History:
             )
             yield PhaseResult(*names, problems=(Problem(f"{path} was deleted.", step),))
 
-    def bases(self, entry: Entry) -> Bases:
+    def bases(self, entry: SettledPhase) -> Bases:
         """The SUMMARY's word alone never moves the base back past the fork, to older work."""
         path = entry.phase.file("CONTRACT.json").relative_to(self._root).as_posix()
         stated = git.commit_of(self._root, entry.claims.base)

@@ -7,11 +7,11 @@ from cadence.engine.recheck.history import History
 from cadence.evidence.python.defined_tests import body_digest
 from cadence.evidence.python.rewording import dropped_expectation
 from cadence.evidence.python.source import Source
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.old_runs import OldRuns
 from cadence.evidence.settled.expectations import broken_expectation, changed_example, retire_step
-from cadence.evidence.settled.phases import Entry, Ledger
-from cadence.evidence.settled.recheck import Standing
+from cadence.evidence.settled.phases import SettledPhase, SettledPhases
+from cadence.evidence.settled.recheck import SettledCheck
 from cadence.model.proof import Problem
 from cadence.model.recheck import STANDING, ClaimedTest, PhaseResult, Rechecked
 from cadence.model.record import Record, Test
@@ -19,7 +19,7 @@ from cadence.sandbox.variant import CONTROL, Variant
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project
 from cadence.workspace.repository import git
-from cadence.workspace.runner import Run
+from cadence.workspace.runner import SuiteRun
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 _ONLY_THE_BASE = "0.1.0 settled it, so its edited tests are compared only with a branch's base"
@@ -33,7 +33,7 @@ _NO_WARNINGS = ("-W", "ignore")
 class Earlier:
     """An earlier version of one criterion's test."""
 
-    entry: Entry
+    entry: SettledPhase
     criterion: str
     claimed: ClaimedTest
     today: Test
@@ -54,15 +54,24 @@ class Replay:
     """
 
     def __init__(
-        self, ledger: Ledger, history: History | None, standing: Standing, lab: Lab
+        self,
+        ledger: SettledPhases,
+        history: History | None,
+        standing: SettledCheck,
+        executor: Executor,
     ) -> None:
-        self._ledger, self._history, self._standing, self._lab = ledger, history, standing, lab
-        self._runs = OldRuns(lab, Run(standing.collected, 0))
+        self._ledger, self._history, self._standing, self._executor = (
+            ledger,
+            history,
+            standing,
+            executor,
+        )
+        self._runs = OldRuns(executor, SuiteRun(standing.collected, 0))
         self._versions: list[Earlier] = []
-        self._notes: dict[tuple[Entry, str], list[str]] = {}
-        self._problems: dict[tuple[Entry, str], Problem] = {}
+        self._notes: dict[tuple[SettledPhase, str], list[str]] = {}
+        self._problems: dict[tuple[SettledPhase, str], Problem] = {}
 
-    def find_versions(self, results: Mapping[Entry, PhaseResult]) -> bool:
+    def find_versions(self, results: Mapping[SettledPhase, PhaseResult]) -> bool:
         """Whether there is anything to run."""
         for entry, result in results.items():
             for checked in result.criteria:
@@ -70,7 +79,9 @@ class Replay:
                     self._versions += self._versions_of(entry, checked)
         return bool(self._versions)
 
-    def applied_to(self, results: Mapping[Entry, PhaseResult]) -> dict[Entry, PhaseResult]:
+    def applied_to(
+        self, results: Mapping[SettledPhase, PhaseResult]
+    ) -> dict[SettledPhase, PhaseResult]:
         by_run: dict[str, list[Earlier]] = {}
         for version in self._versions:
             by_run.setdefault(version.run, []).append(version)
@@ -81,17 +92,17 @@ class Replay:
             for entry, result in results.items()
         }
 
-    def _marked(self, entry: Entry, checked: Rechecked) -> Rechecked:
+    def _marked(self, entry: SettledPhase, checked: Rechecked) -> Rechecked:
         key = (entry, checked.criterion.id)
         if problem := self._problems.get(key):
             return replace(checked, status="drifted", problems=(problem,))
         return replace(checked, notes=(*checked.notes, *dict.fromkeys(self._notes.get(key, ()))))
 
-    def _note(self, entry: Entry, criterion: str, test: Test, why: str) -> None:
+    def _note(self, entry: SettledPhase, criterion: str, test: Test, why: str) -> None:
         note = f"{function_of(test.nodeid)} was not checked against its earlier version: {why}"
         self._notes.setdefault((entry, criterion), []).append(note)
 
-    def _versions_of(self, entry: Entry, checked: Rechecked) -> Iterator[Earlier]:
+    def _versions_of(self, entry: SettledPhase, checked: Rechecked) -> Iterator[Earlier]:
         history, name = self._history, checked.criterion.id
         is_new = history is not None and entry in history.new
         for claimed in self._ledger.owed(entry, checked.claimed)[0]:
@@ -112,7 +123,12 @@ class Replay:
                 self._notes.setdefault((entry, name), []).append(_ONLY_THE_BASE)
 
     def _on_the_base(
-        self, history: History, entry: Entry, criterion: str, claimed: ClaimedTest, today: Test
+        self,
+        history: History,
+        entry: SettledPhase,
+        criterion: str,
+        claimed: ClaimedTest,
+        today: Test,
     ) -> Iterator[Earlier]:
         change = history.change
         names = [function_of(today.nodeid), *self._ledger.later_names(claimed.function)]
@@ -124,9 +140,13 @@ class Replay:
             yield Earlier(entry, criterion, claimed, today, function, source, history.fork, files)
 
     def _as_settled(
-        self, entry: Entry, criterion: str, claimed: ClaimedTest, today: Test
+        self, entry: SettledPhase, criterion: str, claimed: ClaimedTest, today: Test
     ) -> Iterator[Earlier]:
-        root, function, path = self._lab.change.root, claimed.function, file_of(claimed.function)
+        root, function, path = (
+            self._executor.change.root,
+            claimed.function,
+            file_of(claimed.function),
+        )
         for commit in self._likely_commits(entry, path):
             data = git.contents_at(root, commit, [path]).get(path, b"")
             source = Source(path, data, lambda: find_python(Project(root)))
@@ -137,14 +157,14 @@ class Replay:
                 return
         self._note(entry, criterion, today, "no commit of this clone holds it as it was settled")
 
-    def _likely_commits(self, entry: Entry, path: str) -> Iterator[str]:
+    def _likely_commits(self, entry: SettledPhase, path: str) -> Iterator[str]:
         """Those that wrote the SUMMARY, the oldest first, and then those that wrote the test."""
-        root, log = self._lab.change.root, ("--literal-pathspecs", "log", "--format=%H")
+        root, log = self._executor.change.root, ("--literal-pathspecs", "log", "--format=%H")
         yield from (git.ask(root, *log, "--reverse", "--", entry.path) or "").split()
         yield from (git.ask(root, *log, f"-{_MOST_COMMITS}", "--", path) or "").split()
 
     def _run(self, versions: list[Earlier]) -> None:
-        self._lab.runner.announce("Running the earlier versions of settled tests")
+        self._executor.runner.announce("Running the earlier versions of settled tests")
         files = {path: data for version in versions for path, data in version.files.items()}
         modules = sorted({file_of(version.function) for version in versions})
         record = self._runs.run(modules, Variant(files), _NO_WARNINGS)
@@ -160,14 +180,14 @@ class Replay:
             else:
                 self._refuse(entry, version.criterion, today, why)
 
-    def _refuse(self, entry: Entry, criterion: str, test: Test, why: str) -> None:
+    def _refuse(self, entry: SettledPhase, criterion: str, test: Test, why: str) -> None:
         message = f"{function_of(test.nodeid)} now expects something else: {why}."
         step = retire_step(self._ledger.reference(entry, criterion))
         self._problems.setdefault((entry, criterion), Problem(message, step))
 
     def _why(self, version: Earlier, record: Record) -> str:
         """How the test's expectation has changed, or an empty string."""
-        tree, today = self._lab.change, version.today
+        tree, today = self._executor.change, version.today
         rows = [t for t in record.tests.values() if function_of(t.nodeid) == version.function]
         # Rows' ids may have changed between the settle and the base.
         rows = version.claimed.own_rows(rows) or rows

@@ -6,9 +6,9 @@ from dataclasses import replace
 from cadence.engine.extensions.plugins import gates, other_evidence
 from cadence.engine.recheck.full import shortfall
 from cadence.engine.recheck.history import History
-from cadence.evidence.runs.executor import Lab
-from cadence.evidence.settled.phases import RESTORE, Entry, Ledger
-from cadence.evidence.settled.recheck import Standing, with_losses
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.settled.phases import RESTORE, SettledPhase, SettledPhases
+from cadence.evidence.settled.recheck import SettledCheck, with_losses
 from cadence.evidence.sources.commands import ending
 from cadence.formats.text.ids import criterion_id
 from cadence.gates.proof import COVERAGE, FLOOR
@@ -19,20 +19,20 @@ from cadence.model.recheck import ClaimedCriterion, PhaseResult, Rechecked, Stat
 from cadence.workspace.project import Project
 
 
-class Recheck:
+class QuickRecheck:
     def __init__(
         self,
         project: Project,
-        ledger: Ledger,
+        ledger: SettledPhases,
         history: History | None,
-        standing: Standing,
-        lab: Lab | None,
+        standing: SettledCheck,
+        executor: Executor | None,
     ) -> None:
-        """Without a `lab`, nothing is run."""
+        """Without a `executor`, nothing is run."""
         self._project, self._ledger, self._history = project, ledger, history
-        self._standing, self._lab = standing, lab
+        self._standing, self._executor = standing, executor
 
-    def result(self, entry: Entry) -> PhaseResult:
+    def result(self, entry: SettledPhase) -> PhaseResult:
         objections = list(self._history.objections(entry)) if self._history else []
         criteria = tuple(self._criterion(entry, *pair) for pair in entry.pairs())
         waivers = entry.claims.waivers if entry.draft else ()
@@ -49,13 +49,13 @@ class Recheck:
             tuple(f"{w.gate} was waived: {w.reason}" for w in waivers if not w.criterion),
         )
 
-    def _broken_seals(self, entry: Entry) -> Iterator[Problem]:
+    def _broken_seals(self, entry: SettledPhase) -> Iterator[Problem]:
         sealed = under_seal(gates(), self._project.config.sealed)
         for gate in sorted({each.gate for each in entry.claims.waivers} & sealed):
             yield Problem(f"{entry.path} waives {gate}, which is sealed.", "Meet the gate.")
 
     def _criterion(
-        self, entry: Entry, criterion: Criterion, claimed: ClaimedCriterion
+        self, entry: SettledPhase, criterion: Criterion, claimed: ClaimedCriterion
     ) -> Rechecked:
         checked = Rechecked(criterion, claimed, "not-checked")
         if not entry.draft:
@@ -69,32 +69,34 @@ class Recheck:
         if claimed.verdict in ("waived", "attested"):
             status: Status = "waived" if claimed.verdict == "waived" else "attested"
             return replace(checked, status=status, notes=(f"{status}: {claimed.note}",))
-        if not self._lab:
+        if not self._executor:
             proof = self._standing.look(criterion, owed if claimed.evidence == "tests" else ())
         elif claimed.evidence == "tests" and owed and not criterion.run:
             proof = self._standing.judge(criterion, owed)
         else:
-            proof = self._without_tests(entry, criterion, self._lab)
+            proof = self._without_tests(entry, criterion, self._executor)
             proof = with_losses(proof, owed)
         checked = replace(checked, proof=proof, notes=proof.warnings)
         if proof.verdict == "unproven":
             return replace(checked, status="drifted", problems=shortfall(proof))
         return replace(checked, status="holds") if proof.checks["passed"].holds else checked
 
-    def _without_tests(self, entry: Entry, criterion: Criterion, lab: Lab) -> CriterionProof:
+    def _without_tests(
+        self, entry: SettledPhase, criterion: Criterion, executor: Executor
+    ) -> CriterionProof:
         checks = dict.fromkeys(CHECKS, Check("not-run", "it has no pytest test"))
         if criterion.run:
-            with lab.command(criterion.run, "tree") as ran:
+            with executor.command(criterion.run, "tree") as ran:
                 failed = Check("no", f"its command {ending(ran)}", "Mend what it checks.")
             checks["passed"] = YES if ran.status == 0 else failed
             return CriterionProof(criterion, checks, evidence="command-only")
-        proof = other_evidence(self._project.config, entry.draft, criterion, lab)
+        proof = other_evidence(self._project.config, entry.draft, criterion, executor)
         step = "Install and set up the evidence source that settled it."
         checks["linked"] = Check("no", "neither a test nor an evidence source answers for it", step)
         return proof or CriterionProof(criterion, checks)
 
 
-def _unearned(entry: Entry, criterion: Criterion, claimed: ClaimedCriterion) -> str:
+def _unearned(entry: SettledPhase, criterion: Criterion, claimed: ClaimedCriterion) -> str:
     """Why settle cannot have given this verdict."""
     if claimed.verdict == "waived":
         covering = (w for w in entry.claims.waivers if w.criterion in ("", criterion.id))
@@ -108,7 +110,7 @@ def _unearned(entry: Entry, criterion: Criterion, claimed: ClaimedCriterion) -> 
     return ""
 
 
-def _unapproved(entry: Entry) -> Iterator[Problem]:
+def _unapproved(entry: SettledPhase) -> Iterator[Problem]:
     """Settle refuses criteria that differ from the approved ones, unless that gate is waived."""
     if not entry.draft or any(each.gate == "draft-read" for each in entry.claims.waivers):
         return

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cadence.errors import FormatError
-from cadence.evidence.change.roles import Layout, pytest_settings
+from cadence.evidence.change.roles import FileRoles, pytest_settings
 from cadence.formats.external import pytest_config
 from cadence.formats.legacy.typescript_config import Migration
 from cadence.formats.settings.config import with_value
@@ -47,7 +47,7 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
     for path, text in () if dry_run else files.items():
         write_text(path, text)
     project = Project(project.root)
-    layout = Layout(project)
+    layout = FileRoles(project)
     modules = [path for path in layout.files if path.endswith(".py")] or layout.files
     sources, tests = ([p for p in modules if layout.role(p) == r] for r in ("product", "test"))
     return Initialised(

@@ -95,7 +95,7 @@ def still_open(phase: Phase) -> None:
         raise CadenceError(f"{phase.id} is {how}.", "Start a new DRAFT.")
 
 
-def turn_to(project: Project, phase: Phase, position: Position) -> None:
+def activate(project: Project, phase: Phase, position: Position) -> None:
     """Planning ahead must not take the place of work that is being built."""
     building = project.chosen()
     if not (building and building.is_open and _is_begun(project, building)):

@@ -8,15 +8,15 @@ from pathlib import Path, PurePosixPath
 
 from cadence.engine.verify.criteria import Verified
 from cadence.engine.verify.packages import Neighbours, merged
-from cadence.engine.verify.pipeline import judge_cases, project_lab, run_suite
+from cadence.engine.verify.pipeline import judge_cases, project_executor, run_suite
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.python.reach import Reach
-from cadence.evidence.runs.executor import Lab
-from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.requests import request_for
 from cadence.evidence.suite.changed_tests import changed_tests, old_tests_of_change
-from cadence.evidence.suite.integrity import Allowances, SuiteCheck
+from cadence.evidence.suite.integrity import AllowedChanges, SuiteCheck
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record
@@ -52,8 +52,10 @@ def verify_changes(
     if not this_package:
         neighbours.adopt_code()
     dependents = {} if this_package else neighbours.dependents([change, *others.values()])
-    with project_lab(project, change, plan_for(change, None), progress, full=True) as lab:
-        report, record = _judged(lab, keep)
+    with project_executor(
+        project, change, request_for(change, None), progress, full=True
+    ) as executor:
+        report, record = _judged(executor, keep)
     reports = {name: _checked_other(name, other, keep, progress) for name, other in others.items()}
     for name, dependent in dependents.items():
         reports[name] = _checked_dependent(name, dependent, progress)
@@ -73,31 +75,33 @@ def verify_changes(
 
 
 def _checked_other(name: str, change: Change, keep: bool, progress: Progress) -> Report:
-    with _lab_of_other(name, change, progress) as lab:
-        return _judged(lab, keep)[0]
+    with _lab_of_other(name, change, progress) as executor:
+        return _judged(executor, keep)[0]
 
 
 def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
     """The work did not touch it, so nobody need have installed it."""
-    with _lab_of_other(name, change, progress) as lab:
-        lab.runner.announce("Running the suite")
-        run = run_suite(lab, {**lab.plan, "selectors": []})
-        old = OldTests(lab, run)
+    with _lab_of_other(name, change, progress) as executor:
+        executor.runner.announce("Running the suite")
+        run = run_suite(executor, {**executor.plan, "selectors": []})
+        old = OldTests(executor, run)
         if run.record.ended_early and old.on_base([""]).ended_early:
             note = f"Not checked: {name}, which imports changed code. pytest cannot run there."
             return Report(None, change.base, (), full=True, warnings=(note,))
-        suite = SuiteCheck(lab, run.record, old, Allowances(without_draft=True)).run()
+        suite = SuiteCheck(executor, run.record, old, AllowedChanges(without_draft=True)).run()
         return Report(None, change.base, (), full=True, suite=suite)
 
 
 @contextmanager
-def _lab_of_other(name: str, change: Change, progress: Progress) -> Iterator[Lab]:
+def _lab_of_other(name: str, change: Change, progress: Progress) -> Iterator[Executor]:
     def tell(doing: str) -> None:
         progress(f"{name}: {doing}")
 
     try:
-        with project_lab(Project(change.root), change, plan_for(change, None), tell, True) as lab:
-            yield lab
+        with project_executor(
+            Project(change.root), change, request_for(change, None), tell, True
+        ) as executor:
+            yield executor
     except CadenceError as error:
         message = f"The change reaches {name}, which cannot be checked. {error.message}"
         raise CadenceError(message, f"{error.next_step} {_APART}") from error
@@ -145,20 +149,20 @@ def _only_package(change: Change) -> str:
     return next((str(each) for each in folders if is_package(change.root / each)), "")
 
 
-def _judged(lab: Lab, keep: bool) -> tuple[Report, Record]:
-    change = lab.change
+def _judged(executor: Executor, keep: bool) -> tuple[Report, Record]:
+    change = executor.change
     package = _only_package(change)
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
-    lab.runner.announce(f"Running the suite{hint}")
+    executor.runner.announce(f"Running the suite{hint}")
     # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
-    run = run_suite(lab, {**lab.plan, "selectors": [""] if keep else []})
-    record, old = run.record, OldTests(lab, run)
+    run = run_suite(executor, {**executor.plan, "selectors": [""] if keep else []})
+    record, old = run.record, OldTests(executor, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
     linked = {function_of(test.nodeid) for case in cases for test in case.links.tests}
-    check = SuiteCheck(lab, record, old, Allowances(linked, without_draft=True))
+    check = SuiteCheck(executor, record, old, AllowedChanges(linked, without_draft=True))
     suite = check.run()
     cases += old_tests_of_change(Reach(change, record), record, cases) if keep else []
-    proofs = judge_cases(cases, suite.forgiving(record), Scope(), lab)
+    proofs = judge_cases(cases, suite.without_known_errors(record), UserSelection(), executor)
     suite = check.with_emptied_tests(suite, proofs)
     report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
     return replace(report, changed=change.reachable_lines(), files=change.digests()), record

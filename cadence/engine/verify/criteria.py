@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cadence.engine.state.phases import active_phase, base_of
-from cadence.engine.verify.pipeline import judge_draft, project_lab, remember
+from cadence.engine.verify.pipeline import judge_draft, project_executor, remember
 from cadence.engine.verify.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.outcomes import Scope
-from cadence.evidence.runs.executor import Lab
-from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.checks.outcomes import UserSelection
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.requests import request_for
 from cadence.evidence.verdict.suggestions import Suggester, Suggestion
 from cadence.formats.text.diagnostics import nearest
 from cadence.formats.text.ids import criterion_id
@@ -53,14 +53,14 @@ def verify_coverage(
     wanted = criterion_named(draft, only) if only else None
     merged = merge_shards(project, shards) if shards else None
     change = Change(project, base_of(project, phase, base_ref), merged.paths if merged else ())
-    with project_lab(project, change, plan_for(change, draft), progress, full) as lab:
+    with project_executor(project, change, request_for(change, draft), progress, full) as executor:
         if merged:
             record = merged.record_of(draft.id, change.base)
         else:
-            lab.runner.announce("Running the linked tests")
-            record = lab.runner.pytest({**lab.plan, "only": True}).record
-        report = judge_draft(project, draft, record, Scope(), lab)
-        suggestions = _suggestions(draft, report, wanted, lab) if suggest else None
+            executor.runner.announce("Running the linked tests")
+            record = executor.runner.pytest({**executor.plan, "only": True}).record
+        report = judge_draft(project, draft, record, UserSelection(), executor)
+        suggestions = _suggestions(draft, report, wanted, executor) if suggest else None
     remember(project, report, report.meets(project.config.floor))
     if wanted:
         chosen = tuple(each for each in report.criteria if each.criterion.id == wanted)
@@ -69,7 +69,7 @@ def verify_coverage(
 
 
 def _suggestions(
-    draft: Draft, report: Report, wanted: str | None, lab: Lab
+    draft: Draft, report: Report, wanted: str | None, executor: Executor
 ) -> dict[str, list[Suggestion]]:
     unlinked = [
         each.criterion
@@ -78,14 +78,14 @@ def _suggestions(
     ]
     if not unlinked:
         return {}
-    lab.reset_for_user()
-    lab.runner.announce("Running the whole suite, to suggest tests")
-    record = lab.runner.pytest({**lab.plan, "suite": True, "selectors": [""]}).record
+    executor.reset_for_user()
+    executor.runner.announce("Running the whole suite, to suggest tests")
+    record = executor.runner.pytest({**executor.plan, "suite": True, "selectors": [""]}).record
     if record.ended_early:
         raise CadenceError(
             "No test can be suggested, because the suite ended early.",
             "Run `pytest` to see why, and mend that first.",
         )
     linked = (test.nodeid for each in report.criteria for test in each.tests)
-    suggester = Suggester(draft, lab.change, record, linked)
+    suggester = Suggester(draft, executor.change, record, linked)
     return {each.id: suggester.suggest(each) for each in unlinked}

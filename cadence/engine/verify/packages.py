@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from cadence.evidence.change.diff import Change, ChangedFile, needs_a_test
-from cadence.evidence.change.roles import Layout, Role
+from cadence.evidence.change.roles import FileRoles, Role
 from cadence.model.proof import CriterionProof, Excerpt, Problem, Report, Suite, TestProof
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.project import Project, likely_project
@@ -26,7 +26,7 @@ class Neighbours:
 
     def __init__(self, change: Change) -> None:
         self._change = change
-        self._owner, self._layout = cache(likely_project), cache(Layout)
+        self._owner, self._layout = cache(likely_project), cache(FileRoles)
         self._changed: defaultdict[Project, dict[str, Role]] = defaultdict(dict)
         for name in change.surroundings.outside:
             path = Path(os.path.normpath(change.root / name))

@@ -11,10 +11,10 @@ from cadence.engine.hooks.snapshot_cache import keeping_fresh
 from cadence.engine.state.phases import LAST_REPORT
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.outcomes import Scope
+from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Linker
-from cadence.evidence.runs.executor import Lab, open_lab
-from cadence.evidence.verdict.judge import Case, Judge
+from cadence.evidence.runs.executor import Executor, open_executor
+from cadence.evidence.verdict.judge import Judge, LinkedCriterion
 from cadence.formats.results.report import report_data
 from cadence.model.draft import Draft
 from cadence.model.proof import CriterionProof, Report
@@ -24,17 +24,17 @@ from cadence.workspace.files import write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Project
-from cadence.workspace.runner import Run
+from cadence.workspace.runner import SuiteRun
 
 if TYPE_CHECKING:
     from cadence.sandbox.snapshot import Snapshot
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 
 @contextmanager
-def project_lab(
-    project: Project, change: Change, plan: "Plan", progress: Progress, full: bool
-) -> Iterator[Lab]:
+def project_executor(
+    project: Project, change: Change, plan: "RunRequest", progress: Progress, full: bool
+) -> Iterator[Executor]:
     """If it is `full`, its sandbox starts from the tree as it is now, which must then stay so."""
     drop_stale_bytecode(project.root)
     config = project.config
@@ -43,14 +43,14 @@ def project_lab(
             change.watch.start()
         snapshot = stack.enter_context(project_snapshot(project)) if full else None
         python = find_python(project)
-        with open_lab(change, plan, config, python, config.pytest_args, progress) as lab:
+        with open_executor(change, plan, config, python, config.pytest_args, progress) as executor:
             if snapshot:
-                lab.open_sandbox(snapshot)
-            yield lab
+                executor.open_sandbox(snapshot)
+            yield executor
             if snapshot:
                 from cadence.evidence.runs.outputs import check_for_edits
 
-                check_for_edits(lab, set(snapshot.selection.copied))
+                check_for_edits(executor, set(snapshot.selection.copied))
 
 
 def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
@@ -60,27 +60,27 @@ def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
     return snapshot_of(project.root)
 
 
-def run_suite(lab: Lab, plan: "Plan") -> Run:
+def run_suite(executor: Executor, plan: "RunRequest") -> SuiteRun:
     """In the user's tree. On the other core, we get ready to judge it."""
 
     def get_ready() -> None:
         importlib.import_module("cadence.evidence.verdict.full")
-        lab.change.reachable_lines()  # This parses both versions of each changed file.
-        for file in lab.change.tests:
+        executor.change.reachable_lines()  # This parses both versions of each changed file.
+        for file in executor.change.tests:
             if file.is_python:
-                lab.change.edits(file.path)
+                executor.change.edits(file.path)
 
-    return lab.runner.pytest({**plan, "suite": True}, meanwhile=get_ready)
+    return executor.runner.pytest({**plan, "suite": True}, meanwhile=get_ready)
 
 
 def judge_cases(
-    cases: Sequence[Case], record: Record, scope: Scope, lab: Lab
+    cases: Sequence[LinkedCriterion], record: Record, scope: UserSelection, executor: Executor
 ) -> list[CriterionProof]:
-    if lab.full:
-        from cadence.evidence.verdict.full import judge_fully
+    if executor.full:
+        from cadence.evidence.verdict.full import run_all_checks
 
-        return judge_fully(cases, record, scope, lab)
-    judge = Judge(lab.change, record, scope)
+        return run_all_checks(cases, record, scope, executor)
+    judge = Judge(executor.change, record, scope)
     return [judge.conclude(case, judge.examine(case)) for case in cases]
 
 
@@ -88,23 +88,27 @@ def judge_draft(
     project: Project,
     draft: Draft,
     record: Record,
-    scope: Scope,
-    lab: Lab,
+    scope: UserSelection,
+    executor: Executor,
     linker: Linker | None = None,
 ) -> Report:
-    change, proofs = lab.change, {}
+    change, proofs = executor.change, {}
     linker = linker or Linker(project, draft, change, record)
     for each in draft.criteria:
         may_be_other = each.run or each.kind == "manual" or not linker.links[each.id].tests
-        if may_be_other and (proof := other_evidence(project.config, draft, each, lab)):
+        if may_be_other and (proof := other_evidence(project.config, draft, each, executor)):
             proofs[each.id] = proof
-    cases = [Case(each, linker.links[each.id]) for each in draft.criteria if each.id not in proofs]
-    proofs |= {each.criterion.id: each for each in judge_cases(cases, record, scope, lab)}
+    cases = [
+        LinkedCriterion(each, linker.links[each.id])
+        for each in draft.criteria
+        if each.id not in proofs
+    ]
+    proofs |= {each.criterion.id: each for each in judge_cases(cases, record, scope, executor)}
     return Report(
         draft.id,
         change.base,
         tuple(proofs[each.id] for each in draft.criteria),
-        full=lab.full,
+        full=executor.full,
         errors=(*linker.errors, *change.parse_errors()),
         changed=change.reachable_lines(),
         files=change.digests(),

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from cadence.engine.state.phases import active_phase, base_of, phase_at
 from cadence.engine.verify.pipeline import judge_draft, project_snapshot, remember
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.outcomes import Scope
-from cadence.evidence.runs.executor import open_lab
-from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.checks.outcomes import UserSelection
+from cadence.evidence.runs.executor import open_executor
+from cadence.evidence.runs.requests import request_for
 from cadence.formats.results.journal import read_journal
 from cadence.model.proof import Report
 from cadence.workspace.bytecode import drop_stale_bytecode
@@ -22,10 +22,10 @@ from cadence.workspace.runner import write_plan
 if TYPE_CHECKING:
     from cadence.sandbox.snapshot import Snapshot
 
-__all__ = ["Scope", "Session"]
+__all__ = ["PytestRun", "UserSelection"]
 
 
-class Session:
+class PytestRun:
     def __init__(
         self,
         folder: Path,
@@ -40,7 +40,7 @@ class Session:
         phase = phase_at(draft_path) if draft_path else active_phase(self.project)
         self._folder, self._draft = folder, phase.draft()
         self._change = Change(self.project, base_of(self.project, phase, base_ref), outputs)
-        self._plan = plan_for(self._change, self._draft)
+        self._plan = request_for(self._change, self._draft)
         self._stack = ExitStack()
         self._snapshot: Snapshot | None = None
         drop_stale_bytecode(self.project.root)
@@ -55,14 +55,18 @@ class Session:
     def write_plan(self, only: bool) -> Path:
         return write_plan({**self._plan, "only": only}, self._folder)
 
-    def judge(self, scope: Scope, full: bool, args: Sequence[str], progress: Progress) -> Report:
+    def judge(
+        self, scope: UserSelection, full: bool, args: Sequence[str], progress: Progress
+    ) -> Report:
         """`args` make another run of pytest like this one."""
         record = read_journal(self._folder)
         config = self.project.config
-        with open_lab(self._change, self._plan, config, sys.executable, args, progress) as lab:
+        with open_executor(
+            self._change, self._plan, config, sys.executable, args, progress
+        ) as executor:
             if full and self._snapshot:
-                lab.open_sandbox(self._snapshot)
-            return judge_draft(self.project, self._draft, record, scope, lab)
+                executor.open_sandbox(self._snapshot)
+            return judge_draft(self.project, self._draft, record, scope, executor)
 
     def accepts(self, report: Report) -> bool:
         ok = report.meets(self.project.config.floor)

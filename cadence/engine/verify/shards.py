@@ -12,10 +12,10 @@ from pathlib import Path
 from cadence.engine.state.phases import active_phase, base_of
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change.diff import Change
-from cadence.evidence.runs.requests import plan_for
-from cadence.evidence.settled.phases import Ledger
+from cadence.evidence.runs.requests import request_for
+from cadence.evidence.settled.phases import SettledPhases
 from cadence.evidence.settled.recheck import unchanged_tree
-from cadence.evidence.settled.selection import Search
+from cadence.evidence.settled.selection import SettledSelection
 from cadence.formats.external import pytest_config
 from cadence.formats.results.journal import read_journal
 from cadence.formats.results.shard import MAX_BYTES, Shard, dump_shard, parse_shard
@@ -68,18 +68,20 @@ class Recording:
         self.path = project.local / "shards" / f"shard-{number}-of-{count}.json"
         # If this process is killed, an earlier run's record must not stand for this one.
         self.path.unlink(missing_ok=True)
-        tree, ledger = unchanged_tree(project), Ledger(project)
+        tree, ledger = unchanged_tree(project), SettledPhases(project)
         self._shard = Shard(number, count, tree.base, "", "", "", Record())
         self._uncommitted = _Uncommitted(project)
         drop_stale_bytecode(project.root)
-        self._plan = plan_for(tree, None)
+        self._plan = request_for(tree, None)
         # Settled work can be verified without the DRAFT. `verify coverage` says what it lacks.
         with suppress(CadenceError):
             phase = active_phase(project)
             change, draft = Change(project, base_of(project, phase, None)), phase.draft()
-            self._plan = plan_for(change, draft)
+            self._plan = request_for(change, draft)
             self._shard = replace(self._shard, draft=draft.id, base=change.base)
-        self._plan["selectors"] += sorted(Search(tree, ledger.all_owed(ledger.entries)).selectors)
+        self._plan["selectors"] += sorted(
+            SettledSelection(tree, ledger.all_owed(ledger.entries)).selectors
+        )
 
     def write_plan(self, only: bool) -> Path:
         return write_plan({**self._plan, "only": only}, self._folder)
@@ -104,7 +106,9 @@ class Merged:
             tests={test.nodeid: test for test in tests},
             uncollected=tuple(uncollected.values()),
             reads=tuple({read for each in records for read in each.reads}),
-            foreign={path: at for each in records for path, at in each.foreign.items()},
+            loaded_elsewhere={
+                path: at for each in records for path, at in each.loaded_elsewhere.items()
+            },
             status=int(any(each.status == 1 for each in records)),
             missing_names=tuple(sorted({name for part in records for name in part.missing_names})),
         )

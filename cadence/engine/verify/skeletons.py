@@ -11,8 +11,8 @@ from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import pytest_settings
 from cadence.evidence.links.linker import Linker
-from cadence.evidence.runs.executor import Lab, open_lab
-from cadence.evidence.runs.requests import plan_for
+from cadence.evidence.runs.executor import Executor, open_executor
+from cadence.evidence.runs.requests import request_for
 from cadence.formats.external.pytest_config import words
 from cadence.formats.plans.skeletons import function_names, name_like, skeleton, snake_case
 from cadence.model.draft import Criterion, Draft
@@ -50,23 +50,25 @@ def _untested(
     project: Project, draft: Draft, change: Change, progress: Progress
 ) -> list[Criterion]:
     args = [*project.config.pytest_args, "--collect-only"]
-    plan, python = plan_for(change, draft), find_python(project)
-    with open_lab(change, plan, project.config, python, args, progress) as lab:
-        lab.runner.announce("Collecting the tests")
-        record = lab.runner.pytest({**lab.plan, "only": True}).record
+    plan, python = request_for(change, draft), find_python(project)
+    with open_executor(change, plan, project.config, python, args, progress) as executor:
+        executor.runner.announce("Collecting the tests")
+        record = executor.runner.pytest({**executor.plan, "only": True}).record
         links = Linker(project, draft, change, record).links
         return [
             each
             for each in draft.criteria
             if not (each.run or each.tests or each.kind == "manual")
             and not (links[each.id].tests or links[each.id].uncollected)
-            and _is_left_to_pytest(project, draft, each, lab)
+            and _is_left_to_pytest(project, draft, each, executor)
         ]
 
 
-def _is_left_to_pytest(project: Project, draft: Draft, criterion: Criterion, lab: Lab) -> bool:
+def _is_left_to_pytest(
+    project: Project, draft: Draft, criterion: Criterion, executor: Executor
+) -> bool:
     """A skeleton would take the place of what another evidence source has for it."""
-    proof = other_evidence(project.config, draft, criterion, lab)
+    proof = other_evidence(project.config, draft, criterion, executor)
     if proof and (linked := proof.checks["linked"]).result == "no":
         message = f"Skeletons are for pytest, and {criterion.id} needs {proof.evidence} evidence."
         raise CadenceError(message, linked.next_step)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from cadence.evidence.change.roles import Layout
+from cadence.evidence.change.roles import FileRoles
 from cadence.formats.plans.boundaries import bare_names, forbidden_paths
 from cadence.workspace.project import Project
 from cadence.workspace.repository import git
@@ -21,7 +21,10 @@ def off_limits(root: Path, texts: Iterable[str], base: str = "HEAD") -> list[str
     commit = names and (git.commit_of(root, base) or git.commit_of(root, "HEAD"))
     if not commit:
         return patterns
-    files, layout = git.names(root, "ls-tree", "-rz", "--name-only", commit), Layout(Project(root))
+    files, layout = (
+        git.names(root, "ls-tree", "-rz", "--name-only", commit),
+        FileRoles(Project(root)),
+    )
     found = []
     for pattern in patterns:
         places = _places(names[pattern], files, layout) if pattern in names else []
@@ -29,7 +32,7 @@ def off_limits(root: Path, texts: Iterable[str], base: str = "HEAD") -> list[str
     return found
 
 
-def _places(name: str, files: list[str], layout: Layout) -> list[str]:
+def _places(name: str, files: list[str], layout: FileRoles) -> list[str]:
     """The file or folder of that name at the top, or else each one outside the tests."""
     places = set()
     for path in files:

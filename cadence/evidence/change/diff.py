@@ -9,7 +9,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cadence.evidence.change.roles import Layout, Role
+from cadence.evidence.change.roles import FileRoles, Role
 from cadence.evidence.python.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.python.source import Source, Statement
 from cadence.formats.external import pytest_config
@@ -51,7 +51,7 @@ class Change:
         """`outputs` are files that the run itself writes."""
         self.root, self.top, self.base = project.root, git.top_level(project.root), base
         self._project, self._outputs = project, outputs
-        self.layout = Layout(project)
+        self.layout = FileRoles(project)
         self.now, self.before = cache(self._now), cache(self._before)
         self.edits = cache(self._edits)
         self.files: dict[str, ChangedFile] = {}

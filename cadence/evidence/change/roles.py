@@ -76,7 +76,7 @@ def _settings_files(root: Path, args: Sequence[str]) -> list[Path]:
     return [folder / name for folder in folders_up(Path(start)) for name in pytest_config.NAMES]
 
 
-class Layout:
+class FileRoles:
     def __init__(self, project: Project) -> None:
         self.root, self._config = project.root, project.config
         roles = (self._config.tests, self._config.docs, self._config.sources)

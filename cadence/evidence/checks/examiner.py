@@ -36,9 +36,9 @@ class Examiner:
         checks = dict(zip(JOINT_CHECKS, (asserted, exercised, LATER, LATER), strict=True))
         lines, digest = _lines(reached), body_digest(written)
         proof = TestProof(test.nodeid, test.outcome, checks, source, assertions, lines, digest)
-        return self._with_grip(proof, test)
+        return self._with_stored_strength(proof, test)
 
-    def _with_grip(self, proof: TestProof, test: Test) -> TestProof:
+    def _with_stored_strength(self, proof: TestProof, test: Test) -> TestProof:
         """What a SUMMARY keeps, so that hollowing shows when the base is long gone."""
         found = {each.strength for each in self.assertions.ran(test)[0]}
         found |= {"value"} if test.examples else set()
@@ -70,8 +70,8 @@ class Examiner:
     def _doubt(self, test: Test) -> str:
         if test.kind == "other":
             return "it is not a Python function, so its checks cannot be read"
-        if test.path not in test.lines and test.blind:
-            return test.blind
+        if test.path not in test.lines and test.trace_gap:
+            return test.trace_gap
         return self.change.now(test.path).error or ("" if test.lines else "its lines were not seen")
 
     def _ran_product(self, test: Test) -> Check:
@@ -102,7 +102,7 @@ class Examiner:
     def _unseen(self, test: Test) -> Check | None:
         """Why the test may have run the change without our seeing it, or cannot have."""
         for file in self.change.product:
-            if elsewhere := self._record.foreign.get(file.path):
+            if elsewhere := self._record.loaded_elsewhere.get(file.path):
                 why = f"it imports {elsewhere}, which is an outdated copy of {file.path}"
                 return Check("no", why, "Install the project editable: `pip install -e .`.")
             if file.path in test.lines and (error := self.change.now(file.path).error):
@@ -110,7 +110,7 @@ class Examiner:
             if file.path.endswith(_COMPILED):
                 why = f"{file.path} is compiled, so its lines cannot be followed"
                 return Check("unknown", why, "Prove it with a `- run:` command that builds it.")
-        return Check("unknown", test.blind) if test.blind else None
+        return Check("unknown", test.trace_gap) if test.trace_gap else None
 
 
 def _lines(statements: Iterable[Statement]) -> Lines:

@@ -7,7 +7,7 @@ from typing import Literal
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.examiner import Examiner
 from cadence.evidence.checks.outcomes import unsupported
-from cadence.evidence.python.assertions.sites import Site
+from cadence.evidence.python.assertions.sites import AssertionSite
 from cadence.evidence.python.failures import (
     is_import_failure,
     lacks_a_name,
@@ -19,13 +19,13 @@ from cadence.evidence.python.renames import Renames
 from cadence.evidence.python.source import last_name
 from cadence.evidence.runs import doubts
 from cadence.evidence.runs.base_run import BaseRun
-from cadence.evidence.runs.variant_runner import Bench
+from cadence.evidence.runs.variant_runner import VariantRunner
 from cadence.model.draft import Kind
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
-Catch = Literal["assertion", "presence", "crash", "exception"]
+BaseFailure = Literal["assertion", "presence", "crash", "exception"]
 """How a test caught the base after running the code in question. An `exception` is its own."""
 
 
@@ -51,12 +51,12 @@ def _graft(test: Test, change: Change) -> str:
     return f"getattr({name}, '__func__', {name}).__doc__ = {test.docstring!a}"
 
 
-class Before:
-    def __init__(self, examiner: Examiner, bench: Bench, run: BaseRun) -> None:
+class FailedBeforeCheck:
+    def __init__(self, examiner: Examiner, variant_runner: VariantRunner, run: BaseRun) -> None:
         self._examiner, self._change = examiner, examiner.change
-        self._bench, self._run, self._base = bench, run, run.record
+        self._variant_runner, self._run, self._base = variant_runner, run, run.record
         self._renames = Renames(examiner.change)
-        self._catches: dict[str, Catch | None] = {}
+        self._catches: dict[str, BaseFailure | None] = {}
 
     def check(self, test: Test, kind: Kind) -> Check:
         if doubt := self.doubt(test):
@@ -71,7 +71,7 @@ class Before:
             step = "Restore the old behaviour, or make this a criterion of kind `change`."
             return Check("no", f"a `keep` test must pass on the base, and it {what}", step, how)
         if how == "passed" and self._run.may_meet_todays_schema:
-            return doubts.migrated(self._bench.state)
+            return doubts.migrated(self._variant_runner.state)
         if how == "passed":
             step = "Assert on an input for which the old code gives the wrong result."
             return Check("no", "it passes without the change", step, how)
@@ -82,17 +82,17 @@ class Before:
         return found is not None and lacks_a_name(found.failure) and self._renames.existed(test)
 
     def doubt(self, test: Test) -> Check | None:
-        if doubt := self._bench.doubt(test.nodeid) or self._run.doubt(test.nodeid):
+        if doubt := self._variant_runner.doubt(test.nodeid) or self._run.doubt(test.nodeid):
             return doubt
         if doubt := unsupported(self._base):
             return doubt
-        foreign = (path for path in self._base.foreign if path in self._change.files)
+        foreign = (path for path in self._base.loaded_elsewhere if path in self._change.files)
         if path := next(foreign, None):
-            why = f"{path} was loaded from {self._base.foreign[path]}, not from the base"
+            why = f"{path} was loaded from {self._base.loaded_elsewhere[path]}, not from the base"
             return Check("unknown", why, "Import the code by name, not by a fixed path.")
         old = self._base.tests.get(test.nodeid)
-        if old and old.outcome == "passed" and old.blind:
-            return Check("unknown", f"the base may not be what ran: {old.blind}")
+        if old and old.outcome == "passed" and old.trace_gap:
+            return Check("unknown", f"the base may not be what ran: {old.trace_gap}")
         error = None if old else self._base.why_uncollected(test.nodeid)
         if error and "UsageError" in error.failure.kinds:
             return Check("unknown", f"pytest does not start on the base ({error.failure})")
@@ -119,12 +119,12 @@ class Before:
         is_assertion = self._examiner.assertions.behind(old.failure)
         return "assertion" if is_assertion else "exception", f"fails ({describe(old.failure)})"
 
-    def catch(self, test: Test) -> Catch | None:
+    def catch(self, test: Test) -> BaseFailure | None:
         if test.nodeid not in self._catches:
             self._catches[test.nodeid] = self._catch(test)
         return self._catches[test.nodeid]
 
-    def _catch(self, test: Test) -> Catch | None:
+    def _catch(self, test: Test) -> BaseFailure | None:
         old = self._base.tests.get(test.nodeid)
         if self.doubt(test) or old is None or old.outcome not in ("failed", "crashed"):
             return None
@@ -171,7 +171,7 @@ class Before:
         is_raised = any(isinstance(each.node, ast.Raise) for each in there)
         return "NameError" in failure.kinds or ("TypeError" in failure.kinds and is_raised)
 
-    def only_built_the_input(self, test: Test, site: Site) -> bool:
+    def only_built_the_input(self, test: Test, site: AssertionSite) -> bool:
         """Whether the check is a helper's own, which had held by the time that the base failed."""
         old, helper = self._base.tests.get(test.nodeid), site.statement.function
         own = self._change.now(test.path).definitions.get(test.name)

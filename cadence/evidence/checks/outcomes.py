@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cadence.evidence.checks.examiner import Examiner
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.defined_tests import Written, is_edited
+from cadence.evidence.python.defined_tests import DefinedTest, is_edited
 from cadence.evidence.python.failures import advice
 from cadence.evidence.python.skips import why_always_skipped
 from cadence.evidence.python.suspects import naming_the_hook
@@ -36,7 +36,7 @@ def unsupported(record: Record) -> Check | None:
 
 
 @dataclass(frozen=True)
-class Scope:
+class UserSelection:
     """How the user narrowed a run."""
 
     selects: bool = False
@@ -50,7 +50,7 @@ class Scope:
 
 
 class Outcomes:
-    def __init__(self, examiner: Examiner, record: Record, scope: Scope) -> None:
+    def __init__(self, examiner: Examiner, record: Record, scope: UserSelection) -> None:
         self._examiner, self._record, self._scope = examiner, record, scope
 
     def is_partial(self, links: Links) -> bool:
@@ -83,7 +83,7 @@ class Outcomes:
         step = f'Mark a test with @pytest.mark.ac("{criterion}").'
         return Check("no", "no test is linked to it", step)
 
-    def _uncollected(self, written: Written) -> Check:
+    def _uncollected(self, written: DefinedTest) -> Check:
         where = f"{written.statement.path}:{written.statement.first}"
         if written.shadowed:
             reason = f"the test at {where} is hidden by a later one of the same name"

@@ -11,12 +11,12 @@ from typing import Literal
 
 from cadence.evidence.checks.declarations import checks_a_declaration
 from cadence.evidence.checks.examiner import Examiner
-from cadence.evidence.checks.failed_before import Before
+from cadence.evidence.checks.failed_before import FailedBeforeCheck
 from cadence.evidence.python.mutants import RAISE, SKIP, Mutant, mutants_of
 from cadence.evidence.python.source import Statement
 from cadence.evidence.runs import doubts
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
-from cadence.evidence.runs.variant_runner import Bench
+from cadence.evidence.runs.variant_runner import VariantRunner
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, Survivor
 from cadence.model.record import Record, Test
@@ -48,16 +48,26 @@ class Sensitivity:
     tried: int = 0
 
 
-class Mutator:
+class SensitiveCheck:
     """Each mutant runs once for all the criteria whose tests reach it."""
 
     def __init__(
-        self, examiner: Examiner, before: Before, bench: Bench, repeats: Repeats, tell: Progress
+        self,
+        examiner: Examiner,
+        before: FailedBeforeCheck,
+        variant_runner: VariantRunner,
+        repeats: Repeats,
+        tell: Progress,
     ) -> None:
         self._repeats = repeats
         self._has_caught: set[str] = set()
         """Tests with a catch that was repeated. Their later ones decide nothing."""
-        self._examiner, self._before, self._bench, self._tell = examiner, before, bench, tell
+        self._examiner, self._before, self._variant_runner, self._tell = (
+            examiner,
+            before,
+            variant_runner,
+            tell,
+        )
         self._targets: dict[tuple[str, Kind], Targets] = {}
         self._users: defaultdict[tuple[Statement, bool], list[str]] = defaultdict(list)
         self._fates: defaultdict[Mutant, dict[str, Fate]] = defaultdict(dict)
@@ -92,12 +102,12 @@ class Mutator:
         is_caught = kind != "keep" and any(self._caught_base(test, []) for test in tests)
         tried, spent, deadline = [], 0, time.monotonic() + _SECONDS_ONCE_CAUGHT
         for mutant in self._in_order(merged):
-            if all(map(self._bench.is_spoiled, targets)):
+            if all(map(self._variant_runner.is_spoiled, targets)):
                 break
             if is_caught and mutant.is_optional:
                 continue  # It could only be excused.
             on_import = merged[mutant.statement]
-            spent += 1 if self._bench.can_fork and not on_import else _COST_OF_A_PROCESS
+            spent += 1 if self._variant_runner.can_fork and not on_import else _COST_OF_A_PROCESS
             is_enough = spent > _BUDGET_ONCE_CAUGHT or time.monotonic() > deadline
             is_enough |= not self._examiner.change.files  # Old work needs no list of survivors.
             if spent > _BUDGET or (is_caught and is_enough):
@@ -154,13 +164,13 @@ class Mutator:
         self, path: str, code: bytes, tests: list[str], on_import: bool, fate_of: FateOf
     ) -> dict[str, Fate]:
         """What each test makes of the file with these contents. A first catch must repeat."""
-        bench = self._bench
+        variant_runner = self._variant_runner
 
         def rerun(chosen: Sequence[str]) -> Record:
-            return bench.against(path, code, chosen, on_import).record
+            return variant_runner.against(path, code, chosen, on_import).record
 
         while True:
-            run = bench.against(path, code, tests, on_import)
+            run = variant_runner.against(path, code, tests, on_import)
             fates: dict[str, Fate] = {}
             for nodeid in tests:
                 test = run.record.tests.get(nodeid)
@@ -215,7 +225,7 @@ class Mutator:
             return Check("unknown", why, "Assert on a value that the changed code produces.")
         if "flaky" in seen:
             return doubts.flaky(
-                "it failed on a mutant, and not when that was repeated", self._bench.state
+                "it failed on a mutant, and not when that was repeated", self._variant_runner.state
             )
         why = "every mutant merely crashed" if seen else "the lines that it runs have no mutant"
         why += ", or was stopped by the sandbox" if "denied" in seen else ""

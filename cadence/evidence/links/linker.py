@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.links.scenarios import Scenarios
-from cadence.evidence.python.defined_tests import Written, is_edited, written_tests
+from cadence.evidence.python.defined_tests import DefinedTest, defined_tests, is_edited
 from cadence.formats.text.diagnostics import nearest
 from cadence.formats.text.ids import criterion_id
 from cadence.model.draft import Draft
@@ -29,7 +29,7 @@ class Links:
     """Tests with its bare id that do not count, and why."""
     unmatched: list[str] = field(default_factory=list)
     """Entries of its `tests:` line that name no collected test."""
-    uncollected: list[Written] = field(default_factory=list)
+    uncollected: list[DefinedTest] = field(default_factory=list)
 
 
 def selectors_of(draft: Draft) -> dict[str, list[str]]:
@@ -130,7 +130,7 @@ class Linker:
             # One that this work edited is likelier to be meant than an old namesake.
             links.stale.sort(key=lambda stale: not self._is_edited(stale[0]))
 
-    def _skipped_with_its_module(self, written: Written) -> Test | None:
+    def _skipped_with_its_module(self, written: DefinedTest) -> Test | None:
         module = self._record.why_uncollected(written.nodeid)
         if not module or not module.skipped:
             return None
@@ -234,7 +234,7 @@ class Linker:
                         del owners[nodeid]
         return owners
 
-    def _never_collected(self) -> Iterator[tuple[str, Written]]:
+    def _never_collected(self) -> Iterator[tuple[str, DefinedTest]]:
         """Claims in the source that pytest did not bring to us."""
         claiming = [test for test in self._record.tests.values() if test.claims]
         collected = {function_of(test.nodeid) for test in claiming}
@@ -242,10 +242,10 @@ class Linker:
         for path in self._claiming_files():
             old = {
                 (each.nodeid, claim)
-                for each in written_tests(self._change.before(path))
+                for each in defined_tests(self._change.before(path))
                 for claim in each.claims
             }
-            for written in written_tests(self._change.now(path)):
+            for written in defined_tests(self._change.now(path)):
                 if written.shadowed or written.nodeid not in collected:
                     for claim in dict.fromkeys(written.claims):
                         criterion = claim.removeprefix(f"{self._draft.id}/")

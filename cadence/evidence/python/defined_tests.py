@@ -22,7 +22,7 @@ from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
 
 
 @dataclass(frozen=True)
-class Written:
+class DefinedTest:
     """A function that looks like a test, or claims to be one."""
 
     nodeid: str
@@ -31,7 +31,7 @@ class Written:
     shadowed: bool
 
 
-def written_tests(source: Source) -> Iterator[Written]:
+def defined_tests(source: Source) -> Iterator[DefinedTest]:
     marks = [node for each in source.bindings.get("pytestmark", ()) for node in each.nodes]
     for each in source.statements:
         if not isinstance(each.node, Function) or each.function:
@@ -46,7 +46,7 @@ def written_tests(source: Source) -> Iterator[Written]:
             found += claims.in_text(ast.get_docstring(each.node) or "")
         if looks_like_one or found:
             shadowed = source.definitions[".".join(names)] is not each
-            yield Written("::".join((source.path, *names)), each, tuple(found), shadowed)
+            yield DefinedTest("::".join((source.path, *names)), each, tuple(found), shadowed)
 
 
 def _marked(nodes: list[ast.AST]) -> list[str]:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from cadence.evidence.python.failures import is_import_failure, lacks_a_name
 from cadence.evidence.runs import doubts
-from cadence.evidence.runs.executor import Lab, is_migration
+from cadence.evidence.runs.executor import Executor, is_migration
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
-from cadence.evidence.runs.requests import narrowed
-from cadence.evidence.runs.variant_runner import Bench, control_limits, passing
+from cadence.evidence.runs.requests import only_these
+from cadence.evidence.runs.variant_runner import VariantRunner, control_limits, passing
 from cadence.model.proof import Check
 from cadence.model.record import Denial, Record, Test
 from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
@@ -21,7 +21,7 @@ from cadence.sandbox.variant import TestRun, Variant
 from cadence.sandbox.working_copy import Files
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 _MOST_HANGS = 3
 _SLOWDOWN = 3
@@ -31,23 +31,40 @@ _NOT_REPEATED = "it failed on the base, and not when that was repeated"
 
 class BaseRun:
     def __init__(
-        self, lab: Lab, tests: Sequence[str], files: Files, suite: Record, stack: ExitStack
+        self,
+        executor: Executor,
+        tests: Sequence[str],
+        files: Files,
+        suite: Record,
+        stack: ExitStack,
     ) -> None:
         """It starts to collect at once, on another core, in the hope that forks will serve."""
-        self._lab, self._suite, self._variant = lab, suite, Variant(files, has_base_code=True)
+        self._executor, self._suite, self._variant = (
+            executor,
+            suite,
+            Variant(files, has_base_code=True),
+        )
         # Nobody watches it until the control is through, so it must limit itself.
         cpu_seconds = control_limits(suite).seconds
-        plan: Plan = {**narrowed(lab.plan, tests), "lenient": True, "cpu_seconds": cpu_seconds}
-        self._forks = start_forks(lab.sandbox, plan, self._variant, Conditions(), stack)
+        plan: RunRequest = {
+            **only_these(executor.plan, tests),
+            "lenient": True,
+            "cpu_seconds": cpu_seconds,
+        }
+        self._forks = start_forks(executor.sandbox, plan, self._variant, Conditions(), stack)
         self._doubts: dict[str, Check] = {}
         self.record = Record(status=0)
         self.pretended: dict[str, Denial] = {}
         """Tests in which the base was stopped, and then let believe that it had its way."""
 
-    def run(self, bench: Bench, repeats: Repeats) -> None:
-        self._bench, self._conditions = bench, bench.conditions
-        self._sound = [each for each in bench.tests if not bench.doubt(each)]
-        if self._forks and bench.can_fork and bench.conditions == self._forks.conditions:
+    def run(self, variant_runner: VariantRunner, repeats: Repeats) -> None:
+        self._variant_runner, self._conditions = variant_runner, variant_runner.conditions
+        self._sound = [each for each in variant_runner.tests if not variant_runner.doubt(each)]
+        if (
+            self._forks
+            and variant_runner.can_fork
+            and variant_runner.conditions == self._forks.conditions
+        ):
             self._forks.wait_until_collected(self._limits)
         else:
             self.end_forks()
@@ -55,7 +72,7 @@ class BaseRun:
             with suppress(StartedWrongly):
                 self._measure(repeats)
                 break
-            if not bench.can_fork:
+            if not variant_runner.can_fork:
                 self.end_forks()
         self.end_forks()
 
@@ -66,7 +83,7 @@ class BaseRun:
 
     def _measure(self, repeats: Repeats) -> None:
         self._doubts = {}
-        self.record = self._run(self._bench.tests, trace=True)
+        self.record = self._run(self._variant_runner.tests, trace=True)
         self._repeat_crashes()
         self._give_stand_ins()
         self._pretend()
@@ -76,11 +93,13 @@ class BaseRun:
 
     @property
     def _limits(self) -> Limits:
-        return Limits(_SLOWDOWN * self._bench.time_limit(cold=True))
+        return Limits(_SLOWDOWN * self._variant_runner.time_limit(cold=True))
 
-    def _plan(self, tests: Sequence[str], trace: bool) -> "Plan":
-        plan = narrowed(self._lab.plan, tests if trace else (), self._bench.selectors(tests))
-        cpu_seconds = _SLOWDOWN * self._bench.cpu_limit(cold=True)
+    def _plan(self, tests: Sequence[str], trace: bool) -> "RunRequest":
+        plan = only_these(
+            self._executor.plan, tests if trace else (), self._variant_runner.selectors(tests)
+        )
+        cpu_seconds = _SLOWDOWN * self._variant_runner.cpu_limit(cold=True)
         return {**plan, "lenient": True, "cpu_seconds": cpu_seconds}
 
     def _run(self, tests: Sequence[str], trace: bool = False) -> Record:
@@ -88,7 +107,7 @@ class BaseRun:
         records: list[Record] = []
         waiting = list(tests)
         while waiting and len(records) <= _MOST_HANGS:
-            record = self._bench.beyond_control(self._run_once(waiting, trace)).record
+            record = self._variant_runner.beyond_control(self._run_once(waiting, trace)).record
             records.append(record)
             known = (record.tests[each] for each in waiting if each in record.tests)
             waiting = [test.nodeid for test in known if test.outcome == "not-run"]
@@ -98,11 +117,11 @@ class BaseRun:
     def _run_once(self, tests: Sequence[str], trace: bool) -> TestRun:
         plan, variant = self._plan(tests, trace), self._variant
         if self._forks and self._forks.is_usable:
-            usual, cpu = self._bench.seconds, plan["cpu_seconds"]
+            usual, cpu = self._variant_runner.seconds, plan["cpu_seconds"]
             run = self._forks.run(variant, tests, self._limits, usual, trace=trace, cpu_seconds=cpu)
             if run:
                 return run
-        return self._lab.sandbox.pytest(plan, variant, self._conditions, self._limits)
+        return self._executor.sandbox.pytest(plan, variant, self._conditions, self._limits)
 
     def _with_outcome(self, *outcomes: str) -> list[Test]:
         found = (self.record.tests.get(nodeid) for nodeid in self._sound)
@@ -115,22 +134,24 @@ class BaseRun:
         if crashed := {test.nodeid for test in self._with_outcome("crashed")}:
             had_forks = bool(self._forks and self._forks.is_usable)
             self.end_forks()
-            self.record = self._run(self._bench.tests, trace=True)
+            self.record = self._run(self._variant_runner.tests, trace=True)
             again = {test.nodeid for test in self._with_outcome("crashed")}
             for nodeid in again - crashed if had_forks else again ^ crashed:
-                self._doubts[nodeid] = doubts.flaky(_NOT_REPEATED, self._bench.state)
+                self._doubts[nodeid] = doubts.flaky(_NOT_REPEATED, self._variant_runner.state)
 
     def _give_stand_ins(self) -> None:
         """If the base writes behind a link, let it write on a stand-in, to see what it then does."""
         for _ in range(MOST_WIDENINGS):
             stopped = [test for test in self._with_outcome("failed", "crashed") if test.denials]
             denials = [denial for test in stopped for denial in test.denials]
-            wider = self._lab.sandbox.widened(self._conditions, denials)
-            if wider is None or not self._bench.passes_under(wider).issuperset(self._sound):
+            wider = self._executor.sandbox.widened(self._conditions, denials)
+            if wider is None or not self._variant_runner.passes_under(wider).issuperset(
+                self._sound
+            ):
                 return
             self._conditions = wider
             self.end_forks()
-            self.record = self._run(self._bench.tests, trace=True)
+            self.record = self._run(self._variant_runner.tests, trace=True)
 
     def _pretend(self) -> None:
         """The old bug may be just that it writes in the wrong place. Does the test notice that?
@@ -144,7 +165,7 @@ class BaseRun:
         if self.pretended and not self._conditions.pretend:
             self._conditions = replace(self._conditions, pretend=True)
             self.end_forks()
-            self.record = self._run(self._bench.tests, trace=True)
+            self.record = self._run(self._variant_runner.tests, trace=True)
 
     def _repeat_failures(self, repeats: Repeats) -> None:
         failed = []
@@ -158,13 +179,13 @@ class BaseRun:
             elif test.outcome != "crashed":
                 failed.append(test.nodeid)
         ended = (test for test in self.record.tests.values() if test.outcome != "crashed")
-        ran = [test.nodeid for test in ended if test.nodeid in self._bench.tests]
+        ran = [test.nodeid for test in ended if test.nodeid in self._variant_runner.tests]
         tests = dict(self.record.tests)
         for nodeid, cause in repeats.causes(self._run, self.record, ran, failed).items():
             if cause is Cause.CHANCE:
-                self._doubts[nodeid] = doubts.flaky(_NOT_REPEATED, self._bench.state)
+                self._doubts[nodeid] = doubts.flaky(_NOT_REPEATED, self._variant_runner.state)
             elif cause is Cause.STATE:
-                self._doubts[nodeid] = doubts.leaked(self._bench.state)
+                self._doubts[nodeid] = doubts.leaked(self._variant_runner.state)
             elif cause is Cause.NEIGHBOUR:
                 tests[nodeid] = replace(tests[nodeid], outcome="passed", failure=None)
         self.record = replace(self.record, tests=tests)
@@ -174,38 +195,42 @@ class BaseRun:
         failure = test.failure
         if failure is None or self.pretended[test.nodeid].target in failure.message:
             return False
-        return not any(self._lab.change.is_product(frame.path) for frame in failure.frames)
+        return not any(self._executor.change.is_product(frame.path) for frame in failure.frames)
 
     def doubt(self, nodeid: str) -> Check | None:
         """Why the test's result on the base may not be the doing of the base's code."""
-        if self._lab.change.base_doubt:
-            return self._lab.change.base_doubt
+        if self._executor.change.base_doubt:
+            return self._executor.change.base_doubt
         if nodeid in self._doubts:
             return self._doubts[nodeid]
         old = self.record.tests.get(nodeid)
         if old and old.outcome == "failed" and self.may_meet_todays_schema:
             is_own_fault = lacks_a_name(old.failure)
             if not is_own_fault and (old.failed_in_setup or self._old_tests_fail_too):
-                return doubts.migrated(self._bench.state)
+                return doubts.migrated(self._variant_runner.state)
         return None
 
     @cached_property
     def may_meet_todays_schema(self) -> bool:
         """The suite has migrated a database, and no run has been seen to build that anew."""
-        if not (self._lab.has_migration and self._bench.state):
+        if not (self._executor.has_migration and self._variant_runner.state):
             return False
-        control = self._bench.control.tests.values()
+        control = self._variant_runner.control.tests.values()
         ran = {path for test in control for path in test.lines}
-        return not any(is_migration(file) for file in self._lab.change.product if file.path in ran)
+        return not any(
+            is_migration(file) for file in self._executor.change.product if file.path in ran
+        )
 
     @cached_property
     def _old_tests_fail_too(self) -> bool:
         """Whether the base fails its own tests, which no checkout of it would."""
-        lab = self._lab
-        lab.runner.announce("Running the base's own tests, to see whether its database is stale")
-        plan: Plan = {**narrowed(lab.plan, (), [""]), "files": [], "lenient": True}
-        base = Variant(lab.change.base_files(), has_base_code=True)
-        run = lab.sandbox.pytest(plan, base, self._conditions, control_limits(self._suite))
+        executor = self._executor
+        executor.runner.announce(
+            "Running the base's own tests, to see whether its database is stale"
+        )
+        plan: RunRequest = {**only_these(executor.plan, (), [""]), "files": [], "lenient": True}
+        base = Variant(executor.change.base_files(), has_base_code=True)
+        run = executor.sandbox.pytest(plan, base, self._conditions, control_limits(self._suite))
         red_today = self._suite.tests.keys() - passing(self._suite, list(self._suite.tests))
         failed = (test for test in run.record.tests.values() if test.outcome == "failed")
         return any(not test.denials and test.nodeid not in red_today for test in failed)

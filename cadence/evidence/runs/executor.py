@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cadence.sandbox.sandbox import Sandbox
     from cadence.sandbox.snapshot import Snapshot
     from cadence.sandbox.variant import CommandRun
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 COMMAND_SECONDS = 1800
 _MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic)/|\.sql$", re.IGNORECASE)
@@ -34,17 +34,17 @@ def is_migration(file: ChangedFile) -> bool:
     return was != now or bool(_MIGRATION.search(file.path))
 
 
-class Lab:
+class Executor:
     """The sandbox is imported late, since a four-check run has no use for it."""
 
     sandbox: "Sandbox"
     """Only once the lab is `full`."""
 
     def __init__(
-        self, change: Change, plan: "Plan", config: Config, runner: Runner, stack: ExitStack
+        self, change: Change, plan: "RunRequest", config: Config, runner: Runner, stack: ExitStack
     ) -> None:
         self.change, self.runner = change, runner
-        self.plan: Plan = {**plan, "redirect": True}
+        self.plan: RunRequest = {**plan, "redirect": True}
         self.full = False
         self.commands_in_tree: list[str] = []
         self._config, self._stack = config, stack
@@ -94,23 +94,23 @@ class Lab:
 
 
 @contextmanager
-def open_lab(
+def open_executor(
     change: Change,
-    plan: "Plan",
+    plan: "RunRequest",
     config: Config,
     python: str,
     args: Sequence[str],
     progress: Progress,
-) -> Iterator[Lab]:
+) -> Iterator[Executor]:
     with processes.temporary_folder() as folder, ExitStack() as stack:
-        lab = Lab(change, plan, config, Runner(python, args, folder, progress), stack)
+        executor = Executor(change, plan, config, Runner(python, args, folder, progress), stack)
         try:
-            yield lab
+            yield executor
         except BaseException as error:
-            lab.runner.stop_announcing()
+            executor.runner.stop_announcing()
             try:
-                lab.reset_for_user()
+                executor.reset_for_user()
             except CadenceError as second:
                 error.add_note(second.message)
             raise
-        lab.reset_for_user()
+        executor.reset_for_user()

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING
 
 from cadence.evidence.python.defined_tests import body_digest
 from cadence.evidence.python.failures import gist
-from cadence.evidence.runs.executor import Lab
-from cadence.evidence.runs.requests import narrowed
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.requests import only_these
 from cadence.model.record import Record, Test, Uncollected
 from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, TestRun, Variant
-from cadence.workspace.runner import Run
+from cadence.workspace.runner import SuiteRun
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 
 class OldRuns:
-    def __init__(self, lab: Lab, suite: Run) -> None:
-        self._lab, self._change, self._now = lab, lab.change, suite.record
+    def __init__(self, executor: Executor, suite: SuiteRun) -> None:
+        self._executor, self._change, self._now = executor, executor.change, suite.record
         self._seconds = 60 + 5 * max(suite.seconds, suite.record.cpu_seconds)
         self._services_of_base: set[str] = set()
         self._learnt: set[tuple[str, ...]] = set()
@@ -31,7 +31,7 @@ class OldRuns:
     @property
     def state(self) -> str:
         """What the base's tests used that nothing resets, or an empty string."""
-        return self._lab.sandbox.unreset_state(self._services_of_base)
+        return self._executor.sandbox.unreset_state(self._services_of_base)
 
     def run(
         self, selectors: Sequence[str] | None, variant: Variant, args: Sequence[str] = ()
@@ -48,7 +48,7 @@ class OldRuns:
         others = []
         if was_denied or (variant.has_base_code and is_unexplained):
             others.append(Conditions())
-        if is_unexplained and self._lab.sandbox.leaves_files_out:
+        if is_unexplained and self._executor.sandbox.leaves_files_out:
             others.append(replace(first, all_ignored=True))
         for conditions in others:
             if short := self._short(record):
@@ -69,7 +69,7 @@ class OldRuns:
         for _ in range(MOST_WIDENINGS):
             if not (short := self._short(run.record)):
                 break
-            wider = self._lab.sandbox.widened(conditions, run.denials)
+            wider = self._executor.sandbox.widened(conditions, run.denials)
             has_learnt = not variant.is_control and self._learn_addresses(run, short)
             if not (wider or has_learnt):
                 break
@@ -97,15 +97,15 @@ class OldRuns:
         args: Sequence[str] = (),
     ) -> TestRun:
         """With no selectors, all the tests are collected and none is run."""
-        plan: Plan = {
-            **narrowed(self._lab.plan, (), selectors or ()),
+        plan: RunRequest = {
+            **only_these(self._executor.plan, (), selectors or ()),
             "suite": True,
             "lenient": True,
             "rows": self.rows_on_base if variant.has_base_code else {},
         }
         if selectors and "" in selectors:
             plan["files"] = []
-        run = self._lab.sandbox.pytest(plan, variant, conditions, Limits(self._seconds), args)
+        run = self._executor.sandbox.pytest(plan, variant, conditions, Limits(self._seconds), args)
         if variant.has_base_code:
             self._services_of_base |= run.services
         return run
@@ -129,7 +129,7 @@ class OldRuns:
     def _learn_addresses(self, run: TestRun, short: list[str]) -> bool:
         """Old tests may reach the servers that today's do. Returns whether that is news."""
         denied = {each.target for each in run.denials if each.action == "reach"}
-        sandbox = self._lab.sandbox
+        sandbox = self._executor.sandbox
         # Today's versions of their files, or else the whole suite.
         for selectors in (tuple(short), ("",)):
             if denied and denied.isdisjoint(sandbox.reachable) and selectors not in self._learnt:

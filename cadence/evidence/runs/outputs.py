@@ -4,21 +4,21 @@ import posixpath
 import re
 from collections.abc import Collection
 
-from cadence.evidence.runs.executor import COMMAND_SECONDS, Lab
-from cadence.evidence.runs.requests import narrowed
+from cadence.evidence.runs.executor import COMMAND_SECONDS, Executor
+from cadence.evidence.runs.requests import only_these
 from cadence.sandbox.conditions import Conditions
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL
 from cadence.workspace.watch import edited_during_the_run
 
 
-def check_for_edits(lab: Lab, known: Collection[str]) -> None:
+def check_for_edits(executor: Executor, known: Collection[str]) -> None:
     """Refuse a run during which a file changed, unless the tests write it in the copy too.
 
     Nobody edits the copy, so whatever changes there is the tests' doing. Source code never counts
     as an output. `known` are the files that were there before the run, from the repository's top.
     """
-    watch, sandbox = lab.change.watch, lab.sandbox
+    watch, sandbox = executor.change.watch, executor.sandbox
 
     def unexplained() -> list[str]:
         made = {_pattern(path) for path in sandbox.written if path not in known}
@@ -29,18 +29,20 @@ def check_for_edits(lab: Lab, known: Collection[str]) -> None:
         return
     for path in edited:
         if path.endswith(".py"):
-            raise edited_during_the_run(lab.change.top / path)
+            raise edited_during_the_run(executor.change.top / path)
     if suspects := unexplained():
-        lab.runner.announce(f"Running the suite in a copy, to see whether it writes {suspects[0]}")
-        plan = narrowed(lab.plan, (), [""])
+        executor.runner.announce(
+            f"Running the suite in a copy, to see whether it writes {suspects[0]}"
+        )
+        plan = only_these(executor.plan, (), [""])
         plan["files"] = []
         run = sandbox.pytest(plan, CONTROL, Conditions(real_home=True), Limits(COMMAND_SECONDS))
         sandbox.note_writes(run.denials)
-    for command in lab.commands_in_tree:
+    for command in executor.commands_in_tree:
         if unexplained():
-            lab.sandboxed(command).control()
+            executor.sandboxed(command).control()
     if suspects := unexplained():
-        raise edited_during_the_run(lab.change.top / suspects[0])
+        raise edited_during_the_run(executor.change.top / suspects[0])
     watch.accept(edited)
 
 

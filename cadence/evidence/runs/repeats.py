@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
-from cadence.evidence.runs.variant_runner import Bench, passing
+from cadence.evidence.runs.variant_runner import VariantRunner, passing
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
@@ -40,8 +40,8 @@ class Repeats:
     that has had an earlier chance to fail must do so once more than the others.
     """
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, variant_runner: VariantRunner) -> None:
+        self._variant_runner = variant_runner
         self._flaky: defaultdict[str, set[object]] = defaultdict(set)
         self._has_passed: set[str] = set()
         """Tests that some variant did not fail."""
@@ -92,16 +92,16 @@ class Repeats:
         return dict.fromkeys(innocent, Cause.NEIGHBOUR)
 
     def _run_control(self, first: Record, tests: list[str], suspects: set[str]) -> dict[str, Cause]:
-        bench = self._bench
-        if not suspects or not (red := suspects - bench.passing_unchanged(tests)):
+        variant_runner = self._variant_runner
+        if not suspects or not (red := suspects - variant_runner.passing_unchanged(tests)):
             return {}
-        still_red = red - bench.passing_unchanged(tests)
+        still_red = red - variant_runner.passing_unchanged(tests)
         causes = self._by_chance(red - still_red, first)
         # It may need a test that was left out, or a file that the forks of one process share.
-        while still_red and bench.start_more_carefully():
-            if still_red & bench.passing_unchanged(tests):
+        while still_red and variant_runner.start_more_carefully():
+            if still_red & variant_runner.passing_unchanged(tests):
                 raise StartedWrongly
-        bench.spoil(still_red)
+        variant_runner.spoil(still_red)
         return causes | dict.fromkeys(still_red, Cause.STATE)
 
     def _by_chance(self, tests: set[str], first: Record) -> dict[str, Cause]:

@@ -11,10 +11,10 @@ from cadence.workspace.repository import git
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import Plan
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 
-def plan_for(change: Change, draft: Draft | None) -> "Plan":
+def request_for(change: Change, draft: Draft | None) -> "RunRequest":
     """Run every test in the user's tree, and follow those that may be linked to the DRAFT."""
     inside = change.root.relative_to(git.top_level(change.root))
     trees = [change.root, *(tree / inside for tree in git.worktrees(change.root))]
@@ -41,7 +41,9 @@ def plan_for(change: Change, draft: Draft | None) -> "Plan":
     }
 
 
-def narrowed(plan: "Plan", followed: Iterable[str] = (), others: Iterable[str] = ()) -> "Plan":
+def only_these(
+    plan: "RunRequest", followed: Iterable[str] = (), others: Iterable[str] = ()
+) -> "RunRequest":
     """Run just these tests or files, and record their outcomes."""
     selectors, also = list(followed), list(others)
     return {

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from cadence.evidence.runs import doubts
-from cadence.evidence.runs.executor import Lab
-from cadence.evidence.runs.requests import narrowed
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.requests import only_these
 from cadence.model.proof import Check
 from cadence.model.record import Record
 from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
@@ -21,7 +21,7 @@ _UNTIMED_SUITE_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class _Way:
+class _LaunchMode:
     """A way to start the tests, and what the unchanged code did that way."""
 
     control: TestRun
@@ -29,12 +29,12 @@ class _Way:
     with_neighbours: bool = False
 
 
-class Bench:
+class VariantRunner:
     """A failure in the sandbox means something only if the test passes there unchanged."""
 
     def __init__(
         self,
-        lab: Lab,
+        executor: Executor,
         tests: Sequence[str],
         suite: Record,
         stack: ExitStack,
@@ -45,8 +45,8 @@ class Bench:
         `make_room` ends whatever else runs in the sandbox, in case the control failed for that.
         """
         self._make_room = make_room
-        self.lab, self.tests, self._suite, self._stack = lab, tests, suite, stack
-        self._sandbox, self._startup = lab.sandbox, 0.0
+        self.executor, self.tests, self._suite, self._stack = executor, tests, suite, stack
+        self._sandbox, self._startup = executor.sandbox, 0.0
         best = best_attempt(self._attempt, self._sandbox.widened)
         self.conditions, self._way = best.conditions, best.result
         self.control = self._way.control.record
@@ -57,7 +57,7 @@ class Bench:
 
     # The control
 
-    def _attempt(self, conditions: Conditions) -> Attempt[_Way]:
+    def _attempt(self, conditions: Conditions) -> Attempt[_LaunchMode]:
         attempts = []
         for way in self._ways(conditions):
             passes, denials = len(passing(way.control.record, self.tests)), way.control.denials
@@ -66,10 +66,10 @@ class Bench:
                 break
         return max(attempts, key=lambda attempt: attempt.passes)
 
-    def _ways(self, conditions: Conditions) -> Iterator[_Way]:
+    def _ways(self, conditions: Conditions) -> Iterator[_LaunchMode]:
         """In a fork if that works, else in a new process, else after the tests of their files."""
         sandbox, tests, limits = self._sandbox, self.tests, control_limits(self._suite)
-        plan, start = narrowed(self.lab.plan, tests), time.monotonic()
+        plan, start = only_these(self.executor.plan, tests), time.monotonic()
         forks = start_forks(sandbox, plan, CONTROL, conditions, self._stack)
         is_ready = forks and forks.wait_until_collected(limits)
         self._startup = time.monotonic() - start
@@ -77,11 +77,13 @@ class Bench:
             known = (self._suite.tests[each].seconds for each in tests if each in self._suite.tests)
             run = forks.run(CONTROL, tests, limits, max(known, default=0), trace=True)
             if run and not run.exceeded:
-                yield _Way(run, forks)
+                yield _LaunchMode(run, forks)
         self._make_room()
-        yield _Way(sandbox.pytest(plan, CONTROL, conditions, limits))
-        whole_files = narrowed(self.lab.plan, tests, map(file_of, tests))
-        yield _Way(sandbox.pytest(whole_files, CONTROL, conditions, limits), with_neighbours=True)
+        yield _LaunchMode(sandbox.pytest(plan, CONTROL, conditions, limits))
+        whole_files = only_these(self.executor.plan, tests, map(file_of, tests))
+        yield _LaunchMode(
+            sandbox.pytest(whole_files, CONTROL, conditions, limits), with_neighbours=True
+        )
 
     @property
     def state(self) -> str:
@@ -115,7 +117,7 @@ class Bench:
 
     def passes_under(self, conditions: Conditions) -> set[str]:
         """The tests that pass unchanged, in a new process, if they are given these conditions."""
-        plan = narrowed(self.lab.plan, (), self.selectors(self.tests))
+        plan = only_these(self.executor.plan, (), self.selectors(self.tests))
         run = self._sandbox.pytest(plan, CONTROL, conditions, control_limits(self._suite))
         return passing(run.record, self.tests)
 
@@ -175,7 +177,7 @@ class Bench:
             if run:
                 return self.beyond_control(run)
         functions = [function_of(each) for each in tests]  # A mutant may change a row's id.
-        plan = narrowed(self.lab.plan, (), self.selectors(functions))
+        plan = only_these(self.executor.plan, (), self.selectors(functions))
         plan["cpu_seconds"] = self.cpu_limit(cold=True)
         limits = Limits(self.time_limit(cold=True))
         run = self.beyond_control(self._sandbox.pytest(plan, variant, self.conditions, limits))

@@ -12,7 +12,7 @@ from contextlib import suppress
 from cadence.evidence.change.diff import Change
 from cadence.evidence.python.rewording import dropped_expectation
 from cadence.evidence.python.source import Source, is_text
-from cadence.evidence.settled.phases import Ledger
+from cadence.evidence.settled.phases import SettledPhases
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.proof import Problem
 from cadence.model.recheck import ClaimedTest
@@ -96,7 +96,7 @@ def rewritten_tests(
         then, source = change.before(today.path), change.now(today.path)
         return dropped_expectation(then, today.name, source, today.name)
 
-    ledger, found = Ledger(project, planned=[phase]), {}
+    ledger, found = SettledPhases(project, planned=[phase]), {}
     for entry in ledger.entries:
         for _, criterion, claimed in ledger.all_owed([entry]):
             for name in passing.keys() & ledger.later_names(claimed.function):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cadence.errors import FormatError
-from cadence.evidence.python.defined_tests import body_digest, written_tests
+from cadence.evidence.python.defined_tests import body_digest, defined_tests
 from cadence.evidence.python.source import Source
 from cadence.formats.results.summary import meaning_of
 from cadence.formats.results.summary_claims import parse_claims
@@ -21,7 +21,7 @@ from cadence_pytest_plugin.protocol.nodeid import as_selector, file_of, function
 
 SUMMARY = "SUMMARY.json"
 RESTORE = "Restore it from git. To change settled work, settle a new DRAFT that `replaces:` it."
-Owed = tuple[str, Criterion, ClaimedTest]
+RequiredTest = tuple[str, Criterion, ClaimedTest]
 """A DRAFT's id, one of its criteria, and a test that it was settled on."""
 
 
@@ -37,7 +37,7 @@ class Replacement:
     """The older tests that its phase retired or rewrote."""
 
 
-class Entry:
+class SettledPhase:
     """One SUMMARY. It is not believed unless `problems` is empty."""
 
     def __init__(self, project: Project, phase: Phase) -> None:
@@ -93,7 +93,7 @@ class Entry:
                 return f"was edited after settle: `{old}` is now `{new}`"
         return ""
 
-    def is_after(self, other: "Entry") -> bool:
+    def is_after(self, other: "SettledPhase") -> bool:
         ours, theirs = self.claims, other.claims
         return (ours.completed_at, ours.draft) > (theirs.completed_at, theirs.draft)
 
@@ -105,7 +105,7 @@ class Entry:
             yield written.get(name, Criterion(name, "")), claimed.get(name, unlisted)
 
 
-class Ledger:
+class SettledPhases:
     def __init__(self, project: Project, planned: Sequence[Phase] = ()) -> None:
         """`planned` are open DRAFTs that may retire work already, as commits on the way need."""
         self._project, self._open = project, planned
@@ -113,7 +113,7 @@ class Ledger:
         ids = ((path.parent.name, path.name.removesuffix(f"-{SUMMARY}")) for path in paths)
         # The TypeScript tool kept a copy of each refused settle.
         phases = (project.phase(folder, name) for folder, name in ids if "refused" not in name)
-        self.entries = [Entry(project, phase) for phase in phases if not phase.is_open]
+        self.entries = [SettledPhase(project, phase) for phase in phases if not phase.is_open]
         believed = (each.claims for each in self.entries if not each.problems)
         self._moves = {old: new for each in believed for old, new in each.moved.items()}
         self._retired: dict[tuple[str, str], set[str]] = {}
@@ -132,7 +132,7 @@ class Ledger:
         return {term for each in contracts if each for term in each.terms if criterion_id(term)}
 
     @cached_property
-    def _replacements(self) -> list[tuple[Entry, str, str]]:
+    def _replacements(self) -> list[tuple[SettledPhase, str, str]]:
         """Each `replaces:` entry of a criterion that is as it was settled, with that one's name."""
         return [
             (entry, f"{entry.claims.draft}/{criterion.id}", target)
@@ -153,13 +153,13 @@ class Ledger:
             for target in criterion.replaces
         ]
 
-    def _later(self, entry: Entry) -> Iterator[Replacement]:
+    def _later(self, entry: SettledPhase) -> Iterator[Replacement]:
         for other, name, target in self._replacements:
             if other.is_after(entry):
                 yield Replacement(name, target, other.claims.base, other.claims.ended)
         yield from self._planned
 
-    def owed(self, entry: Entry, claimed: ClaimedCriterion) -> tuple[list[ClaimedTest], str]:
+    def owed(self, entry: SettledPhase, claimed: ClaimedCriterion) -> tuple[list[ClaimedTest], str]:
         """The tests that must still stand, and the criterion that retired any others."""
         tests, heir = list(claimed.tests), ""
         for later in self._later(entry):
@@ -172,19 +172,19 @@ class Ledger:
                 return [], later.name
         return tests, heir
 
-    def reference(self, entry: Entry, criterion: str) -> str:
+    def reference(self, entry: SettledPhase, criterion: str) -> str:
         """How a `replaces:` line names it. Two branches may each have settled the same id."""
         folder = f"{entry.phase.name}/" if len(self._by_id[entry.phase.id]) > 1 else ""
         return f"{folder}{entry.phase.id}/{criterion}"
 
     @cached_property
-    def _by_id(self) -> dict[str, list[Entry]]:
-        found: dict[str, list[Entry]] = {}
+    def _by_id(self) -> dict[str, list[SettledPhase]]:
+        found: dict[str, list[SettledPhase]] = {}
         for entry in self.entries:
             found.setdefault(entry.phase.id, []).append(entry)
         return found
 
-    def _means(self, draft: str, later: Replacement, entry: Entry, criterion: str) -> bool:
+    def _means(self, draft: str, later: Replacement, entry: SettledPhase, criterion: str) -> bool:
         """Whether the `01-01` or `01-fee/01-01` of a `replaces:` line is this entry."""
         if draft != entry.phase.id:
             return draft == f"{entry.phase.name}/{entry.phase.id}"
@@ -220,11 +220,11 @@ class Ledger:
             commit = git.commit_of(root, base)
             data = git.contents_at(root, commit, [path]).get(path, b"") if commit else b""
             source = Source(path, data, lambda: find_python(self._project))
-            tests = (w for w in written_tests(source) if selector in prefixes(w.nodeid))
+            tests = (w for w in defined_tests(source) if selector in prefixes(w.nodeid))
             self._retired[key] = {body_digest(each.statement) for each in tests}
         return self._retired[key]
 
-    def all_owed(self, entries: list[Entry]) -> list[Owed]:
+    def all_owed(self, entries: list[SettledPhase]) -> list[RequiredTest]:
         return [
             (entry.claims.draft, criterion, test)
             for entry in entries

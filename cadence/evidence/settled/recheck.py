@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.examiner import Examiner
-from cadence.evidence.checks.outcomes import MEND, Outcomes, Scope
+from cadence.evidence.checks.outcomes import MEND, Outcomes, UserSelection
 from cadence.evidence.links.linker import Links
 from cadence.evidence.settled.selection import Heirs, is_named
 from cadence.model.draft import Criterion
@@ -29,13 +29,13 @@ def unchanged_tree(project: Project) -> Change:
     return tree
 
 
-class Standing:
+class SettledCheck:
     def __init__(self, tree: Change, record: Record, heirs: Heirs) -> None:
         self._record, self.heirs = record, heirs
         # One file that cannot be collected says nothing against another's tests.
         self.collected = replace(record, uncollected=())
         self._examiner = Examiner(tree, self.collected)
-        self._outcomes = Outcomes(self._examiner, self.collected, Scope())
+        self._outcomes = Outcomes(self._examiner, self.collected, UserSelection())
 
     def today(self, criterion: Criterion, claimed: ClaimedTest) -> list[Test]:
         """Its rows, but for those that belong to other criteria."""

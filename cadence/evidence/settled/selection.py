@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.change.roles import Layout
-from cadence.evidence.python.defined_tests import Written, body_digest, written_tests
-from cadence.evidence.settled.phases import Ledger, Owed
+from cadence.evidence.change.roles import FileRoles
+from cadence.evidence.python.defined_tests import DefinedTest, body_digest, defined_tests
+from cadence.evidence.settled.phases import RequiredTest, SettledPhases
 from cadence.model.draft import Criterion
 from cadence.model.recheck import ClaimedTest
 from cadence.model.record import Claim, Record, Test
@@ -29,10 +29,10 @@ def is_named(criterion: Criterion, nodeid: str) -> bool:
     return not set(map(as_selector, criterion.tests)).isdisjoint(prefixes(nodeid))
 
 
-class Search:
+class SettledSelection:
     """Before the run: which files to collect, and which of their tests to follow."""
 
-    def __init__(self, tree: Change, owed: Sequence[Owed]) -> None:
+    def __init__(self, tree: Change, owed: Sequence[RequiredTest]) -> None:
         self._tree, self._layout = tree, tree.layout
         self._missing = [each for each in owed if not self._stands(each[2].function)]
         named = (entry for _, criterion, _ in owed for entry in criterion.tests)
@@ -44,9 +44,9 @@ class Search:
         return ".".join(names_of(function)) in self._tree.now(file_of(function)).definitions
 
     @cached_property
-    def _written(self) -> list[Written]:
+    def _written(self) -> list[DefinedTest]:
         paths = (path for path in self._layout.files if _holds_tests(self._layout, path))
-        return [each for path in paths for each in written_tests(self._tree.now(path))]
+        return [each for path in paths for each in defined_tests(self._tree.now(path))]
 
     def _likely_files(self) -> Iterator[str]:
         digests = {test.digest for _, _, test in self._missing}
@@ -82,19 +82,21 @@ class Search:
                 claims=tuple(Claim(name, "marker") for name in each.claims),
             )
             for source in sources
-            for each in written_tests(source)
+            for each in defined_tests(source)
         )
         return Record({test.nodeid: test for test in tests})
 
 
-def _holds_tests(layout: Layout, path: str) -> bool:
+def _holds_tests(layout: FileRoles, path: str) -> bool:
     return path.endswith(".py") and layout.role(path) == "test"
 
 
 class Heirs:
     """Pairs each listed test with today's: by id, by body, by name, and last by its link."""
 
-    def __init__(self, tree: Change, record: Record, owed: Sequence[Owed], ledger: Ledger) -> None:
+    def __init__(
+        self, tree: Change, record: Record, owed: Sequence[RequiredTest], ledger: SettledPhases
+    ) -> None:
         self._tree, self._ledger = tree, ledger
         self.rows: defaultdict[str, list[Test]] = defaultdict(list)
         for test in record.tests.values():
@@ -158,7 +160,7 @@ class Heirs:
                     self._found.setdefault(test.function, name)
                     self._taken.add(name)
 
-    def _pair_by_links(self, owed: Sequence[Owed]) -> None:
+    def _pair_by_links(self, owed: Sequence[RequiredTest]) -> None:
         lost = [each for each in owed if each[2].function not in self._found]
         # Two phases may both have lost an AC-1 test. The one that lived in that file comes first.
         for same_file in (True, False):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 from cadence.base.redact import redacted
 from cadence.evidence.runs import doubts
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.hookspecs import Ran, Workbench, hookimpl
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof
@@ -37,30 +37,30 @@ def _of_command(criterion: Criterion, workbench: Workbench) -> dict[str, Check]:
         if now.status != 0:
             failed = Check("no", f"its command {ending(now)}", f"Make `{criterion.run}` exit 0.")
             return {"passed": failed, "failed_before": Check("not-run", "the command fails now")}
-    return {"passed": YES, "failed_before": _on_base(criterion, cast(Lab, workbench))}
+    return {"passed": YES, "failed_before": _on_base(criterion, cast(Executor, workbench))}
 
 
-def _on_base(criterion: Criterion, lab: Lab) -> Check:
+def _on_base(criterion: Criterion, executor: Executor) -> Check:
     from cadence.sandbox.variant import Variant  # Late, since a four-check run has no sandbox.
 
-    lab.runner.announce(f"Running `{criterion.run}` in a copy of the project")
-    runs = lab.sandboxed(criterion.run)
+    executor.runner.announce(f"Running `{criterion.run}` in a copy of the project")
+    runs = executor.sandboxed(criterion.run)
     control = runs.first_control.run
-    state = lab.sandbox.unreset_state(control.services)
+    state = executor.sandbox.unreset_state(control.services)
     if control.status != 0:
         if control.status is None and not control.exceeded:
             return doubts.denied(control.denials[0], "it cannot be run on the base")
         what = f"its command {ending(control)}"
         return doubts.failed_control(what, control.denials, state)
-    if lab.change.base_doubt:
-        return lab.change.base_doubt
-    lab.runner.announce(f"Running `{criterion.run}` on the base")
-    base = Variant(lab.change.base_product(), has_base_code=True)
+    if executor.change.base_doubt:
+        return executor.change.base_doubt
+    executor.runner.announce(f"Running `{criterion.run}` on the base")
+    base = Variant(executor.change.base_product(), has_base_code=True)
     before = runs.variant(base).run
     if before.status == 0:
         if criterion.kind == "keep":
             return Check("n/a", "its command exits 0 on the base too, as `keep` requires")
-        if state and lab.has_migration:
+        if state and executor.has_migration:
             return doubts.migrated(state)
         step = "Use a command that fails until the work is done."
         return Check("no", "its command exits 0 without the change", step, "passed")

@@ -12,7 +12,7 @@ from cadence.evidence.python.defined_tests import has_new_body, is_edited
 from cadence.evidence.python.reach import Reach
 from cadence.evidence.python.source import Definition, Function, Statement
 from cadence.evidence.suite.old_tests import OldTests
-from cadence.evidence.verdict.judge import Case
+from cadence.evidence.verdict.judge import LinkedCriterion
 from cadence.model.draft import Criterion, Kind
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import function_of
@@ -21,7 +21,7 @@ OLD_TESTS = "unchanged tests"
 _MOST_OLD_TESTS, _MOST_USERS = 200, 20
 
 
-def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> list[Case]:
+def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> list[LinkedCriterion]:
     """One case for a new or rewritten test, and one for each new row of an old test."""
     listing = _full_listing(change, old)
     known = _grouped(listing or old.on_new_code)
@@ -30,7 +30,7 @@ def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> lis
     for function, tests in _grouped(now).items():
         was = known.get(function, [])
         edited = is_edited(tests[0], change) or (not was and _lacks(listing, function))
-        if edited and (not was or not tests[0].row or has_new_body(tests[0], change)):
+        if edited and (not was or not tests[0].params_digest or has_new_body(tests[0], change)):
             cases.append(_case(function, tests, kind))
         elif was:
             cases += [_case(test.nodeid, [test], kind) for test in _new_rows(tests, was)]
@@ -110,11 +110,11 @@ def _grouped(record: Record) -> dict[str, list[Test]]:
 
 def _new_rows(tests: list[Test], was: list[Test]) -> list[Test]:
     """New values, and old ones that pass now and would not with the old marks or data."""
-    by_values = all(test.row for test in (*tests, *was))
+    by_values = all(test.params_digest for test in (*tests, *was))
     old = defaultdict(list)  # Rows of objects may look alike, so each old one answers for one.
     for test in reversed(was):
-        old[test.row if by_values else test.nodeid].append(test.outcome)
-    twins = ((test, old[test.row if by_values else test.nodeid]) for test in tests)
+        old[test.params_digest if by_values else test.nodeid].append(test.outcome)
+    twins = ((test, old[test.params_digest if by_values else test.nodeid]) for test in tests)
     befores = ((test, outcomes.pop() if outcomes else None) for test, outcomes in twins)
     return [
         test
@@ -123,12 +123,14 @@ def _new_rows(tests: list[Test], was: list[Test]) -> list[Test]:
     ]
 
 
-def _case(name: str, tests: list[Test], kind: Kind) -> Case:
+def _case(name: str, tests: list[Test], kind: Kind) -> LinkedCriterion:
     ordered = sorted(tests, key=lambda test: test.nodeid)
-    return Case(Criterion(name, name.partition("::")[2], kind=kind), Links(ordered))
+    return LinkedCriterion(Criterion(name, name.partition("::")[2], kind=kind), Links(ordered))
 
 
-def old_tests_of_change(reach: Reach, now: Record, cases: list[Case]) -> list[Case]:
+def old_tests_of_change(
+    reach: Reach, now: Record, cases: list[LinkedCriterion]
+) -> list[LinkedCriterion]:
     """A refactor is proven by the tests that were there: one case for those that run it."""
     taken = {test.nodeid for case in cases for test in case.links.tests}
     paths: dict[object, Test] = {}
@@ -139,4 +141,4 @@ def old_tests_of_change(reach: Reach, now: Record, cases: list[Case]) -> list[Ca
                 paths.setdefault((reached, function_of(nodeid)), test)
     tests = list(paths.values())[:_MOST_OLD_TESTS]
     criterion = Criterion(OLD_TESTS, "those that run the changed lines", kind="keep")
-    return [Case(criterion, Links(tests))] if tests else []
+    return [LinkedCriterion(criterion, Links(tests))] if tests else []

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from cadence.evidence.checks.outcomes import unsupported
 from cadence.evidence.python.assertions.sites import only_awaits_errors
-from cadence.evidence.python.defined_tests import body_digest, written_tests
+from cadence.evidence.python.defined_tests import body_digest, defined_tests
 from cadence.evidence.python.failures import advice, lacks_a_name
 from cadence.evidence.python.reach import Reach
 from cadence.evidence.python.renames import Renames
 from cadence.evidence.python.suspects import either, naming_the_hook
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.evidence.suite.masking import Masking
 from cadence.evidence.suite.matching import Successors
 from cadence.evidence.suite.old_failures import FAILING, OldFailures
@@ -34,7 +34,7 @@ _ENDED_EARLY = "Mend what stops it. Options go in `pytest_args`, since PYTEST_AD
 
 
 @dataclass(frozen=True)
-class Allowances:
+class AllowedChanges:
     linked: Collection[str] = ()
     """Test functions whose expectations may change."""
     replaced: Collection[str] = ()
@@ -45,12 +45,19 @@ class Allowances:
 
 
 class SuiteCheck:
-    def __init__(self, lab: Lab, now: Record, old: OldTests, allowed: Allowances) -> None:
-        self._lab, self._change, self._now, self._allowed = lab, lab.change, now, allowed
+    def __init__(
+        self, executor: Executor, now: Record, old: OldTests, allowed: AllowedChanges
+    ) -> None:
+        self._executor, self._change, self._now, self._allowed = (
+            executor,
+            executor.change,
+            now,
+            allowed,
+        )
         self._old, self._replaced = old, frozenset(allowed.replaced)
-        self._old_failures = OldFailures(lab, now, old.runs)
-        self._reach = Reach(lab.change, now)
-        self._renames = Renames(lab.change)
+        self._old_failures = OldFailures(executor, now, old.runs)
+        self._reach = Reach(executor.change, now)
+        self._renames = Renames(executor.change)
         self._problems: list[Problem] = []
         self._red: list[str] = []
         self._retired: list[str] = []
@@ -148,7 +155,9 @@ class SuiteCheck:
 
     def _successors(self, old: Iterable[Test]) -> Successors:
         """With no DRAFT, nothing can say that a new test replaces an old one but its name."""
-        return Successors(self._lab, self._now, list(old), by_words=self._allowed.without_draft)
+        return Successors(
+            self._executor, self._now, list(old), by_words=self._allowed.without_draft
+        )
 
     def _is_replaced(self, nodeid: str) -> bool:
         return not self._replaced.isdisjoint(prefixes(nodeid))
@@ -302,7 +311,7 @@ class SuiteCheck:
         if not self._allowed.uncommitted:
             return
         modules = (f.path for f in self._change.tests if f.is_python and f.new is not None)
-        written = [each for path in modules for each in written_tests(self._change.now(path))]
+        written = [each for path in modules for each in defined_tests(self._change.now(path))]
         present = {each.nodeid for each in written} | {body_digest(w.statement) for w in written}
         present.update(map(function_of, self._now.tests))
         for nodeid, digest in self._allowed.uncommitted.items():

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from cadence.evidence.python.defined_tests import body_digest
 from cadence.evidence.python.failures import lacks_a_name
 from cadence.evidence.python.source import is_docstring
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
@@ -16,10 +16,12 @@ from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 class Successors:
     """Pairs each old test with the test that it is today, by name or else by body."""
 
-    def __init__(self, lab: Lab, now: Record, old: Sequence[Test], by_words: bool) -> None:
+    def __init__(
+        self, executor: Executor, now: Record, old: Sequence[Test], by_words: bool
+    ) -> None:
         """`by_words` also pairs a test with one that extends its name, whatever their bodies."""
         self._by_words = by_words
-        self._change = lab.change
+        self._change = executor.change
         self._now: defaultdict[str, list[Test]] = defaultdict(list)
         for test in now.tests.values():
             self._now[function_of(test.nodeid)].append(test)
@@ -110,7 +112,7 @@ def _place_and_words(function: str) -> tuple[str, set[str]]:
 
 
 def _values(test: Test) -> str | None:
-    return test.row or None
+    return test.params_digest or None
 
 
 def _label(test: Test) -> str | None:

@@ -7,7 +7,7 @@ from cadence.evidence.python.defined_tests import body_of, is_edited
 from cadence.evidence.python.failures import gist
 from cadence.evidence.python.renames import Renames
 from cadence.evidence.runs import doubts
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.old_runs import OldRuns, files_in_error
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test, Uncollected
@@ -18,13 +18,13 @@ FAILING = ("failed", "crashed", "rewritten", "not-run")
 
 
 class OldFailures:
-    def __init__(self, lab: Lab, now: Record, runs: OldRuns) -> None:
-        self._lab, self._now, self._runs = lab, now, runs
+    def __init__(self, executor: Executor, now: Record, runs: OldRuns) -> None:
+        self._executor, self._now, self._runs = executor, now, runs
 
     def excuse(self, old: Test, now: Test) -> Check:
         """Whether a test's failure on the base excuses its failure today."""
-        if self._lab.change.base_doubt:
-            return self._lab.change.base_doubt
+        if self._executor.change.base_doubt:
+            return self._executor.change.base_doubt
         if self._was_edited(old, now):
             step = "Make it pass. If that must wait, mark it xfail, with the reason."
             return Check("no", "it failed on the base too, but the work has edited it", step)
@@ -34,7 +34,9 @@ class OldFailures:
             )
         is_alike = gist(old.failure) == gist(now.failure)
         # The same failure is no coincidence, unless a new schema brings it about on both sides.
-        if self._runs.state and (self._lab.has_migration or old.failed_in_setup or not is_alike):
+        if self._runs.state and (
+            self._executor.has_migration or old.failed_in_setup or not is_alike
+        ):
             return doubts.stale(self._runs.state)
         if old.failed_in_setup and not (is_alike and now.failed_in_setup):
             return doubts.not_set_up(str(old.failure))
@@ -50,7 +52,7 @@ class OldFailures:
 
     def _was_edited(self, old: Test, now: Test) -> bool:
         """In what it does. Marks, other rows, a move and a rename in the product do not count."""
-        change = self._lab.change
+        change = self._executor.change
         if old.scenario and now.scenario:
             was = scenario_text(change.before(old.scenario.path).text, old.scenario)
             return was != scenario_text(change.now(now.scenario.path).text, now.scenario)
@@ -58,7 +60,9 @@ class OldFailures:
             return False
         if now.kind == "doctest":
             return _examples(old.docstring) != _examples(now.docstring)
-        if old.row != now.row and function_of(old.nodeid) == function_of(now.nodeid):
+        if old.params_digest != now.params_digest and function_of(old.nodeid) == function_of(
+            now.nodeid
+        ):
             return True
         before = body_of(change.before(old.path).definitions.get(old.name))
         today = body_of(change.now(now.path).definitions.get(now.name))
@@ -66,11 +70,11 @@ class OldFailures:
 
     def excuses_uncollected(self, old: Uncollected, now: Uncollected) -> bool:
         """The same, for a file that cannot be collected."""
-        if self._lab.change.base_doubt:
+        if self._executor.change.base_doubt:
             return False
         is_alike = gist(old.failure) == gist(now.failure)
         if self._runs.state or is_alike:
-            return is_alike and not (self._runs.state and self._lab.has_migration)
+            return is_alike and not (self._runs.state and self._executor.has_migration)
         copied = (each for each in self._today_in_copy.errors if each.nodeid == now.nodeid)
         return all(gist(each.failure) != gist(old.failure) for each in copied)
 
@@ -78,9 +82,9 @@ class OldFailures:
         """It failed on the base for what may be the sandbox's fault, or a stale database's."""
         if old is None or old.outcome not in FAILING:
             return False
-        if self._lab.change.base_doubt:
+        if self._executor.change.base_doubt:
             return True
-        return bool(old.denials or (self._runs.state and self._lab.has_migration))
+        return bool(old.denials or (self._runs.state and self._executor.has_migration))
 
     @cached_property
     def _today_in_copy(self) -> Record:

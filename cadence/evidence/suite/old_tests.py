@@ -6,20 +6,20 @@ from functools import cached_property
 
 from cadence.evidence.change.diff import ChangedFile
 from cadence.evidence.python.edits import only_adds_definitions, patches_on_import
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.old_runs import OldRuns
 from cadence.model.record import Failure, Record, Test, Uncollected, row_ids
 from cadence.sandbox.variant import Variant
-from cadence.workspace.runner import Run
+from cadence.workspace.runner import SuiteRun
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
 _DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarning"}
 
 
 class OldTests:
-    def __init__(self, lab: Lab, run: Run) -> None:
-        self._lab, self._change, self._now = lab, lab.change, run.record
-        self.runs = OldRuns(lab, run)
+    def __init__(self, executor: Executor, run: SuiteRun) -> None:
+        self._executor, self._change, self._now = executor, executor.change, run.record
+        self.runs = OldRuns(executor, run)
         self._edited = [file for file in self._change.tests if not self._only_adds(file)]
         self.is_whole = any(not self.is_module(f.path) or self._patches(f) for f in self._edited)
         """Whether the edits could affect any test: a conftest, a helper, data or configuration."""
@@ -50,7 +50,7 @@ class OldTests:
         if not edited:
             return Record()
         heirs = {file_of(test.nodeid) for test in self._now.tests.values() if test.path in edited}
-        self._lab.runner.announce("Running the old versions of edited tests")
+        self._executor.runner.announce("Running the old versions of edited tests")
         paths = [""] if self.is_whole else sorted(edited | heirs)
         return self._past_meant_warnings(self.runs.run(paths, Variant(self._change.base_tests())))
 
@@ -76,16 +76,16 @@ class OldTests:
 
     def listing(self) -> Record:
         """All of them, collected and not run."""
-        self._lab.runner.announce("Collecting the base's tests")
+        self._executor.runner.announce("Collecting the base's tests")
         return self.runs.run(None, Variant(self._change.base_tests()))
 
     def listing_on_base(self, files: Sequence[str]) -> Record:
         """Those of these files, as the base's own code has pytest collect them. None is run."""
-        self._lab.runner.announce("Collecting parameter sets on the base")
+        self._executor.runner.announce("Collecting parameter sets on the base")
         return self.runs.run([f"{file}::" for file in files], self._base)  # These name no test.
 
     def on_base(self, selectors: Sequence[str]) -> Record:
-        self._lab.runner.announce("Running the tests in doubt on the base")
+        self._executor.runner.announce("Running the tests in doubt on the base")
         # Ids may differ at each collection. The replay had the base's test files, so its ids win.
         for record in (self._now, self.on_new_code):
             self.runs.rows_on_base |= row_ids(record, record.tests.values())

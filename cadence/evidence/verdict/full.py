@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from cadence.evidence.checks.failed_before import Before, base_files
-from cadence.evidence.checks.outcomes import Scope
-from cadence.evidence.checks.sensitive import Mutator
+from cadence.evidence.checks.failed_before import FailedBeforeCheck, base_files
+from cadence.evidence.checks.outcomes import UserSelection
+from cadence.evidence.checks.sensitive import SensitiveCheck
 from cadence.evidence.runs import doubts
 from cadence.evidence.runs.base_run import BaseRun
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Repeats
-from cadence.evidence.runs.variant_runner import Bench
-from cadence.evidence.verdict.judge import UNTRIED, Case, Judge
+from cadence.evidence.runs.variant_runner import VariantRunner
+from cadence.evidence.verdict.judge import UNTRIED, Judge, LinkedCriterion
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, CriterionProof, TestProof
 from cadence.model.record import Lines, Record, Test, row_ids
@@ -20,52 +20,64 @@ from cadence.model.record import Lines, Record, Test, row_ids
 _POINTLESS = Check("not-run", "an earlier check is `no`")
 
 
-def judge_fully(
-    cases: Sequence[Case], record: Record, scope: Scope, lab: Lab
+def run_all_checks(
+    cases: Sequence[LinkedCriterion], record: Record, scope: UserSelection, executor: Executor
 ) -> list[CriterionProof]:
     tests = {t.nodeid: t for case in cases for t in case.links.tests if t.outcome == "passed"}
     if not tests or record.ended_early:
-        judge = Judge(lab.change, record, scope)
+        judge = Judge(executor.change, record, scope)
         return [judge.conclude(case, judge.examine(case)) for case in cases]
-    lab.runner.announce("Running the linked tests in a copy of the project")
+    executor.runner.announce("Running the linked tests in a copy of the project")
     with ExitStack() as stack:
-        base = BaseRun(lab, list(tests), base_files(lab.change, tests.values()), record, stack)
+        base = BaseRun(
+            executor, list(tests), base_files(executor.change, tests.values()), record, stack
+        )
         # The control has the suite's code, so a row that it names otherwise has an unstable id.
-        lab.plan["rows"] = row_ids(record, tests.values())
-        bench = Bench(lab, list(tests), record, stack, base.end_forks)
-        unstable = [test for test in bench.control.tests.values() if test.has_unstable_id]
-        lab.plan["rows"] = row_ids(record, unstable)
+        executor.plan["rows"] = row_ids(record, tests.values())
+        variant_runner = VariantRunner(executor, list(tests), record, stack, base.end_forks)
+        unstable = [test for test in variant_runner.control.tests.values() if test.has_unstable_id]
+        executor.plan["rows"] = row_ids(record, unstable)
         if unstable:
             base.end_forks()  # They were collected before that was known.
-        record, repeats = _merged(record, bench.control), Repeats(bench)
-        judge = Judge(lab.change, record, scope)
-        lab.runner.announce("Running the linked tests on the base")
-        base.run(bench, repeats)
-        before = Before(judge.examiner, bench, base)
-        mutator = Mutator(judge.examiner, before, bench, repeats, lab.runner.announce)
-        rounds = [_Round(case, judge, record, bench, before, mutator) for case in cases]
+        record, repeats = _merged(record, variant_runner.control), Repeats(variant_runner)
+        judge = Judge(executor.change, record, scope)
+        executor.runner.announce("Running the linked tests on the base")
+        base.run(variant_runner, repeats)
+        before = FailedBeforeCheck(judge.examiner, variant_runner, base)
+        mutator = SensitiveCheck(
+            judge.examiner, before, variant_runner, repeats, executor.runner.announce
+        )
+        rounds = [
+            _PendingCriterion(case, judge, record, variant_runner, before, mutator)
+            for case in cases
+        ]
         for each in rounds:
             each.try_mutants()
-        bench.look_for_leaks()
+        variant_runner.look_for_leaks()
         return [each.finish() for each in rounds]
 
 
-class _Round:
+class _PendingCriterion:
     """One criterion. All are enrolled before any is finished, so that they share mutants."""
 
     def __init__(
         self,
-        case: Case,
+        case: LinkedCriterion,
         judge: Judge,
         record: Record,
-        bench: Bench,
-        before: Before,
-        mutator: Mutator,
+        variant_runner: VariantRunner,
+        before: FailedBeforeCheck,
+        mutator: SensitiveCheck,
     ) -> None:
-        self._case, self._judge, self._bench, self._mutator = case, judge, bench, mutator
+        self._case, self._judge, self._variant_runner, self._mutator = (
+            case,
+            judge,
+            variant_runner,
+            mutator,
+        )
         kind = case.criterion.kind
         self._proofs = [
-            _with_base(proof, record.tests[proof.nodeid], kind, bench, before)
+            _with_base(proof, record.tests[proof.nodeid], kind, variant_runner, before)
             if proof.outcome == "passed"
             else proof
             for proof in judge.examine(case)
@@ -81,9 +93,9 @@ class _Round:
         found, proofs, warnings = self._found, [], []
         for proof in self._proofs:
             check = found.checks.get(proof.nodeid, proof.checks["sensitive"])
-            if self._bench.is_spoiled(proof.nodeid):
+            if self._variant_runner.is_spoiled(proof.nodeid):
                 # Whatever the verdict, the user's own pytest may now fail.
-                leak = doubts.leaked(self._bench.state)
+                leak = doubts.leaked(self._variant_runner.state)
                 warnings.append(f"{proof.nodeid}: {leak.reason}. {leak.next_step}")
                 check = leak
             proofs.append(replace(proof, checks={**proof.checks, "sensitive": check}))
@@ -97,16 +109,22 @@ class _Round:
         )
 
 
-def _with_base(proof: TestProof, test: Test, kind: Kind, bench: Bench, before: Before) -> TestProof:
+def _with_base(
+    proof: TestProof,
+    test: Test,
+    kind: Kind,
+    variant_runner: VariantRunner,
+    before: FailedBeforeCheck,
+) -> TestProof:
     checks = {**proof.checks, "failed_before": before.check(test, kind)}
-    if doubt := bench.doubt(test.nodeid):
+    if doubt := variant_runner.doubt(test.nodeid):
         # Unless the suite was traced, only the control could have shown what the test runs.
         unseen = () if test.lines else ("asserted", "exercised")
         return replace(proof, checks=checks | dict.fromkeys((*unseen, "sensitive"), doubt))
     if kind != "keep" and not checks["exercised"].holds:
         if before.sees_the_product_differ(test):
             checks["exercised"] = Check("yes", "what it gets from the product differs on the base")
-        elif checks["failed_before"] == doubts.migrated(bench.state):
+        elif checks["failed_before"] == doubts.migrated(variant_runner.state):
             checks["exercised"] = checks["failed_before"]  # A migration runs once for a database.
     is_refused = any(check.result == "no" for check in checks.values())
     return replace(proof, checks={**checks, "sensitive": _POINTLESS if is_refused else UNTRIED})
@@ -122,7 +140,7 @@ def _merged(record: Record, control: Record) -> Record:
                 lines=_union(test.lines, alone.lines),
                 own_lines=_union(test.own_lines, alone.own_lines),
                 reads=test.reads | alone.reads,
-                blind=test.blind or alone.blind,
+                trace_gap=test.trace_gap or alone.trace_gap,
             )
     return replace(record, tests=tests, reads=(*record.reads, *control.reads))
 

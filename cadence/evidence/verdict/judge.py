@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.examiner import Examiner
-from cadence.evidence.checks.outcomes import LEFT_OUT, Outcomes, Scope
+from cadence.evidence.checks.outcomes import LEFT_OUT, Outcomes, UserSelection
 from cadence.evidence.checks.special_casing import special_cases
 from cadence.evidence.links.linker import Links
 from cadence.model.draft import Criterion
@@ -17,23 +17,23 @@ _STANDING = {"no": 0, "not-run": 1, "unknown": 2, "n/a": 3, "yes": 4}
 
 
 @dataclass(frozen=True)
-class Case:
+class LinkedCriterion:
     criterion: Criterion
     links: Links
 
 
 class Judge:
-    def __init__(self, change: Change, record: Record, scope: Scope) -> None:
+    def __init__(self, change: Change, record: Record, scope: UserSelection) -> None:
         self.examiner = Examiner(change, record)
         self.outcomes = Outcomes(self.examiner, record, scope)
         self._record = record
 
-    def examine(self, case: Case) -> list[TestProof]:
+    def examine(self, case: LinkedCriterion) -> list[TestProof]:
         """The four checks that one run can make."""
         tests = (self._record.tests.get(test.nodeid, test) for test in case.links.tests)
         return [self.examiner.examine(test, case.criterion.kind) for test in tests]
 
-    def conclude(self, case: Case, proofs: Sequence[TestProof]) -> CriterionProof:
+    def conclude(self, case: LinkedCriterion, proofs: Sequence[TestProof]) -> CriterionProof:
         criterion, links = case.criterion, case.links
         linked = self.outcomes.linked(links, criterion.id)
         if not links.tests:

@@ -68,7 +68,7 @@ def serves(step: Step, item: Item) -> bool:
     return item.group.number in step.serves or f"{item.group.number}.{item.number}" in step.serves
 
 
-def narrowed(spec: Spec, only: Sequence[str]) -> Spec:
+def only_these(spec: Spec, only: Sequence[str]) -> Spec:
     """These stories or requirements, with their tasks and the tasks that serve none."""
     if not only:
         return spec

@@ -4,16 +4,16 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from cadence.model.draft import Criterion, Draft
-from cadence.model.hooks import Standing
+from cadence.model.hooks import CriterionStatus
 from cadence.model.loop import FINISHED
 
 
-def standings(draft: Draft, tasks: Mapping[str, str], report: Any) -> list[Standing]:
+def standings(draft: Draft, tasks: Mapping[str, str], report: Any) -> list[CriterionStatus]:
     """`tasks` maps ids to statuses; a DRAFT with none is its own. With no report, no test ran."""
     judged = {each["id"]: each for each in report["criteria"]} if report else {}
     done = [name for name, status in tasks.items() if status in FINISHED]
     return [
-        Standing(
+        CriterionStatus(
             id=each.id,
             title=each.title,
             lack=_lack(each, judged.get(each.id)),

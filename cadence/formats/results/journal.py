@@ -48,7 +48,9 @@ def read_journal(folder: Path) -> Record:
         tests={name: _test(test, by_test[name], by_owner) for name, test in described.items()},
         uncollected=tuple(uncollected.values()),
         reads=tuple({Read(each["path"], _frames(each["stack"])) for each in general["read"]}),
-        foreign={name: at for each in general["foreign"] for name, at in each["files"].items()},
+        loaded_elsewhere={
+            name: at for each in general["foreign"] for name, at in each["files"].items()
+        },
         status=end.get("status"),
         final_status=general["exit"][0]["status"] if general["exit"] else None,
         missing_names=tuple(sorted(missing_names)),
@@ -103,7 +105,7 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         kind=facts.get("kind", "function"),
         path=facts.get("path") or file_of(facts["id"]),
         name=facts.get("name") or ".".join(names_of(facts["id"])),
-        row=facts.get("row", ""),
+        params_digest=facts.get("row", ""),
         has_indirect_row=facts.get("indirect_row", False),
         has_unstable_id=facts.get("renamed", False),
         docstring=facts.get("docstring", ""),
@@ -113,7 +115,7 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         lines=_lines(traces),
         own_lines=_lines(each for each in traces if each["owner"] in calls),
         reads=frozenset(each["path"] for each in traces if each["event"] == "read"),
-        blind=_blindness(traces),
+        trace_gap=_blindness(traces),
         failed_in_setup="setup" in failed_stages,
         started=min(times, default=0.0),
         seconds=max(times) - min(times) if times else 0.0,

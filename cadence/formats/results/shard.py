@@ -47,7 +47,7 @@ def _record_data(record: Record) -> dict[str, Any]:
         "tests": {nodeid: _test_data(test) for nodeid, test in record.tests.items()},
         "uncollected": [_uncollected_data(module) for module in record.uncollected],
         "reads": [{"path": read.path, "stack": _frames_data(read.stack)} for read in record.reads],
-        "foreign": dict(record.foreign),
+        "foreign": dict(record.loaded_elsewhere),
         "status": record.status,
         "missing_names": list(record.missing_names),
         "stopped": record.stopped,
@@ -66,7 +66,7 @@ def _test_data(test: Test) -> dict[str, Any]:
         "kind": test.kind,
         "path": test.path,
         "name": test.name,
-        "row": test.row,
+        "row": test.params_digest,
         "docstring": test.docstring,
         "examples": list(test.examples),
         "claims": [{"id": claim.id, "via": claim.via} for claim in test.claims],
@@ -74,7 +74,7 @@ def _test_data(test: Test) -> dict[str, Any]:
         "lines": _lines_data(test.lines),
         "own_lines": _lines_data(test.own_lines),
         "reads": sorted(test.reads),
-        "blind": test.blind,
+        "blind": test.trace_gap,
     }
 
 
@@ -124,7 +124,7 @@ def _record(data: dict[str, Any]) -> Record:
             for each in data["uncollected"]
         ),
         reads=tuple(Read(each["path"], _frames(each["stack"])) for each in data["reads"]),
-        foreign=dict(data["foreign"]),
+        loaded_elsewhere=dict(data["foreign"]),
         status=data["status"],
         missing_names=tuple(data.get("missing_names", ())),
         stopped=data["stopped"],
@@ -141,7 +141,7 @@ def _test(data: dict[str, Any]) -> Test:
         kind=data["kind"],
         path=data["path"],
         name=data["name"],
-        row=data["row"],
+        params_digest=data["row"],
         docstring=data["docstring"],
         examples=tuple(data["examples"]),
         claims=tuple(Claim(claim["id"], claim["via"]) for claim in data["claims"]),
@@ -149,7 +149,7 @@ def _test(data: dict[str, Any]) -> Test:
         lines=_lines(data["lines"]),
         own_lines=_lines(data["own_lines"]),
         reads=frozenset(data["reads"]),
-        blind=data["blind"],
+        trace_gap=data["blind"],
     )
 
 

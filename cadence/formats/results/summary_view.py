@@ -11,7 +11,7 @@ from cadence.formats.text import versioned_json
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
 from cadence.model.loop import Attestation, GateResult, TaskProgress, Waiver
-from cadence.model.phase_view import Account, Claimed, Span
+from cadence.model.phase_view import Claimed, PhaseView, Span
 from cadence.model.proof import (
     CHECKS,
     Check,
@@ -27,7 +27,7 @@ from cadence.model.proof import (
 Data = Mapping[str, Any]
 
 
-def parse_account(text: str, path: str) -> Account:
+def parse_account(text: str, path: str) -> PhaseView:
     with versioned_json.reading(text, path, VERSION) as data:
         is_ours = data["schemaVersion"] > NEWEST_SUMMARY
         account = _ours(data) if is_ours else _theirs(data)
@@ -44,7 +44,7 @@ def parse_account(text: str, path: str) -> Account:
         )
 
 
-def measured(data: Data) -> Account:
+def measured(data: Data) -> PhaseView:
     """From the report's JSON, which a SUMMARY of ours holds too."""
     report = Report(
         data["draft"],
@@ -56,7 +56,7 @@ def measured(data: Data) -> Account:
         files=dict(data["files"]),
     )
     tests = (test for each in data["criteria"] for test in each["tests"])
-    return Account(
+    return PhaseView(
         str(data["draft"]),
         "open",
         report=report,
@@ -65,7 +65,7 @@ def measured(data: Data) -> Account:
     )
 
 
-def _ours(data: Data) -> Account:
+def _ours(data: Data) -> PhaseView:
     later = confirmation_of(data.get(CONFIRMATION) or {})
 
     def how(row: Data) -> Confirmation:
@@ -96,8 +96,8 @@ def _gate(data: Data) -> GateResult:
     return GateResult(str(data["gate"]), data["status"], problems, str(data["note"]), warnings)
 
 
-def _theirs(data: Data) -> Account:
-    return Account(
+def _theirs(data: Data) -> PhaseView:
+    return PhaseView(
         str(data["draftId"]),
         "refused" if is_refusal(data) else "recorded",
         claims=tuple(

@@ -54,25 +54,25 @@ _BODY = f"""\
 """
 
 
-class Standing(NamedTuple):
+class HandoffVerdict(NamedTuple):
     verdict: str
     reason: str
 
 
-def standings(report: Mapping[str, Any]) -> dict[str, Standing]:
+def standings(report: Mapping[str, Any]) -> dict[str, HandoffVerdict]:
     """How each criterion of a report's JSON stands, in a handoff's few words."""
     return {each["id"]: _standing(each["verdict"], each["checks"]) for each in report["criteria"]}
 
 
-def _standing(verdict: str, checks: Mapping[str, Any]) -> Standing:
+def _standing(verdict: str, checks: Mapping[str, Any]) -> HandoffVerdict:
     if verdict == "passing" and checks["passed"]["result"] == "not-run":
-        return Standing("not-run", checks["passed"].get("reason", ""))
+        return HandoffVerdict("not-run", checks["passed"].get("reason", ""))
     for result in ("no", "unknown"):
         for name, check in checks.items():
             if check["result"] == result:
-                return Standing(verdict, f"{name} is {result}: {check.get('reason', '')}")
+                return HandoffVerdict(verdict, f"{name} is {result}: {check.get('reason', '')}")
     skipped = [name for name, check in checks.items() if check["result"] == "not-run"]
-    return Standing(verdict, f"not checked: {', '.join(skipped)}" if skipped else "")
+    return HandoffVerdict(verdict, f"not checked: {', '.join(skipped)}" if skipped else "")
 
 
 def file_name(at: str, label: str) -> str:

@@ -6,7 +6,7 @@ from cadence.hook_policy.events import Event, fitted, listed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cadence.model.hooks import Snapshot, Standing
+    from cadence.model.hooks import CriterionStatus, Snapshot
 
 # With these, the brief stays under 400 tokens however large the DRAFT is.
 _MOST_CRITERIA = 5
@@ -83,14 +83,14 @@ def push_objection(snapshot: Snapshot, stale: list[str]) -> str:
     return gap and f"Cadence: this pushes {snapshot['draft']} while {gap}\n{_WAY_OUT}"
 
 
-def _gap(criteria: list[Standing], stale: list[str]) -> str:
+def _gap(criteria: list[CriterionStatus], stale: list[str]) -> str:
     if stale and (ids := listed([each["id"] for each in criteria if each["by_tests"]])):
         return f"the evidence for {ids} is stale: {listed(stale)} changed after the last run."
     lacking = [each for each in criteria if each["lack"]]
     return f"these criteria are unproven:\n{_rows(lacking)}" if lacking else ""
 
 
-def _rows(criteria: list[Standing]) -> str:
+def _rows(criteria: list[CriterionStatus]) -> str:
     rows = [
         fitted(f"- {each['id']} {fitted(each['title'], 40)}: {each['lack']}", _MOST_BYTES)
         for each in criteria[:_MOST_CRITERIA]

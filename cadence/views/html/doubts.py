@@ -7,7 +7,7 @@ from typing import Literal
 
 from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.model.loop import TROUBLED
-from cadence.model.phase_view import Account
+from cadence.model.phase_view import PhaseView
 from cadence.model.proof import CriterionProof, Report, Suite, Survivor
 from cadence.views.text import counted
 
@@ -26,7 +26,7 @@ class Doubt:
     """The id of the part of the page that shows it."""
 
 
-def headline(account: Account) -> str:
+def headline(account: PhaseView) -> str:
     if account.report:
         verdicts = [each.verdict for each in account.report.criteria]
         total = counted(len(verdicts), "criterion", "criteria")
@@ -40,7 +40,7 @@ def anchor(criterion: str) -> str:
     return f"criterion-{criterion}"
 
 
-def doubts_of(account: Account) -> list[Doubt]:
+def doubts_of(account: PhaseView) -> list[Doubt]:
     found = [Doubt("high", fault, "", "") for fault in account.faults]
     found += _of_report(account.report) if account.report else _unmeasured(account)
     found += [*_excuses(account), *_of_lines(account), *_of_gates(account), *_of_tasks(account)]
@@ -62,7 +62,7 @@ def _some(names: Sequence[str], separator: str = ", ") -> str:
     return separator.join(names[:_MOST_NAMED]) + more
 
 
-def _unmeasured(account: Account) -> Iterator[Doubt]:
+def _unmeasured(account: PhaseView) -> Iterator[Doubt]:
     if account.state == "recorded":
         detail = "The TypeScript tool settled this phase. None of the six checks was made."
         yield Doubt("medium", "Its evidence is recorded, not proven", detail, "matrix")
@@ -139,7 +139,7 @@ def _of_suite(suite: Suite) -> Iterator[Doubt]:
             yield Doubt("medium", title, _some([f"`{each}`" for each in names]), "suite")
 
 
-def _excuses(account: Account) -> Iterator[Doubt]:
+def _excuses(account: PhaseView) -> Iterator[Doubt]:
     criteria = account.report.criteria if account.report else ()
     told = {each.note for each in criteria if each.verdict == "waived"}
     for each in account.waivers:
@@ -151,7 +151,7 @@ def _excuses(account: Account) -> Iterator[Doubt]:
         yield Doubt("medium", "The contract was amended after approval", _some(terms), "excuses")
 
 
-def _of_lines(account: Account) -> Iterator[Doubt]:
+def _of_lines(account: PhaseView) -> Iterator[Doubt]:
     if survivors := survivors_of(account.report.criteria if account.report else ()):
         places = list(dict.fromkeys(f"`{each.path}:{each.line}`" for each in survivors))
         title = f"{counted(len(survivors), 'mutant')} survived"
@@ -161,7 +161,7 @@ def _of_lines(account: Account) -> Iterator[Doubt]:
         yield Doubt("medium", title, _some(missed), "diff")
 
 
-def _of_gates(account: Account) -> Iterator[Doubt]:
+def _of_gates(account: PhaseView) -> Iterator[Doubt]:
     named = {each.gate for each in account.waivers}
     for each in account.gates:
         if each.status == "waived" and each.gate not in named:
@@ -174,7 +174,7 @@ def _of_gates(account: Account) -> Iterator[Doubt]:
         yield Doubt("medium", f"{counted(len(idle), 'gate')} did not run", _some(idle), "gates")
 
 
-def _of_tasks(account: Account) -> Iterator[Doubt]:
+def _of_tasks(account: PhaseView) -> Iterator[Doubt]:
     for name, task in account.tasks.items():
         if task.status in TROUBLED:
             yield Doubt("medium", f"Task {name} is {task.status}", task.notes, "gates")

@@ -8,7 +8,7 @@ import jinja2
 
 from cadence import __version__
 from cadence.base.redact import Redactor
-from cadence.engine.report import Dossier
+from cadence.engine.report import ReportPage
 from cadence.formats.text.redaction import redacted_copy
 from cadence.model.draft import Criterion
 from cadence.model.phase_view import Span
@@ -27,7 +27,7 @@ class Exhibit:
     rows: list[Row]
 
 
-def page(dossier: Dossier) -> str:
+def page(dossier: ReportPage) -> str:
     # Before the templates split texts into words. The other phases show only whole texts.
     account, draft = redacted_copy((dossier.account, dossier.draft))
     dossier = replace(dossier, account=account, draft=draft, files=redacted_copy(dossier.files))
@@ -71,7 +71,7 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def _written(dossier: Dossier) -> dict[str, Criterion]:
+def _written(dossier: ReportPage) -> dict[str, Criterion]:
     """Each criterion as it was judged, even if the DRAFT says something else today."""
     found = {each.id: each for each in dossier.draft.criteria} if dossier.draft else {}
     for name, frozen in dossier.account.terms.items():
@@ -81,7 +81,7 @@ def _written(dossier: Dossier) -> dict[str, Criterion]:
     return found
 
 
-def _exhibits(proof: CriterionProof, dossier: Dossier, listings: Listings) -> Iterator[Exhibit]:
+def _exhibits(proof: CriterionProof, dossier: ReportPage, listings: Listings) -> Iterator[Exhibit]:
     spans, groups = dossier.account.tests, defaultdict(list)
     for test in proof.tests:
         span = spans.get(test.nodeid)

@@ -130,7 +130,7 @@ class _Writer:
         self._empty.mkdir()
         self._variables = {**_UNATTENDED, "GIT_INDEX_FILE": str(folder / "index")}
         self._folder = top
-        self._entries: Mapping[str, git.Entry] = {}
+        self._entries: Mapping[str, git.IndexEntry] = {}
         self.has_todays_attributes = False
 
     def stage(self, paths: Collection[str]) -> list[str]:

@@ -130,7 +130,7 @@ def worktrees(folder: Path) -> list[Path]:
     return [Path(row.partition(" ")[2]).resolve() for row in rows if row.startswith("worktree ")]
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """A path in a commit or in the index."""
 
     mode: str
@@ -153,24 +153,24 @@ class Entry(NamedTuple):
         return (self.is_sparse or self.tag.islower()) and not self.is_submodule
 
 
-def tree(folder: Path, commit: str, /, **variables: str) -> dict[str, Entry]:
+def tree(folder: Path, commit: str, /, **variables: str) -> dict[str, IndexEntry]:
     """All that the commit holds, by its path from the top of the repository."""
     done = call(folder, ["ls-tree", "-r", "-z", "--full-tree", commit], **variables)
     entries = {}
     for row in os.fsdecode(output_of(done, "ls-tree")).split("\0")[:-1]:
         facts, _, path = row.partition("\t")
         mode, _, name = facts.split()
-        entries[path] = Entry(mode, name)
+        entries[path] = IndexEntry(mode, name)
     return entries
 
 
-def index(folder: Path) -> dict[str, Entry]:
+def index(folder: Path) -> dict[str, IndexEntry]:
     """All that is tracked below the folder, by its path from there."""
     entries = {}
     for row in names(folder, "ls-files", "-z", "--stage", "-v"):
         facts, _, path = row.partition("\t")
         tag, mode, name, _ = facts.split()
-        entries[path] = Entry(mode, name, tag)
+        entries[path] = IndexEntry(mode, name, tag)
     return entries
 
 

@@ -10,7 +10,7 @@ from typing import Literal
 from cadence.evidence.python.assertions.sites import (
     CATCH_ALL,
     CHECKING,
-    Site,
+    AssertionSite,
     always_fails,
     catches,
     sites_in,
@@ -35,7 +35,7 @@ class Assertions:
         self._change = change
         self._sites = cache(self._find_sites)
 
-    def ran(self, test: Test) -> tuple[list[Site], str]:
+    def ran(self, test: Test) -> tuple[list[AssertionSite], str]:
         """The real checks that the test ran, and, if there are none, why."""
         ran = [each for each in self._statements(test) if each.function]
         helpers = {each.scope[-1] for each in ran}
@@ -82,7 +82,7 @@ class Assertions:
                 elif name in fixtures and _follows_yield(each, source):
                     yield each
 
-    def _find_sites(self, function: Statement) -> list[Site]:
+    def _find_sites(self, function: Statement) -> list[AssertionSite]:
         source = self._change.now(function.path)
         found = sites_in(function, source)
         return [site for site in found if not self._is_from_the_product(site.checker, source)]
@@ -125,7 +125,7 @@ class Assertions:
             for site in self._sites_at(frame)
         )
 
-    def _sites_at(self, frame: Frame) -> Iterator[Site]:
+    def _sites_at(self, frame: Frame) -> Iterator[AssertionSite]:
         for each in self._change.now(frame.path).by_line.get(frame.line, []):
             sites = self._sites(each.function) if each.function else []
             yield from (site for site in sites if site.statement is each)
@@ -148,7 +148,7 @@ def _is_equality(statement: Statement) -> bool:
     return any(isinstance(n, ast.Eq) or last_name(n) == "assertEqual" for n in statement.nodes)
 
 
-def _where(site: Site) -> str:
+def _where(site: AssertionSite) -> str:
     return f"{site.statement.path}:{site.statement.first}"
 
 

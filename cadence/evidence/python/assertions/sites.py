@@ -24,7 +24,7 @@ _CHECKERS = re.compile(r"\w+_regression|check|expect|verify|snapshot")
 
 
 @dataclass(frozen=True)
-class Site:
+class AssertionSite:
     statement: Statement
     trigger: Statement
     """The statement that runs even when the check holds, such as the `if` around a `fail`."""
@@ -35,7 +35,7 @@ class Site:
     """The object that is taken for a library of checks, by its name alone."""
 
 
-def sites_in(function: Statement, source: Source) -> list[Site]:
+def sites_in(function: Statement, source: Source) -> list[AssertionSite]:
     body = source.body(function)
     known = {**_assigned_once(function.node), **_mocks_any(source, body)}
     return [site for each in body if (site := _site(each, body, known))]
@@ -77,29 +77,29 @@ def _assigned_once(function: ast.AST) -> Known:
     }
 
 
-def _site(statement: Statement, body: list[Statement], known: Known) -> Site | None:
+def _site(statement: Statement, body: list[Statement], known: Known) -> AssertionSite | None:
     node = statement.node
     if always_fails(node):
         return _guarded(statement, body, known)
     if isinstance(node, ast.Assert):
         if _on_the_line_of_an_idle_header(statement):
             return None
-        return Site(statement, statement, _strength(node.test, statement, body, known))
+        return AssertionSite(statement, statement, _strength(node.test, statement, body, known))
     if isinstance(node, ast.With) and _expects_by_argument(statement, node):
-        return Site(statement, statement, "value")
+        return AssertionSite(statement, statement, "value")
     for call in statement.nodes:
         if not isinstance(call, ast.Call):
             continue
         name = last_name(call)
         if _EXPECTING.fullmatch(name):
-            return Site(statement, statement, _of_expectation(call, node), name)
+            return AssertionSite(statement, statement, _of_expectation(call, node), name)
         is_given = isinstance(node, ast.Expr) and root_name(call) not in known
         is_checker = is_given and _CHECKERS.fullmatch(root_name(call))
         if CHECKING.fullmatch(name) or (is_checker and isinstance(call.func, ast.Attribute)):
             test = as_expression(call)
             how = _strength(test, statement, body, known) if test else "value"
             checker = "" if CHECKING.fullmatch(name) else root_name(call)
-            return Site(statement, statement, how, name, checker)
+            return AssertionSite(statement, statement, how, name, checker)
     return None
 
 
@@ -183,29 +183,31 @@ def always_fails(node: ast.AST) -> bool:
     return False
 
 
-def _guarded(statement: Statement, body: list[Statement], known: Known) -> Site | None:
+def _guarded(statement: Statement, body: list[Statement], known: Known) -> AssertionSite | None:
     """A failure counts through the condition that kept the test from reaching it."""
     parent = statement.parent
     if parent and isinstance(parent.node, ast.If):
         test = parent.node.test
         holds = opposite(test) if statement.block == "body" else test
-        return Site(statement, parent, strength(holds, known))
+        return AssertionSite(statement, parent, strength(holds, known))
     if parent and isinstance(parent.node, ast.ExceptHandler) and parent.parent:
         # It notices a crash, and nothing else.
-        return Site(statement, _first_inside(parent.parent, body), "presence")
+        return AssertionSite(statement, _first_inside(parent.parent, body), "presence")
     if parent and isinstance(parent.node, ast.Try):
         wide = all(catches(each, CATCH_ALL) for each in parent.node.handlers)
-        return Site(statement, _first_inside(parent, body), "catch-all" if wide else "value")
+        return AssertionSite(
+            statement, _first_inside(parent, body), "catch-all" if wide else "value"
+        )
     if parent and isinstance(parent.node, ast.match_case) and parent.parent:
-        return Site(statement, parent.parent, "value")
+        return AssertionSite(statement, parent.parent, "value")
     if parent and isinstance(parent.node, ast.For | ast.While) and statement.block == "orelse":
-        return Site(statement, parent, "value")
+        return AssertionSite(statement, parent, "value")
     for each in reversed([s for s in body if s.parent is parent and s.first < statement.first]):
         if any(isinstance(node, ast.Return | ast.Continue) for node in ast.walk(each.node)):
             if isinstance(each.node, ast.If):
-                return Site(statement, each, strength(each.node.test, known))
+                return AssertionSite(statement, each, strength(each.node.test, known))
             if isinstance(each.node, ast.Try | ast.For | ast.While):
-                return Site(statement, _first_inside(each, body), "value")
+                return AssertionSite(statement, _first_inside(each, body), "value")
     return None
 
 

@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary, proxy
 from cadence.base.redact import redacted
 from cadence.errors import FormatError
 from cadence.evidence.runs import doubts
-from cadence.evidence.runs.executor import COMMAND_SECONDS, Lab
+from cadence.evidence.runs.executor import COMMAND_SECONDS, Executor
 from cadence.evidence.sources.commands import ending, repeats_of
 from cadence.formats.external.junit_results import Result, parse_results
 from cadence.hookspecs import Ran
@@ -62,14 +62,14 @@ class Run:
 class Runs:
     """Each is made once, when it is first asked for."""
 
-    def __init__(self, lab: Lab, settings: JunitSettings) -> None:
-        self._lab, self._settings, self.change = lab, settings, lab.change
+    def __init__(self, executor: Executor, settings: JunitSettings) -> None:
+        self._executor, self._settings, self.change = executor, settings, executor.change
 
     @cached_property
     def now(self) -> Run:
-        folder = self._lab.runner.new_folder()
+        folder = self._executor.runner.new_folder()
         began_ns = folder.stat().st_mtime_ns
-        with self._lab.command(self._command(folder), "tree") as ran:
+        with self._executor.command(self._command(folder), "tree") as ran:
             return _read(ran, self._reports(folder, ran.folder, began_ns))
 
     @cached_property
@@ -107,11 +107,11 @@ class Runs:
     @property
     def state(self) -> str:
         """What may carry state from run to run with nothing to reset it, or an empty string."""
-        return self._lab.sandbox.unreset_state(self._sandboxed.first_control.run.services)
+        return self._executor.sandbox.unreset_state(self._sandboxed.first_control.run.services)
 
     @property
     def may_meet_todays_schema(self) -> bool:
-        return bool(self._lab.has_migration and self.state)
+        return bool(self._executor.has_migration and self.state)
 
     def _command(self, folder: Path) -> str:
         return self._settings.command.replace(PLACEHOLDER, _quoted(folder / _REPORT))
@@ -127,7 +127,7 @@ class Runs:
         from cadence.sandbox.command import Reading, SandboxedCommand
         from cadence.sandbox.variant import Variant
 
-        sandbox, wanted = self._lab.sandbox, list(filter(self.now.passed, self.now.tests))
+        sandbox, wanted = self._executor.sandbox, list(filter(self.now.passed, self.now.tests))
 
         def read(ran: "CommandRun") -> Reading[Run]:
             if ran.status is None and not ran.exceeded:
@@ -139,7 +139,7 @@ class Runs:
             is_whole = passes == len(wanted) and not run.fault
             return Reading(ran, replace(run, denials=ran.denials), passes, is_whole)
 
-        self._lab.runner.announce("Running `junit.command` in a copy of the project")
+        self._executor.runner.announce("Running `junit.command` in a copy of the project")
         unchanged = Variant(self._rewritten, is_control=True)
         command = self._command(sandbox.outputs)
         return SandboxedCommand(sandbox, command, COMMAND_SECONDS, read, unchanged)
@@ -148,7 +148,7 @@ class Runs:
         from cadence.sandbox.variant import Variant
 
         runs = self._sandboxed
-        self._lab.runner.announce("Running `junit.command` with files of the base")
+        self._executor.runner.announce("Running `junit.command` with files of the base")
         variant = Variant({**self._rewritten, **files}, has_base_code=has_base_code)
         return runs.variant(variant).result
 
@@ -159,13 +159,13 @@ class Runs:
         return {f.path: f.new for path, f in files if f.new and path.stat().st_size <= MAX_BYTES}
 
 
-_made: WeakKeyDictionary[Lab, Runs] = WeakKeyDictionary()
+_made: WeakKeyDictionary[Executor, Runs] = WeakKeyDictionary()
 
 
-def runs_in(lab: Lab, settings: JunitSettings) -> Runs:
-    if lab not in _made:
-        _made[lab] = Runs(proxy(lab), settings)
-    return _made[lab]
+def runs_in(executor: Executor, settings: JunitSettings) -> Runs:
+    if executor not in _made:
+        _made[executor] = Runs(proxy(executor), settings)
+    return _made[executor]
 
 
 def _quoted(path: Path) -> str:

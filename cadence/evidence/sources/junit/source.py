@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 from cadence.evidence.runs import doubts
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.evidence.sources.junit.links import JunitLinks, is_named, written
 from cadence.evidence.sources.junit.runs import Runs, runs_in
 from cadence.hookspecs import Workbench, hookimpl
@@ -32,7 +32,7 @@ def cadence_evidence(
 ) -> CriterionProof | None:
     if not config.junit.command:
         return None
-    runs = runs_in(cast(Lab, workbench), config.junit)
+    runs = runs_in(cast(Executor, workbench), config.junit)
     names, stale = JunitLinks(runs, draft, workbench.full).of(criterion)
     unmatched = [each for each in criterion.tests if not any(is_named(n, each) for n in names)]
     if names and not unmatched:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from cadence.evidence.runs import doubts
-from cadence.evidence.runs.executor import Lab
+from cadence.evidence.runs.executor import Executor
 from cadence.evidence.sources.junit.links import JunitLinks, is_named, without_tokens, written
 from cadence.evidence.sources.junit.runs import Runs, runs_in
 from cadence.formats.external.junit_results import Result
@@ -17,12 +17,12 @@ _LINK = "Restore the old behaviour, or link the test to the criterion that chang
 
 
 def with_junit(
-    report: Report, lab: Lab, config: Config, draft: Draft, replaced: Collection[str]
+    report: Report, executor: Executor, config: Config, draft: Draft, replaced: Collection[str]
 ) -> Report:
     """The report, with that suite added to pytest's."""
     if not (report.suite and config.junit.command):
         return report
-    runs = runs_in(lab, config.junit)
+    runs = runs_in(executor, config.junit)
     if fault := runs.now.fault:
         problem = Problem(f"{fault.message}.", fault.next_step)
         return replace(report, suite=_joined(report.suite, Suite(0, (problem,))))
