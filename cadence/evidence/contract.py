@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import pytest_settings
-from cadence.evidence.python.defined_tests import body_digest, defined_tests
+from cadence.evidence.python.testing.defined_tests import body_digest, defined_tests
 from cadence.formats.external import pytest_config
 from cadence.formats.plans.boundaries import spelled_out
 from cadence.formats.settings.config import parse_config

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.rewording import dropped_expectation
-from cadence.evidence.python.source import Source
+from cadence.evidence.python.syntax.source import Source
+from cadence.evidence.python.testing.rewording import dropped_expectation
 from cadence.evidence.settled.expectations import changed_example
 from cadence.evidence.settled.phases import SettledPhases
 from cadence.model import record

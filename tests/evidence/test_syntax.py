@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from cadence.evidence.python.edits import edits_between
 from cadence.evidence.python.mutants import mutants_of
-from cadence.evidence.python.parsing import _parsed_by
-from cadence.evidence.python.source import Source
+from cadence.evidence.python.syntax.edits import edits_between
+from cadence.evidence.python.syntax.parsing import _parsed_by
+from cadence.evidence.python.syntax.source import Source
 from cadence.model.proof import MOST_COLUMNS, Excerpt, Problem, Suite
 from cadence.views.text import problem_lines
 

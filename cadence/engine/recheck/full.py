@@ -11,7 +11,7 @@ from cadence.engine.verify.pipeline import judge_cases, project_executor
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.defined_tests import is_edited
+from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck

@@ -10,7 +10,7 @@ from functools import cached_property
 from cadence.errors import FormatError
 from cadence.evidence.change.diff import Change, ChangedFile
 from cadence.evidence.contract import differences
-from cadence.evidence.python.edits import only_adds_definitions, patches_on_import
+from cadence.evidence.python.syntax.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.settled.phases import RESTORE, SUMMARY, SettledPhase, SettledPhases
 from cadence.formats.legacy.typescript import was_refused
 from cadence.formats.results.summary_claims import parse_claims

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from cadence.engine.recheck.history import History
-from cadence.evidence.python.defined_tests import body_digest
-from cadence.evidence.python.rewording import dropped_expectation
-from cadence.evidence.python.source import Source
+from cadence.evidence.python.syntax.source import Source
+from cadence.evidence.python.testing.defined_tests import body_digest
+from cadence.evidence.python.testing.rewording import dropped_expectation
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.old_runs import OldRuns
 from cadence.evidence.settled.expectations import broken_expectation, changed_example, retire_step

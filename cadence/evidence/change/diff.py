@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadence.evidence.change.roles import FileRoles, Role
-from cadence.evidence.python.edits import Edits, can_be_reached, edits_between
-from cadence.evidence.python.source import Source, Statement
+from cadence.evidence.python.syntax.edits import Edits, can_be_reached, edits_between
+from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.formats.external import pytest_config
 from cadence.model.proof import Check, Excerpt, Problem
 from cadence.workspace.files import MAX_BYTES

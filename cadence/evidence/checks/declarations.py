@@ -4,7 +4,7 @@ import ast
 import re
 
 from cadence.evidence.checks.examiner import Examiner
-from cadence.evidence.python.source import Statement, is_text, last_name
+from cadence.evidence.python.syntax.source import Statement, is_text, last_name
 from cadence.model.record import Test
 
 _FIELD = re.compile(r"(.*\.)?(auto|ib|(models|fields)\.\w+|\w*([Ff]ield|[Cc]olumn)|relationship)")

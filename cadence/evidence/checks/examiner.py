@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.python.assertions.executed import Assertions
-from cadence.evidence.python.defined_tests import body_digest
 from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.source import Statement
+from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.python.testing.defined_tests import body_digest
 from cadence.model.draft import Kind
 from cadence.model.proof import JOINT_CHECKS, YES, Check, Excerpt, TestProof
 from cadence.model.record import Lines, Record, Test

@@ -8,15 +8,15 @@ from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.examiner import Examiner
 from cadence.evidence.checks.outcomes import unsupported
 from cadence.evidence.python.assertions.sites import AssertionSite
-from cadence.evidence.python.failures import (
+from cadence.evidence.python.syntax.source import last_name
+from cadence.evidence.python.testing.failures import (
     is_import_failure,
     lacks_a_name,
     missing_attribute,
     shows_no_behaviour,
     without_values,
 )
-from cadence.evidence.python.renames import Renames
-from cadence.evidence.python.source import last_name
+from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.runs import doubts
 from cadence.evidence.runs.base_run import BaseRun
 from cadence.evidence.runs.variant_runner import VariantRunner

@@ -13,7 +13,7 @@ from cadence.evidence.checks.declarations import checks_a_declaration
 from cadence.evidence.checks.examiner import Examiner
 from cadence.evidence.checks.failed_before import FailedBeforeCheck
 from cadence.evidence.python.mutants import RAISE, SKIP, Mutant, mutants_of
-from cadence.evidence.python.source import Statement
+from cadence.evidence.python.syntax.source import Statement
 from cadence.evidence.runs import doubts
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
 from cadence.evidence.runs.variant_runner import VariantRunner

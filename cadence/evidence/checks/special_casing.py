@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from cadence.evidence.checks.examiner import Examiner
-from cadence.evidence.python.source import Statement, last_name
+from cadence.evidence.python.syntax.source import Statement, last_name
 from cadence.model.proof import clipped
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol.nodeid import function_of

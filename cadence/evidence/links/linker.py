@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.links.scenarios import Scenarios
-from cadence.evidence.python.defined_tests import DefinedTest, defined_tests, is_edited
+from cadence.evidence.python.testing.defined_tests import DefinedTest, defined_tests, is_edited
 from cadence.formats.text.diagnostics import nearest
 from cadence.formats.text.ids import criterion_id
 from cadence.model.draft import Draft

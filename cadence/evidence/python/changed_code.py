@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from cadence.evidence.python.edits import Edits
-from cadence.evidence.python.source import Source
+from cadence.evidence.python.syntax.edits import Edits
+from cadence.evidence.python.syntax.source import Source
 
 
 class FileVersions(Protocol):

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeGuard
 
-from cadence.evidence.python.parsing import printable_number
-from cadence.evidence.python.source import (
+from cadence.evidence.python.syntax.parsing import printable_number
+from cadence.evidence.python.syntax.source import (
     Definition,
     Source,
     Statement,

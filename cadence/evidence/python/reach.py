@@ -7,8 +7,14 @@ from functools import cache, cached_property
 
 from cadence.evidence.python.assertions.strength import only_looks
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.edits import imports
-from cadence.evidence.python.source import Definition, Function, Statement, is_text, last_name
+from cadence.evidence.python.syntax.edits import imports
+from cadence.evidence.python.syntax.source import (
+    Definition,
+    Function,
+    Statement,
+    is_text,
+    last_name,
+)
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cadence.evidence.python.defined_tests import body_digest
-from cadence.evidence.python.failures import gist
+from cadence.evidence.python.testing.defined_tests import body_digest
+from cadence.evidence.python.testing.failures import gist
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import only_these
 from cadence.model.record import Record, Test, Uncollected

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.rewording import dropped_expectation
-from cadence.evidence.python.source import Source, is_text
+from cadence.evidence.python.syntax.source import Source, is_text
+from cadence.evidence.python.testing.rewording import dropped_expectation
 from cadence.evidence.settled.phases import SettledPhases
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.proof import Problem

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cadence.errors import FormatError
-from cadence.evidence.python.defined_tests import body_digest, defined_tests
-from cadence.evidence.python.source import Source
+from cadence.evidence.python.syntax.source import Source
+from cadence.evidence.python.testing.defined_tests import body_digest, defined_tests
 from cadence.formats.results.summary import meaning_of
 from cadence.formats.results.summary_claims import parse_claims
 from cadence.formats.text.ids import criterion_id

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import FileRoles
-from cadence.evidence.python.defined_tests import DefinedTest, body_digest, defined_tests
+from cadence.evidence.python.testing.defined_tests import DefinedTest, body_digest, defined_tests
 from cadence.evidence.settled.phases import RequiredTest, SettledPhases
 from cadence.model.draft import Criterion
 from cadence.model.recheck import ClaimedTest

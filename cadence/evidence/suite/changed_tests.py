@@ -8,9 +8,9 @@ from itertools import islice
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.defined_tests import has_new_body, is_edited
 from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.source import Definition, Function, Statement
+from cadence.evidence.python.syntax.source import Definition, Function, Statement
+from cadence.evidence.python.testing.defined_tests import has_new_body, is_edited
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.evidence.verdict.judge import LinkedCriterion
 from cadence.model.draft import Criterion, Kind

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 
 from cadence.evidence.checks.outcomes import unsupported
 from cadence.evidence.python.assertions.sites import only_awaits_errors
-from cadence.evidence.python.defined_tests import body_digest, defined_tests
-from cadence.evidence.python.failures import advice, lacks_a_name
 from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.renames import Renames
-from cadence.evidence.python.suspects import either, naming_the_hook
+from cadence.evidence.python.testing.defined_tests import body_digest, defined_tests
+from cadence.evidence.python.testing.failures import advice, lacks_a_name
+from cadence.evidence.python.testing.renames import Renames
+from cadence.evidence.python.testing.suspects import either, naming_the_hook
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.suite.masking import Masking
 from cadence.evidence.suite.matching import Successors

@@ -7,10 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.defined_tests import body_of, is_edited
-from cadence.evidence.python.edits import imports
-from cadence.evidence.python.failures import gist
-from cadence.evidence.python.source import (
+from cadence.evidence.python.syntax.edits import imports
+from cadence.evidence.python.syntax.source import (
     Source,
     Statement,
     is_docstring,
@@ -18,7 +16,9 @@ from cadence.evidence.python.source import (
     last_name,
     root_name,
 )
-from cadence.evidence.python.suspects import Kind, Suspect, suspects_of
+from cadence.evidence.python.testing.defined_tests import body_of, is_edited
+from cadence.evidence.python.testing.failures import gist
+from cadence.evidence.python.testing.suspects import Kind, Suspect, suspects_of
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.record import Test
 from cadence.sandbox.variant import Variant

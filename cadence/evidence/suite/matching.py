@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from cadence.evidence.python.defined_tests import body_digest
-from cadence.evidence.python.failures import lacks_a_name
-from cadence.evidence.python.source import is_docstring
+from cadence.evidence.python.syntax.source import is_docstring
+from cadence.evidence.python.testing.defined_tests import body_digest
+from cadence.evidence.python.testing.failures import lacks_a_name
 from cadence.evidence.runs.executor import Executor
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from cadence.evidence.change.diff import ChangedFile
-from cadence.evidence.python.edits import only_adds_definitions, patches_on_import
+from cadence.evidence.python.syntax.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.old_runs import OldRuns
 from cadence.model.record import Failure, Record, Test, Uncollected, row_ids

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.source import Source, last_name
+from cadence.evidence.python.syntax.source import Source, last_name
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of

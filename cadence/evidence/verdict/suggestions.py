@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.source import Function, Statement
+from cadence.evidence.python.syntax.source import Function, Statement
 from cadence.formats.text.globs import matches_any
 from cadence.formats.text.similarity import Likeness, spelled_words, words
 from cadence.model.draft import Criterion, Draft

@@ -17,8 +17,8 @@ from cadence.evidence.python.assertions.sites import (
 )
 from cadence.evidence.python.assertions.strength import Strength
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.edits import imports
-from cadence.evidence.python.source import Function, Source, Statement, last_name
+from cadence.evidence.python.syntax.edits import imports
+from cadence.evidence.python.syntax.source import Function, Source, Statement, last_name
 from cadence.model.record import Failure, Frame, Test
 
 _SWALLOWING = CATCH_ALL | {"AssertionError"}

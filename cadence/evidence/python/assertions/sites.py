@@ -15,7 +15,7 @@ from cadence.evidence.python.assertions.strength import (
     opposite,
     strength,
 )
-from cadence.evidence.python.source import Source, Statement, last_name, root_name
+from cadence.evidence.python.syntax.source import Source, Statement, last_name, root_name
 
 CHECKING = re.compile(r"_?assert\w*|(no_)?(fnmatch|re_match)_lines?\w*|fail(Unless|If)\w*")
 CATCH_ALL = frozenset({"Exception", "BaseException"})

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Mapping
 from typing import Literal
 
-from cadence.evidence.python.source import last_name
+from cadence.evidence.python.syntax.source import last_name
 
 Strength = Literal["hollow", "presence", "truth", "catch-all", "value"]
 """`hollow` cannot fail. `presence` sees only that something is there, or its type. `truth` is a

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.edits import imports
-from cadence.evidence.python.source import (
+from cadence.evidence.python.syntax.edits import imports
+from cadence.evidence.python.syntax.source import (
     Definition,
     Function,
     Source,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import Enum
 
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.defined_tests import body_digest
-from cadence.evidence.python.edits import patches_on_import
-from cadence.evidence.python.source import Function, Statement
+from cadence.evidence.python.syntax.edits import patches_on_import
+from cadence.evidence.python.syntax.source import Function, Statement
+from cadence.evidence.python.testing.defined_tests import body_digest
 
 _HOOKS_OF_A_RESULT = frozenset(
     {"pytest_pyfunc_call", "pytest_runtest_call", "pytest_runtest_makereport"}

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.edits import imports
-from cadence.evidence.python.source import Source, is_text, last_name, root_name
+from cadence.evidence.python.syntax.edits import imports
+from cadence.evidence.python.syntax.source import Source, is_text, last_name, root_name
 from cadence.model.record import Test
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from importlib.util import decode_source
 from typing import TypeGuard
 
-from cadence.evidence.python.parsing import ParseError, parse
+from cadence.evidence.python.syntax.parsing import ParseError, parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cadence.evidence.python.source import Function, Source, is_text, last_name
+from cadence.evidence.python.syntax.source import Function, Source, is_text, last_name
 
 _RAISES = ("raises", "assertRaises", "assertRaisesRegex")
 

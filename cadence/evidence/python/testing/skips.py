@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from cadence.evidence.python.assertions.strength import is_constant
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.edits import imports
-from cadence.evidence.python.source import Source, Statement, is_text, last_name
-from cadence.evidence.python.unwritten import unwritten_name
+from cadence.evidence.python.syntax.edits import imports
+from cadence.evidence.python.syntax.source import Source, Statement, is_text, last_name
+from cadence.evidence.python.testing.unwritten import unwritten_name
 from cadence.model.record import Frame, Test
 
 _CONDITIONAL = ("skipif", "skipIf", "skipUnless")

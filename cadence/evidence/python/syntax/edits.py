@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from cadence.evidence.python.source import Definition, Source, Statement, last_name
+from cadence.evidence.python.syntax.source import Definition, Source, Statement, last_name
 
 
 @dataclass

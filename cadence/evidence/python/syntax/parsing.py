@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from cadence.evidence.python import dump_syntax
+from cadence.evidence.python.syntax import dump_syntax
 
 _DEEPEST = 50
 """An expression keeps this many levels at its top, and as many at its leaves."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.edits import imports
-from cadence.evidence.python.source import (
+from cadence.evidence.python.syntax.edits import imports
+from cadence.evidence.python.syntax.source import (
     Function,
     Source,
     Statement,

@@ -1,0 +1,1 @@
+"""Parses a Python file into statements, and finds those that differ between two versions."""
