@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING
 import psutil
 
 from cadence.formats.results.journal import read_journal
-from cadence.sandbox import stamps
 from cadence.sandbox.conditions import Conditions
+from cadence.sandbox.copying import stamps
+from cadence.sandbox.copying.selection import CACHES
+from cadence.sandbox.copying.stamps import Stamp
 from cadence.sandbox.limits import HUNG, Limits, Watch
 from cadence.sandbox.process import Activity
 from cadence.sandbox.sandbox import Sandbox
-from cadence.sandbox.selection import CACHES
-from cadence.sandbox.stamps import Stamp
 from cadence.sandbox.variant import TestRun, Variant, services_among
 from cadence.workspace import processes
 

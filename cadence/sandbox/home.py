@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cadence.sandbox.conditions import Conditions
-from cadence.sandbox.stand_ins import link_entries, open_up
+from cadence.sandbox.copying.stand_ins import link_entries, open_up
 
 _XDG_FOLDERS = ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 

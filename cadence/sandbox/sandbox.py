@@ -19,13 +19,13 @@ from cadence.model.config import Config
 from cadence.model.record import Denial
 from cadence.sandbox.conditions import Conditions
 from cadence.sandbox.confinement import Confinement, confinement_for
+from cadence.sandbox.copying.snapshot import Snapshot
+from cadence.sandbox.copying.working_copy import WorkingCopy
 from cadence.sandbox.home import Home, real_home
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.process import Activity, ConfinedProcess
 from cadence.sandbox.reset import RESET_SECONDS, Reset
-from cadence.sandbox.snapshot import Snapshot
 from cadence.sandbox.variant import CommandRun, TestRun, Variant, services_among, with_denials
-from cadence.sandbox.working_copy import WorkingCopy
 from cadence.workspace import processes
 from cadence.workspace.runner import Runner
 

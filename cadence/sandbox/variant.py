@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cadence.model.record import Denial, Record, Test
-from cadence.sandbox.working_copy import Files
+from cadence.sandbox.copying.working_copy import Files
 
 # A lookup of a host or a user, or a line of the system's log, leaves nothing that a test meets.
 _STATELESS = ("/nscd/", "/systemd/", "/sss/", "/dev/log", "mDNSResponder")

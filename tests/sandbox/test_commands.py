@@ -2,7 +2,7 @@
 
 import pytest
 
-from cadence.sandbox import selection
+from cadence.sandbox.copying import selection
 from tests.support.branch import branch, in_a_process, needs_landlock, without_landlock
 
 pytestmark = needs_landlock

@@ -8,10 +8,10 @@ import subprocess
 
 import pytest
 
-from cadence.sandbox import selection
 from cadence.sandbox.conditions import Conditions
-from cadence.sandbox.snapshot import Snapshot
-from cadence.sandbox.working_copy import WorkingCopy
+from cadence.sandbox.copying import selection
+from cadence.sandbox.copying.snapshot import Snapshot
+from cadence.sandbox.copying.working_copy import WorkingCopy
 from tests.support.branch import FEE, FREE_FROM_50, branch, in_a_process, needs_landlock, verify
 from tests.support.repo import Repo
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from cadence.errors import CadenceError
-from cadence.sandbox.snapshot import Snapshot
+from cadence.sandbox.copying.snapshot import Snapshot
 from cadence.workspace.repository import base, git
 from tests.support.repo import Repo
 

@@ -26,7 +26,7 @@ from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project
 
 if TYPE_CHECKING:
-    from cadence.sandbox.snapshot import Snapshot
+    from cadence.sandbox.copying.snapshot import Snapshot
 
 _CHOICES = "Give `PHASE NUM`, `--changed --base REF` or `--all`."
 

@@ -24,7 +24,7 @@ from cadence.workspace.processes import Progress
 from cadence.workspace.project import Project
 
 if TYPE_CHECKING:
-    from cadence.sandbox.snapshot import Snapshot
+    from cadence.sandbox.copying.snapshot import Snapshot
 
 
 def shortfall(proof: CriterionProof) -> tuple[Problem, ...]:

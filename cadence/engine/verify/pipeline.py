@@ -27,7 +27,7 @@ from cadence.workspace.project import Project
 from cadence.workspace.runner import SuiteRun
 
 if TYPE_CHECKING:
-    from cadence.sandbox.snapshot import Snapshot
+    from cadence.sandbox.copying.snapshot import Snapshot
     from cadence_pytest_plugin.protocol.request import RunRequest
 
 
@@ -55,7 +55,7 @@ def project_executor(
 
 def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
     """Take it before any test runs. It is imported late, since a four-check run takes none."""
-    from cadence.sandbox.snapshot import snapshot_of
+    from cadence.sandbox.copying.snapshot import snapshot_of
 
     return snapshot_of(project.root)
 

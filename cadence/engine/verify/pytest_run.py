@@ -20,7 +20,7 @@ from cadence.workspace.project import existing_project, likely_project
 from cadence.workspace.runner import write_plan
 
 if TYPE_CHECKING:
-    from cadence.sandbox.snapshot import Snapshot
+    from cadence.sandbox.copying.snapshot import Snapshot
 
 __all__ = ["PytestRun", "UserSelection"]
 

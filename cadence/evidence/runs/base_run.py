@@ -15,10 +15,10 @@ from cadence.evidence.runs.variant_runner import VariantRunner, control_limits, 
 from cadence.model.proof import Check
 from cadence.model.record import Denial, Record, Test
 from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
+from cadence.sandbox.copying.working_copy import Files
 from cadence.sandbox.forks import start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import TestRun, Variant
-from cadence.sandbox.working_copy import Files
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest

@@ -18,8 +18,8 @@ from cadence.workspace.runner import Runner
 
 if TYPE_CHECKING:
     from cadence.sandbox.command import SandboxedCommand
+    from cadence.sandbox.copying.snapshot import Snapshot
     from cadence.sandbox.sandbox import Sandbox
-    from cadence.sandbox.snapshot import Snapshot
     from cadence.sandbox.variant import CommandRun
     from cadence_pytest_plugin.protocol.request import RunRequest
 

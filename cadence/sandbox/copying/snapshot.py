@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from cadence.sandbox.repository import copy_repository
-from cadence.sandbox.selection import select
+from cadence.sandbox.copying.repository import copy_repository
+from cadence.sandbox.copying.selection import select
 from cadence.workspace.processes import is_full_disk, temporary_folder
 from cadence.workspace.repository import git
 

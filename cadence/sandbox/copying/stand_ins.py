@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from cadence.sandbox.selection import MOST_LARGE_BYTES
+from cadence.sandbox.copying.selection import MOST_LARGE_BYTES
 
 
 def link_entries(real: Path, stand_in: Path) -> None:

@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from cadence.model.record import Denial
-from cadence.sandbox import stamps
 from cadence.sandbox.conditions import Conditions
-from cadence.sandbox.snapshot import Snapshot
-from cadence.sandbox.stamps import Stamp
-from cadence.sandbox.stand_ins import open_up
+from cadence.sandbox.copying import stamps
+from cadence.sandbox.copying.snapshot import Snapshot
+from cadence.sandbox.copying.stamps import Stamp
+from cadence.sandbox.copying.stand_ins import open_up
 from cadence.workspace import processes
 from cadence.workspace.repository.checkout import Blob, Mode
 
