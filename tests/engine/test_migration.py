@@ -177,7 +177,10 @@ def test_ci_takes_a_refusal_for_no_settle(repo):
     assert repo.settle("--ac", "AC-1=pass:Seen").status == 0
     repo.commit()
     result = repo.cadence("verify", "phase", "--changed", "--base", "main")
-    assert result.status == 0, result.text
+    # The old refusal is no SUMMARY to protect, so only the confirmation is missing.
+    objections = [line for line in result.out.splitlines() if "Next:" in line]
+    assert len(objections) == 1, result.text
+    assert "cadence confirm 01-work 01" in objections[0]
 
 
 def test_without_their_state_the_base_is_from_before_the_draft_was_committed(repo):

@@ -379,7 +379,7 @@ def test_the_base_cannot_take_all_memory_while_it_is_imported(repo):
     result = verify(
         branch(repo, {"shop.py": old}, {"shop.py": FREE_FROM_50, "test_shop.py": GUARD})
     )
-    assert "Cannot allocate memory" in row(result, "test_fee")["checks"]["failed_before"]["reason"]
+    assert "OSError at shop.py:2" in row(result, "test_fee")["checks"]["failed_before"]["reason"]
 
 
 def test_pages_that_forks_share_count_once(repo, monkeypatch):

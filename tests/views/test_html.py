@@ -138,7 +138,8 @@ def test_users_words_stay_text(settled, visit):
             return {name: marked(each, name) for name, each in value.items()}
         if isinstance(value, list):
             return [marked(each, key) for each in value]
-        is_free = isinstance(value, str) and key not in ("result", "path", "verdict", "base")
+        fixed = ("result", "path", "verdict", "base", "confirmed_by")
+        is_free = isinstance(value, str) and key not in fixed
         return value + MARKUP if is_free else value
 
     data = marked(json.loads(settled.read(SUMMARY)))
