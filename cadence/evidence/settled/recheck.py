@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.examiner import Examiner
-from cadence.evidence.checks.outcomes import MEND, Outcomes, UserSelection
+from cadence.evidence.checks.outcomes import MEND, UserSelection
+from cadence.evidence.checks.passed import PassedCheck
 from cadence.evidence.links.linker import Links
 from cadence.evidence.settled.selection import Heirs, is_named
 from cadence.model.draft import Criterion
@@ -35,7 +36,7 @@ class SettledCheck:
         # One file that cannot be collected says nothing against another's tests.
         self.collected = replace(record, uncollected=())
         self._examiner = Examiner(tree, self.collected)
-        self._outcomes = Outcomes(self._examiner, self.collected, UserSelection())
+        self._passed = PassedCheck(self._examiner, self.collected, UserSelection())
 
     def today(self, criterion: Criterion, claimed: ClaimedTest) -> list[Test]:
         """Its rows, but for those that belong to other criteria."""
@@ -60,7 +61,7 @@ class SettledCheck:
     def judge(self, criterion: Criterion, owed: Sequence[ClaimedTest]) -> CriterionProof:
         links = Links([test for each in owed for test in self.today(criterion, each)])
         proofs = {test.nodeid: self._examiner.examine(test, "keep") for test in links.tests}
-        passed = self._outcomes.passed(links) if links.tests else _UNRUN
+        passed = self._passed.check(links) if links.tests else _UNRUN
         if passed.next_step == MEND:
             step = "If it passes elsewhere, set the project up here. If not, mend it or the code."
             passed = replace(passed, next_step=step)
@@ -69,7 +70,7 @@ class SettledCheck:
         for name, check in self._faults(criterion, owed, proofs):
             if checks[name].result != "no":
                 checks[name] = check
-        warnings = (*self._outcomes.warnings(links), *self._renames(owed))
+        warnings = (*self._passed.warnings(links), *self._renames(owed))
         return CriterionProof(criterion, checks, tuple(proofs.values()), warnings=warnings)
 
     def look(self, criterion: Criterion, owed: Sequence[ClaimedTest]) -> CriterionProof:
@@ -93,7 +94,7 @@ class SettledCheck:
         self, criterion: Criterion, owed: Sequence[ClaimedTest], proofs: dict[str, TestProof]
     ) -> Iterator[Fault]:
         if self._record.ended_early:
-            yield "passed", self._outcomes.passed(Links())
+            yield "passed", self._passed.check(Links())
             return
         has_evidence = not any(each.proves for each in owed)
         for each in (each for each in owed if each.passed):

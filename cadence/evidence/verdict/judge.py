@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.examiner import Examiner
-from cadence.evidence.checks.outcomes import LEFT_OUT, Outcomes, UserSelection
+from cadence.evidence.checks.linked import LinkedCheck
+from cadence.evidence.checks.outcomes import LEFT_OUT, UserSelection
+from cadence.evidence.checks.passed import PassedCheck
 from cadence.evidence.checks.special_casing import special_cases
 from cadence.evidence.links.linker import Links
 from cadence.model.draft import Criterion
@@ -25,8 +27,9 @@ class LinkedCriterion:
 class Judge:
     def __init__(self, change: Change, record: Record, scope: UserSelection) -> None:
         self.examiner = Examiner(change, record)
-        self.outcomes = Outcomes(self.examiner, record, scope)
-        self._record = record
+        self._linked = LinkedCheck(record, scope)
+        self._passed = PassedCheck(self.examiner, record, scope)
+        self._record, self._scope = record, scope
 
     def examine(self, case: LinkedCriterion) -> list[TestProof]:
         """The four checks that one run can make."""
@@ -35,19 +38,23 @@ class Judge:
 
     def conclude(self, case: LinkedCriterion, proofs: Sequence[TestProof]) -> CriterionProof:
         criterion, links = case.criterion, case.links
-        linked = self.outcomes.linked(links, criterion.id)
+        linked = self._linked.check(links, criterion.id)
         if not links.tests:
             rest = LEFT_OUT if linked is LEFT_OUT else Check("not-run", "it has no test")
             return CriterionProof(criterion, dict.fromkeys(CHECKS, rest) | {"linked": linked})
         ordered = sorted(proofs, key=_standing, reverse=True)
         joint = _joint(ordered, criterion)
-        if self.outcomes.is_partial(links):
+        if self._scope.leaves_out_some(links, self._record):
             # A test that was left out may be the one that proves it.
             is_short = ordered[0].outcome != "passed"
             joint = {n: LEFT_OUT if is_short or c.result == "no" else c for n, c in joint.items()}
-        checks = {"linked": linked, "passed": self.outcomes.passed(links), **joint}
+        checks = {"linked": linked, "passed": self._passed.check(links), **joint}
         tests = [self._record.tests[each.nodeid] for each in proofs if each.outcome == "passed"]
-        warnings = (*self.outcomes.warnings(links), *special_cases(tests, self.examiner))
+        warnings = (
+            *self._passed.warnings(links),
+            *self._linked.warnings(links),
+            *special_cases(tests, self.examiner),
+        )
         return CriterionProof(criterion, checks, tuple(ordered), warnings=warnings)
 
 

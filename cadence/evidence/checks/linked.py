@@ -1,0 +1,55 @@
+"""`linked`: whether a criterion has tests."""
+
+from cadence.evidence.checks.outcomes import LEFT_OUT, UserSelection, broken_run
+from cadence.evidence.links.linker import Links
+from cadence.evidence.python.defined_tests import DefinedTest
+from cadence.model.proof import YES, Check
+from cadence.model.record import Record
+from cadence_pytest_plugin.protocol.nodeid import file_of
+
+
+class LinkedCheck:
+    """Decides `linked` from the links that were found. It says why, if there are none."""
+
+    def __init__(self, record: Record, selection: UserSelection) -> None:
+        self._record, self._selection = record, selection
+
+    def check(self, links: Links, criterion: str) -> Check:
+        broken = broken_run(self._record)
+        for name in links.unmatched:
+            if not self._selection.leaves_out(name):
+                reason = f"`tests:` names {name}, which was not collected"
+                return broken or Check("no", reason, "Copy its id from `pytest --collect-only -q`.")
+        if links.tests:
+            return YES
+        if self._selection.leaves_out_some(links, self._record):
+            return LEFT_OUT
+        if broken:
+            return broken
+        if links.uncollected:
+            return _uncollected(links.uncollected[0])
+        if links.stale:
+            nodeid, why = links.stale[0]
+            step = "Write a test for this work, or name that one on a `- tests:` line."
+            return Check("no", f"{nodeid} says {criterion}, but {why}", step)
+        step = f'Mark a test with @pytest.mark.ac("{criterion}").'
+        return Check("no", "no test is linked to it", step)
+
+    def warnings(self, links: Links) -> list[str]:
+        """A line for each linked test that is never collected, beside others that are."""
+        if not links.tests:
+            return []
+        found = []
+        for test in links.uncollected:
+            if not self._selection.leaves_out(file_of(test.nodeid)):
+                found.append(f"{_uncollected(test).reason}, so it has never run")
+        return found
+
+
+def _uncollected(test: DefinedTest) -> Check:
+    where = f"{test.statement.path}:{test.statement.first}"
+    if test.shadowed:
+        reason = f"the test at {where} is hidden by a later one of the same name"
+        return Check("no", reason, "Rename one of them.")
+    step = "Name the file, class and function as pytest expects, and do not ignore them."
+    return Check("no", f"pytest does not collect the test at {where}", step)
