@@ -57,11 +57,11 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
             group.addoption(flag, metavar=metavar, help=text)
         else:
             group.addoption(flag, action="store_true", help=text)
-    if plan := os.environ.pop(_RECORD_VARIABLE, None):
+    if request := os.environ.pop(_RECORD_VARIABLE, None):
         _spare_our_modules()
         from cadence_pytest_plugin.recorder.launch import Launch
 
-        pluginmanager.register(Launch(plan), "cadence-launch")
+        pluginmanager.register(Launch(request), "cadence-launch")
 
 
 def _is_wanted(options: object) -> bool:

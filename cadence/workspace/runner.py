@@ -75,7 +75,7 @@ class Runner:
         else:
             env["PYTHONDONTWRITEBYTECODE"] = "1"
         return env | {
-            environment.PLAN: str(write_plan(plan, folder)),
+            environment.REQUEST: str(write_plan(plan, folder)),
             environment.REDIRECT: "1",
             "PYTHONPATH": environment.with_boot(env.get("PYTHONPATH")),
             "PATH": os.pathsep.join([os.path.dirname(self._python), env.get("PATH", "")]),
@@ -84,7 +84,7 @@ class Runner:
 
     def pytest_environment(self, plan: "RunRequest", folder: Path) -> dict[str, str]:
         env = self.environment(plan, folder)
-        return env | {RECORD_VARIABLE: env[environment.PLAN]}
+        return env | {RECORD_VARIABLE: env[environment.REQUEST]}
 
     def pytest_command(self, folder: Path) -> list[str]:
         """`folder` takes pytest's cache."""

@@ -42,7 +42,7 @@ def _prepare_pytest() -> None:
     from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
     from cadence_pytest_plugin.protocol.request import load
 
-    if RECORD_VARIABLE in os.environ and load(os.environ[RECORD_VARIABLE])["lenient"]:
+    if RECORD_VARIABLE in os.environ and load(os.environ[RECORD_VARIABLE])["stub_missing_names"]:
         from cadence_pytest_plugin.recorder.missing_names import forgive_absent_warnings
 
         forgive_absent_warnings()

@@ -6,8 +6,8 @@ import os
 
 MARKER = "ac(*ids): the acceptance criteria that this test proves, such as AC-1 or 01-01/AC-1"
 RECORD_VARIABLE = "CADENCE_RECORD"
-"""Names a plan for the next pytest process to follow: the engine's run, or an xdist worker."""
-PLAN = "CADENCE_PLAN"
+"""Names a request for the next pytest process to follow: the engine's run, or an xdist worker."""
+REQUEST = "CADENCE_PLAN"
 OWNER = "CADENCE_OWNER"
 """The test or fixture that the process works for, if its lines matter."""
 REDIRECT = "CADENCE_REDIRECT"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
         """The absolute folder that every process writes its events to."""
         root: str
         """The absolute folder that holds the code under test: the project, or a scratch copy."""
-        mirrors: list[str]
+        other_checkouts: list[str]
         """Absolute folders with other copies of the project. The real one comes first."""
         packages: dict[str, str]
         """Each top-level import name, and the folder that holds it."""
@@ -37,8 +37,8 @@ if TYPE_CHECKING:
         suite: bool
         """Record the outcome of every test, not just of those that are followed."""
         only: bool
-        """Run nothing but the tests that are followed, or named in `also`."""
-        also: list[str]
+        """Run nothing but the tests that are followed, or named in `run_untraced`."""
+        run_untraced: list[str]
         """Like `selectors`, but for tests whose lines do not matter."""
         scratch: bool
         """A short run in a scratch copy, with no workers, reruns or shuffling."""
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
         """The sandbox's own absolute folders, and those that they stand for in a test's id."""
         rows: NotRequired[dict[str, list[str]]]
         """For test functions whose rows may get new ids at each collection, the ids to go by."""
-        lenient: bool
+        stub_missing_names: bool
         """Let test modules and warning filters use names that do not exist."""
         cpu_seconds: float
         """If not zero, the run is of a mutant, and its time and memory are limited."""
@@ -66,10 +66,10 @@ if TYPE_CHECKING:
 
 def load(path: str) -> RunRequest:
     with open(path, "rb") as file:
-        plan: RunRequest = json.load(file)
-    return plan
+        request: RunRequest = json.load(file)
+    return request
 
 
 def is_among(path: str, files: Set[str]) -> bool:
-    """Whether a plan's `files` take in this one, by its own name or by a folder's."""
+    """Whether a request's `files` take in this one, by its own name or by a folder's."""
     return not files or not files.isdisjoint(prefixes(path))

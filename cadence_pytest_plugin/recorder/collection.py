@@ -23,18 +23,18 @@ Wrapper = Generator[None, Any, None]
 class Catalog:
     """Items go by `id()`: xdist and others reword a node id, which changes the item's hash."""
 
-    def __init__(self, plan: RunRequest, places: PathMapper, journal: Journal) -> None:
-        self._plan, self._places, self._journal = plan, places, journal
-        self._selectors, self._edited = set(plan["selectors"]), set(plan["edited"])
-        self._aliases = plan["aliases"]
+    def __init__(self, request: RunRequest, places: PathMapper, journal: Journal) -> None:
+        self._request, self._places, self._journal = request, places, journal
+        self._selectors, self._edited = set(request["selectors"]), set(request["edited"])
+        self._aliases = request["aliases"]
         # pytest also collects every file that `testpaths` or an argument names, wanted or not.
-        self._files = frozenset(plan["files"])
+        self._files = frozenset(request["files"])
         self._items: list[pytest.Item] = []
         self._renamed: set[int] = set()
         self.ids: dict[int, str] = {}
         self.described: dict[int, dict[str, Any]] = {}
         """The tests whose outcomes matter."""
-        self.followed: set[int] = set()
+        self.traced: set[int] = set()
         """Those whose lines matter too."""
         self.fixtures: set[str] = set()
         """What the followed ones use."""
@@ -80,9 +80,9 @@ class Catalog:
         self._places.look_at_imports()  # Now, before a test can mock the file system.
         if getattr(config, "workerinput", {}).get("workerid", "gw0") == "gw0":
             self._journal.write("collected", tests=list(self.described.values()))
-        if self._plan["only"]:
-            also = set(self._plan["also"])
-            kept = self.followed | {k for k in selected if also.intersection(prefixes(self.ids[k]))}
+        if self._request["only"]:
+            also = set(self._request["run_untraced"])
+            kept = self.traced | {k for k in selected if also.intersection(prefixes(self.ids[k]))}
             config.hook.pytest_deselected(items=[item for item in items if id(item) not in kept])
             items[:] = [item for item in items if id(item) in kept]
 
@@ -92,7 +92,7 @@ class Catalog:
 
     def _restore_known_ids(self) -> None:
         """Rows whose ids are new take, in order, the ids that an earlier run had and this lacks."""
-        known_rows = self._plan.get("rows", {})
+        known_rows = self._request.get("rows", {})
         rows: dict[str, list[int]] = {function: [] for function in known_rows}
         for item in self._items if rows else ():
             rows.get("::".join(self._function_of(item)), []).append(id(item))
@@ -117,7 +117,7 @@ class Catalog:
         for item in rows:
             nodeid, claims = self.ids[id(item)], describe.marked_claims(item) + written
             named = all_named or nodeid in self._selectors
-            if claims or named or self._plan["suite"]:
+            if claims or named or self._request["suite"]:
                 test = {"id": nodeid, "selected": id(item) in selected, "claims": claims}
                 self._add(item, test | shared, named)
 
@@ -125,18 +125,18 @@ class Catalog:
         test |= describe.definition_of(item, self._places)
         touched = not self._edited.isdisjoint([test["id"].partition("::")[0], test.get("path")])
         if touched and (row := compat.row_of(item)):
-            test["row"] = describe.digest_of_row(row.values, self._plan)
+            test["row"] = describe.digest_of_row(row.values, self._request)
         if id(item) in self._renamed:
             test["renamed"] = True
         if named or any(self._may_count(name, touched, item) for name, _ in test["claims"]):
-            self.followed.add(id(item))
+            self.traced.add(id(item))
             self.fixtures.update(getattr(item, "fixturenames", ()))
         self.by_nodeid[item.nodeid] = item
         self.described[id(item)] = test
 
     def _may_count(self, claim: str, touched: bool, item: pytest.Item) -> bool:
         draft, _, _ = claim.rpartition("/")
-        if not self._plan["draft"] or not draft:
+        if not self._request["draft"] or not draft:
             # Rows may come from a data file, so they can be new in a module that is not.
-            return bool(self._plan["draft"]) and (touched or compat.row_of(item) is not None)
-        return self._plan["draft"] in (draft, "*")
+            return bool(self._request["draft"]) and (touched or compat.row_of(item) is not None)
+        return self._request["draft"] in (draft, "*")

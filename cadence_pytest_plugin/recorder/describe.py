@@ -81,10 +81,10 @@ def has_indirect_row(item: pytest.Item, row: compat.Row) -> bool:
     return not marked.issuperset(row.values)
 
 
-def digest_of_row(params: dict[str, object], plan: RunRequest) -> str:
+def digest_of_row(params: dict[str, object], request: RunRequest) -> str:
     """Tells a changed row from an old one, which ids such as `value3` do not."""
-    text = _REPR.repr(params).replace(plan["root"], "")
-    for ours, real in plan["aliases"].items():
+    text = _REPR.repr(params).replace(request["root"], "")
+    for ours, real in request["aliases"].items():
         text = text.replace(ours, real)
     text = re.sub(r" at 0x[0-9a-fA-F]+|id='\d+'", "", text)
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"

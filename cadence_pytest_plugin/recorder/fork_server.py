@@ -27,12 +27,12 @@ class ForkServer:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        jobs, answers = self._recorder.plan["serve"]
+        jobs, answers = self._recorder.request["serve"]
         for descriptor in (jobs, answers):
             os.set_inheritable(descriptor, False)
         if any(map(_may_serve_tests, threading.enumerate())):
             return True  # A fork would lose those threads; the engine starts processes instead.
-        if not self._recorder.plan["lenient"]:  # The base gets no mutants.
+        if not self._recorder.request["stub_missing_names"]:  # The base gets no mutants.
             self._find_functions()
         gc.freeze()
         cwd = os.getcwd()
@@ -79,7 +79,7 @@ class ForkServer:
 
     def _swap(self, name: str) -> None:
         """Give the functions that are already loaded the code that the file now holds."""
-        path = os.path.join(self._recorder.plan["root"], name)
+        path = os.path.join(self._recorder.request["root"], name)
         with open(path, "rb") as file:
             source = file.read()
         for filename in self._functions:

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from cadence_pytest_plugin.protocol import request as plans
+from cadence_pytest_plugin.protocol import request as requests
 from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
 from cadence_pytest_plugin.protocol.journal import Journal
 from cadence_pytest_plugin.recorder import compat, describe
@@ -21,14 +21,14 @@ from cadence_pytest_plugin.runtime.tracer import Tracer
 
 
 class Recorder:
-    def __init__(self, plan_path: str) -> None:
-        self._plan_path = plan_path
-        self.plan = plans.load(plan_path)
-        self.journal = Journal(self.plan["journal"])
-        self.places = PathMapper(self.plan)
+    def __init__(self, request_path: str) -> None:
+        self._request_path = request_path
+        self.request = requests.load(request_path)
+        self.journal = Journal(self.request["journal"])
+        self.places = PathMapper(self.request)
         self.tracer = Tracer(self.places, self.journal)
-        self.spawning = Spawning(plan_path, self.plan["redirect"], self.journal)
-        self.catalog = Catalog(self.plan, self.places, self.journal)
+        self.spawning = Spawning(request_path, self.request["redirect"], self.journal)
+        self.catalog = Catalog(self.request, self.places, self.journal)
         self._running: pytest.Item | None = None
         self._live_fixtures: dict[object, tuple[str, str]] = {}
         self._windows = 0
@@ -36,9 +36,9 @@ class Recorder:
         self._session: pytest.Session | None = None
         self._clock = time.monotonic  # A test may freeze the module's.
         self._began = self._clock()
-        if self.plan["lenient"]:
+        if self.request["stub_missing_names"]:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
-        self.tracer.watch(self.plan["data"])
+        self.tracer.watch(self.request["data"])
         self.tracer.follow_threads()
         self.tracer.hide()
 
@@ -57,7 +57,7 @@ class Recorder:
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self, config: pytest.Config) -> None:
         patch = pytest.MonkeyPatch()
-        patch.setenv(RECORD_VARIABLE, self._plan_path)
+        patch.setenv(RECORD_VARIABLE, self._request_path)
         config.add_cleanup(patch.undo)
 
     # Lines
@@ -77,7 +77,7 @@ class Recorder:
             self.spawning.work_for(outer)
 
     def stop_tracing(self) -> None:
-        self.catalog.followed.clear()
+        self.catalog.traced.clear()
         self.catalog.fixtures.clear()
         self.tracer.close()
 
@@ -86,7 +86,7 @@ class Recorder:
         return f"{os.getpid()}.{self._windows}"
 
     def _stage(self, item: pytest.Item, stage: str) -> Wrapper:
-        if id(item) in self.catalog.followed:
+        if id(item) in self.catalog.traced:
             owner = self._new_owner()
             names = getattr(item, "fixturenames", ())
             live = self._live_fixtures.values() if stage == "call" else ()

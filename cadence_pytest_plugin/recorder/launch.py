@@ -1,4 +1,4 @@
-"""Sets up a pytest process that was handed a plan."""
+"""Sets up a pytest process that was handed a request."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from cadence_pytest_plugin.recorder.hooks import Recorder
 
 
 class Launch:
-    def __init__(self, plan_path: str) -> None:
-        self._recorder = Recorder(plan_path)
-        self._files = frozenset(self._recorder.plan["files"])
+    def __init__(self, request_path: str) -> None:
+        self._recorder = Recorder(request_path)
+        self._files = frozenset(self._recorder.request["files"])
         self._on_the_way = {prefix for file in self._files for prefix in prefixes(file)}
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -26,23 +26,23 @@ class Launch:
     ) -> Wrapper:
         recorder = self._recorder
         recorder.attach(early_config)
-        plan, plugins = recorder.plan, early_config.pluginmanager
+        request, plugins = recorder.request, early_config.pluginmanager
         options = early_config.known_args_namespace
-        if plan["redirect"]:
+        if request["redirect"]:
             compat.switch_off_coverage(options)
             if plugins.is_blocked("cacheprovider"):
                 parser.addini("cache_dir", "")  # The engine sets it, and pytest may be strict.
-        if plan["scratch"]:
+        if request["scratch"]:
             args += compat.repeatable_flags(options)
-        if plan["lenient"]:
+        if request["stub_missing_names"]:
             from cadence_pytest_plugin.recorder.missing_names import Leniency
 
-            plugins.register(Leniency(recorder.places, plan["edited"]), "cadence-leniency")
-        if plan["cpu_seconds"]:
+            plugins.register(Leniency(recorder.places, request["edited"]), "cadence-leniency")
+        if request["cpu_seconds"]:
             from cadence_pytest_plugin.runtime.mutant_support import limit
 
-            limit(plan["cpu_seconds"])
-        if plan["serve"]:
+            limit(request["cpu_seconds"])
+        if request["serve"]:
             from cadence_pytest_plugin.recorder.fork_server import ForkServer
 
             plugins.register(ForkServer(recorder), "cadence-forks")
@@ -51,7 +51,7 @@ class Launch:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(self, config: pytest.Config) -> None:
-        if self._recorder.plan["redirect"]:
+        if self._recorder.request["redirect"]:
             compat.run_unattended(config.option)
 
     def pytest_sessionfinish(self) -> None:
@@ -60,7 +60,7 @@ class Launch:
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """Narrower than naming the files, which would collect those that the project ignores."""
-        root = self._recorder.plan["root"]
+        root = self._recorder.request["root"]
         if self._files and collection_path.is_relative_to(root):
             name = collection_path.relative_to(root).as_posix()
             is_wanted = name in self._on_the_way or is_among(name, self._files)

@@ -33,9 +33,9 @@ class _Handover:
 class Spawning:
     """Keeps our variables in the environment, and in any that a test builds for itself."""
 
-    def __init__(self, plan_path: str, redirect: bool, journal: Journal) -> None:
+    def __init__(self, request_path: str, redirect: bool, journal: Journal) -> None:
         self._journal = journal
-        self._variables = {environment.PLAN: plan_path} | (
+        self._variables = {environment.REQUEST: request_path} | (
             {environment.REDIRECT: "1"} if redirect else {}
         )
         if environment.GUARD in os.environ:
@@ -43,7 +43,7 @@ class Spawning:
         self._environ = os.environ
         self._patch = pytest.MonkeyPatch()
         self._patch.setenv("PYTHONPATH", environment.with_boot(os.environ.get("PYTHONPATH")))
-        self._patch.setenv(environment.PLAN, plan_path)
+        self._patch.setenv(environment.REQUEST, request_path)
         for name in (environment.OWNER, environment.JOURNAL):
             self._patch.delenv(name, raising=False)
         self._patch.setattr(subprocess.Popen, "__init__", self._wrap(subprocess.Popen.__init__))
@@ -91,8 +91,10 @@ class Spawning:
 
     def _extended(self, env: Any) -> Any:
         env = os.environ if env is None else env
-        plan = self._variables[environment.PLAN]
-        if env.get(environment.PLAN, plan) != plan or any(isinstance(name, bytes) for name in env):
+        request = self._variables[environment.REQUEST]
+        if env.get(environment.REQUEST, request) != request or any(
+            isinstance(name, bytes) for name in env
+        ):
             return env  # The test is itself running Cadence, or spells its environment in bytes.
         python_path = environment.with_boot(os.fspath(env.get("PYTHONPATH", "")))
         return {**env, **self._variables, "PYTHONPATH": python_path}

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from cadence_pytest_plugin.protocol import request as plans
-from cadence_pytest_plugin.protocol.environment import GUARD, HANDOVER, JOURNAL, OWNER, PLAN
+from cadence_pytest_plugin.protocol import request as requests
+from cadence_pytest_plugin.protocol.environment import GUARD, HANDOVER, JOURNAL, OWNER, REQUEST
 from cadence_pytest_plugin.protocol.journal import Journal
 from cadence_pytest_plugin.runtime.paths import PathMapper
 
@@ -16,17 +16,17 @@ if TYPE_CHECKING:
 
 
 def start() -> None:
-    if not os.path.isfile(os.environ.get(PLAN, "")):
+    if not os.path.isfile(os.environ.get(REQUEST, "")):
         return  # The run that started our parent is over.
     if GUARD in os.environ:
         from cadence_pytest_plugin.runtime.guard import install
 
         install()
-    plan = plans.load(os.environ[PLAN])
-    places = PathMapper(plan)
-    if plan["redirect"]:
+    request = requests.load(os.environ[REQUEST])
+    places = PathMapper(request)
+    if request["redirect"]:
         places.redirect()
-    follower = _Follower(plan, places)
+    follower = _Follower(request, places)
     follower.follow()
     if is_fork_server():
         sys.addaudithook(follower.notice_handover)
@@ -39,15 +39,15 @@ def is_fork_server() -> bool:
 class _Follower:
     """Credits this process's lines to the owner that its environment names."""
 
-    def __init__(self, plan: plans.RunRequest, places: PathMapper) -> None:
-        self._plan, self._places = plan, places
-        self._journal = Journal(plan["journal"])
+    def __init__(self, request: requests.RunRequest, places: PathMapper) -> None:
+        self._request, self._places = request, places
+        self._journal = Journal(request["journal"])
         self._tracer: Tracer | None = None
 
     def follow(self) -> None:
         owner = os.environ.get(OWNER)
         if owner:
-            self._journal.folder = os.environ.get(JOURNAL, self._plan["journal"])
+            self._journal.folder = os.environ.get(JOURNAL, self._request["journal"])
             self._journal.write("child", owner=owner)
             self._tracer = self._tracer or self._new_tracer()
         if self._tracer:
@@ -69,7 +69,7 @@ class _Follower:
 
         tracer = Tracer(self._places, self._journal)
         tracer.home = None
-        tracer.watch(self._plan["data"])
+        tracer.watch(self._request["data"])
         _stop_before_shutdown()
         tracer.hide()
         return tracer

@@ -11,13 +11,13 @@ import threading
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NoReturn
 
-from cadence_pytest_plugin.runtime.mutant_support import annul, reached
+from cadence_pytest_plugin.runtime.mutant_support import discard_run, reached
 
 _numbers = itertools.count(1)
 _first: dict[type, Any] = {}
 
 
-def lookalike(value: Any) -> Any:
+def distorted(value: Any) -> Any:
     """Far larger, out of order, or a copy. A test may know only a size, an order or an identity."""
     if value is None:
         return reached(False)
@@ -41,13 +41,13 @@ def _far_from(number: float) -> float:
     return 100 * number or type(number)(100)
 
 
-def stuck(value: Any) -> Any:
+def always_first(value: Any) -> Any:
     """The first result of its type, every time. A test may know only that two results differ."""
     first = _first.setdefault(type(value), value)
     return value if first is value else reached(first)
 
 
-def untouched(value: Any, *inputs: Any) -> Any:
+def input_unchanged(value: Any, *inputs: Any) -> Any:
     """The function's own input. A test may know only what must be gone from it."""
     same_type = (each for each in inputs if type(each) is type(value) and each is not value)
     return next(map(reached, same_type), value)
@@ -65,7 +65,7 @@ def is_in_the_test() -> bool:
 
 def skipped() -> Any:
     """In place of a call that is not made. A test may know only its effect, or that it raises."""
-    threading.excepthook = lambda _: annul()  # So would a thread that dies of it.
+    threading.excepthook = lambda _: discard_run()  # So would a thread that dies of it.
     return reached(_UNUSABLE)
 
 

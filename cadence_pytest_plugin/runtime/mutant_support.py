@@ -24,19 +24,19 @@ _SAME = object()
 
 
 class _Flag:
-    """A file beside the plan, so that the engine hears from child processes too."""
+    """A file beside the request, so that the engine hears from child processes too."""
 
     def __init__(self) -> None:
         self._path = os.environ.get("CADENCE_PLAN", "") + ".reached"
         self._open, self._close = os.open, os.close
         self._raised = False
 
-    def rise(self) -> None:
+    def set(self) -> None:
         if not self._raised:
             self._raised = True
             self._close(self._open(self._path, os.O_CREAT | os.O_WRONLY, 0o600))
 
-    def fall(self) -> None:
+    def clear(self) -> None:
         pathlib.Path(self._path).unlink(missing_ok=True)
 
 
@@ -44,16 +44,16 @@ _flag = _Flag()
 
 
 def reached(value: Any = None) -> Any:
-    _flag.rise()
+    _flag.set()
     return value
 
 
-def annul() -> None:
+def discard_run() -> None:
     """This run says nothing of the mutant, however often it is reached again."""
-    _flag.fall()
+    _flag.clear()
 
 
-def other(value: Any) -> Any:
+def different_value(value: Any) -> Any:
     """Another value of the same type, and as truthy where the type allows it."""
     try:
         if type(value).__module__ in ("unittest.mock", "mock.mock"):
@@ -61,7 +61,7 @@ def other(value: Any) -> Any:
         if callable(value) and not isinstance(value, type):
             return _answering_otherwise(value)
         if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
-            return (other(item) for item in itertools.chain(value))
+            return (different_value(item) for item in itertools.chain(value))
         changed = _other(value, _DEPTH)
     except Exception:  # The value's own class refuses to be copied or altered.
         return value
@@ -70,7 +70,7 @@ def other(value: Any) -> Any:
 
 def _answering_otherwise(function: Any) -> Any:
     def __call__(*args: Any, **options: Any) -> Any:
-        return other(function(*args, **options))
+        return different_value(function(*args, **options))
 
     if isinstance(function, (FunctionType, MethodType, BuiltinFunctionType, functools.partial)):
         is_async = inspect.iscoroutinefunction(function)

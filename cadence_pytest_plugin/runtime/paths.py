@@ -22,14 +22,14 @@ _NOT_THE_PROJECT = (os.path.dirname(os.path.realpath(os.__file__)), os.path.real
 
 
 class PathMapper:
-    def __init__(self, plan: RunRequest) -> None:
-        self.root = plan["root"]
-        self._packages = plan["packages"]
-        self._absent = frozenset(plan["absent"])
-        self._edited = frozenset(plan["edited"])
+    def __init__(self, request: RunRequest) -> None:
+        self.root = request["root"]
+        self._packages = request["packages"]
+        self._absent = frozenset(request["absent"])
+        self._edited = frozenset(request["edited"])
         self._way_up = _way_to_top(self.root)
         # Longest first, because a worktree may lie inside the main checkout.
-        self._trees = sorted({self.root, *plan["mirrors"]}, key=len, reverse=True)
+        self._trees = sorted({self.root, *request["other_checkouts"]}, key=len, reverse=True)
         self._known: dict[str, str | None] = {}
         self.loaded_elsewhere: dict[str, str] = {}
         """Project files that were loaded from elsewhere with other contents, and from where."""

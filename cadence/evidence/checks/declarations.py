@@ -12,8 +12,8 @@ _FIELD = re.compile(r"(.*\.)?(auto|ib|(models|fields)\.\w+|\w*([Ff]ield|[Cc]olum
 
 def checks_a_declaration(test: Test, examiner: Examiner, has_survivors: bool) -> bool:
     """It runs no changed line, and asserts on the field or its new class, or no mutant survives."""
-    fields = list(filter(_declares_a_member, examiner.reach.indirect(test)))
-    if not fields or examiner.reach.direct(test):
+    fields = list(filter(_declares_a_member, examiner.reach.import_time_changes(test)))
+    if not fields or examiner.reach.executed_changes(test):
         return False
     sites = [each for each in examiner.assertions.ran(test)[0] if each.strength == "value"]
     nodes = (node for site in sites for node in site.statement.nodes)

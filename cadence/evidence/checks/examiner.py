@@ -31,7 +31,7 @@ class Examiner:
             checks = dict.fromkeys(JOINT_CHECKS, _NOT_PASSED)
             return TestProof(test.nodeid, test.outcome, checks, source, digest=body_digest(written))
         asserted, assertions = self._asserted(test)
-        reached = [*self.reach.direct(test), *self.reach.indirect(test)]
+        reached = [*self.reach.executed_changes(test), *self.reach.import_time_changes(test)]
         exercised = self._ran_product(test) if kind == "keep" else self._ran_change(test, reached)
         checks = dict(zip(JOINT_CHECKS, (asserted, exercised, LATER, LATER), strict=True))
         lines, digest = _lines(reached), body_digest(written)

@@ -116,7 +116,7 @@ class FailedBeforeCheck:
             return "import", f"is {old.outcome}"
         if is_import_failure(old.failure):
             return "import", f"lacks a name ({old.failure.headline or old.failure})"
-        is_assertion = self._examiner.assertions.behind(old.failure)
+        is_assertion = self._examiner.assertions.strength_of_failure(old.failure)
         return "assertion" if is_assertion else "exception", f"fails ({describe(old.failure)})"
 
     def catch(self, test: Test) -> BaseFailure | None:
@@ -133,10 +133,12 @@ class FailedBeforeCheck:
         ran_product = any(map(self._change.is_product, old.lines)) or bool(old.reads)
         if old.failure is None:
             return "crash" if ran_product else None
-        if strength := self._examiner.assertions.behind(old.failure):
+        if strength := self._examiner.assertions.strength_of_failure(old.failure):
             if not (ran_product or self._only_reads_the_change(test)):
                 return None
-            return "assertion" if strength in ("value", "catch-all", "telling") else "presence"
+            return (
+                "assertion" if strength in ("value", "catch-all", "type-mismatch") else "presence"
+            )
         if ran_product and self._examiner.assertions.misses_the_item(old.failure):
             return "assertion"
         if self._is_missing_name(old.failure):
@@ -153,8 +155,8 @@ class FailedBeforeCheck:
     def _only_reads_the_change(self, test: Test) -> bool:
         """A constant, a table or a data file, as opposed to a new function."""
         reach = self._examiner.reach
-        reads = reach.indirect(test) or reach.uses_what_was_removed(test)
-        return not reach.direct(test) and bool(reads or reach.reads_changed_data(test))
+        reads = reach.import_time_changes(test) or reach.uses_what_was_removed(test)
+        return not reach.executed_changes(test) and bool(reads or reach.reads_changed_data(test))
 
     def _is_missing_name(self, failure: Failure) -> bool:
         if shows_no_behaviour(failure):

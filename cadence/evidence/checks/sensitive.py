@@ -88,7 +88,7 @@ class SensitiveCheck:
 
     def _targets_of(self, test: Test, kind: Kind) -> Targets:
         reach = self._examiner.reach
-        ran, loaded = reach.direct(test), reach.indirect(test)
+        ran, loaded = reach.executed_changes(test), reach.import_time_changes(test)
         if kind == "keep":
             ran += reach.product_statements(test)
             loaded += [] if ran else reach.product_relied_on(test)
@@ -194,7 +194,7 @@ class SensitiveCheck:
             return "excused" if mutant.is_optional else "survived"
         if not test or test.outcome != "failed" or not test.failure:
             return "crashed"
-        strength = self._examiner.assertions.behind(test.failure)
+        strength = self._examiner.assertions.strength_of_failure(test.failure)
         if mutant.rank == SKIP:
             is_missed = strength == "value" and not _NOT_AN_EFFECT.search(test.failure.message)
             return "caught" if is_missed else "excused"
@@ -250,7 +250,7 @@ class SensitiveCheck:
 
     def _fate_on_data(self, test: Test | None, reached: bool) -> Fate:
         failure = test.failure if test else None
-        is_caught = failure and self._examiner.assertions.behind(failure) == "value"
+        is_caught = failure and self._examiner.assertions.strength_of_failure(failure) == "value"
         return "caught" if is_caught else "excused"
 
     def _caught_base(self, test: Test, missed: list[Mutant], is_final: bool = False) -> str:

@@ -16,7 +16,7 @@ _PLAIN = ast.Constant | ast.Tuple | ast.List | ast.Set | ast.Dict
 def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
     found = {}
     for test in tests:
-        ran = {each: list(_compared(each)) for each in examiner.reach.direct(test)}
+        ran = {each: list(_compared(each)) for each in examiner.reach.executed_changes(test)}
         nodes = _written(test, examiner) if any(ran.values()) else []
         inputs = _inputs(nodes)
         for statement, values in ran.items():

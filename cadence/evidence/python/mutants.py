@@ -21,7 +21,7 @@ from cadence.evidence.python.syntax.source import (
 from cadence.model.proof import MOST_COLUMNS, Survivor, clipped
 
 _PROBE = '__import__("cadence_pytest_plugin.runtime.mutant_support", fromlist=["_"])'
-_IMPOSTORS = '__import__("cadence_pytest_plugin.runtime.decoys", fromlist=["_"])'
+_DECOYS = '__import__("cadence_pytest_plugin.runtime.decoys", fromlist=["_"])'
 _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
     ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.IsNot: ast.Is,
     ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Lt: ast.LtE, ast.LtE: ast.Lt,
@@ -38,7 +38,7 @@ _UNTOUCHED = ("annotation", "returns", "pattern", "type_params", "bases")
 
 # In the order that they are tried.
 RESULT, RAISE, DECISION, VALUE, EFFECT, OPERATOR, CONSTANT, ARGUMENT, ASIDE, SKIP = range(10)
-"""A test may catch the last two, such as a lost log line or an impostor, and is not expected to."""
+"""A test may catch the last two, such as a lost log line or a decoy, and is not expected to."""
 _HINTS = {
     RESULT: "Assert on the exact value that comes from here.",
     RAISE: "Assert that this input raises.",
@@ -108,10 +108,10 @@ def mutants_of(statement: Statement) -> list[Mutant]:
     if isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and _is_logging(node)):
         return [Mutant(statement, node, ASIDE, "pass", f"{_PROBE}.reached()")]
     if isinstance(node, ast.Return) and node.value and statement.scope[-1] == "__hash__":
-        return [Mutant(statement, *_impostor(node.value, ASIDE, "new_number()"))]
+        return [Mutant(statement, *_decoy(node.value, ASIDE, "new_number()"))]
     made = [
         *_of_statement(node, bool(statement.function)),
-        *_impostors(statement),
+        *_decoys(statement),
         *_skipped(statement),
     ]
     made += [each for expression in _expressions(statement) for each in _of_expression(expression)]
@@ -150,24 +150,24 @@ def _another(node: ast.expr, rank: int) -> Iterator[Made]:
     is_none = isinstance(node, ast.Constant) and node.value in (None, ...)
     if not is_none and not isinstance(node, ast.Starred | ast.Lambda):
         text = ast.unparse(node)
-        yield node, rank, f"another_value_than({text})", f"({_PROBE}.other(({text})))"
+        yield node, rank, f"another_value_than({text})", f"({_PROBE}.different_value(({text})))"
 
 
-def _impostor(node: ast.expr, rank: int, call: str) -> Made:
-    return node, rank, call, f"({_IMPOSTORS}.{call})"
+def _decoy(node: ast.expr, rank: int, call: str) -> Made:
+    return node, rank, call, f"({_DECOYS}.{call})"
 
 
-def _impostors(statement: Statement) -> Iterator[Made]:
+def _decoys(statement: Statement) -> Iterator[Made]:
     node, function = statement.node, statement.function
     if not (isinstance(node, ast.Return) and node.value and function):
         return
     result = f"({ast.unparse(node.value)})"
-    yield _impostor(node.value, ASIDE, f"lookalike({result})")
+    yield _decoy(node.value, ASIDE, f"distorted({result})")
     if not isinstance(node.value, ast.Constant):
-        yield _impostor(node.value, ASIDE, f"stuck({result})")
+        yield _decoy(node.value, ASIDE, f"always_first({result})")
         names = (each.arg for each in function.nodes if isinstance(each, ast.arg))
         if inputs := ", ".join(name for name in names if name not in ("self", "cls")):
-            yield _impostor(node.value, ASIDE, f"untouched({result}, {inputs})")
+            yield _decoy(node.value, ASIDE, f"input_unchanged({result}, {inputs})")
 
 
 def _skipped(statement: Statement) -> Iterator[Made]:
@@ -178,8 +178,8 @@ def _skipped(statement: Statement) -> Iterator[Made]:
         nodes = list(ast.walk(value))
         acts = any(isinstance(each, ast.Call | ast.Subscript | ast.Div) for each in nodes)
         if acts and not any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes):
-            otherwise = f"if {_IMPOSTORS}.is_in_the_test() else ({ast.unparse(value)})"
-            yield _impostor(value, SKIP, f"skipped() {otherwise}")
+            otherwise = f"if {_DECOYS}.is_in_the_test() else ({ast.unparse(value)})"
+            yield _decoy(value, SKIP, f"skipped() {otherwise}")
 
 
 def _negated(test: ast.expr) -> Iterator[Made]:

@@ -35,7 +35,7 @@ class Reach:
         self._follow = cache(self._follow_use)
         self._module = cache(self._find_module)
 
-    def direct(self, test: Test) -> list[Statement]:
+    def executed_changes(self, test: Test) -> list[Statement]:
         """Changed statements whose lines ran."""
         paths = sorted(self._paths.intersection(test.lines))
         ran = (s for path in paths for s in self._ran(test, path))
@@ -52,7 +52,7 @@ class Reach:
         ours = (s for s in values if self._change.is_product(s.path))
         return sorted(ours, key=lambda each: (each.path, each.first))
 
-    def indirect(self, test: Test) -> list[Statement]:
+    def import_time_changes(self, test: Test) -> list[Statement]:
         """Changed constants, tables, decorators and classes that the lines which ran depend on."""
         found = (self.relied_on(test) & self.changed) if self.changed else set()
         return sorted(found, key=lambda each: (each.path, each.first))

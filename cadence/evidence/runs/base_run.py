@@ -48,7 +48,7 @@ class BaseRun:
         cpu_seconds = control_limits(suite).seconds
         plan: RunRequest = {
             **only_these(executor.plan, tests),
-            "lenient": True,
+            "stub_missing_names": True,
             "cpu_seconds": cpu_seconds,
         }
         self._forks = start_forks(executor.sandbox, plan, self._variant, Conditions(), stack)
@@ -100,7 +100,7 @@ class BaseRun:
             self._executor.plan, tests if trace else (), self._variant_runner.selectors(tests)
         )
         cpu_seconds = _SLOWDOWN * self._variant_runner.cpu_limit(cold=True)
-        return {**plan, "lenient": True, "cpu_seconds": cpu_seconds}
+        return {**plan, "stub_missing_names": True, "cpu_seconds": cpu_seconds}
 
     def _run(self, tests: Sequence[str], trace: bool = False) -> Record:
         """A test that hangs or kills its process must not hide those after it."""
@@ -228,7 +228,11 @@ class BaseRun:
         executor.runner.announce(
             "Running the base's own tests, to see whether its database is stale"
         )
-        plan: RunRequest = {**only_these(executor.plan, (), [""]), "files": [], "lenient": True}
+        plan: RunRequest = {
+            **only_these(executor.plan, (), [""]),
+            "files": [],
+            "stub_missing_names": True,
+        }
         base = Variant(executor.change.base_files(), has_base_code=True)
         run = executor.sandbox.pytest(plan, base, self._conditions, control_limits(self._suite))
         red_today = self._suite.tests.keys() - passing(self._suite, list(self._suite.tests))

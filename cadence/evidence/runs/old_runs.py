@@ -100,7 +100,7 @@ class OldRuns:
         plan: RunRequest = {
             **only_these(self._executor.plan, (), selectors or ()),
             "suite": True,
-            "lenient": True,
+            "stub_missing_names": True,
             "rows": self.rows_on_base if variant.has_base_code else {},
         }
         if selectors and "" in selectors:

@@ -136,7 +136,7 @@ def old_tests_of_change(
     paths: dict[object, Test] = {}
     for nodeid, test in sorted(now.tests.items()):
         if test.outcome == "passed" and nodeid not in taken:
-            reached = frozenset(reach.direct(test) or reach.indirect(test))
+            reached = frozenset(reach.executed_changes(test) or reach.import_time_changes(test))
             if reached:
                 paths.setdefault((reached, function_of(nodeid)), test)
     tests = list(paths.values())[:_MOST_OLD_TESTS]

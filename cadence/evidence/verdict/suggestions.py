@@ -69,7 +69,11 @@ class Suggester:
 
     def _candidate(self, nodeid: str, tests: Sequence[Test]) -> _Candidate:
         reach, first = self._reach, tests[0]
-        changed = (s for test in tests for s in (*reach.direct(test), *reach.indirect(test)))
+        changed = (
+            s
+            for test in tests
+            for s in (*reach.executed_changes(test), *reach.import_time_changes(test))
+        )
         names = {s.scope[-1] for test in tests for s in reach.product_statements(test) if s.scope}
         written = self._change.now(first.path).definitions.get(first.name)
         about = f"{file_of(nodeid).rpartition('/')[2]} {_docstring(written)}"

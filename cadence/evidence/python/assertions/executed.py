@@ -92,10 +92,10 @@ class Assertions:
         modules = {origin[1].partition(".")[0] for origin in origins if origin}
         return bool(modules) and not modules.isdisjoint(self._change.layout.packages)
 
-    def behind(self, failure: Failure) -> Strength | Literal["telling"] | None:
+    def strength_of_failure(self, failure: Failure) -> Strength | Literal["type-mismatch"] | None:
         """The strength of the test's own assertion that failed, or None if it was a crash.
 
-        `telling` is a check of type or sameness that failed on a real value. That tells the base
+        `type-mismatch` is a check of type or sameness that failed on a real value. That tells the base
         from the work, and is too weak to catch a mutant.
         """
         if {"AssertionError", "Failed", "DocTestFailure"}.isdisjoint(failure.kinds):
@@ -133,15 +133,15 @@ class Assertions:
     @staticmethod
     def _of_failed_presence(
         statement: Statement, failure: Failure
-    ) -> Strength | Literal["telling"]:
+    ) -> Strength | Literal["type-mismatch"]:
         names = set(map(last_name, statement.nodes))
         if not failure.message or re.search(r"\bNone(Type)?\b", failure.message):
             return "presence"
         if not names.isdisjoint(("isinstance", "assertIsInstance", "type")):
             # Which class a factory chose is a value.
             kinds = (name for name in names if name[:1].isupper() and not hasattr(builtins, name))
-            return "value" if any(kinds) else "telling"
-        return "telling" if _is_equality(statement) else "presence"
+            return "value" if any(kinds) else "type-mismatch"
+        return "type-mismatch" if _is_equality(statement) else "presence"
 
 
 def _is_equality(statement: Statement) -> bool:
