@@ -5,7 +5,6 @@ import builtins
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Literal
 
 from cadence.evidence.python.assertions.sites import (
     CATCH_ALL,
@@ -47,7 +46,7 @@ class Assertions:
             for site in self._sites(function)
             if site.trigger in triggered and site.helper not in helpers
         ]
-        real = [site for site in sites if site.strength != "hollow"]
+        real = [site for site in sites if site.strength != Strength.HOLLOW]
         swallowed = _swallowed_functions(ran)
         heard = [site for site in real if not _is_swallowed(site.statement, swallowed)]
         if heard:
@@ -92,7 +91,7 @@ class Assertions:
         modules = {origin[1].partition(".")[0] for origin in origins if origin}
         return bool(modules) and not modules.isdisjoint(self._change.layout.packages)
 
-    def strength_of_failure(self, failure: Failure) -> Strength | Literal["type-mismatch"] | None:
+    def strength_of_failure(self, failure: Failure) -> Strength | None:
         """The strength of the test's own assertion that failed, or None if it was a crash.
 
         `type-mismatch` is a check of type or sameness that failed on a real value. That tells the base
@@ -109,17 +108,17 @@ class Assertions:
         if "Failed" in failure.kinds and _TIMED_OUT.match(failure.message):
             return None
         for site in self._sites_at(frames[-1]) if frames else ():
-            if site.strength == "presence":
+            if site.strength == Strength.PRESENCE:
                 return self._of_failed_presence(site.statement, failure)
-            if site.strength != "truth":
+            if site.strength != Strength.TRUTH:
                 return site.strength
-        return "presence" if _SAW_NOTHING.search(failure.message) else "value"
+        return Strength.PRESENCE if _SAW_NOTHING.search(failure.message) else Strength.VALUE
 
     def misses_the_item(self, failure: Failure) -> bool:
         """Whether `assert result["key"] == 1` failed for want of the key."""
         frames = failure.frames[-1:] if "LookupError" in failure.kinds else ()
         return any(
-            site.strength == "value" and _is_equality(site.statement)
+            site.strength == Strength.VALUE and _is_equality(site.statement)
             for frame in frames
             if self._change.is_test_side(frame.path)
             for site in self._sites_at(frame)
@@ -131,17 +130,15 @@ class Assertions:
             yield from (site for site in sites if site.statement is each)
 
     @staticmethod
-    def _of_failed_presence(
-        statement: Statement, failure: Failure
-    ) -> Strength | Literal["type-mismatch"]:
+    def _of_failed_presence(statement: Statement, failure: Failure) -> Strength:
         names = set(map(last_name, statement.nodes))
         if not failure.message or re.search(r"\bNone(Type)?\b", failure.message):
-            return "presence"
+            return Strength.PRESENCE
         if not names.isdisjoint(("isinstance", "assertIsInstance", "type")):
             # Which class a factory chose is a value.
             kinds = (name for name in names if name[:1].isupper() and not hasattr(builtins, name))
-            return "value" if any(kinds) else "type-mismatch"
-        return "type-mismatch" if _is_equality(statement) else "presence"
+            return Strength.VALUE if any(kinds) else Strength.TYPE_MISMATCH
+        return Strength.TYPE_MISMATCH if _is_equality(statement) else Strength.PRESENCE
 
 
 def _is_equality(statement: Statement) -> bool:

@@ -86,7 +86,7 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Assertio
             return None
         return AssertionSite(statement, statement, _strength(node.test, statement, body, known))
     if isinstance(node, ast.With) and _expects_by_argument(statement, node):
-        return AssertionSite(statement, statement, "value")
+        return AssertionSite(statement, statement, Strength.VALUE)
     for call in statement.nodes:
         if not isinstance(call, ast.Call):
             continue
@@ -97,7 +97,7 @@ def _site(statement: Statement, body: list[Statement], known: Known) -> Assertio
         is_checker = is_given and _CHECKERS.fullmatch(root_name(call))
         if CHECKING.fullmatch(name) or (is_checker and isinstance(call.func, ast.Attribute)):
             test = as_expression(call)
-            how = _strength(test, statement, body, known) if test else "value"
+            how = _strength(test, statement, body, known) if test else Strength.VALUE
             checker = "" if CHECKING.fullmatch(name) else root_name(call)
             return AssertionSite(statement, statement, how, name, checker)
     return None
@@ -115,16 +115,20 @@ def _expects_by_argument(statement: Statement, node: ast.With) -> bool:
 def _strength(test: ast.expr, at: Statement, body: list[Statement], known: Known) -> Strength:
     """Also sees `expected = f(x)` straight before `assert f(x) == expected`."""
     if _reads_a_crash_flag(test, body):
-        return "catch-all"
+        return Strength.CATCH_ALL
     recent = _just_assigned(at, body)
     found = strength(test, {**known, **recent})
-    if found == "value" and isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
+    if (
+        found == Strength.VALUE
+        and isinstance(test, ast.Compare)
+        and isinstance(test.ops[0], ast.Eq)
+    ):
         sides = (test.left, test.comparators[0])
         names = {getattr(side, "id", "") for side in sides}
         fresh = dict(takewhile(lambda item: item[0] in names, recent.items()))
         left, right = (ast.dump(fresh.get(getattr(side, "id", ""), side)) for side in sides)
         if fresh and left == right:
-            return "presence"
+            return Strength.PRESENCE
     return found
 
 
@@ -192,22 +196,22 @@ def _guarded(statement: Statement, body: list[Statement], known: Known) -> Asser
         return AssertionSite(statement, parent, strength(holds, known))
     if parent and isinstance(parent.node, ast.ExceptHandler) and parent.parent:
         # It notices a crash, and nothing else.
-        return AssertionSite(statement, _first_inside(parent.parent, body), "presence")
+        return AssertionSite(statement, _first_inside(parent.parent, body), Strength.PRESENCE)
     if parent and isinstance(parent.node, ast.Try):
         wide = all(catches(each, CATCH_ALL) for each in parent.node.handlers)
         return AssertionSite(
-            statement, _first_inside(parent, body), "catch-all" if wide else "value"
+            statement, _first_inside(parent, body), Strength.CATCH_ALL if wide else Strength.VALUE
         )
     if parent and isinstance(parent.node, ast.match_case) and parent.parent:
-        return AssertionSite(statement, parent.parent, "value")
+        return AssertionSite(statement, parent.parent, Strength.VALUE)
     if parent and isinstance(parent.node, ast.For | ast.While) and statement.block == "orelse":
-        return AssertionSite(statement, parent, "value")
+        return AssertionSite(statement, parent, Strength.VALUE)
     for each in reversed([s for s in body if s.parent is parent and s.first < statement.first]):
         if any(isinstance(node, ast.Return | ast.Continue) for node in ast.walk(each.node)):
             if isinstance(each.node, ast.If):
                 return AssertionSite(statement, each, strength(each.node.test, known))
             if isinstance(each.node, ast.Try | ast.For | ast.While):
-                return AssertionSite(statement, _first_inside(each, body), "value")
+                return AssertionSite(statement, _first_inside(each, body), Strength.VALUE)
     return None
 
 
@@ -217,14 +221,14 @@ def _first_inside(compound: Statement, body: list[Statement]) -> Statement:
 
 def _of_expectation(call: ast.Call, node: ast.AST) -> Strength:
     if isinstance(node, ast.Expr) and node.value is call and len(call.args) < 2:
-        return "hollow"  # Nothing runs inside it.
+        return Strength.HOLLOW  # Nothing runs inside it.
     if isinstance(node, ast.With) and all(_is_staged(each) for each in node.body):
-        return "hollow"
+        return Strength.HOLLOW
     expected = call.args[0] if call.args else None
     kinds = expected.elts if isinstance(expected, ast.Tuple) else [expected] if expected else []
     is_narrowed = "Regex" in last_name(call) or any(each.arg == "match" for each in call.keywords)
     is_wide = any(last_name(each) in CATCH_ALL for each in kinds)
-    return "catch-all" if is_wide and not is_narrowed else "value"
+    return Strength.CATCH_ALL if is_wide and not is_narrowed else Strength.VALUE
 
 
 def _is_staged(node: ast.stmt) -> bool:

@@ -2,13 +2,30 @@
 
 import ast
 from collections.abc import Mapping
-from typing import Literal
+from enum import StrEnum
 
 from cadence.evidence.python.syntax.source import last_name
 
-Strength = Literal["hollow", "presence", "truth", "catch-all", "value"]
-"""`hollow` cannot fail. `presence` sees only that something is there, or its type. `truth` is a
-real check of a bool, and `presence` otherwise. `catch-all` expects any exception at all."""
+
+class Strength(StrEnum):
+    """How much an assertion can tell apart. Reports and summaries store the values."""
+
+    HOLLOW = "hollow"
+    """It cannot fail: `assert x == x`."""
+    PRESENCE = "presence"
+    """It sees only that something is there, or its type: `assert x is not None`."""
+    TRUTH = "truth"
+    """A real check if the value is a bool, and `PRESENCE` otherwise: `assert is_even(2)`."""
+    CATCH_ALL = "catch-all"
+    """It expects any exception at all: `with pytest.raises(Exception)`."""
+    VALUE = "value"
+    """It tells one value from another of its type: `assert price(2) == 6`."""
+    TYPE_MISMATCH = "type-mismatch"
+    """Of a failure only: a check of type or sameness failed on a real value, not on `None`.
+
+    That tells the base from the work, but is too weak to kill a mutant.
+    """
+
 
 Known = Mapping[str, ast.expr]
 """Names that are assigned once, and so stand for their values."""
@@ -63,7 +80,7 @@ def only_looks(node: ast.AST) -> bool:
     if test is None or last_name(test) == "issubclass":
         return False
     calls = {last_name(each) for each in ast.walk(test) if isinstance(each, ast.Call)}
-    return strength(test, {}) in ("presence", "hollow") and calls <= _PRESENCE_CALLS
+    return strength(test, {}) in (Strength.PRESENCE, Strength.HOLLOW) and calls <= _PRESENCE_CALLS
 
 
 def is_constant(node: ast.AST, known: Known) -> bool:
@@ -86,48 +103,60 @@ def _is_immutable(node: ast.expr, known: Known) -> bool:
 
 def strength(test: ast.expr, known: Known) -> Strength:
     if is_constant(test, known) or isinstance(test, ast.Lambda | ast.GeneratorExp):
-        return "hollow"
+        return Strength.HOLLOW
     if isinstance(test, ast.Tuple | ast.List) and test.elts:
-        return "hollow"
+        return Strength.HOLLOW
     if isinstance(test, ast.BoolOp):
         return _of_several(test, known)
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
         return _of_comparison(test.left, test.ops[0], test.comparators[0], known)
     if isinstance(test, ast.UnaryOp) and isinstance(test.operand, _LOGIC):
         plainer = opposite(test.operand)
-        return "value" if isinstance(plainer, ast.UnaryOp) else strength(plainer, known)
+        return Strength.VALUE if isinstance(plainer, ast.UnaryOp) else strength(plainer, known)
     if isinstance(test, ast.Compare | ast.UnaryOp):
-        return "value"
+        return Strength.VALUE
     if isinstance(test, ast.Call) and isinstance(test.func, ast.Name):
         return _of_builtin(test, known)
     origin = _value_of(test, known)
-    if origin is not test and strength(origin, {}) == "presence":
-        return "presence"
-    return "value" if last_name(origin) in _MATCHERS else "truth"
+    if origin is not test and strength(origin, {}) == Strength.PRESENCE:
+        return Strength.PRESENCE
+    return Strength.VALUE if last_name(origin) in _MATCHERS else Strength.TRUTH
 
 
 def _of_builtin(call: ast.Call, known: Known) -> Strength:
     name, args = last_name(call), call.args
     if name == "isinstance" and len(args) == 2 and last_name(args[1]) in ("object", "type"):
         is_own_type = isinstance(args[1], ast.Call) and _same(args[0], args[1].args[0], known)
-        return "hollow" if last_name(args[1]) == "object" or is_own_type else "presence"
+        return (
+            Strength.HOLLOW if last_name(args[1]) == "object" or is_own_type else Strength.PRESENCE
+        )
     if name in ("all", "any") and args and isinstance(args[0], ast.GeneratorExp | ast.ListComp):
         inner = strength(args[0].elt, known)
-        return inner if inner == "presence" or (inner, name) == ("hollow", "all") else "value"
+        return (
+            inner
+            if inner == Strength.PRESENCE or (inner, name) == (Strength.HOLLOW, "all")
+            else Strength.VALUE
+        )
     if name == "bool" and args:
-        return "value" if strength(args[0], known) == "value" else "presence"
-    return "presence" if name in _PRESENCE_CALLS else "value" if name in _MATCHERS else "truth"
+        return Strength.VALUE if strength(args[0], known) == Strength.VALUE else Strength.PRESENCE
+    return (
+        Strength.PRESENCE
+        if name in _PRESENCE_CALLS
+        else Strength.VALUE
+        if name in _MATCHERS
+        else Strength.TRUTH
+    )
 
 
 def _of_several(test: ast.BoolOp, known: Known) -> Strength:
-    order: list[Strength] = ["hollow", "presence", "truth", "value"]
+    order: list[Strength] = [Strength.HOLLOW, Strength.PRESENCE, Strength.TRUTH, Strength.VALUE]
     if isinstance(test.op, ast.And):
         return max((strength(each, known) for each in test.values), key=order.index)
     values = [each for each in test.values if not _is_falsy(each)]
     shapes = {ast.dump(each) for each in values}
     if any(ast.dump(opposite(each)) in shapes for each in values):
-        return "hollow"
-    return min((strength(each, known) for each in values), key=order.index, default="hollow")
+        return Strength.HOLLOW
+    return min((strength(each, known) for each in values), key=order.index, default=Strength.HOLLOW)
 
 
 def opposite(node: ast.expr) -> ast.expr:
@@ -146,25 +175,31 @@ def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known)
         left, op, right = right, mirrored(), left
     left, right = _without_approx(left), _without_approx(right)
     if isinstance(op, ast.Eq) and any(_is_anything(each, known) for each in (left, right)):
-        return "hollow"
+        return Strength.HOLLOW
     if _same(left, right, known) and isinstance(op, ast.Eq | ast.Is | ast.LtE | ast.GtE):
         if not any(isinstance(each, ast.Call | ast.Await) for each in ast.walk(left)):
-            return "hollow"
-        return "value" if isinstance(op, ast.Is) or _hashes_a_new_object(left) else "presence"
+            return Strength.HOLLOW
+        return (
+            Strength.VALUE
+            if isinstance(op, ast.Is) or _hashes_a_new_object(left)
+            else Strength.PRESENCE
+        )
     if isinstance(op, ast.IsNot | ast.NotEq) and (_is_empty(left) or _is_empty(right)):
-        return "value" if last_name(_value_of(left, known)) in _MATCHERS else "presence"
+        return (
+            Strength.VALUE if last_name(_value_of(left, known)) in _MATCHERS else Strength.PRESENCE
+        )
     if isinstance(op, ast.In) and _lists_the_code(_value_of(right, known), known):
-        return "presence"
+        return Strength.PRESENCE
     left = _value_of(left, known)
     if _calls_builtin(left, "type") or _calls_builtin(_value_of(right, known), "type"):
-        return "presence"
-    if ast.unparse(right) == "True" and strength(left, {}) == "presence":
-        return "presence"
+        return Strength.PRESENCE
+    if ast.unparse(right) == "True" and strength(left, {}) == Strength.PRESENCE:
+        return Strength.PRESENCE
     if isinstance(left, ast.Call) and last_name(left) == "len" and isinstance(right, ast.Constant):
-        bounds: dict[object, Strength] = {(ast.GtE, 0): "hollow"}
-        bounds |= dict.fromkeys([(ast.Gt, 0), (ast.GtE, 1), (ast.NotEq, 0)], "presence")
-        return bounds.get((type(op), right.value), "value")
-    return "value"
+        bounds: dict[object, Strength] = {(ast.GtE, 0): Strength.HOLLOW}
+        bounds |= dict.fromkeys([(ast.Gt, 0), (ast.GtE, 1), (ast.NotEq, 0)], Strength.PRESENCE)
+        return bounds.get((type(op), right.value), Strength.VALUE)
+    return Strength.VALUE
 
 
 def _without_approx(node: ast.expr) -> ast.expr:
