@@ -40,7 +40,7 @@ class Examiner:
 
     def _with_stored_strength(self, proof: TestProof, test: Test) -> TestProof:
         """What a SUMMARY keeps, so that hollowing shows when the base is long gone."""
-        found = {each.strength for each in self.assertions.ran(test)[0]}
+        found: set[str] = {each.strength for each in self.assertions.ran(test)[0]}
         found |= {"value"} if test.examples else set()
         strength = next((s for s in ("value", "truth", "catch-all", "presence") if s in found), "")
         uses = any(map(self.change.is_product, test.lines)) or self.reach.product_relied_on(test)

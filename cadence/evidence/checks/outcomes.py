@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.failures import advice
+from cadence.evidence.python.testing.failures import advice
 from cadence.model.proof import Check
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import prefixes
