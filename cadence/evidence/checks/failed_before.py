@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.examiner import Examiner
+from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.outcomes import unsupported
 from cadence.evidence.python.assertions.sites import AssertionSite
 from cadence.evidence.python.syntax.source import last_name
@@ -52,10 +52,10 @@ def _graft(test: Test, change: Change) -> str:
 
 
 class FailedBeforeCheck:
-    def __init__(self, examiner: Examiner, variant_runner: VariantRunner, run: BaseRun) -> None:
-        self._examiner, self._change = examiner, examiner.change
+    def __init__(self, analysis: Analysis, variant_runner: VariantRunner, run: BaseRun) -> None:
+        self._analysis, self._change = analysis, analysis.change
         self._variant_runner, self._run, self._base = variant_runner, run, run.record
-        self._renames = Renames(examiner.change)
+        self._renames = Renames(analysis.change)
         self._catches: dict[str, BaseFailure | None] = {}
 
     def check(self, test: Test, kind: Kind) -> Check:
@@ -116,7 +116,7 @@ class FailedBeforeCheck:
             return "import", f"is {old.outcome}"
         if is_import_failure(old.failure):
             return "import", f"lacks a name ({old.failure.headline or old.failure})"
-        is_assertion = self._examiner.assertions.strength_of_failure(old.failure)
+        is_assertion = self._analysis.assertions.strength_of_failure(old.failure)
         return "assertion" if is_assertion else "exception", f"fails ({describe(old.failure)})"
 
     def catch(self, test: Test) -> BaseFailure | None:
@@ -133,13 +133,13 @@ class FailedBeforeCheck:
         ran_product = any(map(self._change.is_product, old.lines)) or bool(old.reads)
         if old.failure is None:
             return "crash" if ran_product else None
-        if strength := self._examiner.assertions.strength_of_failure(old.failure):
+        if strength := self._analysis.assertions.strength_of_failure(old.failure):
             if not (ran_product or self._only_reads_the_change(test)):
                 return None
             return (
                 "assertion" if strength in ("value", "catch-all", "type-mismatch") else "presence"
             )
-        if ran_product and self._examiner.assertions.misses_the_item(old.failure):
+        if ran_product and self._analysis.assertions.misses_the_item(old.failure):
             return "assertion"
         if self._is_missing_name(old.failure):
             return None
@@ -154,7 +154,7 @@ class FailedBeforeCheck:
 
     def _only_reads_the_change(self, test: Test) -> bool:
         """A constant, a table or a data file, as opposed to a new function."""
-        reach = self._examiner.reach
+        reach = self._analysis.reach
         reads = reach.import_time_changes(test) or reach.uses_what_was_removed(test)
         return not reach.executed_changes(test) and bool(reads or reach.reads_changed_data(test))
 

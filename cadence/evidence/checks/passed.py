@@ -1,6 +1,6 @@
 """`passed`: whether a criterion's tests ran and passed."""
 
-from cadence.evidence.checks.examiner import Examiner
+from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.outcomes import LEFT_OUT, MEND, UserSelection, broken_run, unsupported
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.defined_tests import is_edited
@@ -24,8 +24,8 @@ _FAULTS = {
 class PassedCheck:
     """Decides `passed`: one linked test passed, and none failed or was silenced."""
 
-    def __init__(self, examiner: Examiner, record: Record, selection: UserSelection) -> None:
-        self._examiner, self._record, self._selection = examiner, record, selection
+    def __init__(self, analysis: Analysis, record: Record, selection: UserSelection) -> None:
+        self._analysis, self._record, self._selection = analysis, record, selection
 
     def check(self, links: Links) -> Check:
         for test in links.tests:
@@ -45,7 +45,7 @@ class PassedCheck:
         for test in links.tests:
             if test.outcome == "skipped" and not self._fault(test):
                 warning = _skipped(test)
-                if is_edited(test, self._examiner.change):
+                if is_edited(test, self._analysis.change):
                     warning += ", and is new: it may never have run"
                 found.append(warning)
         return found
@@ -55,14 +55,14 @@ class PassedCheck:
             detail = f" ({test.failure})" if test.failure else ""
             return Check("no", f"{test.nodeid} failed{detail}", advice(test.failure, MEND))
         if test.outcome == "skipped":
-            has_asserted = bool(self._examiner.assertions.ran(test)[0])
-            why = why_always_skipped(test, self._examiner.change, has_asserted)
+            has_asserted = bool(self._analysis.assertions.ran(test)[0])
+            why = why_always_skipped(test, self._analysis.change, has_asserted)
             return Check("no", f"{test.nodeid} {why}", "Let it run to its end.") if why else None
         if test.outcome == "passed" or (test.outcome == "not-run" and broken_run(self._record)):
             return None
         what, step = _FAULTS[test.outcome]
         if test.outcome == "rewritten":
-            what += naming_the_hook(self._examiner.change)
+            what += naming_the_hook(self._analysis.change)
         return Check("no", f"{test.nodeid} {what}", step)
 
 

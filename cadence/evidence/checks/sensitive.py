@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Literal
 
+from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.declarations import checks_a_declaration
-from cadence.evidence.checks.examiner import Examiner
 from cadence.evidence.checks.failed_before import FailedBeforeCheck
 from cadence.evidence.python.mutants import RAISE, SKIP, Mutant, mutants_of
 from cadence.evidence.python.syntax.source import Statement
@@ -53,7 +53,7 @@ class SensitiveCheck:
 
     def __init__(
         self,
-        examiner: Examiner,
+        analysis: Analysis,
         before: FailedBeforeCheck,
         variant_runner: VariantRunner,
         repeats: Repeats,
@@ -62,8 +62,8 @@ class SensitiveCheck:
         self._repeats = repeats
         self._has_caught: set[str] = set()
         """Tests with a catch that was repeated. Their later ones decide nothing."""
-        self._examiner, self._before, self._variant_runner, self._tell = (
-            examiner,
+        self._analysis, self._before, self._variant_runner, self._tell = (
+            analysis,
             before,
             variant_runner,
             tell,
@@ -87,7 +87,7 @@ class SensitiveCheck:
         return chosen
 
     def _targets_of(self, test: Test, kind: Kind) -> Targets:
-        reach = self._examiner.reach
+        reach = self._analysis.reach
         ran, loaded = reach.executed_changes(test), reach.import_time_changes(test)
         if kind == "keep":
             ran += reach.product_statements(test)
@@ -109,7 +109,7 @@ class SensitiveCheck:
             on_import = merged[mutant.statement]
             spent += 1 if self._variant_runner.can_fork and not on_import else _COST_OF_A_PROCESS
             is_enough = spent > _BUDGET_ONCE_CAUGHT or time.monotonic() > deadline
-            is_enough |= not self._examiner.change.files  # Old work needs no list of survivors.
+            is_enough |= not self._analysis.change.files  # Old work needs no list of survivors.
             if spent > _BUDGET or (is_caught and is_enough):
                 break
             tried.append(mutant)
@@ -125,7 +125,7 @@ class SensitiveCheck:
 
     def _in_order(self, targets: Targets) -> list[Mutant]:
         """Changed lines before old ones, cheap before dear, then the likeliest to be noticed."""
-        changed = self._examiner.reach.changed
+        changed = self._analysis.reach.changed
         places = sorted(targets, key=lambda s: (s not in changed, targets[s], s.path, s.first))
         turns = [
             ((s not in changed, mutant.rank + 3 * targets[s]), mutant)
@@ -137,7 +137,7 @@ class SensitiveCheck:
 
     def _is_on_old_rows(self, mutant: Mutant) -> bool:
         """One new row changes a long table or signature, and leaves its other rows as they were."""
-        change, node, statement = self._examiner.change, mutant.node, mutant.statement
+        change, node, statement = self._analysis.change, mutant.node, mutant.statement
         if (
             statement.first == statement.last
             or statement not in change.edits(statement.path).changed
@@ -156,7 +156,7 @@ class SensitiveCheck:
             return
         riders = self._users[mutant.statement, on_import][:_MOST_RIDERS]
         tests = [nodeid for nodeid in dict.fromkeys([*own, *riders]) if nodeid not in fates]
-        source = self._examiner.change.now(mutant.statement.path)
+        source = self._analysis.change.now(mutant.statement.path)
         code = mutant.applied_to(source)
         fates |= self._fates_on(source.path, code, tests, on_import, partial(self._fate, mutant))
 
@@ -194,7 +194,7 @@ class SensitiveCheck:
             return "excused" if mutant.is_optional else "survived"
         if not test or test.outcome != "failed" or not test.failure:
             return "crashed"
-        strength = self._examiner.assertions.strength_of_failure(test.failure)
+        strength = self._analysis.assertions.strength_of_failure(test.failure)
         if mutant.rank == SKIP:
             is_missed = strength == "value" and not _NOT_AN_EFFECT.search(test.failure.message)
             return "caught" if is_missed else "excused"
@@ -212,7 +212,7 @@ class SensitiveCheck:
         if kind != "keep" and (how := self._caught_base(test, missed, is_final=True)):
             return Check("yes", f"it catches the base, by {how}", how="base")
         if not self._before.doubt(test) and checks_a_declaration(
-            test, self._examiner, bool(missed)
+            test, self._analysis, bool(missed)
         ):
             return Check("n/a", "it asserts on a declaration, which has no behaviour to break")
         if missed:
@@ -234,7 +234,7 @@ class SensitiveCheck:
 
     def _on_old_data(self, tests: Sequence[Test]) -> dict[str, Check]:
         """A changed template or data file has no statements, so its mutant is its old self."""
-        change, nodeids = self._examiner.change, [test.nodeid for test in tests]
+        change, nodeids = self._analysis.change, [test.nodeid for test in tests]
         if change.base_doubt:
             return {}
         is_mixed = len(change.product) > 1  # Or the base has shown all that this could.
@@ -250,7 +250,7 @@ class SensitiveCheck:
 
     def _fate_on_data(self, test: Test | None, reached: bool) -> Fate:
         failure = test.failure if test else None
-        is_caught = failure and self._examiner.assertions.strength_of_failure(failure) == "value"
+        is_caught = failure and self._analysis.assertions.strength_of_failure(failure) == "value"
         return "caught" if is_caught else "excused"
 
     def _caught_base(self, test: Test, missed: list[Mutant], is_final: bool = False) -> str:
@@ -258,7 +258,7 @@ class SensitiveCheck:
         catch = self._before.catch(test)
         if catch == "assertion":
             return "an assertion"
-        ran, _ = self._examiner.assertions.ran(test)
+        ran, _ = self._analysis.assertions.ran(test)
         sites = [each for each in ran if not self._before.only_built_the_input(test, each)]
         strengths = {"value"} if test.kind == "doctest" else {each.strength for each in sites}
         leaves_nothing = is_final and not missed
@@ -276,5 +276,5 @@ class SensitiveCheck:
             fates = self._fates[mutant]
             seen = set(fates.values() if holds else map(fates.get, own)) - {None}
             if seen == {"survived"}:
-                found.append(mutant.as_survivor(self._examiner.change.now(mutant.statement.path)))
+                found.append(mutant.as_survivor(self._analysis.change.now(mutant.statement.path)))
         return found

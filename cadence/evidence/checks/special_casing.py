@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from cadence.evidence.checks.examiner import Examiner
+from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.python.syntax.source import Statement, last_name
 from cadence.model.proof import clipped
 from cadence.model.record import Test
@@ -13,18 +13,18 @@ _COMMONPLACE = (0, 1, -1, 2)
 _PLAIN = ast.Constant | ast.Tuple | ast.List | ast.Set | ast.Dict
 
 
-def special_cases(tests: Iterable[Test], examiner: Examiner) -> list[str]:
+def special_cases(tests: Iterable[Test], analysis: Analysis) -> list[str]:
     found = {}
     for test in tests:
-        ran = {each: list(_compared(each)) for each in examiner.reach.executed_changes(test)}
-        nodes = _written(test, examiner) if any(ran.values()) else []
+        ran = {each: list(_compared(each)) for each in analysis.reach.executed_changes(test)}
+        nodes = _written(test, analysis) if any(ran.values()) else []
         inputs = _inputs(nodes)
         for statement, values in ran.items():
             if what := _shortcut(statement):
                 where = f"{statement.path}:{statement.first}"
                 found[statement.path, statement.first] = f"{where} {what}"
             for value in values:
-                is_theirs = value in inputs and _is_new(value, statement, examiner)
+                is_theirs = value in inputs and _is_new(value, statement, analysis)
                 if is_theirs and _is_suspect(value, statement, nodes):
                     found[statement.path, statement.first] = (
                         f"{statement.path}:{statement.first} compares with {clipped(repr(value))}, which "
@@ -61,8 +61,8 @@ def _compared(statement: Statement) -> Iterator[object]:
             yield from _telling(side for side in sides if isinstance(side, _PLAIN))
 
 
-def _written(test: Test, examiner: Examiner) -> list[ast.AST]:
-    written = examiner.change.now(test.path).definitions.get(test.name)
+def _written(test: Test, analysis: Analysis) -> list[ast.AST]:
+    written = analysis.change.now(test.path).definitions.get(test.name)
     return list(ast.walk(written.node)) if written else []
 
 
@@ -85,6 +85,6 @@ def _is_suspect(value: object, statement: Statement, test: list[ast.AST]) -> boo
     return is_canned or any(each in answers for each in _telling(test[:1]))
 
 
-def _is_new(value: object, statement: Statement, examiner: Examiner) -> bool:
-    removed = examiner.change.edits(statement.path).removed
+def _is_new(value: object, statement: Statement, analysis: Analysis) -> bool:
+    removed = analysis.change.edits(statement.path).removed
     return all(value not in _compared(each) for each in removed)

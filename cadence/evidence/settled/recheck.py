@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.examiner import Examiner
+from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.examiner import examine
 from cadence.evidence.checks.outcomes import MEND, UserSelection
 from cadence.evidence.checks.passed import PassedCheck
 from cadence.evidence.links.linker import Links
@@ -35,8 +36,8 @@ class SettledCheck:
         self._record, self.heirs = record, heirs
         # One file that cannot be collected says nothing against another's tests.
         self.collected = replace(record, uncollected=())
-        self._examiner = Examiner(tree, self.collected)
-        self._passed = PassedCheck(self._examiner, self.collected, UserSelection())
+        self._analysis = Analysis(tree, self.collected)
+        self._passed = PassedCheck(self._analysis, self.collected, UserSelection())
 
     def today(self, criterion: Criterion, claimed: ClaimedTest) -> list[Test]:
         """Its rows, but for those that belong to other criteria."""
@@ -60,7 +61,7 @@ class SettledCheck:
 
     def judge(self, criterion: Criterion, owed: Sequence[ClaimedTest]) -> CriterionProof:
         links = Links([test for each in owed for test in self.today(criterion, each)])
-        proofs = {test.nodeid: self._examiner.examine(test, "keep") for test in links.tests}
+        proofs = {test.nodeid: examine(test, "keep", self._analysis) for test in links.tests}
         passed = self._passed.check(links) if links.tests else _UNRUN
         if passed.next_step == MEND:
             step = "If it passes elsewhere, set the project up here. If not, mend it or the code."

@@ -43,9 +43,9 @@ def run_all_checks(
         judge = Judge(executor.change, record, scope)
         executor.runner.announce("Running the linked tests on the base")
         base.run(variant_runner, repeats)
-        before = FailedBeforeCheck(judge.examiner, variant_runner, base)
+        before = FailedBeforeCheck(judge.analysis, variant_runner, base)
         mutator = SensitiveCheck(
-            judge.examiner, before, variant_runner, repeats, executor.runner.announce
+            judge.analysis, before, variant_runner, repeats, executor.runner.announce
         )
         rounds = [
             _PendingCriterion(case, judge, record, variant_runner, before, mutator)

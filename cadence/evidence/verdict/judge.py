@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.examiner import Examiner
+from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.examiner import examine
 from cadence.evidence.checks.linked import LinkedCheck
 from cadence.evidence.checks.outcomes import LEFT_OUT, UserSelection
 from cadence.evidence.checks.passed import PassedCheck
@@ -26,15 +27,15 @@ class LinkedCriterion:
 
 class Judge:
     def __init__(self, change: Change, record: Record, scope: UserSelection) -> None:
-        self.examiner = Examiner(change, record)
+        self.analysis = Analysis(change, record)
         self._linked = LinkedCheck(record, scope)
-        self._passed = PassedCheck(self.examiner, record, scope)
+        self._passed = PassedCheck(self.analysis, record, scope)
         self._record, self._scope = record, scope
 
     def examine(self, case: LinkedCriterion) -> list[TestProof]:
         """The four checks that one run can make."""
         tests = (self._record.tests.get(test.nodeid, test) for test in case.links.tests)
-        return [self.examiner.examine(test, case.criterion.kind) for test in tests]
+        return [examine(test, case.criterion.kind, self.analysis) for test in tests]
 
     def conclude(self, case: LinkedCriterion, proofs: Sequence[TestProof]) -> CriterionProof:
         criterion, links = case.criterion, case.links
@@ -53,7 +54,7 @@ class Judge:
         warnings = (
             *self._passed.warnings(links),
             *self._linked.warnings(links),
-            *special_cases(tests, self.examiner),
+            *special_cases(tests, self.analysis),
         )
         return CriterionProof(criterion, checks, tuple(ordered), warnings=warnings)
 

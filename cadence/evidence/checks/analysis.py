@@ -1,0 +1,18 @@
+"""What every check reads: the change, a run's record, and two analyses of them."""
+
+from cadence.evidence.change.diff import Change
+from cadence.evidence.python.assertions.executed import Assertions
+from cadence.evidence.python.reach import Reach
+from cadence.model.record import Record
+
+
+class Analysis:
+    """A run's record, read beside the source. The checks share one, since it keeps what it finds."""
+
+    def __init__(self, change: Change, record: Record) -> None:
+        self.change = change
+        self.record = record
+        self.assertions = Assertions(change)
+        """Which assertions a test ran, and how strong each is."""
+        self.reach = Reach(change, record)
+        """Which changed statements a test ran or relied on."""

@@ -1,0 +1,40 @@
+"""`asserted`: whether a test that passed ran an assertion that could have failed."""
+
+from cadence.evidence.checks.analysis import Analysis
+from cadence.model.proof import YES, Check, Excerpt
+from cadence.model.record import Test
+from cadence_pytest_plugin.protocol.nodeid import file_of
+
+
+def check_asserted(test: Test, analysis: Analysis) -> tuple[Check, tuple[Excerpt, ...]]:
+    """The check, and the assertions that the test ran, for the report to quote."""
+    if test.kind == "doctest":
+        return _check_doctest(test, analysis)
+    sites, why_none = analysis.assertions.ran(test)
+    if sites:
+        excerpts = [analysis.change.excerpt(site.statement) for site in sites]
+        return YES, tuple(dict.fromkeys(excerpts))
+    if why := _why_unknown(test, analysis):
+        return Check("unknown", why, "Link a plain test function as well."), ()
+    return Check("no", why_none, "Assert on the result that the criterion promises."), ()
+
+
+def _check_doctest(test: Test, analysis: Analysis) -> tuple[Check, tuple[Excerpt, ...]]:
+    """A doctest's assertions are its examples that expect some output."""
+    if not test.examples:
+        step = "Show the expected output under an example."
+        return Check("no", "no example expects any output", step), ()
+    path = file_of(test.nodeid)
+    source = analysis.change.now(path)
+    return YES, tuple(Excerpt(path, line, source.segment(line, line)) for line in test.examples)
+
+
+def _why_unknown(test: Test, analysis: Analysis) -> str:
+    """Why an assertion may have run unseen, or an empty string if none can have."""
+    if test.kind == "other":
+        return "it is not a Python function, so its checks cannot be read"
+    if test.path not in test.lines and test.trace_gap:
+        return test.trace_gap
+    if parse_error := analysis.change.now(test.path).error:
+        return parse_error
+    return "" if test.lines else "its lines were not seen"
