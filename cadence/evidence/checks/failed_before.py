@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from cadence.evidence.change.diff import Change
+from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.outcomes import unsupported
 from cadence.evidence.python.assertions.sites import AssertionSite
@@ -17,7 +18,6 @@ from cadence.evidence.python.testing.failures import (
     without_values,
 )
 from cadence.evidence.python.testing.renames import Renames
-from cadence.evidence.runs import doubts
 from cadence.evidence.runs.base_run import BaseRun
 from cadence.evidence.runs.variant_runner import VariantRunner
 from cadence.model.draft import Kind

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Literal
 
+from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.declarations import checks_a_declaration
 from cadence.evidence.checks.failed_before import FailedBeforeCheck
 from cadence.evidence.python.mutants import RAISE, SKIP, Mutant, mutants_of
 from cadence.evidence.python.syntax.source import Statement
-from cadence.evidence.runs import doubts
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
 from cadence.evidence.runs.variant_runner import VariantRunner
 from cadence.model.draft import Kind

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cadence.evidence.checks import doubts
 from cadence.evidence.python.testing.failures import is_import_failure, lacks_a_name
-from cadence.evidence.runs import doubts
 from cadence.evidence.runs.executor import Executor, is_migration
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
 from cadence.evidence.runs.requests import only_these

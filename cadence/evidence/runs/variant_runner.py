@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from cadence.evidence.runs import doubts
+from cadence.evidence.checks import doubts
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import only_these
 from cadence.model.proof import Check

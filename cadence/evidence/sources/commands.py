@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, cast
 
 from cadence.base.redact import redacted
-from cadence.evidence.runs import doubts
+from cadence.evidence.checks import doubts
 from cadence.evidence.runs.executor import Executor
 from cadence.hookspecs import Ran, Workbench, hookimpl
 from cadence.model.draft import Criterion

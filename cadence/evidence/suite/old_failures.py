@@ -2,11 +2,11 @@
 
 from functools import cached_property
 
+from cadence.evidence.checks import doubts
 from cadence.evidence.links.scenarios import scenario_text
 from cadence.evidence.python.testing.defined_tests import body_of, is_edited
 from cadence.evidence.python.testing.failures import gist
 from cadence.evidence.python.testing.renames import Renames
-from cadence.evidence.runs import doubts
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.old_runs import OldRuns, files_in_error
 from cadence.model.proof import YES, Check

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
+from cadence.evidence.checks import doubts
 from cadence.evidence.checks.failed_before import FailedBeforeCheck, base_files
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.checks.sensitive import SensitiveCheck
-from cadence.evidence.runs import doubts
 from cadence.evidence.runs.base_run import BaseRun
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Repeats

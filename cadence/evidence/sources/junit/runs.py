@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary, proxy
 
 from cadence.base.redact import redacted
 from cadence.errors import FormatError
-from cadence.evidence.runs import doubts
+from cadence.evidence.checks import doubts
 from cadence.evidence.runs.executor import COMMAND_SECONDS, Executor
 from cadence.evidence.sources.commands import ending, repeats_of
 from cadence.formats.external.junit_results import Result, parse_results

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from cadence.evidence.runs import doubts
+from cadence.evidence.checks import doubts
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.sources.junit.links import JunitLinks, is_named, without_tokens, written
 from cadence.evidence.sources.junit.runs import Runs, runs_in
