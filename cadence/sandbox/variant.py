@@ -1,5 +1,7 @@
 """What goes into a run in the sandbox, and what comes out."""
 
+import enum
+import hashlib
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -14,17 +16,57 @@ _STATELESS = ("/nscd/", "/systemd/", "/sss/", "/dev/log", "mDNSResponder")
 _TEMPORARY_NAME = re.compile(r"(?i)te?mp|\d")
 
 
+class VariantKind(enum.Enum):
+    """How a variant differs from today's tree."""
+
+    CONTROL = "control"
+    """Not at all. A failure on another variant means something only if this one passes."""
+    BASE = "base"
+    """It has the base's product code."""
+    REVERT = "revert"
+    """A part of the work is undone: a data file, say, or the edits to the tests."""
+    MUTANT = "mutant"
+    """One statement of the product is broken."""
+    DECOY = "decoy"
+    """One result of the product is swapped for a wrong one of the same shape."""
+
+
 @dataclass(frozen=True)
 class Variant:
-    """A version of the project to run."""
+    """A version of the project to run: today's tree, with `files` written over it."""
 
+    kind: VariantKind
     files: Files = field(default_factory=dict)
-    is_control: bool = False
-    """It is today's code and tests, which may reach any server. Others reach only what it did."""
-    has_base_code: bool = False
+    mutation: str = ""
+    """The id of the mutant or decoy that the files hold, if they hold one."""
+
+    @property
+    def id(self) -> str:
+        """A name that is the same in every process, and so can key a result.
+
+        A mutant goes by its own id, which outlasts edits elsewhere in its file. Any other variant
+        goes by its kind and the contents of its files.
+        """
+        if self.mutation:
+            return self.mutation
+        digest = hashlib.sha256()
+        for path, data in sorted(self.files.items()):
+            contents = None if data is None else hashlib.sha256(data).hexdigest()
+            digest.update(ascii((path, contents)).encode())
+        return f"{self.kind.value}:{digest.hexdigest()[:16]}"
+
+    @property
+    def is_control(self) -> bool:
+        """The control may reach any server. Other variants reach only what it did."""
+        return self.kind is VariantKind.CONTROL
+
+    @property
+    def has_base_code(self) -> bool:
+        """The base runs in a working copy of its own, so that it can start beside the control."""
+        return self.kind is VariantKind.BASE
 
 
-CONTROL = Variant(is_control=True)
+CONTROL = Variant(VariantKind.CONTROL)
 
 
 @dataclass(frozen=True)

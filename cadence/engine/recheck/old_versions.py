@@ -15,7 +15,7 @@ from cadence.evidence.settled.recheck import SettledCheck
 from cadence.model.proof import Problem
 from cadence.model.recheck import STANDING, ClaimedTest, PhaseResult, Rechecked
 from cadence.model.record import Record, Test
-from cadence.sandbox.variant import CONTROL, Variant
+from cadence.sandbox.variant import CONTROL, Variant, VariantKind
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project
 from cadence.workspace.repository import git
@@ -167,7 +167,7 @@ class Replay:
         self._executor.runner.announce("Running the earlier versions of settled tests")
         files = {path: data for version in versions for path, data in version.files.items()}
         modules = sorted({file_of(version.function) for version in versions})
-        record = self._runs.run(modules, Variant(files), _NO_WARNINGS)
+        record = self._runs.run(modules, Variant(VariantKind.REVERT, files), _NO_WARNINGS)
         suspects = [(version, why) for version in versions if (why := self._why(version, record))]
         if not suspects:
             return

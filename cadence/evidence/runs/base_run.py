@@ -18,7 +18,7 @@ from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
 from cadence.sandbox.copying.working_copy import Files
 from cadence.sandbox.forks import start_forks
 from cadence.sandbox.limits import Limits
-from cadence.sandbox.variant import TestRun, Variant
+from cadence.sandbox.variant import TestRun, Variant, VariantKind
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
@@ -42,7 +42,7 @@ class BaseRun:
         self._executor, self._suite, self._variant = (
             executor,
             suite,
-            Variant(files, has_base_code=True),
+            Variant(VariantKind.BASE, files),
         )
         # Nobody watches it until the control is through, so it must limit itself.
         cpu_seconds = control_limits(suite).seconds
@@ -233,7 +233,7 @@ class BaseRun:
             "files": [],
             "stub_missing_names": True,
         }
-        base = Variant(executor.change.base_files(), has_base_code=True)
+        base = Variant(VariantKind.BASE, executor.change.base_files())
         run = executor.sandbox.pytest(plan, base, self._conditions, control_limits(self._suite))
         red_today = self._suite.tests.keys() - passing(self._suite, list(self._suite.tests))
         failed = (test for test in run.record.tests.values() if test.outcome == "failed")

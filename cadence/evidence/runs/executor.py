@@ -83,11 +83,11 @@ class Executor:
             status, output = self.runner.command(command, self.plan, COMMAND_SECONDS)
             yield Ran(status, output, Path(self.plan["root"]))
             return
-        from cadence.sandbox.variant import Variant
+        from cadence.sandbox.variant import Variant, VariantKind
 
         runs = self.sandboxed(command)
         if where == "base":
-            run = runs.variant(Variant(self.change.base_product(), has_base_code=True)).run
+            run = runs.variant(Variant(VariantKind.BASE, self.change.base_product())).run
         else:
             run = runs.control().run
         yield Ran(run.status, run.output, run.folder, str(run.denials[0]) if run.denials else "")

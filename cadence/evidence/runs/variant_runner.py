@@ -13,7 +13,7 @@ from cadence.model.record import Record
 from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
 from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
-from cadence.sandbox.variant import CONTROL, TestRun, Variant
+from cadence.sandbox.variant import CONTROL, TestRun, Variant, VariantKind
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 _UNTIMED_SUITE_SECONDS = 120
@@ -165,7 +165,9 @@ class VariantRunner:
 
     def against(self, path: str, code: bytes, tests: Sequence[str], on_import: bool) -> TestRun:
         """A mutant of code that runs on import needs a new process."""
-        return self._run(Variant({path: code}), tests, swap=None if on_import else path)
+        return self._run(
+            Variant(VariantKind.MUTANT, {path: code}), tests, swap=None if on_import else path
+        )
 
     def _run(self, variant: Variant, tests: Sequence[str], swap: str | None) -> TestRun:
         tests = self.tests if self._runs_all_tests else tests

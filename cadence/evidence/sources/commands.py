@@ -41,7 +41,10 @@ def _of_command(criterion: Criterion, workbench: Workbench) -> dict[str, Check]:
 
 
 def _on_base(criterion: Criterion, executor: Executor) -> Check:
-    from cadence.sandbox.variant import Variant  # Late, since a four-check run has no sandbox.
+    from cadence.sandbox.variant import (  # Late, since a four-check run has no sandbox.
+        Variant,
+        VariantKind,
+    )
 
     executor.runner.announce(f"Running `{criterion.run}` in a copy of the project")
     runs = executor.sandboxed(criterion.run)
@@ -55,7 +58,7 @@ def _on_base(criterion: Criterion, executor: Executor) -> Check:
     if executor.change.base_doubt:
         return executor.change.base_doubt
     executor.runner.announce(f"Running `{criterion.run}` on the base")
-    base = Variant(executor.change.base_product(), has_base_code=True)
+    base = Variant(VariantKind.BASE, executor.change.base_product())
     before = runs.variant(base).run
     if before.status == 0:
         if criterion.kind == "keep":

@@ -21,7 +21,7 @@ from cadence.evidence.python.testing.failures import gist
 from cadence.evidence.python.testing.suspects import Kind, Suspect, suspects_of
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.record import Test
-from cadence.sandbox.variant import Variant
+from cadence.sandbox.variant import Variant, VariantKind
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _PATCHING_CALLS = frozenset({"setattr", "delattr", "patch", "object", "setitem", "delitem", "dict"})
@@ -122,7 +122,9 @@ class Masking:
             rows[start : start + len(own)] = self._switched_off(suspect, own)
         # The text is decoded, so whatever encoding the file declares no longer applies.
         texts = {path: ["# coding: utf-8", *rows] for path, rows in rows_by_path.items()}
-        return Variant({path: "\n".join(rows).encode() for path, rows in texts.items()})
+        return Variant(
+            VariantKind.REVERT, {path: "\n".join(rows).encode() for path, rows in texts.items()}
+        )
 
     def _switched_off(self, suspect: Suspect, rows: list[str]) -> list[str]:
         if suspect.old:

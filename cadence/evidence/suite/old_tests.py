@@ -9,7 +9,7 @@ from cadence.evidence.python.syntax.edits import only_adds_definitions, patches_
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.old_runs import OldRuns
 from cadence.model.record import Failure, Record, Test, Uncollected, row_ids
-from cadence.sandbox.variant import Variant
+from cadence.sandbox.variant import Variant, VariantKind
 from cadence.workspace.runner import SuiteRun
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
@@ -52,7 +52,9 @@ class OldTests:
         heirs = {file_of(test.nodeid) for test in self._now.tests.values() if test.path in edited}
         self._executor.runner.announce("Running the old versions of edited tests")
         paths = [""] if self.is_whole else sorted(edited | heirs)
-        return self._past_meant_warnings(self.runs.run(paths, Variant(self._change.base_tests())))
+        return self._past_meant_warnings(
+            self.runs.run(paths, Variant(VariantKind.REVERT, self._change.base_tests()))
+        )
 
     def _past_meant_warnings(self, record: Record) -> Record:
         """Where warnings are errors, a deprecation stops an old test before its assertions."""
@@ -61,7 +63,9 @@ class OldTests:
         if not stopped:
             return record
         paths = sorted({"" if each == "." else file_of(each) for each in stopped})
-        again = self.runs.run(paths, Variant(self._change.base_tests()), ["-W", "ignore"])
+        again = self.runs.run(
+            paths, Variant(VariantKind.REVERT, self._change.base_tests()), ["-W", "ignore"]
+        )
         kept = {name: test for name, test in record.tests.items() if name not in stopped}
         errors = (each for each in record.uncollected if each.nodeid not in stopped)
         uncollected = (*errors, *again.uncollected)
@@ -77,7 +81,7 @@ class OldTests:
     def listing(self) -> Record:
         """All of them, collected and not run."""
         self._executor.runner.announce("Collecting the base's tests")
-        return self.runs.run(None, Variant(self._change.base_tests()))
+        return self.runs.run(None, Variant(VariantKind.REVERT, self._change.base_tests()))
 
     def listing_on_base(self, files: Sequence[str]) -> Record:
         """Those of these files, as the base's own code has pytest collect them. None is run."""
@@ -93,4 +97,4 @@ class OldTests:
 
     @cached_property
     def _base(self) -> Variant:
-        return Variant(self._change.base_files(), has_base_code=True)
+        return Variant(VariantKind.BASE, self._change.base_files())

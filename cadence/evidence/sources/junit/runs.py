@@ -125,7 +125,7 @@ class Runs:
     @cached_property
     def _sandboxed(self) -> "SandboxedCommand[Run]":
         from cadence.sandbox.command import Reading, SandboxedCommand
-        from cadence.sandbox.variant import Variant
+        from cadence.sandbox.variant import Variant, VariantKind
 
         sandbox, wanted = self._executor.sandbox, list(filter(self.now.passed, self.now.tests))
 
@@ -140,16 +140,18 @@ class Runs:
             return Reading(ran, replace(run, denials=ran.denials), passes, is_whole)
 
         self._executor.runner.announce("Running `junit.command` in a copy of the project")
-        unchanged = Variant(self._rewritten, is_control=True)
+        unchanged = Variant(VariantKind.CONTROL, self._rewritten)
         command = self._command(sandbox.outputs)
         return SandboxedCommand(sandbox, command, COMMAND_SECONDS, read, unchanged)
 
     def _variant(self, files: Mapping[str, bytes | None], has_base_code: bool) -> Run:
-        from cadence.sandbox.variant import Variant
+        from cadence.sandbox.variant import Variant, VariantKind
 
         runs = self._sandboxed
         self._executor.runner.announce("Running `junit.command` with files of the base")
-        variant = Variant({**self._rewritten, **files}, has_base_code=has_base_code)
+        variant = Variant(
+            VariantKind.BASE if has_base_code else VariantKind.REVERT, {**self._rewritten, **files}
+        )
         return runs.variant(variant).result
 
     @cached_property
