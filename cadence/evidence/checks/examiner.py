@@ -49,7 +49,10 @@ def examine(test: Test, kind: Kind, analysis: Analysis) -> TestProof:
 def _changed_lines_reached(test: Test, analysis: Analysis) -> Lines:
     """The first line of each changed statement that the test ran or relied on."""
     lines = defaultdict(set)
-    for statement in (*analysis.reach.direct(test), *analysis.reach.indirect(test)):
+    for statement in (
+        *analysis.reach.executed_changes(test),
+        *analysis.reach.import_time_changes(test),
+    ):
         lines[statement.path].add(statement.first)
     return {path: frozenset(numbers) for path, numbers in lines.items()}
 

@@ -28,7 +28,11 @@ def _ran_product(test: Test, analysis: Analysis) -> Check:
 
 def _ran_change(test: Test, analysis: Analysis) -> Check:
     change, reach = analysis.change, analysis.reach
-    if reach.direct(test) or reach.indirect(test) or reach.uses_what_was_removed(test):
+    if (
+        reach.executed_changes(test)
+        or reach.import_time_changes(test)
+        or reach.uses_what_was_removed(test)
+    ):
         return YES
     if reach.reads_changed_data(test):
         return Check("n/a", "it reads a changed data file, and runs no changed line")

@@ -3,10 +3,10 @@
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.outcomes import LEFT_OUT, MEND, UserSelection, broken_run, unsupported
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.suspects import naming_the_hook
 from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.python.testing.failures import advice
 from cadence.evidence.python.testing.skips import why_always_skipped
+from cadence.evidence.python.testing.suspects import naming_the_hook
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test
 
