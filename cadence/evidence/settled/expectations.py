@@ -5,12 +5,12 @@ assertions fails, the code has stopped doing what was settled. An earlier versio
 as it does after a rename or a new argument, shows nothing. Then the two versions are read.
 """
 
-import ast
 from collections.abc import Callable
 from contextlib import suppress
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.syntax.source import Source, is_text
+from cadence.evidence.python.syntax.source import Source
+from cadence.evidence.python.testing.bodies import strings_in
 from cadence.evidence.python.testing.rewording import dropped_expectation
 from cadence.evidence.settled.phases import SettledPhases
 from cadence.evidence.suite.old_tests import OldTests
@@ -50,7 +50,7 @@ def changed_example(today: Test, change: Change) -> str:
 def _examples_in(source: Source) -> set[tuple[str, str]]:
     texts = [source.text]
     if source.path.endswith(".py"):
-        texts = [str(node.value) for node in ast.walk(source.tree) if is_text(node)]
+        texts = strings_in(source)
     return {example for text in texts for example in _examples(text)}
 
 

@@ -1,6 +1,5 @@
 """With no DRAFT, each added or changed test stands for a criterion."""
 
-import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +8,7 @@ from itertools import islice
 from cadence.evidence.change.diff import Change
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.syntax.source import Definition, Function, Statement
+from cadence.evidence.python.testing.bodies import changed_helpers, outside_names
 from cadence.evidence.python.testing.defined_tests import has_new_body, is_edited
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.evidence.verdict.judge import LinkedCriterion
@@ -41,43 +40,14 @@ def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> lis
 
 def _users_of_changed_helpers(change: Change, now: Record) -> Iterator[tuple[str, list[Test]]]:
     """The new assertion may be in a helper or a fixture alone."""
-    helpers = _changed_helpers(change)
+    helpers = changed_helpers(change)
     for function, tests in _grouped(now).items() if helpers else ():
         source = change.now(tests[0].path)
-        for name in _outside_names(source.definitions.get(tests[0].name)) & helpers.keys():
+        for name in outside_names(source.definitions.get(tests[0].name)) & helpers.keys():
             # Its module may have a function of its own by that name.
             if source.path in helpers[name] or name not in source.definitions:
                 yield function, tests
                 break
-
-
-def _changed_helpers(change: Change) -> dict[str, set[str]]:
-    """The names of the functions whose bodies changed, with their files."""
-    helpers = defaultdict(set)
-    for path in (file.path for file in change.tests if file.is_python):
-        for statement in change.edits(path).changed:
-            around = [outer for outer in statement.ancestors() if isinstance(outer.node, Function)]
-            if around:  # What is defined inside a function is part of that one.
-                helpers[around[-1].name].add(path)
-    return helpers
-
-
-def _outside_names(function: Statement | None) -> set[str]:
-    """The fixtures that a test asks for, and the names that it uses and does not bind itself."""
-    if function is None:
-        return set()
-    used: set[str] = set()
-    local: set[str] = set()
-    attributes = set()
-    for node in ast.walk(function.node):
-        if isinstance(node, ast.Name):
-            (used if isinstance(node.ctx, ast.Load) else local).add(node.id)
-        elif isinstance(node, ast.Attribute):
-            attributes.add(node.attr)
-        elif isinstance(node, Definition):
-            local.add(node.name)
-    fixtures = {node.arg for node in function.nodes if isinstance(node, ast.arg)}
-    return fixtures | attributes | (used - local)
 
 
 def _full_listing(change: Change, old: OldTests) -> Record | None:

@@ -1,31 +1,21 @@
 """Finds test code that no test asks for, and that makes a failing test pass."""
 
-import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.syntax.edits import imports
-from cadence.evidence.python.syntax.source import (
-    Source,
-    Statement,
-    is_docstring,
-    is_text,
-    last_name,
-    root_name,
-)
-from cadence.evidence.python.testing.defined_tests import body_of, is_edited
+from cadence.evidence.python.testing.bodies import called_names
+from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.python.testing.failures import gist
+from cadence.evidence.python.testing.patches import is_new, replaced_names
 from cadence.evidence.python.testing.suspects import Kind, Suspect, suspects_of
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.record import Test
 from cadence.sandbox.variant import Variant, VariantKind
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
-_PATCHING_CALLS = frozenset({"setattr", "delattr", "patch", "object", "setitem", "delitem", "dict"})
-_SETTING_CALLS = _PATCHING_CALLS | {"setenv", "delenv"}
 _WRONG_RESULTS = frozenset({"AssertionError", "Failed"})
 _MOST_RUN_ALONE = 5
 
@@ -60,7 +50,7 @@ class Masking:
         for nodeid, test in failing.items():
             if nodeid not in masked and _has_a_wrong_result(test):
                 wrong_results.setdefault(function_of(nodeid), nodeid)
-        if new_suspects := [suspect for suspect in self._suspects if _is_new(suspect)]:
+        if new_suspects := [suspect for suspect in self._suspects if is_new(suspect)]:
             for nodeid in self._regressions(list(wrong_results.values())):
                 masked[nodeid] = self._culprits(new_suspects, failing[nodeid])
         return masked
@@ -144,24 +134,16 @@ class Masking:
     def _undoes(self, suspect: Suspect, test: Test) -> bool:
         """Whether it newly replaces product code that changed, or that the test itself calls."""
         path = suspect.statement.path
-        names = self._replaced_names(suspect.statement, self._change.now(path))
+        names = replaced_names(
+            suspect.statement, self._change.now(path), self._change.layout.packages
+        )
         if suspect.old:
-            names -= self._replaced_names(suspect.old, self._change.before(path))
+            names -= replaced_names(
+                suspect.old, self._change.before(path), self._change.layout.packages
+            )
         written = self._change.now(test.path).definitions.get(test.name)
-        nodes = ast.walk(written.node) if written else ()
-        called = {last_name(node) for node in nodes if isinstance(node, ast.Call)}
+        called = called_names(written)
         return not names.isdisjoint(self._changed_names | called)
-
-    def _replaced_names(self, statement: Statement, source: Source) -> set[str]:
-        """The last part of each of the product's names that a statement or a function patches."""
-        packages = self._change.layout.packages
-        roots = set(packages)
-        for line in source.statements:
-            for name, (level, module, _) in imports(line).items():
-                if level or module.partition(".")[0] in packages:
-                    roots.add(name)
-        targets = map(_patch_target, ast.walk(statement.node))
-        return {name for root, name in filter(None, targets) if root in roots}
 
     @cached_property
     def _changed_names(self) -> set[str]:
@@ -177,44 +159,8 @@ class Masking:
         return names
 
 
-def _is_new(suspect: Suspect) -> bool:
-    """A patch that joins an old fixture does what a new fixture would."""
-    if suspect.old is None:
-        return True
-    before = set(body_of(suspect.old))
-    if not before < set(body_of(suspect.statement)):
-        return False
-    body = getattr(suspect.statement.node, "body", ())
-    added = [node for node in body if ast.dump(node) not in before and not is_docstring(node)]
-    return all(map(_is_a_patch, added))
-
-
-def _is_a_patch(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Assign):
-        return last_name(getattr(statement.targets[0], "value", statement)) == "environ"
-    return isinstance(statement, ast.Expr) and last_name(statement.value) in _SETTING_CALLS
-
-
 def _has_a_wrong_result(test: Test) -> bool:
     """As opposed to a crash, for want of a setting or a service."""
     if test.outcome != "failed" or test.failure is None or test.failed_in_setup:
         return False
     return not _WRONG_RESULTS.isdisjoint(test.failure.kinds)
-
-
-def _patch_target(node: ast.AST) -> tuple[str, str] | None:
-    """The first and last name of what a node replaces: `a` and `c` for `a.b.c`."""
-    is_store = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-    if is_store and isinstance(node, ast.Attribute):
-        return root_name(node), node.attr
-    if is_store and isinstance(node, ast.Subscript):
-        return root_name(node), last_name(node.value)
-    if not (isinstance(node, ast.Call) and node.args and last_name(node) in _PATCHING_CALLS):
-        return None
-    holder, *rest = node.args
-    if is_text(holder):
-        parts = str(holder.value).split(".")
-        return parts[0], parts[-1]
-    if last_name(node) in ("setattr", "delattr", "object") and rest and is_text(rest[0]):
-        return root_name(holder), str(rest[0].value)
-    return root_name(holder), last_name(holder)

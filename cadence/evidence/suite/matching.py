@@ -1,11 +1,10 @@
 """Where each of the base's tests is today."""
 
-import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from cadence.evidence.python.syntax.source import is_docstring
+from cadence.evidence.python.testing.bodies import outline_of
 from cadence.evidence.python.testing.defined_tests import body_digest
 from cadence.evidence.python.testing.failures import lacks_a_name
 from cadence.evidence.runs.executor import Executor
@@ -72,13 +71,7 @@ class Successors:
         """Its structure and its values, without any name."""
         source = (self._change.now if now else self._change.before)(test.path)
         written = source.definitions.get(test.name)
-        body = [
-            each for each in getattr(written and written.node, "body", ()) if not is_docstring(each)
-        ]
-        nodes = (node for each in body for node in ast.walk(each))
-        return " ".join(
-            repr(n.value) if isinstance(n, ast.Constant) else type(n).__name__ for n in nodes
-        )
+        return outline_of(written)
 
     def _is_new(self, test: Test) -> bool:
         module, dotted = file_of(test.nodeid), ".".join(names_of(test.nodeid))

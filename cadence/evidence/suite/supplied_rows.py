@@ -1,14 +1,13 @@
 """Parameter sets that a test file does not spell out, and that the work may thus take away."""
 
-import ast
 import re
 from collections import Counter
 from collections.abc import Collection
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.syntax.source import Source, last_name
+from cadence.evidence.python.testing.parameter_sets import has_written_rows
 from cadence.evidence.suite.old_tests import OldTests
-from cadence.model.record import Record, Test
+from cadence.model.record import Record
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 
@@ -20,39 +19,13 @@ def shrunk_functions(change: Change, now: Record, old: OldTests) -> list[str]:
     supplied = [
         function
         for function, test in one_row_of.items()
-        if function != test.nodeid and not _has_written_rows(test, change)
+        if function != test.nodeid and not has_written_rows(test, change)
     ]
     if not supplied:
         return []
     base = old.listing_on_base(sorted(set(map(file_of, supplied))))
     before, today = Counter(map(function_of, base.tests)), Counter(map(function_of, now.tests))
     return [function for function in supplied if before[function] > today[function]]
-
-
-def _has_written_rows(test: Test, change: Change) -> bool:
-    """Whether the test's own file fixes how many rows there are."""
-    source = change.now(test.path)
-    written = source.definitions.get(test.name)
-    if test.has_indirect_row or written is None or test.path != file_of(test.nodeid):
-        return False
-    holders = (written, *written.ancestors(), *source.bindings.get("pytestmark", ()))
-    nodes = [node for holder in holders for node in holder.nodes]
-    calls = [node for node in nodes if isinstance(node, ast.Call)]
-    marks = [call for call in calls if last_name(call) == "parametrize"]
-    return bool(marks) and all(mark.args[1:] and _is_fixed(mark.args[1], source) for mark in marks)
-
-
-def _is_fixed(values: ast.AST, source: Source) -> bool:
-    if isinstance(values, ast.Name):
-        assignments = [statement.node for statement in source.bindings.get(values.id, ())]
-        if len(assignments) != 1 or not isinstance(assignments[0], ast.Assign):
-            return False
-        values = assignments[0].value
-    if isinstance(values, ast.Call) and last_name(values) == "range":
-        return all(isinstance(argument, ast.Constant) for argument in values.args)
-    if isinstance(values, ast.List | ast.Tuple):
-        return not any(isinstance(element, ast.Starred) for element in values.elts)
-    return False
 
 
 def is_accounted_for(nodeid: str, change: Change, now: Record, changed: Collection[str]) -> bool:

@@ -1,13 +1,13 @@
 """Which unlinked tests may be about a criterion. This is a guess, and proves nothing."""
 
-import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.syntax.source import Function, Statement
+from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.python.testing.bodies import docstring_of
 from cadence.formats.text.globs import matches_any
 from cadence.formats.text.similarity import Likeness, spelled_words, words
 from cadence.model.draft import Criterion, Draft
@@ -76,7 +76,7 @@ class Suggester:
         )
         names = {s.scope[-1] for test in tests for s in reach.product_statements(test) if s.scope}
         written = self._change.now(first.path).definitions.get(first.name)
-        about = f"{file_of(nodeid).rpartition('/')[2]} {_docstring(written)}"
+        about = f"{file_of(nodeid).rpartition('/')[2]} {docstring_of(written)}"
         return _Candidate(
             nodeid,
             all(test.outcome == "passed" for test in tests),
@@ -120,8 +120,3 @@ class Suggester:
         spelled = spelled_words(" ".join(names_of(test.nodeid)))
         shared = tuple(dict.fromkeys(word for word in spelled if _words(word) & text))
         return Suggestion(test.nodeid, test.passed, len(test.changed), tuple(functions), shared)
-
-
-def _docstring(written: Statement | None) -> str:
-    node = written.node if written else None
-    return (ast.get_docstring(node) or "") if isinstance(node, Function) else ""
