@@ -133,7 +133,7 @@ def test_two_phases_with_one_id(fresh):
 
     def retired():
         ledger = SettledPhases(Project(fresh.root))
-        heirs = (ledger.owed(entry, entry.claims.criteria[0])[1] for entry in ledger.entries)
+        heirs = (ledger.required(entry, entry.claims.criteria[0])[1] for entry in ledger.entries)
         return dict(zip((entry.phase.name for entry in ledger.entries), heirs, strict=True))
 
     fresh.approved("- replaces: 01-01/AC-1", path=SECOND)

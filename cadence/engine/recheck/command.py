@@ -56,7 +56,7 @@ def verify_phase(
     entries = _named(project, ledger, phase, number) if phase else ledger.entries
     if history and not every:
         entries = list(filter(history.touches, entries))
-    tree, owed = unchanged_tree(project), ledger.all_owed(entries)
+    tree, owed = unchanged_tree(project), ledger.all_required(entries)
     search = SettledSelection(tree, owed)
     if history and any(each.draft for each in history.new):
         search.selectors.update(filter(tree.layout.is_test_module, history.change.files))

@@ -93,7 +93,7 @@ class EditedTestsCheck:
         if checked.status not in STANDING or not checked.proof:
             return
         standing, criterion = self._standing, checked.criterion
-        for claimed in self._ledger.owed(entry, checked.claimed)[0]:
+        for claimed in self._ledger.required(entry, checked.claimed)[0]:
             tests = [
                 test for test in standing.today(criterion, claimed) if test.outcome == "passed"
             ]

@@ -93,7 +93,7 @@ class FullRecheck:
         """A SUMMARY can neither link a test by listing it, nor hide one by leaving it out."""
         criterion, draft = checked.criterion, entry.claims.draft
         ids = {criterion.id, f"{draft}/{criterion.id}"}
-        for claimed in self._ledger.owed(entry, checked.claimed)[0]:
+        for claimed in self._ledger.required(entry, checked.claimed)[0]:
             was_named = any(is_named(criterion, nodeid) for nodeid in claimed.passed)
             for test in self._standing.today(criterion, claimed):
                 is_marked = any(claim.id in ids for claim in test.claims)

@@ -105,7 +105,7 @@ class Replay:
     def _versions_of(self, entry: SettledPhase, checked: Rechecked) -> Iterator[Earlier]:
         history, name = self._history, checked.criterion.id
         is_new = history is not None and entry in history.new
-        for claimed in self._ledger.owed(entry, checked.claimed)[0]:
+        for claimed in self._ledger.required(entry, checked.claimed)[0]:
             rows = self._standing.today(checked.criterion, claimed)
             today = next((row for row in rows if row.outcome == "passed"), None)
             if not today or not claimed.passed:

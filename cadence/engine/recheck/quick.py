@@ -63,7 +63,7 @@ class QuickRecheck:
             return checked if entry.problems else replace(checked, status="recorded", notes=notes)
         if how := entry.edited.get(criterion.id) or _unearned(entry, criterion, claimed):
             return replace(checked, status="drifted", problems=(Problem(f"It {how}.", RESTORE),))
-        owed, heir = self._ledger.owed(entry, claimed)
+        owed, heir = self._ledger.required(entry, claimed)
         if heir and not owed:
             return replace(checked, status="replaced", notes=(f"replaced by {heir}",))
         if claimed.verdict in ("waived", "attested"):

@@ -80,7 +80,7 @@ class Recording:
             self._plan = request_for(change, draft)
             self._shard = replace(self._shard, draft=draft.id, base=change.base)
         self._plan["selectors"] += sorted(
-            SettledSelection(tree, ledger.all_owed(ledger.entries)).selectors
+            SettledSelection(tree, ledger.all_required(ledger.entries)).selectors
         )
 
     def write_plan(self, only: bool) -> Path:

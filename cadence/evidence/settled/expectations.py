@@ -98,7 +98,7 @@ def rewritten_tests(
 
     ledger, found = SettledPhases(project, planned=[phase]), {}
     for entry in ledger.entries:
-        for _, criterion, claimed in ledger.all_owed([entry]):
+        for _, criterion, claimed in ledger.all_required([entry]):
             for name in passing.keys() & ledger.later_names(claimed.function):
                 if why := why_rewritten(claimed, passing[name]):
                     found[name] = _unretired(name, ledger.reference(entry, criterion.id), why)

@@ -159,7 +159,9 @@ class SettledPhases:
                 yield Replacement(name, target, other.claims.base, other.claims.ended)
         yield from self._planned
 
-    def owed(self, entry: SettledPhase, claimed: ClaimedCriterion) -> tuple[list[ClaimedTest], str]:
+    def required(
+        self, entry: SettledPhase, claimed: ClaimedCriterion
+    ) -> tuple[list[ClaimedTest], str]:
         """The tests that must still stand, and the criterion that retired any others."""
         tests, heir = list(claimed.tests), ""
         for later in self._later(entry):
@@ -224,11 +226,11 @@ class SettledPhases:
             self._retired[key] = {body_digest(each.statement) for each in tests}
         return self._retired[key]
 
-    def all_owed(self, entries: list[SettledPhase]) -> list[RequiredTest]:
+    def all_required(self, entries: list[SettledPhase]) -> list[RequiredTest]:
         return [
             (entry.claims.draft, criterion, test)
             for entry in entries
             for criterion, claimed in entry.pairs()
             if entry.draft and claimed.evidence == "tests" and claimed.verdict != "waived"
-            for test in self.owed(entry, claimed)[0]
+            for test in self.required(entry, claimed)[0]
         ]

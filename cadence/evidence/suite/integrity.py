@@ -14,10 +14,10 @@ from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.python.testing.suspects import either, naming_the_hook
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.suite.masking import Masking
-from cadence.evidence.suite.matching import Successors
+from cadence.evidence.suite.matching import SuiteMatches
 from cadence.evidence.suite.old_failures import FAILING, OldFailures
 from cadence.evidence.suite.old_tests import OldTests
-from cadence.evidence.suite.supplied_rows import is_accounted_for, shrunk_functions
+from cadence.evidence.suite.supplied_parameters import is_accounted_for, shrunk_functions
 from cadence.model.proof import CriterionProof, Problem, Suite
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of, prefixes
@@ -153,9 +153,9 @@ class SuiteCheck:
     def _is_linked(self, test: Test | None) -> bool:
         return test is not None and function_of(test.nodeid) in self._allowed.linked
 
-    def _successors(self, old: Iterable[Test]) -> Successors:
+    def _successors(self, old: Iterable[Test]) -> SuiteMatches:
         """With no DRAFT, nothing can say that a new test replaces an old one but its name."""
-        return Successors(
+        return SuiteMatches(
             self._executor, self._now, list(old), by_words=self._allowed.without_draft
         )
 
@@ -176,7 +176,7 @@ class SuiteCheck:
             message = f"{names} cannot be collected ({cause})."
             self._problems.append(Problem(message, advice(first.failure, "Mend it.")))
 
-    def _check_failures(self, base: Record, successors: Successors) -> None:
+    def _check_failures(self, base: Record, successors: SuiteMatches) -> None:
         was = {heir.nodeid: base.tests.get(nodeid) for nodeid, heir in successors.of.items()}
         for nodeid, test in self._now.tests.items():
             if test.outcome not in FAILING:
@@ -216,7 +216,7 @@ class SuiteCheck:
         step = "Run pytest, and mend what it reports at the end."
         self._problems.append(Problem(message + last_words, step))
 
-    def _check_masking(self, replayed: Record, successors: Successors) -> set[str]:
+    def _check_masking(self, replayed: Record, successors: SuiteMatches) -> set[str]:
         """Returns the tests that pass only because a hook or an autouse fixture hides a failure."""
         pairs = []
         for nodeid, test in replayed.tests.items():

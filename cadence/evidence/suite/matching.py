@@ -12,7 +12,7 @@ from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 
-class Successors:
+class SuiteMatches:
     """Pairs each old test with the test that it is today, by name or else by body."""
 
     def __init__(
