@@ -47,7 +47,7 @@ class Executor:
         self.plan: RunRequest = {**plan, "redirect": True}
         self.full = False
         self.commands_in_tree: list[str] = []
-        self._config, self._stack = config, stack
+        self.config, self._stack = config, stack
         self._commands: dict[str, SandboxedCommand[CommandRun]] = {}
 
     @cached_property
@@ -59,7 +59,7 @@ class Executor:
 
         deleted = [name for name, file in self.change.files.items() if file.new is None]
         facts = ChangeFacts(deleted, self.has_migration)
-        self.sandbox = Sandbox(snapshot, self.runner, self.plan, self._config, facts)
+        self.sandbox = Sandbox(snapshot, self.runner, self.plan, self.config, facts)
         self.sandbox.start_copying(self._stack.enter_context(ThreadPoolExecutor(1)))
         self.full = True
 
