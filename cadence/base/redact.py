@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from cadence.base.encoding import encodable
 from cadence.base.secret_shapes import evident_spans, names_a_secret, suspect_patterns
 from cadence.base.secret_values import is_ordinary, known_secrets, spans_of
 
@@ -80,7 +81,7 @@ def redacted_json(value: Any, by_name: bool = True) -> Any:
 
 def plain(text: str) -> str:
     """Without a terminal's colours, and without what no path or database can hold."""
-    text = text.encode(errors="replace").decode().replace("\0", "\n")
+    text = encodable(text).replace("\0", "\n")
     return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\(B", "", text) if "\x1b" in text else text
 
 

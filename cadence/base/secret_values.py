@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from cadence.base.encoding import ENCODING
+from cadence.base.roots import repository_top, walk_up
 from cadence.base.secret_files import is_secret_file
 
 _SECRET_WORDS = frozenset(("pass", "pw", "pwd", "pat", "key", "auth", "salt", "dsn", "cookie"))
@@ -76,7 +78,7 @@ def _dotenv_variables() -> list[tuple[str, str]]:
     variables = []
     for path in _dotenv_paths():
         try:
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
+            with open(path, encoding=ENCODING, errors="replace") as file:
                 text = file.read(_MOST_DOTENV_CHARACTERS)
         except OSError:
             continue  # The tests cannot read it either.
@@ -99,12 +101,12 @@ def _dotenv_paths() -> list[str]:
 
 def _dotenv_folders() -> list[str]:
     """From the current folder up to the top of its repository, and those directly inside them."""
-    folders = [os.curdir]
-    while not os.path.exists(os.path.join(folders[-1], ".git")):
-        parent = os.path.join(folders[-1], os.pardir)
-        if not os.path.isdir(parent) or os.path.samefile(folders[-1], parent):
+    try:
+        if not repository_top(os.curdir):
             return [os.curdir]  # In no repository, the folders around are no part of the project.
-        folders.append(parent)
+        folders = list(walk_up(os.curdir))
+    except OSError:
+        return []  # The current folder has been deleted.
     entries = [entry for folder in folders for entry in _entries(folder)]
     return [*folders, *(entry.path for entry in entries if entry.is_dir(follow_symlinks=False))]
 

@@ -1,5 +1,6 @@
 """`boundary-scan`: git says what changed, so it does not matter which tool changed it."""
 
+from cadence.base.encoding import decoded
 from cadence.evidence.change.boundaries import off_limits
 from cadence.formats.external import agent_notes, pytest_config
 from cadence.formats.plans.boundaries import blocks_strays
@@ -54,7 +55,7 @@ def is_ours(file: ChangedFile) -> bool:
     name = file.path.rpartition("/")[2]
     if file.path not in agent_notes.NAMES and name not in pytest_config.NAMES:
         return matches_any(file.path, INSTALLED)
-    old, new = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
+    old, new = decoded(file.old or b""), decoded(file.new or b"")
     if file.path in agent_notes.NAMES:
         return agent_notes.own_words(old) == agent_notes.own_words(new)
     # `init` registers our marker there, and the parsed settings leave that marker out.

@@ -10,6 +10,8 @@ import os
 import time
 
 from cadence import __version__
+from cadence.base.atomic import write_atomically
+from cadence.base.roots import HOME, project_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,20 +27,17 @@ HEAD_LOG = "logs/HEAD"
 
 
 def find(folder: str) -> Checkout | None:
-    """The project around a folder. The search ends at the top of its repository or worktree."""
-    folder = os.path.realpath(folder)
-    while not os.path.isdir(os.path.join(folder, ".cadence")):
-        parent = os.path.dirname(folder)
-        if parent == folder or os.path.lexists(os.path.join(folder, ".git")):
-            return None
-        folder = parent
-    return Checkout(folder)
+    """The project around a folder, or None."""
+    root = project_root(folder)
+    return Checkout(root) if root else None
 
 
 class Checkout:
+    """A project as hooks see it: its root, and their own files in it."""
+
     def __init__(self, root: str) -> None:
         self.root = root
-        self.folder = os.path.join(root, ".cadence", "local", "hooks")
+        self.folder = os.path.join(root, HOME, "local", "hooks")
         self.log_path = os.path.join(self.folder, "errors.log")
 
     def path(self, name: str) -> str:
@@ -66,30 +65,33 @@ class Checkout:
         return stored if stored.get("version") == VERSION else {}
 
     def save(self, name: str, value: Any) -> bool:
-        path = os.path.join(self.folder, name)
-        partial = f"{path}.{os.urandom(4).hex()}.tmp"
+        """Whether it was saved. A failure is only logged, since it can be made again."""
+        data = json.dumps(value | {"version": VERSION}).encode()
         try:
-            self._write(partial, json.dumps(value | {"version": VERSION}))
-            os.replace(partial, path)
+            self._make_folder()
+            write_atomically(os.path.join(self.folder, name), data)
         except OSError as error:
             self.log(f"{name} was not saved: {error}")
             return False
         return True
 
     def record(self, draft: str, kind: str, **facts: object) -> None:
-        row = {"schema": _RECORD_SCHEMA, "at": _now(), "kind": kind, **facts}
+        record = {"schema": _RECORD_SCHEMA, "at": _now(), "kind": kind, **facts}
         try:
             # The leading line break keeps this record apart from one that a crash cut short.
-            self._write(self._records_path(draft), "\n" + json.dumps(row))
+            self._append(self._records_path(draft), "\n" + json.dumps(record))
         except OSError as error:
             self.log(f"a record was not saved: {error}")
 
     def records(self, draft: str) -> list[dict[str, Any]]:
         if not os.path.exists(path := self._records_path(draft)):
             return []
+        records = []
         with open(path, "rb") as file:
-            lines = iter(lambda: file.readline(_MOST_BYTES), b"")
-            return [row for line in lines if (row := _json_object(line))]
+            for line in iter(lambda: file.readline(_MOST_BYTES), b""):
+                if record := _json_object(line):
+                    records.append(record)
+        return records
 
     def log(self, message: str) -> None:
         from cadence.base.redact import redacted_sparingly
@@ -98,7 +100,7 @@ class Checkout:
         try:
             if os.path.exists(path) and os.path.getsize(path) > _LOG_BYTES:
                 os.replace(path, f"{path}.old")
-            self._write(path, f"{_now()} {message}\n")
+            self._append(path, f"{_now()} {message}\n")
         except OSError:
             # Hosts keep a hook's stderr in their own debug log.
             os.write(2, f"cadence: {message}\n".encode(errors="replace"))
@@ -120,17 +122,20 @@ class Checkout:
     def _records_path(self, draft: str) -> str:
         return os.path.join(self.folder, f"records-{file_name(draft) or 'idle'}.jsonl")
 
-    def _write(self, path: str, text: str) -> None:
+    def _make_folder(self) -> None:
         if not os.path.isdir(self.folder):
             os.makedirs(self.folder, exist_ok=True)
             # Prompts and commands end up here, whatever the project's own ignore rules say.
-            self._write(os.path.join(self.folder, ".gitignore"), "*\n")
+            self._append(os.path.join(self.folder, ".gitignore"), "*\n")
+
+    def _append(self, path: str, text: str) -> None:
+        self._make_folder()
         with open(path, "ab", buffering=0) as file:
             file.write(text.encode(errors="backslashreplace"))
 
 
 def file_name(text: str) -> str:
-    return "".join(each if each.isalnum() or each == "-" else "_" for each in text[:100])
+    return "".join(char if char.isalnum() or char == "-" else "_" for char in text[:100])
 
 
 def _json_object(data: bytes) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from cadence.base.encoding import encodable
+
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 STOPS = ("Stop", "SubagentStop")
@@ -114,8 +116,9 @@ def clipped(text: str, most: int) -> str:
 
 def fitted(text: str, most_bytes: int) -> str:
     """As valid UTF-8 of about that size. A file's name need not be, and Codex refuses such JSON."""
-    whole = text.encode(errors="replace")
-    return clipped(whole.decode(), len(whole[:most_bytes].decode(errors="ignore")))
+    text = encodable(text)
+    fitting = text.encode()[:most_bytes].decode(errors="ignore")  # The cut may split a character.
+    return clipped(text, len(fitting))
 
 
 def _lines(texts: list[str]) -> str:

@@ -17,6 +17,7 @@ from mcp.server.stdio import stdio_server
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from cadence import __version__
+from cadence.base.encoding import encodable
 from cadence.engine.hooks.snapshot_cache import keeping_fresh
 from cadence.engine.setup import trust
 from cadence.errors import CadenceError, UsageError
@@ -87,21 +88,16 @@ async def _call_tool(
     if params.name not in TOOLS:
         name = params.name[:60]
         unknown = UsageError(f"There is no tool {name}.", f"Try {nearest(name, TOOLS)}.")
-        raise MCPError(types.INVALID_PARAMS, _sendable(str(unknown)))
+        raise MCPError(types.INVALID_PARAMS, encodable(str(unknown)))
     # In a thread, so that other requests are answered meanwhile.
     text, data = await to_thread.run_sync(
         _answer, folder, params.name, params.arguments or {}, _reporter(context)
     )
     return types.CallToolResult(
-        content=[types.TextContent(type="text", text=_sendable(text))],
-        structured_content=json.loads(_sendable(compact(data))),
+        content=[types.TextContent(type="text", text=encodable(text))],
+        structured_content=json.loads(encodable(compact(data))),
         is_error=not data["ok"],
     )
-
-
-def _sendable(text: str) -> str:
-    """A file name need not be UTF-8, and a message that is not would end the stream."""
-    return text.encode(errors="replace").decode()
 
 
 def _answer(folder: Path, name: str, arguments: Mapping[str, Any], progress: Progress) -> Answer:
@@ -140,7 +136,7 @@ def _reporter(context: Context) -> Progress:
         # Hosts give up on a call that has been silent for long.
         if message != last or time.monotonic() - when > _HEARTBEAT_SECONDS:
             count, last, when = count + 1, message, time.monotonic()
-            from_thread.run(context.session.report_progress, count, None, _sendable(message))
+            from_thread.run(context.session.report_progress, count, None, encodable(message))
 
     return report
 
@@ -174,8 +170,8 @@ async def _read_resource(
         has_own_code = context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS
         is_missing = isinstance(error, resources.NoResourceError)
         code = _RESOURCE_NOT_FOUND if is_missing and has_own_code else types.INVALID_PARAMS
-        raise MCPError(code, _sendable(str(error)), {"uri": _sendable(params.uri)}) from error
-    content = types.TextResourceContents(uri=params.uri, mime_type=kind, text=_sendable(text))
+        raise MCPError(code, encodable(str(error)), {"uri": encodable(params.uri)}) from error
+    content = types.TextResourceContents(uri=params.uri, mime_type=kind, text=encodable(text))
     return types.ReadResourceResult(contents=[content])
 
 
@@ -189,6 +185,6 @@ async def _get_prompt(
     try:
         text = await to_thread.run_sync(prompts.text, params.name, params.arguments or {})
     except CadenceError as error:
-        raise MCPError(types.INVALID_PARAMS, _sendable(str(error))) from error
+        raise MCPError(types.INVALID_PARAMS, encodable(str(error))) from error
     content = types.TextContent(type="text", text=text)
     return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
+from cadence.base.encoding import encodable
 from cadence.errors import CadenceError, UsageError
 from cadence.memory import ledger, tree
 from cadence.memory.brief import brief
@@ -183,7 +184,7 @@ class Memory:
 
 def _queries(query: str) -> Iterator[tuple[str, ...]]:
     """Ever looser searches. Each word is a quoted phrase, so that none is FTS5 syntax."""
-    words = query.encode(errors="replace").decode().replace("\0", " ").split()[:_MOST_WORDS]
+    words = encodable(query).replace("\0", " ").split()[:_MOST_WORDS]
     newest = f"ORDER BY {_KINDS_FIRST}, at DESC LIMIT ?"
     if not words:
         yield (newest,)

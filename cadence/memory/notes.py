@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from cadence.base.encoding import encodable
 from cadence.base.redact import redacted
 from cadence.memory.repository import Repository
 from cadence.memory.store import VERSION
@@ -43,7 +44,7 @@ def new_capture(repository: Repository, session: str = "") -> Capture:
         "at": time.time(),
         "workspace": repository.root,
         "branch": repository.branch(),
-        "session": session.encode(errors="replace").decode(),
+        "session": encodable(session),
         "event": None,
         "artifact": "",
         "tree": None,

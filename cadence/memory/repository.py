@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import os
 
+from cadence.base.encoding import decoded
+from cadence.base.roots import repository_top
 from cadence.errors import CadenceError
 from cadence.memory.lean import sha256
 
@@ -21,20 +23,20 @@ def text_of(path: str, most: int = 1_000_000) -> str:
     if not os.path.isfile(path):
         return ""
     with open(path, "rb") as file:
-        return file.read(most).decode(errors="replace").removeprefix("\ufeff")
+        return decoded(file.read(most))
 
 
 class Repository:
     """The checkout around a folder. Outside git, the folder stands for itself."""
 
     def __init__(self, folder: str) -> None:
-        self.root = top = os.path.realpath(folder)
-        while not os.path.lexists(os.path.join(top, ".git")) and top != os.path.dirname(top):
-            top = os.path.dirname(top)
+        top = repository_top(folder)
+        self.root = top or os.path.realpath(folder)
         self.git_dir = ""
-        if os.path.lexists(marker := os.path.join(top, ".git")):
-            linked = text_of(marker).removeprefix("gitdir:").strip()
-            self.root, self.git_dir = top, os.path.join(top, linked or ".git")
+        if top:
+            # In a worktree or a submodule, `.git` is a file that names git's folder.
+            linked = text_of(os.path.join(top, ".git")).removeprefix("gitdir:").strip()
+            self.git_dir = os.path.join(top, linked or ".git")
 
     def path(self, name: str) -> str:
         return os.path.join(self.root, name)

@@ -11,6 +11,8 @@ import os
 import time
 from contextlib import contextmanager, suppress
 
+from cadence.base.atomic import write_atomically
+from cadence.base.encoding import encodable
 from cadence.errors import CadenceError
 from cadence.memory.lean import sqlite3
 
@@ -73,25 +75,21 @@ def private_folder(place: Place, name: str = "") -> str:
     """The project's folder or one inside it, made on first use."""
     folder = os.path.join(place.folder, name)
     if not os.path.isdir(folder):
-        for each in (place.data_dir, place.folder, folder):
-            os.makedirs(each, 0o700, exist_ok=True)
+        for level in (place.data_dir, place.folder, folder):
+            os.makedirs(level, 0o700, exist_ok=True)
     if not os.path.exists(ignore := os.path.join(place.folder, ".gitignore")):
         write_private(ignore, "*\n")
     return folder
 
 
 def write_private(path: str, text: str) -> None:
-    partial = f"{path}.{os.urandom(4).hex()}.tmp"
-    try:
-        with open(os.open(partial, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            file.write(text.encode(errors="replace"))
-        os.replace(partial, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(partial)
+    """Replace the file with one that only the user can read."""
+    write_atomically(path, text.encode(errors="replace"), mode=0o600)
 
 
 class Store:
+    """One project's records. Queries work only inside `transaction`."""
+
     def __init__(self, place: Place, seconds: float = HOOK_SECONDS) -> None:
         self.place, self.seconds = place, seconds
         self.path = os.path.join(place.folder, "memory.db")
@@ -145,10 +143,7 @@ class Store:
             "names": " ".join(note["evidence"].get("files", ())),
             "evidence": json.dumps(note["evidence"]),
         }
-        # A file's name may hold bytes that are not UTF-8.
-        values = [
-            v.encode(errors="replace").decode() if type(v) is str else v for v in row.values()
-        ]
+        values = [encodable(value) if type(value) is str else value for value in row.values()]
         query = f"INSERT INTO records ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         return self.db.execute(query, values).lastrowid or 0
 

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cadence.base.roots import HOME
 from cadence.base.secret_files import WITHHELD, with_secrets_withheld
 from cadence.errors import FormatError
 from cadence.formats.state.handoff import parse_handoff
 from cadence.model.planning.handoff import Facts, Handoff
 from cadence.workspace.files import read_text
-from cadence.workspace.project import HOME, Project, shown
+from cadence.workspace.project import Project, shown
 from cadence.workspace.repository import git
 
 _MOST_NAMED = 8

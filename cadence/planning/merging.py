@@ -4,6 +4,7 @@ import re
 from dataclasses import fields, replace
 from typing import Any
 
+from cadence.base.encoding import decoded
 from cadence.formats.state.ledgers import E
 from cadence.planning import ledger
 from cadence.planning.ledger import FILES, Ledger
@@ -62,7 +63,7 @@ def _texts_at(project: Project, commit: str) -> dict[str, str]:
         ledger.path_of(project, name).relative_to(project.root).as_posix(): name for name in FILES
     }
     found = git.contents_at(project.root, commit, names)
-    return {names[path]: data.decode("utf-8-sig", "replace") for path, data in found.items()}
+    return {names[path]: decoded(data) for path, data in found.items()}
 
 
 def _collisions(base: Ledger, ours: Ledger, theirs: Ledger) -> dict[str, str]:

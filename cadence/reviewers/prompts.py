@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from cadence.base.encoding import encodable
 from cadence.formats.text.redaction import redacted_copy
 from cadence.model.proof import Report
 from cadence.model.review import Finding, Prompt, ReviewerError, ReviewGate, ReviewRequest
@@ -98,7 +99,7 @@ def _measured(report: Report) -> dict[str, Any]:
 
 
 def _encoded(data: object) -> str:
-    text = json.dumps(data, ensure_ascii=False).encode(errors="replace").decode()
+    text = encodable(json.dumps(data, ensure_ascii=False))
     # The same JSON value, but no closing tag or chat-template token is left to be taken as one.
     return text.replace("</", "<\\/").replace("<|", "\\u003c|")
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cadence.base.atomic import write_atomically
+from cadence.base.encoding import ENCODING
 from cadence.errors import CadenceError, FormatError
 
 MAX_BYTES = 16 * 1024 * 1024
@@ -16,7 +18,7 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     try:
         if path.stat().st_size > limit:
             raise FormatError(path, None, f"is over the limit of {limit:,} bytes", "Split it.")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding=ENCODING)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FormatError(path, line, "is not UTF-8 text", "Save it as UTF-8.") from error
@@ -30,26 +32,20 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    """Replace the file in one step: a crash or a full disk leaves the old data or the new."""
+    """Replace the file in one step: a crash or a full disk leaves the old data or the new.
+
+    It may be the user's own, so it keeps its permissions, and a link to it stays a link.
+    """
     path = Path(os.path.realpath(path))
-    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            partial.chmod(path.stat().st_mode)
-        partial.replace(path)
+        mode = path.stat().st_mode if path.exists() else None
+        write_atomically(str(path), data, mode=mode, durable=True)
     except OSError as error:
         raise CadenceError(
             f"{path} cannot be written ({error.strerror}), and is as it was.",
             "Free some space or correct the permissions, then try again.",
         ) from error
-    finally:
-        if partial.exists():
-            partial.unlink()
 
 
 def with_line_ends_of(path: Path, text: str) -> str:

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cadence.base.roots import HOME as HOME
+from cadence.base.roots import project_root, repository_top, walk_up
 from cadence.errors import NoProjectError
 from cadence.formats.legacy.typescript import was_refused
 from cadence.formats.results.summary import Settled, parse_summary
@@ -24,7 +26,6 @@ from cadence.workspace.files import locked, read_text, write_text
 if TYPE_CHECKING:
     from cadence.formats.legacy.typescript_config import Migration
 
-HOME = ".cadence"
 _MOST_REREAD = 25
 _DRAFT_SUFFIX = "-DRAFT.md"
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "pytest.toml", "tox.ini")
@@ -98,6 +99,8 @@ class Phase:
 
 @dataclass(frozen=True)
 class Project:
+    """A folder that holds `.cadence/`, or will after `cadence init`."""
+
     root: Path
 
     @property
@@ -149,7 +152,7 @@ class Project:
 
     def folders(self) -> list[str]:
         home = self.home / "phases"
-        return [each.name for each in os.scandir(home) if each.is_dir()] if home.is_dir() else []
+        return [entry.name for entry in os.scandir(home) if entry.is_dir()] if home.is_dir() else []
 
     def unsettled(self) -> list[Phase]:
         """Each DRAFT or SPEC with no SUMMARY. There may be thousands, so this avoids pathlib."""
@@ -164,9 +167,11 @@ class Project:
                     elif f"{draft}-CONTRACT.json" not in names:
                         theirs.add((folder, draft))
         # A refusal kept the TypeScript tool on that phase, so it is among the last ones.
-        last = sorted(theirs, key=lambda each: (len(each[1]), each[1]))[-_MOST_REREAD:]
-        found.update(each for each in last if self.phase(*each).is_open)
-        return [self.phase(*each) for each in sorted(found)]
+        in_order = sorted(theirs, key=lambda pair: (len(pair[1]), pair[1]))
+        for folder, draft in in_order[-_MOST_REREAD:]:
+            if self.phase(folder, draft).is_open:
+                found.add((folder, draft))
+        return [self.phase(folder, draft) for folder, draft in sorted(found)]
 
     def state(self) -> dict[str, Any]:
         """All of `state.json`, with the TypeScript tool's keys."""
@@ -192,13 +197,12 @@ def shown(path: Path) -> str:
 
 def folders_up(start: Path) -> list[Path]:
     """The folder and its parents, as far as the top of its git repository."""
-    folders = [start.resolve(), *start.resolve().parents]
-    top = next((at for at, folder in enumerate(folders) if (folder / ".git").exists()), None)
-    return folders if top is None else folders[: top + 1]
+    return [Path(folder) for folder in walk_up(str(start))]
 
 
 def existing_project(start: Path) -> Project | None:
-    return next((Project(each) for each in folders_up(start) if (each / HOME).is_dir()), None)
+    root = project_root(str(start))
+    return Project(Path(root)) if root else None
 
 
 def find_project(start: Path) -> Project:
@@ -229,7 +233,7 @@ def likely_project(start: Path, manifests: tuple[str, ...] = ()) -> Project:
     if found and not _is_left_over(found):
         return found
     folders = folders_up(start)
-    top = folders[-1] if (folders[-1] / ".git").exists() else folders[0]
+    top = folders[-1] if repository_top(str(start)) else folders[0]
     root = next(filter(is_package, folders), top)
     for folder in folders[: folders.index(root)]:
         if _is_service(folder, root, manifests):

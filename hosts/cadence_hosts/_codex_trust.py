@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from cadence.base.encoding import BOM
 from cadence.engine.setup.hosts import is_ours
 from cadence.errors import CadenceError
 from cadence.formats.text import jsonc
@@ -35,7 +36,7 @@ def obstacles(root: Path, settings: Path) -> Iterator[str]:
 
 
 def _in_the_file(name: str, text: str) -> Iterator[str]:
-    if text.startswith("\ufeff"):
+    if text.startswith(BOM):
         yield f"Codex ignores {name} because of its BOM. Save it without one."
     if unknown := sorted(jsonc.loads(text).keys() - {"hooks", "description"}):
         yield f'Codex ignores {name} because of its key "{unknown[0]:.60}". Remove that.'

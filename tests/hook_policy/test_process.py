@@ -153,4 +153,4 @@ def test_edit_hooks_import_next_to_nothing(repo, claude, start):
         words = [sys.executable, "-c", script, *(each.replace("EVENT", event) for each in args)]
         done = subprocess.run(words, input=payload, capture_output=True, text=True, check=True)
         added = {name for name in done.stderr.split() if not name.startswith("cadence")}
-        assert added <= {"__future__", "binascii", "fnmatch", "gc"}
+        assert added <= {"__future__", "binascii", "encodings.utf_8_sig", "fnmatch", "gc"}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from cadence.base.roots import HOME
 from cadence.engine.planning import recommendations
 from cadence.engine.setup import trust
 from cadence.engine.setup.init import IGNORED
@@ -14,7 +15,7 @@ from cadence.formats.text.versioned_json import timestamp
 from cadence.model.finding import Finding
 from cadence.planning import ledger, merging
 from cadence.workspace.files import read_text, write_text
-from cadence.workspace.project import HOME, Phase, Project, shown
+from cadence.workspace.project import Phase, Project, shown
 from cadence.workspace.repository import git
 
 _FIX = "Run `cadence doctor --fix`."

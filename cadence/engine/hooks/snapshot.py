@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cadence.base.encoding import decoded
 from cadence.engine.hooks.rules import Declared
 from cadence.engine.state.phases import LAST_REPORT, base_of, open_phases
 from cadence.engine.state.status import Status, status
@@ -163,7 +164,7 @@ class _Compiler:
         self._watch(ignore := self.root / ".gitignore")
         self.snapshot["kinds"] = FileRoles(self.project).patterns()
         if self.contract:
-            lines = ignore.read_text("utf-8-sig", "replace") if ignore.is_file() else ""
+            lines = decoded(ignore.read_bytes()) if ignore.is_file() else ""
             present = sorted(git.ignored(self.root), key=len)[:_MOST_IGNORED]
             self.snapshot["ignored"] = [*ignore_patterns(lines), *present, *INSTALLED]
         if self.phase and self.contract:

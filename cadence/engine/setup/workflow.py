@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cadence.base.roots import HOME
 from cadence.errors import CadenceError, FormatError
 from cadence.formats.external.workflow import Job, render_workflow, workflow_name
 from cadence.formats.text.decoding import toml_table
 from cadence.workspace import own_wheel
 from cadence.workspace.files import read_text, write_bytes, write_text
 from cadence.workspace.interpreter import find_python
-from cadence.workspace.project import HOME, Project, folders_up
+from cadence.workspace.project import Project, folders_up
 from cadence.workspace.repository import git
 
 _PIP = "python -m pip install"

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 
+from cadence.base.roots import HOME
 from cadence.engine.state.phases import draft_id, next_number
 from cadence.errors import CadenceError, UsageError
-from cadence.workspace.project import HOME, Phase, Project, shown
+from cadence.workspace.project import Phase, Project, shown
 from cadence.workspace.repository import git
 
 

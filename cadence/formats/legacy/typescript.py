@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from cadence.base.encoding import decoded
 from cadence.errors import FormatError
 from cadence.formats.text import versioned_json
 
@@ -21,7 +22,7 @@ def is_refusal(summary: Mapping[str, Any]) -> bool:
 
 def was_refused(summary: bytes) -> bool:
     """A damaged SUMMARY is no refusal, so that nothing takes its place. Its readers name it."""
-    text = summary.decode("utf-8-sig", "replace")
+    text = decoded(summary)
     with suppress(FormatError), versioned_json.reading(text, "", NEWEST_SUMMARY) as data:
         return is_refusal(data)
     return False

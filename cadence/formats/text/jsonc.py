@@ -7,6 +7,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from cadence.base.encoding import BOM
 from cadence.formats.text.decoding import json_value
 
 Place = tuple[str | int, ...]
@@ -32,7 +33,7 @@ def loads(text: str) -> Any:
 
 
 def has_comments(text: str) -> bool:
-    return _blank(text).strip() != text.lstrip("\ufeff").strip()
+    return _blank(text).strip() != text.lstrip(BOM).strip()
 
 
 def append(text: str, place: Place, value: Any, key: str | None = None) -> str:

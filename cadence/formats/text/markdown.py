@@ -8,6 +8,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
+from cadence.base.encoding import BOM
 from cadence.errors import FormatError
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def split_lines(text: str, path: str) -> list[str]:
     if len(text) > MAX_CHARACTERS:
         problem = f"is over the limit of {MAX_CHARACTERS:,} characters"
         raise FormatError(path, None, problem, "Split it.")
-    lines = re.split(r"\r{0,2}\n|\r", text.replace("\ufeff", ""), maxsplit=MAX_LINES + 1)
+    lines = re.split(r"\r{0,2}\n|\r", text.replace(BOM, ""), maxsplit=MAX_LINES + 1)
     if len(lines) > MAX_LINES + 1:
         raise FormatError(path, None, f"is over the limit of {MAX_LINES:,} lines", "Split it.")
     return [_INVISIBLE_START.sub("", line).rstrip() for line in lines]

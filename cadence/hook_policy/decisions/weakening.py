@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from cadence.base.encoding import decoded
 from cadence.hook_policy.checkout import Checkout, file_name
 from cadence.hook_policy.events import listed
 
@@ -69,7 +70,7 @@ def tests_in(source: bytes) -> dict[str, int]:
     body: dict[str, int] = {}
     scopes: list[tuple[int, str, int]] = []
     marked = module = RUNS
-    for indent, line in _statements(source.decode(errors="replace").lstrip("\ufeff")):
+    for indent, line in _statements(decoded(source)):
         while scopes and indent <= scopes[-1][0]:
             scopes.pop()
         if line.startswith("@"):

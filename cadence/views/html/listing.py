@@ -10,6 +10,7 @@ from pygments.lexers import TextLexer, get_lexer_for_filename
 from pygments.token import Comment, Keyword, Name, Number, Operator, String, Text
 from pygments.util import ClassNotFound
 
+from cadence.base.encoding import decoded
 from cadence.base.redact import redacted_sparingly
 from cadence.base.secret_files import is_secret_file
 from cadence.model.phase_view import FileVersions, Span
@@ -46,7 +47,7 @@ class FileDiff:
 
 
 def _text(data: bytes) -> str:
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return decoded(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _lines(data: bytes) -> list[str]:
