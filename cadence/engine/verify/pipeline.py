@@ -11,6 +11,8 @@ from cadence.engine.hooks.snapshot_cache import keeping_fresh
 from cadence.engine.state.phases import LAST_REPORT
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Linker
 from cadence.evidence.runs.executor import Executor, open_executor
@@ -80,8 +82,8 @@ def judge_cases(
         from cadence.evidence.verdict.full import run_all_checks
 
         return run_all_checks(cases, record, scope, executor)
-    judge = Judge(executor.change, record, scope)
-    return [judge.conclude(case, judge.examine(case)) for case in cases]
+    judge = Judge(PytestInspector(Analysis(executor.change, record)), record, scope)
+    return [judge.judge(case) for case in cases]
 
 
 def judge_draft(

@@ -3,6 +3,7 @@
 from cadence.evidence.checks.outcomes import LEFT_OUT, UserSelection, broken_run
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.defined_tests import DefinedTest
+from cadence.evidence.runs.protocol import Wording
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record
 from cadence_pytest_plugin.protocol.nodeid import file_of
@@ -11,15 +12,17 @@ from cadence_pytest_plugin.protocol.nodeid import file_of
 class LinkedCheck:
     """Decides `linked` from the links that were found. It says why, if there are none."""
 
-    def __init__(self, record: Record, selection: UserSelection) -> None:
-        self._record, self._selection = record, selection
+    def __init__(self, wording: Wording, record: Record, selection: UserSelection) -> None:
+        self._wording = wording
+        self._record = record
+        self._selection = selection
 
     def check(self, links: Links, criterion: str) -> Check:
-        broken = broken_run(self._record)
+        wording, broken = self._wording, broken_run(self._record)
         for name in links.unmatched:
             if not self._selection.leaves_out(name):
-                reason = f"`tests:` names {name}, which was not collected"
-                return broken or Check("no", reason, "Copy its id from `pytest --collect-only -q`.")
+                reason = f"`tests:` names {name}, which {wording.not_found}"
+                return broken or Check("no", reason, wording.how_to_name)
         if links.tests:
             return YES
         if self._selection.leaves_out_some(links, self._record):
@@ -30,9 +33,9 @@ class LinkedCheck:
             return _uncollected(links.uncollected[0])
         if links.stale:
             nodeid, why = links.stale[0]
-            step = "Write a test for this work, or name that one on a `- tests:` line."
-            return Check("no", f"{nodeid} says {criterion}, but {why}", step)
-        step = f'Mark a test with @pytest.mark.ac("{criterion}").'
+            reason = f"{wording.test(nodeid)} says {criterion}, but {why}"
+            return Check("no", reason, wording.how_to_link_old.format(criterion=criterion))
+        step = wording.how_to_link.format(criterion=criterion)
         return Check("no", "no test is linked to it", step)
 
     def warnings(self, links: Links) -> list[str]:

@@ -1,18 +1,16 @@
 """`passed`: whether a criterion's tests ran and passed."""
 
-from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.inspector import Inspector
 from cadence.evidence.checks.outcomes import LEFT_OUT, MEND, UserSelection, broken_run, unsupported
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.python.testing.failures import advice
-from cadence.evidence.python.testing.skips import why_always_skipped
-from cadence.evidence.python.testing.suspects import naming_the_hook
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test
 
+# What to say of each outcome that is no pass, and the next step.
 _FAULTS = {
-    "xfailed": ("is an expected failure", "Make it pass, and remove the xfail."),
-    "xpassed": ("is marked xfail", "Remove the xfail."),
+    "xfailed": ("is an expected failure", "Make it pass, and remove the {mark}."),
+    "xpassed": ("is marked {mark}", "Remove the {mark}."),
     "rerun": ("passed only on a rerun", "Make it pass the first time."),
     "rewritten": ("failed, and a hook made that a pass", "Remove the hook, and mend the failure."),
     "crashed": ("ended its process", "Find what exits or crashes, and remove it."),
@@ -22,14 +20,22 @@ _FAULTS = {
 
 
 class PassedCheck:
-    """Decides `passed`: one linked test passed, and none failed or was silenced."""
+    """Decides `passed`: one linked test passed, and none failed or was silenced.
 
-    def __init__(self, analysis: Analysis, record: Record, selection: UserSelection) -> None:
-        self._analysis, self._record, self._selection = analysis, record, selection
+    A test that is skipped on this machine only, such as one for Windows, is no fault. It is no
+    evidence either, so another linked test must pass.
+    """
+
+    def __init__(self, inspector: Inspector, record: Record, selection: UserSelection) -> None:
+        self._inspector = inspector
+        self._record = record
+        self._selection = selection
 
     def check(self, links: Links) -> Check:
         for test in links.tests:
-            if not self._selection.passes_over(test, self._record) and (fault := self._fault(test)):
+            if self._selection.passes_over(test, self._record):
+                continue
+            if fault := self._fault(test):
                 return fault
         if problem := broken_run(self._record) or unsupported(self._record):
             return problem
@@ -37,34 +43,39 @@ class PassedCheck:
             return LEFT_OUT
         if any(test.outcome == "passed" for test in links.tests):
             return YES
-        return Check("no", _skipped(links.tests[0]), "Link a test that runs on this machine.")
+        return Check("no", self._skipped(links.tests[0]), "Link a test that runs on this machine.")
 
     def warnings(self, links: Links) -> list[str]:
-        """A line for each linked test that is skipped here: no evidence, and no fault."""
+        """A line for each linked test that is skipped on this machine."""
         found = []
         for test in links.tests:
             if test.outcome == "skipped" and not self._fault(test):
-                warning = _skipped(test)
-                if is_edited(test, self._analysis.change):
+                warning = self._skipped(test)
+                if self._inspector.is_edited(test):
                     warning += ", and is new: it may never have run"
                 found.append(warning)
         return found
 
     def _fault(self, test: Test) -> Check | None:
+        """The refusal that this test's outcome calls for, if any."""
+        wording = self._inspector.wording
+        name = wording.test(test.nodeid)
+        if test.outcome == "passed":
+            return None
         if test.outcome == "failed":
             detail = f" ({test.failure})" if test.failure else ""
-            return Check("no", f"{test.nodeid} failed{detail}", advice(test.failure, MEND))
+            return Check("no", f"{name} failed{detail}", advice(test.failure, MEND))
         if test.outcome == "skipped":
-            has_asserted = bool(self._analysis.assertions.ran(test)[0])
-            why = why_always_skipped(test, self._analysis.change, has_asserted)
-            return Check("no", f"{test.nodeid} {why}", "Let it run to its end.") if why else None
-        if test.outcome == "passed" or (test.outcome == "not-run" and broken_run(self._record)):
-            return None
+            why = self._inspector.why_always_skipped(test)
+            return Check("no", f"{name} {why}", "Let it run to its end.") if why else None
+        if test.outcome == "not-run" and broken_run(self._record):
+            return None  # What broke the run is the better reason.
         what, step = _FAULTS[test.outcome]
+        what = what.format(mark=wording.expected_failure)
         if test.outcome == "rewritten":
-            what += naming_the_hook(self._analysis.change)
-        return Check("no", f"{test.nodeid} {what}", step)
+            what += self._inspector.naming_the_hook()
+        return Check("no", f"{name} {what}", step.format(mark=wording.expected_failure))
 
-
-def _skipped(test: Test) -> str:
-    return f"{test.nodeid} is skipped here ({test.skip_reason.removeprefix('Skipped: ')})"
+    def _skipped(self, test: Test) -> str:
+        reason = test.skip_reason.removeprefix("Skipped: ")
+        return f"{self._inspector.wording.test(test.nodeid)} is skipped here ({reason})"

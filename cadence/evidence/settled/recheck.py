@@ -6,6 +6,7 @@ from dataclasses import replace
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.examiner import examine
+from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import MEND, UserSelection
 from cadence.evidence.checks.passed import PassedCheck
 from cadence.evidence.links.linker import Links
@@ -37,7 +38,7 @@ class SettledCheck:
         # One file that cannot be collected says nothing against another's tests.
         self.collected = replace(record, uncollected=())
         self._analysis = Analysis(tree, self.collected)
-        self._passed = PassedCheck(self._analysis, self.collected, UserSelection())
+        self._passed = PassedCheck(PytestInspector(self._analysis), self.collected, UserSelection())
 
     def today(self, criterion: Criterion, claimed: ClaimedTest) -> list[Test]:
         """Its rows, but for those that belong to other criteria."""

@@ -5,7 +5,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from cadence.evidence.checks import doubts
+from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.failed_before import FailedBeforeCheck, base_files
+from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.checks.sensitive import SensitiveCheck
 from cadence.evidence.runs.base_run import BaseRun
@@ -25,7 +27,7 @@ def run_all_checks(
 ) -> list[CriterionProof]:
     tests = {t.nodeid: t for case in cases for t in case.links.tests if t.outcome == "passed"}
     if not tests or record.ended_early:
-        judge = Judge(executor.change, record, scope)
+        judge = Judge(PytestInspector(Analysis(executor.change, record)), record, scope)
         return [judge.conclude(case, judge.examine(case)) for case in cases]
     executor.runner.announce("Running the linked tests in a copy of the project")
     with ExitStack() as stack:
@@ -40,12 +42,13 @@ def run_all_checks(
         if unstable:
             base.end_forks()  # They were collected before that was known.
         record, repeats = _merged(record, variant_runner.control), Repeats(variant_runner)
-        judge = Judge(executor.change, record, scope)
+        analysis = Analysis(executor.change, record)
+        judge = Judge(PytestInspector(analysis), record, scope)
         executor.runner.announce("Running the linked tests on the base")
         base.run(variant_runner, repeats)
-        before = FailedBeforeCheck(judge.analysis, variant_runner, base)
+        before = FailedBeforeCheck(analysis, variant_runner, base)
         mutator = SensitiveCheck(
-            judge.analysis, before, variant_runner, repeats, executor.runner.announce
+            analysis, before, variant_runner, repeats, executor.runner.announce
         )
         rounds = [
             _PendingCriterion(case, judge, record, variant_runner, before, mutator)

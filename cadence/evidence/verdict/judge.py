@@ -1,80 +1,108 @@
 """The one judge: from a run's record to each criterion's six checks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.checks.examiner import examine
+from cadence.evidence.checks.inspector import Inspector
 from cadence.evidence.checks.linked import LinkedCheck
 from cadence.evidence.checks.outcomes import LEFT_OUT, UserSelection
 from cadence.evidence.checks.passed import PassedCheck
-from cadence.evidence.checks.special_casing import special_cases
 from cadence.evidence.links.linker import Links
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, JOINT_CHECKS, Check, CriterionProof, TestProof
 from cadence.model.record import Record
 
 UNTRIED = Check("not-run", "mutants were tried on others of the criterion's tests")
-_STANDING = {"no": 0, "not-run": 1, "unknown": 2, "n/a": 3, "yes": 4}
+_NO_TEST = Check("not-run", "it has no test")
+_SCORES = {"no": 0, "not-run": 1, "unknown": 2, "n/a": 3, "yes": 4}
 
 
 @dataclass(frozen=True)
 class LinkedCriterion:
+    """A criterion, with the tests that are linked to it."""
+
     criterion: Criterion
     links: Links
 
 
 class Judge:
-    def __init__(self, change: Change, record: Record, scope: UserSelection) -> None:
-        self.analysis = Analysis(change, record)
-        self._linked = LinkedCheck(record, scope)
-        self._passed = PassedCheck(self.analysis, record, scope)
-        self._record, self._scope = record, scope
+    """Joins the checks of a criterion's tests into the criterion's own, for any test runner.
+
+    `linked` and `passed` are decided over all the linked tests. The other four must be met by one
+    and the same test: if one test asserts and another runs the change, nothing is shown. So the
+    tests are ranked, and the criterion gets the checks of the best.
+    """
+
+    def __init__(self, inspector: Inspector, record: Record, selection: UserSelection) -> None:
+        self._inspector = inspector
+        self._record = record
+        self._selection = selection
+        self._linked = LinkedCheck(inspector.wording, record, selection)
+        self._passed = PassedCheck(inspector, record, selection)
+
+    def judge(self, case: LinkedCriterion) -> CriterionProof:
+        """The criterion's proof, from what the inspector alone can tell."""
+        return self.conclude(case, self.examine(case))
 
     def examine(self, case: LinkedCriterion) -> list[TestProof]:
-        """The four checks that one run can make."""
-        tests = (self._record.tests.get(test.nodeid, test) for test in case.links.tests)
-        return [examine(test, case.criterion.kind, self.analysis) for test in tests]
+        """Each linked test's checks. A full run adds to them before it calls `conclude`."""
+        proofs = []
+        for linked in case.links.tests:
+            # The record may be newer than the links, and hold what the test ran in the copy too.
+            test = self._record.tests.get(linked.nodeid, linked)
+            proofs.append(self._inspector.examine(test, case.criterion.kind))
+        return proofs
 
     def conclude(self, case: LinkedCriterion, proofs: Sequence[TestProof]) -> CriterionProof:
+        """The criterion's six checks, with its tests in order from the best."""
         criterion, links = case.criterion, case.links
         linked = self._linked.check(links, criterion.id)
         if not links.tests:
-            rest = LEFT_OUT if linked is LEFT_OUT else Check("not-run", "it has no test")
+            rest = LEFT_OUT if linked.result == "not-run" else _NO_TEST
             return CriterionProof(criterion, dict.fromkeys(CHECKS, rest) | {"linked": linked})
-        ordered = sorted(proofs, key=_standing, reverse=True)
-        joint = _joint(ordered, criterion)
-        if self._scope.leaves_out_some(links, self._record):
-            # A test that was left out may be the one that proves it.
-            is_short = ordered[0].outcome != "passed"
-            joint = {n: LEFT_OUT if is_short or c.result == "no" else c for n, c in joint.items()}
+        ranked = sorted(proofs, key=_rank, reverse=True)
+        joint = _joint_checks(ranked, criterion)
+        if self._selection.leaves_out_some(links, self._record):
+            # A test that was left out may be the one that proves it, so nothing is refused.
+            for name in JOINT_CHECKS:
+                if ranked[0].outcome != "passed" or joint[name].result == "no":
+                    joint[name] = LEFT_OUT
         checks = {"linked": linked, "passed": self._passed.check(links), **joint}
-        tests = [self._record.tests[each.nodeid] for each in proofs if each.outcome == "passed"]
-        warnings = (
+        warnings = self._warnings(links, proofs)
+        return CriterionProof(criterion, checks, tuple(ranked), warnings=warnings)
+
+    def _warnings(self, links: Links, proofs: Sequence[TestProof]) -> tuple[str, ...]:
+        passed = [self._record.tests[proof.nodeid] for proof in proofs if proof.outcome == "passed"]
+        return (
             *self._passed.warnings(links),
             *self._linked.warnings(links),
-            *special_cases(tests, self.analysis),
+            *self._inspector.warnings(passed),
         )
-        return CriterionProof(criterion, checks, tuple(ordered), warnings=warnings)
 
 
-def _standing(proof: TestProof) -> tuple[object, ...]:
-    scores = [_STANDING[proof.checks[name].result] for name in JOINT_CHECKS]
+def _rank(proof: TestProof) -> tuple[bool, bool, int, list[int]]:
+    """A key that is greatest for the test that gets furthest, by its worst check first."""
+    scores = [_SCORES[proof.checks[name].result] for name in JOINT_CHECKS]
     # Not being tried must not put a test above those that were, and fell short.
-    return proof.outcome == "passed", proof.checks["sensitive"] is not UNTRIED, min(scores), scores
+    was_tried = proof.checks["sensitive"] != UNTRIED
+    return proof.outcome == "passed", was_tried, min(scores), scores
 
 
-def _joint(proofs: Sequence[TestProof], criterion: Criterion) -> Mapping[str, Check]:
-    checks = {name: _named(proofs[0], name, criterion) for name in JOINT_CHECKS}
+def _joint_checks(ranked: Sequence[TestProof], criterion: Criterion) -> dict[str, Check]:
+    """The best test's checks. One test can prove a change, but all must show behaviour kept."""
+    checks = {name: _naming_the_test(ranked[0], name, criterion) for name in JOINT_CHECKS}
     if criterion.kind == "keep":
-        for proof in proofs:
+        for proof in ranked:
             if proof.checks["failed_before"].result == "no":
-                checks["failed_before"] = _named(proof, "failed_before", criterion)
+                checks["failed_before"] = _naming_the_test(proof, "failed_before", criterion)
     return checks
 
 
-def _named(proof: TestProof, name: str, criterion: Criterion) -> Check:
+def _naming_the_test(proof: TestProof, name: str, criterion: Criterion) -> Check:
+    """The test's check, whose reason says which test falls short.
+
+    In `verify changes` a criterion is named after its one test, so that would be said twice.
+    """
     check = proof.checks[name]
     if check.result in ("no", "unknown") and proof.nodeid != criterion.id:
         return replace(check, reason=f"{proof.nodeid}: {check.reason}")

@@ -1,0 +1,70 @@
+"""What a runner can tell the judge about a test, beyond its outcome."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.examiner import examine
+from cadence.evidence.checks.special_casing import special_cases
+from cadence.evidence.python.testing.defined_tests import is_edited
+from cadence.evidence.python.testing.skips import why_always_skipped
+from cadence.evidence.python.testing.suspects import naming_the_hook
+from cadence.evidence.runs.protocol import PYTEST_WORDING, Wording
+from cadence.model.draft import Kind
+from cadence.model.proof import TestProof
+from cadence.model.record import Test
+
+
+class Inspector(Protocol):
+    """Answers the judge's questions about one runner's tests.
+
+    A method with a body gives the answer of a runner that cannot tell. Subclass this, and override
+    what your runner knows.
+    """
+
+    wording: Wording
+
+    def examine(self, test: Test, kind: Kind) -> TestProof:
+        """The checks that one test must meet together, with `unknown` for a missing fact."""
+        raise NotImplementedError
+
+    def why_always_skipped(self, test: Test) -> str:
+        """Why a skipped test would run on no machine. Empty if it may run on some."""
+        return ""
+
+    def is_edited(self, test: Test) -> bool:
+        """Whether the work is known to have added or changed the test."""
+        return False
+
+    def naming_the_hook(self) -> str:
+        """The end of a sentence, which names the hook that turned a failure into a pass."""
+        return ""
+
+    def warnings(self, passed: Sequence[Test]) -> list[str]:
+        """Doubts about the code that these tests ran, which change no check."""
+        return []
+
+
+class PytestInspector(Inspector):
+    """Reads the lines that each test ran, beside the Python source."""
+
+    wording = PYTEST_WORDING
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+
+    def examine(self, test: Test, kind: Kind) -> TestProof:
+        return examine(test, kind, self._analysis)
+
+    def why_always_skipped(self, test: Test) -> str:
+        has_asserted = bool(self._analysis.assertions.ran(test)[0])
+        return why_always_skipped(test, self._analysis.change, has_asserted)
+
+    def is_edited(self, test: Test) -> bool:
+        return is_edited(test, self._analysis.change)
+
+    def naming_the_hook(self) -> str:
+        return naming_the_hook(self._analysis.change)
+
+    def warnings(self, passed: Sequence[Test]) -> list[str]:
+        return special_cases(passed, self._analysis)
