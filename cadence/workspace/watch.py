@@ -19,8 +19,8 @@ _END_OF_A_PROGRESS_LINE = re.compile(rb" \(\d+ s\)\s*\Z")
 class Watch:
     """Covers the whole repository, with its submodules. Paths are from its top."""
 
-    def __init__(self, top: Path, is_litter: Callable[[str], bool]) -> None:
-        self._top, self._is_litter = top, is_litter
+    def __init__(self, top: Path, is_ignored: Callable[[str], bool]) -> None:
+        self._top, self._is_ignored = top, is_ignored
         self._commits: dict[str, str | None] = {}
         """Where HEAD was in each repository, since a commit during the run edits nothing."""
         self._digests: dict[str, str] = {}
@@ -55,7 +55,7 @@ class Watch:
         commit, entries = self._commits[prefix], git.index(folder)
         paths = git.touched_since(folder, commit) if commit else git.files(folder)
         paths += [path for path, entry in entries.items() if entry.is_unwatched]
-        yield from (prefix + path for path in paths if not self._is_litter(prefix + path))
+        yield from (prefix + path for path in paths if not self._is_ignored(prefix + path))
         for path, entry in entries.items():
             if entry.is_submodule and (folder / path / ".git").exists():
                 yield from self._differing(f"{prefix}{path}/")

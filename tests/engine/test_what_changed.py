@@ -196,6 +196,6 @@ def test_a_piped_copy_of_our_own_progress_is_no_edit(repo, capsys):
     assert watch.edited() == ["tracked.txt"]
 
 
-def test_what_an_editor_keeps_beside_an_open_file_is_litter(repo):
+def test_what_an_editor_keeps_beside_an_open_file_is_ignored(repo):
     names = ("src/.fee.py.swp", "fee.py~", ".#fee.py", "#fee.py#")
-    assert set(map(FileRoles(Project(repo.root)).role, names)) == {"litter"}
+    assert set(map(FileRoles(Project(repo.root)).role, names)) == {"ignored"}

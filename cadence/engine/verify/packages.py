@@ -33,7 +33,7 @@ class Neighbours:
             owner = self._owner(path.parent)
             role = self._layout(owner).role(path.relative_to(owner.root).as_posix())
             # Above the project lie lock files and other languages, which pytest cannot prove.
-            if role not in ("docs", "litter") and (name.endswith(".py") or self._is_beside(owner)):
+            if role not in ("docs", "ignored") and (name.endswith(".py") or self._is_beside(owner)):
                 self._changed[owner][name] = role
         self.have_changed_product = False
         """Known once `changes` has been called."""

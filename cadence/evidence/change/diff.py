@@ -63,7 +63,7 @@ class Change:
         self._compare()
 
     def _compare(self) -> None:
-        paths = [p for p in git.touched_since(self.root, self.base) if not self._is_litter(p)]
+        paths = [p for p in git.touched_since(self.root, self.base) if not self._is_ignored(p)]
         if absent := {path for path in paths if not os.path.lexists(self.root / path)}:
             # A file outside a sparse checkout is not deleted.
             entries = git.index(self.root)
@@ -81,24 +81,24 @@ class Change:
             elif differ(old, new):
                 self.incidental.append(file)
 
-    def _is_litter(self, path: str) -> bool:
-        return self.layout.role(path) == "litter" or self.root / path in self._outputs
+    def _is_ignored(self, path: str) -> bool:
+        return self.layout.role(path) == "ignored" or self.root / path in self._outputs
 
     @cached_property
     def surroundings(self) -> "Surroundings":
         """It is imported and read late, since only a run of the base or the suite needs it."""
         from cadence.evidence.change.surroundings import Surroundings
 
-        return Surroundings(self.root, self.top, self.base, self._is_litter)
+        return Surroundings(self.root, self.top, self.base, self._is_ignored)
 
     @cached_property
     def watch(self) -> "Watch":
         from cadence.workspace.watch import Watch
 
-        def is_litter(name: str) -> bool:
-            return self._is_litter(Path(os.path.relpath(self.top / name, self.root)).as_posix())
+        def is_ignored(name: str) -> bool:
+            return self._is_ignored(Path(os.path.relpath(self.top / name, self.root)).as_posix())
 
-        return Watch(self.top, is_litter)
+        return Watch(self.top, is_ignored)
 
     def _now(self, path: str) -> Source:
         if path in self.files:

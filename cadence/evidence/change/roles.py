@@ -15,9 +15,9 @@ from cadence.workspace.files import read_text
 from cadence.workspace.project import HOME, Project, folders_up
 from cadence.workspace.repository import git
 
-Role = Literal["product", "test", "config", "docs", "litter"]
+Role = Literal["product", "test", "config", "docs", "ignored"]
 
-_LITTER = (
+_IGNORED = (
     *(HOME, ".git", "__pycache__", ".*_cache", ".hypothesis", ".tox", ".nox", "node_modules"),
     *("*.pyc", "*.egg-info", ".coverage", ".coverage.*", "htmlcov", "coverage.xml", ".DS_Store"),
     *(".*.swp", ".*.swo", "*~", ".#*", "#*#"),  # What editors keep beside an open file.
@@ -103,8 +103,8 @@ class FileRoles:
     def _role(self, path: str) -> Role:
         file = PurePosixPath(path)
         folders = file.parts[:-1]
-        if any(_any_of(part, _LITTER) for part in file.parts) or self._within(file, "pyvenv.cfg"):
-            return "litter"
+        if any(_any_of(part, _IGNORED) for part in file.parts) or self._within(file, "pyvenv.cfg"):
+            return "ignored"
         if matches_any(path, self._tests):
             return "test"
         if matches_any(path, self._docs):
@@ -128,7 +128,7 @@ class FileRoles:
         """The roles as globs, for hooks, which cannot afford this class. In doubt, product."""
         config, folders = self._config, (*sorted(_TEST_FOLDERS), "conftest.py")
         return [
-            ("litter", [f"**/{name}" for name in _LITTER]),
+            ("litter", [f"**/{name}" for name in _IGNORED]),
             ("test", [*self._tests, *sorted(self._named), *(f"**/{n}" for n in self._modules)]),
             ("docs", self._docs),
             ("product", self._sources),

@@ -17,8 +17,8 @@ class Surroundings:
     Paths are from the project's root, so those outside it start with `../`.
     """
 
-    def __init__(self, root: Path, top: Path, base: str, is_litter: Callable[[str], bool]) -> None:
-        self._root, self._top, self._base, self._is_litter = root, top, base, is_litter
+    def __init__(self, root: Path, top: Path, base: str, is_ignored: Callable[[str], bool]) -> None:
+        self._root, self._top, self._base, self._is_ignored = root, top, base, is_ignored
         self.faults: dict[str, Problem] = {}
         """What cannot be had as the base has it."""
         touched, entries = set(git.touched_since(top, base)), git.index(top)
@@ -47,7 +47,7 @@ class Surroundings:
         found = []
         for path in sorted(paths):
             name = Path(os.path.relpath(self._top / path, self._root)).as_posix()
-            if not self._is_litter(name):
+            if not self._is_ignored(name):
                 found.append((path, name))
         return found
 
