@@ -7,11 +7,11 @@ start. So HEAD and the remotes are read from their files, and git is spawned dir
 from __future__ import annotations
 
 import os
+from hashlib import sha256
 
 from cadence.base.encoding import decoded
 from cadence.base.roots import repository_top
 from cadence.errors import CadenceError
-from cadence.memory.lean import sha256
 
 
 def digest(text: str) -> str:

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import json
 import os
+import sqlite3
 import time
 from contextlib import contextmanager, suppress
 
 from cadence.base.atomic import write_atomically
 from cadence.base.encoding import encodable
 from cadence.errors import CadenceError
-from cadence.memory.lean import sqlite3
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
+from hashlib import sha256
 
-from cadence.memory.lean import sha256
 from cadence.memory.repository import Repository, digest
 
 TYPE_CHECKING = False

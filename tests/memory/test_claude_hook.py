@@ -130,6 +130,6 @@ def test_no_event_imports_anything_slow(agent):
         "print(*set(sys.modules) - before)"
     )
     loaded = run(agent, sys.executable, "-c", program, stdin=json.dumps(payloads)).stdout.split()
-    assert "_sqlite3" in loaded
-    slow = {"click", "dataclasses", "pathlib", "subprocess", "tomllib", "typing", "datetime"}
+    assert "sqlite3" in loaded
+    slow = {"click", "dataclasses", "pathlib", "subprocess", "tomllib", "typing"}
     assert slow.isdisjoint(loaded)

@@ -9,11 +9,11 @@ closes because the engine is through or was killed, it kills them all.
 It runs before every confined process, so it imports nothing of ours and little else.
 """
 
-import _socket
 import ctypes
 import os
 import select
 import signal
+import socket
 import struct
 import sys
 
@@ -51,7 +51,7 @@ def _install_filter(seccomp: int, program: bytes) -> int:
     return -1
 
 
-def _become(command: list[str], channel: _socket.socket, ruleset: int) -> None:
+def _become(command: list[str], channel: socket.socket, ruleset: int) -> None:
     os.setsid()
     # As we were given it: Python adds a locale to its own, and ignores two signals.
     with open("/proc/self/environ", "rb") as file:
@@ -65,14 +65,14 @@ def _become(command: list[str], channel: _socket.socket, ruleset: int) -> None:
     listener = _install_filter(seccomp, request[8:]) if request[8:] else -1
     rights = []
     if listener >= 0:
-        rights = [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener))]
+        rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))]
         del env[_GUARD_VARIABLE]  # The supervisor sees all that the guard would.
     channel.sendmsg([b"%d" % os.getpid()], rights, handover_flags)
     channel.close()
     os.execvpe(command[0], command, env)
 
 
-def _wait(child: int, channel: _socket.socket) -> int:
+def _wait(child: int, channel: socket.socket) -> int:
     """The command's exit status, as a shell gives it."""
     woken, wake = os.pipe2(os.O_NONBLOCK)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -118,7 +118,7 @@ def _kill_all() -> None:
 
 
 def main() -> None:
-    channel, ruleset = _socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2])
+    channel, ruleset = socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2])
     _call("prctl", _SET_SUBREAPER, 1)
     if (child := os.fork()) == 0:
         try:
