@@ -10,11 +10,11 @@ def main() -> None:
     if (not arguments or arguments[:-1] == ["--data-dir"]) and not sys.stdin.isatty():
         # The process is too short to gain from collecting garbage, now or on the way out.
         gc.disable()
-        from cadence_hosts._memory_hook import serve
+        from cadence_hosts.claude_code._memory_hook import serve
 
         serve("".join(arguments[1:]))
         sys.stdout.flush()
         os._exit(0)
-    from cadence_hosts._memory_cli import run
+    from cadence_hosts.claude_code._memory_cli import run
 
     run()

@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 from _pytest.config.argparsing import Parser
 from cadence_hosts._cli import adapter
-from cadence_hosts._memory_cli import memory_hook
+from cadence_hosts.claude_code._memory_cli import memory_hook
 
 import cadence_pytest_plugin
 from cadence import hookspecs

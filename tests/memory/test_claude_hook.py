@@ -124,7 +124,7 @@ def test_malformed_settings_are_refused_untouched(tmp_path):
 def test_no_event_imports_anything_slow(agent):
     payloads = [agent.payload(name, **FAILURE) for name in (*EVENTS, "SessionStart")]
     program = (
-        "import json, sys; before = set(sys.modules); import cadence_hosts._memory_hook\n"
+        "import json, sys; before = set(sys.modules); import cadence_hosts.claude_code._memory_hook\n"
         "from cadence.memory.hook import handle\n"
         "assert [handle(each) for each in json.load(sys.stdin)][-1]\n"
         "print(*set(sys.modules) - before)"

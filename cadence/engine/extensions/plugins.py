@@ -25,7 +25,6 @@ _BUILT_IN = (
     "cadence.gates.reviews",
     "cadence.gates.tasks",
     "cadence.reviewers.anthropic_api",
-    "cadence.reviewers.host_cli",
     "cadence.reviewers.openai_api",
 )
 

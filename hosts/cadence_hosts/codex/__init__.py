@@ -48,7 +48,7 @@ class Codex(Host):
         }
 
     def obstacles(self, root: Path, settings: Path) -> list[str]:
-        from cadence_hosts._codex_trust import obstacles
+        from cadence_hosts.codex._trust import obstacles
 
         return list(obstacles(root, settings))
 

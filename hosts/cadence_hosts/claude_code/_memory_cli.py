@@ -10,7 +10,7 @@ import click
 from cadence.errors import CadenceError
 from cadence.memory import settings
 from cadence.memory.place import Place
-from cadence_hosts._memory_hook import serve
+from cadence_hosts.claude_code._memory_hook import serve
 
 _data_dir = click.option("--data-dir", metavar="DIR", default="", help="Keep the store here.")
 _command = click.option("--command", metavar="CMD", default="", help="How the host runs this hook.")

@@ -9,9 +9,9 @@ from cadence.base.encoding import BOM
 from cadence.engine.setup.hosts import is_ours
 from cadence.errors import CadenceError
 from cadence.formats.text import jsonc
-from cadence.workspace.hosts import codex_config, hook_settings
-from cadence.workspace.hosts.codex_config import table
+from cadence.workspace.hosts import hook_settings
 from cadence.workspace.repository import git
+from cadence_hosts.codex._config import load_config, table
 
 
 def obstacles(root: Path, settings: Path) -> Iterator[str]:
@@ -25,7 +25,7 @@ def obstacles(root: Path, settings: Path) -> Iterator[str]:
         if not hook_settings.installed(settings, is_ours):
             yield f"Codex takes a worktree's hooks from {settings}. Install them there too."
             return
-        text, config = hook_settings.read(settings) or "", codex_config.load()
+        text, config = hook_settings.read(settings) or "", load_config()
         yield from _in_the_file(settings.name, text)
         yield from _in_the_config(config, [root, top, main])
         states = (table(config, "hooks", "state", key) for key in _keys(settings, text))

@@ -19,8 +19,8 @@ from cadence.reviewers import service
 from cadence.reviewers.findings import one_line
 from cadence.workspace import processes
 from cadence.workspace.files import read_text
-from cadence.workspace.hosts import codex_config
 from cadence.workspace.repository import git
+from cadence_hosts.codex._config import load_config, table
 
 INSIDE_REVIEW = "CADENCE_REVIEWING"
 """Set for the host. An administrator's hooks cannot be turned off, so ours look for this."""
@@ -32,7 +32,7 @@ _CODEX_FEATURES = (
 )
 
 
-@hookimpl
+@hookimpl(trylast=True)
 def cadence_reviewer(settings: ReviewerSettings) -> Reviewer | None:
     if settings.provider not in (*_HOSTS, "host-cli"):
         return None
@@ -51,7 +51,7 @@ def cadence_reviewer(settings: ReviewerSettings) -> Reviewer | None:
 def _codex_servers_off() -> str:
     """Ignoring the user's whole configuration would send their code to another model provider."""
     try:
-        names = codex_config.table(codex_config.load(), "mcp_servers")
+        names = table(load_config(), "mcp_servers")
     except CadenceError as error:
         raise ReviewerError(error.message, error.next_step) from error
     return "{" + ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in names) + "}"

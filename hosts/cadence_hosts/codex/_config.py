@@ -9,7 +9,7 @@ from cadence.formats.text.decoding import toml_table
 from cadence.workspace.files import read_text
 
 
-def load() -> dict[str, Any]:
+def load_config() -> dict[str, Any]:
     path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     try:
         return toml_table(read_text(path)) if path.exists() else {}
