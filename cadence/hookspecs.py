@@ -85,6 +85,8 @@ class Work:
     """The one being marked done, at the `task` stage."""
     results: Sequence[GateResult] = ()
     """Of the gates that came before this one."""
+    hosts: Callable[[], Sequence[Host]] = tuple
+    """Those that plugins register, whether or not the project uses them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +118,8 @@ _Seen = TypeVar("_Seen", bound=Work)
 
 @dataclass(frozen=True)
 class Gate(Generic[_Seen]):
+    """A named check that can refuse a step of the loop."""
+
     name: str
     check: Callable[[_Seen], Sequence[Problem] | Outcome | None]
     """Returns no problems if the work may go on, or None if the gate does not apply to it."""
@@ -127,6 +131,8 @@ class Gate(Generic[_Seen]):
 
 @dataclass(frozen=True)
 class Ran:
+    """What came of a command that a `Workbench` ran."""
+
     status: int | None
     """None if the command passed a limit, or could not be confined and so did not run."""
     output: str

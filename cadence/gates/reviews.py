@@ -4,7 +4,7 @@ from functools import partial
 from typing import get_args
 
 from cadence.formats.state.review import review_suffix
-from cadence.gates.bounds import is_ours
+from cadence.gates.bounds import own_changes
 from cadence.hookspecs import Gate, Outcome, Settling, Stage, Work, hookimpl
 from cadence.model.proof import Problem
 from cadence.model.review import Finding, Review, ReviewGate, ReviewRequest
@@ -52,7 +52,7 @@ def no_objection(gate: ReviewGate, work: Work) -> Outcome:
 def _request(gate: ReviewGate, work: Work) -> ReviewRequest:
     if gate in ("spec-review", "plan-review"):
         return ReviewRequest(gate, work.draft)
-    files = [file for file in work.changed() if not is_ours(file)]
+    files = own_changes(work)
     diff = {file.path: file_diff(file.old, file.new, file.path) for file in files}
     evidence = work.report if isinstance(work, Settling) else None
     return ReviewRequest(gate, work.draft, diff, evidence, work.task)

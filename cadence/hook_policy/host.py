@@ -1,6 +1,6 @@
 """A host program: where it keeps its hooks, and which answers it acts on.
 
-The class itself describes Claude Code's protocol, which other hosts follow in part.
+All that only one host knows is in its adapter, such as those in `cadence_hosts`.
 """
 
 from __future__ import annotations
@@ -13,13 +13,20 @@ if TYPE_CHECKING:
     from pathlib import Path
     from typing import Any
 
+INSIDE_REVIEW = "CADENCE_REVIEWING"
+"""Set for a host that reviews. An administrator's hooks cannot be turned off, so ours look for it."""
+
 # Past 10,000 characters (bytes, on Codex) a text goes into a file that the model may never open.
 _MOST_BYTES = 9500
 _PERMISSIONS = {ALLOW: "allow", ASK: "ask", DENY: "deny", HALT: "deny"}
 
 
 class Host:
-    """Subclass it, and return an instance from the `cadence_hosts` extension point."""
+    """Subclass it, and return an instance from the `cadence_hosts` extension point.
+
+    The defaults are the whole hook protocol, which began as Claude Code's. They are public, so
+    they stay when a host changes. A subclass sets what differs.
+    """
 
     def __init__(self) -> None:
         self.name = ""
@@ -54,6 +61,10 @@ class Host:
         """The text of each slash command by its path, given the command that runs Cadence."""
         return {}
 
+    def installed_files(self) -> list[str]:
+        """Globs for what installing writes, which no DRAFT need list and no reviewer is sent."""
+        return [self.settings, *self.command_files("cadence")]
+
     def obstacles(self, root: Path, settings: Path) -> list[str]:
         """What the user must still do before the host runs the installed hooks."""
         return []
@@ -68,7 +79,9 @@ def followed(host: Host, event: str, decision: str) -> str:
     instead = (CONTEXT,) if event in STOPS else (ASK, HALT)
     if decision in instead and DENY in known:
         return DENY
-    return CONTEXT if decision in (DENY, HALT) and CONTEXT in known and event not in STOPS else ""
+    if decision in (DENY, HALT) and CONTEXT in known and event not in STOPS:
+        return CONTEXT
+    return ""
 
 
 def adapted(host: Host, event: str, answer: Answer) -> Answer:

@@ -80,11 +80,12 @@ def _forwarded(host: Host, cadence: str, payload: bytes, memory: bool) -> str:
         return hooks.handle(payload, host, memory=memory)
     try:
         words = [*shlex.split(cadence), "hook", our_name(event), "--host", host.name]
-        words += ["--memory"] * memory
+        if memory:
+            words.append("--memory")
         done = subprocess.run(words, input=payload, capture_output=True, check=True)
         return json.dumps(json.loads(done.stdout)) if done.stdout.strip() else ""
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
-        hooks.log(payload, f"`{cadence}` gave no answer: {error}")
+        hooks.log(payload, host, f"`{cadence}` gave no answer: {error}")
         return hooks.handle(payload, host, memory=memory)
 
 

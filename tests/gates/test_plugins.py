@@ -1,12 +1,18 @@
 """A third party's plugin, found through its entry point."""
 
+import json
 import shutil
 import tomllib
 from pathlib import Path
 
 import pytest
+from cadence_hosts.claude_code import ClaudeCode
 
 from cadence.engine.extensions.plugins import plugins
+from cadence.engine.hooks.snapshot import compile_snapshot
+from cadence.hook_policy.checkout import Checkout
+from cadence.hookspecs import Host
+from tests.support.agent import CONTRACT
 from tests.support.work import configured, gates, statuses
 
 TOP = Path(__file__).parents[2]
@@ -59,3 +65,53 @@ def test_a_gate_that_breaks_refuses_and_a_plugin_can_be_the_reviewer(repo, prove
     result = configured(repo, reviewer__provider="mine").approved().settle("--deep")
     assert result.refused == ["raises", "says-false"]
     assert gates(result)["deep-verify"]["note"] == "by mine"
+
+
+THIRD_HOST = """\
+from cadence.formats.external.slash_commands import MARKER
+from cadence.hookspecs import Host, hookimpl
+
+
+class Third(Host):
+    def __init__(self):
+        super().__init__()
+        self.name = "third"
+        self.settings = ".third/hooks.json"
+        self.shim = "cadence-host-third"
+
+    def command_files(self, cadence):
+        return {".third/commands/status.md": f"{MARKER}\\n{cadence} status\\n"}
+
+
+@hookimpl
+def cadence_hosts():
+    return [Third()]
+"""
+
+
+def test_what_is_installed_for_a_third_host_is_no_stray(repo, proven, install):
+    (install({"third": "third_host"}) / "third_host.py").write_text(THIRD_HOST)
+    configured(repo).approved(front="boundaryEnforcement: block")
+    for name in ("third", "claude-code", "codex"):
+        assert repo.cadence("init", "--host", name).status == 0
+    assert "cadence-host-third hook" in repo.read(".third/hooks.json")
+    assert "cadence status" in repo.read(".third/commands/status.md")
+    repo.write({".third/notes.txt": ""})
+
+    [problem] = gates(repo.settle())["boundary-scan"]["problems"]
+    assert problem["message"] == ".third/notes.txt changed, and no approved task lists it."
+    ignored_by_hooks = compile_snapshot(Checkout(str(repo.root)))["ignored"]
+    assert {".third/hooks.json", ".third/commands/status.md"} <= set(ignored_by_hooks)
+
+
+def test_a_broken_plugin_leaves_the_hooks_their_base(repo, install):
+    configured(repo).approved()
+    install({"broken": "no_such_module"})
+    snapshot = compile_snapshot(Checkout(str(repo.root)))
+    assert snapshot["problems"] == []
+    assert snapshot["base"] == json.loads(repo.read(CONTRACT))["base"]
+
+
+def test_a_plain_hook_answers_as_claude_code_needs():
+    default, claude = Host(), ClaudeCode()
+    assert (default.decisions, default.memory_events) == (claude.decisions, claude.memory_events)

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 from cadence.engine.extensions import plugins
+from cadence.engine.extensions.hosts import registered_hosts
 from cadence.engine.state.phases import profile_of
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.state.gate_log import dump_gate_log, parse_gate_log
@@ -58,6 +59,7 @@ def work_on(
         waivers=tuple(replace(each, terminal=terminal) for each in waivers),
         terminal=terminal,
         progress=progress,
+        hosts=registered_hosts,
     )
 
 

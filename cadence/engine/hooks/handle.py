@@ -9,7 +9,7 @@ import sys
 from cadence.engine.hooks import snapshot_cache
 from cadence.hook_policy.checkout import Checkout, find
 from cadence.hook_policy.events import ALLOW, Answer, Event, combined
-from cadence.hook_policy.host import Host, adapted, reply
+from cadence.hook_policy.host import INSIDE_REVIEW, Host, adapted, reply
 from cadence.hook_policy.payload import read_event
 from cadence.hook_policy.respond import respond, unchecked
 from cadence.hook_policy.turn import Turn
@@ -18,7 +18,7 @@ from cadence.hook_policy.turn import Turn
 def handle(payload: bytes, host: Host, named: str = "", memory: bool = False) -> str:
     """The JSON to print, or nothing. Bad input and our own faults go to the project's log."""
     # A host that reviews the work for us is not the agent that is doing it.
-    if os.environ.get("CADENCE_REVIEWING"):
+    if os.environ.get(INSIDE_REVIEW):
         return ""
     event = read_event(payload, named)
     try:
@@ -32,15 +32,15 @@ def handle(payload: bytes, host: Host, named: str = "", memory: bool = False) ->
     return json.dumps(printed) if printed else ""
 
 
-def log(payload: bytes, message: str) -> None:
-    if checkout := _agents_project(read_event(payload)):
+def log(payload: bytes, host: Host, message: str) -> None:
+    if checkout := _agents_project(read_event(payload), host):
         checkout.log(message)
 
 
 def _answer(event: Event, host: Host, recalled: Answer) -> Answer:
     if event.name in host.memory_events:
         return recalled
-    home = _agents_project(event)
+    home = _agents_project(event, host)
     answers = [_answer_of(home, event, host, recalled) if home else recalled]
     for checkout in _other_projects_edited(event, home):
         answer = _answer_of(checkout, event, host, Answer())
@@ -50,12 +50,13 @@ def _answer(event: Event, host: Host, recalled: Answer) -> Answer:
     return combined(answers)
 
 
-def _agents_project(event: Event) -> Checkout | None:
+def _agents_project(event: Event, host: Host) -> Checkout | None:
     """The project around the agent's folder, or else the one in which its session began.
 
     The folder follows the shell's `cd`, which may lead into a submodule or out of the project.
     """
-    began_in = os.environ.get("CLAUDE_PROJECT_DIR")
+    # A plain `cadence hook` is not told its host, and takes the protocol's own variable.
+    began_in = os.environ.get(host.project_variable or "CLAUDE_PROJECT_DIR")
     return find(event.cwd) or (find(began_in) if began_in else None)
 
 

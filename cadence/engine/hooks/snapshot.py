@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cadence.base.encoding import decoded
+from cadence.engine.extensions.hosts import registered_hosts
 from cadence.engine.hooks.rules import Declared
 from cadence.engine.state.phases import LAST_REPORT, base_of, open_phases
 from cadence.engine.state.status import Status, status
@@ -18,7 +19,7 @@ from cadence.formats.results.report import SCHEMA
 from cadence.formats.settings.hook_rules import compiled_checks
 from cadence.formats.text import versioned_json
 from cadence.formats.text.globs import ignore_patterns
-from cadence.gates.bounds import INSTALLED
+from cadence.gates.bounds import installed_files
 from cadence.hook_policy.checkout import HEAD_LOG, Checkout
 from cadence.hook_policy.decisions.bounds import CONFIG
 from cadence.model.config import Config
@@ -166,7 +167,7 @@ class _Compiler:
         if self.contract:
             lines = decoded(ignore.read_bytes()) if ignore.is_file() else ""
             present = sorted(git.ignored(self.root), key=len)[:_MOST_IGNORED]
-            self.snapshot["ignored"] = [*ignore_patterns(lines), *present, *INSTALLED]
+            self.snapshot["ignored"] = [*ignore_patterns(lines), *present, *_installed_files()]
         if self.phase and self.contract:
             self.snapshot["base"] = base_of(self.project, self.phase, None)
         elif git.commit_of(self.root, "HEAD"):
@@ -179,6 +180,14 @@ class _Compiler:
         names += [f"logs/{ref}" for ref in git.default_branches(self.root) if ref != own]
         options = (word for name in names for word in ("--git-path", name))
         return (git.ask(self.root, "rev-parse", *options) or "").splitlines()
+
+
+def _installed_files() -> list[str]:
+    try:
+        hosts = registered_hosts()
+    except CadenceError:
+        hosts = []  # A broken plugin stops every gate, which says so. Hooks must go on guarding.
+    return installed_files(hosts)
 
 
 def _blocks_strays(contract: Contract) -> bool:

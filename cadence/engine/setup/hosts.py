@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cadence.base.roots import project_root
 from cadence.errors import UsageError
 from cadence.formats.external.slash_commands import MARKER
 from cadence.formats.text import jsonc
-from cadence.hook_policy.checkout import find
 from cadence.hook_policy.host import Host
 from cadence.workspace import files
 from cadence.workspace.hosts import hook_command, hook_files, hook_settings
@@ -24,6 +24,8 @@ OWNER = "cadence"
 
 @dataclass(frozen=True)
 class Setup:
+    """The options of an adapter's `install` command."""
+
     command: str = ""
     """Runs the adapter. Without this, `cadence` and `local`, a portable installed one is kept."""
     cadence: str = ""
@@ -38,7 +40,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Installed:
-    """Paths are from the project's root."""
+    """What an install did. Paths are from the project's root."""
 
     host: Host
     settings: str
@@ -49,25 +51,22 @@ class Installed:
 
 
 def known() -> dict[str, Host]:
-    from cadence.engine.extensions.plugins import plugins
+    from cadence.engine.extensions.hosts import registered_hosts
 
-    hosts = (host for found in plugins().hook.cadence_hosts() for host in found)
-    return {host.name: host for host in sorted(hosts, key=lambda host: host.name)}
+    return {host.name: host for host in registered_hosts()}
 
 
 def named(name: str) -> Host:
+    """The host with that name or first word: `claude` means `claude-code`."""
     hosts = known()
-    fitting = [
-        host for host in hosts.values() if name.lower() in (host.name, host.name.partition("-")[0])
-    ]
-    if not fitting:
-        raise UsageError(f"There is no host named `{name}`.", f"Use one of: {', '.join(hosts)}.")
-    return fitting[0]
+    for host in hosts.values():
+        if name.lower() in (host.name, host.name.partition("-")[0]):
+            return host
+    raise UsageError(f"There is no host named `{name}`.", f"Use one of: {', '.join(hosts)}.")
 
 
 def root_around(folder: Path) -> Path:
-    checkout = find(str(folder))
-    return Path(checkout.root) if checkout else folder
+    return Path(project_root(str(folder)) or folder)
 
 
 def is_ours(entry: Entry) -> bool:
@@ -84,7 +83,7 @@ def install(root: Path, host: Host, setup: Setup) -> Installed:
     changed, warnings = [], []
     if setup.hooks:
         memory = _has_memory(root / settings) if setup.memory is None else setup.memory
-        command = _hook_command(host, setup) + " --memory" * memory
+        command = _hook_command(host, setup) + (" --memory" if memory else "")
         line = _anchored(root, host, setup, command)
         changed += _set_entries(root, settings, _entries(host, line, memory))
         warnings += [*_not_on_path(command), *obstacles(root, host, root / settings)]
@@ -98,7 +97,8 @@ def install(root: Path, host: Host, setup: Setup) -> Installed:
     warnings += [f"{name} is yours, and was left alone." for name in wanted if name not in ours]
     if setup.local:
         warnings += _machine_bound(setup, settings, list(ours))
-    return Installed(host, settings * setup.hooks, tuple(ours), tuple(changed), tuple(warnings))
+    hooks_file = settings if setup.hooks else ""
+    return Installed(host, hooks_file, tuple(ours), tuple(changed), tuple(warnings))
 
 
 def uninstall(root: Path, host: Host, settings: str = "") -> list[str]:
@@ -174,12 +174,12 @@ def _has_memory(settings: Path) -> bool:
 
 
 def _entries(host: Host, command: str, memory: bool) -> dict[str, list[Entry]]:
-    return {
-        event: [
-            hook_settings.entry(command, each, OWNER) for each in host.matchers.get(event, [""])
-        ]
-        for event in (*host.decisions, *host.memory_events * memory)
-    }
+    events = [*host.decisions, *host.memory_events] if memory else list(host.decisions)
+    entries = {}
+    for event in events:
+        matchers = host.matchers.get(event, [""])
+        entries[event] = [hook_settings.entry(command, matcher, OWNER) for matcher in matchers]
+    return entries
 
 
 def _set_entries(root: Path, name: str, entries: Mapping[str, list[Entry]]) -> list[str]:

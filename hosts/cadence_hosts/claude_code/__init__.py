@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cadence.hook_policy.events import ALLOW, ASK, CONTEXT, DENY, HALT, QUIET
 from cadence.hook_policy.host import Host
 from cadence_hosts._shim import run
 
@@ -13,6 +14,8 @@ _EDITS = "Edit|Write|MultiEdit|NotebookEdit"
 
 
 class ClaudeCode(Host):
+    """Where Claude Code keeps its hooks and commands, and which answers it acts on."""
+
     def __init__(self) -> None:
         super().__init__()
         self.name = "claude-code"
@@ -27,11 +30,29 @@ class ClaudeCode(Host):
             "PreToolUse": (_EDITS, "Bash", f"^(?!({_EDITS}|Bash)$).*"),
             "PostToolUse": (_EDITS, "Skill", "Bash", f"^(?!({_EDITS}|Skill|Bash)$).*"),
         }
+        self.decisions = {
+            "PreToolUse": (ALLOW, ASK, DENY, CONTEXT, QUIET, HALT),
+            "PermissionRequest": (ALLOW, ASK, DENY, QUIET, HALT),
+            "PostToolUse": (DENY, CONTEXT, QUIET, HALT),
+            "PostToolUseFailure": (DENY, CONTEXT, QUIET),
+            "UserPromptSubmit": (DENY, CONTEXT, QUIET, HALT),
+            "SessionStart": (CONTEXT, QUIET),
+            "Stop": (DENY, CONTEXT, QUIET, HALT),
+            "SubagentStart": (CONTEXT, QUIET),
+            "SubagentStop": (DENY, CONTEXT, QUIET),
+            "PreCompact": (QUIET,),
+            "SessionEnd": (),
+            "Notification": (),
+        }
+        self.memory_events = ("PostCompact", "StopFailure", "Setup")
 
     def command_files(self, cadence: str) -> dict[str, str]:
         from cadence.formats.external.slash_commands import COMMANDS
 
         return {f".claude/commands/cadence-{name}.md": _command(name, cadence) for name in COMMANDS}
+
+    def installed_files(self) -> list[str]:
+        return [".claude/settings*.json", ".claude/commands/cadence-*"]
 
     def obstacles(self, root: Path, settings: Path) -> list[str]:
         from cadence.errors import CadenceError
@@ -50,8 +71,9 @@ class ClaudeCode(Host):
 
 
 def _command(name: str, cadence: str) -> str:
-    """The host pastes `$ARGUMENTS` unquoted, so they travel in a quoted here-document.
+    """The text of one slash command's file.
 
+    The host pastes `$ARGUMENTS` unquoted, so they travel in a quoted here-document.
     The block runs without our hooks, so only the user may invoke the command.
     """
     from cadence.formats.external.slash_commands import (

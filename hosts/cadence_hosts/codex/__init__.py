@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Codex(Host):
+    """Where Codex keeps its hooks and skills, and which answers it acts on."""
+
     def __init__(self) -> None:
         super().__init__()
         self.name = "codex"
@@ -39,13 +41,15 @@ class Codex(Host):
     def command_files(self, cadence: str) -> dict[str, str]:
         from cadence.formats.external.slash_commands import COMMANDS, MARKER, prompt
 
-        return {
-            f".agents/skills/cadence-{name}/SKILL.md": (
-                f"---\nname: cadence-{name}\ndescription: {command.description}\n---\n\n"
-                f"{MARKER}\n\n{prompt(name, cadence=cadence)}\n"
-            )
-            for name, command in COMMANDS.items()
-        }
+        files = {}
+        for name, command in COMMANDS.items():
+            head = f"---\nname: cadence-{name}\ndescription: {command.description}\n---"
+            text = f"{head}\n\n{MARKER}\n\n{prompt(name, cadence=cadence)}\n"
+            files[f".agents/skills/cadence-{name}/SKILL.md"] = text
+        return files
+
+    def installed_files(self) -> list[str]:
+        return [self.settings, ".agents/skills/cadence-*"]
 
     def obstacles(self, root: Path, settings: Path) -> list[str]:
         from cadence_hosts.codex._trust import obstacles

@@ -10,6 +10,7 @@ from cadence.workspace.files import read_text
 
 
 def load_config() -> dict[str, Any]:
+    """All of `config.toml`, or nothing if there is no such file."""
     path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     try:
         return toml_table(read_text(path)) if path.exists() else {}
@@ -20,5 +21,6 @@ def load_config() -> dict[str, Any]:
 def table(config: dict[str, Any], *keys: str) -> dict[str, Any]:
     """The table at those keys. It is empty if something else is there."""
     for key in keys:
-        config = found if isinstance(found := config.get(key), dict) else {}
+        found = config.get(key)
+        config = found if isinstance(found, dict) else {}
     return config

@@ -29,7 +29,7 @@ def obstacles(root: Path, settings: Path) -> Iterator[str]:
         yield from _in_the_file(settings.name, text)
         yield from _in_the_config(config, [root, top, main])
         states = (table(config, "hooks", "state", key) for key in _keys(settings, text))
-        if not all("trusted_hash" in each and each.get("enabled", True) for each in states):
+        if not all("trusted_hash" in state and state.get("enabled", True) for state in states):
             yield "Codex runs only hooks that you trust. Review them there with `/hooks`."
     except CadenceError as error:
         yield f"{error.message}. {error.next_step}"
@@ -46,13 +46,13 @@ def _in_the_config(config: dict[str, Any], folders: list[Path]) -> Iterator[str]
     if table(config, "features").get("hooks") is False:
         yield "Codex has hooks turned off. Remove `hooks = false` from its config.toml."
     # Trust in a folder above the repository does not count.
-    levels = (table(config, "projects", str(each)).get("trust_level") for each in folders)
+    levels = (table(config, "projects", str(folder)).get("trust_level") for folder in folders)
     if next(filter(None, levels), None) != "trusted":
         yield "Codex runs hooks only in a trusted project. Start it here, and trust it."
 
 
 def _keys(settings: Path, text: str) -> Iterator[str]:
-    """Codex knows a hook by its place in the file."""
+    """The keys under which Codex notes its trust in our hooks. Each names a place in the file."""
     for event, entries in jsonc.loads(text)["hooks"].items():
         name = re.sub(r"\B(?=[A-Z])", "_", event).lower()
         for at, entry in enumerate(entries):
