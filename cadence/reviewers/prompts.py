@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from cadence.base.encoding import encodable
+from cadence.formats.results.report import survivor_data
+from cadence.formats.state.review import finding_data
 from cadence.formats.text.redaction import redacted_copy
-from cadence.model.proof import Report
+from cadence.model.draft import Criterion, Task
+from cadence.model.proof import CriterionProof, Report
 from cadence.model.review import Finding, Prompt, ReviewerError, ReviewGate, ReviewRequest
 from cadence.reviewers.findings import SCHEMA
 
@@ -64,38 +66,77 @@ def plan_of(request: ReviewRequest) -> dict[str, Any]:
     draft = request.draft
     plan: dict[str, Any] = {
         "objective": draft.objective,
-        "criteria": [_terms(each, "given", "when", "then") for each in draft.criteria],
+        "criteria": [_criterion(criterion) for criterion in draft.criteria],
         "boundaries": draft.boundaries,
     }
     if request.task:
-        plan["task"] = _terms(request.task)
+        plan["task"] = _task(request.task)
     if request.gate == "plan-review":
-        plan["tasks"] = [_terms(each) for each in draft.tasks]
+        plan["tasks"] = [_task(task) for task in draft.tasks]
     if request.gate == "spec-review":
         plan["open_questions"] = draft.sections.get("open questions", "")
     return plan
 
 
-def _terms(item: Any, *repeated: str) -> dict[str, Any]:
-    return {key: v for key, v in asdict(item).items() if v and key not in ("line", *repeated)}
+def _criterion(criterion: Criterion) -> dict[str, Any]:
+    """Without its Given, When and Then, which its text holds already."""
+    return _without_empty(
+        {
+            "id": criterion.id,
+            "title": criterion.title,
+            "text": criterion.text,
+            "kind": criterion.kind,
+            "run": criterion.run,
+            "tests": criterion.tests,
+            "replaces": criterion.replaces,
+            "source": criterion.source,
+        }
+    )
+
+
+def _task(task: Task) -> dict[str, Any]:
+    return _without_empty(
+        {
+            "id": task.id,
+            "title": task.title,
+            "files": task.files,
+            "action": task.action,
+            "verify": task.verify,
+            "done": task.done,
+            "depends": task.depends,
+            "task_class": task.task_class,
+            "stop": task.stop,
+        }
+    )
+
+
+def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value}
 
 
 def _measured(report: Report) -> dict[str, Any]:
-    criteria = [
-        {
-            "id": each.criterion.id,
-            "verdict": each.verdict,
-            "checks": {name: f"{c.result} {c.reason}".strip() for name, c in each.checks.items()},
-            "tests": [
-                {"id": t.nodeid, "outcome": t.outcome, "source": t.source.text if t.source else ""}
-                for t in each.tests
-            ],
-            "surviving_mutants": [asdict(survivor) for survivor in each.survivors],
-            "warnings": each.warnings,
-        }
-        for each in report.criteria
-    ]
-    return {"criteria": criteria, "unreached": [f"{e.path}:{e.line}" for e in report.unreached]}
+    return {
+        "criteria": [_proof(proof) for proof in report.criteria],
+        "unreached": [f"{excerpt.path}:{excerpt.line}" for excerpt in report.unreached],
+    }
+
+
+def _proof(proof: CriterionProof) -> dict[str, Any]:
+    checks = {}
+    for name, check in proof.checks.items():
+        checks[name] = f"{check.result} {check.reason}".strip()
+    tests = []
+    for test in proof.tests:
+        source = test.source.text if test.source else ""
+        tests.append({"id": test.nodeid, "outcome": test.outcome, "source": source})
+    return {
+        "id": proof.criterion.id,
+        "verdict": proof.verdict,
+        "checks": checks,
+        "tests": tests,
+        "surviving_mutants": [survivor_data(survivor) for survivor in proof.survivors],
+        "warnings": proof.warnings,
+    }
 
 
 def _encoded(data: object) -> str:
@@ -113,7 +154,7 @@ def prompts_for(
 ) -> list[tuple[Prompt, list[str]]]:
     """Questions that together hold the whole diff, each with the files that it holds."""
     files = request.diff
-    common = plan_of(request) | {"earlier_findings": [asdict(each) for each in earlier]}
+    common = plan_of(request) | {"earlier_findings": [finding_data(finding) for finding in earlier]}
     if request.evidence:
         common["evidence"] = _measured(request.evidence)
     common = redacted_copy(common)  # The diff is redacted as it is made.
@@ -136,12 +177,12 @@ def _groups(files: Mapping[str, str], room: int, max_bytes: int) -> list[dict[st
         size, label = _size(text) - len('""'), _size({path: ""})
         if size + label > room:
             raise _too_large(f"The plan and one line of {path} ({size:,} bytes)", max_bytes)
-        if used + size + label * (path not in groups[-1]) > room:
+        if used + size + (0 if path in groups[-1] else label) > room:
             groups.append({})
             used = 0
         if len(groups) > MAX_PARTS:
             raise _too_large("The changes", max_bytes, f"{MAX_PARTS} questions")
-        used += size + label * (path not in groups[-1])
+        used += size + (0 if path in groups[-1] else label)
         groups[-1][path] = groups[-1].get(path, "") + text
     return groups
 

@@ -4,7 +4,6 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -27,27 +26,37 @@ def notify(anomalies: Sequence[Anomaly], transport: Transport, local: Path) -> b
         return True
     anomalies = redacted_copy(list(anomalies))
     stamp = {"schemaVersion": VERSION, "at": datetime.now(UTC).isoformat(timespec="seconds")}
+    sent = [_anomaly_data(anomaly) for anomaly in anomalies]
     problem = ""
     if transport == "file":
-        problem = _append(local / "anomalies.jsonl", [stamp | asdict(each) for each in anomalies])
+        problem = _append(local / "anomalies.jsonl", [stamp | data for data in sent])
     elif transport == "webhook":
-        problem = _post(stamp | {"anomalies": [asdict(each) for each in anomalies]})
+        problem = _post(stamp | {"anomalies": sent})
     if problem:
         _say(f"anomalies were not sent to the {transport}: {problem}")
     if problem or transport == "stderr":
-        for each in anomalies:
-            _say(f"anomaly: {each.kind}: {each.message}")
+        for anomaly in anomalies:
+            _say(f"anomaly: {anomaly.kind}: {anomaly.message}")
     return not problem
+
+
+def _anomaly_data(anomaly: Anomaly) -> dict[str, Any]:
+    return {
+        "kind": anomaly.kind,
+        "message": anomaly.message,
+        "draft": anomaly.draft,
+        "severity": anomaly.severity,
+    }
 
 
 def _say(text: str) -> None:
     print("cadence:", "".join(c if c.isprintable() else " " for c in text), file=sys.stderr)
 
 
-def _append(path: Path, rows: list[dict[str, Any]]) -> str:
+def _append(path: Path, records: list[dict[str, Any]]) -> str:
     try:
         with locked(path.with_suffix(".lock")), path.open("a", encoding="utf-8") as file:
-            file.writelines(json.dumps(row) + "\n" for row in rows)
+            file.writelines(json.dumps(record) + "\n" for record in records)
     except (OSError, CadenceError) as error:
         return str(error)
     return ""

@@ -1,6 +1,5 @@
 """`cadence report`."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -8,7 +7,7 @@ import click
 from cadence.cli.common import answer, here, json_option
 from cadence.engine.report import build_report
 from cadence.errors import UsageError
-from cadence.views.html.doubts import doubts_of, headline
+from cadence.views.html.doubts import doubt_data, doubts_of, headline
 from cadence.views.html.page import page
 from cadence.views.progress import Ticker
 from cadence.workspace.files import write_text
@@ -41,4 +40,4 @@ def report(phase: str | None, num: str | None, output: Path | None, as_json: boo
     data = {"path": str(path), "draft": account.id, "state": account.state}
     lines = [f"{account.id}: {headline(account)}.", *(f"  {each.title}" for each in doubts[:10])]
     lines.append(f"Wrote {shown(path)}")
-    return answer(as_json, {**data, "doubts": list(map(asdict, doubts))}, lines)
+    return answer(as_json, {**data, "doubts": list(map(doubt_data, doubts))}, lines)

@@ -1,6 +1,5 @@
 """`<id>-IMPORT.json`: where a DRAFT came from, and what the last import wrote."""
 
-from dataclasses import asdict
 from typing import Any
 
 from cadence.formats.text import versioned_json
@@ -11,7 +10,28 @@ VERSION = 1
 
 
 def dump_origin(origin: Origin) -> str:
-    return versioned_json.dumps({"schemaVersion": VERSION, **asdict(origin)})
+    data = {
+        "schemaVersion": VERSION,
+        "source": origin.source,
+        "only": list(origin.only),
+        "digest": origin.digest,
+        "criteria": [_entry_data(entry) for entry in origin.criteria],
+        "tasks": [_entry_data(entry) for entry in origin.tasks],
+        "retired": list(origin.retired),
+    }
+    return versioned_json.dumps(data)
+
+
+def _entry_data(entry: Entry) -> dict[str, Any]:
+    return {
+        "id": entry.id,
+        "title": entry.title,
+        "text": entry.text,
+        "path": entry.path,
+        "line": entry.line,
+        "group": entry.group,
+        "is_named": entry.is_named,
+    }
 
 
 def parse_origin(text: str, path: str) -> Origin:

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import re
-from dataclasses import asdict
+from typing import Any
 
 from cadence.formats.plans.draft import outline_of, parse_draft
 from cadence.formats.plans.templates import document_head
 from cadence.formats.text.front_matter import split_front_matter
 from cadence.formats.text.markdown import list_items, text_of, unindented_lines
-from cadence.model.draft import Draft
+from cadence.model.draft import Criterion, Draft
 from cadence.model.spec import Spec
 
 _SPEC = """\
@@ -74,17 +74,35 @@ def parse_spec(text: str, path: str) -> Spec:
     return Spec(
         plan,
         constraints=(*list_items(plan.sections.get("constraints", "")), *plan.boundaries),
-        open_questions=tuple(each for each in questions if not _NO_QUESTION.match(each)),
+        open_questions=tuple(item for item in questions if not _NO_QUESTION.match(item)),
         status="EDITED" if edited else "APPROVED" if approved else "PENDING",
     )
 
 
 def _digest(plan: Draft) -> str:
     """Of what seeds the DRAFT, without its spacing."""
-    criteria = [asdict(each) | {"line": 0} for each in plan.criteria]
+    criteria = [_digested(criterion) for criterion in plan.criteria]
     limits = [plan.sections.get(name, "") for name in ("constraints", "boundaries")]
     words = json.dumps([plan.objective, criteria, limits]).replace("\\n", " ").split()
     return hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
+
+
+def _digested(criterion: Criterion) -> dict[str, Any]:
+    """What is hashed of a criterion. Any change to these keys or their order voids every approval."""
+    return {
+        "id": criterion.id,
+        "title": criterion.title,
+        "line": 0,
+        "text": criterion.text,
+        "given": criterion.given,
+        "when": criterion.when,
+        "then": criterion.then,
+        "kind": criterion.kind,
+        "run": criterion.run,
+        "tests": criterion.tests,
+        "replaces": criterion.replaces,
+        "source": criterion.source,
+    }
 
 
 def approved_text(text: str, path: str) -> str:
@@ -109,6 +127,6 @@ def seeded_draft(text: str, path: str, *, draft_id: str, phase: str, title: str,
         head=document_head({"phase": phase, "id": draft_id, "tier": tier}, draft_id, title),
         objective=spec.plan.objective,
         criteria="\n\n".join(text_of([part.heading, *part.body]) for part in parts),
-        done=", ".join(each.id for each in spec.plan.criteria),
-        boundaries="\n".join(f"- {each}" for each in spec.constraints),
+        done=", ".join(criterion.id for criterion in spec.plan.criteria),
+        boundaries="\n".join(f"- {constraint}" for constraint in spec.constraints),
     )

@@ -1,15 +1,23 @@
 """The report as JSON: what `--cadence-json` and `verify --json` give, and a SUMMARY holds."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from typing import Any
 
 from cadence.base.redact import Redactor
 from cadence.base.secret_files import with_secrets_withheld
 from cadence.errors import CadenceError
 from cadence.formats.text.redaction import redacted_data
-from cadence.model.proof import Check, CriterionProof, Excerpt, Problem, Report, Suite, TestProof
+from cadence.model.proof import (
+    Check,
+    CriterionProof,
+    Excerpt,
+    Problem,
+    Report,
+    Suite,
+    Survivor,
+    TestProof,
+)
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 SCHEMA = 1
@@ -22,11 +30,11 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
         "draft": report.draft,
         "base": report.base,
         "full": report.full,
-        "criteria": [criterion_data(each) for each in report.criteria],
-        "errors": [problem_data(each) for each in report.errors],
+        "criteria": [criterion_data(proof) for proof in report.criteria],
+        "errors": [problem_data(problem) for problem in report.errors],
         "warnings": list(report.warnings),
         "changed": _changed(report),
-        "unreached": [asdict(each) for each in report.unreached],
+        "unreached": [excerpt_data(excerpt) for excerpt in report.unreached],
         "suite": _suite(report.suite) if report.suite else None,
         "files": with_secrets_withheld(report.files),
     }
@@ -44,6 +52,20 @@ def problem_data(problem: Problem) -> dict[str, str]:
     return {"message": problem.message, "next": problem.next_step}
 
 
+def excerpt_data(excerpt: Excerpt) -> dict[str, Any]:
+    return {"path": excerpt.path, "line": excerpt.line, "text": excerpt.text}
+
+
+def survivor_data(survivor: Survivor) -> dict[str, Any]:
+    return {
+        "path": survivor.path,
+        "line": survivor.line,
+        "before": survivor.before,
+        "after": survivor.after,
+        "hint": survivor.hint,
+    }
+
+
 def criterion_data(proof: CriterionProof) -> dict[str, Any]:
     redactor = Redactor()
     return {
@@ -54,18 +76,20 @@ def criterion_data(proof: CriterionProof) -> dict[str, Any]:
         "evidence": proof.evidence,
         "guard": proof.is_guard,
         "tests": [_test(test, redactor) for test in proof.tests],
-        "checks": _checks(proof.checks),
+        "checks": {name: _check(check) for name, check in proof.checks.items()},
         "mutants": proof.mutants,
-        "survivors": [asdict(each) | {"diff": each.diff} for each in proof.survivors],
+        "survivors": [
+            survivor_data(survivor) | {"diff": survivor.diff} for survivor in proof.survivors
+        ],
         "warnings": list(proof.warnings),
         "note": proof.note,
     }
 
 
 def _stored_id(nodeid: str, redactor: Redactor) -> str:
-    """A row's id spells its parameters, which may come from the environment.
+    """The node id without known secrets, since its parameters may come from the environment.
 
-    `verify phase` finds a row whose id differs by its link to the criterion.
+    `verify phase` finds a parameter set whose id differs by its link to the criterion.
     """
     function = function_of(nodeid)
     return function + redactor.known_values(nodeid.removeprefix(function))
@@ -89,7 +113,7 @@ def _place(excerpt: Excerpt) -> dict[str, Any]:
 
 
 def _source(source: Excerpt, assertions: Sequence[Excerpt]) -> dict[str, Any]:
-    lines = {each.line for each in assertions if each.path == source.path}
+    lines = {assertion.line for assertion in assertions if assertion.path == source.path}
     return _place(source) | {"assertions": sorted(lines)}
 
 
@@ -97,32 +121,33 @@ def _changed(report: Report) -> list[dict[str, Any]]:
     """Each changed statement, with the criteria whose tests ran it."""
     ran: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
     for proof in report.criteria:
-        for path, lines in (item for test in proof.tests for item in test.reached.items()):
-            for line in lines:
-                ran[path, line][proof.criterion.id] = None
-    return [_place(each) | {"criteria": list(ran[each.path, each.line])} for each in report.changed]
+        for test in proof.tests:
+            for path, lines in test.reached.items():
+                for line in lines:
+                    ran[path, line][proof.criterion.id] = None
+    changed = []
+    for statement in report.changed:
+        criteria = list(ran[statement.path, statement.line])
+        changed.append(_place(statement) | {"criteria": criteria})
+    return changed
 
 
-def _checks(checks: Mapping[str, Check]) -> dict[str, Any]:
-    return {
-        name: {
-            key: value
-            for key, value in zip(
-                ("result", "reason", "next", "how"),
-                (check.result, check.reason, check.next_step, check.how),
-                strict=True,
-            )
-            if value
-        }
-        for name, check in checks.items()
+def _check(check: Check) -> dict[str, str]:
+    """Without the keys that are empty."""
+    data = {
+        "result": check.result,
+        "reason": check.reason,
+        "next": check.next_step,
+        "how": check.how,
     }
+    return {key: value for key, value in data.items() if value}
 
 
 def _suite(suite: Suite) -> dict[str, Any]:
     redactor = Redactor()
     return {
         "ran": suite.ran,
-        "problems": [problem_data(each) for each in suite.problems],
+        "problems": [problem_data(problem) for problem in suite.problems],
         "failed_on_base": [_stored_id(nodeid, redactor) for nodeid in suite.failed_on_base],
         "retired": [_stored_id(nodeid, redactor) for nodeid in suite.retired],
         "moved": dict(suite.moved),

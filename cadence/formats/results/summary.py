@@ -3,15 +3,18 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from cadence.formats.results.report import problem_data, report_data
+from cadence.formats.state.contract import amendment_data
+from cadence.formats.state.gate_log import waiver_data
 from cadence.formats.text import versioned_json
 from cadence.formats.text.redaction import redacted_data
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
-from cadence.model.loop import GateResult, Summary
+from cadence.model.loop import Attestation, GateResult, Summary
+from cadence.model.proof import CriterionProof, Floor
 
 VERSION = 3
 CONFIRMATION = "confirmation"
@@ -20,6 +23,8 @@ CONFIRMATION = "confirmation"
 
 @dataclass(frozen=True)
 class Settled:
+    """What a stored SUMMARY says of the tests and the files."""
+
     draft: str
     tests: Mapping[str, tuple[str, ...]]
     """The node ids of each criterion's tests."""
@@ -29,7 +34,7 @@ class Settled:
 
 def summary_data(summary: Summary) -> dict[str, Any]:
     """The report's keys, and what settle adds to them."""
-    contract = summary.contract
+    contract, proofs = summary.contract, summary.report.criteria
     data = {
         "schemaVersion": VERSION,
         "draftId": summary.draft,
@@ -37,22 +42,19 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         "title": summary.title,
         "completedAt": summary.completed_at,
         "floor": summary.floor,
-        "acResults": [
-            {"id": each.criterion.id, "pass": each.reaches(summary.floor), "evidence": each.verdict}
-            for each in summary.report.criteria
-        ],
+        "acResults": [_result(proof, summary.floor) for proof in proofs],
         "taskResults": [
             {"id": name, "status": task.status, "notes": task.notes}
             for name, task in summary.tasks.items()
         ],
-        "gates": [_gate(each) for each in summary.gates],
-        "waivers": [asdict(each) for each in summary.waivers],
-        "attestations": [asdict(each) for each in summary.attestations],
+        "gates": [_gate(gate) for gate in summary.gates],
+        "waivers": [waiver_data(waiver) for waiver in summary.waivers],
+        "attestations": [_attestation(attestation) for attestation in summary.attestations],
         "approval": {"at": contract.approved_at, "terminal": contract.terminal},
-        "amendments": [asdict(each) for each in contract.amendments],
+        "amendments": [amendment_data(amendment) for amendment in contract.amendments],
         CONFIRMATION: None,
         "terms": dict(contract.terms),
-        "meanings": {e.criterion.id: meaning_of(e.criterion) for e in summary.report.criteria},
+        "meanings": {proof.criterion.id: meaning_of(proof.criterion) for proof in proofs},
         **report_data(summary.report, ok=not summary.refusals),
     }
     return with_hash(redacted_data(data))
@@ -90,8 +92,22 @@ def with_confirmation(text: str, path: str, how: Confirmation, at: str) -> str:
         )
 
 
+def _result(proof: CriterionProof, floor: Floor) -> dict[str, Any]:
+    return {"id": proof.criterion.id, "pass": proof.reaches(floor), "evidence": proof.verdict}
+
+
+def _attestation(attestation: Attestation) -> dict[str, Any]:
+    return {
+        "criterion": attestation.criterion,
+        "passed": attestation.passed,
+        "note": attestation.note,
+        "terminal": attestation.terminal,
+        "confirmed_by": attestation.confirmed_by,
+    }
+
+
 def _gate(gate: GateResult) -> dict[str, Any]:
-    problems = [problem_data(each) for each in gate.problems]
+    problems = [problem_data(problem) for problem in gate.problems]
     return {
         "gate": gate.gate,
         "status": gate.status,
@@ -107,8 +123,7 @@ def dump_summary(summary: Summary) -> str:
 
 def parse_summary(text: str, path: str) -> Settled:
     with versioned_json.reading(text, path, VERSION) as data:
-        tests = {
-            each["id"]: tuple(test["nodeid"] for test in each["tests"])
-            for each in data.get("criteria", ())
-        }
+        tests = {}
+        for criterion in data.get("criteria", ()):
+            tests[criterion["id"]] = tuple(test["nodeid"] for test in criterion["tests"])
         return Settled(str(data["draftId"]), tests, dict(data.get("files", {})))

@@ -1,7 +1,6 @@
 """`<id>-CONTRACT.json`: what approval froze."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 from cadence.formats.text import versioned_json
@@ -23,8 +22,21 @@ def contract_data(contract: Contract) -> dict[str, Any]:
         "files": list(contract.files),
         "hooks": list(contract.hooks),
         "uncommittedTests": dict(contract.uncommitted_tests),
-        "amendments": [asdict(each) for each in contract.amendments],
+        "amendments": [amendment_data(amendment) for amendment in contract.amendments],
     } | ({"head": contract.head} if contract.head else {})
+
+
+def amendment_data(amendment: Amendment) -> dict[str, Any]:
+    return {
+        "at": amendment.at,
+        "terminal": amendment.terminal,
+        "differences": [_difference_data(difference) for difference in amendment.differences],
+        "confirmed_by": amendment.confirmed_by,
+    }
+
+
+def _difference_data(difference: Difference) -> dict[str, Any]:
+    return {"term": difference.term, "before": difference.before, "after": difference.after}
 
 
 def dump_contract(contract: Contract) -> str:
@@ -49,7 +61,7 @@ def parse_contract(text: str, path: str) -> Contract:
 
 
 def amendment_of(data: dict[str, Any]) -> Amendment:
-    differences = tuple(Difference(**each) for each in data["differences"])
+    differences = tuple(Difference(**stored) for stored in data["differences"])
     return Amendment(str(data["at"]), data["terminal"], differences, confirmation_of(data))
 
 

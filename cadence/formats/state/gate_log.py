@@ -1,6 +1,5 @@
 """`<id>-GATES.json`: what gates found, and which were waived, before settle."""
 
-from dataclasses import asdict
 from typing import Any
 
 from cadence.formats.text import versioned_json
@@ -12,18 +11,47 @@ VERSION = 1
 
 
 def dump_gate_log(log: GateLog) -> str:
-    return versioned_json.dumps({"schemaVersion": VERSION, **redacted_data(asdict(log))})
+    steps = {}
+    for step, results in log.steps.items():
+        steps[step] = [_result_data(result) for result in results]
+    data = {"steps": steps, "waivers": [waiver_data(waiver) for waiver in log.waivers]}
+    return versioned_json.dumps({"schemaVersion": VERSION, **redacted_data(data)})
+
+
+def waiver_data(waiver: Waiver) -> dict[str, Any]:
+    return {
+        "gate": waiver.gate,
+        "reason": waiver.reason,
+        "terminal": waiver.terminal,
+        "criterion": waiver.criterion,
+        "outage_only": waiver.outage_only,
+        "confirmed_by": waiver.confirmed_by,
+    }
+
+
+def _result_data(result: GateResult) -> dict[str, Any]:
+    return {
+        "gate": result.gate,
+        "status": result.status,
+        "problems": [_problem_data(problem) for problem in result.problems],
+        "note": result.note,
+        "warnings": list(result.warnings),
+    }
+
+
+def _problem_data(problem: Problem) -> dict[str, Any]:
+    """A report calls the second key `next`."""
+    return {"message": problem.message, "next_step": problem.next_step}
 
 
 def parse_gate_log(text: str, path: str) -> GateLog:
     with versioned_json.reading(text, path, VERSION) as data:
-        steps = {
-            step: tuple(_result(**each) for each in results)
-            for step, results in data["steps"].items()
-        }
-        return GateLog(steps, tuple(Waiver(**each) for each in data["waivers"]))
+        steps = {}
+        for step, results in data["steps"].items():
+            steps[step] = tuple(_result(**stored) for stored in results)
+        return GateLog(steps, tuple(Waiver(**stored) for stored in data["waivers"]))
 
 
 def _result(problems: Any, warnings: Any, **rest: Any) -> GateResult:
-    found = tuple(Problem(**each) for each in problems)
+    found = tuple(Problem(**stored) for stored in problems)
     return GateResult(problems=found, warnings=tuple(warnings), **rest)

@@ -1,20 +1,72 @@
 """The JSON ledgers in `.cadence/intelligence/`. What we do not change is written back as it was."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, Field, fields
-from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from cadence.formats.text import versioned_json
 from cadence.formats.text.redaction import redacted_copy
-from cadence.model.planning.recommendations import TOP_OF_SCALE, Entry
+from cadence.model.planning.recommendations import (
+    TOP_OF_SCALE,
+    Entry,
+    Evidence,
+    Milestone,
+    Recommendation,
+)
 
 VERSION = 1
 E = TypeVar("E", bound=Entry)
 
 _MEND = "After a merge conflict, run `cadence doctor --fix`. Else mend it, or restore it from git."
+_KEYS: dict[type[Entry], dict[str, str]] = {
+    Recommendation: {
+        "id": "id",
+        "title": "title",
+        "summary": "summary",
+        "source": "source",
+        "status": "status",
+        "readiness": "readiness",
+        "priority": "priority",
+        "leverageScore": "leverage_score",
+        "riskScore": "risk_score",
+        "confidence": "confidence",
+        "decayState": "decay_state",
+        "affectedAreas": "affected_areas",
+        "affectedFiles": "affected_files",
+        "evidenceIds": "evidence_ids",
+        "assumptionIds": "assumption_ids",
+        "decisionIds": "decision_ids",
+        "suggestedMilestoneId": "suggested_milestone_id",
+        "convertedToPhaseId": "converted_to_phase_id",
+        "shippedRef": "shipped_ref",
+        "scoutId": "scout_id",
+        "sourceFindingId": "source_finding_id",
+        "archivedAt": "archived_at",
+        "archiveReason": "archive_reason",
+        "createdAt": "created_at",
+        "updatedAt": "updated_at",
+    },
+    Evidence: {
+        "id": "id",
+        "recommendationId": "recommendation_id",
+        "kind": "kind",
+        "summary": "summary",
+        "createdAt": "created_at",
+    },
+    Milestone: {
+        "id": "id",
+        "name": "name",
+        "objective": "objective",
+        "status": "status",
+        "recommendationIds": "recommendation_ids",
+        "preMortem": "pre_mortem",
+        "exportTargets": "export_targets",
+        "createdAt": "created_at",
+        "updatedAt": "updated_at",
+    },
+}
+"""Each stored key, with the field that holds it."""
 
 
 def parse_rows(text: str, path: str, kind: type[E], key: str, *optional: str) -> list[list[E]]:
@@ -46,19 +98,17 @@ def as_row(entry: Entry) -> dict[str, Any]:
 
 
 def _columns(kind: type[Entry]) -> dict[str, Field[Any]]:
-    return {_camel(field.name): field for field in fields(kind) if field.name != "stored"}
-
-
-@cache
-def _camel(name: str) -> str:
-    return re.sub(r"_(.)", lambda found: found[1].upper(), name)
+    """The field for each stored key. Its type and default say what may be stored there."""
+    declared = {field.name: field for field in fields(kind)}
+    return {key: declared[name] for key, name in _KEYS[kind].items()}
 
 
 def _entry(kind: type[E], row: dict[str, Any]) -> E:
     values: dict[str, Any] = {}
     for key, field in _columns(kind).items():
         is_needed = field.default is MISSING and field.default_factory is MISSING
-        if (value := row.get(key)) is None and not is_needed:
+        value = row.get(key)
+        if value is None and not is_needed:
             continue
         if get_origin(field.type) is Literal and isinstance(value, str):
             value = value.lower()
@@ -74,7 +124,7 @@ def _fits(field: Field[Any], value: Any) -> bool:
         return value in arguments
     if origin is tuple:
         return isinstance(value, list) and (
-            arguments[0] is not str or all(isinstance(each, str) for each in value)
+            arguments[0] is not str or all(isinstance(item, str) for item in value)
         )
     if field.type is float:
         return type(value) in (int, float) and 0 <= value <= TOP_OF_SCALE[field.name]

@@ -27,7 +27,7 @@ TOP_OF_SCALE = {"leverage_score": 10, "risk_score": 10, "confidence": 1}
 
 @dataclass(frozen=True)
 class Entry:
-    """A row of a ledger. A field is stored under its name in camel case."""
+    """A row of a ledger. `formats/state/ledgers.py` lists the fields that are stored."""
 
     id: str
     stored: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False, kw_only=True)

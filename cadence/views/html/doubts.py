@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.model.loop import TROUBLED
@@ -19,11 +19,22 @@ _OF_CRITERIA = (FLOOR, COVERAGE)
 
 @dataclass(frozen=True)
 class Doubt:
+    """One thing in a report that a reviewer should look at."""
+
     level: Level
     title: str
     detail: str
     section: str
     """The id of the part of the page that shows it."""
+
+
+def doubt_data(doubt: Doubt) -> dict[str, Any]:
+    return {
+        "level": doubt.level,
+        "title": doubt.title,
+        "detail": doubt.detail,
+        "section": doubt.section,
+    }
 
 
 def headline(account: PhaseView) -> str:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -10,26 +9,50 @@ from cadence.memory import wording
 from cadence.model.memory import Record
 from cadence.views.envelope import HEAD
 
-_IN_A_HIT = ("id", "kind", "status", "at", "text", "source", "trusted", "stale")
-
 
 def record_data(record: Record) -> dict[str, Any]:
     """Models read this too, so the key of a quotation says what it is."""
-    data = asdict(record)
-    data["unverified"] = data.pop("quote")
-    return {"schemaVersion": HEAD["schemaVersion"], **data}
+    return {
+        "schemaVersion": HEAD["schemaVersion"],
+        "id": record.id,
+        "kind": record.kind,
+        "status": record.status,
+        "at": record.at,
+        "text": record.text,
+        "source": record.source,
+        "capture_path": record.capture_path,
+        "trusted": record.trusted,
+        "stale": record.stale,
+        "branch": record.branch,
+        "workspace": record.workspace,
+        "session": record.session,
+        "ended_by": record.ended_by,
+        "evidence": record.evidence,
+        "artifact": record.artifact,
+        "unverified": record.quote,
+    }
 
 
 def search_data(records: Sequence[Record]) -> dict[str, Any]:
-    hits = [
-        {name: getattr(each, name) for name in _IN_A_HIT} | {"unverified": each.quote[:160]}
-        for each in records
-    ]
-    return {**HEAD, "records": hits}
+    return {**HEAD, "records": [_hit(record) for record in records]}
+
+
+def _hit(record: Record) -> dict[str, Any]:
+    return {
+        "id": record.id,
+        "kind": record.kind,
+        "status": record.status,
+        "at": record.at,
+        "text": record.text,
+        "source": record.source,
+        "trusted": record.trusted,
+        "stale": record.stale,
+        "unverified": record.quote[:160],
+    }
 
 
 def search_text(records: Sequence[Record]) -> list[str]:
-    return [record_line(each) for each in records] or ["Nothing that is remembered matches."]
+    return [record_line(record) for record in records] or ["Nothing that is remembered matches."]
 
 
 def record_line(record: Record, most_quoted: int = 160) -> str:

@@ -2,9 +2,9 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
 from typing import Any
 
+from cadence.formats.results.report import excerpt_data
 from cadence.model.proof import Check, CriterionProof, Report, TestProof
 from cadence.views.proof.report import excerpts, survivor_lines
 from cadence.views.text import MOST_LISTED, fitted, indented, listed, problem_lines
@@ -25,21 +25,21 @@ def _criterion(proof: CriterionProof, report: Report) -> Iterator[str]:
         yield f"  Next: {proof.shortfall[1].next_step}"
     shown, is_traced = None, proof.evidence == "tests"
     for test in proof.tests[:MOST_LISTED]:
-        yield fitted(f"\n{test.nodeid} {test.outcome}{' (guard)' * test.is_guard}")
-        if test.source != shown or not shown:  # The rows of one function share it.
+        yield fitted(f"\n{test.nodeid} {test.outcome}{' (guard)' if test.is_guard else ''}")
+        if test.source != shown or not shown:  # The parameter sets of one function share it.
             yield from indented(_test(test, is_traced))
         shown = test.source
     yield from listed("Other tests", [f"{t.nodeid} {t.outcome}" for t in proof.tests[MOST_LISTED:]])
     if is_traced:
         yield from _lines(proof, report)
-    survivors = ["\n".join(survivor_lines(each)) for each in proof.survivors]
+    survivors = ["\n".join(survivor_lines(survivor)) for survivor in proof.survivors]
     yield from listed("Breakages that its tests did not notice", survivors)
     yield from listed("Warnings", proof.warnings)
 
 
 def _lines(proof: CriterionProof, report: Report) -> Iterator[str]:
     missed = report.missed_by(proof)
-    reached = sorted(set(report.changed) - set(missed), key=lambda each: (each.path, each.line))
+    reached = sorted(set(report.changed) - set(missed), key=lambda line: (line.path, line.line))
     for title, lines in (("reached", reached), ("missed", missed)):
         yield f"\nChanged lines that its tests {title}:{'' if lines else ' none'}"
         yield from indented(excerpts(lines))
@@ -52,8 +52,8 @@ def _checks(checks: Mapping[str, Check]) -> Iterator[str]:
 
 def _test(test: TestProof, is_traced: bool) -> Iterator[str]:
     if test.source:
-        for number, row in enumerate(textwrap.dedent(test.source.text).split("\n")):
-            yield f"{test.source.line + number:>4} | {row}"
+        for number, line in enumerate(textwrap.dedent(test.source.text).split("\n")):
+            yield f"{test.source.line + number:>4} | {line}"
     if is_traced:
         yield f"Assertions that ran:{'' if test.assertions else ' none'}"
         yield from indented(excerpts(test.assertions))
@@ -62,10 +62,13 @@ def _test(test: TestProof, is_traced: bool) -> Iterator[str]:
 def explanation_data(report: Report) -> dict[str, Any]:
     proof = report.criteria[0]
     missed = report.missed_by(proof)
+    assertions = []
+    for test in proof.tests:
+        assertions += [excerpt_data(assertion) for assertion in test.assertions]
     return {
         "acId": proof.criterion.id,
         "text": proof.criterion.text,
-        "assertions": [asdict(each) for test in proof.tests for each in test.assertions],
-        "reached": [asdict(each) for each in report.changed if each not in missed],
-        "missed": [asdict(each) for each in missed],
+        "assertions": assertions,
+        "reached": [excerpt_data(line) for line in report.changed if line not in missed],
+        "missed": [excerpt_data(line) for line in missed],
     }

@@ -1,7 +1,6 @@
 """Tests that a criterion may have already, and skeletons for those that have none."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from cadence.views.envelope import HEAD
@@ -19,7 +18,7 @@ def suggestion_lines(suggestions: Suggestions) -> Iterator[str]:
     for id, found in suggestions.items():
         if found:
             yield f"\nTests that may be about {id}:"
-            yield from indented(table([(each.nodeid, _reason(each)) for each in found]))
+            yield from indented(table([(test.nodeid, _reason(test)) for test in found]))
     if first := next((found[0] for found in suggestions.values() if found), None):
         yield "\nThese are guesses: read each test. To link one, add a line to its criterion:"
         yield f"  - tests: {first.nodeid}"
@@ -42,11 +41,21 @@ def _reason(found: "Suggestion") -> str:
 
 
 def with_suggestions(report: dict[str, Any], suggestions: Suggestions) -> dict[str, Any]:
-    criteria = [
-        each | {"suggestions": list(map(asdict, suggestions.get(each["id"], ())))}
-        for each in report["criteria"]
-    ]
+    criteria = []
+    for criterion in report["criteria"]:
+        found = [_suggestion_data(test) for test in suggestions.get(criterion["id"], ())]
+        criteria.append(criterion | {"suggestions": found})
     return report | {"criteria": criteria}
+
+
+def _suggestion_data(test: "Suggestion") -> dict[str, Any]:
+    return {
+        "nodeid": test.nodeid,
+        "passed": test.passed,
+        "changed_lines": test.changed_lines,
+        "functions": test.functions,
+        "words": test.words,
+    }
 
 
 def skeleton_lines(done: "Skeletons") -> Iterator[str]:
