@@ -8,7 +8,7 @@ from cadence.evidence.python.syntax.source import Source
 from cadence.evidence.python.testing.defined_tests import body_digest
 from cadence.evidence.python.testing.rewording import dropped_expectation
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.old_runs import OldRuns
+from cadence.evidence.runs.pytest_runner import PytestRunner
 from cadence.evidence.settled.expectations import broken_expectation, changed_example, retire_step
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck
@@ -66,7 +66,7 @@ class Replay:
             standing,
             executor,
         )
-        self._runs = OldRuns(executor, SuiteRun(standing.collected, 0))
+        self._runs = PytestRunner(executor, SuiteRun(standing.collected, 0))
         self._versions: list[Earlier] = []
         self._notes: dict[tuple[SettledPhase, str], list[str]] = {}
         self._problems: dict[tuple[SettledPhase, str], Problem] = {}

@@ -55,7 +55,7 @@ class SuiteCheck:
             allowed,
         )
         self._old, self._replaced = old, frozenset(allowed.replaced)
-        self._old_failures = OldFailures(executor, now, old.runs)
+        self._old_failures = OldFailures(executor, now, old.runner)
         self._reach = Reach(executor.change, now)
         self._renames = Renames(executor.change)
         self._problems: list[Problem] = []

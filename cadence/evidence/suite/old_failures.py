@@ -8,7 +8,7 @@ from cadence.evidence.python.testing.defined_tests import body_of, is_edited
 from cadence.evidence.python.testing.failures import gist
 from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.old_runs import OldRuns, files_in_error
+from cadence.evidence.runs.pytest_runner import PytestRunner, files_in_error
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test, Uncollected
 from cadence.sandbox.variant import CONTROL
@@ -18,7 +18,7 @@ FAILING = ("failed", "crashed", "rewritten", "not-run")
 
 
 class OldFailures:
-    def __init__(self, executor: Executor, now: Record, runs: OldRuns) -> None:
+    def __init__(self, executor: Executor, now: Record, runs: PytestRunner) -> None:
         self._executor, self._now, self._runs = executor, now, runs
 
     def excuse(self, old: Test, now: Test) -> Check:

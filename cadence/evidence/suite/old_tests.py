@@ -7,7 +7,7 @@ from functools import cached_property
 from cadence.evidence.change.diff import ChangedFile
 from cadence.evidence.python.syntax.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.old_runs import OldRuns
+from cadence.evidence.runs.pytest_runner import PytestRunner
 from cadence.model.record import Failure, Record, Test, Uncollected, row_ids
 from cadence.sandbox.variant import Variant, VariantKind
 from cadence.workspace.runner import SuiteRun
@@ -19,7 +19,7 @@ _DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarni
 class OldTests:
     def __init__(self, executor: Executor, run: SuiteRun) -> None:
         self._executor, self._change, self._now = executor, executor.change, run.record
-        self.runs = OldRuns(executor, run)
+        self.runner = PytestRunner(executor, run)
         self._edited = [file for file in self._change.tests if not self._only_adds(file)]
         self.is_whole = any(not self.is_module(f.path) or self._patches(f) for f in self._edited)
         """Whether the edits could affect any test: a conftest, a helper, data or configuration."""
@@ -53,7 +53,7 @@ class OldTests:
         self._executor.runner.announce("Running the old versions of edited tests")
         paths = [""] if self.is_whole else sorted(edited | heirs)
         return self._past_meant_warnings(
-            self.runs.run(paths, Variant(VariantKind.REVERT, self._change.base_tests()))
+            self.runner.run(paths, Variant(VariantKind.REVERT, self._change.base_tests()))
         )
 
     def _past_meant_warnings(self, record: Record) -> Record:
@@ -63,7 +63,7 @@ class OldTests:
         if not stopped:
             return record
         paths = sorted({"" if each == "." else file_of(each) for each in stopped})
-        again = self.runs.run(
+        again = self.runner.run(
             paths, Variant(VariantKind.REVERT, self._change.base_tests()), ["-W", "ignore"]
         )
         kept = {name: test for name, test in record.tests.items() if name not in stopped}
@@ -81,19 +81,19 @@ class OldTests:
     def listing(self) -> Record:
         """All of them, collected and not run."""
         self._executor.runner.announce("Collecting the base's tests")
-        return self.runs.run(None, Variant(VariantKind.REVERT, self._change.base_tests()))
+        return self.runner.run(None, Variant(VariantKind.REVERT, self._change.base_tests()))
 
     def listing_on_base(self, files: Sequence[str]) -> Record:
         """Those of these files, as the base's own code has pytest collect them. None is run."""
         self._executor.runner.announce("Collecting parameter sets on the base")
-        return self.runs.run([f"{file}::" for file in files], self._base)  # These name no test.
+        return self.runner.run([f"{file}::" for file in files], self._base)  # These name no test.
 
     def on_base(self, selectors: Sequence[str]) -> Record:
         self._executor.runner.announce("Running the tests in doubt on the base")
         # Ids may differ at each collection. The replay had the base's test files, so its ids win.
         for record in (self._now, self.on_new_code):
-            self.runs.rows_on_base |= row_ids(record, record.tests.values())
-        return self.runs.run(selectors, self._base)
+            self.runner.rows_on_base |= row_ids(record, record.tests.values())
+        return self.runner.run(selectors, self._base)
 
     @cached_property
     def _base(self) -> Variant:

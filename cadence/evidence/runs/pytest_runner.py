@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
 
 
-class OldRuns:
+class PytestRunner:
     def __init__(self, executor: Executor, suite: SuiteRun) -> None:
         self._executor, self._change, self._now = executor, executor.change, suite.record
         self._seconds = 60 + 5 * max(suite.seconds, suite.record.cpu_seconds)
