@@ -167,12 +167,12 @@ class Replay:
         self._executor.runner.announce("Running the earlier versions of settled tests")
         files = {path: data for version in versions for path, data in version.files.items()}
         modules = sorted({file_of(version.function) for version in versions})
-        record = self._runs.run(modules, Variant(VariantKind.REVERT, files), _NO_WARNINGS)
+        record = self._runs.run(Variant(VariantKind.REVERT, files), modules, _NO_WARNINGS)
         suspects = [(version, why) for version in versions if (why := self._why(version, record))]
         if not suspects:
             return
         modules = sorted({file_of(version.today.nodeid) for version, _ in suspects})
-        control = self._runs.run(modules, CONTROL, _NO_WARNINGS)
+        control = self._runs.run(CONTROL, modules, _NO_WARNINGS)
         for version, why in suspects:
             entry, today = version.entry, version.today
             if (copied := control.tests.get(today.nodeid)) and copied.outcome != "passed":

@@ -1,4 +1,4 @@
-"""Runs of old tests in the sandbox. No control shows what they need, so they find that out."""
+"""The `TestRunner` for pytest: runs any tests on any variant, in the sandbox."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from cadence.evidence.python.testing.defined_tests import body_digest
 from cadence.evidence.python.testing.failures import gist
 from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.protocol import TestRunner
 from cadence.evidence.runs.requests import only_these
-from cadence.model.record import Record, Test, Uncollected
+from cadence.model.record import Record, Test
 from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, TestRun, Variant
@@ -19,14 +20,24 @@ if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
 
 
-class PytestRunner:
+class PytestRunner(TestRunner):
+    """Runs tests that have no control, such as the base's own.
+
+    No passing run shows what those tests need of the sandbox, so each run finds that out: the files
+    that did worse than in the suite run again in wider conditions. A test counts as passed if it
+    passes in any. The linked tests do have a control, and `VariantRunner` runs them.
+    """
+
     def __init__(self, executor: Executor, suite: SuiteRun) -> None:
-        self._executor, self._change, self._now = executor, executor.change, suite.record
+        self._executor = executor
+        self._change = executor.change
+        self._now = suite.record
+        # A copy is slower than the tree, since its caches are cold and it may share the cores.
         self._seconds = 60 + 5 * max(suite.seconds, suite.record.cpu_seconds)
         self._services_of_base: set[str] = set()
-        self._learnt: set[tuple[str, ...]] = set()
-        self.rows_on_base: dict[str, list[str]] = {}
-        """The ids that the base's rows go by, where pytest gives them others there."""
+        self._controls_made: set[tuple[str, ...]] = set()
+        self.ids_on_base: dict[str, list[str]] = {}
+        """The ids that the base's parameter sets go by, where pytest gives them others there."""
 
     @property
     def state(self) -> str:
@@ -34,131 +45,148 @@ class PytestRunner:
         return self._executor.sandbox.unreset_state(self._services_of_base)
 
     def run(
-        self, selectors: Sequence[str] | None, variant: Variant, args: Sequence[str] = ()
+        self, variant: Variant, tests: Sequence[str] | None, args: Sequence[str] = ()
     ) -> Record:
-        """A test counts as passed if it passes in any conditions.
+        """Each test's best result. With None for `tests`, all are collected and none is run.
 
         These runs are compared with the suite, and so start with the real HOME, as that did. But the
         suite may have left its state there, so the base and any run that writes there also get
         an empty one.
         """
         first = Conditions(real_home=True)
-        record, was_denied = self._run_widening(selectors, variant, first, args)
-        is_unexplained = self._fails_otherwise(record, but_edited=not variant.has_base_code)
+        record, was_denied = self._run_widening(variant, tests, first, args)
+        is_unexplained = self._fails_otherwise(record, ignoring_edited=not variant.has_base_code)
         others = []
         if was_denied or (variant.has_base_code and is_unexplained):
             others.append(Conditions())
         if is_unexplained and self._executor.sandbox.leaves_files_out:
             others.append(replace(first, all_ignored=True))
         for conditions in others:
-            if short := self._short(record):
-                again, _ = self._run_widening(_only(short, selectors), variant, conditions, args)
-                record = _better_of(record, again, short)
+            if files := self._files_in_doubt(record):
+                again, _ = self._run_widening(variant, _narrowed(tests, files), conditions, args)
+                record = _better_of(record, again, files)
         return record
 
     def _run_widening(
         self,
-        selectors: Sequence[str] | None,
         variant: Variant,
+        tests: Sequence[str] | None,
         conditions: Conditions,
         args: Sequence[str],
     ) -> tuple[Record, bool]:
-        """Run again while a denial can be lifted without harm. Also says if there was any."""
-        run = self._run_once(selectors, variant, conditions, args)
+        """The record, and whether anything was denied. It runs again while a denial can be lifted."""
+        run = self._run_once(variant, tests, conditions, args)
         record, was_denied = run.record, bool(run.denials)
         for _ in range(MOST_WIDENINGS):
-            if not (short := self._short(run.record)):
+            files = self._files_in_doubt(run.record)
+            if not files:
                 break
             wider = self._executor.sandbox.widened(conditions, run.denials)
-            has_learnt = not variant.is_control and self._learn_addresses(run, short)
+            has_learnt = not variant.is_control and self._learn_addresses(run, files)
             if not (wider or has_learnt):
                 break
             conditions = wider or conditions
-            run = self._run_once(_only(short, selectors), variant, conditions, args)
-            record = _better_of(record, run.record, short)
+            run = self._run_once(variant, _narrowed(tests, files), conditions, args)
+            record = _better_of(record, run.record, files)
         return record, was_denied
-
-    def _fails_otherwise(self, record: Record, but_edited: bool) -> bool:
-        """Whether anything fails here that does not fail in the same words in the suite."""
-        names = (nodeid for nodeid, _ in _failures(record) - _failures(self._now))
-        return any(not (but_edited and self._is_edited(record.tests.get(n))) for n in names)
-
-    def _is_edited(self, test: Test | None) -> bool:
-        if test is None:
-            return False
-        versions = (self._change.before(test.path), self._change.now(test.path))
-        return len({body_digest(each.definitions.get(test.name)) for each in versions}) > 1
 
     def _run_once(
         self,
-        selectors: Sequence[str] | None,
         variant: Variant,
+        tests: Sequence[str] | None,
         conditions: Conditions,
         args: Sequence[str] = (),
     ) -> TestRun:
-        """With no selectors, all the tests are collected and none is run."""
-        plan: RunRequest = {
-            **only_these(self._executor.plan, (), selectors or ()),
+        request: RunRequest = {
+            **only_these(self._executor.plan, (), tests or ()),
             "suite": True,
             "stub_missing_names": True,
-            "rows": self.rows_on_base if variant.has_base_code else {},
+            "rows": self.ids_on_base if variant.has_base_code else {},
         }
-        if selectors and "" in selectors:
-            plan["files"] = []
-        run = self._executor.sandbox.pytest(plan, variant, conditions, Limits(self._seconds), args)
+        if tests and "" in tests:
+            request["files"] = []
+        limits = Limits(self._seconds)
+        run = self._executor.sandbox.pytest(request, variant, conditions, limits, args)
         if variant.has_base_code:
             self._services_of_base |= run.services
         return run
 
-    def _short(self, record: Record) -> list[str]:
+    def _fails_otherwise(self, record: Record, ignoring_edited: bool) -> bool:
+        """Whether anything fails here that does not fail in the same words in the suite.
+
+        The old version of an edited test may well fail on the new code, wherever it runs.
+        """
+        for nodeid, _ in _failures(record) - _failures(self._now):
+            if not (ignoring_edited and self._is_edited(record.tests.get(nodeid))):
+                return True
+        return False
+
+    def _is_edited(self, test: Test | None) -> bool:
+        if test is None:
+            return False
+        before = self._change.before(test.path).definitions.get(test.name)
+        today = self._change.now(test.path).definitions.get(test.name)
+        return body_digest(before) != body_digest(today)
+
+    def _files_in_doubt(self, record: Record) -> list[str]:
         """The files whose tests may have done worse for being in the sandbox. "" stands for all."""
         if record.ended_early and not record.tests:
             return [""]
-        found = files_in_error(record)
-        skipped_today = {each.nodeid for each in self._now.uncollected}
-        found |= {each.nodeid for each in record.uncollected if each.skipped} - skipped_today
+        files = files_in_error(record)
+        uncollected_today = {module.nodeid for module in self._now.uncollected}
+        for module in record.uncollected:
+            if module.skipped and module.nodeid not in uncollected_today:
+                files.add(module.nodeid)
         for nodeid, test in record.tests.items():
             today = self._now.tests.get(nodeid)
-            is_newly_skipped = test.outcome == "skipped" and not (
-                today and today.outcome == "skipped"
-            )
-            if test.outcome == "failed" or is_newly_skipped:
-                found.add(file_of(nodeid))
-        return sorted(found)
+            is_skipped_today = today is not None and today.outcome == "skipped"
+            if test.outcome == "failed" or (test.outcome == "skipped" and not is_skipped_today):
+                files.add(file_of(nodeid))
+        return sorted(files)
 
-    def _learn_addresses(self, run: TestRun, short: list[str]) -> bool:
-        """Old tests may reach the servers that today's do. Returns whether that is news."""
-        denied = {each.target for each in run.denials if each.action == "reach"}
+    def _learn_addresses(self, run: TestRun, files: list[str]) -> bool:
+        """Whether a server that was denied may now be reached, since today's tests reach it too.
+
+        To find that out, today's versions of the files run as a control, or else the whole suite.
+        """
+        denied = {denial.target for denial in run.denials if denial.action == "reach"}
         sandbox = self._executor.sandbox
-        # Today's versions of their files, or else the whole suite.
-        for selectors in (tuple(short), ("",)):
-            if denied and denied.isdisjoint(sandbox.reachable) and selectors not in self._learnt:
-                self._learnt.add(selectors)
-                self._run_once(selectors, CONTROL, Conditions(real_home=True))
+        for tests in (tuple(files), ("",)):
+            if denied and denied.isdisjoint(sandbox.reachable) and tests not in self._controls_made:
+                self._controls_made.add(tests)
+                self._run_once(CONTROL, tests, Conditions(real_home=True))
         return not denied.isdisjoint(sandbox.reachable)
 
 
 def files_in_error(record: Record) -> set[str]:
-    return {"" if each.nodeid == "." else file_of(each.nodeid) for each in record.errors}
+    """The files that could not be collected. "" stands for the whole project."""
+    return {"" if error.nodeid == "." else file_of(error.nodeid) for error in record.errors}
 
 
 def _failures(record: Record) -> set[tuple[str, str]]:
-    failed = (test for test in record.tests.values() if test.outcome == "failed")
-    found: list[Test | Uncollected] = [*failed, *record.errors]
-    return {(each.nodeid, gist(each.failure)) for each in found}
+    """Each test or file that failed, with the gist of its failure."""
+    found = {(error.nodeid, gist(error.failure)) for error in record.errors}
+    for test in record.tests.values():
+        if test.outcome == "failed":
+            found.add((test.nodeid, gist(test.failure)))
+    return found
 
 
-def _only(files: list[str], selectors: Sequence[str] | None) -> Sequence[str] | None:
-    return selectors if selectors is None or "" in files else files
+def _narrowed(tests: Sequence[str] | None, files: list[str]) -> Sequence[str] | None:
+    """What a second run selects: just these files, unless all are in doubt or none was run."""
+    return tests if tests is None or "" in files else files
 
 
 def _better_of(first: Record, second: Record, files: Sequence[str]) -> Record:
-    """The second run repeated these files. A test counts as passed if it passed in either."""
+    """Two runs as one, of which the second repeated these files. A pass in either counts."""
     if second.ended_early and not second.tests and not first.ended_early:
         return first
-    passed = {nodeid: test for nodeid, test in first.tests.items() if test.outcome == "passed"}
-    again = {nodeid: test for nodeid, test in second.tests.items() if test.outcome != "not-run"}
-    tests = {**second.tests, **first.tests, **again, **passed}
-    others = (each for each in first.uncollected if file_of(each.nodeid) not in files)
-    uncollected = (*(() if "" in files else others), *second.uncollected)
-    return replace(second if "" in files else first, tests=tests, uncollected=uncollected)
+    tests = dict(second.tests)
+    for nodeid, test in first.tests.items():
+        again = second.tests.get(nodeid)
+        if again is None or again.outcome == "not-run" or test.outcome == "passed":
+            tests[nodeid] = test
+    if "" in files:
+        return replace(second, tests=tests)
+    others = [module for module in first.uncollected if file_of(module.nodeid) not in files]
+    return replace(first, tests=tests, uncollected=(*others, *second.uncollected))

@@ -66,7 +66,7 @@ class Masking:
         self, suspects: Sequence[Suspect], failed: Mapping[str, Test]
     ) -> dict[str, Test]:
         """Those of today's tests that fail in the same way again, with these suspects off."""
-        again = self._old.runner.run(list(failed), self._without(suspects)).tests
+        again = self._old.runner.run(self._without(suspects), list(failed)).tests
         found = {}
         for nodeid, before in failed.items():
             test = again.get(nodeid)
@@ -97,7 +97,7 @@ class Masking:
         base = self._old.on_base(nodeids).tests
         were_green = [name for name in nodeids if name in base and base[name].outcome == "passed"]
         for nodeid in were_green[:_MOST_RUN_ALONE]:
-            alone = self._old.runner.run([nodeid], self._without(self._suspects)).tests.get(nodeid)
+            alone = self._old.runner.run(self._without(self._suspects), [nodeid]).tests.get(nodeid)
             if alone and _has_a_wrong_result(alone):
                 yield nodeid
 

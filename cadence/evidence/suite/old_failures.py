@@ -90,7 +90,7 @@ class OldFailures:
     def _today_in_copy(self) -> Record:
         red = (test for test in self._now.tests.values() if test.outcome in FAILING)
         return self._runs.run(
-            sorted({*(file_of(test.nodeid) for test in red), *files_in_error(self._now)}), CONTROL
+            CONTROL, sorted({*(file_of(test.nodeid) for test in red), *files_in_error(self._now)})
         )
 
 

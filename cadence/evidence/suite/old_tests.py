@@ -1,4 +1,4 @@
-"""The base's own tests: what they do on today's code, and on the base."""
+"""Runs of the base's own pytest tests: on today's code, and on the base."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,84 +17,105 @@ _DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarni
 
 
 class OldTests:
+    """Chooses which of the base's tests to run, and on which variant. It judges nothing."""
+
     def __init__(self, executor: Executor, run: SuiteRun) -> None:
-        self._executor, self._change, self._now = executor, executor.change, run.record
+        self._executor = executor
+        self._change = executor.change
+        self._now = run.record
         self.runner = PytestRunner(executor, run)
         self._edited = [file for file in self._change.tests if not self._only_adds(file)]
-        self.is_whole = any(not self.is_module(f.path) or self._patches(f) for f in self._edited)
-        """Whether the edits could affect any test: a conftest, a helper, data or configuration."""
+        self.is_whole = any(self._may_affect_any_test(file) for file in self._edited)
+        """Whether the edits could affect any test, so that all the old ones must run again."""
 
     def is_module(self, path: str) -> bool:
+        """Whether the file holds tests, by its name or because pytest collected some there."""
         return self._change.layout.is_test_module(path) or path in self._collected_files
+
+    @cached_property
+    def on_new_code(self) -> Record:
+        """What the old versions of the edited test files do on today's product code."""
+        edited = {file.path for file in self._edited}
+        if not edited:
+            return Record()
+        files = set(edited)
+        for test in self._now.tests.values():
+            if test.path in edited:  # It may be inherited, and so be collected in another file.
+                files.add(file_of(test.nodeid))
+        self._executor.runner.announce("Running the old versions of edited tests")
+        record = self.runner.run(self._with_old_tests, [""] if self.is_whole else sorted(files))
+        return self._past_meant_warnings(record)
+
+    def on_base(self, selectors: Sequence[str]) -> Record:
+        """What these tests did on the base, as it was."""
+        self._executor.runner.announce("Running the tests in doubt on the base")
+        # Ids may differ at each collection. The replay had the base's test files, so its ids win.
+        for record in (self._now, self.on_new_code):
+            self.runner.ids_on_base |= row_ids(record, record.tests.values())
+        return self.runner.run(self._base, selectors)
+
+    def listing(self) -> Record:
+        """All the base's tests, collected on today's code and not run."""
+        self._executor.runner.announce("Collecting the base's tests")
+        return self.runner.run(self._with_old_tests, None)
+
+    def listing_on_base(self, files: Sequence[str]) -> Record:
+        """The tests of these files, as the base's own code has pytest collect them. None is run."""
+        self._executor.runner.announce("Collecting parameter sets on the base")
+        return self.runner.run(self._base, [f"{file}::" for file in files])  # These name no test.
+
+    @cached_property
+    def _base(self) -> Variant:
+        return Variant(VariantKind.BASE, self._change.base_files())
+
+    @cached_property
+    def _with_old_tests(self) -> Variant:
+        return Variant(VariantKind.REVERT, self._change.base_tests())
 
     @cached_property
     def _collected_files(self) -> set[str]:
         return {file_of(nodeid) for nodeid in self._now.tests}
 
+    def _may_affect_any_test(self, file: ChangedFile) -> bool:
+        """True for a conftest, a helper, data or configuration, and for a module that patches."""
+        return not self.is_module(file.path) or self._patches(file)
+
     def _patches(self, file: ChangedFile) -> bool:
+        """Whether an edit acts on import, as `fees.RATE = 2` at the top of a test module does."""
         return file.is_python and any(map(patches_on_import, self._change.edits(file.path).changed))
 
     def _only_adds(self, file: ChangedFile) -> bool:
+        """Whether the edit leaves every old test as it was, as a new test function does."""
         if self._patches(file):
             return False
-        is_heard_by_pytest = file.role == "config" or file.path.endswith("conftest.py")
-        if file.old is None and not is_heard_by_pytest:
+        # No old test imports a new file, but pytest reads these two kinds unasked.
+        is_read_by_pytest = file.role == "config" or file.path.endswith("conftest.py")
+        if file.old is None and not is_read_by_pytest:
             return True
-        versions = (self._change.before(file.path), self._change.now(file.path))
-        return file.is_python and file.new is not None and only_adds_definitions(*versions)
-
-    @cached_property
-    def on_new_code(self) -> Record:
-        """The old versions of the edited test files."""
-        edited = {file.path for file in self._edited}
-        if not edited:
-            return Record()
-        heirs = {file_of(test.nodeid) for test in self._now.tests.values() if test.path in edited}
-        self._executor.runner.announce("Running the old versions of edited tests")
-        paths = [""] if self.is_whole else sorted(edited | heirs)
-        return self._past_meant_warnings(
-            self.runner.run(paths, Variant(VariantKind.REVERT, self._change.base_tests()))
-        )
+        before, today = self._change.before(file.path), self._change.now(file.path)
+        return file.is_python and file.new is not None and only_adds_definitions(before, today)
 
     def _past_meant_warnings(self, record: Record) -> Record:
-        """Where warnings are errors, a deprecation stops an old test before its assertions."""
-        found: list[Test | Uncollected] = [*record.tests.values(), *record.errors]
-        stopped = {each.nodeid for each in found if self._is_a_meant_warning(each.failure)}
+        """The record, with the tests that a deprecation stopped run again with warnings ignored.
+
+        Under `-W error`, a function that the work deprecates fails its old tests before their
+        assertions. That shows no change in what it returns.
+        """
+        results: list[Test | Uncollected] = [*record.tests.values(), *record.errors]
+        stopped = {result.nodeid for result in results if self._is_a_meant_warning(result.failure)}
         if not stopped:
             return record
-        paths = sorted({"" if each == "." else file_of(each) for each in stopped})
-        again = self.runner.run(
-            paths, Variant(VariantKind.REVERT, self._change.base_tests()), ["-W", "ignore"]
-        )
-        kept = {name: test for name, test in record.tests.items() if name not in stopped}
-        errors = (each for each in record.uncollected if each.nodeid not in stopped)
-        uncollected = (*errors, *again.uncollected)
-        return replace(
-            again, tests={**record.tests, **again.tests, **kept}, uncollected=uncollected
-        )
+        files = sorted({"" if nodeid == "." else file_of(nodeid) for nodeid in stopped})
+        again = self.runner.run(self._with_old_tests, files, ["-W", "ignore"])
+        tests = dict(record.tests)
+        for nodeid, test in again.tests.items():
+            if nodeid in stopped or nodeid not in tests:
+                tests[nodeid] = test
+        others = [module for module in record.uncollected if module.nodeid not in stopped]
+        return replace(again, tests=tests, uncollected=(*others, *again.uncollected))
 
     def _is_a_meant_warning(self, failure: Failure | None) -> bool:
+        """Whether it is a deprecation, or a class of warning that the work introduces."""
         kinds = failure.kinds if failure else ()
         is_new = "Warning" in kinds and self._change.introduces(kinds[0])
         return is_new or not _DEPRECATIONS.isdisjoint(kinds)
-
-    def listing(self) -> Record:
-        """All of them, collected and not run."""
-        self._executor.runner.announce("Collecting the base's tests")
-        return self.runner.run(None, Variant(VariantKind.REVERT, self._change.base_tests()))
-
-    def listing_on_base(self, files: Sequence[str]) -> Record:
-        """Those of these files, as the base's own code has pytest collect them. None is run."""
-        self._executor.runner.announce("Collecting parameter sets on the base")
-        return self.runner.run([f"{file}::" for file in files], self._base)  # These name no test.
-
-    def on_base(self, selectors: Sequence[str]) -> Record:
-        self._executor.runner.announce("Running the tests in doubt on the base")
-        # Ids may differ at each collection. The replay had the base's test files, so its ids win.
-        for record in (self._now, self.on_new_code):
-            self.runner.rows_on_base |= row_ids(record, record.tests.values())
-        return self.runner.run(selectors, self._base)
-
-    @cached_property
-    def _base(self) -> Variant:
-        return Variant(VariantKind.BASE, self._change.base_files())
