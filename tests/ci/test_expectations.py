@@ -132,9 +132,11 @@ def test_two_phases_with_one_id(fresh):
                 test["nodeid"] = test["nodeid"].replace("test_price", "test_tax")
 
     def retired():
-        ledger = SettledPhases(Project(fresh.root))
-        heirs = (ledger.required(entry, entry.claims.criteria[0])[1] for entry in ledger.entries)
-        return dict(zip((entry.phase.name for entry in ledger.entries), heirs, strict=True))
+        settled = SettledPhases(Project(fresh.root))
+        return {
+            entry.phase.name: settled.required(entry, entry.claims.criteria[0]).replaced_by
+            for entry in settled.entries
+        }
 
     fresh.approved("- replaces: 01-01/AC-1", path=SECOND)
     fresh.write({CODE: CHEAPER}).edit(TESTS, ASSERTION, "assert price(10) == 70")

@@ -16,9 +16,11 @@ from cadence.engine.verify.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import only_these, request_for
+from cadence.evidence.settled.matching import SettledMatches
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
-from cadence.evidence.settled.recheck import SettledCheck, unchanged_tree
-from cadence.evidence.settled.selection import Heirs, SettledSelection
+from cadence.evidence.settled.recheck import SettledCheck
+from cadence.evidence.settled.selection import SettledSelection
+from cadence.evidence.settled.tree import UnchangedTree
 from cadence.formats.text.diagnostics import nearest
 from cadence.model.recheck import Mode, PhaseResult, PhasesVerified
 from cadence.model.record import Record
@@ -43,7 +45,15 @@ def verify_phase(
     shards: Path | None = None,
     progress: Progress = silent,
 ) -> PhasesVerified:
-    """`changed` and `every` may be joined: all phases, with six checks for the new ones."""
+    """The results of the chosen settled phases, each checked again in this checkout.
+
+    1. One run of their tests gives each criterion a status (`QuickRecheck`).
+    2. A phase that the branch brings gets all six checks again (`FullRecheck`).
+    3. An edited test must expect what it did (`OldVersionsCheck`), and still notice broken code
+       (`EditedTestsCheck`).
+
+    `changed` and `every` may be joined: all phases, with six checks for the new ones.
+    """
     if bool(phase) == (changed or every):
         raise UsageError("Say which settled phases to verify, in one way.", _CHOICES)
     if changed != bool(base_ref):
@@ -51,83 +61,109 @@ def verify_phase(
     if shards and not test_run:
         raise UsageError("`--shards` brings a run of the tests.", "Leave out `--no-test-run`.")
     merged = merge_shards(project, shards) if shards else None
-    ledger = SettledPhases(project, planned=() if test_run else project.unsettled())
-    history = History(project, ledger, base_ref) if base_ref else None
-    entries = _named(project, ledger, phase, number) if phase else ledger.entries
+    settled = SettledPhases(project, planned=() if test_run else project.unsettled())
+    history = History(project, settled, base_ref) if base_ref else None
+    entries = _named(project, settled, phase, number) if phase else settled.entries
     if history and not every:
         entries = list(filter(history.touches, entries))
-    tree, owed = unchanged_tree(project), ledger.all_required(entries)
-    search = SettledSelection(tree, owed)
-    if history and any(each.draft for each in history.new):
-        search.selectors.update(filter(tree.layout.is_test_module, history.change.files))
+    tree, required = UnchangedTree(project), settled.all_required(entries)
+    selection = SettledSelection(tree, required)
+    if history and any(entry.draft for entry in history.new):
+        # A new SUMMARY may leave out a linked test, which the branch has then written.
+        selection.selectors.update(filter(tree.layout.is_test_module, history.change.files))
     with ExitStack() as stack:
         executor = stack.enter_context(
             project_executor(project, tree, request_for(tree, None), progress, full=False)
         )
         # Whether the sandbox will be needed shows only after the tests have changed the tree.
         snapshot = stack.enter_context(project_snapshot(project)) if test_run and entries else None
-        record = merged.record if merged else _run(search, executor) if test_run else search.unrun()
-        standing = SettledCheck(tree, record, Heirs(tree, record, owed, ledger))
-        recheck = QuickRecheck(project, ledger, history, standing, executor if test_run else None)
-        found = {entry: recheck.result(entry) for entry in entries}
+        if merged:
+            record = merged.record
+        elif test_run:
+            record = _run(selection, executor)
+        else:
+            record = selection.unrun()
+        check = SettledCheck(tree, record, SettledMatches(tree, record, required, settled))
+        quick = QuickRecheck(project, settled, history, check, executor if test_run else None)
+        found = {entry: quick.result(entry) for entry in entries}
         if snapshot and history:
             outputs = merged.paths if merged else ()
-            repetition = FullRecheck(project, ledger, history, standing, outputs, snapshot)
-            found |= {each: repetition.repeat(each, found[each], progress) for each in history.new}
+            full = FullRecheck(project, settled, history, check, outputs, snapshot)
+            for entry in history.new:
+                found[entry] = full.repeat(entry, found[entry], progress)
         if snapshot:
-            found = _with_edits_checked(found, ledger, history, standing, executor, snapshot)
+            found = _with_edits_checked(found, settled, history, check, tree, executor, snapshot)
     results = list(found.values())
     if history:
         results += [*history.removed(), *unsettled(project, history)]
-    mode: Mode = "single" if phase else "changed" if changed else "all"
-    return PhasesVerified(mode, tuple(results), _tests_passed(results))
+    return PhasesVerified(_mode(phase, changed), tuple(results), _tests_passed(results))
+
+
+def _mode(phase: str | None, changed: bool) -> Mode:
+    if phase:
+        return "single"
+    return "changed" if changed else "all"
 
 
 def _with_edits_checked(
     found: dict[SettledPhase, PhaseResult],
-    ledger: SettledPhases,
+    settled: SettledPhases,
     history: History | None,
-    standing: SettledCheck,
+    check: SettledCheck,
+    tree: UnchangedTree,
     executor: Executor,
     snapshot: "Snapshot",
 ) -> dict[SettledPhase, PhaseResult]:
-    """An edited test must expect what it did, and still notice broken code."""
-    from cadence.engine.recheck.old_versions import Replay  # It imports the sandbox.
+    """The results after both checks of edited tests. The sandbox opens only if one needs it."""
+    from cadence.engine.recheck.old_versions import OldVersionsCheck  # It imports the sandbox.
 
-    replay = Replay(ledger, history, standing, executor)
-    if replay.find_versions(found):
+    old_versions = OldVersionsCheck(settled, history, check, executor)
+    if old_versions.find_versions(found):
         executor.open_sandbox(snapshot)
-    found = replay.applied_to(found)
-    second_look = EditedTestsCheck(ledger, standing)
-    if second_look.find_edited(found) and not executor.full:
+    found = old_versions.applied_to(found)
+    edited_tests = EditedTestsCheck(settled, check, tree, executor)
+    if edited_tests.find_edited(found) and not executor.full:
         executor.open_sandbox(snapshot)
-    return second_look.applied_to(found, executor)
+    return edited_tests.applied_to(found)
 
 
-def _run(search: SettledSelection, executor: Executor) -> Record:
-    """With the rest of their files, since settle ran them so and some depend on that."""
-    if not (files := search.files):
+def _run(selection: SettledSelection, executor: Executor) -> Record:
+    """A run of the settled tests, with the rest of their files.
+
+    Settle ran them so, and some depend on that.
+    """
+    files = selection.files
+    if not files:
         return Record(status=0)
     executor.runner.announce("Running the settled tests")
-    return executor.runner.pytest(only_these(executor.plan, sorted(search.selectors), files)).record
+    request = only_these(executor.plan, sorted(selection.selectors), files)
+    return executor.runner.pytest(request).record
 
 
 def _tests_passed(results: Sequence[PhaseResult]) -> bool | None:
-    proofs = (each.proof for result in results for each in result.criteria if each.proof)
-    found = {proof.checks["passed"].result for proof in proofs} & {"yes", "no"}
-    return "no" not in found if found else None
+    """Whether every test that ran has passed, or None if none ran."""
+    answers = set()
+    for result in results:
+        for checked in result.criteria:
+            if checked.proof:
+                answers.add(checked.proof.checks["passed"].result)
+    if "no" in answers:
+        return False
+    return True if "yes" in answers else None
 
 
 def _named(
-    project: Project, ledger: SettledPhases, name: str, number: str | None
+    project: Project, settled: SettledPhases, name: str, number: str | None
 ) -> list[SettledPhase]:
-    found = matching({*(each.phase for each in ledger.entries), *project.phases()}, name, number)
-    if entries := [each for each in ledger.entries if each.phase in found]:
+    """The settled phases that `PHASE NUM` names. It is an error if there is none."""
+    phases = {entry.phase for entry in settled.entries}.union(project.phases())
+    found = matching(phases, name, number)
+    if entries := [entry for entry in settled.entries if entry.phase in found]:
         return entries
     asked = f"{name} {number or ''}".strip()
     if found:
         step = "Settle it, or see how far it is with `cadence verify coverage`."
         raise CadenceError(f"`{asked}` has no SUMMARY: it is not settled.", step)
-    names = [each.phase.arguments for each in ledger.entries]
+    names = [entry.phase.arguments for entry in settled.entries]
     step = f"Did you mean `{nearest(asked, names)}`?" if names else "Nothing is settled yet."
     raise UsageError(f"`{asked}` names no phase.", step)

@@ -1,17 +1,16 @@
 """Settled tests that were edited may assert, and yet notice nothing. Mutants tell."""
 
-import copy
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from cadence.engine.recheck.full import shortfall
 from cadence.engine.verify.pipeline import judge_cases
-from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Links
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck
+from cadence.evidence.settled.tree import UnchangedTree
 from cadence.evidence.verdict.judge import LinkedCriterion
 from cadence.model.proof import CriterionProof
 from cadence.model.recheck import STANDING, PhaseResult, Rechecked
@@ -19,7 +18,7 @@ from cadence_pytest_plugin.protocol.nodeid import function_of
 
 
 @dataclass(frozen=True)
-class Edited:
+class _EditedTest:
     """One edited test of a settled criterion."""
 
     case: LinkedCriterion
@@ -27,26 +26,19 @@ class Edited:
     """A test that never caught a mutant cannot be held to one, unless it also looks weaker."""
 
 
-class _FocusedTree(Change):
-    """The tree, with only some of its files as the product, so that mutants are made of those."""
-
-    def __init__(self, tree: Change, focus: Collection[str]) -> None:
-        vars(self).update(vars(tree))
-        self._focus = focus
-
-    def is_product(self, path: str) -> bool:
-        return path in self._focus and super().is_product(path)
-
-
 class EditedTestsCheck:
     """Each edited test meets mutants by itself, so that a sound one cannot cover a hollow one."""
 
-    def __init__(self, ledger: SettledPhases, standing: SettledCheck) -> None:
-        self._ledger, self._standing = ledger, standing
-        self._edited: dict[SettledPhase, list[Edited]] = {}
+    def __init__(
+        self, settled: SettledPhases, check: SettledCheck, tree: UnchangedTree, executor: Executor
+    ) -> None:
+        """`tree` is the executor's change."""
+        self._settled, self._check = settled, check
+        self._tree, self._executor = tree, executor
+        self._edited: dict[SettledPhase, list[_EditedTest]] = {}
 
     def find_edited(self, results: Mapping[SettledPhase, PhaseResult]) -> bool:
-        """Whether there is anything to run."""
+        """Whether there is anything to run, so that `applied_to` needs the sandbox."""
         for entry, result in results.items():
             for checked in result.criteria:
                 for edited in self._edited_of(entry, checked):
@@ -54,64 +46,71 @@ class EditedTestsCheck:
         return bool(self._edited)
 
     def applied_to(
-        self, results: Mapping[SettledPhase, PhaseResult], executor: Executor
+        self, results: Mapping[SettledPhase, PhaseResult]
     ) -> dict[SettledPhase, PhaseResult]:
+        """The results, with what mutants showed of the tests that were found."""
         found = dict(results)
         for entry, tests in self._edited.items():
-            proofs = self._proofs(entry, [edited.case for edited in tests], executor)
+            proofs = self._proofs(entry, [edited.case for edited in tests])
+            criteria = found[entry].criteria
             for edited, proof in zip(tests, proofs, strict=True):
-                criteria = (_mutated(checked, edited, proof) for checked in found[entry].criteria)
-                found[entry] = replace(found[entry], criteria=tuple(criteria))
+                criteria = tuple(_with_mutants(checked, edited, proof) for checked in criteria)
+            found[entry] = replace(found[entry], criteria=criteria)
         return found
 
-    def _proofs(
-        self, entry: SettledPhase, cases: list[LinkedCriterion], executor: Executor
-    ) -> list[CriterionProof]:
-        """Mutants are made where the tests caught one at settle, then in the phase's other files.
+    def _edited_of(self, entry: SettledPhase, checked: Rechecked) -> Iterator[_EditedTest]:
+        if checked.status not in STANDING or not checked.proof:
+            return
+        check, criterion = self._check, checked.criterion
+        for claimed in self._settled.required(entry, checked.claimed).tests:
+            tests = [test for test in check.today(criterion, claimed) if test.outcome == "passed"]
+            is_weaker = checked.status == "holds" and check.is_weaker(claimed, checked.proof)
+            if tests and (is_weaker or check.is_edited(claimed)):
+                has_caught = checked.claimed.caught_mutant and claimed.was_sensitive
+                case = LinkedCriterion(replace(criterion, kind="keep"), Links(tests))
+                yield _EditedTest(case, must_catch=has_caught or (is_weaker and claimed.proves))
+
+    def _proofs(self, entry: SettledPhase, cases: list[LinkedCriterion]) -> list[CriterionProof]:
+        """A proof for each case. One that catches no mutant is tried again with the next focus."""
+        proofs: dict[int, CriterionProof] = {}
+        waiting = list(range(len(cases)))
+        for focus in self._focuses(entry, cases):
+            chosen = [cases[index] for index in waiting]
+            with self._tree.focused_on(focus):
+                judged = judge_cases(chosen, self._check.collected, UserSelection(), self._executor)
+            proofs.update(zip(waiting, judged, strict=True))
+            waiting = [index for index in waiting if not _caught_a_mutant(proofs[index])]
+            if not waiting:
+                break
+        return [proofs[index] for index in range(len(cases))]
+
+    def _focuses(
+        self, entry: SettledPhase, cases: Sequence[LinkedCriterion]
+    ) -> list[set[str] | None]:
+        """The files to make mutants of: where settle caught one, then the phase's, then all.
 
         An end-to-end test runs far more code than it is about, and the few mutants that we can
         afford would otherwise go to plumbing. That comes last, in case the code has moved.
         """
-        run = {path for case in cases for test in case.links.tests for path in test.lines}
-        run = set(filter(executor.change.is_product, run))
+        executed: set[str] = set()
+        for case in cases:
+            for test in case.links.tests:
+                executed.update(filter(self._tree.is_product, test.lines))
         caught_in = {criterion.caught_in for criterion in entry.claims.criteria}
-        narrower = (frozenset(run.intersection(files)) for files in (caught_in, entry.claims.files))
-        labs = [
-            _focused(executor, focus) for focus in dict.fromkeys(narrower) if focus and focus != run
-        ]
-        proofs: dict[int, CriterionProof] = {}
-        waiting = list(range(len(cases)))
-        for stage in (*labs, executor):
-            if waiting:
-                chosen = [cases[at] for at in waiting]
-                judged = judge_cases(chosen, self._standing.collected, UserSelection(), stage)
-                proofs.update(zip(waiting, judged, strict=True))
-            waiting = [at for at in waiting if proofs[at].checks["sensitive"].result != "yes"]
-        return [proofs[at] for at in range(len(cases))]
-
-    def _edited_of(self, entry: SettledPhase, checked: Rechecked) -> Iterator[Edited]:
-        if checked.status not in STANDING or not checked.proof:
-            return
-        standing, criterion = self._standing, checked.criterion
-        for claimed in self._ledger.required(entry, checked.claimed)[0]:
-            tests = [
-                test for test in standing.today(criterion, claimed) if test.outcome == "passed"
-            ]
-            is_weaker = checked.status == "holds" and standing.is_weaker(claimed, checked.proof)
-            if tests and (is_weaker or standing.is_edited(claimed)):
-                has_caught = checked.claimed.caught_mutant and claimed.was_sensitive
-                case = LinkedCriterion(replace(criterion, kind="keep"), Links(tests))
-                yield Edited(case, must_catch=has_caught or (is_weaker and claimed.proves))
+        focuses: list[set[str] | None] = []
+        for files in (caught_in, entry.claims.files):
+            focus = executed.intersection(files)
+            if focus and focus != executed and focus not in focuses:
+                focuses.append(focus)
+        return [*focuses, None]
 
 
-def _focused(executor: Executor, focus: Collection[str]) -> Executor:
-    """It shares the lab's sandbox."""
-    focused = copy.copy(executor)
-    focused.change = _FocusedTree(executor.change, focus)
-    return focused
+def _caught_a_mutant(proof: CriterionProof) -> bool:
+    return proof.checks["sensitive"].result == "yes"
 
 
-def _mutated(checked: Rechecked, edited: Edited, found: CriterionProof) -> Rechecked:
+def _with_mutants(checked: Rechecked, edited: _EditedTest, found: CriterionProof) -> Rechecked:
+    """The criterion after one edited test has met mutants. Another criterion stays as it is."""
     is_its_own = checked.criterion.id == edited.case.criterion.id
     if not (is_its_own and checked.proof and checked.status in STANDING):
         return checked
@@ -121,6 +120,7 @@ def _mutated(checked: Rechecked, edited: Edited, found: CriterionProof) -> Reche
     if check.result == "no" and edited.must_catch:
         return replace(checked, status="drifted", proof=proof, problems=shortfall(proof))
     if check.holds:
+        # A `proven` or `passing` criterion has had all six checks, and keeps that proof.
         return replace(checked, proof=proof) if checked.status == "holds" else checked
     name = function_of(edited.case.links.tests[0].nodeid)
     reason = check.reason.removeprefix(f"{name}: ")

@@ -25,37 +25,49 @@ from cadence_pytest_plugin.protocol.nodeid import file_of
 
 @dataclass(frozen=True)
 class Bases:
+    """The commits to repeat a phase's checks against."""
+
     commits: tuple[str, ...]
     """Likeliest first. Each is a state that the phase may honestly have started from."""
     is_exact: bool
+    """False if a rebase or a squash has removed the commit that it did start from."""
 
 
 class History:
-    def __init__(self, project: Project, ledger: SettledPhases, ref: str) -> None:
-        self._project, self._root, self._ledger = project, project.root, ledger
+    """Compares the phases with those at the fork, where the branch left `--base REF`."""
+
+    def __init__(self, project: Project, settled: SettledPhases, ref: str) -> None:
+        self._project, self._root, self._settled = project, project.root, settled
         self.fork = base.named(project.root, ref)
         self.change = Change(project, self.fork)
         touched = git.touched_since(self._root, self.fork)
         self.paths = {path for path in touched if path.startswith(f"{HOME}/phases/")}
+        """The phases' files that the branch has touched."""
         self._old = dict(self._old_summaries())
-        self.new = [each for each in ledger.entries if self._is_new(each)]
+        self.new = list(filter(self._is_new, settled.entries))
+        """The phases that the branch has settled, or whose SUMMARY it has changed."""
 
     def _old_text(self, path: str) -> str | None:
         data = git.contents_at(self._root, self.fork, [path]).get(path)
         return None if data is None else data.decode("utf-8-sig", "replace")
 
     def _old_summaries(self) -> Iterator[tuple[str, Claims]]:
-        """One that was damaged or edited there may be mended, and then counts as new."""
+        """The fork's version of each SUMMARY that the branch has touched, with its path.
+
+        One that was damaged or edited there is left out, so that it may be repaired, as a new one.
+        """
         for path in sorted(self.paths):
-            if path.endswith(f"-{SUMMARY}") and (text := self._old_text(path)) is not None:
-                with suppress(FormatError):
-                    claims = parse_claims(text, path)
-                    if claims.is_intact and not was_refused(text.encode()):
-                        yield path, claims
+            text = self._old_text(path) if path.endswith(f"-{SUMMARY}") else None
+            if text is None:
+                continue
+            with suppress(FormatError):
+                claims = parse_claims(text, path)
+                if claims.is_intact and not was_refused(text.encode()):
+                    yield path, claims
 
     def _is_new(self, entry: SettledPhase) -> bool:
-        """A folder that was only renamed holds nothing new."""
-        is_known = any(each.digest == entry.claims.digest for each in self._old.values())
+        """Whether the fork lacks this SUMMARY. A folder that was only renamed is not new."""
+        is_known = any(old.digest == entry.claims.digest for old in self._old.values())
         return entry.path in self.paths and not is_known
 
     def path_of(self, phase: Phase, suffix: str) -> str:
@@ -74,20 +86,27 @@ class History:
     def has_moved(self, phase: Phase) -> bool:
         """Whether the approval that the base holds stands in a folder of another name."""
         old = self.old_contract(phase)
-        others = (other for other in self._project.phases() if other.id == phase.id)
-        contracts = filter(None, (other.contract() for other in others))
-        return old is not None and any(now.approved_at == old.approved_at for now in contracts)
+        if old is None:
+            return False
+        for other in self._project.phases():
+            contract = other.contract() if other.id == phase.id else None
+            if contract and contract.approved_at == old.approved_at:
+                return True
+        return False
 
     def touches(self, entry: SettledPhase) -> bool:
         """Whether the branch changed its SUMMARY, its DRAFT, or what its tests are made of."""
         draft = self.path_of(entry.phase, "DRAFT.md")
         if entry in self.new or (draft in self.paths and self._differs(draft)):
             return True
-        tests = (test for criterion in entry.claims.criteria for test in criterion.tests)
-        names = (name for test in tests for name in self._ledger.later_names(test.function))
-        return any(self.may_affect(file_of(name)) for name in names)
+        for test in entry.tests:
+            for function in self._settled.later_names(test.function):
+                if self.may_affect(file_of(function)):
+                    return True
+        return False
 
     def _differs(self, path: str) -> bool:
+        """Whether the file differs from the fork's in more than spacing and line ends."""
         file = self._root / path
         now = file.read_text("utf-8-sig", "replace").split() if file.is_file() else None
         return now != (self._old_text(path) or "").split()
@@ -117,10 +136,12 @@ class History:
         return not all(map(self.change.layout.is_test_module, self._edited_tests))
 
     def objections(self, entry: SettledPhase) -> Iterator[Problem]:
+        """A problem if the branch rewrote an old SUMMARY, or brought one that cannot be checked."""
         if entry not in self.new or entry.problems:
             return
         old = self._old.get(entry.path)
-        if old and (old.is_ours or all(each.passed for each in old.criteria)):
+        # A phase that the TypeScript tool recorded as failing may be settled again.
+        if old and (old.is_ours or all(claimed.passed for claimed in old.criteria)):
             yield Problem(f"{entry.path} was settled at {self.fork[:8]}, and has changed.", RESTORE)
         elif not entry.claims.is_ours and not self._is_moving_in():
             yield Problem(
@@ -146,53 +167,67 @@ class History:
             )
 
     def _is_moving_in(self) -> bool:
-        """Until a project has our settings, its team may still settle with the other tool."""
+        """Whether the fork has only the TypeScript tool's settings, which may still be in use."""
         ours, theirs = (f"{HOME}/config.{ending}" for ending in ("toml", "json"))
         has_theirs = (self._root / theirs).exists() or self._old_text(theirs) is not None
         return has_theirs and self._old_text(ours) is None
 
     def removed(self) -> Iterator[PhaseResult]:
-        """Deleting a phase would free its tests, so even a revert must leave it in place."""
-        digests = {each.claims.digest for each in self._ledger.entries}
+        """A failed result for each SUMMARY that the branch deleted.
+
+        Deleting a phase would free its tests, so even a revert must leave it in place.
+        """
+        digests = {entry.claims.digest for entry in self._settled.entries}
         for path, claims in self._old.items():
             if claims.digest in digests or (self._root / path).exists():
                 continue
             draft = f"{path.removesuffix(SUMMARY)}DRAFT.md"
-            names = (posixpath.basename(posixpath.dirname(path)), claims.draft, draft, path)
+            folder = posixpath.basename(posixpath.dirname(path))
             files = shlex.quote(f"{path.removesuffix(SUMMARY)}*")
             step = (
                 f"Run `git checkout {self.fork[:12]} -- {files}`. "
                 "To take its work back, settle a new DRAFT that `replaces:` its criteria."
             )
-            yield PhaseResult(*names, problems=(Problem(f"{path} was deleted.", step),))
+            problem = Problem(f"{path} was deleted.", step)
+            yield PhaseResult(folder, claims.draft, draft, path, problems=(problem,))
 
     def bases(self, entry: SettledPhase) -> Bases:
-        """The SUMMARY's word alone never moves the base back past the fork, to older work."""
-        path = entry.phase.file("CONTRACT.json").relative_to(self._root).as_posix()
+        """The commits that a new phase may have been built on.
+
+        The SUMMARY's word alone never moves the base back past the fork, to older work.
+        """
+        path = self.path_of(entry.phase, "CONTRACT.json")
         stated = git.commit_of(self._root, entry.claims.base)
         if stated and not git.is_ancestor(self._root, stated, "HEAD"):
             stated = None
-        if (text := self._old_text(path)) is not None:
+        text = self._old_text(path)
+        if text is not None:
             # It was approved before the fork, so some of its work may have landed already.
             approved = git.commit_of(self._root, parse_contract(text, path).base)
-            found = (self.fork, approved or self._before_adding(path))
-            return Bases(tuple(dict.fromkeys(filter(None, found))), is_exact=True)
+            start = approved or self._before_adding(path) or self.fork
+            return Bases(_distinct(self.fork, start), is_exact=True)
         if stated:
             return Bases((self._with_fork(stated),), is_exact=True)
         # A rebase or a squash has replaced the commit.
         likely = self._with_fork(self._before_adding(path) or self.fork)
-        return Bases(tuple(dict.fromkeys((likely, self.fork))), is_exact=False)
+        return Bases(_distinct(likely, self.fork), is_exact=False)
 
     def _before_adding(self, path: str) -> str | None:
+        """The parent of the commit that first added the file, if there is one."""
         added = git.ask(self._root, "log", "--format=%H", "--diff-filter=A", "--", path)
         return git.commit_of(self._root, f"{added.split()[-1]}^") if added else None
 
     def _with_fork(self, commit: str) -> str:
+        """The later of this commit and the fork, or the two joined if neither holds the other."""
         if git.is_ancestor(self._root, commit, self.fork):
             return self.fork
         if git.is_ancestor(self._root, self.fork, commit):
             return commit
         return base.joined(self._root, commit, self.fork)
+
+
+def _distinct(*commits: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(commits))
 
 
 def _was_approved_afresh(old: Contract, now: Claims) -> bool:

@@ -10,17 +10,18 @@ from cadence.evidence.python.testing.rewording import dropped_expectation
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.pytest_runner import PytestRunner
 from cadence.evidence.settled.expectations import broken_expectation, changed_example, retire_step
+from cadence.evidence.settled.names import dotted_name
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck
 from cadence.model.proof import Problem
 from cadence.model.recheck import STANDING, ClaimedTest, PhaseResult, Rechecked
 from cadence.model.record import Record, Test
-from cadence.sandbox.variant import CONTROL, Variant, VariantKind
+from cadence.sandbox.variant import CONTROL, Variant
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project
 from cadence.workspace.repository import git
 from cadence.workspace.runner import SuiteRun
-from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 _ONLY_THE_BASE = "0.1.0 settled it, so its edited tests are compared only with a branch's base"
 _MOST_COMMITS = 200
@@ -30,13 +31,20 @@ _NO_WARNINGS = ("-W", "ignore")
 
 
 @dataclass(frozen=True)
-class Earlier:
-    """An earlier version of one criterion's test."""
+class _SettledTest:
+    """One test of a settled criterion, which passes today."""
 
     entry: SettledPhase
     criterion: str
     claimed: ClaimedTest
     today: Test
+
+
+@dataclass(frozen=True)
+class _OldVersion:
+    """An earlier version of such a test."""
+
+    test: _SettledTest
     function: str
     """Its node id then."""
     source: Source
@@ -46,7 +54,7 @@ class Earlier:
     """What to put back for it to run."""
 
 
-class Replay:
+class OldVersionsCheck:
     """A test is compared with the version that was settled, and with the base's.
 
     Of the first, only the test's own file is put back, since helpers may have moved on for years.
@@ -55,24 +63,20 @@ class Replay:
 
     def __init__(
         self,
-        ledger: SettledPhases,
+        settled: SettledPhases,
         history: History | None,
-        standing: SettledCheck,
+        check: SettledCheck,
         executor: Executor,
     ) -> None:
-        self._ledger, self._history, self._standing, self._executor = (
-            ledger,
-            history,
-            standing,
-            executor,
-        )
-        self._runs = PytestRunner(executor, SuiteRun(standing.collected, 0))
-        self._versions: list[Earlier] = []
+        self._settled, self._history = settled, history
+        self._check, self._executor = check, executor
+        self._runner = PytestRunner(executor, SuiteRun(check.collected, 0))
+        self._versions: list[_OldVersion] = []
         self._notes: dict[tuple[SettledPhase, str], list[str]] = {}
         self._problems: dict[tuple[SettledPhase, str], Problem] = {}
 
     def find_versions(self, results: Mapping[SettledPhase, PhaseResult]) -> bool:
-        """Whether there is anything to run."""
+        """Whether there is anything to run, so that `applied_to` needs the sandbox."""
         for entry, result in results.items():
             for checked in result.criteria:
                 if checked.status in STANDING and checked.claimed.evidence == "tests":
@@ -82,80 +86,81 @@ class Replay:
     def applied_to(
         self, results: Mapping[SettledPhase, PhaseResult]
     ) -> dict[SettledPhase, PhaseResult]:
-        by_run: dict[str, list[Earlier]] = {}
+        """The results, with what the earlier versions of their tests showed."""
+        by_run: dict[str, list[_OldVersion]] = {}
         for version in self._versions:
             by_run.setdefault(version.run, []).append(version)
         for versions in by_run.values():
             self._run(versions)
-        return {
-            entry: replace(result, criteria=tuple(self._marked(entry, c) for c in result.criteria))
-            for entry, result in results.items()
-        }
+        found = {}
+        for entry, result in results.items():
+            criteria = tuple(self._marked(entry, checked) for checked in result.criteria)
+            found[entry] = replace(result, criteria=criteria)
+        return found
 
     def _marked(self, entry: SettledPhase, checked: Rechecked) -> Rechecked:
         key = (entry, checked.criterion.id)
         if problem := self._problems.get(key):
             return replace(checked, status="drifted", problems=(problem,))
-        return replace(checked, notes=(*checked.notes, *dict.fromkeys(self._notes.get(key, ()))))
+        distinct = dict.fromkeys(self._notes.get(key, ()))
+        return replace(checked, notes=(*checked.notes, *distinct))
 
-    def _note(self, entry: SettledPhase, criterion: str, test: Test, why: str) -> None:
-        note = f"{function_of(test.nodeid)} was not checked against its earlier version: {why}"
-        self._notes.setdefault((entry, criterion), []).append(note)
+    def _note(self, test: _SettledTest, note: str) -> None:
+        self._notes.setdefault((test.entry, test.criterion), []).append(note)
 
-    def _versions_of(self, entry: SettledPhase, checked: Rechecked) -> Iterator[Earlier]:
-        history, name = self._history, checked.criterion.id
-        is_new = history is not None and entry in history.new
-        for claimed in self._ledger.required(entry, checked.claimed)[0]:
-            rows = self._standing.today(checked.criterion, claimed)
-            today = next((row for row in rows if row.outcome == "passed"), None)
-            if not today or not claimed.passed:
-                continue
-            if history and not is_new and today.kind == "doctest":
-                if why := changed_example(today, history.change):
-                    self._refuse(entry, name, today, why)
-            elif history and not is_new and history.may_affect(today.path):
-                yield from self._on_the_base(history, entry, name, claimed, today)
-            if not (claimed.digest and self._standing.is_edited(claimed)):
-                continue
-            if entry.claims.pins_expectations:
-                yield from self._as_settled(entry, name, claimed, today)
-            elif is_new or not history:
-                self._notes.setdefault((entry, name), []).append(_ONLY_THE_BASE)
+    def _note_unchecked(self, test: _SettledTest, why: str) -> None:
+        function = function_of(test.today.nodeid)
+        self._note(test, f"{function} was not checked against its earlier version: {why}")
 
-    def _on_the_base(
-        self,
-        history: History,
-        entry: SettledPhase,
-        criterion: str,
-        claimed: ClaimedTest,
-        today: Test,
-    ) -> Iterator[Earlier]:
+    def _versions_of(self, entry: SettledPhase, checked: Rechecked) -> Iterator[_OldVersion]:
+        for claimed in self._settled.required(entry, checked.claimed).tests:
+            current = self._check.today(checked.criterion, claimed)
+            passing = [test for test in current if test.outcome == "passed"]
+            if passing and claimed.passed:
+                test = _SettledTest(entry, checked.criterion.id, claimed, passing[0])
+                yield from self._versions_of_test(test)
+
+    def _versions_of_test(self, test: _SettledTest) -> Iterator[_OldVersion]:
+        """The base's version and the settled one, where they may differ from today's."""
+        history = self._history
+        has_base_version = False
+        if history and test.entry not in history.new:
+            has_base_version = True
+            if test.today.kind == "doctest":
+                if why := changed_example(test.today, history.change):
+                    self._refuse(test, why)
+            elif history.may_affect(test.today.path):
+                yield from self._on_the_base(test, history)
+        if test.claimed.digest and self._check.is_edited(test.claimed):
+            if test.entry.claims.pins_expectations:
+                yield from self._as_settled(test)
+            elif not has_base_version:
+                self._note(test, _ONLY_THE_BASE)
+
+    def _on_the_base(self, test: _SettledTest, history: History) -> Iterator[_OldVersion]:
         change = history.change
-        names = [function_of(today.nodeid), *self._ledger.later_names(claimed.function)]
-        stood = (n for n in names if _dotted(n) in change.before(file_of(n)).definitions)
-        # An inherited or generated test has no definition under its node id.
-        function = next(stood, names[0])
+        # An inherited or generated test has no definition under any node id, and keeps today's.
+        function = function_of(test.today.nodeid)
+        for name in (function, *self._settled.later_names(test.claimed.function)):
+            if dotted_name(name) in change.before(file_of(name)).definitions:
+                function = name
+                break
         source, files = change.before(file_of(function)), change.base_tests()
         if source.data:
-            yield Earlier(entry, criterion, claimed, today, function, source, history.fork, files)
+            yield _OldVersion(test, function, source, history.fork, files)
 
-    def _as_settled(
-        self, entry: SettledPhase, criterion: str, claimed: ClaimedTest, today: Test
-    ) -> Iterator[Earlier]:
-        root, function, path = (
-            self._executor.change.root,
-            claimed.function,
-            file_of(claimed.function),
-        )
-        for commit in self._likely_commits(entry, path):
+    def _as_settled(self, test: _SettledTest) -> Iterator[_OldVersion]:
+        """The version whose body has the digest in the SUMMARY, if a commit holds it."""
+        root, function = self._executor.change.root, test.claimed.function
+        path = file_of(function)
+        for commit in self._likely_commits(test.entry, path):
             data = git.contents_at(root, commit, [path]).get(path, b"")
             source = Source(path, data, lambda: find_python(Project(root)))
-            if body_digest(source.definitions.get(_dotted(function))) == claimed.digest:
+            if body_digest(source.definitions.get(dotted_name(function))) == test.claimed.digest:
                 # The base's run puts back more than this, so it is a run of its own.
-                key, files = f"{commit} settled", {path: source.data}
-                yield Earlier(entry, criterion, claimed, today, function, source, key, files)
+                yield _OldVersion(test, function, source, f"{commit} settled", {path: source.data})
                 return
-        self._note(entry, criterion, today, "no commit of this clone holds it as it was settled")
+        self._note_unchecked(test, "no commit of this clone holds it as it was settled")
 
     def _likely_commits(self, entry: SettledPhase, path: str) -> Iterator[str]:
         """Those that wrote the SUMMARY, the oldest first, and then those that wrote the test."""
@@ -163,44 +168,47 @@ class Replay:
         yield from (git.ask(root, *log, "--reverse", "--", entry.path) or "").split()
         yield from (git.ask(root, *log, f"-{_MOST_COMMITS}", "--", path) or "").split()
 
-    def _run(self, versions: list[Earlier]) -> None:
+    def _run(self, versions: list[_OldVersion]) -> None:
+        """Runs versions that share a run. A failure counts only if today's test passes there."""
         self._executor.runner.announce("Running the earlier versions of settled tests")
-        files = {path: data for version in versions for path, data in version.files.items()}
+        files: dict[str, bytes | None] = {}
+        for version in versions:
+            files.update(version.files)
         modules = sorted({file_of(version.function) for version in versions})
-        record = self._runs.run(Variant(VariantKind.REVERT, files), modules, _NO_WARNINGS)
-        suspects = [(version, why) for version in versions if (why := self._why(version, record))]
-        if not suspects:
+        record = self._runner.run(Variant(VariantKind.REVERT, files), modules, _NO_WARNINGS)
+        rewritten = []
+        for version in versions:
+            if why := self._why_rewritten(version, record):
+                rewritten.append((version.test, why))
+        if not rewritten:
             return
-        modules = sorted({file_of(version.today.nodeid) for version, _ in suspects})
-        control = self._runs.run(CONTROL, modules, _NO_WARNINGS)
-        for version, why in suspects:
-            entry, today = version.entry, version.today
-            if (copied := control.tests.get(today.nodeid)) and copied.outcome != "passed":
-                self._note(entry, version.criterion, today, "it does not pass in the sandbox")
+        modules = sorted({file_of(test.today.nodeid) for test, _ in rewritten})
+        control = self._runner.run(CONTROL, modules, _NO_WARNINGS)
+        for test, why in rewritten:
+            copied = control.tests.get(test.today.nodeid)
+            if copied and copied.outcome != "passed":
+                self._note_unchecked(test, "it does not pass in the sandbox")
             else:
-                self._refuse(entry, version.criterion, today, why)
+                self._refuse(test, why)
 
-    def _refuse(self, entry: SettledPhase, criterion: str, test: Test, why: str) -> None:
-        message = f"{function_of(test.nodeid)} now expects something else: {why}."
-        step = retire_step(self._ledger.reference(entry, criterion))
-        self._problems.setdefault((entry, criterion), Problem(message, step))
+    def _refuse(self, test: _SettledTest, why: str) -> None:
+        message = f"{function_of(test.today.nodeid)} now expects something else: {why}."
+        step = retire_step(self._settled.reference(test.entry, test.criterion))
+        self._problems.setdefault((test.entry, test.criterion), Problem(message, step))
 
-    def _why(self, version: Earlier, record: Record) -> str:
+    def _why_rewritten(self, version: _OldVersion, record: Record) -> str:
         """How the test's expectation has changed, or an empty string."""
-        tree, today = self._executor.change, version.today
-        rows = [t for t in record.tests.values() if function_of(t.nodeid) == version.function]
-        # Rows' ids may have changed between the settle and the base.
-        rows = version.claimed.own_rows(rows) or rows
-        for row in rows:
-            if why := broken_expectation(row, tree.is_product):
+        tree, today = self._executor.change, version.test.today
+        ran = [old for old in record.tests.values() if function_of(old.nodeid) == version.function]
+        # The ids of parameter sets may have changed between the settle and the base.
+        ran = version.test.claimed.own_rows(ran) or ran
+        for old in ran:
+            if why := broken_expectation(old, tree.is_product):
                 return why
-        if rows and all(row.outcome in ("passed", "skipped", "xfailed") for row in rows):
+        if ran and all(old.outcome in ("passed", "skipped", "xfailed") for old in ran):
             return ""
+        # The note is shown only if reading finds nothing either, since a problem replaces it.
         why = "that cannot run on today's code, though the values that it asserted are still there"
-        self._note(version.entry, version.criterion, today, why)
-        old_name = _dotted(version.function)
+        self._note_unchecked(version.test, why)
+        old_name = dotted_name(version.function)
         return dropped_expectation(version.source, old_name, tree.now(today.path), today.name)
-
-
-def _dotted(function: str) -> str:
-    return ".".join(names_of(function))

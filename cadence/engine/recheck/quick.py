@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cadence.engine.extensions.plugins import gates, other_evidence
+from cadence.engine.extensions.evidence import EvidenceSources
+from cadence.engine.extensions.plugins import gates
 from cadence.engine.recheck.full import shortfall
 from cadence.engine.recheck.history import History
 from cadence.evidence.runs.executor import Executor
@@ -15,113 +16,148 @@ from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.gates.runner import under_seal
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, Problem
-from cadence.model.recheck import ClaimedCriterion, PhaseResult, Rechecked, Status
+from cadence.model.recheck import ClaimedCriterion, ClaimedTest, PhaseResult, Rechecked, Status
 from cadence.workspace.project import Project
+
+_NO_TEST = Check("not-run", "it has no pytest test")
 
 
 class QuickRecheck:
+    """Checks that a SUMMARY fits its DRAFT, and that its evidence is still there and passes."""
+
     def __init__(
         self,
         project: Project,
-        ledger: SettledPhases,
+        settled: SettledPhases,
         history: History | None,
-        standing: SettledCheck,
+        check: SettledCheck,
         executor: Executor | None,
     ) -> None:
-        """Without a `executor`, nothing is run."""
-        self._project, self._ledger, self._history = project, ledger, history
-        self._standing, self._executor = standing, executor
+        """Without an `executor`, nothing is run."""
+        self._project, self._settled, self._history = project, settled, history
+        self._check, self._executor = check, executor
+        self._sources = EvidenceSources(executor) if executor else None
 
     def result(self, entry: SettledPhase) -> PhaseResult:
-        objections = list(self._history.objections(entry)) if self._history else []
-        criteria = tuple(self._criterion(entry, *pair) for pair in entry.pairs())
-        waivers = entry.claims.waivers if entry.draft else ()
-        if self._history and entry in self._history.new:
-            objections += [*self._broken_seals(entry), *_unapproved(entry)]
-            objections += self._history.unconfirmed(entry) if entry.draft else ()
+        history = self._history
+        objections = list(history.objections(entry)) if history else []
+        criteria = []
+        for criterion, claimed in entry.pairs():
+            criteria.append(self._criterion(entry, criterion, claimed))
+        if history and entry in history.new:
+            objections += self._broken_seals(entry)
+            if entry.draft:
+                objections += _unapproved(entry)
+                objections += history.unconfirmed(entry)
+        warnings = []
+        if entry.draft:
+            for waiver in entry.claims.waivers:
+                if not waiver.criterion:
+                    warnings.append(f"{waiver.gate} was waived: {waiver.reason}")
         return PhaseResult(
             entry.phase.name,
             entry.phase.id,
             entry.phase.draft_path.relative_to(self._project.root).as_posix(),
             entry.path,
-            criteria,
+            tuple(criteria),
             (*entry.problems, *objections),
-            tuple(f"{w.gate} was waived: {w.reason}" for w in waivers if not w.criterion),
+            tuple(warnings),
         )
 
     def _broken_seals(self, entry: SettledPhase) -> Iterator[Problem]:
         sealed = under_seal(gates(), self._project.config.sealed)
-        for gate in sorted({each.gate for each in entry.claims.waivers} & sealed):
+        for gate in sorted({waiver.gate for waiver in entry.claims.waivers} & sealed):
             yield Problem(f"{entry.path} waives {gate}, which is sealed.", "Meet the gate.")
 
     def _criterion(
         self, entry: SettledPhase, criterion: Criterion, claimed: ClaimedCriterion
     ) -> Rechecked:
+        """The criterion's status: from the files where they decide it, and else from its evidence."""
         checked = Rechecked(criterion, claimed, "not-checked")
         if not entry.draft:
+            if entry.problems:
+                return checked
             notes = () if claimed.passed else ("it was recorded as failing",)
-            return checked if entry.problems else replace(checked, status="recorded", notes=notes)
+            return replace(checked, status="recorded", notes=notes)
         if how := entry.edited.get(criterion.id) or _unearned(entry, criterion, claimed):
             return replace(checked, status="drifted", problems=(Problem(f"It {how}.", RESTORE),))
-        owed, heir = self._ledger.required(entry, claimed)
-        if heir and not owed:
-            return replace(checked, status="replaced", notes=(f"replaced by {heir}",))
+        required, replaced_by = self._settled.required(entry, claimed)
+        if replaced_by and not required:
+            return replace(checked, status="replaced", notes=(f"replaced by {replaced_by}",))
         if claimed.verdict in ("waived", "attested"):
             status: Status = "waived" if claimed.verdict == "waived" else "attested"
             return replace(checked, status=status, notes=(f"{status}: {claimed.note}",))
-        if not self._executor:
-            proof = self._standing.look(criterion, owed if claimed.evidence == "tests" else ())
-        elif claimed.evidence == "tests" and owed and not criterion.run:
-            proof = self._standing.judge(criterion, owed)
-        else:
-            proof = self._without_tests(entry, criterion, self._executor)
-            proof = with_losses(proof, owed)
+        proof = self._proof(entry, criterion, claimed, required)
         checked = replace(checked, proof=proof, notes=proof.warnings)
         if proof.verdict == "unproven":
             return replace(checked, status="drifted", problems=shortfall(proof))
         return replace(checked, status="holds") if proof.checks["passed"].holds else checked
 
-    def _without_tests(
-        self, entry: SettledPhase, criterion: Criterion, executor: Executor
+    def _proof(
+        self,
+        entry: SettledPhase,
+        criterion: Criterion,
+        claimed: ClaimedCriterion,
+        required: list[ClaimedTest],
     ) -> CriterionProof:
-        checks = dict.fromkeys(CHECKS, Check("not-run", "it has no pytest test"))
+        pytest_tests = required if claimed.evidence == "tests" else []
+        if not (self._executor and self._sources):
+            return self._check.judge_unrun(criterion, pytest_tests)
         if criterion.run:
-            with executor.command(criterion.run, "tree") as ran:
-                failed = Check("no", f"its command {ending(ran)}", "Mend what it checks.")
-            checks["passed"] = YES if ran.status == 0 else failed
-            return CriterionProof(criterion, checks, evidence="command-only")
-        proof = other_evidence(self._project.config, entry.draft, criterion, executor)
-        step = "Install and set up the evidence source that settled it."
-        checks["linked"] = Check("no", "neither a test nor an evidence source answers for it", step)
-        return proof or CriterionProof(criterion, checks)
+            return with_losses(_command_proof(criterion, criterion.run, self._executor), required)
+        if pytest_tests:
+            return self._check.judge(criterion, pytest_tests)
+        proof = self._sources.proof(entry.draft, criterion)
+        return with_losses(proof or _without_evidence(criterion), required)
+
+
+def _command_proof(criterion: Criterion, command: str, executor: Executor) -> CriterionProof:
+    """Only whether the command still succeeds. Its other checks need the phase's base."""
+    with executor.command(command, "tree") as ran:
+        failed = Check("no", f"its command {ending(ran)}", "Mend what it checks.")
+    checks = dict.fromkeys(CHECKS, _NO_TEST)
+    checks["passed"] = YES if ran.status == 0 else failed
+    return CriterionProof(criterion, checks, evidence="command-only")
+
+
+def _without_evidence(criterion: Criterion) -> CriterionProof:
+    step = "Install and set up the evidence source that settled it."
+    checks = dict.fromkeys(CHECKS, _NO_TEST)
+    checks["linked"] = Check("no", "neither a test nor an evidence source answers for it", step)
+    return CriterionProof(criterion, checks)
 
 
 def _unearned(entry: SettledPhase, criterion: Criterion, claimed: ClaimedCriterion) -> str:
-    """Why settle cannot have given this verdict."""
+    """Why settle cannot have given this verdict, or an empty string."""
     if claimed.verdict == "waived":
-        covering = (w for w in entry.claims.waivers if w.criterion in ("", criterion.id))
-        has_waiver = any(each.gate in (FLOOR, COVERAGE) and each.reason for each in covering)
-        return "" if has_waiver else "is listed as waived, and the SUMMARY has no waiver for it"
+        for waiver in entry.claims.waivers:
+            covers_it = waiver.criterion in ("", criterion.id)
+            if covers_it and waiver.gate in (FLOOR, COVERAGE) and waiver.reason:
+                return ""
+        return "is listed as waived, and the SUMMARY has no waiver for it"
     allowed = ("attested",) if criterion.kind == "manual" else ("proven", "passing")
     if claimed.verdict not in allowed:
         return f"is listed as {claimed.verdict}, which cannot settle one of kind {criterion.kind}"
-    if claimed.evidence == "tests" and not any(each.passed for each in claimed.tests):
+    if claimed.evidence == "tests" and not any(test.passed for test in claimed.tests):
         return f"is listed as {claimed.verdict}, with no test that passed"
     return ""
 
 
 def _unapproved(entry: SettledPhase) -> Iterator[Problem]:
-    """Settle refuses criteria that differ from the approved ones, unless that gate is waived."""
-    if not entry.draft or any(each.gate == "draft-read" for each in entry.claims.waivers):
+    """A problem if the SUMMARY's criteria differ from the approved ones.
+
+    Settle would have refused that, unless its gate was waived.
+    """
+    if any(waiver.gate == "draft-read" for waiver in entry.claims.waivers):
         return
     contract = entry.phase.contract()
     approved = contract.terms if contract else entry.claims.terms
-    settled = {
-        name if part == "text" else f"{name} {part}": text
-        for name, meaning in entry.claims.meanings.items()
-        for part, text in meaning.items()
-    }
-    terms = {*settled, *filter(criterion_id, approved)}
-    if odd := sorted(term for term in terms if approved.get(term) != settled.get(term)):
-        step = "Delete the SUMMARY, have the DRAFT approved again, and settle."
-        yield Problem(f"{entry.path} does not hold {odd[0]} as it was approved.", step)
+    settled = {}
+    for name, meaning in entry.claims.meanings.items():
+        for part, text in meaning.items():
+            settled[name if part == "text" else f"{name} {part}"] = text
+    for term in sorted({*settled, *filter(criterion_id, approved)}):
+        if approved.get(term) != settled.get(term):
+            step = "Delete the SUMMARY, have the DRAFT approved again, and settle."
+            yield Problem(f"{entry.path} does not hold {term} as it was approved.", step)
+            return

@@ -14,8 +14,8 @@ from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.phases import SettledPhases
-from cadence.evidence.settled.recheck import unchanged_tree
 from cadence.evidence.settled.selection import SettledSelection
+from cadence.evidence.settled.tree import UnchangedTree
 from cadence.formats.external import pytest_config
 from cadence.formats.results.journal import read_journal
 from cadence.formats.results.shard import MAX_BYTES, Shard, dump_shard, parse_shard
@@ -68,7 +68,7 @@ class Recording:
         self.path = project.local / "shards" / f"shard-{number}-of-{count}.json"
         # If this process is killed, an earlier run's record must not stand for this one.
         self.path.unlink(missing_ok=True)
-        tree, ledger = unchanged_tree(project), SettledPhases(project)
+        tree, ledger = UnchangedTree(project), SettledPhases(project)
         self._shard = Shard(number, count, tree.base, "", "", "", Record())
         self._uncommitted = _Uncommitted(project)
         drop_stale_bytecode(project.root)

@@ -6,7 +6,6 @@ as it does after a rename or a new argument, shows nothing. Then the two version
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.python.syntax.source import Source
@@ -24,7 +23,7 @@ _ASSERTIONS = frozenset({"AssertionError", "Failed"})
 
 
 def broken_expectation(old: Test, is_product: Callable[[str], bool]) -> str:
-    """The assertion of its own on which an earlier version of a test failed, if there is one."""
+    """The assertion of its own on which an earlier version of a test failed, or an empty string."""
     failure = old.failure
     if old.outcome != "failed" or not failure or old.failed_in_setup:
         return ""
@@ -35,7 +34,10 @@ def broken_expectation(old: Test, is_product: Callable[[str], bool]) -> str:
 
 
 def changed_example(today: Test, change: Change) -> str:
-    """A doctest lives in the code, so its earlier version cannot be put back. Reading tells."""
+    """What a call of the doctest gave on the base, if it now shows another output.
+
+    A doctest lives in the code, so its earlier version cannot be put back. Only reading can tell.
+    """
     path = file_of(today.nodeid)
     if path not in change.files:
         return ""
@@ -48,20 +50,22 @@ def changed_example(today: Test, change: Change) -> str:
 
 
 def _examples_in(source: Source) -> set[tuple[str, str]]:
-    texts = [source.text]
-    if source.path.endswith(".py"):
-        texts = strings_in(source)
-    return {example for text in texts for example in _examples(text)}
+    texts = strings_in(source) if source.path.endswith(".py") else [source.text]
+    examples: set[tuple[str, str]] = set()
+    for text in texts:
+        examples |= _examples(text)
+    return examples
 
 
 def _examples(text: str) -> set[tuple[str, str]]:
     """Each call with its output. A string that is no well-formed doctest has none."""
     import doctest  # It brings pdb and unittest along.
 
-    with suppress(ValueError):
+    try:
         examples = doctest.DocTestParser().get_examples(text)
-        return {(example.source.strip(), " ".join(example.want.split())) for example in examples}
-    return set()
+    except ValueError:
+        return set()
+    return {(example.source.strip(), " ".join(example.want.split())) for example in examples}
 
 
 def retire_step(reference: str) -> str:
@@ -74,35 +78,54 @@ def retire_step(reference: str) -> str:
 def rewritten_tests(
     project: Project, phase: Phase, change: Change, old: OldTests, now: Record
 ) -> dict[str, Problem]:
-    """For settle: the settled tests that this work bends, and that its DRAFT does not retire."""
-    replayed = old.on_new_code
-    failed: dict[str, list[Test]] = {}
-    for test in replayed.tests.values():
-        if test.outcome == "failed":
-            failed.setdefault(function_of(test.nodeid), []).append(test)
-    passing = {function_of(t.nodeid): t for t in now.tests.values() if t.outcome == "passed"}
-    if not (failed or replayed.errors or any(t.kind == "doctest" for t in passing.values())):
+    """For settle: the settled tests that this work rewrites, and that its DRAFT does not retire."""
+    rewrites = _Rewrites(change, old.on_new_code, now)
+    if not rewrites.may_exist():
         return {}
+    settled, found = SettledPhases(project, planned=[phase]), {}
+    for entry in settled.entries:
+        for test in settled.all_required([entry]):
+            for function in rewrites.passing.keys() & settled.later_names(test.claimed.function):
+                if why := rewrites.why(test.claimed, function):
+                    reference = settled.reference(entry, test.criterion.id)
+                    found[function] = _unretired(function, reference, why)
+    return found
 
-    def why_rewritten(claimed: ClaimedTest, today: Test) -> str:
+
+class _Rewrites:
+    """Compares today's passing tests with a run of the base's tests on today's code."""
+
+    def __init__(self, change: Change, old_run: Record, now: Record) -> None:
+        self._change, self._old_run = change, old_run
+        self._failed: dict[str, list[Test]] = {}
+        for test in old_run.tests.values():
+            if test.outcome == "failed":
+                self._failed.setdefault(function_of(test.nodeid), []).append(test)
+        self.passing: dict[str, Test] = {}
+        """One parameter set of each test function that passes today."""
+        for test in now.tests.values():
+            if test.outcome == "passed":
+                self.passing[function_of(test.nodeid)] = test
+
+    def may_exist(self) -> bool:
+        """Whether it is worth reading the SUMMARYs."""
+        if self._failed or self._old_run.errors:
+            return True
+        return any(test.kind == "doctest" for test in self.passing.values())
+
+    def why(self, claimed: ClaimedTest, function: str) -> str:
+        """How the expectation of a settled test has changed, or an empty string."""
+        change, today = self._change, self.passing[function]
         if today.kind == "doctest":
             return changed_example(today, change)
-        rows = claimed.own_rows(failed.get(function_of(today.nodeid), ()))
-        for row in rows:
-            if why := broken_expectation(row, change.is_product):
+        failed = claimed.own_rows(self._failed.get(function, ()))
+        for test in failed:
+            if why := broken_expectation(test, change.is_product):
                 return why
-        if not (rows or replayed.why_uncollected(today.nodeid)):
+        if not (failed or self._old_run.why_uncollected(today.nodeid)):
             return ""
-        then, source = change.before(today.path), change.now(today.path)
-        return dropped_expectation(then, today.name, source, today.name)
-
-    ledger, found = SettledPhases(project, planned=[phase]), {}
-    for entry in ledger.entries:
-        for _, criterion, claimed in ledger.all_required([entry]):
-            for name in passing.keys() & ledger.later_names(claimed.function):
-                if why := why_rewritten(claimed, passing[name]):
-                    found[name] = _unretired(name, ledger.reference(entry, criterion.id), why)
-    return found
+        then, now = change.before(today.path), change.now(today.path)
+        return dropped_expectation(then, today.name, now, today.name)
 
 
 def _unretired(test: str, reference: str, why: str) -> Problem:

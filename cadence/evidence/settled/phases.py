@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from cadence.errors import FormatError
 from cadence.evidence.python.syntax.source import Source
@@ -21,8 +22,25 @@ from cadence_pytest_plugin.protocol.nodeid import as_selector, file_of, function
 
 SUMMARY = "SUMMARY.json"
 RESTORE = "Restore it from git. To change settled work, settle a new DRAFT that `replaces:` it."
-RequiredTest = tuple[str, Criterion, ClaimedTest]
-"""A DRAFT's id, one of its criteria, and a test that it was settled on."""
+
+
+@dataclass(frozen=True)
+class RequiredTest:
+    """A test that a criterion was settled on, and that no later work has retired."""
+
+    draft: str
+    """The id of the criterion's DRAFT."""
+    criterion: Criterion
+    claimed: ClaimedTest
+
+
+class Requirement(NamedTuple):
+    """What later work has left of one settled criterion."""
+
+    tests: list[ClaimedTest]
+    """Those that must still stand."""
+    replaced_by: str
+    """The criterion that retired the others, or an empty string."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +50,9 @@ class Replacement:
     name: str
     """Of the criterion that has the line."""
     target: str
+    """A criterion such as `01-01/AC-2`, or a selector of tests."""
     base: str
+    """The commit that its phase was built on."""
     ended: tuple[str, ...] = ()
     """The older tests that its phase retired or rewrote."""
 
@@ -50,23 +70,29 @@ class SettledPhase:
             self.claims = Claims(phase.id, False, "", False, ())
             self.problems.append(Problem(error.message, error.next_step))
         else:
-            self.problems += (Problem(f"{self.path} {why}.", RESTORE) for why in self._faults())
+            if why := self._why_not_believed():
+                self.problems.append(Problem(f"{self.path} {why}.", RESTORE))
 
-    def _faults(self) -> Iterator[str]:
+    def _why_not_believed(self) -> str:
         claims = self.claims
         if not claims.is_intact:
-            yield "was edited after settle: it does not match its contentHash"
-        elif not claims.is_ours:
+            return "was edited after settle: it does not match its contentHash"
+        if not claims.is_ours:
             if self.phase.file("CONTRACT.json").exists():
-                yield "has the TypeScript tool's format, but that tool did not approve its DRAFT"
-        elif claims.draft != self.phase.id:
-            yield f"is the SUMMARY of {claims.draft}, not of {self.phase.id}"
-        elif not (claims.is_accepted and claims.criteria):
-            yield "records a settle that was refused"
+                return "has the TypeScript tool's format, but that tool did not approve its DRAFT"
+            return ""
+        if claims.draft != self.phase.id:
+            return f"is the SUMMARY of {claims.draft}, not of {self.phase.id}"
+        if not (claims.is_accepted and claims.criteria):
+            return "records a settle that was refused"
+        return ""
 
     @cached_property
     def draft(self) -> Draft | None:
-        """None where the SUMMARY gives nothing to check again."""
+        """Its DRAFT, or None where the SUMMARY gives nothing to check again.
+
+        A DRAFT that cannot be read is added to `problems`.
+        """
         if self.problems or not self.claims.is_ours:
             return None
         try:
@@ -76,161 +102,211 @@ class SettledPhase:
             return None
 
     @cached_property
+    def tests(self) -> list[ClaimedTest]:
+        """Every test that it lists, retired or not."""
+        tests: list[ClaimedTest] = []
+        for criterion in self.claims.criteria:
+            tests += criterion.tests
+        return tests
+
+    @cached_property
     def edited(self) -> dict[str, str]:
-        """The criteria that are not as they were settled, and how."""
+        """The ids of the criteria that are not as they were settled, each with how it differs."""
         if not self.draft:
             return {}
-        listed = {each.id for each in self.claims.criteria}
+        listed = {claimed.id for claimed in self.claims.criteria}
         found = dict.fromkeys(listed, "was dropped from the DRAFT")
-        for each in self.draft.criteria:
-            found[each.id] = self._edit_of(each) if each.id in listed else "is not in the SUMMARY"
+        for criterion in self.draft.criteria:
+            is_listed = criterion.id in listed
+            found[criterion.id] = self._edit_of(criterion) if is_listed else "is not in the SUMMARY"
         return {name: how for name, how in found.items() if how}
 
     def _edit_of(self, criterion: Criterion) -> str:
         then, now = self.claims.meanings.get(criterion.id, {}), meaning_of(criterion)
         for part in {**then, **now}:
-            if (old := then.get(part, "")) != (new := now.get(part, "")):
+            old, new = then.get(part, ""), now.get(part, "")
+            if old != new:
                 return f"was edited after settle: `{old}` is now `{new}`"
         return ""
 
     def is_after(self, other: "SettledPhase") -> bool:
+        """Whether it was settled later. The ids decide between two of the same moment."""
         ours, theirs = self.claims, other.claims
         return (ours.completed_at, ours.draft) > (theirs.completed_at, theirs.draft)
 
     def pairs(self) -> Iterator[tuple[Criterion, ClaimedCriterion]]:
-        claimed = {each.id: each for each in self.claims.criteria}
-        written = {each.id: each for each in self.draft.criteria} if self.draft else {}
+        """Each criterion as the DRAFT and as the SUMMARY has it. A side that lacks it is blank."""
+        claimed = {criterion.id: criterion for criterion in self.claims.criteria}
+        criteria = self.draft.criteria if self.draft else ()
+        written = {criterion.id: criterion for criterion in criteria}
         for name in {**written, **claimed}:
             unlisted = ClaimedCriterion(name, "", passed=False)
             yield written.get(name, Criterion(name, "")), claimed.get(name, unlisted)
 
 
 class SettledPhases:
+    """Every SUMMARY of the project, and what each still requires after the later ones."""
+
     def __init__(self, project: Project, planned: Sequence[Phase] = ()) -> None:
         """`planned` are open DRAFTs that may retire work already, as commits on the way need."""
-        self._project, self._open = project, planned
-        paths = sorted(project.home.glob(f"phases/*/*-{SUMMARY}"))
-        ids = ((path.parent.name, path.name.removesuffix(f"-{SUMMARY}")) for path in paths)
-        # The TypeScript tool kept a copy of each refused settle.
-        phases = (project.phase(folder, name) for folder, name in ids if "refused" not in name)
-        self.entries = [SettledPhase(project, phase) for phase in phases if not phase.is_open]
-        believed = (each.claims for each in self.entries if not each.problems)
-        self._moves = {old: new for each in believed for old, new in each.moved.items()}
-        self._retired: dict[tuple[str, str], set[str]] = {}
+        self._project, self._planned = project, planned
+        self.entries = [SettledPhase(project, phase) for phase in _settled_phases(project)]
+        self._moves: dict[str, str] = {}
+        self._by_id: dict[str, list[SettledPhase]] = {}
+        for entry in self.entries:
+            self._by_id.setdefault(entry.phase.id, []).append(entry)
+            if not entry.problems:
+                self._moves.update(entry.claims.moved)
+        self._retired_digests: dict[tuple[str, str], set[str]] = {}
+
+    def listed_tests(self) -> list[ClaimedTest]:
+        """Every test that any SUMMARY lists, retired or not."""
+        tests: list[ClaimedTest] = []
+        for entry in self.entries:
+            tests += entry.tests
+        return tests
 
     def later_names(self, function: str) -> list[str]:
-        """Its own, and those that later settles saw it take."""
+        """The test function's own id, and then those that later settles saw it take."""
         names = [function]
-        while (following := self._moves.get(names[-1])) and following not in names:
+        following = self._moves.get(function)
+        while following and following not in names:
             names.append(following)
+            following = self._moves.get(following)
         return names
 
     @cached_property
     def open_ids(self) -> set[str]:
-        """The criteria of DRAFTs being built, whose tests have bare ids too."""
-        contracts = (each.contract() for each in self._project.phases() if each.is_open)
-        return {term for each in contracts if each for term in each.terms if criterion_id(term)}
-
-    @cached_property
-    def _replacements(self) -> list[tuple[SettledPhase, str, str]]:
-        """Each `replaces:` entry of a criterion that is as it was settled, with that one's name."""
-        return [
-            (entry, f"{entry.claims.draft}/{criterion.id}", target)
-            for entry in self.entries
-            if any("replaces" in each for each in entry.claims.meanings.values()) and entry.draft
-            for criterion in entry.draft.criteria
-            if criterion.id not in entry.edited
-            for target in criterion.replaces
-        ]
-
-    @cached_property
-    def _planned(self) -> list[Replacement]:
-        return [
-            Replacement(f"{phase.id}/{criterion.id}, once that settles", target, contract.base)
-            for phase in self._open
-            if phase.is_open and (contract := phase.contract())
-            for criterion in phase.draft().criteria
-            for target in criterion.replaces
-        ]
-
-    def _later(self, entry: SettledPhase) -> Iterator[Replacement]:
-        for other, name, target in self._replacements:
-            if other.is_after(entry):
-                yield Replacement(name, target, other.claims.base, other.claims.ended)
-        yield from self._planned
-
-    def required(
-        self, entry: SettledPhase, claimed: ClaimedCriterion
-    ) -> tuple[list[ClaimedTest], str]:
-        """The tests that must still stand, and the criterion that retired any others."""
-        tests, heir = list(claimed.tests), ""
-        for later in self._later(entry):
-            draft, _, last = later.target.rpartition("/")
-            if not criterion_id(last):
-                selector = as_selector(later.target)
-                kept = [k for test in tests if (k := self._kept(test, selector, later.base))]
-                tests, heir = kept, heir if kept == tests else later.name
-            elif criterion_id(last) == claimed.id and self._means(draft, later, entry, claimed.id):
-                return [], later.name
-        return tests, heir
+        """The ids of the criteria of DRAFTs being built, whose tests have bare ids too."""
+        ids: set[str] = set()
+        for phase in self._project.phases():
+            if phase.is_open and (contract := phase.contract()):
+                ids.update(filter(criterion_id, contract.terms))
+        return ids
 
     def reference(self, entry: SettledPhase, criterion: str) -> str:
         """How a `replaces:` line names it. Two branches may each have settled the same id."""
         folder = f"{entry.phase.name}/" if len(self._by_id[entry.phase.id]) > 1 else ""
         return f"{folder}{entry.phase.id}/{criterion}"
 
+    def all_required(self, entries: Sequence[SettledPhase]) -> list[RequiredTest]:
+        """The pytest tests that these phases still require."""
+        found = []
+        for entry in entries:
+            for criterion, claimed in entry.pairs():
+                if entry.draft and claimed.evidence == "tests" and claimed.verdict != "waived":
+                    for test in self.required(entry, claimed).tests:
+                        found.append(RequiredTest(entry.claims.draft, criterion, test))
+        return found
+
+    def required(self, entry: SettledPhase, claimed: ClaimedCriterion) -> Requirement:
+        """What is left of a criterion after every later `replaces:` line."""
+        tests, replaced_by = list(claimed.tests), ""
+        for later in self._replacements_after(entry):
+            draft, _, last = later.target.rpartition("/")
+            target_id = criterion_id(last)
+            if not target_id:
+                kept = self._not_retired(tests, later)
+                if kept != tests:
+                    tests, replaced_by = kept, later.name
+            elif target_id == claimed.id and self._means(draft, later, entry, claimed.id):
+                return Requirement([], later.name)
+        return Requirement(tests, replaced_by)
+
+    def _replacements_after(self, entry: SettledPhase) -> Iterator[Replacement]:
+        for other, replacement in self._settled_replacements:
+            if other.is_after(entry):
+                yield replacement
+        yield from self._planned_replacements
+
     @cached_property
-    def _by_id(self) -> dict[str, list[SettledPhase]]:
-        found: dict[str, list[SettledPhase]] = {}
+    def _settled_replacements(self) -> list[tuple[SettledPhase, Replacement]]:
+        """Each `replaces:` entry of a criterion that is as it was settled, with its phase."""
+        found = []
         for entry in self.entries:
-            found.setdefault(entry.phase.id, []).append(entry)
+            claims = entry.claims
+            # Asking the SUMMARY first saves the parsing of most DRAFTs.
+            has_line = any("replaces" in meaning for meaning in claims.meanings.values())
+            if not (has_line and entry.draft):
+                continue
+            for criterion in entry.draft.criteria:
+                if criterion.id in entry.edited:
+                    continue
+                name = f"{claims.draft}/{criterion.id}"
+                for target in criterion.replaces:
+                    found.append((entry, Replacement(name, target, claims.base, claims.ended)))
+        return found
+
+    @cached_property
+    def _planned_replacements(self) -> list[Replacement]:
+        found = []
+        for phase in self._planned:
+            if phase.is_open and (contract := phase.contract()):
+                for criterion in phase.draft().criteria:
+                    name = f"{phase.id}/{criterion.id}, once that settles"
+                    for target in criterion.replaces:
+                        found.append(Replacement(name, target, contract.base))
         return found
 
     def _means(self, draft: str, later: Replacement, entry: SettledPhase, criterion: str) -> bool:
         """Whether the `01-01` or `01-fee/01-01` of a `replaces:` line is this entry."""
         if draft != entry.phase.id:
             return draft == f"{entry.phase.name}/{entry.phase.id}"
-        rivals = {
-            rival: {test.function for test in claimed.tests}
-            for rival in self._by_id[draft]
-            for claimed in rival.claims.criteria
-            if claimed.id == criterion
-        }
+        rivals = {}
+        for rival in self._by_id[draft]:
+            for claimed in rival.claims.criteria:
+                if claimed.id == criterion:
+                    rivals[rival] = {test.function for test in claimed.tests}
         if len(rivals) < 2:
             return True
         # A namesake was merged after that work settled. It meant the one whose tests it ended.
         ended = set(map(function_of, later.ended))
-        return [rival for rival, tests in rivals.items() if tests & ended] == [entry]
+        meant = [rival for rival, tests in rivals.items() if tests & ended]
+        return meant == [entry]
 
-    def _kept(self, test: ClaimedTest, selector: str, base: str) -> ClaimedTest | None:
+    def _not_retired(self, tests: list[ClaimedTest], later: Replacement) -> list[ClaimedTest]:
+        selector, kept = as_selector(later.target), []
+        for test in tests:
+            if rest := self._rest_of(test, selector, later.base):
+                kept.append(rest)
+        return kept
+
+    def _rest_of(self, test: ClaimedTest, selector: str, base: str) -> ClaimedTest | None:
+        """The test without the parameter set that the selector retires, or None if all of it goes."""
         names = self.later_names(test.function)
         if any(selector in prefixes(name) for name in names):
             return None
         if test.digest and test.digest in self._digests_retired(selector, base):
             return None
         if function_of(selector) in names:
-            row = test.function + selector.removeprefix(function_of(selector))
-            rows = tuple(each for each in test.passed if each != row)
-            return replace(test, passed=rows) if rows else None
+            retired = test.function + selector.removeprefix(function_of(selector))
+            passed = tuple(nodeid for nodeid in test.passed if nodeid != retired)
+            return replace(test, passed=passed) if passed else None
         return test
 
     def _digests_retired(self, selector: str, base: str) -> set[str]:
-        """A test may have been renamed after one settle listed it, and before another ended it."""
+        """The digests of the tests that the selector named on the retiring phase's base.
+
+        A test may have been renamed after one settle listed it, and before another ended it.
+        """
         key = (selector, base)
-        if key not in self._retired:
+        if key not in self._retired_digests:
             root, path = self._project.root, file_of(selector)
             commit = git.commit_of(root, base)
             data = git.contents_at(root, commit, [path]).get(path, b"") if commit else b""
-            source = Source(path, data, lambda: find_python(self._project))
-            tests = (w for w in defined_tests(source) if selector in prefixes(w.nodeid))
-            self._retired[key] = {body_digest(each.statement) for each in tests}
-        return self._retired[key]
+            digests = set()
+            for defined in defined_tests(Source(path, data, lambda: find_python(self._project))):
+                if selector in prefixes(defined.nodeid):
+                    digests.add(body_digest(defined.statement))
+            self._retired_digests[key] = digests
+        return self._retired_digests[key]
 
-    def all_required(self, entries: list[SettledPhase]) -> list[RequiredTest]:
-        return [
-            (entry.claims.draft, criterion, test)
-            for entry in entries
-            for criterion, claimed in entry.pairs()
-            if entry.draft and claimed.evidence == "tests" and claimed.verdict != "waived"
-            for test in self.required(entry, claimed)[0]
-        ]
+
+def _settled_phases(project: Project) -> Iterator[Phase]:
+    for path in sorted(project.home.glob(f"phases/*/*-{SUMMARY}")):
+        name = path.name.removesuffix(f"-{SUMMARY}")
+        if "refused" in name:  # The TypeScript tool kept a copy of each refused settle.
+            continue
+        phase = project.phase(path.parent.name, name)
+        if not phase.is_open:
+            yield phase

@@ -1,7 +1,8 @@
-"""Whether a settled criterion still stands: its tests are there, pass, and have lost no grip."""
+"""Whether a settled criterion still holds: its tests are there, pass, and check as much as before."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
@@ -10,118 +11,166 @@ from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import MEND, UserSelection
 from cadence.evidence.checks.passed import PassedCheck
 from cadence.evidence.links.linker import Links
-from cadence.evidence.settled.selection import Heirs, is_named
+from cadence.evidence.python.assertions.strength import Strength
+from cadence.evidence.settled.matching import SettledMatches
+from cadence.evidence.settled.names import dotted_name, is_named, parameter_label
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, YES, Check, CriterionProof, TestProof
 from cadence.model.recheck import ClaimedTest
-from cadence.model.record import Outcome, Record, Test
-from cadence.workspace.project import Project
-from cadence.workspace.repository import base
-from cadence_pytest_plugin.protocol.nodeid import function_of, names_of
+from cadence.model.record import Record, Test
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 _SETTLED = Check("not-run", "settle made this check, and --changed repeats it")
 _UNRUN = Check("not-run", "no test was run")
 _RESTORE = "Restore the test's checks, or retire it in a new DRAFT with `- replaces:`."
-Fault = tuple[str, Check]
+_WEAK = frozenset({Strength.PRESENCE, Strength.CATCH_ALL})
 
 
-def unchanged_tree(project: Project) -> Change:
-    """The working tree as its own base: old work is judged by what stands, not by a diff."""
-    tree = Change(project, base.head(project.root))
-    tree.files = {}
-    return tree
+class _Fault(NamedTuple):
+    """What one of a criterion's checks becomes, since a test is not as it was settled."""
+
+    name: str
+    check: Check
 
 
 class SettledCheck:
-    def __init__(self, tree: Change, record: Record, heirs: Heirs) -> None:
-        self._record, self.heirs = record, heirs
-        # One file that cannot be collected says nothing against another's tests.
+    """Compares one run of today's tests with what the SUMMARY says of them.
+
+    It repeats the four checks that one run can make. `failed_before` and `sensitive` need the
+    phase's base, and `FullRecheck` repeats those.
+    """
+
+    def __init__(self, tree: Change, record: Record, matches: SettledMatches) -> None:
+        self._record, self.matches = record, matches
         self.collected = replace(record, uncollected=())
+        """The record without errors of collection, since one file's says nothing of another's."""
         self._analysis = Analysis(tree, self.collected)
         self._passed = PassedCheck(PytestInspector(self._analysis), self.collected, UserSelection())
 
     def today(self, criterion: Criterion, claimed: ClaimedTest) -> list[Test]:
-        """Its rows, but for those that belong to other criteria."""
-        rows = self.heirs.of(claimed)
-        if not rows and (module := self._record.why_uncollected(claimed.function)):
-            outcome: Outcome = "skipped" if module.skipped else "failed"
-            path, name = claimed.function.partition("::")[0], ".".join(names_of(claimed.function))
-            test = Test(claimed.function, failure=module.failure, path=path, name=name)
-            return [replace(test, outcome=outcome, skip_reason=module.failure.message)]
-        labels = set(map(_label, claimed.passed))
-        return [t for t in rows if _label(t.nodeid) in labels or _may_be_of(criterion, t)]
+        """The test's parameter sets today, but for those that belong to other criteria.
+
+        If its module could not be collected, one test stands for it, with the module's outcome.
+        """
+        tests = self.matches.current(claimed)
+        if not tests and (module := self._record.why_uncollected(claimed.function)):
+            stand_in = Test(
+                claimed.function,
+                outcome="skipped" if module.skipped else "failed",
+                failure=module.failure,
+                skip_reason=module.failure.message,
+                path=file_of(claimed.function),
+                name=dotted_name(claimed.function),
+            )
+            return [stand_in]
+        labels = set(map(parameter_label, claimed.passed))
+        own = []
+        for test in tests:
+            if parameter_label(test.nodeid) in labels or _may_belong_to(criterion, test):
+                own.append(test)
+        return own
 
     def is_edited(self, claimed: ClaimedTest) -> bool:
-        rows = self.heirs.of(claimed)
-        return bool(rows) and self.heirs.digest(function_of(rows[0].nodeid)) != claimed.digest
+        """Whether the test is still there, with another body than it was settled with."""
+        tests = self.matches.current(claimed)
+        return bool(tests) and self.matches.digest(function_of(tests[0].nodeid)) != claimed.digest
 
     def is_weaker(self, claimed: ClaimedTest, proof: CriterionProof) -> bool:
-        names = {test.nodeid for test in self.today(proof.criterion, claimed)}
-        strengths = {each.strength for each in proof.tests if each.nodeid in names}
-        return claimed.strength == "value" and "value" not in strengths
+        """Whether the test compared a value when it was settled, and now seems not to."""
+        nodeids = {test.nodeid for test in self.today(proof.criterion, claimed)}
+        strengths = {test.strength for test in proof.tests if test.nodeid in nodeids}
+        return claimed.strength == Strength.VALUE and Strength.VALUE not in strengths
 
-    def judge(self, criterion: Criterion, owed: Sequence[ClaimedTest]) -> CriterionProof:
-        links = Links([test for each in owed for test in self.today(criterion, each)])
+    def judge(self, criterion: Criterion, required: Sequence[ClaimedTest]) -> CriterionProof:
+        """The criterion's checks after a run. Of several faults in one check, the first is shown."""
+        links = Links()
+        for claimed in required:
+            links.tests += self.today(criterion, claimed)
         proofs = {test.nodeid: examine(test, "keep", self._analysis) for test in links.tests}
         passed = self._passed.check(links) if links.tests else _UNRUN
         if passed.next_step == MEND:
             step = "If it passes elsewhere, set the project up here. If not, mend it or the code."
             passed = replace(passed, next_step=step)
-        rest = YES if passed.holds else Check("not-run", "its tests did not pass")
-        checks = dict(zip(CHECKS, (YES, passed, rest, rest, _SETTLED, _SETTLED), strict=True))
-        for name, check in self._faults(criterion, owed, proofs):
+        unless_faulted = YES if passed.holds else Check("not-run", "its tests did not pass")
+        checks = {
+            "linked": YES,
+            "passed": passed,
+            "asserted": unless_faulted,
+            "exercised": unless_faulted,
+            "failed_before": _SETTLED,
+            "sensitive": _SETTLED,
+        }
+        for name, check in self._faults(criterion, required, proofs):
             if checks[name].result != "no":
                 checks[name] = check
-        warnings = (*self._passed.warnings(links), *self._renames(owed))
+        warnings = (*self._passed.warnings(links), *self._renames(required))
         return CriterionProof(criterion, checks, tuple(proofs.values()), warnings=warnings)
 
-    def look(self, criterion: Criterion, owed: Sequence[ClaimedTest]) -> CriterionProof:
-        """Without a run. Only a run could tell where an inherited or generated test is."""
-        names = {names_of(function)[-1] for function in self.heirs.rows}
-        lost = (
-            _gone(each.function)
-            for each in owed
-            if each.digest and not self.heirs.of(each) and names_of(each.function)[-1] not in names
-        )
-        checks = dict.fromkeys(CHECKS, _UNRUN) | {"linked": next(lost, _UNRUN)}
-        return CriterionProof(criterion, checks, warnings=tuple(self._renames(owed)))
+    def judge_unrun(self, criterion: Criterion, required: Sequence[ClaimedTest]) -> CriterionProof:
+        """The criterion's checks without a run: all `not-run`, unless a test is plainly gone."""
+        names = {names_of(function)[-1] for function in self.matches.functions}
+        checks = dict.fromkeys(CHECKS, _UNRUN)
+        for claimed in required:
+            # Only a run could tell where an inherited or generated test is. Those have no digest.
+            is_unmatched = claimed.digest and not self.matches.current(claimed)
+            if is_unmatched and names_of(claimed.function)[-1] not in names:
+                checks["linked"] = _gone(claimed.function)
+                break
+        return CriterionProof(criterion, checks, warnings=tuple(self._renames(required)))
 
-    def _renames(self, owed: Sequence[ClaimedTest]) -> Iterator[str]:
-        for each in owed:
-            for test in self.heirs.of(each)[:1]:
-                if (function := function_of(test.nodeid)) != each.function:
-                    yield f"{each.function} is now {function}"
+    def _renames(self, required: Sequence[ClaimedTest]) -> Iterator[str]:
+        for claimed in required:
+            tests = self.matches.current(claimed)
+            if tests and function_of(tests[0].nodeid) != claimed.function:
+                yield f"{claimed.function} is now {function_of(tests[0].nodeid)}"
 
     def _faults(
-        self, criterion: Criterion, owed: Sequence[ClaimedTest], proofs: dict[str, TestProof]
-    ) -> Iterator[Fault]:
+        self, criterion: Criterion, required: Sequence[ClaimedTest], proofs: dict[str, TestProof]
+    ) -> Iterator[_Fault]:
         if self._record.ended_early:
-            yield "passed", self._passed.check(Links())
+            yield _Fault("passed", self._passed.check(Links()))
             return
-        has_evidence = not any(each.proves for each in owed)
-        for each in (each for each in owed if each.passed):
-            rows = [proofs[test.nodeid] for test in self.today(criterion, each)]
-            ran = [row for row in rows if row.outcome == "passed"]
-            has_evidence |= each.proves and bool(ran)
-            yield from self._lost(each, rows)
-            yield from _hollowed(each, ran) if ran else ()
-            if rows and not ran and self.is_edited(each):
-                yield "passed", Check("no", f"{each.function} was edited, and is skipped", _RESTORE)
-        if not has_evidence and all(self.today(criterion, each) for each in owed if each.proves):
+        has_evidence = False
+        for claimed in required:
+            if not claimed.passed:
+                continue
+            current = [proofs[test.nodeid] for test in self.today(criterion, claimed)]
+            passing = [proof for proof in current if proof.outcome == "passed"]
+            if lost := self._lost(claimed, current):
+                yield _Fault("linked", _gone(lost))
+            if passing:
+                has_evidence = has_evidence or claimed.proves
+                yield from _weakened(claimed, passing)
+            elif current and self.is_edited(claimed):
+                reason = f"{claimed.function} was edited, and is skipped"
+                yield _Fault("passed", Check("no", reason, _RESTORE))
+        # A test may be skipped on this machine, as long as one that proved the criterion passes.
+        proving = [claimed for claimed in required if claimed.proves]
+        if proving and not has_evidence and all(self.today(criterion, test) for test in proving):
             step = "Verify on a machine that runs them."
-            yield "passed", Check("no", "the tests that proved it are skipped here", step)
+            yield _Fault("passed", Check("no", "the tests that proved it are skipped here", step))
 
-    def _lost(self, claimed: ClaimedTest, rows: list[TestProof]) -> Iterator[Fault]:
-        if not rows and not self.heirs.of(claimed):
-            yield "linked", _gone(claimed.function)
-        elif len(rows) < len(claimed.passed) and self.heirs.of(claimed):
-            labels = {_label(row.nodeid) for row in rows}
-            yield "linked", _gone(next(n for n in claimed.passed if _label(n) not in labels))
+    def _lost(self, claimed: ClaimedTest, current: list[TestProof]) -> str | None:
+        """The id of the function, or of one of its parameter sets, if that is gone.
+
+        Sets are counted, since an id such as `[10-90]` changes with its values.
+        """
+        if not self.matches.current(claimed):
+            return None if current else claimed.function
+        if len(current) >= len(claimed.passed):
+            return None
+        labels = {parameter_label(proof.nodeid) for proof in current}
+        return next(nodeid for nodeid in claimed.passed if parameter_label(nodeid) not in labels)
 
 
-def with_losses(proof: CriterionProof, owed: Sequence[ClaimedTest]) -> CriterionProof:
-    """Another evidence source's tests have only names, so a new name may stand for an old one."""
-    then = [nodeid for each in owed for nodeid in each.passed]
+def with_losses(proof: CriterionProof, required: Sequence[ClaimedTest]) -> CriterionProof:
+    """Another evidence source's proof, with `linked` as `no` if it has fewer tests than it had.
+
+    Its tests have only names, so a new name may stand for an old one.
+    """
+    then: list[str] = []
+    for claimed in required:
+        then += claimed.passed
     now = {test.nodeid for test in proof.tests}
     if len(now) >= len(then) or proof.checks["linked"].result == "no":
         return proof
@@ -129,14 +178,12 @@ def with_losses(proof: CriterionProof, owed: Sequence[ClaimedTest]) -> Criterion
     return replace(proof, checks={**proof.checks, "linked": gone})
 
 
-def _may_be_of(criterion: Criterion, test: Test) -> bool:
-    """A row's id can change with its values, so then its link must tell."""
+def _may_belong_to(criterion: Criterion, test: Test) -> bool:
+    """Whether its link says so. A parameter set's id cannot, since it changes with the values."""
+    if not parameter_label(test.nodeid):
+        return True
     ids = {claim.id.rpartition("/")[2] for claim in test.claims}
-    return criterion.id in ids or is_named(criterion, test.nodeid) or not _label(test.nodeid)
-
-
-def _label(nodeid: str) -> str:
-    return nodeid.removeprefix(function_of(nodeid))
+    return criterion.id in ids or is_named(criterion, test.nodeid)
 
 
 def _gone(nodeid: str) -> Check:
@@ -147,14 +194,16 @@ def _gone(nodeid: str) -> Check:
     return Check("no", f"{nodeid} is gone, or is no longer collected", step)
 
 
-def _hollowed(claimed: ClaimedTest, ran: list[TestProof]) -> Iterator[Fault]:
-    name = function_of(ran[0].nodeid)
-    if claimed.strength and all(row.checks["asserted"].result == "no" for row in ran):
-        yield "asserted", Check("no", f"{name}: {ran[0].checks['asserted'].reason}", _RESTORE)
-    elif claimed.strength == "value" and {row.strength for row in ran} <= {"presence", "catch-all"}:
+def _weakened(claimed: ClaimedTest, passing: list[TestProof]) -> Iterator[_Fault]:
+    """What the test did when it was settled, and none of its parameter sets does now."""
+    name = function_of(passing[0].nodeid)
+    asserted = [proof.checks["asserted"] for proof in passing]
+    if claimed.strength and all(check.result == "no" for check in asserted):
+        yield _Fault("asserted", Check("no", f"{name}: {asserted[0].reason}", _RESTORE))
+    elif claimed.strength == Strength.VALUE and all(proof.strength in _WEAK for proof in passing):
         reason = f"{name} compared a value, and now checks only for presence, type or any error"
-        yield "asserted", Check("no", reason, _RESTORE)
-    is_seen = all(row.checks["exercised"].result != "unknown" for row in ran)
-    if claimed.uses_product and is_seen and not any(row.uses_product for row in ran):
+        yield _Fault("asserted", Check("no", reason, _RESTORE))
+    is_traced = all(proof.checks["exercised"].result != "unknown" for proof in passing)
+    if claimed.uses_product and is_traced and not any(proof.uses_product for proof in passing):
         step = "Call the real code, not a mock or a copy of it."
-        yield "exercised", Check("no", f"{name} no longer runs any product code", step)
+        yield _Fault("exercised", Check("no", f"{name} no longer runs any product code", step))

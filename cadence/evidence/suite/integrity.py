@@ -156,7 +156,7 @@ class SuiteCheck:
     def _successors(self, old: Iterable[Test]) -> SuiteMatches:
         """With no DRAFT, nothing can say that a new test replaces an old one but its name."""
         return SuiteMatches(
-            self._executor, self._now, list(old), by_words=self._allowed.without_draft
+            self._executor.change, self._now, list(old), by_words=self._allowed.without_draft
         )
 
     def _is_replaced(self, nodeid: str) -> bool:

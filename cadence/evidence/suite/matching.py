@@ -1,116 +1,138 @@
 """Where each of the base's tests is today."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from cadence.evidence.change.diff import Change
+from cadence.evidence.change.matching import Key, Matcher
+from cadence.evidence.python.syntax.source import Source
 from cadence.evidence.python.testing.bodies import outline_of
 from cadence.evidence.python.testing.defined_tests import body_digest
 from cadence.evidence.python.testing.failures import lacks_a_name
-from cadence.evidence.runs.executor import Executor
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 
 class SuiteMatches:
-    """Pairs each old test with the test that it is today, by name or else by body."""
+    """Pairs each of the base's tests with the test that it is today.
 
-    def __init__(
-        self, executor: Executor, now: Record, old: Sequence[Test], by_words: bool
-    ) -> None:
+    Test functions are paired first, and then the parameter sets within each pair of functions.
+    """
+
+    def __init__(self, change: Change, now: Record, old: Sequence[Test], by_words: bool) -> None:
         """`by_words` also pairs a test with one that extends its name, whatever their bodies."""
-        self._by_words = by_words
-        self._change = executor.change
-        self._now: defaultdict[str, list[Test]] = defaultdict(list)
-        for test in now.tests.values():
-            self._now[function_of(test.nodeid)].append(test)
-        was: defaultdict[str, list[Test]] = defaultdict(list)
-        for test in old:
-            was[function_of(test.nodeid)].append(test)
-        self.moved = self._moves(was)
+        self._change = change
+        self._old, self._now = by_function(old), by_function(now.tests.values())
+        self.moved = self._moves(by_words)
+        """Today's id of each test function that was renamed or moved, by its old id."""
         self.of: dict[str, Test] = {}
-        for function, tests in was.items():
-            self._pair_rows(tests, self._now.get(self.moved.get(function, function), []))
+        """Today's test, by the old one's node id. A lost test is absent."""
+        for function, tests in self._old.items():
+            current = self._now.get(self.moved.get(function, function), [])
+            self.of |= match_parameter_sets(tests, current)
 
-    def _moves(self, was: dict[str, list[Test]]) -> dict[str, str]:
-        gone = {function: tests[0] for function, tests in was.items() if function not in self._now}
-        new = {f: tests[0] for f, tests in self._now.items() if gone and f not in was}
-        new = {function: test for function, test in new.items() if self._is_new(test)}
-        moves = self._twins(gone, new, self.digest)
-        # A test is often renamed together with the function that it tests.
-        lacking = {f: t for f, t in gone.items() if f not in moves and lacks_a_name(t.failure)}
-        new = {function: test for function, test in new.items() if function not in moves.values()}
-        moves |= self._twins(lacking, new, self._outline) if lacking else {}
-        if self._by_words:
-            free = [function for function in new if function not in moves.values()]
-            moves |= dict(self._namesakes([each for each in gone if each not in moves], free))
-        return moves
+    def _moves(self, by_words: bool) -> dict[str, str]:
+        lost = [function for function in self._old if function not in self._now]
+        if not lost:
+            return {}
+        keys = [
+            Key(self._old_body, self._new_body, distance=_prefer_the_same_name),
+            Key(self._old_outline, self._new_outline, distance=_prefer_the_same_name),
+        ]
+        if by_words:
+            keys.append(Key(_place_of, _place_of, allows=_extends_the_name))
+        matcher = Matcher(filter(self._is_new, self._now))
+        matcher.match(lost, keys)
+        return matcher.pairs
 
-    def _namesakes(self, gone: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
-        """A new test beside a lost one, whose name only adds words to that one's."""
-        for function in gone:
-            home, words = _place_and_words(function)
-            longer = (n for n in new if (at := _place_and_words(n))[0] == home and words < at[1])
-            if len(words) > 1 and (heir := next(longer, None)):
-                new.remove(heir)
-                yield function, heir
+    def _is_new(self, function: str) -> bool:
+        """Whether the work wrote it. The old tests that we were given may not be all of them."""
+        module, dotted = file_of(function), ".".join(names_of(function))
+        if function in self._old or module not in self._change.files:
+            return False
+        return dotted not in self._change.before(module).definitions
 
-    def _twins(
-        self, gone: dict[str, Test], new: dict[str, Test], key: Callable[[Test, bool], str]
-    ) -> dict[str, str]:
-        arrivals, moves = defaultdict(list), {}
-        for function, test in new.items():
-            arrivals[key(test, True)].append(function)
-        for function, test in gone.items():
-            if (digest := key(test, False)) and (twins := arrivals.get(digest)):
-                twins.sort(key=lambda twin: names_of(twin)[-1:] != names_of(function)[-1:])
-                moves[function] = twins.pop(0)
-        return moves
+    def _old_body(self, function: str) -> str | None:
+        return _body(self._old[function][0], self._change.before) or None
 
-    def _outline(self, test: Test, now: bool) -> str:
-        """Its structure and its values, without any name."""
-        source = (self._change.now if now else self._change.before)(test.path)
-        written = source.definitions.get(test.name)
-        return outline_of(written)
+    def _new_body(self, function: str) -> str:
+        return _body(self._now[function][0], self._change.now)
 
-    def _is_new(self, test: Test) -> bool:
-        module, dotted = file_of(test.nodeid), ".".join(names_of(test.nodeid))
-        return (
-            module in self._change.files and dotted not in self._change.before(module).definitions
-        )
+    def _old_outline(self, function: str) -> str | None:
+        """The body without its names, if the old test fails today for want of a name.
 
-    def digest(self, test: Test, now: bool) -> str:
-        if test.kind == "doctest":
-            return " ".join(test.docstring.split())
-        source = (self._change.now if now else self._change.before)(test.path)
-        return body_digest(source.definitions.get(test.name))
+        A test is often renamed with the function that it tests: `test_cost`, which called `cost`,
+        is now `test_price` and calls `price`.
+        """
+        test = self._old[function][0]
+        if not lacks_a_name(test.failure):
+            return None
+        return outline_of(self._change.before(test.path).definitions.get(test.name)) or None
 
-    def _pair_rows(self, old: list[Test], new: list[Test]) -> None:
-        """Equal values first, then equal ids. A row that takes a lost one's place is its edit."""
-        free, waiting = list(new), old
-        for key in (_values, _label, _anything):
-            index = defaultdict(list)
-            for test in reversed(free):
-                index[key(test)].append(test)
-            for test in waiting:
-                if key(test) is not None and (twins := index[key(test)]):
-                    self.of[test.nodeid] = twins.pop()
-            free = [test for twins in index.values() for test in reversed(twins)]
-            waiting = [test for test in waiting if test.nodeid not in self.of]
+    def _new_outline(self, function: str) -> str:
+        test = self._now[function][0]
+        return outline_of(self._change.now(test.path).definitions.get(test.name))
 
 
-def _place_and_words(function: str) -> tuple[str, set[str]]:
-    place, _, name = function.rpartition("::")
-    return place, {word.lower() for word in re.findall(r"[A-Z]?[^\W_A-Z]+", name)}
+def by_function(tests: Iterable[Test]) -> dict[str, list[Test]]:
+    """The parameter sets of each test function, in their order."""
+    groups: dict[str, list[Test]] = {}
+    for test in tests:
+        groups.setdefault(function_of(test.nodeid), []).append(test)
+    return groups
 
 
-def _values(test: Test) -> str | None:
-    return test.params_digest or None
+def match_parameter_sets(old: Sequence[Test], new: Sequence[Test]) -> dict[str, Test]:
+    """Today's parameter set by the old one's node id, within one test function.
+
+    Equal values come first, then equal ids. A set that takes a lost one's place is its edit.
+    """
+    today = {test.nodeid: test for test in new}
+    position = {test.nodeid: index for index, test in enumerate(new)}
+    last_alike = {test.params_digest: index for index, test in enumerate(new)}
+
+    def turn(old_test: Test, nodeid: str) -> tuple[int, int]:
+        """Sets are dealt in their order, but among those whose values look alike, last first."""
+        return last_alike[today[nodeid].params_digest], -position[nodeid]
+
+    keys: list[Key[Test]] = [
+        Key(lambda test: test.params_digest or None, lambda nodeid: today[nodeid].params_digest),
+        Key(lambda test: _label(test.nodeid), _label),
+        Key(distance=turn),
+    ]
+    matcher = Matcher(today)
+    matcher.match(old, keys, id_of=lambda test: test.nodeid)
+    return {old_id: today[new_id] for old_id, new_id in matcher.pairs.items()}
 
 
-def _label(test: Test) -> str | None:
-    return test.nodeid.removeprefix(function_of(test.nodeid))
+def _label(nodeid: str) -> str:
+    return nodeid.removeprefix(function_of(nodeid))
 
 
-def _anything(test: Test) -> str | None:
-    return ""
+def _body(test: Test, version: Callable[[str], Source]) -> str:
+    if test.kind == "doctest":
+        return " ".join(test.docstring.split())
+    return body_digest(version(test.path).definitions.get(test.name))
+
+
+def _prefer_the_same_name(old: str, new: str) -> tuple[bool]:
+    return (names_of(old)[-1:] != names_of(new)[-1:],)
+
+
+def _place_of(function: str) -> str:
+    """Its module, with its class if it has one."""
+    return function.rpartition("::")[0]
+
+
+def _extends_the_name(old: str, new: str) -> bool:
+    """Whether the new name only adds words, as `test_fee_is_capped` does to `test_fee`.
+
+    A bare `test` has too few words, since every name extends it.
+    """
+    words = _words_of(old)
+    return len(words) > 1 and words < _words_of(new)
+
+
+def _words_of(function: str) -> set[str]:
+    name = function.rpartition("::")[2]
+    return {word.lower() for word in re.findall(r"[A-Z]?[^\W_A-Z]+", name)}
