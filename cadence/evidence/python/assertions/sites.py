@@ -5,7 +5,6 @@ import builtins
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import takewhile
 
 from cadence.evidence.python.assertions.strength import (
     Known,
@@ -15,16 +14,32 @@ from cadence.evidence.python.assertions.strength import (
     opposite,
     strength,
 )
-from cadence.evidence.python.syntax.source import Source, Statement, last_name, root_name
+from cadence.evidence.python.syntax.source import (
+    Source,
+    Statement,
+    calls_in,
+    contains,
+    is_target,
+    last_name,
+    root_name,
+    variables_in,
+)
 
 CHECKING = re.compile(r"_?assert\w*|(no_)?(fnmatch|re_match)_lines?\w*|fail(Unless|If)\w*")
+"""Functions that assert: `assertEqual`, `assert_called_once`, pytester's `fnmatch_lines`."""
 CATCH_ALL = frozenset({"Exception", "BaseException"})
 _EXPECTING = re.compile(r"(assert_?)?(raises|warns)\w*|deprecated_call", re.IGNORECASE)
+"""Functions that expect an exception or a warning: `pytest.raises`, `assertWarnsRegex`."""
 _CHECKERS = re.compile(r"\w+_regression|check|expect|verify|snapshot")
+"""Objects whose methods assert: `data_regression.check(x)`, `expect(x).to_equal(1)`."""
+_NEVER_ENTERED = ("[]", "()", "False", "0", "range(0)")
+"""A loop over one of these, or an `if` on it, does not run its body."""
 
 
 @dataclass(frozen=True)
 class AssertionSite:
+    """A statement at which a test can fail on purpose."""
+
     statement: Statement
     trigger: Statement
     """The statement that runs even when the check holds, such as the `if` around a `fail`."""
@@ -36,112 +51,160 @@ class AssertionSite:
 
 
 def sites_in(function: Statement, source: Source) -> list[AssertionSite]:
+    """The function's own checks, in order. Not those of its helpers or inner functions."""
     body = source.body(function)
-    known = {**_assigned_once(function.node), **_mocks_any(source, body)}
-    return [site for each in body if (site := _site(each, body, known))]
+    known = {**_assigned_once(function.node), **_mock_any(source, body)}
+    sites = []
+    for statement in body:
+        if site := _site(statement, body, known):
+            sites.append(site)
+    return sites
 
 
 def only_awaits_errors(function: Statement, source: Source) -> bool:
-    """All its checks are of an exception or a warning, so without one it has nothing to say."""
-    sites = sites_in(function, source)
-    awaiting = [site for site in sites if _EXPECTING.fullmatch(site.helper)]
-    naming = (site.statement for site in awaiting if not isinstance(site.statement.node, ast.Expr))
-    caught = {name for statement in naming for name in statement.bound_names}
-    others = (site.statement.nodes for site in sites if site not in awaiting)
-    return bool(awaiting) and all(caught.intersection(map(root_name, nodes)) for nodes in others)
+    """Whether all its checks are of an exception or a warning, so that without one it says nothing.
+
+    After `with raises(E) as caught:`, `assert "late" in str(caught.value)` is such a check too.
+    """
+    expectations, others = [], []
+    for site in sites_in(function, source):
+        if _EXPECTING.fullmatch(site.helper):
+            expectations.append(site.statement)
+        else:
+            others.append(site.statement)
+    caught: set[str] = set()
+    for statement in expectations:
+        if not isinstance(statement.node, ast.Expr):  # `self.assertRaises(…)` alone gives no name.
+            caught |= statement.bound_names
+    for statement in others:
+        if caught.isdisjoint(map(root_name, statement.nodes)):
+            return False
+    return bool(expectations)
 
 
-def _mocks_any(source: Source, body: list[Statement]) -> Known:
-    """The product may have an `ANY` of its own."""
-    nodes = (each.node for each in (*source.bindings.get("ANY", ()), *body))
-    modules = (node.module or "" for node in nodes if isinstance(node, ast.ImportFrom))
-    is_mocks = any(module.rpartition(".")[2] == "mock" for module in modules)
-    return {"ANY": ast.Attribute(ast.Name("mock"), "ANY")} if is_mocks else {}
+def _mock_any(source: Source, body: list[Statement]) -> Known:
+    """`ANY` as a name for `mock.ANY`, if it comes from there. The product may have its own."""
+    for statement in (*source.bindings.get("ANY", ()), *body):
+        node = statement.node
+        if isinstance(node, ast.ImportFrom) and (node.module or "").rpartition(".")[2] == "mock":
+            return {"ANY": ast.Attribute(ast.Name("mock"), "ANY")}
+    return {}
 
 
 def _assigned_once(function: ast.AST) -> Known:
-    nodes = list(ast.walk(function))
-    stores = Counter(
-        node.id if isinstance(node, ast.Name) else node.arg
-        for node in nodes
-        if isinstance(node, ast.arg)
-        or (isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
-    )
-    return {
-        target.id: node.value
-        for node in nodes
-        if isinstance(node, ast.Assign)
-        for target in node.targets
-        if isinstance(target, ast.Name) and stores[target.id] == 1
-        if stores[getattr(node.value, "id", "")] <= 1  # Or it keeps that name's earlier value.
-    }
+    """The value of each variable that one plain assignment sets, and nothing else does."""
+    times_set: Counter[str] = Counter()
+    assignments = []
+    for node in ast.walk(function):
+        if isinstance(node, ast.arg):
+            times_set[node.arg] += 1
+        elif isinstance(node, ast.Name) and is_target(node):
+            times_set[node.id] += 1
+        elif isinstance(node, ast.Assign):
+            assignments.append(node)
+    known = {}
+    for assignment in assignments:
+        value = assignment.value
+        if isinstance(value, ast.Name) and times_set[value.id] > 1:
+            continue  # After `before = total` and `total = add(1)`, the two names differ.
+        for name in variables_in(assignment.targets):
+            if times_set[name] == 1:
+                known[name] = value
+    return known
 
 
 def _site(statement: Statement, body: list[Statement], known: Known) -> AssertionSite | None:
+    """The check that this statement makes, if it makes one."""
     node = statement.node
     if always_fails(node):
-        return _guarded(statement, body, known)
+        return _site_of_failure(statement, body, known)
     if isinstance(node, ast.Assert):
         if _on_the_line_of_an_idle_header(statement):
             return None
-        return AssertionSite(statement, statement, _strength(node.test, statement, body, known))
+        return AssertionSite(statement, statement, _strength_at(statement, node.test, body, known))
     if isinstance(node, ast.With) and _expects_by_argument(statement, node):
         return AssertionSite(statement, statement, Strength.VALUE)
-    for call in statement.nodes:
-        if not isinstance(call, ast.Call):
-            continue
+    for call in calls_in(statement.nodes):
         name = last_name(call)
         if _EXPECTING.fullmatch(name):
             return AssertionSite(statement, statement, _of_expectation(call, node), name)
-        is_given = isinstance(node, ast.Expr) and root_name(call) not in known
-        is_checker = is_given and _CHECKERS.fullmatch(root_name(call))
-        if CHECKING.fullmatch(name) or (is_checker and isinstance(call.func, ast.Attribute)):
-            test = as_expression(call)
-            how = _strength(test, statement, body, known) if test else Strength.VALUE
-            checker = "" if CHECKING.fullmatch(name) else root_name(call)
-            return AssertionSite(statement, statement, how, name, checker)
+        if CHECKING.fullmatch(name):
+            checker = ""
+        elif isinstance(node, ast.Expr) and _is_method_of_a_checker(call, known):
+            checker = root_name(call)
+        else:
+            continue
+        test = as_expression(call)
+        found = _strength_at(statement, test, body, known) if test else Strength.VALUE
+        return AssertionSite(statement, statement, found, name, checker)
     return None
 
 
+def _is_method_of_a_checker(call: ast.Call, known: Known) -> bool:
+    """Whether it is like `snapshot.match(x)`, on an object that the test did not make itself."""
+    holder = root_name(call)
+    is_method = isinstance(call.func, ast.Attribute)
+    return is_method and holder not in known and bool(_CHECKERS.fullmatch(holder))
+
+
 def _expects_by_argument(statement: Statement, node: ast.With) -> bool:
-    """`with expectation:`, where the rows hold `raises(...)`."""
+    """Whether it is `with expectation:`, on a parameter that may hold `raises(…)`.
+
+    Either the test's decorators show such a value, or the parameter's name suggests it.
+    """
     header = statement.function.nodes if statement.function else []
-    arguments = {each.arg for each in header if isinstance(each, ast.arg)}
-    names = {getattr(each.context_expr, "id", "") for each in node.items} & arguments
-    is_in_rows = any(_EXPECTING.fullmatch(last_name(each)) for each in header)
-    return bool(names) and (is_in_rows or any(re.search("expect|raises", n) for n in names))
+    parameters = {part.arg for part in header if isinstance(part, ast.arg)}
+    managers = variables_in(item.context_expr for item in node.items)
+    is_in_a_decorator = any(_EXPECTING.fullmatch(last_name(part)) for part in header)
+    for name in parameters.intersection(managers):
+        if is_in_a_decorator or re.search("expect|raises", name):
+            return True
+    return False
 
 
-def _strength(test: ast.expr, at: Statement, body: list[Statement], known: Known) -> Strength:
-    """Also sees `expected = f(x)` straight before `assert f(x) == expected`."""
+def _strength_at(at: Statement, test: ast.expr, body: list[Statement], known: Known) -> Strength:
+    """The strength of an asserted expression, in the light of the statements before it."""
     if _reads_a_crash_flag(test, body):
         return Strength.CATCH_ALL
     recent = _just_assigned(at, body)
     found = strength(test, {**known, **recent})
-    if (
-        found == Strength.VALUE
-        and isinstance(test, ast.Compare)
-        and isinstance(test.ops[0], ast.Eq)
-    ):
-        sides = (test.left, test.comparators[0])
-        names = {getattr(side, "id", "") for side in sides}
-        fresh = dict(takewhile(lambda item: item[0] in names, recent.items()))
-        left, right = (ast.dump(fresh.get(getattr(side, "id", ""), side)) for side in sides)
-        if fresh and left == right:
-            return Strength.PRESENCE
+    if found is Strength.VALUE and _compares_with_a_repeat(test, recent):
+        return Strength.PRESENCE
     return found
 
 
-def _reads_a_crash_flag(test: ast.expr, body: list[Statement]) -> bool:
-    """`assert ok`, where all that sets `ok` is whether some exception was caught."""
-    names = {node.id for node in ast.walk(test) if isinstance(node, ast.Name)}
-    setters = [each for each in body if names & each.bound_names]
-    if len(names) != 1 or not all(_sets_a_flag(each.node) for each in setters):
+def _compares_with_a_repeat(test: ast.expr, recent: Known) -> bool:
+    """Whether it is `f(x) == expected` straight after `expected = f(x)`, as any `f` passes that."""
+    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
         return False
-    handlers = (each.parent.node for each in setters if each.parent)
-    return any(
-        isinstance(each, ast.ExceptHandler) and catches(each, CATCH_ALL) for each in handlers
-    )
+    sides = (test.left, test.comparators[0])
+    compared = variables_in(sides)
+    fresh = {}
+    for name, value in recent.items():
+        if name not in compared:
+            break  # This assignment lies between the two calls, and may change the second.
+        fresh[name] = value
+    shapes = set()
+    for side in sides:
+        shapes.add(ast.dump(fresh.get(side.id, side) if isinstance(side, ast.Name) else side))
+    return bool(fresh) and len(shapes) == 1
+
+
+def _reads_a_crash_flag(test: ast.expr, body: list[Statement]) -> bool:
+    """Whether it is `assert ok`, where all that sets `ok` is whether any exception was caught."""
+    names = set(variables_in(ast.walk(test)))
+    if len(names) != 1:
+        return False
+    is_set_on_a_crash = False
+    for statement in body:
+        if names.isdisjoint(statement.bound_names):
+            continue
+        if not _sets_a_flag(statement.node):
+            return False
+        around = statement.parent.node if statement.parent else None
+        if isinstance(around, ast.ExceptHandler) and catches(around, CATCH_ALL):
+            is_set_on_a_crash = True
+    return is_set_on_a_crash
 
 
 def _sets_a_flag(node: ast.AST) -> bool:
@@ -149,15 +212,18 @@ def _sets_a_flag(node: ast.AST) -> bool:
 
 
 def _just_assigned(at: Statement, body: list[Statement]) -> Known:
-    """What the unbroken run of assignments above gives to names, even to reused ones."""
+    """What the unbroken run of assignments above gives to names, nearest first.
+
+    Unlike `_assigned_once`, this knows the value of a name that the test uses again and again.
+    """
     found: dict[str, ast.expr] = {}
-    for each in reversed(body[: body.index(at)]):
-        match each.node:
+    for earlier in reversed(body[: body.index(at)]):
+        if earlier.parent is not at.parent or earlier.block != at.block:
+            break
+        match earlier.node:
             case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                reads = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
-                is_beside = (each.parent, each.block) == (at.parent, at.block)
-                if not is_beside or not found.keys().isdisjoint({name, *reads}):
-                    break
+                if not found.keys().isdisjoint([name, *variables_in(ast.walk(value))]):
+                    break  # A later assignment has replaced this name, or one that it reads.
                 if not isinstance(value, ast.Constant):  # A callback may assign it again.
                     found[name] = value
             case _:
@@ -166,78 +232,93 @@ def _just_assigned(at: Statement, body: list[Statement]) -> Known:
 
 
 def _on_the_line_of_an_idle_header(statement: Statement) -> bool:
-    """`for x in []: assert x` runs its line, and not its assertion."""
+    """Whether it is like `for x in []: assert x`, whose line runs although its assertion does not."""
     parent = statement.parent
     if not parent or parent.last < statement.first:
         return False
     subject = getattr(parent.node, "iter", None) or getattr(parent.node, "test", None)
-    return subject is not None and ast.unparse(subject) in ("[]", "()", "False", "0", "range(0)")
+    return subject is not None and ast.unparse(subject) in _NEVER_ENTERED
 
 
 def always_fails(node: ast.AST) -> bool:
+    """Whether it is `assert False`, `raise AssertionError`, `pytest.fail()` or the like."""
     if isinstance(node, ast.Assert):
         return isinstance(node.test, ast.Constant) and not node.test.value
-    if isinstance(node, ast.Raise):
-        return node.exc is not None and last_name(node.exc) in (
-            "AssertionError",
-            "failureException",
-        )
+    if isinstance(node, ast.Raise) and node.exc:
+        return last_name(node.exc) in ("AssertionError", "failureException")
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
         return last_name(node.value) == "fail"
     return False
 
 
-def _guarded(statement: Statement, body: list[Statement], known: Known) -> AssertionSite | None:
-    """A failure counts through the condition that kept the test from reaching it."""
-    parent = statement.parent
-    if parent and isinstance(parent.node, ast.If):
-        test = parent.node.test
-        holds = opposite(test) if statement.block == "body" else test
-        return AssertionSite(statement, parent, strength(holds, known))
-    if parent and isinstance(parent.node, ast.ExceptHandler) and parent.parent:
-        # It notices a crash, and nothing else.
-        return AssertionSite(statement, _first_inside(parent.parent, body), Strength.PRESENCE)
-    if parent and isinstance(parent.node, ast.Try):
-        wide = all(catches(each, CATCH_ALL) for each in parent.node.handlers)
-        return AssertionSite(
-            statement, _first_inside(parent, body), Strength.CATCH_ALL if wide else Strength.VALUE
-        )
-    if parent and isinstance(parent.node, ast.match_case) and parent.parent:
-        return AssertionSite(statement, parent.parent, Strength.VALUE)
-    if parent and isinstance(parent.node, ast.For | ast.While) and statement.block == "orelse":
-        return AssertionSite(statement, parent, Strength.VALUE)
-    for each in reversed([s for s in body if s.parent is parent and s.first < statement.first]):
-        if any(isinstance(node, ast.Return | ast.Continue) for node in ast.walk(each.node)):
-            if isinstance(each.node, ast.If):
-                return AssertionSite(statement, each, strength(each.node.test, known))
-            if isinstance(each.node, ast.Try | ast.For | ast.While):
-                return AssertionSite(statement, _first_inside(each, body), Strength.VALUE)
+def _site_of_failure(
+    failure: Statement, body: list[Statement], known: Known
+) -> AssertionSite | None:
+    """The check behind a statement that always fails: whatever keeps the test from reaching it."""
+    parent = failure.parent
+    if parent is None:
+        return _site_after_exit(failure, body, known)
+    node = parent.node
+    if isinstance(node, ast.If):  # `if x != 1: fail()` asserts `x == 1`.
+        holds = opposite(node.test) if failure.block == "body" else node.test
+        return AssertionSite(failure, parent, strength(holds, known))
+    if isinstance(node, ast.ExceptHandler) and parent.parent:  # It notices only a crash.
+        return AssertionSite(failure, _first_inside(parent.parent, body), Strength.PRESENCE)
+    if isinstance(node, ast.Try):  # `try: f(); fail()` expects what its handlers catch.
+        is_wide = all(catches(handler, CATCH_ALL) for handler in node.handlers)
+        found = Strength.CATCH_ALL if is_wide else Strength.VALUE
+        return AssertionSite(failure, _first_inside(parent, body), found)
+    if isinstance(node, ast.match_case) and parent.parent:  # Another case must match.
+        return AssertionSite(failure, parent.parent, Strength.VALUE)
+    if isinstance(node, ast.For | ast.While) and failure.block == "orelse":  # It must `break`.
+        return AssertionSite(failure, parent, Strength.VALUE)
+    return _site_after_exit(failure, body, known)
+
+
+def _site_after_exit(
+    failure: Statement, body: list[Statement], known: Known
+) -> AssertionSite | None:
+    """The check made by the nearest way out above it: `if x == 1: return`, and then `fail()`."""
+    for earlier in reversed(body):
+        if earlier.parent is not failure.parent or earlier.first >= failure.first:
+            continue
+        if not contains(earlier.node, ast.Return | ast.Continue):
+            continue
+        if isinstance(earlier.node, ast.If):
+            return AssertionSite(failure, earlier, strength(earlier.node.test, known))
+        if isinstance(earlier.node, ast.Try | ast.For | ast.While):
+            return AssertionSite(failure, _first_inside(earlier, body), Strength.VALUE)
     return None
 
 
 def _first_inside(compound: Statement, body: list[Statement]) -> Statement:
-    return next((each for each in body if each.parent is compound), compound)
+    return next((statement for statement in body if statement.parent is compound), compound)
 
 
-def _of_expectation(call: ast.Call, node: ast.AST) -> Strength:
-    if isinstance(node, ast.Expr) and node.value is call and len(call.args) < 2:
-        return Strength.HOLLOW  # Nothing runs inside it.
-    if isinstance(node, ast.With) and all(_is_staged(each) for each in node.body):
+def _of_expectation(call: ast.Call, statement: ast.AST) -> Strength:
+    """The strength of a call such as `pytest.raises(…)` in this statement."""
+    if isinstance(statement, ast.Expr) and statement.value is call and len(call.args) < 2:
+        return Strength.HOLLOW  # It has no `with` and no function, so nothing runs inside it.
+    if isinstance(statement, ast.With) and all(map(_is_staged, statement.body)):
         return Strength.HOLLOW
-    expected = call.args[0] if call.args else None
-    kinds = expected.elts if isinstance(expected, ast.Tuple) else [expected] if expected else []
-    is_narrowed = "Regex" in last_name(call) or any(each.arg == "match" for each in call.keywords)
-    is_wide = any(last_name(each) in CATCH_ALL for each in kinds)
-    return Strength.CATCH_ALL if is_wide and not is_narrowed else Strength.VALUE
+    has_pattern = any(keyword.arg == "match" for keyword in call.keywords)
+    if has_pattern or "Regex" in last_name(call) or not call.args:
+        return Strength.VALUE
+    return Strength.CATCH_ALL if _names_one_of(call.args[0], CATCH_ALL) else Strength.VALUE
 
 
 def _is_staged(node: ast.stmt) -> bool:
-    """The test raises the exception itself."""
+    """Whether it leaves the product out of it, as `raise ValueError` and `1 / 0` do."""
     if isinstance(node, ast.Raise):
         return node.exc is not None and hasattr(builtins, last_name(node.exc))
     return isinstance(node, ast.Expr) and is_constant(node.value, {})
 
 
 def catches(handler: ast.ExceptHandler, kinds: frozenset[str]) -> bool:
-    named = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    return any(each is None or last_name(each) in kinds for each in named)
+    """Whether the handler is bare, or names one of these exceptions."""
+    return handler.type is None or _names_one_of(handler.type, kinds)
+
+
+def _names_one_of(exceptions: ast.expr, kinds: frozenset[str]) -> bool:
+    named = exceptions.elts if isinstance(exceptions, ast.Tuple) else [exceptions]
+    return not kinds.isdisjoint(map(last_name, named))

@@ -1,10 +1,14 @@
-"""What an asserted expression can tell apart."""
+"""What an asserted expression can tell apart, judged from its spelling alone.
+
+Each rule recognises one way to write a weak check. Nothing here runs code, so a weak check in a
+spelling that no rule knows gets the benefit of the doubt.
+"""
 
 import ast
 from collections.abc import Mapping
 from enum import StrEnum
 
-from cadence.evidence.python.syntax.source import last_name
+from cadence.evidence.python.syntax.source import calls_in, contains, last_name
 
 
 class Strength(StrEnum):
@@ -31,9 +35,21 @@ Known = Mapping[str, ast.expr]
 """Names that are assigned once, and so stand for their values."""
 
 _PRESENCE_CALLS = frozenset({"isinstance", "issubclass", "hasattr", "callable", "len", "type"})
+"""Asserted alone, these say only that a thing is there: `assert len(items)`."""
 _LISTINGS = ("getsource", "__doc__", "__dict__", "__annotations__")
+"""These show how code is written, not what it does: `assert "retry" in getsource(fetch)`."""
 _MATCHERS = frozenset({"match", "search", "fullmatch", "findall", "count"})
+"""Their truth depends on a value's content: `assert re.search("total: 6", text)`."""
 _PURE_CALLS = frozenset({"len", "bool", "str", "int", "sorted", "sum", "all", "any", "isinstance"})
+"""Given constants, these return a constant: `assert len("abc") == 3`."""
+_WEAKEST_FIRST = (Strength.HOLLOW, Strength.PRESENCE, Strength.TRUTH, Strength.VALUE)
+_LENGTH_BOUNDS: dict[tuple[type[ast.cmpop], object], Strength] = {
+    (ast.GtE, 0): Strength.HOLLOW,
+    (ast.Gt, 0): Strength.PRESENCE,
+    (ast.GtE, 1): Strength.PRESENCE,
+    (ast.NotEq, 0): Strength.PRESENCE,
+}
+"""`len(x) >= 0` always holds, and `len(x) > 0` says only that there is something."""
 _OPERATORS: dict[str, type[ast.cmpop]] = {
     **dict.fromkeys(("Equal", "Equals", "AlmostEqual", "CountEqual", "DictEqual"), ast.Eq),
     **dict.fromkeys(("ListEqual", "TupleEqual", "SetEqual", "SequenceEqual"), ast.Eq),
@@ -48,17 +64,20 @@ _OPERATORS: dict[str, type[ast.cmpop]] = {
     "Less": ast.Lt,
     "LessEqual": ast.LtE,
 }
+"""The operator behind each of unittest's and NumPy's assertions, by what follows `assert`."""
 Operators = dict[type[ast.cmpop], type[ast.cmpop]]
 _OPPOSITES: Operators = {
-    ast.Is: ast.IsNot, ast.Eq: ast.NotEq, ast.In: ast.NotIn, ast.Lt: ast.GtE, ast.Gt: ast.LtE
+    ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq,
+    ast.In: ast.NotIn, ast.NotIn: ast.In, ast.Lt: ast.GtE, ast.GtE: ast.Lt,
+    ast.Gt: ast.LtE, ast.LtE: ast.Gt,
 }  # fmt: skip
-_OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
 _LOGIC = ast.Compare | ast.UnaryOp | ast.BoolOp
 _MIRRORED: Operators = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.NotEq: ast.NotEq}
+"""For reading `0 < len(x)` as `len(x) > 0`."""
 
 
 def as_expression(call: ast.Call) -> ast.expr | None:
-    """The expression that a unittest-style assertion stands for."""
+    """`a == b` for `self.assertEqual(a, b)`, and so on. None for an assertion that is not known."""
     name, args = last_name(call).removeprefix("assert"), call.args
     if name in _OPERATORS and len(args) >= 2:
         return ast.Compare(args[0], [_OPERATORS[name]()], [args[1]])
@@ -73,93 +92,118 @@ def as_expression(call: ast.Call) -> ast.expr | None:
 
 
 def only_looks(node: ast.AST) -> bool:
-    """An assertion that something exists, which calls nothing."""
-    call = node.value if isinstance(node, ast.Expr) else None
-    test = as_expression(call) if isinstance(call, ast.Call) else None
-    test = node.test if isinstance(node, ast.Assert) else test
-    if test is None or last_name(test) == "issubclass":
+    """Whether it is an assertion that calls nothing and sees only that something exists.
+
+    `assert hasattr(shop, "RATE")` names the product's constant, but does not depend on its value.
+    """
+    test = _asserted_by(node)
+    if test is None or last_name(test) == "issubclass":  # A class's bases are part of its value.
         return False
-    calls = {last_name(each) for each in ast.walk(test) if isinstance(each, ast.Call)}
-    return strength(test, {}) in (Strength.PRESENCE, Strength.HOLLOW) and calls <= _PRESENCE_CALLS
+    called = set(map(last_name, calls_in(ast.walk(test))))
+    return strength(test, {}) in (Strength.PRESENCE, Strength.HOLLOW) and called <= _PRESENCE_CALLS
+
+
+def _asserted_by(statement: ast.AST) -> ast.expr | None:
+    if isinstance(statement, ast.Assert):
+        return statement.test
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        return as_expression(statement.value)
+    return None
 
 
 def is_constant(node: ast.AST, known: Known) -> bool:
+    """Whether the expression has the same value whatever the product does."""
     if isinstance(node, ast.Name):
-        rest = {name: value for name, value in known.items() if name != node.id}
-        return node.id in known and _is_immutable(known[node.id], rest)
+        if node.id not in known:
+            return False
+        others = dict(known)
+        value = others.pop(node.id)  # Names may stand for each other in a circle.
+        # After `calls = []`, the product may fill the list.
+        return not contains(value, ast.List | ast.Dict | ast.Set) and is_constant(value, others)
     if isinstance(node, ast.Call):
-        is_pure = isinstance(node.func, ast.Name) and node.func.id in _PURE_CALLS
-        values = node.args[:1] if last_name(node) == "isinstance" else node.args
-        return is_pure and not node.keywords and all(is_constant(each, known) for each in values)
+        if not _calls_builtin(node, *_PURE_CALLS) or node.keywords:
+            return False
+        arguments = node.args[:1] if last_name(node) == "isinstance" else node.args
+        return all(is_constant(argument, known) for argument in arguments)
     if isinstance(node, ast.Attribute | ast.Await | ast.Yield | ast.YieldFrom):
         return False
     return all(is_constant(child, known) for child in ast.iter_child_nodes(node))
 
 
-def _is_immutable(node: ast.expr, known: Known) -> bool:
-    mutable = any(isinstance(each, ast.List | ast.Dict | ast.Set) for each in ast.walk(node))
-    return not mutable and is_constant(node, known)
-
-
 def strength(test: ast.expr, known: Known) -> Strength:
-    if is_constant(test, known) or isinstance(test, ast.Lambda | ast.GeneratorExp):
-        return Strength.HOLLOW
-    if isinstance(test, ast.Tuple | ast.List) and test.elts:
+    """How much `assert test` can tell apart."""
+    if is_constant(test, known) or _is_always_true(test):
         return Strength.HOLLOW
     if isinstance(test, ast.BoolOp):
-        return _of_several(test, known)
+        return _of_and(test, known) if isinstance(test.op, ast.And) else _of_or(test, known)
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
         return _of_comparison(test.left, test.ops[0], test.comparators[0], known)
     if isinstance(test, ast.UnaryOp) and isinstance(test.operand, _LOGIC):
-        plainer = opposite(test.operand)
+        plainer = opposite(test.operand)  # `not (x is None)` is judged as `x is not None`.
         return Strength.VALUE if isinstance(plainer, ast.UnaryOp) else strength(plainer, known)
     if isinstance(test, ast.Compare | ast.UnaryOp):
-        return Strength.VALUE
+        return Strength.VALUE  # `1 < x < 3`, or `not errors`, which few values satisfy.
     if isinstance(test, ast.Call) and isinstance(test.func, ast.Name):
-        return _of_builtin(test, known)
-    origin = _value_of(test, known)
-    if origin is not test and strength(origin, {}) == Strength.PRESENCE:
+        return _of_plain_call(test, known)
+    # After `ok = x is not None`, `assert ok` is as weak as that comparison.
+    value = _value_of(test, known)
+    if value is not test and strength(value, {}) is Strength.PRESENCE:
         return Strength.PRESENCE
-    return Strength.VALUE if last_name(origin) in _MATCHERS else Strength.TRUTH
+    return Strength.VALUE if last_name(value) in _MATCHERS else Strength.TRUTH
 
 
-def _of_builtin(call: ast.Call, known: Known) -> Strength:
+def _is_always_true(test: ast.expr) -> bool:
+    """Whether it is true by its kind, as in the slip `assert (x == 1, "message")`."""
+    if isinstance(test, ast.Tuple | ast.List):
+        return bool(test.elts)
+    return isinstance(test, ast.Lambda | ast.GeneratorExp)
+
+
+def _of_plain_call(call: ast.Call, known: Known) -> Strength:
+    """The strength of `assert f(…)`, where `f` may be a builtin."""
     name, args = last_name(call), call.args
-    if name == "isinstance" and len(args) == 2 and last_name(args[1]) in ("object", "type"):
-        is_own_type = isinstance(args[1], ast.Call) and _same(args[0], args[1].args[0], known)
-        return (
-            Strength.HOLLOW if last_name(args[1]) == "object" or is_own_type else Strength.PRESENCE
-        )
+    if name == "isinstance" and len(args) == 2:
+        always_holds = _is_always_an_instance(args[0], args[1], known)
+        return Strength.HOLLOW if always_holds else Strength.PRESENCE
     if name in ("all", "any") and args and isinstance(args[0], ast.GeneratorExp | ast.ListComp):
-        inner = strength(args[0].elt, known)
-        return (
-            inner
-            if inner == Strength.PRESENCE or (inner, name) == (Strength.HOLLOW, "all")
-            else Strength.VALUE
-        )
+        of_item = strength(args[0].elt, known)
+        # `all(True for …)` cannot fail, but `any(True for …)` does if there is no such item.
+        if of_item is Strength.PRESENCE or (of_item is Strength.HOLLOW and name == "all"):
+            return of_item
+        return Strength.VALUE
     if name == "bool" and args:
-        return Strength.VALUE if strength(args[0], known) == Strength.VALUE else Strength.PRESENCE
-    return (
-        Strength.PRESENCE
-        if name in _PRESENCE_CALLS
-        else Strength.VALUE
-        if name in _MATCHERS
-        else Strength.TRUTH
-    )
+        return Strength.VALUE if strength(args[0], known) is Strength.VALUE else Strength.PRESENCE
+    if name in _PRESENCE_CALLS:
+        return Strength.PRESENCE
+    return Strength.VALUE if name in _MATCHERS else Strength.TRUTH
 
 
-def _of_several(test: ast.BoolOp, known: Known) -> Strength:
-    order: list[Strength] = [Strength.HOLLOW, Strength.PRESENCE, Strength.TRUTH, Strength.VALUE]
-    if isinstance(test.op, ast.And):
-        return max((strength(each, known) for each in test.values), key=order.index)
-    values = [each for each in test.values if not _is_falsy(each)]
-    shapes = {ast.dump(each) for each in values}
-    if any(ast.dump(opposite(each)) in shapes for each in values):
-        return Strength.HOLLOW
-    return min((strength(each, known) for each in values), key=order.index, default=Strength.HOLLOW)
+def _is_always_an_instance(value: ast.expr, kind: ast.expr, known: Known) -> bool:
+    """Whether the call is `isinstance(x, object)` or `isinstance(x, type(x))`."""
+    if last_name(kind) == "type" and isinstance(kind, ast.Call):
+        return _same(value, kind.args[0], known)
+    return last_name(kind) == "object"
+
+
+def _of_and(test: ast.BoolOp, known: Known) -> Strength:
+    """That of its strongest operand, since all of them must hold."""
+    strengths = [strength(operand, known) for operand in test.values]
+    return max(strengths, key=_WEAKEST_FIRST.index)
+
+
+def _of_or(test: ast.BoolOp, known: Known) -> Strength:
+    """That of its weakest operand, since one is enough. In `x or False`, only `x` counts."""
+    operands = [operand for operand in test.values if not _is_falsy(operand)]
+    shapes = set(map(ast.dump, operands))
+    for operand in operands:
+        if ast.dump(opposite(operand)) in shapes:
+            return Strength.HOLLOW  # `x == 1 or x != 1`
+    strengths = [strength(operand, known) for operand in operands]
+    return min(strengths, key=_WEAKEST_FIRST.index, default=Strength.HOLLOW)
 
 
 def opposite(node: ast.expr) -> ast.expr:
+    """An expression that holds when this one does not: `a != b` for `a == b`."""
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
         return node.operand
     if isinstance(node, ast.Compare) and len(node.ops) == 1:
@@ -171,75 +215,90 @@ def opposite(node: ast.expr) -> ast.expr:
 
 
 def _of_comparison(left: ast.expr, op: ast.cmpop, right: ast.expr, known: Known) -> Strength:
-    if isinstance(left, ast.Constant) and (mirrored := _MIRRORED.get(type(op))):
-        left, op, right = right, mirrored(), left
+    if isinstance(left, ast.Constant) and type(op) in _MIRRORED:
+        left, op, right = right, _MIRRORED[type(op)](), left
     left, right = _without_approx(left), _without_approx(right)
-    if isinstance(op, ast.Eq) and any(_is_anything(each, known) for each in (left, right)):
+    left_value, right_value = _value_of(left, known), _value_of(right, known)
+
+    if isinstance(op, ast.Eq) and (_is_mock_any(left_value) or _is_mock_any(right_value)):
         return Strength.HOLLOW
-    if _same(left, right, known) and isinstance(op, ast.Eq | ast.Is | ast.LtE | ast.GtE):
-        if not any(isinstance(each, ast.Call | ast.Await) for each in ast.walk(left)):
-            return Strength.HOLLOW
-        return (
-            Strength.VALUE
-            if isinstance(op, ast.Is) or _hashes_a_new_object(left)
-            else Strength.PRESENCE
-        )
+    if isinstance(op, ast.Eq | ast.Is | ast.LtE | ast.GtE) and _same(left, right, known):
+        return _of_comparison_with_itself(left, op)
     if isinstance(op, ast.IsNot | ast.NotEq) and (_is_empty(left) or _is_empty(right)):
-        return (
-            Strength.VALUE if last_name(_value_of(left, known)) in _MATCHERS else Strength.PRESENCE
-        )
-    if isinstance(op, ast.In) and _lists_the_code(_value_of(right, known), known):
-        return Strength.PRESENCE
-    left = _value_of(left, known)
-    if _calls_builtin(left, "type") or _calls_builtin(_value_of(right, known), "type"):
-        return Strength.PRESENCE
-    if ast.unparse(right) == "True" and strength(left, {}) == Strength.PRESENCE:
-        return Strength.PRESENCE
-    if isinstance(left, ast.Call) and last_name(left) == "len" and isinstance(right, ast.Constant):
-        bounds: dict[object, Strength] = {(ast.GtE, 0): Strength.HOLLOW}
-        bounds |= dict.fromkeys([(ast.Gt, 0), (ast.GtE, 1), (ast.NotEq, 0)], Strength.PRESENCE)
-        return bounds.get((type(op), right.value), Strength.VALUE)
+        # `x is not None` sees only presence, but `re.match(…) is not None` sees content.
+        return Strength.VALUE if last_name(left_value) in _MATCHERS else Strength.PRESENCE
+    if isinstance(op, ast.In) and _lists_the_code(right_value, known):
+        return Strength.PRESENCE  # `"total" in dir(cart)`
+    if _calls_builtin(left_value, "type") or _calls_builtin(right_value, "type"):
+        return Strength.PRESENCE  # `type(x) is int`
+    if ast.unparse(right) == "True" and strength(left_value, {}) is Strength.PRESENCE:
+        return Strength.PRESENCE  # `hasattr(cart, "total") is True`
+    is_length = isinstance(left_value, ast.Call) and last_name(left_value) == "len"
+    if is_length and isinstance(right, ast.Constant):
+        return _LENGTH_BOUNDS.get((type(op), right.value), Strength.VALUE)
     return Strength.VALUE
 
 
+def _of_comparison_with_itself(side: ast.expr, op: ast.cmpop) -> Strength:
+    """`x == x` cannot fail, and `f(1) == f(1)` holds for nearly any `f`.
+
+    But `f(1) is f(1)` tests a cache, and `hash(Point(1)) == hash(Point(1))` tests `__hash__`.
+    """
+    if not contains(side, ast.Call | ast.Await):
+        return Strength.HOLLOW
+    if isinstance(op, ast.Is) or _hashes_a_new_object(side):
+        return Strength.VALUE
+    return Strength.PRESENCE
+
+
 def _without_approx(node: ast.expr) -> ast.expr:
-    arguments = node.args if isinstance(node, ast.Call) and last_name(node) == "approx" else []
-    return arguments[0] if arguments else node
+    """`x` for `pytest.approx(x)`, so that `x == approx(x)` is seen to compare `x` with itself."""
+    if isinstance(node, ast.Call) and last_name(node) == "approx" and node.args:
+        return node.args[0]
+    return node
 
 
-def _is_anything(node: ast.expr, known: Known) -> bool:
-    return ast.unparse(_value_of(node, known)) in ("mock.ANY", "mocker.ANY", "unittest.mock.ANY")
+def _is_mock_any(node: ast.expr) -> bool:
+    """Whether it is mock's `ANY`, which equals everything."""
+    return ast.unparse(node) in ("mock.ANY", "mocker.ANY", "unittest.mock.ANY")
 
 
 def _calls_builtin(node: ast.expr, *names: str) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") in names
+    return isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in names
 
 
 def _hashes_a_new_object(node: ast.expr) -> bool:
-    arguments = node.args if isinstance(node, ast.Call) and last_name(node) == "hash" else []
-    return any(isinstance(each, ast.Call) for each in arguments)
+    return isinstance(node, ast.Call) and last_name(node) == "hash" and bool(calls_in(node.args))
 
 
 def _lists_the_code(node: ast.expr, known: Known) -> bool:
-    """Its names or its text, which say nothing of what it does."""
+    """Whether it gives the code's names or its text, which say nothing of what the code does."""
     if isinstance(node, ast.Attribute) and node.attr == "parameters":
         return last_name(_value_of(node.value, known)) == "signature"
-    modules_file = (isinstance(n, ast.Attribute) and n.attr == "__file__" for n in ast.walk(node))
-    return last_name(node) in _LISTINGS or _calls_builtin(node, "dir", "vars") or any(modules_file)
+    for inner in ast.walk(node):
+        if isinstance(inner, ast.Attribute) and inner.attr == "__file__":
+            return True  # `open(shop.__file__).read()`
+    return last_name(node) in _LISTINGS or _calls_builtin(node, "dir", "vars")
 
 
 def _value_of(node: ast.expr, known: Known) -> ast.expr:
+    """The expression that a known name stands for. Any other node comes back as it is."""
     return known.get(node.id, node) if isinstance(node, ast.Name) else node
 
 
 def _same(left: ast.expr, right: ast.expr, known: Known) -> bool:
-    """The same expression, or one name for another. Calls that were made apart may differ."""
+    """Whether they are the same expression, or one is a name for the other, as after `b = a`.
+
+    Two names for calls that were made apart are not the same, since the results may differ.
+    """
     return ast.dump(_first_name(left, known)) == ast.dump(_first_name(right, known))
 
 
 def _first_name(node: ast.expr, known: Known) -> ast.expr:
-    for _ in known:  # Names may stand for each other in a circle.
-        if isinstance(value := _value_of(node, known), ast.Name):
+    """`a` for `c`, after `b = a` and `c = b`."""
+    for _ in known:  # Bounded, since names may stand for each other in a circle.
+        value = _value_of(node, known)
+        if isinstance(value, ast.Name):
             node = value
     return node
 

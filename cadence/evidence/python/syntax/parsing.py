@@ -33,6 +33,7 @@ class LongInteger(int):
 
 
 def printable_number(value: float) -> float:
+    """The same number, in a class whose `repr` works however long it is."""
     is_long = isinstance(value, int) and value.bit_length() > _MOST_DECIMAL_BITS
     return LongInteger(value) if is_long else value
 
@@ -50,7 +51,10 @@ class Name(ast.Name):
 
 
 def parse(text: str, python: Callable[[], str] | None = None) -> ast.Module:
-    """`python` finds the project's interpreter, which is asked if ours fails."""
+    """The text's tree, in which every node can be printed. Raises `ParseError` if there is none.
+
+    `python` finds the project's interpreter, which is asked if ours fails.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             tree, is_foreign = ast.parse(text), False
@@ -63,20 +67,21 @@ def parse(text: str, python: Callable[[], str] | None = None) -> ast.Module:
 
 
 def _parsed_by(python: str, text: str) -> ast.Module:
+    """The tree that another interpreter makes of the text, rebuilt from what `dump_syntax` prints."""
     command = [python, "-I", "-S", dump_syntax.__file__]
     done = subprocess.run(command, input=text.encode(), capture_output=True)
     if done.returncode:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise ParseError(f"{reason or 'it crashed'}, says {python}")
-    rows = marshal.loads(done.stdout)
-    nodes: list[Any] = [ast.AST.__new__(_node_class(name, base)) for name, base, _, _ in rows]
+    entries = marshal.loads(done.stdout)
+    nodes: list[Any] = [ast.AST.__new__(_node_class(name, base)) for name, base, _, _ in entries]
 
     def decoded(value: object) -> object:
         if isinstance(value, tuple):
             return nodes[value[0]]
         return [decoded(item) for item in value] if isinstance(value, list) else value
 
-    for node, (_, _, fields, place) in zip(nodes, rows, strict=True):
+    for node, (_, _, fields, place) in zip(nodes, entries, strict=True):
         vars(node).update({name: decoded(value) for name, value in fields}, **place)
         # A field that our Python lacks shows only where it is used, so that an untouched function
         # is the same whichever Python parsed its file.
@@ -89,17 +94,18 @@ def _parsed_by(python: str, text: str) -> ast.Module:
 
 @cache
 def _node_class(name: str, base: str) -> type[ast.AST]:
-    """A kind of node that our Python lacks gets a class of its own, such as `TypeAlias`."""
+    """The class of this name in `ast`, or a new one if our Python lacks it, as with `TypeAlias`."""
     known: type[ast.AST] | None = getattr(ast, name, None)
     return known or type(name, (getattr(ast, base, ast.AST),), {"_fields": ()})
 
 
 def _simplify(tree: ast.Module, text: str, is_foreign: bool) -> None:
+    """Replace, in place, each number and expression that could not be printed."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, int):
             node.value = printable_number(node.value)
     waiting: list[tuple[ast.AST, int]] = [(tree, 0)]
-    for parent, depth in waiting:
+    for parent, depth in waiting:  # The list grows as children are met.
         for node in list(ast.iter_child_nodes(parent)):
             if not isinstance(node, ast.expr):
                 waiting.append((node, depth))
@@ -110,37 +116,45 @@ def _simplify(tree: ast.Module, text: str, is_foreign: bool) -> None:
 
 
 def _is_string(node: ast.AST) -> bool:
-    """One with fields. Its pieces cannot be replaced or printed by themselves."""
+    """Whether it is an f-string or a t-string, whose pieces cannot be replaced or printed alone."""
     return type(node).__name__ in ("JoinedStr", "TemplateStr")
 
 
 def _is_too_new(node: ast.expr) -> bool:
-    """A t-string, say, or an f-string that nests its own quotes."""
+    """Whether our Python cannot print it: a t-string, say, or an f-string that nests its quotes."""
     if not isinstance(node, ast.JoinedStr):
-        return not hasattr(ast, type(node).__name__)
+        return not _is_known(node)
     try:
-        ast.parse(printed := ast.unparse(node))
+        printed = ast.unparse(node)
+        ast.parse(printed)
     except (SyntaxError, ValueError, RecursionError):
         return True
     # An escaped line break may come out as a real one, which would move a mutant's lines.
-    return "\n" in printed or not all(hasattr(ast, type(n).__name__) for n in ast.walk(node))
+    return "\n" in printed or not all(map(_is_known, ast.walk(node)))
+
+
+def _is_known(node: ast.AST) -> bool:
+    return hasattr(ast, type(node).__name__)
 
 
 def _is_too_deep(node: ast.expr, depth: int) -> bool:
+    """Whether printing it might exhaust the stack, as a sum of 900 terms would."""
     if isinstance(node, ast.Starred | ast.Slice):
         return False  # It cannot stand in brackets.
     return (depth >= _DEEPEST or _is_string(node)) and _heights(node)[node] > _DEEPEST
 
 
 def _heights(top: ast.AST) -> dict[ast.AST, int]:
+    """For each node, the number of levels from it down to its deepest leaf."""
     heights: dict[ast.AST, int] = {}
-    for node in reversed(list(ast.walk(top))):
+    for node in reversed(list(ast.walk(top))):  # Children come before their parents.
         below = (heights[child] for child in ast.iter_child_nodes(node))
         heights[node] = 1 + max(below, default=0)
     return heights
 
 
 def _stand_in(node: ast.expr, text: str) -> Name:
+    """A node that prints as this one's source text, and compares by its meaning."""
     made = Name.__new__(Name)
     made.id = f"({ast.get_source_segment(text, node)})"
     made.digest = hashlib.sha256(ascii(list(_flattened(node))).encode()).hexdigest()
@@ -155,10 +169,9 @@ def _shallow_parts(top: ast.expr) -> list[ast.AST]:
     waiting: list[ast.AST] = [top]
     for node in waiting:
         if _is_string(node):
-            fields = (
-                piece for piece in vars(node)["values"] if not isinstance(piece, ast.Constant)
-            )
-            waiting += [field.value for field in fields]
+            for piece in vars(node)["values"]:
+                if not isinstance(piece, ast.Constant):
+                    waiting.append(piece.value)
         elif (
             node is top
             or not isinstance(node, ast.expr)

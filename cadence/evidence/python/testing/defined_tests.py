@@ -12,9 +12,12 @@ from cadence.evidence.python.syntax.source import (
     Function,
     Source,
     Statement,
+    calls_in,
     is_docstring,
     is_text,
     last_name,
+    nodes_of,
+    variables_in,
 )
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol import claims
@@ -28,75 +31,102 @@ class DefinedTest:
     nodeid: str
     statement: Statement
     claims: tuple[str, ...]
+    """The ids of the criteria that it claims."""
     shadowed: bool
+    """A later definition has the same name, so pytest never sees this one."""
 
 
 def defined_tests(source: Source) -> Iterator[DefinedTest]:
-    marks = [node for each in source.bindings.get("pytestmark", ()) for node in each.nodes]
-    for each in source.statements:
-        if not isinstance(each.node, Function) or each.function:
+    """The file's functions and methods that are named like tests, or carry an `ac` marker."""
+    for statement in source.statements:
+        function = statement.node
+        if not isinstance(function, Function) or statement.function:
             continue
-        names = (*each.scope, each.node.name)
-        looks_like_one = each.node.name.startswith("test")
-        holders = [each, *each.ancestors()] if looks_like_one else [each]
-        nodes = [node for holder in holders for node in holder.nodes]
-        found = _marked([*nodes, *marks] if looks_like_one else nodes)
-        if looks_like_one:
-            found += claims.in_name("::".join(names))
-            found += claims.in_text(ast.get_docstring(each.node) or "")
-        if looks_like_one or found:
-            shadowed = source.definitions[".".join(names)] is not each
-            yield DefinedTest("::".join((source.path, *names)), each, tuple(found), shadowed)
+        names = "::".join((*statement.scope, function.name))
+        if function.name.startswith("test"):
+            holders = [statement, *statement.ancestors(), *source.bindings.get("pytestmark", ())]
+            claimed = _marked(holders)
+            claimed += claims.in_name(names)
+            claimed += claims.in_text(ast.get_docstring(function) or "")
+        else:
+            claimed = _marked([statement])  # A marker on its class or module is not meant for it.
+            if not claimed:
+                continue
+        shadowed = source.definitions[statement.dotted] is not statement
+        yield DefinedTest(f"{source.path}::{names}", statement, tuple(claimed), shadowed)
 
 
-def _marked(nodes: list[ast.AST]) -> list[str]:
-    calls = (each for each in nodes if isinstance(each, ast.Call) and last_name(each) == "ac")
-    texts = (node.value for call in calls for node in ast.walk(call) if is_text(node))
-    return [name for text in texts for name in claims.in_marker(text)]
+def _marked(statements: list[Statement]) -> list[str]:
+    """The ids in these statements' `ac` markers."""
+    ids = []
+    for call in calls_in(nodes_of(statements)):
+        if last_name(call) == "ac":
+            for text in _texts_in(call):
+                ids += claims.in_marker(text)
+    return ids
+
+
+def _texts_in(tree: ast.AST) -> list[str]:
+    return [str(node.value) for node in ast.walk(tree) if is_text(node)]
 
 
 def body_digest(statement: Statement | None) -> str:
-    """The same for a test that was only renamed, moved, documented or linked."""
-    if statement is None or not isinstance(node := statement.node, Function):
+    """A digest that stays the same if a test is only renamed, moved, documented or linked.
+
+    Empty for what is no function. Summaries store it, so its result must never change.
+    """
+    if statement is None or not isinstance(statement.node, Function):
         return ""
-    parts: list[ast.AST] = [each for each in node.decorator_list if last_name(each) != "ac"]
-    parts += [each for each in node.args.args if each.arg not in ("self", "cls")]
-    parts += [each for each in node.body if not is_docstring(each)]
+    function = statement.node
+    parts: list[ast.AST] = [mark for mark in function.decorator_list if last_name(mark) != "ac"]
+    parts += [argument for argument in function.args.args if argument.arg not in ("self", "cls")]
+    parts += [inner for inner in function.body if not is_docstring(inner)]
     return hashlib.sha256(ascii(_shape(parts)).encode()).hexdigest()[:16]
 
 
 def _shape(node: object) -> object:
-    """Like `ast.dump`, but the same in every version of Python, since digests are stored."""
-    if isinstance(node, ast.AST):
-        fields = ((name, _shape(value)) for name, value in ast.iter_fields(node))
-        return type(node).__name__, [field for field in fields if field[1] not in (None, [])]
-    return list(map(_shape, node)) if isinstance(node, list) else node
+    """The tree as plain data. Unlike `ast.dump`, it is the same in every version of Python."""
+    if isinstance(node, list):
+        return list(map(_shape, node))
+    if not isinstance(node, ast.AST):
+        return node
+    fields = []
+    for name, value in ast.iter_fields(node):
+        shape = _shape(value)
+        if shape not in (None, []):  # A field that a newer Python adds is empty in older code.
+            fields.append((name, shape))
+    return type(node).__name__, fields
 
 
 def is_edited(test: Test, change: ChangedCode) -> bool:
-    """Whether the test, its rows or its marks were added or changed since the base."""
+    """Whether the test, its parameter sets or its marks were added or changed since the base."""
     module = file_of(test.nodeid)
     if module not in change.files and test.path not in change.files:
         return False
     if test.kind == "doctest":
         return _squeezed(test.docstring) not in _docstrings(change.before(module))
     if test.kind == "other" or change.now(module).error:
-        return True
+        return True  # Its file changed, and we cannot read which part.
     before = _fingerprint(test, change.before(module), change.before(test.path))
     today = _fingerprint(test, change.now(module), change.now(test.path))
     return any(old != new for old, new in zip_longest(before, today))
 
 
 def has_new_body(test: Test, change: ChangedCode) -> bool:
-    """Whether more changed than its decorators."""
-    found = (each(test.path).definitions.get(test.name) for each in (change.before, change.now))
-    old, new = (each and list(map(ast.dump, getattr(each.node, "body", ()))) for each in found)
-    return old != new
+    """Whether more changed than its decorators and its parameters' names."""
+    return _dumped_body(test, change.before(test.path)) != _dumped_body(test, change.now(test.path))
+
+
+def _dumped_body(test: Test, source: Source) -> list[str] | None:
+    definition = source.definitions.get(test.name)
+    if definition is None:
+        return None
+    return list(map(ast.dump, getattr(definition.node, "body", ())))
 
 
 def body_of(function: Statement | None) -> list[str]:
     """What a test function does, without its name, its marks and its docstring."""
-    body = getattr(function and function.node, "body", ())
+    body = getattr(function.node, "body", ()) if function else ()
     return [ast.dump(statement) for statement in body if not is_docstring(statement)]
 
 
@@ -105,30 +135,44 @@ def _squeezed(text: str) -> str:
 
 
 def _docstrings(source: Source) -> set[str]:
-    texts = (str(node.value) for node in ast.walk(source.tree) if is_text(node))
-    return {_squeezed(text) for text in (source.text, *texts)}
+    """Every text that may be a doctest: each string, and the whole file if it is no Python."""
+    return set(map(_squeezed, (source.text, *_texts_in(source.tree))))
 
 
 def _fingerprint(test: Test, module: Source, home: Source) -> Iterator[str]:
+    """The meaning of each piece of the test, lazily, since the first difference is enough.
+
+    pytest collects the test from `module`. Its function is in `home`, which for an inherited
+    method is another file.
+    """
     function = home.definitions.get(test.name)
     names = names_of(test.nodeid)
-    dotted = (".".join(names[:count]) for count in range(1, len(names)))
-    classes = [each for name in dotted if (each := module.definitions.get(name))]
-    shared = [s for each in classes for s in module.body(each) if not isinstance(s.node, Function)]
-    headers = [*classes, *shared, *module.bindings.get("pytestmark", ())]
-    if function is None:  # Made by a factory, or inherited from a library.
-        headers += module.bindings.get(names[0], ()) if names else ()
-    yield from (each.meaning for each in _with_tables(headers, module))
+    classes = []
+    for count in range(1, len(names)):
+        if header := module.definitions.get(".".join(names[:count])):
+            classes.append(header)
+    shared = list(classes)
+    for header in classes:
+        shared += [
+            member for member in module.body(header) if not isinstance(member.node, Function)
+        ]
+    shared += module.bindings.get("pytestmark", ())
+    if function is None and names:  # Made by a factory, or inherited from a library.
+        shared += module.bindings.get(names[0], ())
+    for statement in _with_tables(shared, module):
+        yield statement.meaning
     if function:
-        yield from (each.meaning for each in _with_tables([function], home))
+        for statement in _with_tables([function], home):
+            yield statement.meaning
         yield ast.dump(function.node)
 
 
 def _with_tables(headers: list[Statement], source: Source) -> list[Statement]:
-    """With the module's assignments that they read, such as a list of parameter rows."""
+    """These, and the module's assignments that they read, such as a list of parameter sets."""
     found = list(headers)
-    for each in found:
-        names = dict.fromkeys(node.id for node in each.nodes if isinstance(node, ast.Name))
-        tables = (table for name in names for table in source.bindings.get(name, ()))
+    for statement in found:  # The list grows, since one table may be built from another.
+        tables: list[Statement] = []
+        for name in dict.fromkeys(variables_in(statement.nodes)):
+            tables += source.bindings.get(name, ())
         found += [table for table in tables if table not in found and not imports(table)]
     return found

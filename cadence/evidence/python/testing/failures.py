@@ -6,37 +6,45 @@ from cadence.base.redact import redacted_sparingly
 from cadence.model.record import Failure
 
 _IMPORT_ERRORS = frozenset({"ImportError", "AbsentAtBase"})
+"""The plugin raises the second when a test uses a name that it could not import from the base."""
 _SAYS_NOTHING = frozenset({"NameError", "NotImplementedError", "MemoryError"})
+"""These come from code that is not written yet, or that ran into our limit."""
 _UNKNOWN_NAME = re.compile(r"unexpected keyword|has no attribute|not have the attribute")
 _OF_ONE_RUN = re.compile(r"(?:[A-Z]:)?[/\\](?:[^\s/\\'\"]+[/\\]+)+|0x[0-9a-fA-F]+")
+"""The folders of a path, such as `/tmp/pytest-7/`, and the addresses of objects."""
 _SIGNATURE = re.compile(
     r"unexpected keyword|positional argument|keyword-only|takes no |multiple values for"
     r"|required argument|abstract (class|method)"
 )
+"""Python's words for a call that does not fit the function's parameters."""
 
 
 def is_import_failure(failure: Failure) -> bool:
-    """A module, or one of its names, is missing."""
+    """Whether a module, or one of its names, is missing."""
     is_absent = "AttributeError" in failure.kinds and "module " in failure.message
     return is_absent or not _IMPORT_ERRORS.isdisjoint(failure.kinds)
 
 
 def lacks_a_name(failure: Failure | None) -> bool:
-    """The same, or an attribute or a keyword is."""
+    """Whether a module, a module's name, an object's attribute or a keyword argument is missing."""
     if failure is None:
         return False
     return is_import_failure(failure) or bool(_UNKNOWN_NAME.search(failure.message))
 
 
 def shows_no_behaviour(failure: Failure) -> bool:
-    """The code was missing, a stub, or not called as it is declared."""
+    """Whether the code was missing, a stub, or not called as it is declared.
+
+    Any test of new code fails in one of these ways on the base, whatever it asserts.
+    """
     is_miscalled = "TypeError" in failure.kinds and bool(_SIGNATURE.search(failure.message))
     return is_miscalled or is_import_failure(failure) or not _SAYS_NOTHING.isdisjoint(failure.kinds)
 
 
 def missing_attribute(failure: Failure) -> str | None:
+    """`total` for "'Cart' object has no attribute 'total'". None for any other failure."""
     found = re.search(r"has no attribute '(\w+)'", failure.message)
-    return found and found[1]
+    return found[1] if found else None
 
 
 def gist(failure: Failure | None) -> str:
@@ -56,6 +64,7 @@ def without_values(failure: Failure) -> str:
 
 
 def advice(failure: Failure | None, usual: str) -> str:
+    """The next step for this failure: the `usual` one, unless a module was not found."""
     if failure and "ModuleNotFoundError" in failure.kinds:
         return (
             "Correct the import, or install the project and its test dependencies. "

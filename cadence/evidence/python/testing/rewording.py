@@ -6,7 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cadence.evidence.python.syntax.source import Function, Source, is_text, last_name
+from cadence.evidence.python.syntax.source import (
+    Function,
+    Source,
+    calls_in,
+    contains,
+    is_docstring,
+    last_name,
+    variables_in,
+)
 
 _RAISES = ("raises", "assertRaises", "assertRaisesRegex")
 
@@ -20,6 +28,7 @@ class Stance(StrEnum):
     ERROR = "an error"
 
     def contradicts(self, other: "Stance") -> bool:
+        """Whether no call can meet both. Any result may be true or false, but is no error."""
         pair = {self, other}
         return self is not other and (Stance.ERROR in pair or Stance.VALUE not in pair)
 
@@ -29,7 +38,7 @@ _STANCES = {"assertTrue": Stance.TRUE, "assertFalse": Stance.FALSE}
 
 @dataclass(frozen=True)
 class Assertion:
-    """An `assert`, a block that must raise, or a row of parameters."""
+    """An `assert`, a block that must raise, or a parameter set."""
 
     stance: Stance
     values: Counter[str]
@@ -50,7 +59,7 @@ class Version:
 
 
 def dropped_expectation(then: Source, old_name: str, now: Source, new_name: str) -> str:
-    """What the earlier version asserted, and today's version no longer does."""
+    """A message on what the earlier version asserted and today's does not. Empty if nothing."""
     old, new = _read(then, old_name), _read(now, new_name)
     for assertion in old.assertions:
         if why := _reversal(assertion, old, new) or _loss(assertion, old, new):
@@ -59,6 +68,7 @@ def dropped_expectation(then: Source, old_name: str, now: Source, new_name: str)
 
 
 def _reversal(earlier: Assertion, old: Version, new: Version) -> str:
+    """How today's version expects the opposite, as `not valid(0)` does of `valid(0)`. Or empty."""
     then, now = _stances(earlier.arguments, old), _stances(earlier.arguments, new)
     # The earlier version may have said both, of two functions or at two moments.
     is_reversed = all(map(earlier.stance.contradicts, now)) and not now <= then
@@ -69,11 +79,16 @@ def _reversal(earlier: Assertion, old: Version, new: Version) -> str:
 
 
 def _stances(arguments: frozenset[str], version: Version) -> set[Stance]:
+    """What the version expects of calls with these arguments."""
     return {found.stance for found in version.assertions if found.arguments == arguments}
 
 
 def _loss(earlier: Assertion, old: Version, new: Version) -> str:
-    """A value counts as kept anywhere in the test, except in the assertion of another case."""
+    """Which of the assertion's constants today's version has lost. Empty if none.
+
+    A value counts as kept anywhere in the test, except in the assertion of another case: the 6 in
+    `f(2) == 6` is not kept by `f(3) == 6`, if the test had a case for 3 before.
+    """
     other_cases = {other.arguments for other in old.assertions if other.inputs}
     other_cases.discard(earlier.arguments)
     kept = new.values.copy()
@@ -88,8 +103,10 @@ def _loss(earlier: Assertion, old: Version, new: Version) -> str:
 
 
 def _only_lost_arguments(earlier: Assertion, old: Version, new: Version) -> bool:
-    """As when a parameter is removed: the rest of the assertion is there, and nothing new."""
-    asserted = {value for later in new.assertions for value in later.values}
+    """Whether the rest of the assertion is there and nothing new, as when a parameter is removed."""
+    asserted: set[str] = set()
+    for later in new.assertions:
+        asserted.update(later.values)
     if new.values.keys() - asserted - old.values.keys():
         return False  # The argument may have moved into a variable, with another value.
     results = earlier.values - earlier.inputs
@@ -120,11 +137,16 @@ def _assertions(source: Source, function: Function) -> Iterator[Assertion]:
         elif isinstance(node, ast.Call) and node not in blocks and _asserts(node):
             stance = _STANCES.get(last_name(node), Stance.VALUE)
             yield _assertion(source, node, stance, node.args)
-    for mark in function.decorator_list:
-        if isinstance(mark, ast.Call) and last_name(mark) == "parametrize" and mark.args[1:]:
+    for parameter_set in _parameter_sets(source, function):
+        yield Assertion(Stance.VALUE, _values([parameter_set]), Counter(), frozenset())
+
+
+def _parameter_sets(source: Source, function: Function) -> Iterator[ast.AST]:
+    """Those of several values in its `parametrize` marks, since they pair inputs with results."""
+    for mark in calls_in(function.decorator_list):
+        if last_name(mark) == "parametrize" and mark.args[1:]:
             for table in (mark.args[1], *_tables(source, mark.args[1])):
-                for row in filter(_is_row, ast.walk(table)):
-                    yield Assertion(Stance.VALUE, _values([row]), Counter(), frozenset())
+                yield from filter(_holds_several_values, ast.walk(table))
 
 
 def _asserts(call: ast.Call) -> bool:
@@ -134,11 +156,12 @@ def _asserts(call: ast.Call) -> bool:
 def _assertion(
     source: Source, node: ast.AST, stance: Stance, subjects: Iterable[ast.AST]
 ) -> Assertion:
-    """`subjects` hold the calls that it is about."""
+    """What this node asserts. `subjects` hold the calls that it is about."""
     values = _values([node, *_tables(source, node)])
-    passed = [argument for subject in subjects for argument in _arguments(subject)]
-    inputs = _values(passed)
-    variables = {argument.id for argument in passed if isinstance(argument, ast.Name)}
+    passed: list[ast.AST] = []
+    for subject in subjects:
+        passed += _arguments(subject)
+    inputs, variables = _values(passed), variables_in(passed)
     return Assertion(stance, values, inputs & values, frozenset({*inputs, *variables}))
 
 
@@ -149,36 +172,44 @@ def _stance_of(test: ast.expr) -> Stance:
 
 
 def _arguments(node: ast.AST) -> Iterator[ast.AST]:
-    """Those of the innermost calls: `2` in `len(f(2))`."""
-    for call in ast.walk(node):
-        if isinstance(call, ast.Call):
-            for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
-                if not any(isinstance(part, ast.Call) for part in ast.walk(argument)):
-                    yield argument
+    """The arguments of the innermost calls: `2` in `len(f(2))`."""
+    for call in calls_in(ast.walk(node)):
+        for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
+            if not contains(argument, ast.Call):
+                yield argument
 
 
 def _tables(source: Source, node: ast.AST) -> Iterator[ast.AST]:
     """The module's assignments that the node reads."""
-    for part in ast.walk(node):
-        for statement in source.bindings.get(part.id, ()) if isinstance(part, ast.Name) else ():
+    for name in variables_in(ast.walk(node)):
+        for statement in source.bindings.get(name, ()):
             if isinstance(statement.node, ast.Assign | ast.AnnAssign):
                 yield statement.node
 
 
-def _is_row(node: ast.AST) -> bool:
-    """A row of several values pairs inputs with results."""
+def _holds_several_values(node: ast.AST) -> bool:
+    """Whether it is like `(2, 6)` or `pytest.param(2, 6)`."""
     return isinstance(node, ast.Tuple) or (isinstance(node, ast.Call) and len(node.args) > 1)
 
 
-def _values(nodes: Iterable[ast.AST]) -> Counter[str]:
+def _values(trees: Iterable[ast.AST]) -> Counter[str]:
     """Their constants, but for docstrings, and keys, which a rename may change like any name."""
-    parts = [part for node in nodes for part in ast.walk(node)]
-    skipped = {part.slice for part in parts if isinstance(part, ast.Subscript)}
-    skipped |= {part.value for part in parts if isinstance(part, ast.Expr) and is_text(part.value)}
-    constants = (part for part in parts if isinstance(part, ast.Constant) and part not in skipped)
-    return Counter(_spelled(constant.value) for constant in constants)
+    values: Counter[str] = Counter()
+    skipped: set[ast.AST] = set()
+    nodes: list[ast.AST] = []
+    for tree in trees:
+        nodes += ast.walk(tree)
+    for node in nodes:
+        if isinstance(node, ast.Subscript):
+            skipped.add(node.slice)
+        elif isinstance(node, ast.Expr) and is_docstring(node):
+            skipped.add(node.value)
+    for node in nodes:
+        if isinstance(node, ast.Constant) and node not in skipped:
+            values[_spelled(node.value)] += 1
+    return values
 
 
 def _spelled(value: object) -> str:
-    """Python refuses to write a huge integer in decimal."""
+    """Its `repr`, but a huge integer in hexadecimal, since Python refuses to write it in decimal."""
     return hex(value) if isinstance(value, int) and value.bit_length() > 256 else repr(value)

@@ -14,6 +14,7 @@ _HOOKS_OF_A_RESULT = frozenset(
     {"pytest_pyfunc_call", "pytest_runtest_call", "pytest_runtest_makereport"}
     | {"pytest_runtest_logreport", "pytest_runtest_protocol", "pytest_report_teststatus"}
 )
+"""The hooks that can turn a failure into a pass."""
 
 
 class Kind(Enum):
@@ -39,6 +40,7 @@ class Suspect:
 
 
 def suspects_of(change: ChangedCode) -> list[Suspect]:
+    """The work's new and edited autouse fixtures, hooks, and lines that patch on import."""
     paths = [file.path for file in change.tests if file.is_python]
     old_bodies: set[str] = set()
     for path in paths:
@@ -58,13 +60,15 @@ def suspects_of(change: ChangedCode) -> list[Suspect]:
 
 
 def _kind_of_function(statement: Statement) -> Kind | None:
+    """Whether it defines a hook or an autouse fixture. None for any other statement."""
     if not isinstance(statement.node, Function) or statement.function:
         return None
     if statement.name.startswith("pytest_"):
         return Kind.HOOK
     for node in statement.nodes:
         if isinstance(node, ast.keyword) and node.arg == "autouse":
-            return Kind.FIXTURE if getattr(node.value, "value", True) else None
+            is_off = isinstance(node.value, ast.Constant) and not node.value.value
+            return None if is_off else Kind.FIXTURE
     return None
 
 
@@ -75,4 +79,5 @@ def naming_the_hook(change: ChangedCode) -> str:
 
 
 def either(suspects: Sequence[Suspect]) -> str:
+    """The first three, joined by "or", for a message."""
     return " or ".join(map(str, suspects[:3])) + (" or another" if suspects[3:] else "")
