@@ -16,7 +16,7 @@ from cadence.evidence.settled.recheck import SettledCheck
 from cadence.model.proof import Problem
 from cadence.model.recheck import STANDING, ClaimedTest, PhaseResult, Rechecked
 from cadence.model.record import Record, Test
-from cadence.sandbox.variant import CONTROL, Variant
+from cadence.sandbox.variant import CONTROL, Variant, VariantKind
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project
 from cadence.workspace.repository import git
