@@ -23,7 +23,7 @@ from cadence.engine.state.typescript import first_base, set_refusal_aside
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.contract import differences, terms_of, uncommitted_tests
-from cadence.evidence.links.linker import check_replaces
+from cadence.evidence.links.replaces import check_replaces
 from cadence.formats.plans.spec import seeded_draft
 from cadence.formats.plans.templates import render_draft
 from cadence.formats.state.contract import dump_contract

@@ -35,7 +35,8 @@ from cadence.evidence.change.diff import Change
 from cadence.evidence.change.symlinks import with_symlinks
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.contract import unapproved
-from cadence.evidence.links.linker import Linker, replaced_tests
+from cadence.evidence.links.linker import Linker
+from cadence.evidence.links.replaces import replaced_tests
 from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.expectations import rewritten_tests
 from cadence.evidence.sources.junit.suite import with_junit

@@ -1,0 +1,55 @@
+"""Which tests a DRAFT's `replaces:` lines retire."""
+
+from cadence.errors import CadenceError
+from cadence.formats.text.ids import criterion_id
+from cadence.model.draft import Draft
+from cadence.workspace.project import Project
+from cadence_pytest_plugin.protocol.nodeid import as_selector
+
+
+def replaced_tests(project: Project, draft: Draft) -> list[str]:
+    """The selectors that `replaces:` lines stand for."""
+    entries = [entry for criterion in draft.criteria for entry in criterion.replaces]
+    return [selector for entry in entries for selector in _replaced(project, entry)]
+
+
+def _replaced(project: Project, entry: str) -> list[str]:
+    draft, _, name = entry.rpartition("/")
+    if not (criterion := criterion_id(name)):
+        return [as_selector(entry)]
+    found = _settled_as(project, draft, criterion)
+    if len(found) == 1:
+        return [nodeid for tests in found.values() for nodeid in tests]
+    _refuse_ambiguous(entry, list(found))
+    raise CadenceError(
+        f"`replaces: {entry}` names no settled criterion.",
+        "Write it like `01-01/AC-2`, with the id of a DRAFT that has a SUMMARY.",
+    )
+
+
+def check_replaces(project: Project, draft: Draft) -> None:
+    """Before approval. What a line names need not be settled yet, but it must be one criterion."""
+    for entry in (entry for criterion in draft.criteria for entry in criterion.replaces):
+        owner, _, name = entry.rpartition("/")
+        if criterion := criterion_id(name):
+            _refuse_ambiguous(entry, list(_settled_as(project, owner, criterion)))
+
+
+def _settled_as(project: Project, draft: str, criterion: str) -> dict[str, tuple[str, ...]]:
+    """The tests of each settled criterion of that name, by its name with the phase's folder."""
+    found = {}
+    for phase in project.phases():
+        whole = f"{phase.name}/{phase.id}"
+        settled = phase.settled() if draft in (phase.id, whole) else None
+        if settled and criterion in settled.tests:
+            found[f"{whole}/{criterion}"] = settled.tests[criterion]
+    return found
+
+
+def _refuse_ambiguous(entry: str, names: list[str]) -> None:
+    if len(names) > 1:
+        choices = " or ".join(f"`{name}`" for name in names)
+        raise CadenceError(
+            f"`replaces: {entry}` is ambiguous: {len(names)} settled phases have that id.",
+            f"Write {choices}, and approve the DRAFT.",
+        )
