@@ -26,17 +26,19 @@ _NOT_FROZEN = ("python",)
 
 
 def terms_of(project: Project, draft: Draft) -> dict[str, str]:
+    """What an approval would freeze now, such as `{"AC-1 kind": "keep"}`. Nothing is empty."""
     terms = {name: _squeezed(value) for name, value in _terms(project, draft)}
     return {name: text for name, text in terms.items() if text}
 
 
 def _terms(project: Project, draft: Draft) -> Iterator[tuple[str, object]]:
-    for each in draft.criteria:
-        yield each.id, f"{each.title}\n{each.text}"
-        yield f"{each.id} kind", each.kind
-        yield f"{each.id} run", each.run
-        yield f"{each.id} replaces", ", ".join(sorted(each.replaces))
-        yield from ((f"{each.id}{_LINK}{as_selector(test)}", "yes") for test in each.tests)
+    for criterion in draft.criteria:
+        yield criterion.id, f"{criterion.title}\n{criterion.text}"
+        yield f"{criterion.id} kind", criterion.kind
+        yield f"{criterion.id} run", criterion.run
+        yield f"{criterion.id} replaces", ", ".join(sorted(criterion.replaces))
+        for test in criterion.tests:
+            yield f"{criterion.id}{_LINK}{as_selector(test)}", "yes"
     yield "boundaries", "; ".join(sorted(map(_squeezed, spelled_out(draft.boundaries))))
     yield "tier", draft.tier
     for key, value in draft.front.items():
@@ -45,10 +47,12 @@ def _terms(project: Project, draft: Draft) -> Iterator[tuple[str, object]]:
     yield from _settings(pytest_settings(project)[1], project.config)
 
 
-def _settings(pytests: Mapping[str, object], config: Config) -> Iterator[tuple[str, object]]:
-    for key, value in pytests.items():
-        if key != "markers":  # Registering one leaves out no test.
-            yield f"pytest: {key}", " ".join(map(str, value)) if type(value) is list else value
+def _settings(pytest_options: Mapping[str, object], config: Config) -> Iterator[tuple[str, object]]:
+    """The terms for pytest's settings, and for those of ours that are not at their default."""
+    for key, value in pytest_options.items():
+        if key == "markers":  # Registering one leaves out no test.
+            continue
+        yield f"pytest: {key}", " ".join(map(str, value)) if type(value) is list else value
     defaults = asdict(Config())
     for key, value in asdict(config).items():
         if key not in _NOT_FROZEN and value != defaults[key]:
@@ -62,42 +66,55 @@ def _squeezed(value: object) -> str:
 
 
 def differences(frozen: Mapping[str, str], today: Mapping[str, str]) -> tuple[Difference, ...]:
-    """A further entry on a `tests:` line is none: a marker could link that test just as well."""
-    names = [*frozen, *(name for name in today if name not in frozen and _LINK not in name)]
-    found = [Difference(name, frozen.get(name, ""), today.get(name, "")) for name in names]
-    whole = {each.term for each in found if not (each.before and each.after)}
-    return tuple(
-        each
-        for each in found
-        # A criterion that came or went is one difference, not one for each of its lines.
-        if each.before != each.after
-        and not (" " in each.term and each.term.partition(" ")[0] in whole)
-    )
+    """The terms that were changed, dropped or added.
+
+    A further entry on a `tests:` line is none: a marker could link that test just as well.
+    """
+    added = [term for term in today if term not in frozen and _LINK not in term]
+    terms = [*frozen, *added]
+    came_or_went = {term for term in terms if not (frozen.get(term) and today.get(term))}
+    found = []
+    for term in terms:
+        before, after = frozen.get(term, ""), today.get(term, "")
+        # A criterion that came or went is one difference: `AC-2`, and not `AC-2 kind` as well.
+        owner, space, _ = term.partition(" ")
+        if before != after and not (space and owner in came_or_went):
+            found.append(Difference(term, before, after))
+    return tuple(found)
 
 
 def unapproved(project: Project, phase: Phase, draft: Draft) -> tuple[Difference, ...]:
     """What differs from the contract, less settings that came in from the default branch."""
     contract = phase.contract()
-    found = differences(contract.terms, terms_of(project, draft)) if contract else ()
-    if not contract or not any(each.term.startswith(_SETTINGS) for each in found):
+    if not contract:
+        return ()
+    found = differences(contract.terms, terms_of(project, draft))
+    if not any(difference.term.startswith(_SETTINGS) for difference in found):
         return found
     base = after_approval(project.root, contract, phase.file("CONTRACT.json"))
-    then, now = (_settings_at(project, commit) for commit in (contract.base, base))
-    return tuple(
-        each
-        for each in found
-        if not then.get(each.term, "") != now.get(each.term, "") == each.after
-    )
+    then, now = _settings_at(project, contract.base), _settings_at(project, base)
+    ours = []
+    for difference in found:
+        on_old_base, on_new_base = then.get(difference.term, ""), now.get(difference.term, "")
+        came_with_the_base = on_new_base != on_old_base and on_new_base == difference.after
+        if not came_with_the_base:
+            ours.append(difference)
+    return tuple(ours)
 
 
 def _settings_at(project: Project, commit: str) -> dict[str, str]:
+    """The terms for the settings as a commit has them."""
     ours = f"{HOME}/config.toml"
     files = git.contents_at(project.root, commit, [*pytest_config.NAMES, ours])
     texts = {name: data.decode("utf-8-sig", "replace") for name, data in files.items()}
     config = parse_config(texts.pop(ours, ""), f"{commit[:8]}:{ours}")
-    sections = (pytest_config.split(name, text)[0] for name, text in texts.items())
-    pytests = next((each for each in sections if each is not None), {})
-    return {name: _squeezed(value) for name, value in _settings(pytests, config)}
+    pytest_options: Mapping[str, object] = {}
+    for file, text in texts.items():
+        section, _ = pytest_config.split(file, text)
+        if section is not None:
+            pytest_options = section
+            break
+    return {name: _squeezed(value) for name, value in _settings(pytest_options, config)}
 
 
 def uncommitted_tests(change: Change) -> dict[str, str]:
@@ -105,7 +122,8 @@ def uncommitted_tests(change: Change) -> dict[str, str]:
     found: dict[str, str] = {}
     for file in change.tests:
         if file.new and change.layout.is_test_module(file.path):
-            old = {each.nodeid for each in defined_tests(change.before(file.path))}
-            new = (each for each in defined_tests(change.now(file.path)) if each.nodeid not in old)
-            found |= {each.nodeid: body_digest(each.statement) for each in new}
+            old = {test.nodeid for test in defined_tests(change.before(file.path))}
+            for test in defined_tests(change.now(file.path)):
+                if test.nodeid not in old:
+                    found[test.nodeid] = body_digest(test.statement)
     return found

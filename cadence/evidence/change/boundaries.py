@@ -17,29 +17,30 @@ def off_limits(root: Path, texts: Iterable[str], base: str = "HEAD") -> list[str
     """
     texts = list(texts)
     patterns, names = forbidden_paths(texts), bare_names(texts)
+    if not names:
+        return patterns
     # A rebase may have taken the base away, and a new repository has no commit.
-    commit = names and (git.commit_of(root, base) or git.commit_of(root, "HEAD"))
+    commit = git.commit_of(root, base) or git.commit_of(root, "HEAD")
     if not commit:
         return patterns
-    files, layout = (
-        git.names(root, "ls-tree", "-rz", "--name-only", commit),
-        FileRoles(Project(root)),
-    )
+    files = git.names(root, "ls-tree", "-rz", "--name-only", commit)
+    roles = FileRoles(Project(root))
     found = []
     for pattern in patterns:
-        places = _places(names[pattern], files, layout) if pattern in names else []
+        places = _places(names[pattern], files, roles) if pattern in names else []
         found += places or [pattern]
     return found
 
 
-def _places(name: str, files: list[str], layout: FileRoles) -> list[str]:
+def _places(name: str, files: list[str], roles: FileRoles) -> list[str]:
     """The file or folder of that name at the top, or else each one outside the tests."""
     places = set()
     for path in files:
-        if name not in path or name not in (parts := path.split("/")):
+        parts = path.split("/") if name in path else []  # Most paths need no splitting.
+        if name not in parts:
             continue
         if parts[0] == name:
             return [name]
-        if layout.role(path) != "test":
+        if roles.role(path) != "test":
             places.add("/".join(parts[: parts.index(name) + 1]))
     return sorted(places)

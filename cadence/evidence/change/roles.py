@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase, translate
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from cadence.workspace.project import HOME, Project, folders_up
 from cadence.workspace.repository import git
 
 Role = Literal["product", "test", "config", "docs", "ignored"]
+"""`config` is a file that may configure pytest. `ignored` is what tools leave behind."""
 
 _IGNORED = (
     *(HOME, ".git", "__pycache__", ".*_cache", ".hypothesis", ".tox", ".nox", "node_modules"),
@@ -24,18 +25,25 @@ _IGNORED = (
 )
 _TEST_FOLDERS = frozenset({"tests", "test", "testdata", "test_data", "__snapshots__"})
 _TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")
-_SCRIPTS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
+_SCRIPT_KINDS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
+
+
+def _patterns(stems: Iterable[str], kinds: Iterable[str]) -> list[str]:
+    return [f"{stem}.{kind}" for stem, kind in product(stems, kinds)]
+
+
 _OTHER_TESTS = (
-    *(f"{name}.{kind}" for name in ("test", "*.test", "*_test", "*.spec") for kind in _SCRIPTS),
+    *_patterns(("test", "*.test", "*_test", "*.spec"), _SCRIPT_KINDS),
     *("*-test.js", "test-*.js", "__tests__", "__mocks__", "*_spec.rb", "spec_helper.rb"),
-    *(f"*_test.{kind}" for kind in ("go", "rb", "exs", "dart", "cc", "cpp")),
-    *(f"*Test{s}.{kind}" for s in ("", "s") for kind in ("java", "kt", "cs", "php", "swift")),
+    *_patterns(("*_test",), ("go", "rb", "exs", "dart", "cc", "cpp")),
+    *_patterns(("*Test", "*Tests"), ("java", "kt", "cs", "php", "swift")),
 )
 _OTHER_TEST = re.compile("|".join(map(translate, _OTHER_TESTS)))
 """A file or folder in which another language's runner finds tests."""
 _TESTING = re.compile(rb"def test|class Test|unittest|pytest")
 _PROSE = (".md", ".rst", ".adoc")
 _PROSE_THAT_SHIPS = frozenset({"src", "templates", "prompts", "data"})
+"""Folders whose prose the product may read, as in `prompts/review.md`."""
 _PAPERWORK = (
     *("readme*", "change*", "history*", "news*", "release*", "licen[cs]e*", "copying*"),
     *("notice*", "authors*", "contribut*", "codeowners", "claude.md", "agents.md", "mkdocs.yml"),
@@ -48,8 +56,12 @@ _HOUSEKEEPING = (
 
 
 def _as_typed(patterns: Iterable[str]) -> list[str]:
-    """`*.snap` holds in every folder, and `docs` only at the root."""
-    return [at_any_depth(each) if each.startswith("*") else each for each in patterns]
+    """The user's patterns as globs: `*.snap` holds in every folder, and `docs` only at the root."""
+    return [at_any_depth(glob) if glob.startswith("*") else glob for glob in patterns]
+
+
+def _everywhere(names: Iterable[str]) -> list[str]:
+    return [f"**/{name}" for name in names]
 
 
 def _any_of(name: str, patterns: Iterable[str]) -> bool:
@@ -68,22 +80,36 @@ def pytest_settings(project: Project) -> tuple[Path | None, dict[str, Any]]:
 
 def _settings_files(root: Path, args: Sequence[str]) -> list[Path]:
     """The one that `-c` names, or else those from the arguments' common folder upwards."""
-    words = [word for each in args for word in each.split("=", 1)]
-    if named := [name for flag, name in pairwise(words) if flag in ("-c", "--config-file")]:
+    words = []
+    for argument in args:
+        words += argument.split("=", 1)
+    named = [name for flag, name in pairwise(words) if flag in ("-c", "--config-file")]
+    if named:
         return [root / named[-1]]
-    paths = (root / each for before, each in pairwise(["", *args]) if not before.startswith("--"))
-    start = os.path.commonpath([path for path in paths if path.exists()] or [root])
-    return [folder / name for folder in folders_up(Path(start)) for name in pytest_config.NAMES]
+    paths = []
+    for before, argument in pairwise(["", *args]):
+        may_be_a_value = before.startswith("--")  # As `src` is in `--cov src`.
+        if not may_be_a_value and (root / argument).exists():
+            paths.append(root / argument)
+    start = Path(os.path.commonpath(paths or [root]))
+    return [folder / name for folder, name in product(folders_up(start), pytest_config.NAMES)]
 
 
 class FileRoles:
+    """Gives each path its `role`, by the project's settings first and then by convention.
+
+    `_role` has the rules in their order. A file that no rule fits is product code, so that a
+    wrong guess asks for a test too many, and never for one too few.
+    """
+
     def __init__(self, project: Project) -> None:
         self.root, self._config = project.root, project.config
         roles = (self._config.tests, self._config.docs, self._config.sources)
         self._tests, self._docs, self._sources = map(_as_typed, roles)
         self._settings_file, settings = pytest_settings(project)
         patterns = pytest_config.words(settings.get("python_files", []))
-        self._modules = (*_TEST_MODULES, *(each for each in patterns if each != "*.py"))
+        # `*.py` would make every module a test.
+        self._modules = (*_TEST_MODULES, *(glob for glob in patterns if glob != "*.py"))
         self._testpaths = pytest_config.words(settings.get("testpaths", []))
         # A file that pytest is pointed at need not be named like a test module.
         named = (
@@ -91,14 +117,17 @@ class FileRoles:
             *self._config.pytest_args,
             *pytest_config.words(settings.get("addopts", [])),
         )
-        self._named = {
-            "test.py",
-            *(n for n in named if n.endswith(".py") and "test" in n and "=" not in n),
-        }
+        self._named = {"test.py"}
+        for word in named:
+            if word.endswith(".py") and "test" in word and "=" not in word:
+                self._named.add(word)
         self.runs_doctests = "--doctest" in f"{settings.get('addopts')} {self._config.pytest_args}"
         self.role = cache(self._role)
         self._is_for_tests = cache(self._find_if_for_tests)
-        self._holds = cache(lambda folder, name: (self.root / folder / name).exists())
+        self._holds = cache(self._has_file)
+
+    def _has_file(self, folder: PurePosixPath | str, name: str) -> bool:
+        return (self.root / folder / name).exists()
 
     def _role(self, path: str) -> Role:
         file = PurePosixPath(path)
@@ -110,6 +139,7 @@ class FileRoles:
         if matches_any(path, self._docs):
             return "docs"
         if file.name == "conftest.py" or self.is_test_module(path):
+            # `sources = ["src"]` leaves the tests in there as tests. Only its own path counts.
             return "product" if path in self._config.sources else "test"
         if matches_any(path, self._sources):
             return "product"
@@ -126,29 +156,39 @@ class FileRoles:
 
     def patterns(self) -> list[tuple[str, list[str]]]:
         """The roles as globs, for hooks, which cannot afford this class. In doubt, product."""
-        config, folders = self._config, (*sorted(_TEST_FOLDERS), "conftest.py")
+        usual_tests = (*sorted(_TEST_FOLDERS), "conftest.py")
+        other_tests = _OTHER_TESTS if self._config.junit.command else ()
         return [
-            ("litter", [f"**/{name}" for name in _IGNORED]),
-            ("test", [*self._tests, *sorted(self._named), *(f"**/{n}" for n in self._modules)]),
+            # The hooks' stored snapshot has this word, since `ignored` is one of its other keys.
+            ("litter", _everywhere(_IGNORED)),
+            ("test", [*self._tests, *sorted(self._named), *_everywhere(self._modules)]),
             ("docs", self._docs),
             ("product", self._sources),
-            ("test", [*(f"**/{name}" for name in folders), *self._test_folders]),
-            ("test", [f"**/{name}" for name in _OTHER_TESTS if config.junit.command]),
+            ("test", [*_everywhere(usual_tests), *self._test_folders]),
+            ("test", _everywhere(other_tests)),
             ("docs", [*_HOUSEKEEPING, *(f"*{suffix}" for suffix in _PROSE)]),
         ]
 
     def _find_if_for_tests(self, folder: PurePosixPath) -> bool:
-        """A package may ship tools for testing, as `django.test` does."""
-        is_shipped = all(self._holds(each, "__init__.py") for each in (folder, folder.parent))
+        """Whether the folder is named like one of tests.
+
+        A package may ship tools for testing, as `django.test` does. That counts only if it has tests.
+        """
+        is_shipped = all(self._holds(place, "__init__.py") for place in (folder, folder.parent))
         if folder.name != "test" or not is_shipped:
             return folder.name in _TEST_FOLDERS
         names = (path.name for path in (self.root / folder).rglob("*.py"))
         return any(_any_of(name, ("conftest.py", *self._modules)) for name in names)
 
     def _within(self, file: PurePosixPath, mark: str) -> bool:
+        """Whether a folder above the file, other than the root, holds a file named `mark`."""
         return any(self._holds(folder, mark) for folder in file.parents[:-1])
 
     def _is_docs(self, file: PurePosixPath) -> bool:
+        """Whether it is prose, or a setting of some tool, that the product does not read.
+
+        `CHANGES.txt` is, but neither `changes.py` nor a `help.md` inside a package.
+        """
         is_prose = file.suffix.lower() in _PROSE
         if _any_of(file.parts[0], _HOUSEKEEPING) or file.name.startswith(".git"):
             return True
@@ -159,8 +199,10 @@ class FileRoles:
         return is_prose or "docs" in file.parts
 
     def is_test_module(self, path: str) -> bool:
+        """Whether pytest would look for tests in the file."""
         if path.endswith("_test.py") and self._holds("", path) and not self._is_among_tests(path):
-            return _TESTING.search((self.root / path).read_bytes()) is not None  # Or `ab_test.py`.
+            # The product may have an `ab_test.py`, so its text must speak of testing too.
+            return _TESTING.search((self.root / path).read_bytes()) is not None
         return path in self._named or _any_of(PurePosixPath(path).name, self._modules)
 
     def _is_among_tests(self, path: str) -> bool:
@@ -168,12 +210,15 @@ class FileRoles:
 
     @cached_property
     def _test_folders(self) -> list[str]:
-        """`testpaths` may also name the sources, for their doctests or for tests beside them."""
+        """The `testpaths` that are folders of tests.
+
+        One may also name the sources, for their doctests or for tests beside them.
+        """
         folders = []
         for name in {"testing", *self._testpaths} - {".", "src", "lib"}:
             modules = [path.name for path in (self.root / name).glob("*.py")]
-            tests = [each for each in modules if self.is_test_module(each)]
-            if tests and ("test" in name or "__init__.py" not in modules):
+            has_tests = any(map(self.is_test_module, modules))
+            if has_tests and ("test" in name or "__init__.py" not in modules):
                 folders.append(name)
         return folders
 
@@ -187,11 +232,15 @@ class FileRoles:
         found: dict[str, str] = {}
         for path in self.files:
             place = self._top_level(path) if path.endswith(".py") else None
-            if place and place[0] not in found and self.role(path) == "product":
-                found[place[0]] = place[1]
+            if place is None:
+                continue
+            name, home = place
+            if name not in found and self.role(path) == "product":
+                found[name] = home
         return found
 
     def _top_level(self, path: str) -> tuple[str, str] | None:
+        """Its import name and the folder that holds that: `("shop", "src")` for `src/shop/fee.py`."""
         parts = path.removesuffix(".py").split("/")
         for depth in reversed(range(len(parts))):
             home = "/".join(parts[:depth])
@@ -203,9 +252,11 @@ class FileRoles:
         return None
 
     def _is_import_root(self, folder: str) -> bool:
-        if not folder or self._holds(folder, "__init__.py"):
-            return not folder
-        marks = ("pyproject.toml", "setup.py")
-        return folder.rpartition("/")[2] in ("src", "lib") or any(
-            self._holds(folder, mark) for mark in marks
-        )
+        """Whether imports start here: at the root, in `src` or `lib`, or in a monorepo's project."""
+        if not folder:
+            return True
+        if self._holds(folder, "__init__.py"):
+            return False
+        if folder.rpartition("/")[2] in ("src", "lib"):
+            return True
+        return self._holds(folder, "pyproject.toml") or self._holds(folder, "setup.py")

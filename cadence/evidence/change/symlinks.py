@@ -6,5 +6,8 @@ from cadence.workspace.repository.checkout import Blob, Mode
 
 def with_symlinks(change: Change) -> list[ChangedFile]:
     """Every changed file. As in git, a link's contents are its target's name."""
-    links = (f for f in change.incidental if isinstance(f.new, Blob) and f.new.mode is Mode.LINK)
-    return [*change.files.values(), *links]
+    files = list(change.files.values())
+    for file in change.incidental:
+        if isinstance(file.new, Blob) and file.new.mode is Mode.LINK:
+            files.append(file)
+    return files

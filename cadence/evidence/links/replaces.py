@@ -1,5 +1,7 @@
 """Which tests a DRAFT's `replaces:` lines retire."""
 
+from collections.abc import Iterator
+
 from cadence.errors import CadenceError
 from cadence.formats.text.ids import criterion_id
 from cadence.model.draft import Draft
@@ -9,17 +11,27 @@ from cadence_pytest_plugin.protocol.nodeid import as_selector
 
 def replaced_tests(project: Project, draft: Draft) -> list[str]:
     """The selectors that `replaces:` lines stand for."""
-    entries = [entry for criterion in draft.criteria for entry in criterion.replaces]
-    return [selector for entry in entries for selector in _replaced(project, entry)]
+    selectors = []
+    for entry in replaces_entries(draft):
+        selectors += _replaced(project, entry)
+    return selectors
+
+
+def replaces_entries(draft: Draft) -> Iterator[str]:
+    """Each entry of each line: a selector of tests, or a criterion such as `01-01/AC-2`."""
+    for criterion in draft.criteria:
+        yield from criterion.replaces
 
 
 def _replaced(project: Project, entry: str) -> list[str]:
     draft, _, name = entry.rpartition("/")
-    if not (criterion := criterion_id(name)):
+    criterion = criterion_id(name)
+    if not criterion:
         return [as_selector(entry)]
     found = _settled_as(project, draft, criterion)
     if len(found) == 1:
-        return [nodeid for tests in found.values() for nodeid in tests]
+        (tests,) = found.values()
+        return list(tests)
     _refuse_ambiguous(entry, list(found))
     raise CadenceError(
         f"`replaces: {entry}` names no settled criterion.",
@@ -28,8 +40,8 @@ def _replaced(project: Project, entry: str) -> list[str]:
 
 
 def check_replaces(project: Project, draft: Draft) -> None:
-    """Before approval. What a line names need not be settled yet, but it must be one criterion."""
-    for entry in (entry for criterion in draft.criteria for entry in criterion.replaces):
+    """Raises if a line names two criteria. Before approval, it need not name a settled one yet."""
+    for entry in replaces_entries(draft):
         owner, _, name = entry.rpartition("/")
         if criterion := criterion_id(name):
             _refuse_ambiguous(entry, list(_settled_as(project, owner, criterion)))

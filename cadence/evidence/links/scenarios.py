@@ -7,6 +7,7 @@ approval proves nothing, and that one which only moved still does.
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from cadence.errors import FormatError
 from cadence.model.draft import Criterion, Draft
@@ -17,10 +18,11 @@ _CHANGED = "its scenario differs from the criterion's text (`cadence draft check
 
 
 def feature_files(draft: Draft) -> dict[str, list[Criterion]]:
+    """Each feature file that the DRAFT was imported from, with the criteria that came from it."""
     found = defaultdict(list)
-    for each in draft.criteria:
-        if each.source and each.source[0].lower().endswith(".feature"):
-            found[each.source[0]].append(each)
+    for criterion in draft.criteria:
+        if criterion.source and criterion.source[0].lower().endswith(".feature"):
+            found[criterion.source[0]].append(criterion)
     return dict(found)
 
 
@@ -32,29 +34,41 @@ def scenario_text(feature: str, place: Frame) -> str:
         items = read_feature(feature, place.path).items
     except FormatError:  # pytest-bdd accepted it, so any edit of the file counts.
         return feature
-    # Without the examples, since a new row is no edit of the others.
-    texts = (item.text.split("\n") for item in items if item.line == place.line)
-    return "\n".join(row for row in next(texts, []) if not row.lstrip().startswith("|"))
+    text = next((item.text for item in items if item.line == place.line), "")
+    # Without the table of examples, since a new example is no edit of the others.
+    return "\n".join(line for line in text.split("\n") if not line.lstrip().startswith("|"))
+
+
+class _Candidate(NamedTuple):
+    """A criterion that has a scenario's words, or only its title."""
+
+    criterion: str
+    is_quoted: bool
 
 
 class Scenarios:
+    """The scenarios of a DRAFT's feature files. Each file is read once, when a test needs it."""
+
     def __init__(self, draft: Draft, root: Path) -> None:
         self._root, self._criteria = root, feature_files(draft)
         self._read = cache(self._read_file)
 
     def quoting(self, test: Test) -> list[str]:
-        return [id for id, is_same in self._candidates(test) if is_same]
+        """The ids of the criteria that quote the test's scenario."""
+        return [found.criterion for found in self._candidates(test) if found.is_quoted]
 
     def outdated(self, test: Test) -> list[tuple[str, str]]:
         """Criteria that bear the scenario's name and not its words, and why they do not count."""
-        return [(id, _CHANGED) for id, is_same in self._candidates(test) if not is_same]
+        candidates = self._candidates(test)
+        return [(found.criterion, _CHANGED) for found in candidates if not found.is_quoted]
 
-    def _candidates(self, test: Test) -> list[tuple[str, bool]]:
+    def _candidates(self, test: Test) -> list[_Candidate]:
         if test.scenario is None or test.scenario.path not in self._criteria:
             return []
         return self._read(test.scenario.path).get(test.scenario.line, [])
 
-    def _read_file(self, path: str) -> dict[int, list[tuple[str, bool]]]:
+    def _read_file(self, path: str) -> dict[int, list[_Candidate]]:
+        """The candidates of each scenario, by the line that it starts on."""
         from cadence.formats.imports.entries import criterion_entry
         from cadence.formats.imports.features import read_feature
         from cadence.formats.imports.page import squeezed
@@ -63,14 +77,13 @@ class Scenarios:
             items = read_feature(read_text(self._root / path), path).items
         except FormatError:  # `draft check` reports it. Here, it links nothing.
             return {}
-        texts = [(each, squeezed(each.text)) for each in self._criteria[path]]
-        entries = (criterion_entry(item, "gherkin") for item in items)
-        quotes = ((entry, squeezed(entry.text)) for entry in entries)
-        return {
-            entry.line: [
-                (each.id, quote in text)
-                for each, text in texts
-                if quote in text or each.title == entry.title
-            ]
-            for entry, quote in quotes
-        }
+        texts = [(criterion, squeezed(criterion.text)) for criterion in self._criteria[path]]
+        by_line = {}
+        for item in items:
+            scenario = criterion_entry(item, "gherkin")
+            quote, candidates = squeezed(scenario.text), []
+            for criterion, text in texts:
+                if quote in text or criterion.title == scenario.title:
+                    candidates.append(_Candidate(criterion.id, is_quoted=quote in text))
+            by_line[scenario.line] = candidates
+        return by_line

@@ -1,15 +1,17 @@
 """With no DRAFT, each added or changed test stands for a criterion."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.reach import Reach
+from cadence.evidence.python.syntax.source import Statement
 from cadence.evidence.python.testing.bodies import changed_helpers, outside_names
 from cadence.evidence.python.testing.defined_tests import has_new_body, is_edited
+from cadence.evidence.suite.matching import by_function
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.evidence.verdict.judge import LinkedCriterion
 from cadence.model.draft import Criterion, Kind
@@ -17,31 +19,53 @@ from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 OLD_TESTS = "unchanged tests"
-_MOST_OLD_TESTS, _MOST_USERS = 200, 20
+_MOST_OLD_TESTS = 200
+_MOST_USERS = 20
+"""Of changed helpers. One fixture may serve the whole suite."""
 
 
 def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> list[LinkedCriterion]:
-    """One case for a new or rewritten test, and one for each new row of an old test."""
+    """A case for each new or rewritten test, new parameter set, and user of a changed helper."""
     listing = _full_listing(change, old)
     known = _grouped(listing or old.on_new_code)
     kind: Kind = "keep" if keep else "change"
     cases = []
     for function, tests in _grouped(now).items():
         was = known.get(function, [])
-        edited = is_edited(tests[0], change) or (not was and _lacks(listing, function))
-        if edited and (not was or not tests[0].params_digest or has_new_body(tests[0], change)):
+        if not was:
+            if is_edited(tests[0], change) or _lacks(listing, function):
+                cases.append(_case(function, tests, kind))
+        elif _is_rewritten(tests[0], change):
             cases.append(_case(function, tests, kind))
-        elif was:
-            cases += [_case(test.nodeid, [test], kind) for test in _new_rows(tests, was)]
+        else:
+            for test in _new_parameter_sets(tests, was):
+                cases.append(_case(test.nodeid, [test], kind))
     taken = {function_of(case.criterion.id) for case in cases}
-    users = (each for each in _users_of_changed_helpers(change, now) if each[0] not in taken)
-    return cases + [_case(*each, kind) for each in islice(users, _MOST_USERS)]
+    for function, tests in islice(_users_of_changed_helpers(change, now, taken), _MOST_USERS):
+        cases.append(_case(function, tests, kind))
+    return cases
 
 
-def _users_of_changed_helpers(change: Change, now: Record) -> Iterator[tuple[str, list[Test]]]:
-    """The new assertion may be in a helper or a fixture alone."""
+def _is_rewritten(test: Test, change: Change) -> bool:
+    """Whether an old test was edited in more than the list of its parameter sets."""
+    if not is_edited(test, change):
+        return False
+    return not test.params_digest or has_new_body(test, change)
+
+
+def _users_of_changed_helpers(
+    change: Change, now: Record, taken: Collection[str]
+) -> Iterator[tuple[str, list[Test]]]:
+    """The other test functions that name a changed helper or fixture.
+
+    The new assertion may be in that helper alone.
+    """
     helpers = changed_helpers(change)
-    for function, tests in _grouped(now).items() if helpers else ():
+    if not helpers:
+        return
+    for function, tests in _grouped(now).items():
+        if function in taken:
+            continue
         source = change.now(tests[0].path)
         for name in outside_names(source.definitions.get(tests[0].name)) & helpers.keys():
             # Its module may have a function of its own by that name.
@@ -53,7 +77,7 @@ def _users_of_changed_helpers(change: Change, now: Record) -> Iterator[tuple[str
 def _full_listing(change: Change, old: OldTests) -> Record | None:
     """All of the base's tests, if one may be new although no test module says so.
 
-    A scenario or a data file may be a new test, or a new row of one that nobody touched.
+    A scenario or a data file may be a new test, or a new parameter set of an untouched one.
     """
     if old.is_whole:
         return old.on_new_code
@@ -72,25 +96,26 @@ def _lacks(listing: Record | None, function: str) -> bool:
 
 
 def _grouped(record: Record) -> dict[str, list[Test]]:
-    groups = defaultdict(list)
-    for nodeid, test in record.tests.items():
-        groups[function_of(nodeid)].append(test)
-    return dict(sorted(groups.items()))
+    return dict(sorted(by_function(record.tests.values()).items()))
 
 
-def _new_rows(tests: list[Test], was: list[Test]) -> list[Test]:
+def _new_parameter_sets(tests: list[Test], was: list[Test]) -> list[Test]:
     """New values, and old ones that pass now and would not with the old marks or data."""
     by_values = all(test.params_digest for test in (*tests, *was))
-    old = defaultdict(list)  # Rows of objects may look alike, so each old one answers for one.
+
+    def identity(test: Test) -> str:
+        return test.params_digest if by_values else test.nodeid
+
+    old_outcomes = defaultdict(list)  # Objects may look alike, so each old set answers for one.
     for test in reversed(was):
-        old[test.params_digest if by_values else test.nodeid].append(test.outcome)
-    twins = ((test, old[test.params_digest if by_values else test.nodeid]) for test in tests)
-    befores = ((test, outcomes.pop() if outcomes else None) for test, outcomes in twins)
-    return [
-        test
-        for test, before in befores
-        if before is None or (test.outcome == "passed" and before not in ("passed", "not-run"))
-    ]
+        old_outcomes[identity(test)].append(test.outcome)
+    found = []
+    for test in tests:
+        outcomes = old_outcomes[identity(test)]
+        before = outcomes.pop() if outcomes else None
+        if before is None or (test.outcome == "passed" and before not in ("passed", "not-run")):
+            found.append(test)
+    return found
 
 
 def _case(name: str, tests: list[Test], kind: Kind) -> LinkedCriterion:
@@ -101,14 +126,17 @@ def _case(name: str, tests: list[Test], kind: Kind) -> LinkedCriterion:
 def old_tests_of_change(
     reach: Reach, now: Record, cases: list[LinkedCriterion]
 ) -> list[LinkedCriterion]:
-    """A refactor is proven by the tests that were there: one case for those that run it."""
-    taken = {test.nodeid for case in cases for test in case.links.tests}
-    paths: dict[object, Test] = {}
+    """One case for the old tests that run the change, since those are what proves a refactor."""
+    taken: set[str] = set()
+    for case in cases:
+        taken.update(test.nodeid for test in case.links.tests)
+    # Of a function's parameter sets that run the same statements, one is enough.
+    distinct: dict[tuple[frozenset[Statement], str], Test] = {}
     for nodeid, test in sorted(now.tests.items()):
         if test.outcome == "passed" and nodeid not in taken:
             reached = frozenset(reach.executed_changes(test) or reach.import_time_changes(test))
             if reached:
-                paths.setdefault((reached, function_of(nodeid)), test)
-    tests = list(paths.values())[:_MOST_OLD_TESTS]
+                distinct.setdefault((reached, function_of(nodeid)), test)
+    tests = list(distinct.values())[:_MOST_OLD_TESTS]
     criterion = Criterion(OLD_TESTS, "those that run the changed lines", kind="keep")
     return [LinkedCriterion(criterion, Links(tests))] if tests else []

@@ -40,24 +40,26 @@ class Masking:
         self._change, self._old = change, old
 
     def find(self, pairs: Sequence[tuple[Test, Test]]) -> dict[str, Sequence[Suspect]]:
-        """The masked tests, with what masks each. A pair is a failed replay and today's test."""
-        replays = {new.nodeid: old for old, new in pairs if not is_edited(new, self._change)}
-        if not replays or not self._suspects:
+        """The masked tests, with what masks each. A pair is a test's old version and today's."""
+        old_failures = {new.nodeid: old for old, new in pairs if not is_edited(new, self._change)}
+        if not old_failures or not self._suspects:
             return {}
-        failing = self._failing_without(self._suspects, replays)
+        failing = self._failing_without(self._suspects, old_failures)
         masked = self._patched(failing)
-        wrong_results: dict[str, str] = {}  # One row stands for its function.
+        wrong_results: dict[str, str] = {}  # One parameter set stands for its function.
         for nodeid, test in failing.items():
             if nodeid not in masked and _has_a_wrong_result(test):
                 wrong_results.setdefault(function_of(nodeid), nodeid)
-        if new_suspects := [suspect for suspect in self._suspects if is_new(suspect)]:
+        if new_suspects := list(filter(is_new, self._suspects)):
             for nodeid in self._regressions(list(wrong_results.values())):
                 masked[nodeid] = self._culprits(new_suspects, failing[nodeid])
         return masked
 
     def _culprits(self, suspects: Sequence[Suspect], failed: Test) -> Sequence[Suspect]:
         """The one suspect that the test cannot do without, or else all of them."""
-        for suspect in suspects[:_MOST_RUN_ALONE] if suspects[1:] else ():
+        if len(suspects) == 1:
+            return suspects
+        for suspect in suspects[:_MOST_RUN_ALONE]:
             if self._failing_without([suspect], {failed.nodeid: failed}):
                 return [suspect]
         return suspects
@@ -75,10 +77,12 @@ class Masking:
         return found
 
     def _patched(self, failing: Mapping[str, Test]) -> dict[str, Sequence[Suspect]]:
+        """Those of the tests that a suspect gets round by a patch, each with such suspects."""
         groups: defaultdict[tuple[Suspect, ...], dict[str, Test]] = defaultdict(dict)
         for nodeid, test in failing.items():
-            if patching := tuple(one for one in self._suspects if self._gets_round(one, test)):
-                groups[patching][nodeid] = test
+            found = [suspect for suspect in self._suspects if self._gets_round(suspect, test)]
+            if found:
+                groups[tuple(found)][nodeid] = test
         masked: dict[str, Sequence[Suspect]] = {}
         for patching, tests in groups.items():
             if len(patching) < len(self._suspects):  # They may have failed for want of the others.
@@ -95,36 +99,39 @@ class Masking:
         if not nodeids:
             return
         base = self._old.on_base(nodeids).tests
-        were_green = [name for name in nodeids if name in base and base[name].outcome == "passed"]
-        for nodeid in were_green[:_MOST_RUN_ALONE]:
+        passed = [name for name in nodeids if name in base and base[name].outcome == "passed"]
+        for nodeid in passed[:_MOST_RUN_ALONE]:
             alone = self._old.runner.run(self._without(self._suspects), [nodeid]).tests.get(nodeid)
             if alone and _has_a_wrong_result(alone):
                 yield nodeid
 
     def _without(self, suspects: Sequence[Suspect]) -> Variant:
-        rows_by_path: dict[str, list[str]] = {}
+        """Today's tree with these suspects switched off."""
+        lines_by_path: dict[str, list[str]] = {}
         # From the bottom up, so that the line numbers of those still to come hold.
         for suspect in sorted(suspects, key=lambda found: -found.statement.first):
             statement = suspect.statement
             source = self._change.now(statement.path)
-            rows = rows_by_path.setdefault(statement.path, list(source.rows))
+            lines = lines_by_path.setdefault(statement.path, list(source.rows))
             own, start = source.whole(statement), statement.first - 1
-            rows[start : start + len(own)] = self._switched_off(suspect, own)
+            lines[start : start + len(own)] = self._switched_off(suspect, own)
         # The text is decoded, so whatever encoding the file declares no longer applies.
-        texts = {path: ["# coding: utf-8", *rows] for path, rows in rows_by_path.items()}
-        return Variant(
-            VariantKind.REVERT, {path: "\n".join(rows).encode() for path, rows in texts.items()}
-        )
+        files = {}
+        for path, lines in lines_by_path.items():
+            files[path] = "\n".join(["# coding: utf-8", *lines]).encode()
+        return Variant(VariantKind.REVERT, files)
 
-    def _switched_off(self, suspect: Suspect, rows: list[str]) -> list[str]:
+    def _switched_off(self, suspect: Suspect, lines: list[str]) -> list[str]:
+        """The suspect's old version, or else its lines so edited that they have no effect."""
         if suspect.old:
             return self._change.before(suspect.old.path).whole(suspect.old)
-        text = "\n".join(rows)
+        text = "\n".join(lines)
         if suspect.kind is Kind.FIXTURE:
             return [re.sub(r"\bautouse\s*=", "autouse=False and ", text, count=1)]
         if suspect.kind is Kind.HOOK:
             return [re.sub(r"\bdef\s+pytest_", "def not_pytest_", text, count=1)]
-        return [text.removesuffix(text.lstrip()) + "pass"]
+        indent = text.removesuffix(text.lstrip())
+        return [f"{indent}pass"]
 
     def _gets_round(self, suspect: Suspect, failed: Test) -> bool:
         if suspect.statement.name == "pytest_pyfunc_call":  # It decides whether the body runs.
@@ -133,26 +140,25 @@ class Masking:
 
     def _undoes(self, suspect: Suspect, test: Test) -> bool:
         """Whether it newly replaces product code that changed, or that the test itself calls."""
-        path = suspect.statement.path
-        names = replaced_names(
-            suspect.statement, self._change.now(path), self._change.layout.packages
-        )
+        change, path = self._change, suspect.statement.path
+        names = replaced_names(suspect.statement, change.now(path), change.layout.packages)
         if suspect.old:
-            names -= replaced_names(
-                suspect.old, self._change.before(path), self._change.layout.packages
-            )
-        written = self._change.now(test.path).definitions.get(test.name)
-        called = called_names(written)
+            names -= replaced_names(suspect.old, change.before(path), change.layout.packages)
+        called = called_names(change.now(test.path).definitions.get(test.name))
         return not names.isdisjoint(self._changed_names | called)
 
     @cached_property
     def _changed_names(self) -> set[str]:
         """The product's functions, classes and constants that the base had, in another form."""
         names: set[str] = set()
-        for path in (file.path for file in self._change.product if file.is_python):
-            edits, before = self._change.edits(path), self._change.before(path)
+        for file in self._change.product:
+            if not file.is_python:
+                continue
+            edits, before = self._change.edits(file.path), self._change.before(file.path)
             for statement in edits.removed:
-                names.update(statement.scope, () if statement.function else statement.bound_names)
+                names.update(statement.scope)
+                if not statement.function:  # A local variable cannot be patched.
+                    names.update(statement.bound_names)
             for statement in edits.changed:
                 if ".".join(statement.scope) in before.definitions:
                     names.update(statement.scope)
@@ -160,7 +166,7 @@ class Masking:
 
 
 def _has_a_wrong_result(test: Test) -> bool:
-    """As opposed to a crash, for want of a setting or a service."""
+    """Whether it failed an assertion, and did not crash for want of a setting or a service."""
     if test.outcome != "failed" or test.failure is None or test.failed_in_setup:
         return False
     return not _WRONG_RESULTS.isdisjoint(test.failure.kinds)

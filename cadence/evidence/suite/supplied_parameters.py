@@ -5,22 +5,22 @@ from collections import Counter
 from collections.abc import Collection
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.testing.parameter_sets import has_written_rows
+from cadence.evidence.python.testing.parameter_sets import has_fixed_parameter_sets
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.record import Record
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 
 def shrunk_functions(change: Change, now: Record, old: OldTests) -> list[str]:
-    """The test functions that have fewer rows than on the base, and may not have been edited."""
+    """The test functions that have fewer parameter sets than on the base, perhaps unedited."""
     if not change.product:
         return []
-    one_row_of = {function_of(nodeid): test for nodeid, test in now.tests.items()}
-    supplied = [
-        function
-        for function, test in one_row_of.items()
-        if function != test.nodeid and not has_written_rows(test, change)
-    ]
+    functions = {function_of(nodeid): test for nodeid, test in now.tests.items()}
+    supplied = []
+    for function, test in functions.items():
+        has_parameters = function != test.nodeid
+        if has_parameters and not has_fixed_parameter_sets(test, change):
+            supplied.append(function)
     if not supplied:
         return []
     base = old.listing_on_base(sorted(set(map(file_of, supplied))))
@@ -29,9 +29,10 @@ def shrunk_functions(change: Change, now: Record, old: OldTests) -> list[str]:
 
 
 def is_accounted_for(nodeid: str, change: Change, now: Record, changed: Collection[str]) -> bool:
-    """Whether one of the `changed` test functions speaks of a lost row, or extends its test's name.
+    """Whether one of the `changed` tests speaks of a lost parameter set, or extends its test's name.
 
-    With no DRAFT, nothing else can say that the row was meant to go.
+    With no DRAFT, nothing else can say that the set was meant to go. `test_rate[EUR]` may go if a
+    new test holds the word `EUR`, or is called `test_rate_is_refused`.
     """
     function = function_of(nodeid)
     own_words = _words(nodeid.removeprefix(function))
@@ -50,5 +51,5 @@ def is_accounted_for(nodeid: str, change: Change, now: Record, changed: Collecti
 
 
 def _words(text: str) -> set[str]:
-    """Without bare numbers, which any test may hold."""
+    """Its words without bare numbers, which any test may hold."""
     return {word for word in re.findall(r"\w+", text) if not word.isdigit()}

@@ -1,6 +1,6 @@
 """Which unlinked tests may be about a criterion. This is a guess, and proves nothing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +17,11 @@ from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 _MOST = 3
 _LEAST = 0.2
 """The score of a test that runs a changed line and shares no word is above this."""
+# What each hint adds to a score. The words that a test shares with a criterion add up to 2.
+_NAMES_A_FUNCTION = 0.3
+_RUNS_A_CHANGE = 0.4
+_RUNS_A_FILE_OF_ITS_TASK = 0.1
+_RUNS_ALL_CHANGES = 0.1
 _FILLERS = words(
     "test tests py given when then and but a an the it its is are be of to in on for with "
     "as by that this or if shall should must system scenario feature gherkin can their what no"
@@ -25,6 +30,8 @@ _FILLERS = words(
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A test that may be about a criterion, and the reasons to think so."""
+
     nodeid: str
     passed: bool
     changed_lines: int
@@ -36,15 +43,18 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class _Candidate:
-    """A test function, with all its rows."""
+    """A test function, with all its parameter sets."""
 
     nodeid: str
     passed: bool
     name: frozenset[str]
+    """The words of its name."""
     about: frozenset[str]
     """The words of its file's name and its docstring."""
     changed: frozenset[Statement]
+    """The changed statements that it runs."""
     functions: dict[str, frozenset[str]]
+    """The product functions that it runs, each with the words of its name."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -52,29 +62,38 @@ def _words(text: str) -> frozenset[str]:
 
 
 class Suggester:
+    """Ranks the unlinked tests for a criterion, by shared words and by the code that they run.
+
+    For "Refunds are capped", `test_refund_cap` comes first by its words. `test_limit` may follow,
+    if it runs a changed function called `refund`.
+    """
+
     def __init__(self, draft: Draft, change: Change, record: Record, linked: Iterable[str]) -> None:
-        """`record` has followed every test."""
+        """`record` has traced every test."""
         self._draft, self._change, self._reach = draft, change, Reach(change, record)
-        rows, taken = defaultdict(list), set(map(function_of, linked))
+        taken = set(map(function_of, linked))
+        unlinked: dict[str, list[Test]] = {}
         for test in record.tests.values():
-            if test.outcome in ("passed", "failed") and function_of(test.nodeid) not in taken:
-                rows[function_of(test.nodeid)].append(test)
-        self._candidates = [self._candidate(name, tests) for name, tests in sorted(rows.items())]
-        texts = [_words(f"{each.title} {each.text}") for each in draft.criteria]
-        texts += [
-            each.name.union(each.about, *each.functions.values()) for each in self._candidates
-        ]
+            function = function_of(test.nodeid)
+            if test.outcome in ("passed", "failed") and function not in taken:
+                unlinked.setdefault(function, []).append(test)
+        self._candidates = [self._candidate(name, unlinked[name]) for name in sorted(unlinked)]
+        texts = [_words(f"{criterion.title} {criterion.text}") for criterion in draft.criteria]
+        self._callers: Counter[str] = Counter()
+        for candidate in self._candidates:
+            texts.append(candidate.name.union(candidate.about, *candidate.functions.values()))
+            self._callers.update(candidate.functions.keys())
         self._likeness = Likeness(texts)
-        self._callers = Counter(name for each in self._candidates for name in each.functions)
 
     def _candidate(self, nodeid: str, tests: Sequence[Test]) -> _Candidate:
         reach, first = self._reach, tests[0]
-        changed = (
-            s
-            for test in tests
-            for s in (*reach.executed_changes(test), *reach.import_time_changes(test))
-        )
-        names = {s.scope[-1] for test in tests for s in reach.product_statements(test) if s.scope}
+        changed: set[Statement] = set()
+        names = set()
+        for test in tests:
+            changed.update(reach.executed_changes(test), reach.import_time_changes(test))
+            for statement in reach.product_statements(test):
+                if statement.scope:
+                    names.add(statement.scope[-1])
         written = self._change.now(first.path).definitions.get(first.name)
         about = f"{file_of(nodeid).rpartition('/')[2]} {docstring_of(written)}"
         return _Candidate(
@@ -87,36 +106,52 @@ class Suggester:
         )
 
     def suggest(self, criterion: Criterion) -> list[Suggestion]:
+        """The few best tests, leaving out any that is less than half as likely as the best."""
+        if not self._candidates:
+            return []
         title, text = _words(criterion.title), _words(f"{criterion.title} {criterion.text}")
-        files = [f for task in self._draft.tasks if criterion.id in task.done for f in task.files]
-        scored = [(self._score(each, title, text, files), each) for each in self._candidates]
-        scored.sort(key=lambda pair: -pair[0])
-        least = max(_LEAST, scored[0][0] / 2) if scored else 0
-        return [self._suggestion(each, text) for score, each in scored[:_MOST] if score >= least]
+        files: list[str] = []
+        for task in self._draft.tasks:
+            if criterion.id in task.done:
+                files += task.files
+        scores = {test.nodeid: self._score(test, title, text, files) for test in self._candidates}
+        best = sorted(self._candidates, key=lambda test: -scores[test.nodeid])[:_MOST]
+        least = max(_LEAST, scores[best[0].nodeid] / 2)
+        return [self._suggestion(test, text) for test in best if scores[test.nodeid] >= least]
 
     def _score(
         self, test: _Candidate, title: frozenset[str], text: frozenset[str], files: list[str]
     ) -> float:
-        likeness = self._likeness
-        own = likeness.between(test.name, title) + likeness.between(test.name | test.about, text)
-        called = 0.3 * max((self._named(*each, text) for each in test.functions.items()), default=0)
+        """`files` are those of the tasks that serve the criterion."""
+        score = self._likeness.between(test.name, title)
+        score += self._likeness.between(test.name | test.about, text)
+        named = [self._named(name, stems, text) for name, stems in test.functions.items()]
+        score += _NAMES_A_FUNCTION * max(named, default=0)
         if not test.changed:
             # With no product code, a test can prove nothing, whatever its name.
-            return own + called if test.functions or not test.passed else 0
-        is_in_task = any(matches_any(path, files) for path in {each.path for each in test.changed})
+            return score if test.functions or not test.passed else 0
+        score += _RUNS_A_CHANGE
+        paths = {statement.path for statement in test.changed}
+        if any(matches_any(path, files) for path in paths):
+            score += _RUNS_A_FILE_OF_ITS_TASK
         share = len(test.changed) / len(self._reach.changed)
-        return own + called + 0.4 + 0.1 * is_in_task + 0.1 * share
+        return score + _RUNS_ALL_CHANGES * share
 
     def _named(self, function: str, stems: frozenset[str], text: frozenset[str]) -> float:
-        """How fully the text names a function. One that every test calls tells little."""
+        """How fully the text names a function, up to 1. One that every test calls tells little."""
         shared = self._likeness.weight(stems & text)
+        if not shared:
+            return 0
         rarity = 1 - (self._callers[function] - 1) / len(self._candidates)
-        return shared and rarity * shared / self._likeness.weight(stems)
+        return rarity * shared / self._likeness.weight(stems)
 
     def _suggestion(self, test: _Candidate, text: frozenset[str]) -> Suggestion:
-        named = (name for name, stems in test.functions.items() if stems and stems <= text)
-        telling = (name for name in named if self._callers[name] <= len(self._candidates) / 2 + 1)
-        functions = sorted(telling, key=self._callers.__getitem__)[:_MOST]
+        named = []
+        for name, stems in test.functions.items():
+            is_rare = self._callers[name] <= len(self._candidates) / 2 + 1
+            if stems and stems <= text and is_rare:
+                named.append(name)
+        functions = sorted(named, key=lambda name: self._callers[name])[:_MOST]
         spelled = spelled_words(" ".join(names_of(test.nodeid)))
         shared = tuple(dict.fromkeys(word for word in spelled if _words(word) & text))
         return Suggestion(test.nodeid, test.passed, len(test.changed), tuple(functions), shared)

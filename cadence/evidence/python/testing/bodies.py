@@ -16,13 +16,15 @@ from cadence.evidence.python.syntax.source import (
 
 
 def changed_helpers(change: ChangedCode) -> dict[str, set[str]]:
-    """The names of the functions whose bodies changed, with their files."""
+    """The names of the functions in test code whose bodies changed, each with its files."""
     helpers = defaultdict(set)
-    for path in (file.path for file in change.tests if file.is_python):
-        for statement in change.edits(path).changed:
+    for file in change.tests:
+        if not file.is_python:
+            continue
+        for statement in change.edits(file.path).changed:
             around = [outer for outer in statement.ancestors() if isinstance(outer.node, Function)]
             if around:  # What is defined inside a function is part of that one.
-                helpers[around[-1].name].add(path)
+                helpers[around[-1].name].add(file.path)
     return helpers
 
 
@@ -34,8 +36,10 @@ def outside_names(function: Statement | None) -> set[str]:
     local: set[str] = set()
     attributes = set()
     for node in ast.walk(function.node):
-        if isinstance(node, ast.Name):
-            (used if isinstance(node.ctx, ast.Load) else local).add(node.id)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            used.add(node.id)
+        elif isinstance(node, ast.Name):
+            local.add(node.id)
         elif isinstance(node, ast.Attribute):
             attributes.add(node.attr)
         elif isinstance(node, Definition):
@@ -44,25 +48,37 @@ def outside_names(function: Statement | None) -> set[str]:
     return fixtures | attributes | (used - local)
 
 
-def docstring_of(written: Statement | None) -> str:
-    node = written.node if written else None
-    return (ast.get_docstring(node) or "") if isinstance(node, Function) else ""
+def docstring_of(function: Statement | None) -> str:
+    if function is None or not isinstance(function.node, Function):
+        return ""
+    return ast.get_docstring(function.node) or ""
 
 
-def outline_of(written: Statement | None) -> str:
-    body = [
-        each for each in getattr(written and written.node, "body", ()) if not is_docstring(each)
-    ]
-    nodes = (node for each in body for node in ast.walk(each))
-    return " ".join(
-        repr(n.value) if isinstance(n, ast.Constant) else type(n).__name__ for n in nodes
-    )
+def outline_of(function: Statement | None) -> str:
+    """The structure and the values of its body, without any name.
+
+    `assert cost(2) == 6` and `assert price(2) == 6` have one outline.
+    """
+    if function is None or not isinstance(function.node, Definition):
+        return ""
+    words = []
+    for statement in function.node.body:
+        if is_docstring(statement):
+            continue
+        for node in ast.walk(statement):
+            words.append(
+                repr(node.value) if isinstance(node, ast.Constant) else type(node).__name__
+            )
+    return " ".join(words)
 
 
 def strings_in(source: Source) -> list[str]:
+    """Every string literal of the file, docstrings included."""
     return [str(node.value) for node in ast.walk(source.tree) if is_text(node)]
 
 
-def called_names(written: Statement | None) -> set[str]:
-    nodes = ast.walk(written.node) if written else ()
-    return {last_name(node) for node in nodes if isinstance(node, ast.Call)}
+def called_names(function: Statement | None) -> set[str]:
+    """The last name of everything that it calls: `price` for `shop.price(2)`."""
+    if function is None:
+        return set()
+    return {last_name(node) for node in ast.walk(function.node) if isinstance(node, ast.Call)}
