@@ -5,7 +5,8 @@ from dataclasses import replace
 from cadence.engine.verify.pipeline import judge_draft, project_executor, run_suite
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
-from cadence.evidence.links.linker import Linker, replaced_tests
+from cadence.evidence.links.linker import Linker
+from cadence.evidence.links.replaces import replaced_tests
 from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.expectations import rewritten_tests
 from cadence.evidence.sources.junit.suite import with_junit
