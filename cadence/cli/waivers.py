@@ -1,14 +1,12 @@
-"""`--waive GATE --reason TEXT`, and the TypeScript tool's flags that stand for it."""
+"""`--waive GATE --reason TEXT`, and finding out whether a person stands behind a command."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import wraps
 from typing import Any
 
 import click
 
 from cadence.cli.common import confirmed, here
-from cadence.engine.loop.bypasses import BYPASSES, EVERY_GATE, waivers_for
 from cadence.engine.loop.consent import command_was_allowed
 from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Waiver
@@ -17,42 +15,44 @@ Command = Callable[..., Any]
 _HOST_ANSWER = "cadence.host_answer"
 
 
-def waiver_options(stage: str) -> Callable[[Command], Command]:
-    """The command gets them all as one argument, `waivers`."""
-    names = {flag: f"bypass_{at}" for at, flag in enumerate(BYPASSES[stage])}
-    options = [
-        click.option(
-            "--reason", multiple=True, metavar="TEXT", help="Why; the SUMMARY records it."
-        ),
-        click.option("--waive", multiple=True, metavar="GATE", help="Override a gate."),
-        *(click.option(flag, name, is_flag=True, hidden=True) for flag, name in names.items()),
-    ]
+def waiver_options(command: Command) -> Command:
+    """Add `--waive` and `--reason`. The command gets both as one argument, `waivers`."""
 
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def wrapper(waive: Sequence[str], reason: Sequence[str], **rest: Any) -> Any:
-            flags = [flag for flag, name in names.items() if rest.pop(name)]
-            return command(waivers=_waivers(waive, reason, flags), **rest)
+    @wraps(command)
+    def wrapper(waive: Sequence[str], reason: Sequence[str], **rest: Any) -> Any:
+        return command(waivers=_waivers(waive, reason), **rest)
 
-        decorated: Command = wrapper
-        for option in options:
-            decorated = option(decorated)
-        return decorated
-
-    return decorate
+    waive_option = click.option(
+        "--waive",
+        multiple=True,
+        metavar="GATE",
+        help="Go on although this gate refuses. Repeat it for several gates.",
+    )
+    reason_option = click.option(
+        "--reason",
+        multiple=True,
+        metavar="TEXT",
+        help="Why the gate is waived. Give one for each --waive, or one for all. "
+        "The SUMMARY records it.",
+    )
+    return waive_option(reason_option(wrapper))
 
 
-def _waivers(gates: Sequence[str], reasons: Sequence[str], flags: Sequence[str]) -> list[Waiver]:
-    if len(reasons) != len(gates) and not ((gates or flags) and len(reasons) == 1):
+def _waivers(gates: Sequence[str], reasons: Sequence[str]) -> list[Waiver]:
+    if gates and len(reasons) == 1:
+        reasons = [reasons[0]] * len(gates)
+    if len(reasons) != len(gates):
         raise click.UsageError("Give each --waive GATE its --reason TEXT, or one reason for all.")
-    named = [Waiver(gate, reasons[at % len(reasons)]) for at, gate in enumerate(gates)]
-    waivers = [*named, *waivers_for(flags, reasons[0] if len(reasons) == 1 else "")]
-    return [replace(waiver, confirmed_by=host_confirmation()) for waiver in waivers]
+    return [
+        Waiver(gate, reason, confirmed_by=host_confirmation())
+        for gate, reason in zip(gates, reasons, strict=True)
+    ]
 
 
 def host_confirmation() -> Confirmation:
     """Whether the user allowed this very command in the host's permission prompt."""
     context = click.get_current_context()
+    # The hook's note of its question can be taken only once.
     if _HOST_ANSWER not in context.meta:
         context.meta[_HOST_ANSWER] = command_was_allowed(here(), context.obj or ())
     return Confirmation.PROMPT if context.meta[_HOST_ANSWER] else Confirmation.NOBODY
@@ -63,17 +63,8 @@ def confirmation(question: str) -> Confirmation:
     return Confirmation.TERMINAL if confirmed(question) else host_confirmation()
 
 
-def confirmed_excuses(waivers: Sequence[Waiver], others: Sequence[str] = ()) -> bool:
+def confirmed_overrides(waivers: Sequence[Waiver], others: Sequence[str] = ()) -> bool:
     """Whether a person on a terminal said yes. `others` are further things to ask about."""
-    said = ", ".join(
-        [
-            *(f"waive {'any gate' if each.gate == EVERY_GATE else each.gate}" for each in waivers),
-            *others,
-        ]
-    )
+    overrides = [f"waive {waiver.gate}" for waiver in waivers]
+    said = ", ".join([*overrides, *others])
     return bool(said) and confirmed(f"Record in the SUMMARY: {said}?")
-
-
-def unused_flag(flag: str) -> Callable[[Command], Command]:
-    """One of the TypeScript tool's, which bypasses something that we never refuse."""
-    return click.option(flag, is_flag=True, hidden=True, expose_value=False)

@@ -66,8 +66,7 @@ def _result(gate: Gate[Any], outcome: Outcome, work: Work) -> GateResult:
     result = GateResult(gate.name, "passed", problems, outcome.note, tuple(outcome.warnings))
     if not problems:
         return result if outcome.ran else replace(result, status="not-run")
-    for each in () if sealed else work.waivers:
-        covers = not each.criterion and not (each.outage_only and outcome.ran)
-        if covers and each.gate in (gate.name, gate.within):
-            return replace(result, status="waived", note=each.reason)
+    for waiver in () if sealed else work.waivers:
+        if not waiver.criterion and waiver.gate in (gate.name, gate.within):
+            return replace(result, status="waived", note=waiver.reason)
     return replace(result, status="refused")

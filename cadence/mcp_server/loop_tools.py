@@ -4,32 +4,37 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import get_args
 
-from cadence.engine.loop.bypasses import waivers_for
-from cadence.mcp_server.tool import FLAG, LIST, TEXT, TEXTS, WHOLE, Call, Reply, one_of, tool
+from cadence.mcp_server.tool import (
+    FLAG,
+    LIST,
+    NAMED,
+    TEXT,
+    TEXTS,
+    WHOLE,
+    Call,
+    Reply,
+    described,
+    one_of,
+    tool,
+)
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Tier
 from cadence.model.loop import Waiver
 from cadence.workspace.project import shown
 
-_NAMED = {"phase": TEXT, "num": TEXT}
-_NEW = {**_NAMED, "title": TEXT, "fromRec": TEXT}
-_SETTLE_BYPASSES = (
-    *("force", "allowMissingCoverage", "allowOpenTasks", "allowFailingBuild", "allowStaleDraft"),
-    *("allowVerifierFailure", "allowCodeReviewFailure", "allowSecurityAuditFailure"),
-    *("allowSkillAuditMiss", "allowAutoComplex"),
-)
+_NEW = {
+    **NAMED,
+    "title": described(TEXT, "The title."),
+    "fromRec": described(TEXT, "A recommendation to start from."),
+}
+_WAIVING = {
+    "waive": described(TEXTS, "Gates to override. Only on the user's word."),
+    "reason": described(TEXT, "Why they are waived."),
+}
 
 
 def _waivers(call: Call) -> list[Waiver]:
-    """`allowOpenTasks` is the CLI's `--allow-open-tasks`."""
-    names = (name for name, is_set in call.arguments.items() if is_set)
-    flags = (
-        "--" + "".join(f"-{each.lower()}" if each.isupper() else each for each in name)
-        for name in names
-        if name == "force" or name.startswith("allow")
-    )
-    reason = call["reason"] or ""
-    return [*(Waiver(gate, reason) for gate in call["waive"] or ()), *waivers_for(flags, reason)]
+    return [Waiver(gate, call["reason"] or "") for gate in call["waive"] or ()]
 
 
 def _confirmation(call: Call, name: str, is_needed: bool) -> Confirmation:
@@ -72,7 +77,7 @@ def _created(call: Call, document: str) -> Reply:
     "spec_new",
     "Start an optional SPEC, which seeds the DRAFT once approved.",
     _NEW,
-    needs=list(_NAMED),
+    needs=list(NAMED),
     gives={"id": TEXT, "path": TEXT},
     adds_only=True,
 )
@@ -83,8 +88,8 @@ def spec_new(call: Call) -> Reply:
 @tool(
     "spec_approve",
     "Approve a SPEC. Needs the user's grant.",
-    {**_NAMED, "allowSpecReviewFailure": FLAG},
-    needs=list(_NAMED),
+    {**NAMED, **_WAIVING},
+    needs=list(NAMED),
     gives={"message": TEXT},
 )
 def spec_approve(call: Call) -> Reply:
@@ -98,9 +103,9 @@ def spec_approve(call: Call) -> Reply:
 
 @tool(
     "draft_new",
-    "Start a DRAFT to fill in. phase: 01-login; num: 01; fromRec: a recommendation's id.",
-    {**_NEW, "tier": one_of(*get_args(Tier))},
-    needs=list(_NAMED),
+    "Start a DRAFT to fill in.",
+    {**_NEW, "tier": described(one_of(*get_args(Tier)), "How large the work is.")},
+    needs=list(NAMED),
     gives={"id": TEXT, "path": TEXT},
     adds_only=True,
 )
@@ -111,8 +116,8 @@ def draft_new(call: Call) -> Reply:
 @tool(
     "draft_check",
     "Find mistakes in a DRAFT.",
-    _NAMED,
-    needs=list(_NAMED),
+    NAMED,
+    needs=list(NAMED),
     gives={"criteria": LIST, "notes": LIST},
     adds_only=True,
 )
@@ -129,8 +134,8 @@ def draft_check(call: Call) -> Reply:
 @tool(
     "draft_approve",
     "Freeze a DRAFT's criteria, and begin the build. Needs the user's grant.",
-    {**_NAMED, "allowAutoComplex": FLAG, "allowPlanReviewFailure": FLAG},
-    needs=list(_NAMED),
+    {**NAMED, **_WAIVING},
+    needs=list(NAMED),
     gives={"base": TEXT, "message": TEXT},
 )
 def draft_approve(call: Call) -> Reply:
@@ -148,12 +153,14 @@ def draft_approve(call: Call) -> Reply:
 
 @tool(
     "build_task",
-    "Record a task's status (default DONE). That proves nothing; settle does.",
+    "Record a task's status. That proves nothing; settle does.",
     {
-        "taskId": TEXT,
-        "status": one_of("DONE", "DONE_WITH_CONCERNS", "NEEDS_CONTEXT", "BLOCKED"),
-        "notes": TEXT,
-        "allowPerTaskFailure": FLAG,
+        "taskId": described(TEXT, "Such as T1."),
+        "status": described(
+            one_of("DONE", "DONE_WITH_CONCERNS", "NEEDS_CONTEXT", "BLOCKED"), "By default, DONE."
+        ),
+        "notes": described(TEXT, "What happened, or what is needed."),
+        **_WAIVING,
     },
     needs=["taskId"],
     gives={"taskId": TEXT, "status": TEXT},
@@ -173,15 +180,15 @@ def build_task(call: Call) -> Reply:
 
 @tool(
     "settle",
-    "Run all tests, and close the DRAFT if its criteria are proven. Needs the user's grant. "
-    "Only on the user's word: ac (AC-3=pass:note attests a manual criterion), and the recorded "
-    "waivers waive (gates, with reason), force and allow*.",
+    "Run all tests, and close the DRAFT if its criteria are proven. Needs the user's grant.",
     {
-        **dict.fromkeys(("auto", "dryRun", "deep"), FLAG),
-        "ac": TEXTS,
-        "waive": TEXTS,
-        "reason": TEXT,
-        **dict.fromkeys(_SETTLE_BYPASSES, FLAG),
+        "auto": described(FLAG, "Ask no questions, as is always so here."),
+        "dryRun": described(FLAG, "Report every refusal, and write nothing."),
+        "ac": described(
+            TEXTS, "AC-3=pass:NOTE attests a manual criterion. Only on the user's word."
+        ),
+        **_WAIVING,
+        "waive": described(TEXTS, "Gates or criteria to override. Only on the user's word."),
         **WHOLE,
     },
     gives={"settled": FLAG, "criteria": LIST, "gates": LIST},
@@ -193,14 +200,13 @@ def settle(call: Call) -> Reply:
     from cadence.mcp_server.replies import settlement_data, settlement_lines
 
     waivers, verdicts = _waivers(call), call["ac"] or ()
-    is_excused = bool(waivers) or attests(call.project, verdicts)
+    is_overridden = bool(waivers) or attests(call.project, verdicts)
     done = settle(
         call.project,
         waivers=waivers,
         verdicts=verdicts,
-        confirmed_by=_confirmation(call, "settle", is_excused and not call["dryRun"]),
+        confirmed_by=_confirmation(call, "settle", is_overridden and not call["dryRun"]),
         progress=call.progress,
         dry_run=bool(call["dryRun"]),
-        added=["deep-verify"] if call["deep"] else [],
     )
     return Reply(settlement_lines(done), settlement_data(done), summary_data(done.summary))

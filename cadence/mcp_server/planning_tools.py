@@ -11,6 +11,7 @@ from cadence.mcp_server.tool import (
     WHOLE,
     Call,
     Reply,
+    described,
     one_of,
     tool,
 )
@@ -19,7 +20,8 @@ from cadence.model.planning.recommendations import UNCONVERTED, Priority, Readin
 _TOP = 3
 _DIGEST_CHARACTERS = 350
 _BRIEF_KEYS = ("ok", "found", "handoffPath", "mode", "doc", "drift", "notices", "next")
-_READINESS = one_of(*get_args(Readiness))
+_READINESS = described(one_of(*get_args(Readiness)), "What it still needs.")
+_ID = described(TEXT, "The idea's id.")
 _CHANGED = {"id": TEXT, "status": TEXT}
 
 
@@ -44,21 +46,27 @@ def recommend(call: Call) -> Reply:
 
     advice = recommend(call.project, None if call["json"] else _TOP)
     whole = advice_data(advice)
-    ranked = [{key: each[key] for key in ("id", "title", "score")} for each in whole["ranked"]]
+    ranked = [{key: idea[key] for key in ("id", "title", "score")} for idea in whole["ranked"]]
     data = {"ranked": ranked} | {key: whole[key] for key in ("ok", "advisory", "totals")}
     return Reply(advice_lines(advice, aside=False), data, whole)
 
 
 @tool(
     "recommendation_add",
-    "Record an idea for later work. leverage, risk: 0 to 10; confidence: 0 to 1.",
+    "Record an idea for later work.",
     {
-        **dict.fromkeys(("title", "summary", "evidence", "scoutId", "milestone"), TEXT),
-        **dict.fromkeys(("leverage", "risk", "confidence"), NUMBER),
-        "priority": one_of(*get_args(Priority)),
+        "title": described(TEXT, "The idea, in one line."),
+        "summary": described(TEXT, "More detail."),
+        "evidence": described(TEXT, "A note that supports it."),
+        "scoutId": described(TEXT, "The scouting session."),
+        "milestone": described(TEXT, "A name to group it under."),
+        "leverage": described(NUMBER, "Its benefit, 0 to 10."),
+        "risk": described(NUMBER, "0 to 10."),
+        "confidence": described(NUMBER, "0 to 1."),
+        "priority": described(one_of(*get_args(Priority)), "How urgent it is."),
         "readiness": _READINESS,
-        "areas": TEXTS,
-        "files": TEXTS,
+        "areas": described(TEXTS, "Parts that it concerns."),
+        "files": described(TEXTS, "Files that it concerns."),
     },
     needs=["title"],
     gives=_CHANGED,
@@ -87,8 +95,13 @@ def recommendation_add(call: Call) -> Reply:
 
 @tool(
     "recommendation_promote",
-    "Change an idea's status or readiness. ref: where it shipped.",
-    {"id": TEXT, "status": one_of(*UNCONVERTED, "shipped"), "readiness": _READINESS, "ref": TEXT},
+    "Change an idea's status or readiness.",
+    {
+        "id": _ID,
+        "status": described(one_of(*UNCONVERTED, "shipped"), "The new status."),
+        "readiness": _READINESS,
+        "ref": described(TEXT, "Where it shipped."),
+    },
     needs=["id"],
     gives=_CHANGED,
 )
@@ -102,7 +115,7 @@ def recommendation_promote(call: Call) -> Reply:
 @tool(
     "recommendation_convert",
     "Tie an idea to an existing phase.",
-    {"recId": TEXT, "toPhase": TEXT},
+    {"recId": _ID, "toPhase": described(TEXT, "Such as 01-login.")},
     needs=["recId", "toPhase"],
     gives=_CHANGED,
 )
@@ -112,9 +125,7 @@ def recommendation_convert(call: Call) -> Reply:
     return _changed(convert(call.project, call["recId"], call["toPhase"]))
 
 
-@tool(
-    "recommendation_archive", "Archive an idea.", {"recId": TEXT}, needs=["recId"], gives=_CHANGED
-)
+@tool("recommendation_archive", "Archive an idea.", {"recId": _ID}, needs=["recId"], gives=_CHANGED)
 def recommendation_archive(call: Call) -> Reply:
     from cadence.engine.planning.recommendations import archive
 
@@ -126,10 +137,15 @@ def milestone_propose(call: Call) -> Reply:
     from cadence.engine.planning.milestones import propose
     from cadence.views.planning.recommendations import milestone_lines
 
-    proposed = [each for each in propose(call.project) if each.status == "proposed"]
+    proposed = [item for item in propose(call.project) if item.status == "proposed"]
     rows = [
-        {"id": e.id, "name": e.name, "status": e.status, "recommendationIds": e.recommendation_ids}
-        for e in proposed
+        {
+            "id": item.id,
+            "name": item.name,
+            "status": item.status,
+            "recommendationIds": item.recommendation_ids,
+        }
+        for item in proposed
     ]
     return Reply(milestone_lines(proposed), {"ok": True, "milestones": rows})
 
@@ -137,7 +153,11 @@ def milestone_propose(call: Call) -> Reply:
 @tool(
     "handoff",
     "Write a note for the next session, then fill in its gaps.",
-    {"label": TEXT, "force": FLAG, "noStamp": FLAG, "noGit": FLAG},
+    {
+        "label": described(TEXT, "Words for the file's name."),
+        "force": described(FLAG, "Replace today's note of this label."),
+        "noGit": described(FLAG, "Leave git's facts out."),
+    },
     gives={"path": TEXT, "unfilled": LIST},
 )
 def handoff(call: Call) -> Reply:
@@ -156,8 +176,8 @@ def handoff(call: Call) -> Reply:
 
 @tool(
     "resume",
-    "The freshest handoff, and what has changed since. brief (default) gives only its start.",
-    {"mode": one_of("brief", "full")},
+    "The freshest handoff, and what has changed since.",
+    {"mode": described(one_of("brief", "full"), "brief, the default, gives only its start.")},
     gives={"found": FLAG, "next": TEXT},
     reads_only=True,
 )

@@ -3,7 +3,18 @@
 Those that run the project's code are not read-only, since hosts call such tools without asking.
 """
 
-from cadence.mcp_server.tool import FLAG, LIST, OBJECT, TEXT, WHOLE, Call, Reply, tool
+from cadence.mcp_server.tool import (
+    FLAG,
+    LIST,
+    NAMED,
+    OBJECT,
+    TEXT,
+    WHOLE,
+    Call,
+    Reply,
+    described,
+    tool,
+)
 
 
 @tool(
@@ -43,15 +54,18 @@ def next_moves(call: Call) -> Reply:
 
     found = status(call.project)
     whole = next_data(found)
-    moves = [{"command": each.command, "reason": each.reason} for each in found.moves]
+    moves = [{"command": move.command, "reason": move.reason} for move in found.moves]
     return Reply(next_lines(found), whole | {"legalMoves": moves}, whole)
 
 
 @tool(
     "verify_coverage",
-    "Run the linked tests: how far is each criterion proven? explain: one id, such as AC-1, in "
-    "detail. full: also run on the old code and on mutants, as settle does.",
-    {"explain": TEXT, "full": FLAG, **WHOLE},
+    "Run the linked tests: how far is each criterion proven?",
+    {
+        "explain": described(TEXT, "One criterion to show in detail, such as AC-1."),
+        "full": described(FLAG, "Also run on the old code and on mutants, as settle does."),
+        **WHOLE,
+    },
     gives={"criteria": LIST},
 )
 def verify_coverage(call: Call) -> Reply:
@@ -60,7 +74,6 @@ def verify_coverage(call: Call) -> Reply:
     from cadence.mcp_server import replies
     from cadence.views.proof.explain import explanation_data
     from cadence.views.proof.report import verdict_line
-    from cadence.views.typescript import explanation_keys
 
     found = verify_coverage(call.project, bool(call["full"]), call["explain"], None, call.progress)
     report, whole = found.report, report_data(found.report, found.ok)
@@ -68,14 +81,20 @@ def verify_coverage(call: Call) -> Reply:
     if not call["explain"]:
         return Reply([*replies.report_lines(report), last], data, whole)
     lines = [*replies.report_lines(report), *replies.detail_lines(report), last]
-    whole |= explanation_data(report) | explanation_keys(report, call.project.config)
+    whole |= explanation_data(report)
     return Reply(lines, data | replies.detail_data(report), whole)
 
 
 @tool(
     "verify_phase",
     "Does settled work still hold? Name a phase, or give changed and a base ref.",
-    {"phase": TEXT, "num": TEXT, "base": TEXT, "changed": FLAG, "testRun": FLAG, **WHOLE},
+    {
+        **NAMED,
+        "base": described(TEXT, "The branch to compare with."),
+        "changed": described(FLAG, "Check the phases that this branch touches."),
+        "testRun": described(FLAG, "If false, only read files."),
+        **WHOLE,
+    },
     gives={"mode": TEXT, "results": LIST},
 )
 def verify_phase(call: Call) -> Reply:
@@ -99,7 +118,7 @@ def verify_phase(call: Call) -> Reply:
 @tool(
     "explain",
     "Explain a check, gate, verdict or concept. With none, list them.",
-    {"concept": TEXT},
+    {"concept": described(TEXT, "Such as waiver.")},
     gives={"text": TEXT},
     reads_only=True,
 )

@@ -25,16 +25,27 @@ LIST: Schema = {"type": "array"}
 OBJECT: Schema = {"type": "object"}
 TEXTS: Schema = {"type": "array", "items": TEXT}
 
-WHOLE = {"json": FLAG}
-"""The argument that asks for all that the CLI's `--json` prints."""
+
+def described(schema: Schema, description: str) -> Schema:
+    """An argument's schema, with the text that the model and the reference show for it."""
+    return {**schema, "description": description}
 
 
 def one_of(*values: str) -> Schema:
     return {"type": "string", "enum": list(values)}
 
 
+WHOLE = {"json": described(FLAG, "Give all that --json prints.")}
+NAMED = {
+    "phase": described(TEXT, "Such as 01-login."),
+    "num": described(TEXT, "Its number in the phase, such as 01."),
+}
+
+
 @dataclass(frozen=True)
 class Call:
+    """One call of a tool. `call[name]` is an argument, or None if it was left out."""
+
     folder: Path
     arguments: Mapping[str, Any]
     progress: Progress
@@ -69,6 +80,8 @@ Run = Callable[[Call], Reply]
 
 @dataclass(frozen=True)
 class Tool:
+    """A tool that `takes` arguments, `needs` some of them, and `gives` keys in its data."""
+
     name: str
     description: str
     takes: Mapping[str, Schema]
@@ -100,15 +113,18 @@ class Tool:
 
     def checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments without nulls, which models send for what they mean to leave out."""
+        for name in arguments:
+            if name not in self.takes:
+                raise UsageError(f"{self.name} has no argument `{name:.60}`.", self._advice(name))
         given = {name: value for name, value in arguments.items() if value is not None}
-        if unknown := [name for name in given if name not in self.takes]:
-            step = (
-                f"Did you mean `{nearest(unknown[0], self.takes)}`?" if self.takes else "Omit it."
-            )
-            raise UsageError(f"{self.name} has no argument `{unknown[0]:.60}`.", step)
         if given or self.needs:
             self._validate(given)
         return given
+
+    def _advice(self, unknown: str) -> str:
+        if not self.takes:
+            return "Omit it."
+        return f"Did you mean `{nearest(unknown, self.takes)}`? It takes: {', '.join(self.takes)}."
 
     def _validate(self, arguments: Mapping[str, Any]) -> None:
         from jsonschema import Draft202012Validator

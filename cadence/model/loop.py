@@ -18,6 +18,8 @@ Position = Literal["IDLE", "SPEC", "DRAFT", "BUILD"]
 
 @dataclass(frozen=True)
 class TaskProgress:
+    """How one task stands, as PROGRESS.json stores it."""
+
     status: TaskStatus = "PENDING"
     notes: str = ""
     updated_at: str = ""
@@ -78,7 +80,7 @@ class Waiver(Confirmable):
     criterion: str = ""
     """If it is set, the gate is waived for this criterion alone."""
     outage_only: bool = False
-    """If it is set, the gate is waived only if it could not run."""
+    """Only 0.1.0 set it, for a waiver that held only if the gate could not run. It is stored."""
     confirmed_by: Confirmation = Confirmation.NOBODY
 
 
@@ -95,6 +97,8 @@ class Attestation(Confirmable):
 
 @dataclass(frozen=True)
 class GateResult:
+    """What one gate found, after waivers were applied."""
+
     gate: str
     status: Literal["passed", "refused", "waived", "not-run"]
     problems: tuple[Problem, ...] = ()

@@ -44,10 +44,10 @@ def approved(repo):
 def test_each_kind_is_refused_until_a_person_confirms_it(approved):
     approved.edit(DRAFT, "Case 1", "Less")
     assert "No person confirmed them" in approved.cadence("draft", "approve").out
-    settled = approved.cadence(*WAIVE, "--ac", "AC-2=pass:saw it", "--verifier", "local")
+    settled = approved.cadence(*WAIVE, "--ac", "AC-2=pass:saw it")
     assert "`cadence confirm 01-work 01`" in settled.out
     (refusal,) = refusals(approved)
-    for what in ("waiver of AC-1", "attestation of AC-2", "change to AC-1", "change to reviewer"):
+    for what in ("waiver of AC-1", "attestation of AC-2", "change to AC-1"):
         assert what in refusal
     landed = approved.commit()
     assert approved.cadence("verify", "phase", "--all", "--no-test-run").status == 0
@@ -75,7 +75,7 @@ def test_the_hosts_prompt_confirms_the_command_that_it_showed(approved):
 
 def test_an_answer_serves_one_call_and_no_other(approved):
     project = Project(approved.root)
-    assert hook(approved, "settle", "--verifier", "local") == "ask"
+    assert hook(approved, "settle", "--base", "HEAD") == "ask"
     assert not command_was_allowed(project, WAIVE)
 
     hook(approved, *WAIVE)
@@ -92,7 +92,7 @@ def test_an_answer_serves_one_call_and_no_other(approved):
     arguments = {"waive": ["AC-1"], "reason": "no rig"}
     hook(approved, tool_name="mcp__cadence__cadence_settle", tool_input=arguments)
     with pytest.raises(CadenceError, match="the user's decision"):
-        tool_confirmation(project, "cadence_settle", {"force": True})
+        tool_confirmation(project, "cadence_settle", {"waive": ["AC-2"], "reason": "no rig"})
     assert tool_confirmation(project, "cadence_settle", arguments) == "host-prompt"
 
 

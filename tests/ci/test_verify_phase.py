@@ -233,9 +233,9 @@ def test_commands_attestations_and_waivers(repo):
     assert statuses(verify(repo)) == ["drifted", "attested", "waived"]
 
 
-def test_a_forced_settle_of_a_draft_that_was_edited_after_approval(repo):
+def test_a_waived_settle_of_a_draft_that_was_edited_after_approval(repo):
     repo.base({CODE: OLD_CODE}).approved().edit(DRAFT, "Case 1", "Less")
-    settle(repo, "--force")
+    settle(repo, "--waive", "draft-read", "--waive", "AC-1", "--reason", "no time")
     result = verify(repo, "--changed", "--base", "HEAD^")
     assert (result.status, statuses(result)) == (1, ["waived"])
     assert "No person confirmed the waiver of" in result.out

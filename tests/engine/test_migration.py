@@ -156,9 +156,9 @@ def test_work_in_build_is_taken_over_and_settled_with_nothing_lost(repo, monkeyp
     assert "draft approve" in repo.cadence("settle").err
     assert repo.cadence(*status["next"]["command"].split()[1:]).status == 0
     assert repo.cadence("done", "T1").status == 0
-    old = repo.cadence("verify", "coverage", "--explain", "AC-1", "--json").json
-    assert (old["acId"], old["satisfied"], old["anyFilesMatched"]) == ("AC-1", True, True)
-    assert [each["file"] for each in old["files"]] == ["tests/test_a.py"]
+    explained = repo.cadence("verify", "coverage", "--explain", "AC-1", "--json").json
+    assert explained["acId"] == "AC-1"
+    assert {line["path"] for line in explained["assertions"]} == {"tests/test_a.py"}
     settled = repo.settle()
 
     assert (settled.status, settled.json["base"]) == (0, before_the_work), settled.text

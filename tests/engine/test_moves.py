@@ -82,7 +82,6 @@ def test_a_number_taken_on_the_default_branch_is_skipped_or_warned_of(repo):
     repo.git("switch", "topic")
     assert "02-mine" in repo.cadence("draft", "new", "--title", "Mine").out
     assert "main has the phase 01-work" in repo.cadence("draft", "new", "01-b").err
-    assert not repo.cadence("draft", "new", "01-b", "2", "--allow-phase-collision").err
 
 
 def test_config_is_read_and_set_by_name(repo):
@@ -103,7 +102,7 @@ def test_a_recommendation_starts_a_spec(repo):
         "recommendation", "add", "--title", "Cache", "--summary", "Be fast"
     )
     name = re.search(r"rec-[\w-]+", added.out)[0]
-    assert repo.cadence("spec", "new", "01-work", "01", "--from-rec", name, "--ui").status == 0
+    assert repo.cadence("spec", "new", "01-work", "01", "--from-rec", name).status == 0
     assert "\u2014 Cache\n\n## Objective\n\nBe fast\n" in repo.read(SPEC)
 
 

@@ -177,11 +177,11 @@ def test_a_boundary_names_only_what_its_text_holds(dice):
         assert all(each.removeprefix("**/") in text for each in forbidden_paths([text]))
 
 
-def test_our_block_keeps_the_users_words(dice):
+def test_our_block_hides_none_of_the_users_words(dice):
+    block = "<!-- cadence:managed:start -->\nOurs.\n<!-- cadence:managed:end -->"
     for _ in range(ROUNDS):
         text = mistyped("# Notes\n<!-- cadence:managed:start -->\nMine.\n", dice)
-        ours = agent_notes.with_block(text)
-        assert (agent_notes.own_words(ours), agent_notes.with_block(ours)) == (text.split(), ours)
+        assert agent_notes.own_words(f"{text}\n{block}\n") == text.split()
 
 
 def test_a_hook_rule_is_read_or_refused(dice):

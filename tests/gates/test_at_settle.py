@@ -1,16 +1,24 @@
-"""Boundaries, tasks, anomalies, the dry run, and the flags that stand for waivers."""
+"""Boundaries, tasks, anomalies, the dry run, and waivers."""
 
 import json
 import re
 
 import pytest
 
-from cadence.engine.extensions.plugins import gates as known_gates
-from cadence.engine.loop.bypasses import BYPASSES, EVERY_GATE
 from cadence.formats.external.slash_commands import prompt
 from cadence.model.proof import Check
 from tests.support.repo import DRAFT, draft_text
-from tests.support.work import CODE, HOLLOW, HONEST, SUMMARY, configured, gates, records, statuses
+from tests.support.work import (
+    CODE,
+    HOLLOW,
+    HONEST,
+    SUMMARY,
+    configured,
+    gates,
+    records,
+    statuses,
+    waiving,
+)
 
 
 def test_the_scan_sees_every_way_of_changing_a_file_but_not_ours(repo, proven):
@@ -77,9 +85,9 @@ def test_a_bare_name_in_a_boundary_means_what_the_base_has(repo, proven):
 
 def test_a_dispatched_task_is_held_to_its_files(repo, proven):
     configured(repo).approved().write({"stray.py": ""})
-    task = ("build", "task", "T1", "--execution", "dispatch", "--model-class", "standard")
+    task = ("build", "task", "T1", "--execution", "dispatch")
     assert "stray.py" in repo.cadence(*task).err
-    assert repo.cadence(*task, "--allow-boundary-breach").status == 0
+    assert repo.cadence(*task, *waiving("boundary-scan")).status == 0
     assert repo.settle().refused == ["boundary-scan"]
 
 
@@ -120,53 +128,45 @@ def test_a_done_task_needs_a_verify_line(repo, proven):
 def test_anomalies_reach_the_file_in_any_profile(repo, proven):
     configured(repo, notify="file", profile="standard").approved(front="tier: quick-fix")
     repo.cadence("block", "T1", "--notes", "No key")
-    assert repo.write({"stray.py": ""}).settle("--allow-open-tasks").status == 0
+    assert repo.write({"stray.py": ""}).settle(*waiving("structural-verifier")).status == 0
     rows = [json.loads(row) for row in repo.read(".cadence/local/anomalies.jsonl").splitlines()]
     assert [(row["kind"], row["draft"]) for row in rows] == [
         (kind, "01-01") for kind in ("waiver", "warning", "task")
     ]
 
 
-def test_each_bypass_flag_names_a_gate_and_is_hidden(repo):
-    names = {gate.name for gate in known_gates()} | {EVERY_GATE}
-    assert {gate for flags in BYPASSES.values() for gate in flags.values()} <= names
-    shown = repo.cadence("settle", "--help").out
-    assert "--waive" in shown
-    assert not [flag for flag in BYPASSES["settle"] if flag in shown]
-
-
 @pytest.mark.parametrize(
-    ("flags", "waived"),
+    ("name", "waived"),
     [
-        (["--force"], [("evidence-floor", "")]),
-        (["--pass-all"], [("evidence-floor", "")]),
-        (["--evidence-floor-bypass", "AC-1:legacy"], [("evidence-floor", "AC-1")]),
+        ("evidence-floor", ("evidence-floor", "")),
+        ("AC-1", ("evidence-floor", "AC-1")),
     ],
 )
-def test_a_bypass_is_a_recorded_waiver_and_proves_nothing(repo, proven, flags, waived):
+def test_a_waiver_is_recorded_and_proves_nothing(repo, proven, name, waived):
     proven["asserted"] = Check("no", "it asserts nothing")
     configured(repo).approved()
-    assert repo.cadence("settle", "run", "--auto", *flags).status == 0
+    assert repo.cadence("settle", "run", "--auto", *waiving(name)).status == 0
     summary = json.loads(repo.read(SUMMARY))
-    assert [(each["gate"], each["criterion"]) for each in summary["waivers"]] == waived
+    assert [(each["gate"], each["criterion"]) for each in summary["waivers"]] == [waived]
     assert summary["criteria"][0]["verdict"] == "waived"
 
 
-def test_force_does_not_open_a_sealed_gate(repo, proven):
+def test_no_waiver_opens_a_sealed_gate(repo, proven):
     configured(repo, sealed="structural-verifier").approved().cadence("block", "T1")
-    assert repo.settle("--force").refused == ["structural-verifier"]
+    assert "is sealed" in repo.settle(*waiving("structural-verifier")).err
+    assert repo.settle(*waiving("evidence-floor")).refused == ["structural-verifier"]
 
 
 def test_a_sealed_floor_is_not_opened_by_having_no_test_at_all(repo, proven):
     proven["linked"] = Check("no", "no test is linked to it")
     configured(repo, sealed="evidence-floor").approved()
-    assert "is sealed" in repo.settle("--allow-missing-coverage").err
-    assert repo.settle("--force").refused == ["test-coverage"]
+    assert "is sealed" in repo.settle(*waiving("test-coverage")).err
+    assert repo.settle().refused == ["test-coverage"]
 
 
-def test_several_verdicts_may_follow_one_flag(repo, proven):
+def test_several_verdicts_each_take_the_flag(repo, proven):
     configured(repo).approved("- kind: manual", "- kind: manual")
-    result = repo.cadence("settle", "--ac", "AC-1=pass:a", "AC-2=pass:b", "run", "--json")
+    result = repo.cadence("settle", "--ac", "AC-1=pass:a", "--ac", "AC-2=pass:b", "run", "--json")
     assert [each["verdict"] for each in result.json["criteria"]] == ["attested"] * 2
 
 

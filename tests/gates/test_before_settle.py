@@ -7,7 +7,7 @@ from cadence.formats.plans.boundaries import forbidden_paths
 from cadence.gates.matrix import gates_for
 from cadence.hook_policy.checkout import Checkout
 from tests.support.repo import DRAFT, draft_text
-from tests.support.work import configured, gates, records, statuses
+from tests.support.work import configured, gates, records, statuses, waiving
 
 EVERYWHERE = {
     *("coherence-check", "draft-read", "structural-verifier", "boundary-scan"),
@@ -20,7 +20,7 @@ EVERYWHERE = {
 def test_each_gate_of_a_cell_runs_and_no_other(repo, proven, server, profile, tier):
     configured(repo, profile=profile, **server.keys)
     repo.write({DRAFT: draft_text(front=f"tier: {tier}")})
-    assert repo.cadence("draft", "approve", "--allow-auto-complex").status == 0
+    assert repo.cadence("draft", "approve", *waiving("soft-cap")).status == 0
     repo.cadence("done", "T1")
     result = repo.settle()
     assert result.status == 0, result.text
@@ -102,7 +102,7 @@ def test_only_a_rule_about_whole_files_is_enforced(text, paths):
 def test_a_sealed_gate_that_cannot_run_refuses_and_cannot_be_waived(repo):
     configured(repo, profile="standard", sealed="approve").write({DRAFT: draft_text()})
     assert "sealed, and did not run" in repo.cadence("draft", "approve").err
-    assert "cannot be waived" in repo.cadence("draft", "approve", "--no-approve").err
+    assert "cannot be waived" in repo.cadence("draft", "approve", *waiving("approve")).err
 
 
 def test_a_gate_of_another_step_cannot_be_waived_in_advance(repo):

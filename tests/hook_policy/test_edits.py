@@ -191,7 +191,7 @@ def test_the_user_is_asked_before_the_agent_excuses_itself(repo, claude, codex):
         "pytest && python -m cadence settle --waive evidence-floor --reason x",
         "cadence settle run --ac AC-1=pass:fine",
         "cadence settle '--ac=AC-1= PASS:fine'",
-        "cadence settle --force --reason --dry-run",
+        "cadence settle --waive=AC-1 --reason --dry-run",
         "cadence settle --base HEAD~3",
         "cadence slash settle < arguments",
         "sed -i s/a/b/ .cadence/config.toml",
@@ -201,7 +201,7 @@ def test_the_user_is_asked_before_the_agent_excuses_itself(repo, claude, codex):
     for command in (
         "cadence settle --auto",
         "cadence draft approve 02-next 01",
-        "cadence done T1 --notes '--force is now a flag'",
+        "cadence done T1 --notes '--waive is now a flag'",
         "cadence settle --ac 'AC-1=fail:it says x=pass'",
         "git commit -m 'cadence settle --waive x'",
     ):
@@ -211,14 +211,16 @@ def test_the_user_is_asked_before_the_agent_excuses_itself(repo, claude, codex):
 @pytest.mark.parametrize(
     ("tool", "given", "decision"),
     [
-        ("cadence_settle", {"auto": True, "force": False}, None),
+        ("cadence_settle", {"auto": True, "waive": []}, None),
         ("cadence_settle", {"ac": ["AC-1=pass:fine"]}, "ask"),
         ("cadence_settle", {"ac": ["AC-1=fail:it does not pass"]}, None),
-        ("cadence_settle", {"force": True, "dryRun": True}, None),
-        ("cadence_settle", {"allowOpenTasks": True}, "ask"),
+        ("cadence_settle", {"waive": ["AC-1"], "dryRun": True}, None),
+        ("cadence_settle", {"waive": ["structural-verifier"]}, "ask"),
+        ("cadence_build_task", {"taskId": "T1", "waive": ["boundary-scan"]}, "ask"),
+        ("cadence_spec_approve", {"waive": ["spec-review"]}, "ask"),
         ("cadence_draft_approve", {"phase": "01-work", "num": "01"}, "ask"),
         ("cadence_draft_approve", {"phase": "02-next", "num": "01"}, None),
-        ("push_files", {"force": True}, None),
+        ("push_files", {"waive": True}, None),
     ],
 )
 def test_the_same_holds_over_mcp(repo, claude, tool, given, decision):

@@ -39,7 +39,7 @@ def test_a_command_is_judged_whichever_tool_runs_it(repo, claude):
     building(repo, config='[[hooks]]\ntool = "bash"\ncommand = "pip"\ndecision = "deny_tool"\n')
     for given_, decision in (
         ({"command": "pip list"}, "deny"),
-        ({"command": "cadence settle --force"}, "ask"),
+        ({"command": "cadence settle --waive AC-1"}, "ask"),
         ({"ws": {}}, None),
     ):
         answer = claude.send("PreToolUse Bash", tool_name="Monitor", tool_input=given_)

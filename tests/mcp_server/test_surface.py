@@ -57,6 +57,8 @@ def test_json_gives_what_the_cli_prints(host, repo):
         ("build_task", {}, "'taskId' is a required"),
         ("build_task", {"taskID": "T1"}, "Did you mean `taskId`?"),
         ("build_task", {"taskId": "T1", "status": "FINE"}, "`status`: 'FINE' is not one of"),
+        ("settle", {"force": True}, "has no argument `force`"),
+        ("handoff", {"noStamp": None}, "It takes: label, force, noGit."),
         ("build_task", {"taskId": "T9"}, "no task `T9`"),
         ("draft_new", {"phase": "../../x", "num": "1"}, "cannot name a phase"),
         ("recommendation_convert", {"recId": "r", "toPhase": ".."}, "no phase `..`"),
@@ -162,6 +164,8 @@ def test_prompts_share_the_slash_commands_text(host):
         )
         assert slash_commands.COMMANDS[name.removeprefix("cadence_")].guidance in text
         assert text.count("{x}") == len(arguments)
+        with pytest.raises(MCPError, match="has no argument `other`"):
+            host.ask("get_prompt", name, {"other": "x"})
 
 
 def test_start_up_imports_none_of_the_judge():

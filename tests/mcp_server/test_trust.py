@@ -17,7 +17,7 @@ ONE = {"phase": "01-work", "num": "01"}
 CALLS = {
     "spec_approve": ONE | {"phase": "02-more"},
     "draft_approve": ONE,
-    "settle": {"force": True},
+    "settle": {"waive": ["evidence-floor"], "reason": "r"},
 }
 
 
@@ -72,8 +72,8 @@ def test_a_tools_grant_covers_no_waiver_or_attestation(project):
     calls = [
         ("settle", {"waive": ["AC-1"], "reason": "r"}),
         ("settle", {"ac": ["AC-1=pass:saw it"]}),
-        ("build_task", {"taskId": "T1", "allowPerTaskFailure": True}),
-        ("spec_approve", CALLS["spec_approve"] | {"allowSpecReviewFailure": True}),
+        ("build_task", {"taskId": "T1", "waive": ["per-task-verify"], "reason": "r"}),
+        ("spec_approve", CALLS["spec_approve"] | {"waive": ["spec-review"], "reason": "r"}),
     ]
     before = every_byte(project.root)
     with in_process(project.root) as host:
@@ -82,6 +82,21 @@ def test_a_tools_grant_covers_no_waiver_or_attestation(project):
     assert every_byte(project.root) == before
     grant(project, "waivers")
     assert project.cadence("mcp", "trust", "list", "--json").json["grants"][-1]["expiresAt"]
+
+
+def test_every_tool_with_gates_records_its_waiver(project):
+    grant(project, *CALLS, "waivers")
+    calls = [
+        ("spec_approve", CALLS["spec_approve"], "spec-review", "02-more/02-01"),
+        ("draft_approve", ONE, "soft-cap", "01-work/01-01"),
+        ("build_task", {"taskId": "T1"}, "boundary-scan", "01-work/01-01"),
+    ]
+    with in_process(project.root) as host:
+        for tool, arguments, gate, phase in calls:
+            assert "needs its reason" in host.refused(tool, **arguments, waive=[gate])
+            host.ok(tool, **arguments, waive=[gate], reason="Agreed")
+            last = json.loads(project.read(f".cadence/phases/{phase}-GATES.json"))["waivers"][-1]
+            assert (last["gate"], last["reason"], last["confirmed_by"]) == (gate, "Agreed", "grant")
 
 
 def test_expired_and_then_extended_by_hand(project):

@@ -34,8 +34,7 @@ def test_a_sound_set_up_is_really_tried(project, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     assert project.cadence("init", "--host", "claude-code").status == 0
     project.write({".mcp.json": '{"mcpServers": {"cadence": {"command": "npx"}}}'})
-    project.edit(".claude/settings.json", "cadence-host-claude-code hook", "true")
-    checks = doctor(project, "--fix", "--wire-host")
+    checks = doctor(project, "--fix")
     assert {name for name in checks if checks[name]["status"] != "ok"} == {"reviewer"}, checks
     assert "denied a trial edit" in checks["hooks"]["message"]
 
@@ -82,11 +81,7 @@ def test_local_state_is_rebuilt_from_committed_files_and_the_damage_kept(project
     project.write({DRAFT.replace("01-01", "01-02"): draft_text(), **NO_PYTHON})
     project.write({STATE: "<<<<", ".cadence/mcp-trust.json": "[", ".cadence/.gitignore": "mine\n"})
     names = ("state", "grants", "ignored")
-    assert statuses(doctor(project, "--fix", "--dry-run"), *names) == [
-        "failed",
-        "failed",
-        "warning",
-    ]
+    assert statuses(doctor(project), *names) == ["failed", "failed", "warning"]
     assert project.read(STATE) == "<<<<"
     assert statuses(doctor(project, "--fix"), *names) == ["ok"] * 3
     assert project.cadence("status", "--json").json["tasks"] == [{"id": "T1", "status": "DONE"}]

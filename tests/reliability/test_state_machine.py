@@ -22,18 +22,19 @@ from hypothesis.stateful import (
 )
 
 from tests.support.repo import DRAFT, Repo, draft_text
-from tests.support.work import BASE, CODE, HOLLOW, HONEST, SUMMARY, configured
+from tests.support.work import BASE, CODE, HOLLOW, HONEST, SUMMARY, configured, waiving
 
 UNLINKED = {name: text.replace("@pytest.mark.ac('AC-1')", "") for name, text in HOLLOW.items()}
 TESTS = {"hollow": HOLLOW, "honest": HONEST, "unlinked": UNLINKED}
+EVERYTHING = waiving("structural-verifier", "draft-read", "evidence-floor", "build-test-must-pass")
 EXCUSES = {
     (): set(),
     ("--auto",): set(),
     ("--ac", "AC-1=pass:trust me"): set(),
-    ("--allow-open-tasks",): {"task"},
-    ("--allow-stale-draft",): {"contract"},
-    ("--waive", "AC-1", "--reason", "Legacy"): {"proof"},
-    ("--force",): {"task", "contract", "proof"},
+    waiving("structural-verifier"): {"task"},
+    waiving("draft-read"): {"contract"},
+    waiving("AC-1"): {"proof"},
+    EVERYTHING: {"task", "contract", "proof"},
 }
 WAIVED = {
     "structural-verifier": "task",
@@ -121,7 +122,7 @@ class Loop(RuleBasedStateMachine):
         holds = {"task": self.is_done, "contract": self.approved == self.word}
         faults = {name for name, ok in (holds | {"proof": self.is_proven}).items() if not ok}
         is_open = bool(self.approved) and not self.is_closed
-        excused = faults <= EXCUSES[flags] and (flags == ("--force",) or not self.is_red)
+        excused = faults <= EXCUSES[flags] and (flags == EVERYTHING or not self.is_red)
         works = self.run("settle", *flags, *["--dry-run"] * is_dry, works=is_open and excused)
         if works and not is_dry:
             self.is_closed = self.is_settled = True

@@ -24,6 +24,14 @@ def configured(repo, **keys):
     return repo
 
 
+def waiving(*names):
+    """The options that waive these gates or criteria."""
+    options = ["--reason", "Agreed"]
+    for name in names:
+        options += ["--waive", name]
+    return tuple(options)
+
+
 def gates(result):
     return {each["gate"]: each for each in result.json["gates"]}
 

@@ -5,10 +5,20 @@ from typing import get_args
 
 import click
 
-from cadence.cli.common import answer, base_option, confirmed, here, json_option, on_terminal, say
+from cadence.cli.common import (
+    answer,
+    base_option,
+    confirmed,
+    here,
+    json_option,
+    num_argument,
+    on_terminal,
+    phase_argument,
+    say,
+)
 from cadence.cli.loop.imports import import_
 from cadence.cli.planning.recommendations import from_rec_option
-from cadence.cli.waivers import confirmed_excuses, host_confirmation, waiver_options
+from cadence.cli.waivers import confirmed_overrides, host_confirmation, waiver_options
 from cadence.engine.extensions.gating import needs_confirming
 from cadence.engine.loop import drafts
 from cadence.engine.state.numbering import collisions
@@ -23,12 +33,23 @@ from cadence.views.progress import Ticker
 from cadence.views.proof.suggestions import skeleton_data, skeleton_lines
 from cadence.workspace.project import Phase, Project, shown
 
-collision_option = click.option("--allow-phase-collision", is_flag=True, hidden=True)
+new_phase_argument = click.argument(
+    "phase",
+    required=False,
+    help="A number and a name for the phase, such as 01-login. "
+    "By default, the next free number and the words of the title.",
+)
+new_num_argument = click.argument(
+    "num", default="01", help="Its number within the phase. By default, 01."
+)
+title_option = click.option(
+    "--title", default="", help="The title. By default, it is made from the phase's name."
+)
 
 
 def warn_of_collisions(project: Project, phase: Phase) -> None:
-    for each in collisions(project, phase):
-        say([f"Warning: {each} A new number keeps their ids apart."], err=True)
+    for collision in collisions(project, phase):
+        say([f"Warning: {collision} A new number keeps their ids apart."], err=True)
 
 
 @click.group()
@@ -40,13 +61,22 @@ draft.add_command(import_)
 
 
 @draft.command()
-@click.argument("phase", required=False)
-@click.argument("num", default="01")
-@click.option("--title", default="")
-@click.option("--tier", type=click.Choice(get_args(Tier), case_sensitive=False), default="standard")
-@click.option("--template", type=click.Choice(TEMPLATES, case_sensitive=False))
+@new_phase_argument
+@new_num_argument
+@title_option
+@click.option(
+    "--tier",
+    type=click.Choice(get_args(Tier), case_sensitive=False),
+    default="standard",
+    show_default=True,
+    help="How large the work is. With the profile, it chooses the gates.",
+)
+@click.option(
+    "--template",
+    type=click.Choice(TEMPLATES, case_sensitive=False),
+    help="Start from criteria and tasks that suit this kind of work.",
+)
 @from_rec_option
-@collision_option
 def new(
     phase: str | None,
     num: str,
@@ -54,20 +84,23 @@ def new(
     tier: Tier,
     template: str | None,
     from_rec: str | None,
-    allow_phase_collision: bool,
 ) -> None:
     """Start a DRAFT, as in `draft new 01-login 01` or `draft new --title Login`."""
     project = here()
     created = drafts.new_draft(project, phase, num, title, tier, template, from_rec)
-    if not allow_phase_collision:
-        warn_of_collisions(project, created)
+    warn_of_collisions(project, created)
     source = ", from its SPEC" if created.file("SPEC.md").exists() else ""
     step = f"Next: fill it in, then run `cadence draft approve {created.arguments}`."
     say([f"Created {shown(created.draft_path)}{source}", step])
 
 
 @draft.command()
-@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.argument(
+    "path",
+    required=False,
+    type=click.Path(path_type=Path),
+    help="The file. By default, the active DRAFT.",
+)
 @json_option
 def check(path: Path | None, as_json: bool) -> int:
     """Read a DRAFT, and say what is wrong with it."""
@@ -76,18 +109,18 @@ def check(path: Path | None, as_json: bool) -> int:
 
 
 @draft.command()
-@click.argument("phase", required=False)
-@click.argument("num", required=False)
+@phase_argument("By default, the active one.")
+@num_argument
 @base_option
-@waiver_options("approve")
+@waiver_options
 def approve(phase: str | None, num: str | None, base: str | None, waivers: list[Waiver]) -> None:
     """Freeze the DRAFT's criteria, and take HEAD as the base."""
     project = here()
     chosen = named_phase(project, phase, num)
-    if any(each.gate == "approve" for each in waivers) or not on_terminal():
+    if any(waiver.gate == "approve" for waiver in waivers) or not on_terminal():
         terminal = False
     else:
-        confirmed_excuses(waivers)
+        confirmed_overrides(waivers)
         terminal = not needs_confirming(project, chosen) or _confirmed_plan(chosen)
     how = Confirmation.TERMINAL if terminal else host_confirmation()
     with Ticker() as progress:
@@ -101,9 +134,11 @@ def _confirmed_plan(phase: Phase) -> bool:
 
 
 @draft.command()
-@click.argument("phase", required=False)
-@click.argument("num", required=False)
-@click.option("--reason", default="", metavar="TEXT", help="Why; it is kept with the DRAFT.")
+@phase_argument("By default, the active one.")
+@num_argument
+@click.option(
+    "--reason", default="", metavar="TEXT", help="Why it is given up. This is kept with the DRAFT."
+)
 def abandon(phase: str | None, num: str | None, reason: str) -> None:
     """Close a DRAFT without settling it. Your code is left as it is."""
     kept = drafts.abandon(here(), phase, num, reason)

@@ -9,10 +9,20 @@ from cadence.views.loop.imports import import_data, import_lines
 
 
 @click.command("import")
-@click.argument("path", type=click.Path(path_type=Path))
-@click.argument("phase", required=False)
-@click.argument("num", required=False)
-@click.option("--only", metavar="NAME", multiple=True, help="Take this story, requirement or rule.")
+@click.argument("path", type=click.Path(path_type=Path), help="The spec: a file, or its folder.")
+@click.argument(
+    "phase",
+    required=False,
+    help="The phase to write, such as 01-login. By default, the one that this spec was "
+    "imported into before, or else a new one.",
+)
+@click.argument("num", required=False, help="The DRAFT's number within the phase, such as 01.")
+@click.option(
+    "--only",
+    metavar="NAME",
+    multiple=True,
+    help="Import only this story, requirement or rule. Repeat it for several.",
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be imported, and write nothing.")
 @json_option
 def import_(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from cadence.cli.common import answer, here, json_option
+from cadence.cli.common import answer, here, json_option, num_argument, phase_argument
 from cadence.engine.report import build_report
 from cadence.errors import UsageError
 from cadence.views.html.doubts import doubt_data, doubts_of, headline
@@ -15,8 +15,8 @@ from cadence.workspace.project import shown
 
 
 @click.command()
-@click.argument("phase", required=False)
-@click.argument("num", required=False)
+@phase_argument("By default, the active one, or else the last one settled.")
+@num_argument
 @click.option(
     "-o",
     "--output",
@@ -25,10 +25,7 @@ from cadence.workspace.project import shown
 )
 @json_option
 def report(phase: str | None, num: str | None, output: Path | None, as_json: bool) -> int:
-    """Write one HTML page that shows what to distrust.
-
-    It is about PHASE, or else the active DRAFT, or else the last one settled.
-    """
+    """Write one HTML page that shows what to distrust."""
     project = here()
     path = (output or project.local / "report.html").absolute()
     if path.suffix.lower() not in (".html", ".htm"):
@@ -38,6 +35,6 @@ def report(phase: str | None, num: str | None, output: Path | None, as_json: boo
     write_text(path, page(found))
     account, doubts = found.account, doubts_of(found.account)
     data = {"path": str(path), "draft": account.id, "state": account.state}
-    lines = [f"{account.id}: {headline(account)}.", *(f"  {each.title}" for each in doubts[:10])]
+    lines = [f"{account.id}: {headline(account)}.", *(f"  {doubt.title}" for doubt in doubts[:10])]
     lines.append(f"Wrote {shown(path)}")
     return answer(as_json, {**data, "doubts": list(map(doubt_data, doubts))}, lines)

@@ -4,10 +4,15 @@ from pathlib import Path
 
 import click
 
-from cadence.cli.common import answer, here, json_option, say
-from cadence.cli.loop.draft import collision_option, warn_of_collisions
+from cadence.cli.common import answer, here, json_option, num_argument, phase_argument, say
+from cadence.cli.loop.draft import (
+    new_num_argument,
+    new_phase_argument,
+    title_option,
+    warn_of_collisions,
+)
 from cadence.cli.planning.recommendations import from_rec_option
-from cadence.cli.waivers import confirmed_excuses, unused_flag, waiver_options
+from cadence.cli.waivers import confirmed_overrides, waiver_options
 from cadence.engine.loop import specs
 from cadence.model.loop import Waiver
 from cadence.views.loop.specs import spec_approval_lines, spec_data, spec_lines
@@ -21,33 +26,26 @@ def spec() -> None:
 
 
 @spec.command()
-@click.argument("phase", required=False)
-@click.argument("num", default="01")
-@click.option("--title", default="")
-@click.option("--ui", is_flag=True, hidden=True)
+@new_phase_argument
+@new_num_argument
+@title_option
 @from_rec_option
-@collision_option
-def new(
-    phase: str | None,
-    num: str,
-    title: str,
-    ui: bool,
-    from_rec: str | None,
-    allow_phase_collision: bool,
-) -> None:
+def new(phase: str | None, num: str, title: str, from_rec: str | None) -> None:
     """Start a SPEC, as in `spec new 01-login 01`."""
     project = here()
     created = specs.new_spec(project, phase, num, title, from_rec)
-    if not allow_phase_collision:
-        warn_of_collisions(project, created)
-    if ui:
-        say(["There is no UI-SPEC: make each screen a criterion, with `- kind: manual`."], err=True)
+    warn_of_collisions(project, created)
     step = f"Next: fill it in, then run `cadence spec approve {created.arguments}`."
     say([f"Created {shown(created.file(specs.SPEC))}", step])
 
 
 @spec.command()
-@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.argument(
+    "path",
+    required=False,
+    type=click.Path(path_type=Path),
+    help="The file. By default, the active SPEC.",
+)
 @json_option
 def check(path: Path | None, as_json: bool) -> int:
     """Read a SPEC, and say what is wrong with it."""
@@ -56,13 +54,12 @@ def check(path: Path | None, as_json: bool) -> int:
 
 
 @spec.command()
-@click.argument("phase", required=False)
-@click.argument("num", required=False)
-@unused_flag("--allow-ui-spec-review-failure")
-@waiver_options("spec")
+@phase_argument("By default, the one whose SPEC is active.")
+@num_argument
+@waiver_options
 def approve(phase: str | None, num: str | None, waivers: list[Waiver]) -> None:
     """Approve a SPEC. It then seeds the DRAFT of the same id."""
-    project, terminal = here(), confirmed_excuses(waivers)
+    project, terminal = here(), confirmed_overrides(waivers)
     with Ticker() as progress:
         approved = specs.approve_spec(project, phase, num, waivers, terminal, progress)
     say(spec_approval_lines(approved))

@@ -7,22 +7,34 @@ import click
 
 from cadence.cli.common import here, say
 from cadence.cli.completion import suggesting
-from cadence.cli.waivers import confirmed_excuses, waiver_options
+from cadence.cli.waivers import confirmed_overrides, waiver_options
 from cadence.engine.loop.tasks import set_task
 from cadence.engine.state.status import status as loop_status
 from cadence.model.loop import STUCK, TaskStatus, Waiver
 from cadence.views.progress import Ticker
 from cadence.views.proof.gates import gate_lines
 
-task_argument = click.argument("task", shell_complete=suggesting(lambda: loop_status(here()).tasks))
-notes_option = click.option("--notes", default="", metavar="TEXT")
+task_argument = click.argument(
+    "task",
+    shell_complete=suggesting(lambda: loop_status(here()).tasks),
+    help="The task's id, such as T1. The DRAFT's id, such as 01-01, names all of its work.",
+)
+notes_option = click.option(
+    "--notes",
+    default="",
+    metavar="TEXT",
+    help="What happened, or what is needed. It is kept with the task.",
+)
 
 
 def _record(
-    task: str, status: TaskStatus, notes: str, waivers: Sequence[Waiver] = (), **facts: str | None
+    task: str,
+    status: TaskStatus,
+    notes: str,
+    waivers: Sequence[Waiver] = (),
+    execution: str | None = None,
 ) -> None:
-    project, terminal = here(), confirmed_excuses(waivers)
-    known = {key: value for key, value in facts.items() if value}
+    project, terminal = here(), confirmed_overrides(waivers)
     with Ticker() as progress:
         done = set_task(
             project,
@@ -31,7 +43,7 @@ def _record(
             notes,
             waivers=waivers,
             terminal=terminal,
-            facts=known,
+            execution=execution,
             progress=progress,
         )
     is_stuck = status in STUCK
@@ -47,33 +59,31 @@ def build() -> None:
 @build.command("task")
 @task_argument
 @click.option(
-    "--status", type=click.Choice(get_args(TaskStatus), case_sensitive=False), default="DONE"
+    "--status",
+    type=click.Choice(get_args(TaskStatus), case_sensitive=False),
+    default="DONE",
+    show_default=True,
+    help="The new status.",
 )
 @notes_option
 @click.option(
     "--execution",
     type=click.Choice(["inline", "dispatch"]),
-    help="`dispatch` says that a subagent does it. Strays are then refused.",
+    help="`dispatch` records that a subagent does the task. Changes outside the approved "
+    "files are then refused. This cannot be taken back.",
 )
-@click.option("--isolation", type=click.Choice(["worktree", "none"]), hidden=True)
-@click.option(
-    "--model-class",
-    "modelClass",
-    type=click.Choice(["mechanical", "standard", "complex"]),
-    hidden=True,
-)
-@waiver_options("task")
+@waiver_options
 def build_task(
-    task: str, status: TaskStatus, notes: str, waivers: list[Waiver], **facts: str | None
+    task: str, status: TaskStatus, notes: str, waivers: list[Waiver], execution: str | None
 ) -> None:
     """Set a task's status."""
-    _record(task, status, notes, waivers, **facts)
+    _record(task, status, notes, waivers, execution)
 
 
 @click.command()
 @task_argument
 @notes_option
-@waiver_options("task")
+@waiver_options
 def done(task: str, notes: str, waivers: list[Waiver]) -> None:
     """Mark a task done. That proves nothing: settle does."""
     _record(task, "DONE", notes, waivers)

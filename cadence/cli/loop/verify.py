@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from cadence.cli.common import answer, base_option, here, json_option
+from cadence.cli.common import answer, base_option, here, json_option, num_argument
 from cadence.cli.loop.publishing import Publisher, junit_option, shards_option
 from cadence.engine.recheck.command import verify_phase
 from cadence.engine.state.phases import active_phase
@@ -18,7 +18,6 @@ from cadence.views.proof.explain import explanation, explanation_data
 from cadence.views.proof.phases import phases_lines, phases_verdict
 from cadence.views.proof.report import report_lines, verdict_line
 from cadence.views.proof.suggestions import suggestion_lines, with_suggestions
-from cadence.views.typescript import explanation_keys
 from cadence.workspace.project import likely_project
 
 
@@ -35,7 +34,7 @@ def _answer(verified: Verified, as_json: bool, explain: bool = False) -> int:
     report, ok = verified.report, verified.ok
     data = report_data(report, ok)
     if explain:
-        data |= explanation_data(report) | explanation_keys(report, here().config)
+        data |= explanation_data(report)
     lines = list(explanation(report) if explain else report_lines(report))
     if verified.suggestions is not None:
         data = with_suggestions(data, verified.suggestions)
@@ -93,18 +92,25 @@ def coverage(
 
 
 @verify.command()
-@click.argument("name", metavar="[PHASE]", required=False)
-@click.argument("number", metavar="[NUM]", required=False)
-@click.option("--changed", is_flag=True, help="The phases that this branch brings or touches.")
+@click.argument(
+    "name",
+    metavar="[PHASE]",
+    required=False,
+    help="The settled phase, such as 01-login. Or give --changed or --all.",
+)
+@num_argument
+@click.option("--changed", is_flag=True, help="Check the phases that this branch adds or touches.")
 @click.option("--base", metavar="REF", help="The branch that --changed compares with.")
-@click.option("--all", "every", is_flag=True, help="Every settled phase, in one run of pytest.")
+@click.option(
+    "--all", "every", is_flag=True, help="Check every settled phase, in one run of pytest."
+)
 @click.option("--no-test-run", is_flag=True, help="Only read the SUMMARY, DRAFT and test files.")
 @shards_option
 @junit_option
 @json_option
 def phase(
     name: str | None,
-    number: str | None,
+    num: str | None,
     changed: bool,
     base: str | None,
     every: bool,
@@ -118,7 +124,7 @@ def phase(
         verified = verify_phase(
             here(),
             name,
-            number,
+            num,
             changed=changed,
             base_ref=base,
             every=every,

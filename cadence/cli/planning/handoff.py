@@ -1,7 +1,6 @@
 """`cadence handoff` and `cadence resume`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -10,22 +9,21 @@ from cadence.engine.planning import handoff as engine
 from cadence.views.planning import handoff as view
 from cadence.views.progress import Ticker
 
-# The TypeScript tool's switches for what we never do: fetch, or stamp the state.
-_IGNORED: dict[str, Any] = {"is_flag": True, "hidden": True, "expose_value": False}
-
 
 @click.command()
-@click.argument("words", nargs=-1, metavar="[LABEL]")
-@click.option("--label", hidden=True)
+@click.argument(
+    "words",
+    nargs=-1,
+    metavar="[LABEL]",
+    help="A few words for the file's name, to tell a day's handoffs apart.",
+)
 @click.option("--force", is_flag=True, help="Replace today's handoff of this label.")
 @click.option("--no-tests", is_flag=True, help="Do not run tests, even if the verdicts are stale.")
 @click.option("--no-git", is_flag=True, help="Leave git's facts out.")
-@click.option("--check", is_flag=True, help="Only check that the latest one is filled in.")
-@click.option("--no-stamp", "--no-fetch", **_IGNORED)
+@click.option("--check", is_flag=True, help="Only check that the latest handoff is filled in.")
 @json_option
 def handoff(
     words: tuple[str, ...],
-    label: str | None,
     force: bool,
     no_tests: bool,
     no_git: bool,
@@ -40,7 +38,7 @@ def handoff(
     with Ticker() as progress:
         found = engine.write(
             here(),
-            label or " ".join(words),
+            " ".join(words),
             force=force,
             use_git=not no_git,
             run_tests=not no_tests,
@@ -52,10 +50,16 @@ def handoff(
 @click.command()
 @click.option("--full/--brief", help="Show the whole handoff, or just what is needed to go on.")
 @click.option("--list", "listing", is_flag=True, help="List the handoffs, freshest first.")
-@click.option("--pick", type=click.IntRange(1), metavar="N", help="Take that one from the list.")
-@click.option("--path", type=click.Path(exists=True, path_type=Path), help="Take this file.")
-@click.option("--local", is_flag=True, help="Leave other worktrees out.")
-@click.option("--offline", **_IGNORED)
+@click.option(
+    "--pick",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Show the handoff that has this number in --list.",
+)
+@click.option(
+    "--path", type=click.Path(exists=True, path_type=Path), help="Show the handoff in this file."
+)
+@click.option("--local", is_flag=True, help="Leave out the handoffs of other worktrees.")
 @json_option
 def resume(
     full: bool, listing: bool, pick: int | None, path: Path | None, local: bool, as_json: bool

@@ -10,7 +10,9 @@ from cadence.memory.api import Memory
 from cadence.views.planning import memory as view
 from cadence.views.text import counted
 
-_data_dir = click.option("--data-dir", metavar="DIR", help="The store that the hooks were given.")
+_data_dir = click.option(
+    "--data-dir", metavar="DIR", help="The folder of the store, if the hooks were given one."
+)
 # A query may start with a dash: `--strict`.
 _FREE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
@@ -21,8 +23,8 @@ def memory() -> None:
 
 
 @memory.command(context_settings=_FREE_TEXT)
-@click.argument("words", nargs=-1)
-@click.option("--limit", type=int, default=10, show_default=True)
+@click.argument("words", nargs=-1, help="The words to look for.")
+@click.option("--limit", type=int, default=10, show_default=True, help="The most records to show.")
 @_data_dir
 @json_option
 def search(words: tuple[str, ...], limit: int, data_dir: str | None, as_json: bool) -> int:
@@ -32,7 +34,7 @@ def search(words: tuple[str, ...], limit: int, data_dir: str | None, as_json: bo
 
 
 @memory.command()
-@click.argument("id", type=int, required=False)
+@click.argument("id", type=int, required=False, help="The record's number, as `search` shows it.")
 @_data_dir
 @json_option
 def show(id: int | None, data_dir: str | None, as_json: bool) -> int:
@@ -47,8 +49,14 @@ def show(id: int | None, data_dir: str | None, as_json: bool) -> int:
 
 
 @memory.command()
-@click.argument("text", nargs=-1, required=True)
-@click.option("--file", "files", multiple=True, metavar="PATH", help="Stale once this changes.")
+@click.argument("text", nargs=-1, required=True, help="The decision, in plain words.")
+@click.option(
+    "--file",
+    "files",
+    multiple=True,
+    metavar="PATH",
+    help="Mark the decision as stale once this file changes. Repeat it for several.",
+)
 @click.option("--supersedes", type=int, metavar="ID", help="The decision that this one replaces.")
 @_data_dir
 @json_option
@@ -65,7 +73,9 @@ def add(
 
 
 @memory.command()
-@click.argument("ids", type=int, nargs=-1, required=True)
+@click.argument(
+    "ids", type=int, nargs=-1, required=True, help="The records' numbers, as `search` shows them."
+)
 @_data_dir
 @json_option
 def forget(ids: tuple[int, ...], data_dir: str | None, as_json: bool) -> int:

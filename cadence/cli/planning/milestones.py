@@ -20,7 +20,7 @@ def milestone() -> None:
 def propose(as_json: bool) -> int:
     """Rebuild the proposals from the recommendations that are accepted and ready."""
     found = engine.propose(here())
-    proposed = [each for each in found if each.status == "proposed"]
+    proposed = [item for item in found if item.status == "proposed"]
     return answer(as_json, milestones_data(found), milestone_lines(proposed))
 
 
@@ -34,7 +34,10 @@ def list_(as_json: bool) -> int:
 
 @milestone.command()
 @click.argument(
-    "name", metavar="ID", shell_complete=suggesting(lambda: [m.id for m in engine.listing(here())])
+    "name",
+    metavar="ID",
+    shell_complete=suggesting(lambda: [m.id for m in engine.listing(here())]),
+    help="The milestone's id, as `milestone list` shows it.",
 )
 @json_option
 def accept(name: str, as_json: bool) -> int:

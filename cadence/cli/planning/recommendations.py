@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from cadence.cli.common import answer, here, json_option
+from cadence.cli.common import answer, here, json_option, num_argument, phase_argument
 from cadence.cli.completion import suggesting
 from cadence.engine.planning import recommendations as engine
 from cadence.model.planning.recommendations import (
@@ -19,8 +19,10 @@ from cadence.views.planning import recommendations as view
 
 Command = Callable[..., int]
 
-_ids = suggesting(lambda: [each.id for each in engine.listing(here())])
-_id_argument = click.argument("name", metavar="ID", shell_complete=_ids)
+_ids = suggesting(lambda: [item.id for item in engine.listing(here())])
+_id_argument = click.argument(
+    "name", metavar="ID", shell_complete=_ids, help="Its id, as `recommendation list` shows it."
+)
 from_rec_option = click.option(
     "--from-rec", metavar="ID", shell_complete=_ids, help="Start from this recommendation."
 )
@@ -31,20 +33,46 @@ def _choice(*values: str) -> click.Choice[str]:
 
 
 _FIELDS = (
-    click.option("--summary", metavar="TEXT"),
-    click.option("--readiness", type=_choice(*get_args(Readiness))),
-    click.option("--priority", type=_choice(*get_args(Priority))),
-    click.option("--leverage", "leverage_score", type=float, help="0 to 10; it starts at 5."),
-    click.option("--risk", "risk_score", type=float, help="0 to 10; it starts at 5."),
+    click.option("--summary", metavar="TEXT", help="The idea, in more detail."),
     click.option(
-        "--confidence", type=float, help="0 to 1; it starts at 0.4, or 0.7 with evidence."
+        "--readiness",
+        type=_choice(*get_args(Readiness)),
+        help="What it needs before work can start.",
     ),
-    click.option("--decay", "decay_state", type=_choice(*get_args(Decay))),
-    click.option("--area", "affected_areas", multiple=True, metavar="NAME"),
-    click.option("--file", "affected_files", multiple=True, metavar="PATH"),
+    click.option("--priority", type=_choice(*get_args(Priority)), help="How urgent it is."),
+    click.option(
+        "--leverage",
+        "leverage_score",
+        type=float,
+        help="How much it would help, from 0 to 10. It starts at 5.",
+    ),
+    click.option(
+        "--risk", "risk_score", type=float, help="How risky it is, from 0 to 10. It starts at 5."
+    ),
+    click.option(
+        "--confidence",
+        type=float,
+        help="How sure you are, from 0 to 1. It starts at 0.4, or 0.7 with evidence.",
+    ),
+    click.option(
+        "--decay", "decay_state", type=_choice(*get_args(Decay)), help="How current it still is."
+    ),
+    click.option(
+        "--area",
+        "affected_areas",
+        multiple=True,
+        metavar="NAME",
+        help="A part of the project that it concerns.",
+    ),
+    click.option(
+        "--file", "affected_files", multiple=True, metavar="PATH", help="A file that it concerns."
+    ),
     click.option("--evidence", multiple=True, metavar="TEXT", help="A note that supports it."),
     click.option(
-        "--milestone", "suggested_milestone_id", metavar="NAME", help="Group it with others."
+        "--milestone",
+        "suggested_milestone_id",
+        metavar="NAME",
+        help="Propose it in one milestone with the others that give this name.",
     ),
     json_option,
 )
@@ -76,9 +104,9 @@ def recommendation() -> None:
 
 
 @recommendation.command()
-@click.option("--title", required=True)
+@click.option("--title", required=True, help="The idea, in one line.")
 @click.option("--scout-id", metavar="ID", help="The scouting session that found it.")
-@click.option("--status", type=_choice(*UNCONVERTED))
+@click.option("--status", type=_choice(*UNCONVERTED), help="What has been decided about it.")
 @_fields
 def add(as_json: bool, **values: Any) -> int:
     """Record an idea."""
@@ -105,7 +133,9 @@ def show(name: str, as_json: bool) -> int:
 
 @recommendation.command()
 @_id_argument
-@click.option("--status", type=_choice(*UNCONVERTED, "shipped"))
+@click.option(
+    "--status", type=_choice(*UNCONVERTED, "shipped"), help="What has been decided about it."
+)
 @click.option("--ref", "shipped_ref", metavar="REF", help="Where it was shipped.")
 @_fields
 def promote(name: str, as_json: bool, **values: Any) -> int:
@@ -115,7 +145,7 @@ def promote(name: str, as_json: bool, **values: Any) -> int:
 
 @recommendation.command()
 @_id_argument
-@click.option("--to-phase", required=True, metavar="PHASE")
+@click.option("--to-phase", required=True, metavar="PHASE", help="The phase that does the work.")
 @json_option
 def convert(name: str, to_phase: str, as_json: bool) -> int:
     """Tie it to a phase that exists. `draft new --from-rec` starts a new one."""
@@ -131,8 +161,8 @@ def archive(name: str, as_json: bool) -> int:
 
 
 @recommendation.command()
-@click.argument("phase", required=False)
-@click.argument("num", required=False)
+@phase_argument("By default, every settled one.")
+@num_argument
 @json_option
 def harvest(phase: str | None, num: str | None, as_json: bool) -> int:
     """Add the surviving mutants, unreached lines and waivers of settled work."""

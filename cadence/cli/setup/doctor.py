@@ -14,20 +14,14 @@ from cadence.views.progress import Ticker
 
 @click.command()
 @click.option("--fix", is_flag=True, help="Mend what can be mended without losing anything.")
-@click.option("--dry-run", is_flag=True, hidden=True)
-@click.option("--resolve-state-conflict", is_flag=False, flag_value="", hidden=True)
-@click.option("--wire-host", is_flag=True, hidden=True)
 @json_option
-def doctor(
-    fix: bool, dry_run: bool, wire_host: bool, resolve_state_conflict: str | None, as_json: bool
-) -> int:
+def doctor(fix: bool, as_json: bool) -> int:
     """Try the set-up, and say how to mend what fails."""
     from cadence.engine.doctor.command import doctor
     from cadence.views.setup.doctor import doctor_data, doctor_lines
 
-    mend = (fix or resolve_state_conflict is not None) and not dry_run
     with Ticker() as progress:
-        found = doctor(Path.cwd(), mend, wire_host, progress)
+        found = doctor(Path.cwd(), fix, progress)
     return answer(as_json, doctor_data(found), doctor_lines(found))
 
 
@@ -36,6 +30,7 @@ def doctor(
     "words",
     nargs=-1,
     metavar="[TERM]",
+    help="The term, such as `waiver` or `failed_before`. With none, all terms are listed.",
     shell_complete=suggesting(
         lambda: [t for group in explanations.terms().values() for t in group]
     ),

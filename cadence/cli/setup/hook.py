@@ -25,11 +25,12 @@ def say_installed(done: hosts.Installed) -> None:
         say([f"Warning: {warning}"], err=True)
 
 
-@click.command(epilog=f"EVENT is a host's name for it, or one of: {', '.join(EVENT_NAMES)}.")
+@click.command()
 @click.argument(
     "event",
     metavar="EVENT",
     type=click.Choice(list(dict.fromkeys([*EVENT_NAMES, *EVENT_NAMES.values()]))),
+    help=f"A host's name for the event, or one of: {', '.join(EVENT_NAMES)}.",
 )
 @click.option("--host", default="claude-code", metavar="NAME", help="Answer in this host's terms.")
 @click.option("--memory", is_flag=True, help="Pass the event to project memory too.")
@@ -59,12 +60,18 @@ def _payload(event: str, tool: str, path: str, command: str, prompt: str) -> byt
     return json.dumps({"cwd": str(Path.cwd()), "prompt": prompt, **call}).encode()
 
 
-@click.command(hidden=True)
-@click.argument("name", type=click.Choice(list(COMMANDS)))
+@click.command()
+@click.argument(
+    "name",
+    type=click.Choice(list(COMMANDS)),
+    metavar="NAME",
+    help=f"One of: {', '.join(COMMANDS)}.",
+)
 def slash(name: str) -> None:
     """Run a slash command on the arguments that come on stdin.
 
-    It always exits 0: on any other status the host drops the command, and the model hears nothing.
+    The slash commands that a host's installer writes call this. It always exits 0: on any other
+    status the host drops the command, and the model hears nothing.
     """
     typed, is_whole, _ = (
         sys.stdin.buffer.read().decode(errors="replace").rpartition(END_OF_ARGUMENTS)

@@ -45,7 +45,13 @@ def serve(repo: Path) -> None:
 @mcp.command()
 @_repo_option
 @click.option("--print", "only_print", is_flag=True, help="Print the entry, and write nothing.")
-@click.option("--client", type=click.Choice(list(_PLACES)), default="claude-code")
+@click.option(
+    "--client",
+    type=click.Choice(list(_PLACES)),
+    default="claude-code",
+    show_default=True,
+    help="The host that the entry is for. For any but claude-code, it is only printed.",
+)
 def install(repo: Path, only_print: bool, client: str) -> None:
     """Add our entry to .mcp.json, or print it for another client."""
     project = likely_project(repo)
@@ -80,9 +86,14 @@ def _until(held: Grant) -> str:
 
 @trust.command()
 @click.option(
-    "--tool", required=True, metavar="NAME", help="draft_approve, spec_approve, settle or waivers."
+    "--tool",
+    required=True,
+    metavar="NAME",
+    help="What to allow: draft_approve, spec_approve, settle or waivers.",
 )
-@click.option("--ttl-days", type=float, metavar="DAYS", help="Let it expire.")
+@click.option(
+    "--ttl-days", type=float, metavar="DAYS", help="Let the grant expire after this many days."
+)
 @_repo_option
 def grant(tool: str, ttl_days: float | None, repo: Path) -> None:
     """Let a host call a tool. This works only on a terminal."""
@@ -108,7 +119,11 @@ def list_(repo: Path, as_json: bool) -> int:
 
 
 @trust.command()
-@click.option("--tool", metavar="NAME", help="Without it, every grant is withdrawn.")
+@click.option(
+    "--tool",
+    metavar="NAME",
+    help="Withdraw only the grant for this tool. By default, all are withdrawn.",
+)
 @_repo_option
 def revoke(tool: str | None, repo: Path) -> None:
     """Withdraw a grant, also from a server that is running."""

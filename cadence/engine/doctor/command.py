@@ -25,10 +25,7 @@ class Diagnosis:
         return all(each.status != "failed" for _, each in self.findings)
 
 
-def doctor(
-    start: Path, fix: bool = False, rewire: bool = False, progress: Progress = silent
-) -> Diagnosis:
-    """`rewire` lets a fix install hooks anew, which drops a command that the user chose."""
+def doctor(start: Path, fix: bool = False, progress: Progress = silent) -> Diagnosis:
     try:
         project = find_project(start)
     except CadenceError as error:
@@ -52,7 +49,7 @@ def doctor(
             partial(sandbox.sandbox, project, progress),
             ("git", "config", "python"),
         ),
-        "hooks": (partial(environment.hooks, project, rewire), ("config", "state")),
+        "hooks": (partial(environment.hooks, project), ("config", "state")),
         "mcp": (partial(environment.mcp_server, project), ()),
         "reviewer": (partial(environment.reviewer, project), ("config",)),
     }

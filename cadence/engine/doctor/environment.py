@@ -7,7 +7,7 @@ from typing import Any
 
 from cadence.engine.doctor.hosts import diagnose
 from cadence.engine.extensions import plugins
-from cadence.engine.setup import hosts, mcp_entry
+from cadence.engine.setup import mcp_entry
 from cadence.engine.setup.init import missing_marker
 from cadence.engine.state.phases import base_of, open_phases
 from cadence.engine.verify.pipeline import project_executor
@@ -100,7 +100,7 @@ def recorder(project: Project, progress: Progress) -> Iterator[Finding]:
         yield Finding("ok", "pytest loaded our recorder, and collected without an error.")
 
 
-def hooks(project: Project, rewire: bool) -> Iterator[Finding]:
+def hooks(project: Project) -> Iterator[Finding]:
     findings = diagnose(project.root)
     for each in findings:
         message = f"{each.host}: {each.message}"
@@ -109,18 +109,11 @@ def hooks(project: Project, rewire: bool) -> Iterator[Finding]:
         elif each.is_warning:
             yield Finding("warning", message, each.next_step)
         else:
-            fix = partial(_rewire, project, each.host) if rewire else None
-            yield Finding("failed", message, each.next_step, fix)
+            yield Finding("failed", message, each.next_step)
     if not findings:
         yield Finding(
             "not-checked", "No host has our hooks.", "`cadence init --host NAME` adds them."
         )
-
-
-def _rewire(project: Project, host: str) -> str:
-    found = hosts.known()[host]
-    hosts.install(project.root, found, hosts.Setup(command=found.shim))
-    return f"Installed the hooks of {host} anew."
 
 
 def mcp_server(project: Project) -> Iterator[Finding]:

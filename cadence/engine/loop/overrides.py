@@ -4,33 +4,32 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cadence.engine.extensions import plugins
-from cadence.engine.loop.bypasses import EVERY_GATE
 from cadence.engine.state.phases import active_phase
 from cadence.engine.verify.criteria import criterion_named
 from cadence.errors import UsageError
 from cadence.formats.text.ids import criterion_id
 from cadence.gates.proof import FLOOR, gate_of
-from cadence.gates.runner import under_seal
 from cadence.model.config import Config
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft
-from cadence.model.loop import Attestation, Summary, Waiver
+from cadence.model.loop import Attestation, Waiver
 from cadence.model.proof import Check, CriterionProof, Report
 from cadence.workspace.project import Project
 
 
 @dataclass(frozen=True)
 class Overrides:
+    """The waivers and attestations of one settle, each with how it was confirmed."""
+
     waivers: tuple[Waiver, ...]
     attestations: tuple[Attestation, ...]
 
 
-def excuses_for(
+def overrides_for(
     draft: Draft, waivers: Sequence[Waiver], verdicts: Sequence[str], how: Confirmation
 ) -> Overrides:
     return Overrides(
-        tuple(replace(_aimed(draft, waiver), confirmed_by=how) for waiver in waivers),
+        tuple(replace(_resolved(draft, waiver), confirmed_by=how) for waiver in waivers),
         tuple(_attestation(draft, verdict, how) for verdict in verdicts),
     )
 
@@ -40,32 +39,17 @@ def attests(project: Project, verdicts: Sequence[str]) -> bool:
     if not verdicts:
         return False
     draft = active_phase(project).draft()
-    manual = {criterion.id for criterion in draft.criteria if criterion.kind == "manual"}
+    manual = _manual_ids(draft)
     said = [_attestation(draft, verdict, Confirmation.NOBODY) for verdict in verdicts]
     return any(verdict.passed and verdict.criterion in manual for verdict in said)
 
 
-def spelled_out(waivers: Sequence[Waiver], config: Config) -> list[Waiver]:
-    """`--force` is a waiver of each gate of settle that is not sealed."""
-    gates = [gate for gate in plugins.gates() if "settle" in gate.stages]
-    sealed = under_seal(gates, config.sealed)
-    names = (gate.name for gate in gates if gate.name not in sealed)
-    forced = [
-        replace(each, gate=name) for name in names for each in waivers if each.gate == EVERY_GATE
-    ]
-    return [*(each for each in waivers if each.gate != EVERY_GATE), *forced]
+def _manual_ids(draft: Draft) -> set[str]:
+    return {criterion.id for criterion in draft.criteria if criterion.kind == "manual"}
 
 
-def without_idle_force(summary: Summary, given: Sequence[Waiver]) -> Summary:
-    """`--force` is recorded for the gates that it overrode."""
-    forced = {each.reason for each in given if each.gate == EVERY_GATE}
-    named = {each.gate for each in given}
-    kept = named | {each.gate for each in summary.gates if each.status == "waived"}
-    waivers = (w for w in summary.waivers if w.reason not in forced or w.gate in kept)
-    return replace(summary, waivers=tuple(waivers))
-
-
-def _aimed(draft: Draft, waiver: Waiver) -> Waiver:
+def _resolved(draft: Draft, waiver: Waiver) -> Waiver:
+    """`--waive AC-2` becomes a waiver of the evidence floor for that criterion alone."""
     if criterion_id(waiver.gate):
         return replace(waiver, gate=FLOOR, criterion=criterion_named(draft, waiver.gate))
     return waiver
@@ -77,15 +61,16 @@ def _attestation(draft: Draft, text: str, how: Confirmation) -> Attestation:
         raise UsageError(f"`{text}` is no verdict.", "Write `AC-3=pass:NOTE` or `AC-3=fail:WHY`.")
     name, note = criterion_named(draft, found[1]), (found[3] or "").strip()
     passed = found[2].lower() == "pass"
-    is_manual = any(each.id == name and each.kind == "manual" for each in draft.criteria)
+    is_manual = name in _manual_ids(draft)
     if passed and is_manual and not note:
         raise UsageError(f"Attesting {name} needs a note.", f"Write `{name}=pass:WHAT YOU SAW`.")
     return Attestation(name, passed, note, confirmed_by=how)
 
 
-def attested(report: Report, excuses: Overrides) -> Report:
-    said = {each.criterion: each for each in excuses.attestations}
-    criteria = (_attested(each, said.get(each.criterion.id)) for each in report.criteria)
+def attested(report: Report, overrides: Overrides) -> Report:
+    """The report with people's verdicts applied. A manual criterion with none fails."""
+    said = {verdict.criterion: verdict for verdict in overrides.attestations}
+    criteria = (_attested(proof, said.get(proof.criterion.id)) for proof in report.criteria)
     return replace(report, criteria=tuple(criteria))
 
 
@@ -105,13 +90,14 @@ def _attested(proof: CriterionProof, said: Attestation | None) -> CriterionProof
 
 
 def waived(report: Report, waivers: Sequence[Waiver], config: Config) -> Report:
+    """The report with each criterion marked as waived that falls short and has a waiver."""
     return replace(report, criteria=tuple(_waived(p, waivers, config) for p in report.criteria))
 
 
 def _waived(proof: CriterionProof, waivers: Sequence[Waiver], config: Config) -> CriterionProof:
     gate = gate_of(proof)
     if not proof.reaches(config.floor) and gate not in config.sealed:
-        for each in waivers:
-            if each.gate in (FLOOR, gate) and each.criterion in ("", proof.criterion.id):
-                return replace(proof, vouched="waived", note=each.reason)
+        for waiver in waivers:
+            if waiver.gate in (FLOOR, gate) and waiver.criterion in ("", proof.criterion.id):
+                return replace(proof, vouched="waived", note=waiver.reason)
     return proof

@@ -1,6 +1,6 @@
 """`cadence settle`: runs the tests, asks every gate, and stores a SUMMARY only if none refuses."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,14 +9,7 @@ from typing import Any
 from cadence.engine.extensions import plugins
 from cadence.engine.extensions.gating import earlier_results, gate_log, gates_at, work_on
 from cadence.engine.loop.memory_events import tell_settle
-from cadence.engine.loop.overrides import (
-    Overrides,
-    attested,
-    excuses_for,
-    spelled_out,
-    waived,
-    without_idle_force,
-)
+from cadence.engine.loop.overrides import Overrides, attested, overrides_for, waived
 from cadence.engine.loop.tasks import approved_contract
 from cadence.engine.planning.recommendations import after_settle
 from cadence.engine.state.phases import (
@@ -83,33 +76,28 @@ def settle(
     ship_ref: str | None = None,
     progress: Progress = silent,
     dry_run: bool = False,
-    added: Collection[str] = (),
-    provider: str = "",
     walk: Walk | None = None,
 ) -> Settlement:
-    """`verdicts` are a person's, spelled `AC-3=pass:note`. A waiver may name a criterion.
-
-    `added` are gates to run beyond the table's, and `provider` is a reviewer for this once.
-    """
+    """`verdicts` are a person's, spelled `AC-3=pass:note`. A waiver may name a criterion."""
     phase = active_phase(project)
     with nullcontext() if dry_run else project.lock("settle"):
         still_open(phase)
         contract, draft, log = approved_contract(phase), phase.draft(), gate_log(phase)
-        excuses = excuses_for(draft, spelled_out(waivers, project.config), verdicts, confirmed_by)
-        check_waivers(plugins.gates(), excuses.waivers, project.config.sealed)
+        overrides = overrides_for(draft, waivers, verdicts, confirmed_by)
+        check_waivers(plugins.gates(), overrides.waivers, project.config.sealed)
         terminal = confirmed_by is Confirmation.TERMINAL
-        work = work_on(project, phase, draft, excuses.waivers, terminal, progress, provider)
+        work = work_on(project, phase, draft, overrides.waivers, terminal, progress)
         work = replace(work, dry_run=dry_run, tasks=tasks_of(phase, draft))
-        gates = gates_at("settle", work, added)
+        gates = gates_at("settle", work)
         settling, change = _measured(project, phase, work, contract, base_ref)
-        departures = _departures(project, phase, change, provider)
+        departures = _departures(project, phase, change)
         settling = replace(settling, contract=contract.amended(now(), confirmed_by, departures))
         if walk and not dry_run:
             everything = any(gate.name == VERDICT for gate in gates)
-            settling, excuses = _walked(settling, excuses, walk, everything)
-        summary = _decided(replace(settling, earlier=earlier_results(log)), gates, excuses, log)
+            settling, overrides = _walked(settling, overrides, walk, everything)
+        summary = _decided(replace(settling, earlier=earlier_results(log)), gates, overrides, log)
         change.watch.check()
-        settlement = Settlement(phase, without_idle_force(summary, waivers), dry_run)
+        settlement = Settlement(phase, summary, dry_run)
         if not dry_run:
             remember(project, summary.report, settlement.ok)
             if settlement.ok:
@@ -129,15 +117,13 @@ def _measured(
     return Settling(**known, differences=changes, report=report), change
 
 
-def _departures(project: Project, phase: Phase, change: Change, provider: str) -> list[Difference]:
+def _departures(project: Project, phase: Phase, change: Change) -> list[Difference]:
     """Where this settle's options leave the approved terms. The SUMMARY must show that."""
-    found, approved_base = [], base_of(project, phase, None)
-    if not git.is_ancestor(project.root, approved_base, change.base):
-        # An earlier base would let older work prove this DRAFT.
-        found.append(Difference("base", approved_base, change.base))
-    if provider and provider != project.config.reviewer.provider:
-        found.append(Difference("reviewer", project.config.reviewer.provider, provider))
-    return found
+    approved_base = base_of(project, phase, None)
+    if git.is_ancestor(project.root, approved_base, change.base):
+        return []
+    # An earlier base would let older work prove this DRAFT.
+    return [Difference("base", approved_base, change.base)]
 
 
 def _prove(
@@ -176,26 +162,29 @@ def _prove(
 
 
 def _walked(
-    settling: Settling, excuses: Overrides, walk: Walk, everything: bool
+    settling: Settling, overrides: Overrides, walk: Walk, everything: bool
 ) -> tuple[Settling, Overrides]:
     """Ask about every criterion, or else about the manual ones that nobody has attested."""
     report, config = settling.report, settling.config
-    measured = waived(report, excuses.waivers, config).criteria
+    measured = waived(report, overrides.waivers, config).criteria
     if not all(each.reaches(config.floor) for each in measured if each.criterion.kind != "manual"):
-        return settling, excuses  # Settle will refuse whatever they say.
-    said = {each.criterion for each in excuses.attestations}
+        return settling, overrides  # Settle will refuse whatever they say.
+    said = {each.criterion for each in overrides.attestations}
     manual = {each.id for each in settling.draft.criteria if each.kind == "manual"}
     asked = [p for p in measured if everything or p.criterion.id in manual - said]
     verdicts = walk(report, asked) if asked else ()
-    attestations = (*excuses.attestations, *(each for each in verdicts if each.criterion in manual))
-    return replace(settling, verdicts=verdicts), replace(excuses, attestations=attestations)
+    attestations = (
+        *overrides.attestations,
+        *(each for each in verdicts if each.criterion in manual),
+    )
+    return replace(settling, verdicts=verdicts), replace(overrides, attestations=attestations)
 
 
 def _decided(
-    settling: Settling, gates: Sequence[Gate[Any]], excuses: Overrides, log: GateLog
+    settling: Settling, gates: Sequence[Gate[Any]], overrides: Overrides, log: GateLog
 ) -> Summary:
-    narrow = [each for each in excuses.waivers if each.criterion]
-    report = waived(attested(settling.report, excuses), narrow, settling.config)
+    narrow = [each for each in overrides.waivers if each.criterion]
+    report = waived(attested(settling.report, overrides), narrow, settling.config)
     results = run_gates(gates, replace(settling, report=report))
     repeated = {each.gate for each in results}
     return Summary(
@@ -204,12 +193,12 @@ def _decided(
         title=settling.draft.title,
         completed_at=now(),
         contract=settling.contract,
-        report=waived(report, excuses.waivers, settling.config),
+        report=waived(report, overrides.waivers, settling.config),
         gates=(*(each for each in settling.earlier if each.gate not in repeated), *results),
         tasks=settling.tasks,
         floor=settling.config.floor,
-        waivers=tuple(dict.fromkeys([*log.waivers, *excuses.waivers])),
-        attestations=excuses.attestations,
+        waivers=tuple(dict.fromkeys([*log.waivers, *overrides.waivers])),
+        attestations=overrides.attestations,
     )
 
 

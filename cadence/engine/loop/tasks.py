@@ -1,6 +1,6 @@
 """Recording how each task stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cadence.engine.extensions.gating import keep_results, pass_gates, work_on
@@ -19,6 +19,8 @@ from cadence.workspace.project import Phase, Project
 
 @dataclass(frozen=True)
 class Recorded:
+    """A task whose status was stored, with the results of the gates that ran for it."""
+
     task: str
     """Its id as we spell it."""
     gates: tuple[GateResult, ...]
@@ -40,12 +42,12 @@ def set_task(
     *,
     waivers: Sequence[Waiver] = (),
     terminal: bool = False,
-    facts: Mapping[str, str] | None = None,
+    execution: str | None = None,
     progress: Progress = silent,
 ) -> Recorded:
     """The DRAFT's id names all of its work, for it may have no tasks.
 
-    `facts` say how it was carried out: `execution`, `isolation` and `modelClass`.
+    `execution` says who carries it out: `inline`, or `dispatch` for a subagent.
     """
     phase = active_phase(project)
     approved_contract(phase)
@@ -58,7 +60,7 @@ def set_task(
     if is_gated:
         # A reviewer may take minutes, so other writers are not kept waiting.
         tasks = tasks_of(phase, draft)
-        tasks[found.id] = _updated(tasks[found.id], status, notes, facts)
+        tasks[found.id] = _updated(tasks[found.id], status, notes, execution)
         work = replace(work, task=found, tasks=tasks)
         results = pass_gates("task", work, f"{found.id} is not marked done")
     with project.lock():
@@ -66,14 +68,14 @@ def set_task(
         tasks = phase.progress()
         if is_gated:
             keep_results(phase, found.id, results, work)
-        tasks[found.id] = _updated(tasks.get(found.id, TaskProgress()), status, notes, facts)
+        tasks[found.id] = _updated(tasks.get(found.id, TaskProgress()), status, notes, execution)
         write_text(phase.file("PROGRESS.json"), dump_progress(phase.id, tasks))
     tell_task(project, phase, found.id, status, tasks[found.id].notes)
     return Recorded(found.id, results)
 
 
 def _task_named(phase: Phase, draft: Draft, typed: str) -> Task:
-    known = {each.id: each for each in draft.tasks}
+    known = {task.id: task for task in draft.tasks}
     name = task_id(typed) or typed
     if name not in known:
         whole = f"Give `{phase.id}` in its place, which names the whole DRAFT."
@@ -83,11 +85,11 @@ def _task_named(phase: Phase, draft: Draft, typed: str) -> Task:
 
 
 def _updated(
-    old: TaskProgress, status: TaskStatus, notes: str, facts: Mapping[str, str] | None
+    old: TaskProgress, status: TaskStatus, notes: str, execution: str | None
 ) -> TaskProgress:
     notes = notes or (old.notes if old.status == status else "")
-    extra = {**old.extra, **(facts or {})}
+    extra = dict(old.extra)
     # A later `--execution inline` must not lift the check on what the subagent changed.
-    if old.extra.get("execution") == "dispatch":
-        extra["execution"] = "dispatch"
+    if execution and extra.get("execution") != "dispatch":
+        extra["execution"] = execution
     return TaskProgress(status, notes, now(), extra)

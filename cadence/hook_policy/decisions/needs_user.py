@@ -12,10 +12,6 @@ if TYPE_CHECKING:
     from cadence.hook_policy.turn import Turn
     from cadence.model.hooks import Snapshot
 
-_WAIVERS = (
-    *("--waive", "--force", "--pass-all", "--allow-", "--evidence-floor-bypass"),
-    *("--no-approve", "--no-interactive"),
-)
 _TAKE_TEXT = ("--notes", "--reason", "--title")
 _EDITORS = ("mv", "tee", "truncate", "unlink")
 
@@ -24,7 +20,7 @@ def before_command(snapshot: Snapshot, command: Command) -> Answer:
     if not command.starts("cadence"):
         return Answer()
     command = Command(_without_texts(command.words), [])
-    what = "" if "--help" in command.words else _excuse(snapshot, command)
+    what = "" if "--help" in command.words else _users_decision(snapshot, command)
     return Answer(ASK, f"Cadence: {what} is the user's decision.") if what else Answer()
 
 
@@ -33,9 +29,12 @@ def before_mcp_call(snapshot: Snapshot, event: Event) -> Answer:
     given = {name: value for name, value in event.arguments.items() if value}
     words = event.tool.rpartition("__")[2].split("_")
     words += [str(given[name]) for name in ("phase", "num") if name in given]
-    words += ["--waive" for name in given if name.startswith(("allow", "force", "waive"))]
-    words += ["--dry-run" for name in given if name == "dryRun"]
-    words += map(str, verdicts if isinstance(verdicts := given.get("ac"), list) else ())
+    if "waive" in given:
+        words.append("--waive")
+    if "dryRun" in given:
+        words.append("--dry-run")
+    if isinstance(verdicts := given.get("ac"), list):
+        words += map(str, verdicts)
     return before_command(snapshot, Command(words, []))
 
 
@@ -90,7 +89,8 @@ def _without_texts(words: list[str]) -> list[str]:
     return kept
 
 
-def _excuse(snapshot: Snapshot, command: Command) -> str:
+def _users_decision(snapshot: Snapshot, command: Command) -> str:
+    """What the command does that only the user may decide, in words, or "" if nothing."""
     words = command.words
     if command.starts("cadence", "slash"):
         return "running a slash command"
@@ -109,7 +109,7 @@ def _excuse(snapshot: Snapshot, command: Command) -> str:
         return ""
     if "--dry-run" in words or command.starts("cadence", "draft", "new"):
         return ""
-    if any(word.startswith(_WAIVERS) for word in words):
+    if any(word.startswith("--waive") for word in words):
         return "a waiver"
     return _at_settle(words) if words[1] == "settle" else ""
 
@@ -117,10 +117,8 @@ def _excuse(snapshot: Snapshot, command: Command) -> str:
 def _at_settle(words: list[str]) -> str:
     if any(word.startswith("--base") for word in words):
         return "settling against another base than the approved one"
-    if any(word.startswith("--verifier") for word in words):
-        return "settling with another reviewer than the approved one"
     verdicts = (word.partition(":")[0].rpartition("=")[2].strip().lower() for word in words)
-    return "an attestation" if "--ac-pass" in words or "pass" in verdicts else ""
+    return "an attestation" if "pass" in verdicts else ""
 
 
 def _approves_again(snapshot: Snapshot, arguments: list[str]) -> bool:
