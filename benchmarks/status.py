@@ -44,15 +44,10 @@ def add_phase(root, number, settled):
 
 
 def report(root, situation):
-    def after_a_change(command):
-        (root / ".cadence" / "config.toml").touch()
-        return cpu_ms(command, root)
-
     runs = [
         # In turns, so that a busy moment slows them all alike.
         {
             "python": cpu_ms([sys.executable, "-c", "pass"], root),
-            "first after a change": after_a_change([CADENCE, "status"]),
             "status": cpu_ms([CADENCE, "status"], root),
             "next --json": cpu_ms([CADENCE, "next", "--json"], root),
         }

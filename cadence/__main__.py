@@ -13,11 +13,6 @@ def main() -> int:
         if sys.argv[2] in (*EVENT_NAMES, *EVENT_NAMES.values()):
             serve_and_end(Host(), sys.argv[2])
             return 0
-    if sys.argv[1:2] in (["status"], ["next"], ["progress"]):
-        from cadence.cli.loop.replay import replayed
-
-        if replayed(sys.argv[1:]):
-            return 0
     from cadence.cli.main import run
     from cadence.engine.hooks.snapshot_cache import keeping_fresh
 

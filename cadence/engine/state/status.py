@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from cadence.engine.state.phases import (
     next_number,
@@ -19,7 +18,7 @@ from cadence.engine.state.typescript import their_name, was_begun_elsewhere
 from cadence.errors import CadenceError, FormatError
 from cadence.model.draft import Draft, Task
 from cadence.model.loop import FINISHED, STUCK, Position, TaskProgress
-from cadence.workspace.project import Phase, Project, folders_up, shown
+from cadence.workspace.project import Phase, Project, shown
 
 MOST_MOVES = 3
 
@@ -94,17 +93,6 @@ def status(project: Project) -> Status:
         Move("draft-new", f"cadence draft new {name}", "No DRAFT is open."),
         Move("spec-new", f"cadence spec new {name}", "Or agree on what is wanted first."),
     )
-
-
-def sources(project: Project, found: Status) -> list[Path]:
-    """The folders whose entries the status rests on."""
-    chosen, phases = project.chosen(), project.home / "phases"
-    # With no task left, pytest's settings are compared with the contract too.
-    is_compared = found.position == "BUILD" and not found.remaining_tasks
-    folders = [project.home, *(folders_up(project.root) if is_compared else ())]
-    if chosen and (chosen.is_open or chosen.awaits_draft):
-        return [*folders, phases / chosen.name]
-    return [*folders, phases, *(phases / e.name for e in (*project.unsettled(), chosen) if e)]
 
 
 def _name(project: Project) -> str:
