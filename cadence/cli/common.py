@@ -2,9 +2,9 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,19 +15,8 @@ from cadence.views.text import printable
 if TYPE_CHECKING:
     from cadence.workspace.project import Project
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
-
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 base_option = click.option("--base", metavar="REF", help="Measure the change from this commit.")
-num_argument = click.argument(
-    "num", required=False, help="Its number within the phase, such as 01, if the phase has several."
-)
-
-
-def phase_argument(when_omitted: str) -> Callable[[_Command], _Command]:
-    """The optional PHASE of a command that works on a phase that exists."""
-    text = f"The phase, such as 01-login. {when_omitted}"
-    return click.argument("phase", required=False, help=text)
 
 
 def here() -> "Project":
@@ -51,13 +40,9 @@ def say(lines: Iterable[str], err: bool = False) -> None:
     click.echo(printable("\n".join(lines).lstrip("\n")), err=err)
 
 
-def json_text(data: Mapping[str, Any]) -> str:
-    # GitHub's runner takes `##[` for a command, wherever in a line it stands.
-    return json.dumps(data, indent=2).replace("##[", "#\\u0023[")
-
-
 def print_json(data: Mapping[str, Any]) -> None:
-    click.echo(json_text(data))
+    # GitHub's runner takes `##[` for a command, wherever in a line it stands.
+    click.echo(json.dumps(data, indent=2).replace("##[", "#\\u0023["))
 
 
 def answer(as_json: bool, data: Mapping[str, Any], lines: Iterable[str]) -> int:

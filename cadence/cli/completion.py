@@ -20,9 +20,7 @@ def suggesting(
 
 
 @click.command()
-@click.argument(
-    "shell", type=click.Choice(["bash", "zsh", "fish"]), help="The shell that will load the script."
-)
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
     """Print a shell's completion script.

@@ -1,5 +1,6 @@
 """Everything that a user can type is shown and explained, for the reference is made from it."""
 
+import click
 import pytest
 
 from cadence.mcp_server import prompts
@@ -8,14 +9,16 @@ from tests.docs import surface
 
 
 @pytest.mark.parametrize("script", surface.SCRIPTS)
-def test_no_command_option_or_argument_is_hidden_or_lacks_help(script):
+def test_no_command_or_option_is_hidden_or_lacks_help(script):
     is_explained = {}
     for words, command in surface.commands(surface.SCRIPTS[script], script):
         name = " ".join(words)
         is_explained[name] = command.help and not command.hidden
         for parameter in command.params:
-            is_hidden = parameter.param_type_name == "option" and parameter.hidden
-            is_explained[f"{name} {parameter.opts[0]}"] = parameter.help and not is_hidden
+            if isinstance(parameter, click.Option):
+                is_explained[f"{name} {parameter.opts[0]}"] = (
+                    parameter.help and not parameter.hidden
+                )
     assert len(is_explained) > 10
     assert [name for name in is_explained if not is_explained[name]] == []
 

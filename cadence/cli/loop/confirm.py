@@ -2,7 +2,7 @@
 
 import click
 
-from cadence.cli.common import here, num_argument, say
+from cadence.cli.common import here, say
 from cadence.cli.waivers import confirmation
 from cadence.engine.loop import confirm as engine
 from cadence.views.text import indented
@@ -10,8 +10,8 @@ from cadence.workspace.project import shown
 
 
 @click.command()
-@click.argument("phase", help="The settled phase, such as 01-login.")
-@num_argument
+@click.argument("phase")
+@click.argument("num", required=False)
 def confirm(phase: str, num: str | None) -> None:
     """Confirm a settled phase's waivers, attestations and second approvals."""
     project = here()

@@ -11,9 +11,7 @@ from cadence.cli.common import (
     confirmed,
     here,
     json_option,
-    num_argument,
     on_terminal,
-    phase_argument,
     say,
 )
 from cadence.cli.loop.imports import import_
@@ -33,15 +31,6 @@ from cadence.views.progress import Ticker
 from cadence.views.proof.suggestions import skeleton_data, skeleton_lines
 from cadence.workspace.project import Phase, Project, shown
 
-new_phase_argument = click.argument(
-    "phase",
-    required=False,
-    help="A number and a name for the phase, such as 01-login. "
-    "By default, the next free number and the words of the title.",
-)
-new_num_argument = click.argument(
-    "num", default="01", help="Its number within the phase. By default, 01."
-)
 title_option = click.option(
     "--title", default="", help="The title. By default, it is made from the phase's name."
 )
@@ -61,8 +50,8 @@ draft.add_command(import_)
 
 
 @draft.command()
-@new_phase_argument
-@new_num_argument
+@click.argument("phase", required=False)
+@click.argument("num", default="01")
 @title_option
 @click.option(
     "--tier",
@@ -95,12 +84,7 @@ def new(
 
 
 @draft.command()
-@click.argument(
-    "path",
-    required=False,
-    type=click.Path(path_type=Path),
-    help="The file. By default, the active DRAFT.",
-)
+@click.argument("path", required=False, type=click.Path(path_type=Path))
 @json_option
 def check(path: Path | None, as_json: bool) -> int:
     """Read a DRAFT, and say what is wrong with it."""
@@ -109,8 +93,8 @@ def check(path: Path | None, as_json: bool) -> int:
 
 
 @draft.command()
-@phase_argument("By default, the active one.")
-@num_argument
+@click.argument("phase", required=False)
+@click.argument("num", required=False)
 @base_option
 @waiver_options
 def approve(phase: str | None, num: str | None, base: str | None, waivers: list[Waiver]) -> None:
@@ -134,8 +118,8 @@ def _confirmed_plan(phase: Phase) -> bool:
 
 
 @draft.command()
-@phase_argument("By default, the active one.")
-@num_argument
+@click.argument("phase", required=False)
+@click.argument("num", required=False)
 @click.option(
     "--reason", default="", metavar="TEXT", help="Why it is given up. This is kept with the DRAFT."
 )

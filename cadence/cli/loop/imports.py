@@ -9,14 +9,9 @@ from cadence.views.loop.imports import import_data, import_lines
 
 
 @click.command("import")
-@click.argument("path", type=click.Path(path_type=Path), help="The spec: a file, or its folder.")
-@click.argument(
-    "phase",
-    required=False,
-    help="The phase to write, such as 01-login. By default, the one that this spec was "
-    "imported into before, or else a new one.",
-)
-@click.argument("num", required=False, help="The DRAFT's number within the phase, such as 01.")
+@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("phase", required=False)
+@click.argument("num", required=False)
 @click.option(
     "--only",
     metavar="NAME",

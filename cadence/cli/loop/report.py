@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from cadence.cli.common import answer, here, json_option, num_argument, phase_argument
+from cadence.cli.common import answer, here, json_option
 from cadence.engine.report import build_report
 from cadence.errors import UsageError
 from cadence.views.html.doubts import doubt_data, doubts_of, headline
@@ -15,8 +15,8 @@ from cadence.workspace.project import shown
 
 
 @click.command()
-@phase_argument("By default, the active one, or else the last one settled.")
-@num_argument
+@click.argument("phase", required=False)
+@click.argument("num", required=False)
 @click.option(
     "-o",
     "--output",
@@ -25,7 +25,10 @@ from cadence.workspace.project import shown
 )
 @json_option
 def report(phase: str | None, num: str | None, output: Path | None, as_json: bool) -> int:
-    """Write one HTML page that shows what to distrust."""
+    """Write one HTML page that shows what to distrust.
+
+    It is about PHASE, or else the active DRAFT, or else the last one settled.
+    """
     project = here()
     path = (output or project.local / "report.html").absolute()
     if path.suffix.lower() not in (".html", ".htm"):

@@ -16,12 +16,7 @@ from cadence.views.proof.settlement import settlement_lines
 
 @click.command()
 @click.argument(
-    "run",
-    required=False,
-    type=click.Choice(["run"]),
-    metavar="[run]",
-    expose_value=False,
-    help="`cadence settle run` is the same as `cadence settle`.",
+    "run", required=False, type=click.Choice(["run"]), metavar="[run]", expose_value=False
 )
 @click.option("--dry-run", is_flag=True, help="Report every refusal, and write nothing.")
 @click.option("--auto", is_flag=True, help="Ask no questions. Every check still applies.")

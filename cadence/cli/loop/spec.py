@@ -4,10 +4,8 @@ from pathlib import Path
 
 import click
 
-from cadence.cli.common import answer, here, json_option, num_argument, phase_argument, say
+from cadence.cli.common import answer, here, json_option, say
 from cadence.cli.loop.draft import (
-    new_num_argument,
-    new_phase_argument,
     title_option,
     warn_of_collisions,
 )
@@ -26,8 +24,8 @@ def spec() -> None:
 
 
 @spec.command()
-@new_phase_argument
-@new_num_argument
+@click.argument("phase", required=False)
+@click.argument("num", default="01")
 @title_option
 @from_rec_option
 def new(phase: str | None, num: str, title: str, from_rec: str | None) -> None:
@@ -40,12 +38,7 @@ def new(phase: str | None, num: str, title: str, from_rec: str | None) -> None:
 
 
 @spec.command()
-@click.argument(
-    "path",
-    required=False,
-    type=click.Path(path_type=Path),
-    help="The file. By default, the active SPEC.",
-)
+@click.argument("path", required=False, type=click.Path(path_type=Path))
 @json_option
 def check(path: Path | None, as_json: bool) -> int:
     """Read a SPEC, and say what is wrong with it."""
@@ -54,8 +47,8 @@ def check(path: Path | None, as_json: bool) -> int:
 
 
 @spec.command()
-@phase_argument("By default, the one whose SPEC is active.")
-@num_argument
+@click.argument("phase", required=False)
+@click.argument("num", required=False)
 @waiver_options
 def approve(phase: str | None, num: str | None, waivers: list[Waiver]) -> None:
     """Approve a SPEC. It then seeds the DRAFT of the same id."""

@@ -14,11 +14,7 @@ from cadence.model.loop import STUCK, TaskStatus, Waiver
 from cadence.views.progress import Ticker
 from cadence.views.proof.gates import gate_lines
 
-task_argument = click.argument(
-    "task",
-    shell_complete=suggesting(lambda: loop_status(here()).tasks),
-    help="The task's id, such as T1. The DRAFT's id, such as 01-01, names all of its work.",
-)
+task_argument = click.argument("task", shell_complete=suggesting(lambda: loop_status(here()).tasks))
 notes_option = click.option(
     "--notes",
     default="",

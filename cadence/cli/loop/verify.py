@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from cadence.cli.common import answer, base_option, here, json_option, num_argument
+from cadence.cli.common import answer, base_option, here, json_option
 from cadence.cli.loop.publishing import Publisher, junit_option, shards_option
 from cadence.engine.recheck.command import verify_phase
 from cadence.engine.state.phases import active_phase
@@ -92,13 +92,8 @@ def coverage(
 
 
 @verify.command()
-@click.argument(
-    "name",
-    metavar="[PHASE]",
-    required=False,
-    help="The settled phase, such as 01-login. Or give --changed or --all.",
-)
-@num_argument
+@click.argument("name", metavar="[PHASE]", required=False)
+@click.argument("number", metavar="[NUM]", required=False)
 @click.option("--changed", is_flag=True, help="Check the phases that this branch adds or touches.")
 @click.option("--base", metavar="REF", help="The branch that --changed compares with.")
 @click.option(
@@ -110,7 +105,7 @@ def coverage(
 @json_option
 def phase(
     name: str | None,
-    num: str | None,
+    number: str | None,
     changed: bool,
     base: str | None,
     every: bool,
@@ -124,7 +119,7 @@ def phase(
         verified = verify_phase(
             here(),
             name,
-            num,
+            number,
             changed=changed,
             base_ref=base,
             every=every,

@@ -11,12 +11,7 @@ from cadence.views.progress import Ticker
 
 
 @click.command()
-@click.argument(
-    "words",
-    nargs=-1,
-    metavar="[LABEL]",
-    help="A few words for the file's name, to tell a day's handoffs apart.",
-)
+@click.argument("words", nargs=-1, metavar="[LABEL]")
 @click.option("--force", is_flag=True, help="Replace today's handoff of this label.")
 @click.option("--no-tests", is_flag=True, help="Do not run tests, even if the verdicts are stale.")
 @click.option("--no-git", is_flag=True, help="Leave git's facts out.")

@@ -23,7 +23,7 @@ def memory() -> None:
 
 
 @memory.command(context_settings=_FREE_TEXT)
-@click.argument("words", nargs=-1, help="The words to look for.")
+@click.argument("words", nargs=-1)
 @click.option("--limit", type=int, default=10, show_default=True, help="The most records to show.")
 @_data_dir
 @json_option
@@ -34,7 +34,7 @@ def search(words: tuple[str, ...], limit: int, data_dir: str | None, as_json: bo
 
 
 @memory.command()
-@click.argument("id", type=int, required=False, help="The record's number, as `search` shows it.")
+@click.argument("id", type=int, required=False)
 @_data_dir
 @json_option
 def show(id: int | None, data_dir: str | None, as_json: bool) -> int:
@@ -49,7 +49,7 @@ def show(id: int | None, data_dir: str | None, as_json: bool) -> int:
 
 
 @memory.command()
-@click.argument("text", nargs=-1, required=True, help="The decision, in plain words.")
+@click.argument("text", nargs=-1, required=True)
 @click.option(
     "--file",
     "files",
@@ -73,9 +73,7 @@ def add(
 
 
 @memory.command()
-@click.argument(
-    "ids", type=int, nargs=-1, required=True, help="The records' numbers, as `search` shows them."
-)
+@click.argument("ids", type=int, nargs=-1, required=True)
 @_data_dir
 @json_option
 def forget(ids: tuple[int, ...], data_dir: str | None, as_json: bool) -> int:

@@ -34,10 +34,7 @@ def list_(as_json: bool) -> int:
 
 @milestone.command()
 @click.argument(
-    "name",
-    metavar="ID",
-    shell_complete=suggesting(lambda: [m.id for m in engine.listing(here())]),
-    help="The milestone's id, as `milestone list` shows it.",
+    "name", metavar="ID", shell_complete=suggesting(lambda: [m.id for m in engine.listing(here())])
 )
 @json_option
 def accept(name: str, as_json: bool) -> int:

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from cadence.cli.common import answer, here, json_option, num_argument, phase_argument
+from cadence.cli.common import answer, here, json_option
 from cadence.cli.completion import suggesting
 from cadence.engine.planning import recommendations as engine
 from cadence.model.planning.recommendations import (
@@ -20,9 +20,7 @@ from cadence.views.planning import recommendations as view
 Command = Callable[..., int]
 
 _ids = suggesting(lambda: [item.id for item in engine.listing(here())])
-_id_argument = click.argument(
-    "name", metavar="ID", shell_complete=_ids, help="Its id, as `recommendation list` shows it."
-)
+_id_argument = click.argument("name", metavar="ID", shell_complete=_ids)
 from_rec_option = click.option(
     "--from-rec", metavar="ID", shell_complete=_ids, help="Start from this recommendation."
 )
@@ -161,8 +159,8 @@ def archive(name: str, as_json: bool) -> int:
 
 
 @recommendation.command()
-@phase_argument("By default, every settled one.")
-@num_argument
+@click.argument("phase", required=False)
+@click.argument("num", required=False)
 @json_option
 def harvest(phase: str | None, num: str | None, as_json: bool) -> int:
     """Add the surviving mutants, unreached lines and waivers of settled work."""

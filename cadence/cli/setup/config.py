@@ -20,7 +20,7 @@ def config() -> None:
 
 
 @config.command()
-@click.argument("key", default="", help="A key, such as `profile`, or a table, such as `reviewer`.")
+@click.argument("key", default="")
 @json_option
 def get(key: str, as_json: bool) -> int:
     """Print one key's value, or every key with its value."""
@@ -32,10 +32,10 @@ def get(key: str, as_json: bool) -> int:
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})
-@click.argument("key", help="The key. Give one in a table as `reviewer.model`.")
-@click.argument("value", help="The new value. Give a list as `a,b`.")
+@click.argument("key")
+@click.argument("value")
 def set_(key: str, value: str) -> None:
-    """Set a key."""
+    """Set a key. Give a list as `a,b`, and a key in a table as `reviewer.model`."""
     project = here()
     changed = set_value(project, key, value)
     say(_lines(values_of(changed, key)))

@@ -30,7 +30,6 @@ def doctor(fix: bool, as_json: bool) -> int:
     "words",
     nargs=-1,
     metavar="[TERM]",
-    help="The term, such as `waiver` or `failed_before`. With none, all terms are listed.",
     shell_complete=suggesting(
         lambda: [t for group in explanations.terms().values() for t in group]
     ),

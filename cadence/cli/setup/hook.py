@@ -25,12 +25,11 @@ def say_installed(done: hosts.Installed) -> None:
         say([f"Warning: {warning}"], err=True)
 
 
-@click.command()
+@click.command(epilog=f"EVENT is a host's name for it, or one of: {', '.join(EVENT_NAMES)}.")
 @click.argument(
     "event",
     metavar="EVENT",
     type=click.Choice(list(dict.fromkeys([*EVENT_NAMES, *EVENT_NAMES.values()]))),
-    help=f"A host's name for the event, or one of: {', '.join(EVENT_NAMES)}.",
 )
 @click.option("--host", default="claude-code", metavar="NAME", help="Answer in this host's terms.")
 @click.option("--memory", is_flag=True, help="Pass the event to project memory too.")
@@ -60,13 +59,8 @@ def _payload(event: str, tool: str, path: str, command: str, prompt: str) -> byt
     return json.dumps({"cwd": str(Path.cwd()), "prompt": prompt, **call}).encode()
 
 
-@click.command()
-@click.argument(
-    "name",
-    type=click.Choice(list(COMMANDS)),
-    metavar="NAME",
-    help=f"One of: {', '.join(COMMANDS)}.",
-)
+@click.command(epilog=f"NAME is one of: {', '.join(COMMANDS)}.")
+@click.argument("name", type=click.Choice(list(COMMANDS)), metavar="NAME")
 def slash(name: str) -> None:
     """Run a slash command on the arguments that come on stdin.
 
