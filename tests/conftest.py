@@ -58,5 +58,5 @@ def proven(monkeypatch):
         criteria = (CriterionProof(each, checks) for each in draft.criteria)
         return Report(draft.id, change.base, tuple(criteria), full=True, suite=Suite(0))
 
-    monkeypatch.setattr("cadence.engine.loop.settle._prove", prove)
+    monkeypatch.setattr("cadence.engine.loop.settle.prove", prove)
     return checks

@@ -73,8 +73,8 @@ def test_two_settles_at_once_give_one_summary(repo, proven, monkeypatch):
     configured(repo).approved(path=other).write({DRAFT: draft_text()})
     repo.cadence("draft", "approve", "01-work", "01")
     repo.cadence("done", "T1")
-    prove = settle._prove
-    monkeypatch.setattr(settle, "_prove", lambda *args: time.sleep(1) or prove(*args))
+    prove = settle.prove
+    monkeypatch.setattr(settle, "prove", lambda *args: time.sleep(1) or prove(*args))
     assert sorted(together([lambda: repo.settle().status] * 2)) == [0, 1]
     assert [name for name in records(repo) if name.endswith("SUMMARY.json")] == [SUMMARY]
 
@@ -83,8 +83,8 @@ def test_a_task_blocked_while_the_tests_run_stops_the_settle(repo, proven, monke
     from cadence.engine.loop import settle
 
     configured(repo).approved()
-    prove = settle._prove
-    monkeypatch.setattr(settle, "_prove", lambda *a: repo.cadence("block", "T1") and prove(*a))
+    prove = settle.prove
+    monkeypatch.setattr(settle, "prove", lambda *a: repo.cadence("block", "T1") and prove(*a))
     assert "changed while it was being settled" in repo.settle().err
     assert SUMMARY not in records(repo)
 

@@ -22,33 +22,24 @@ from cadence.engine.state.phases import (
     still_open,
     tasks_of,
 )
-from cadence.engine.verify.pipeline import judge_draft, project_executor, remember, run_suite
+from cadence.engine.verify.pipeline import remember
+from cadence.engine.verify.settling import prove
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.symlinks import with_symlinks
-from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.contract import unapproved
-from cadence.evidence.links.linker import Linker
-from cadence.evidence.links.replaces import replaced_tests
-from cadence.evidence.runs.requests import request_for
-from cadence.evidence.settled.expectations import rewritten_tests
-from cadence.evidence.sources.junit.suite import with_junit
-from cadence.evidence.suite.integrity import AllowedChanges, SuiteCheck
-from cadence.evidence.suite.old_tests import OldTests
 from cadence.formats.results.summary import dump_summary
 from cadence.formats.results.summary_page import summary_page
 from cadence.gates.people import VERDICT
 from cadence.gates.runner import check_waivers, run_gates
 from cadence.hookspecs import Gate, Settling, Work
 from cadence.model.confirmation import Confirmation
-from cadence.model.draft import Draft
 from cadence.model.loop import Attestation, Contract, Difference, GateLog, Summary, Waiver
 from cadence.model.proof import CriterionProof, Report
 from cadence.workspace.files import write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
 from cadence.workspace.repository import git
-from cadence_pytest_plugin.protocol.nodeid import function_of
 
 Walk = Callable[[Report, Sequence[CriterionProof]], Sequence[Attestation]]
 """Asks a person for a verdict on each of these criteria."""
@@ -112,7 +103,7 @@ def _measured(
 ) -> tuple[Settling, Change]:
     changes = unapproved(project, phase, work.draft)
     change = Change(project, base_of(project, phase, base_ref))
-    report = _prove(project, phase, work.draft, contract, change, work.progress)
+    report = prove(project, phase, work.draft, contract, change, work.progress)
     known = vars(replace(work, contract=contract, changed=cache(lambda: with_symlinks(change))))
     return Settling(**known, differences=changes, report=report), change
 
@@ -124,41 +115,6 @@ def _departures(project: Project, phase: Phase, change: Change) -> list[Differen
         return []
     # An earlier base would let older work prove this DRAFT.
     return [Difference("base", approved_base, change.base)]
-
-
-def _prove(
-    project: Project,
-    phase: Phase,
-    draft: Draft,
-    contract: Contract,
-    change: Change,
-    progress: Progress,
-) -> Report:
-    replaced = replaced_tests(project, draft)
-    with project_executor(
-        project, change, request_for(change, draft), progress, full=True
-    ) as executor:
-        executor.runner.announce("Running the suite")
-        run = run_suite(executor, executor.plan)
-        linker = Linker(project, draft, change, run.record)
-        linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
-        old = OldTests(executor, run)
-        rewritten = rewritten_tests(project, phase, change, old, run.record)
-        # No link excuses those, so the suite's own advice to link them would mislead.
-        allowed = AllowedChanges({*linked, *rewritten}, replaced, contract.uncommitted_tests)
-        check = SuiteCheck(executor, run.record, old, allowed)
-        suite = check.run()
-        suite = replace(suite, problems=(*rewritten.values(), *suite.problems))
-        report = judge_draft(
-            project,
-            draft,
-            suite.without_known_errors(run.record),
-            UserSelection(),
-            executor,
-            linker,
-        )
-        suite = check.with_emptied_tests(suite, report.criteria)
-        return with_junit(replace(report, suite=suite), executor, project.config, draft, replaced)
 
 
 def _walked(
