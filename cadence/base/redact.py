@@ -86,7 +86,10 @@ def plain(text: str) -> str:
 
 
 def _spans_of_all(secrets: list[str], text: str) -> list[tuple[int, int]]:
-    return [span for secret in secrets for span in spans_of(secret, text)]
+    spans: list[tuple[int, int]] = []
+    for secret in secrets:
+        spans += spans_of(secret, text)
+    return spans
 
 
 def _masked(text: str, spans: list[tuple[int, int]]) -> str:

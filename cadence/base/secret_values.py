@@ -107,8 +107,10 @@ def _dotenv_folders() -> list[str]:
         folders = list(walk_up(os.curdir))
     except OSError:
         return []  # The current folder has been deleted.
-    entries = [entry for folder in folders for entry in _entries(folder)]
-    return [*folders, *(entry.path for entry in entries if entry.is_dir(follow_symlinks=False))]
+    inside = []
+    for folder in folders:
+        inside += [entry.path for entry in _entries(folder) if entry.is_dir(follow_symlinks=False)]
+    return folders + inside
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -58,6 +58,8 @@ class Unparsable(ValueError):
 
 
 class Command:
+    """One program with its arguments, such as `pytest -q` in `cd api && pytest -q | tail`."""
+
     def __init__(self, typed: list[str], redirects: list[str]) -> None:
         self.redirects = redirects
         """The files that its output goes to."""
@@ -65,10 +67,12 @@ class Command:
         """The files that its input comes from."""
         self.spellings = [typed]
         """As typed, and then with each wrapper, folder or global git option taken off."""
-        while (inner := _unwrapped(self.spellings[-1])) != self.spellings[-1]:
+        inner = _unwrapped(typed)
+        while inner != self.spellings[-1]:
             self.spellings.append(inner)
             if len(self.spellings) > _MOST_WRAPPERS:
                 raise RecursionError
+            inner = _unwrapped(inner)
         self.words = self.spellings[-1]
 
     def starts(self, *words: str) -> bool:
@@ -76,6 +80,7 @@ class Command:
 
 
 def commands(line: str) -> list[Command]:
+    """Every command, however deeply it is nested. It raises `Unparsable` with those it found."""
     reader = _Reader()
     try:
         reader.read_apart(line, reader.read_list)
@@ -98,8 +103,10 @@ def _unwrapped(words: list[str]) -> list[str]:
     if program == "git":
         return ["git", *_after_options(words[1:], _GIT_OPTIONS)]
     for length in (1, 2):
-        if (wrapper := " ".join(words[:length])) in _WRAPPERS:
-            return _after_options(words[length:], _WRAPPERS[wrapper])[wrapper == "timeout" :]
+        wrapper = " ".join(words[:length])
+        if wrapper in _WRAPPERS:
+            rest = _after_options(words[length:], _WRAPPERS[wrapper])
+            return rest[1:] if wrapper == "timeout" else rest  # As in `timeout 5 pytest`.
     return words
 
 
@@ -123,10 +130,16 @@ def _script_of(words: list[str]) -> str:
 
 def _runs_its_input(words: list[str]) -> bool:
     program, *options = Command(words, []).words or [""]
-    return program in _SHELLS and all(each.startswith("-") for each in options)
+    return program in _SHELLS and all(option.startswith("-") for option in options)
 
 
 class _Reader:
+    """Reads a line from left to right, and gathers its commands in `found`.
+
+    Each `read_` method takes one construct at the position `at`, and moves past it. A substitution,
+    or the script of `sh -c`, is read too: `echo "$(rm a)"` gives `rm a` and then `echo`.
+    """
+
     def __init__(self) -> None:
         self.text, self.at, self.problem = "", 0, ""
         self.depth = self.pieces = 0
@@ -158,7 +171,7 @@ class _Reader:
         is_double = nested and self.text.startswith("(", self.at)
         if is_double and self.take(re.compile(_ARITHMETIC)):
             return
-        while separator := self.read_command():
+        for separator in iter(self.read_command, ""):
             if separator == "\n":
                 self.read_heredocs()
             elif separator == "(":
@@ -177,14 +190,18 @@ class _Reader:
         while not separator and self.take(_GAP) and self.at < len(self.text):
             if not (operator := self.take(_OPERATOR)):
                 word = self.read_word()
-                words += [word] if words or word not in _KEYWORDS else []
+                if words or word not in _KEYWORDS:
+                    words.append(word)
             elif operator[1] == "<":
                 self.take(_GAP)
                 inputs.append(self.read_word())
-            elif not (separator := operator[2] or ""):
+            elif operator[2]:
+                separator = operator[2]
+            else:
                 redirects += self.read_redirect(operator[1], words)
         if words or redirects or inputs:
-            self.found.append(command := Command(words, redirects))
+            command = Command(words, redirects)
+            self.found.append(command)
             command.inputs = inputs
             if script := _script_of(command.words):
                 self.read_apart(script, self.read_list)
@@ -203,8 +220,9 @@ class _Reader:
     def read_heredocs(self) -> None:
         for delimiter, is_quoted, words in self.heredocs:
             start = end = self.at
-            while end < len(self.text) and (line := self.take(_LINE)):
-                if line[1].strip("\t\r") == delimiter:
+            while end < len(self.text):
+                line = self.take(_LINE)
+                if not line or line[1].strip("\t\r") == delimiter:
                     break
                 end = self.at
             if _runs_its_input(words):
@@ -243,7 +261,8 @@ class _Reader:
         while not self.text.startswith('"', self.at):
             if self.at >= len(self.text):
                 raise SyntaxError("a quote is never closed")
-            parts.append(plain[0] if (plain := self.take(_QUOTED)) else self.read_special())
+            plain = self.take(_QUOTED)
+            parts.append(plain[0] if plain else self.read_special())
         self.at += 1
         return "".join(parts)
 
@@ -254,7 +273,8 @@ class _Reader:
             self.at += 2
             return second.strip("\n")
         if first == "`":
-            if (end := self.text.find("`", start + 1)) < 0:
+            end = self.text.find("`", start + 1)
+            if end < 0:
                 raise SyntaxError("a backtick is never closed")
             self.read_apart(self.text[start + 1 : end], self.read_list)
             self.at = end + 1

@@ -39,7 +39,7 @@ def no_objection(gate: ReviewGate, work: Work) -> Outcome:
         needed = [Problem("The strict profile needs a reviewer, and none is set.", _SET_ONE)]
         return Outcome(needed if work.profile == "strict" else [], "no reviewer is set", ran=False)
     # Work that is refused anyway is still unfinished, so its review uses up no round.
-    refusals = {each.gate for each in work.results if each.status == "refused"}
+    refusals = {result.gate for result in work.results if result.status == "refused"}
     keep = not work.dry_run and refusals <= set(get_args(ReviewGate))
     record = Phase(work.path).file(review_suffix(gate))
     lock = Project(work.root).local / "review.lock" if keep else None
@@ -62,11 +62,13 @@ def _outcome(gate: ReviewGate, verdict: Review) -> Outcome:
     last, left = verdict.round, verdict.rounds_left
     hand_over = f"Have a person read the findings. They may pass `--waive {gate} --reason TEXT`."
     step = f"Mend it, and try again (rounds left: {left})." if left else hand_over
-    problems = [Problem(_described(each), step) for each in last.findings if each.blocks(gate)]
+    problems = [
+        Problem(_described(finding), step) for finding in last.findings if finding.blocks(gate)
+    ]
     if verdict.status == "exhausted":
         message = "Every round ended in a refusal, so the newest work was not reviewed. The last:"
         problems.insert(0, Problem(message, step))
-    warnings = [_described(each) for each in last.findings if not each.blocks(gate)]
+    warnings = [_described(finding) for finding in last.findings if not finding.blocks(gate)]
     warnings += [f"{path} was not reviewed: the service failed." for path in last.unread]
     return Outcome(problems, f"by {last.reviewer}", warnings=warnings)
 

@@ -84,7 +84,8 @@ class Checkout:
             self.log(f"a record was not saved: {error}")
 
     def records(self, draft: str) -> list[dict[str, Any]]:
-        if not os.path.exists(path := self._records_path(draft)):
+        path = self._records_path(draft)
+        if not os.path.exists(path):
             return []
         records = []
         with open(path, "rb") as file:

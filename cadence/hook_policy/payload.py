@@ -97,7 +97,8 @@ def _event(data: Any, named: str) -> Event:
 
 
 def _text(data: dict[str, Any], key: str) -> str:
-    if not isinstance(value := data.get(key), str | None):
+    value = data.get(key)
+    if not isinstance(value, str | None):
         raise ValueError(f"`{key}` is not text")
     return value or ""
 

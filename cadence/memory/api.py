@@ -59,8 +59,10 @@ class Memory:
         if not self._store.exists():
             return []
         with self._reading() as recall:
-            found = (self._store.rows(*each, min(limit, sys.maxsize)) for each in _queries(query))
-            return [self._record(recall, row) for row in next(filter(None, found), [])]
+            for clause in _queries(query):
+                if rows := self._store.rows(*clause, min(limit, sys.maxsize)):
+                    return [self._record(recall, row) for row in rows]
+        return []
 
     def show(self, id: int) -> Record:
         """The record, with the payload that it was drawn from."""
@@ -95,10 +97,11 @@ class Memory:
         self._require_store()
         with ledger.writing(self._store):
             origins = {row["event"] or row["id"] for row in map(self._row, ids)}
-            related = "WHERE ? IN (id, event)"
-            gone = sorted(
-                {row["id"] for each in origins for row in self._store.rows(related, each)}
-            )
+            related: set[int] = set()
+            for origin in origins:
+                rows = self._store.rows("WHERE ? IN (id, event)", origin)
+                related.update(row["id"] for row in rows)
+            gone = sorted(related)
             self._store.db.executemany("DELETE FROM records WHERE id = ?", zip(gone))
             # Until it is merged, the index only notes that the words were deleted.
             self._store.db.execute("INSERT INTO words (words) VALUES ('optimize')")
@@ -128,7 +131,8 @@ class Memory:
     @contextmanager
     def _reading(self, present: tree.Present | None = None) -> Iterator[Recall]:
         present = present or self._present()
-        with suppress(StoreError), ledger.writing(tidied := Store(self._place)):
+        tidied = Store(self._place)
+        with suppress(StoreError), ledger.writing(tidied):
             tidied.prune(most=-1)
         with self._store.transaction(write=False):
             yield Recall(self._store, present)
@@ -153,7 +157,8 @@ class Memory:
 
     def _file(self, name: StrPath) -> str:
         repository = self._place.repository
-        if not repository.has(relative := repository.relative(os.path.join(self._folder, name))):
+        relative = repository.relative(os.path.join(self._folder, name))
+        if not repository.has(relative):
             raise UsageError(f"{name} is not a file of this project.", "Check the path.")
         return relative
 

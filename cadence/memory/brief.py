@@ -7,6 +7,7 @@ import os
 import re
 from contextlib import suppress
 
+from cadence.base.roots import HOME
 from cadence.formats.text.globs import matches
 from cadence.hook_policy.checkout import Checkout, find
 from cadence.hook_policy.events import clipped
@@ -49,6 +50,8 @@ def brief(recall: Recall) -> tuple[str, str]:
 
 
 class _Page:
+    """The brief as it is written, section by section, with the room that is left."""
+
     def __init__(self, recall: Recall) -> None:
         self.recall = recall
         self.lines: list[str] = []
@@ -68,10 +71,13 @@ class _Page:
                 continue
             allowed -= _size(line)
             lines.append(line)
-            self.told += [] if row["kind"] == "checkpoint" else [(row["id"], bool(stale))]
-        lines += [f"- and {total - len(lines)} more"] if total > len(lines) else []
-        for line in [title, *lines] if lines else ():
-            self._write(line)
+            if row["kind"] != "checkpoint":
+                self.told.append((row["id"], bool(stale)))
+        if total > len(lines):
+            lines.append(f"- and {total - len(lines)} more")
+        if lines:
+            for line in [title, *lines]:
+                self._write(line)
 
     def _write(self, line: str) -> None:
         self.lines.append(line)
@@ -107,20 +113,28 @@ def _broadest(claims: list[Row], threads: list[Row]) -> list[Row]:
             disproves(seen["run"], [seen["item"]], row["evidence"]["run"]) for seen in later
         ):
             by_tool.setdefault(row["source"], []).append(row)
-    return [row for rows in by_tool.values() for row in rows[:_CLAIMS_PER_TOOL]]
+    kept = []
+    for rows in by_tool.values():
+        kept += rows[:_CLAIMS_PER_TOOL]
+    return kept
 
 
 def _a_few_per_file(threads: list[Row]) -> list[Row]:
+    """The same threads, with each file's surplus last, so that one file cannot fill the brief."""
     seen: dict[str, int] = {}
-    shown = []
+    first, surplus = [], []
     for row in threads:
         name = row["evidence"].get("anchor", row["key"])
         seen[name] = seen.get(name, 0) + 1
-        shown.append((seen[name] > _SHOWN_PER_FILE, row))
-    return [row for _, row in sorted(shown, key=lambda each: each[0])]
+        if seen[name] > _SHOWN_PER_FILE:
+            surplus.append(row)
+        else:
+            first.append(row)
+    return first + surplus
 
 
 def _ranked(rows: list[Row], planned: set[str]) -> list[Row]:
+    """Those about the planned files first. `tests/test_cart.py` counts as about `src/cart.py`."""
     plain = {name.strip("/") for name in planned if "*" not in name}
     patterns = [name for name in planned if "*" in name]
     tested = {f"test_{name.rpartition('/')[2]}" for name in plain}
@@ -149,7 +163,7 @@ def _planned_files(place: Place) -> set[str]:
 
 def _open_drafts(checkout: Checkout) -> list[str]:
     """The chosen one. A fresh clone or worktree has none, and gets those that are not settled."""
-    home = checkout.path(".cadence")
+    home = checkout.path(HOME)
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         state = json.loads(text_of(os.path.join(home, "state.json")))
         chosen = os.path.join(home, "phases", state["activePhase"], state["activeDraft"])

@@ -64,7 +64,8 @@ def forget_folders(place: Place) -> None:
 
 def _words(capture: Capture, payload: Mapping[str, Any], key: str, source: str, text: str) -> None:
     # The host reports its background tasks as prompts.
-    if (said := text_at(payload, key)).strip() and not said.startswith("<task-notification>"):
+    said = text_at(payload, key)
+    if said.strip() and not said.startswith("<task-notification>"):
         kept = redacted_json({key: said})
         capture["event"] = note("event", TRANSCRIPT, source, text, kept[key])
         capture["artifact"] = json.dumps(kept)
@@ -156,7 +157,8 @@ def _status(payload: Mapping[str, Any]) -> int | None:
     if payload["hook_event_name"] == "PostToolUseFailure":
         code = text_at(payload, "error").partition("\n")[0].removeprefix("Exit code ")
         return int(code) if code.isdecimal() else None
-    if isinstance(response := payload.get("tool_response"), dict):
+    response = payload.get("tool_response")
+    if isinstance(response, dict):
         # After `make && grep x`, the host takes exit 1 for "no match", whichever of them gave it.
         return None if _is_unfinished(payload) or response.get("returnCodeInterpretation") else 0
     return _status_in_transcript(payload)

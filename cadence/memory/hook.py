@@ -7,6 +7,7 @@ import sys
 import time
 
 from cadence.errors import CadenceError
+from cadence.hook_policy.host import INSIDE_REVIEW
 from cadence.memory import ledger
 from cadence.memory.capture import capture_of, forget_folders, text_at
 from cadence.memory.place import Place
@@ -36,7 +37,7 @@ def respond(
     starts = text_at(payload, "hook_event_name") == "SessionStart"
     try:
         # A host that reviews the work for us is not the agent that is doing it.
-        if not isinstance(payload, dict) or os.environ.get("CADENCE_REVIEWING"):
+        if not isinstance(payload, dict) or os.environ.get(INSIDE_REVIEW):
             return "", ""
         place = Place(text_at(payload, "cwd") or os.getcwd(), os.fspath(data_dir or ""))
         if place.folder and starts:

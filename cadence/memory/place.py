@@ -39,6 +39,8 @@ _MOST_DAYS = 1_000_000
 
 
 class Place:
+    """A folder's repository, its memory settings, and the folder of its store."""
+
     def __init__(self, folder: str, data_dir: str | None = None) -> None:
         self.start, self.repository = folder, Repository(folder)
         self.config = _config(self.repository.path(CONFIG))
@@ -120,7 +122,7 @@ def _problem(key: str, config: dict[str, Any]) -> str:
     if key == "retention_days" and not 1 <= value <= _MOST_DAYS:
         return f"must be at least 1, and at most {_MOST_DAYS:,}"
     if key == "trusted_paths":
-        return next(filter(None, (_objection(each, config) for each in value)), "")
+        return next(filter(None, (_objection(name, config) for name in value)), "")
     return ""
 
 

@@ -31,7 +31,7 @@ def refuse_a_committed_store(store: Store) -> None:
 
 
 class Recall:
-    """Use it inside a transaction."""
+    """The store's records as they stand in this checkout. Use it inside a transaction."""
 
     def __init__(self, store: Store, present: Present) -> None:
         self.store, self.present = store, present
@@ -53,14 +53,12 @@ class Recall:
     def words_of(self, checkpoint: Row) -> list[Row]:
         """Its session's last prompt, and what the agent said to it."""
         last = "WHERE session = ? AND source = ? ORDER BY id DESC LIMIT 1"
-        prompt, *answers = (
-            self.store.rows(last, checkpoint["session"], source)
-            for source in ("prompt", "message", "summary")
-        )
-        replies = [
-            row for rows in answers for row in rows if not prompt or row["id"] > prompt[0]["id"]
-        ]
-        return prompt + replies[:1]
+        prompt = self.store.rows(last, checkpoint["session"], "prompt")
+        for source in ("message", "summary"):
+            for reply in self.store.rows(last, checkpoint["session"], source):
+                if not prompt or reply["id"] > prompt[0]["id"]:
+                    return [*prompt, reply]
+        return prompt
 
     def standing(self, kind: str) -> list[Row]:
         """One record for each subject, this branch's own first and then the newest."""
@@ -68,12 +66,14 @@ class Recall:
         others = _MOST_OF_A_KIND if is_shared else FROM_ELSEWHERE
         rows = self.store.active(kind, self.line, _MOST_OF_A_KIND, others)
         if kind == "thread":
-            rows += [row for each in self.relapsed for row in self.store.rows("WHERE id = ?", each)]
+            for number in self.relapsed:
+                rows += self.store.rows("WHERE id = ?", number)
         since = 0 if kind == "decision" else self.store.oldest_kept()
         rows = [row for row in rows if row["at"] > since]
         found: dict[object, Row] = {}
         for row in rows:
-            if (subject := row["key"] or row["id"]) not in found and self.status(row) == "active":
+            subject = row["key"] or row["id"]
+            if subject not in found and self.status(row) == "active":
                 found[subject] = row
         return list(found.values())
 

@@ -29,7 +29,7 @@ def clears(run: Run, thread: Evidence, root: str) -> bool:
     if item and any(_within(item, failed) for failed in run["failures"]):
         return False
     # A file fails as a whole when it cannot be imported, which any test that ran disproves.
-    if item in run["passes"] or (item and any(_within(each, item) for each in run["failures"])):
+    if item in run["passes"] or (item and any(_within(failed, item) for failed in run["failures"])):
         return True
     if not run["complete"] or (not item and "" in run["failures"]):
         return False

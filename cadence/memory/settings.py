@@ -1,4 +1,8 @@
-"""The entries of `project-memory-claude-hook` in Claude Code's settings."""
+"""The entries of `project-memory-claude-hook` in Claude Code's settings.
+
+They are here, and not with that host's adapter, because `cadence.memory` offers them as public
+names, and its commands read the `--data-dir` that they were installed with.
+"""
 
 import os
 import shlex
@@ -38,9 +42,8 @@ def settings_file(target: str = "local", folder: str = ".") -> Path:
 def print_settings(command: str = "", data_dir: StrPath | None = None) -> dict[str, Any]:
     """The settings that `install_settings` would add."""
     line = f"{_program(command)}{_data_dir_option(data_dir)} {MARKER}"
-    return {
-        "hooks": {each: [hook_settings.entry(line, _MATCHERS.get(each, ""))] for each in EVENTS}
-    }
+    hooks = {event: [hook_settings.entry(line, _MATCHERS.get(event, ""))] for event in EVENTS}
+    return {"hooks": hooks}
 
 
 def install_settings(
@@ -57,7 +60,9 @@ def uninstall_settings(path: StrPath | None = None) -> bool:
 
 def validate_settings(path: StrPath | None = None) -> list[str]:
     """What is wrong with the file; nothing if each event has exactly one hook of ours."""
-    if (text := hook_settings.read(file := Path(path or settings_file()))) is None:
+    file = Path(path or settings_file())
+    text = hook_settings.read(file)
+    if text is None:
         return [f"{file} does not exist."]
     events = [place[1] for place, hook in _hooks(text) if _is_managed(hook)]
     counts = {event: events.count(event) for event in EVENTS}
@@ -131,4 +136,5 @@ def _is_managed(hook: object) -> bool:
 
 
 def _is_ours(entry: Entry) -> bool:
-    return bool(hooks := _hooks_of(entry)) and all(map(_is_managed, hooks))
+    hooks = _hooks_of(entry)
+    return bool(hooks) and all(map(_is_managed, hooks))

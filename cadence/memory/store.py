@@ -77,7 +77,8 @@ def private_folder(place: Place, name: str = "") -> str:
     if not os.path.isdir(folder):
         for level in (place.data_dir, place.folder, folder):
             os.makedirs(level, 0o700, exist_ok=True)
-    if not os.path.exists(ignore := os.path.join(place.folder, ".gitignore")):
+    ignore = os.path.join(place.folder, ".gitignore")
+    if not os.path.exists(ignore):
         write_private(ignore, "*\n")
     return folder
 
@@ -205,7 +206,8 @@ class Store:
             raise sqlite3.DatabaseError("it is not a store of ours")
         statement = ""
         for line in _SCHEMA.splitlines(keepends=True):  # `executescript` would commit first.
-            if sqlite3.complete_statement(statement := statement + line):
+            statement += line
+            if sqlite3.complete_statement(statement):
                 self.db.execute(statement)
                 statement = ""
 

@@ -34,7 +34,7 @@ def quoted(text: str, most: int = 160) -> str:
 
 
 def flat(text: str) -> str:
-    words = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    words = " ".join("".join(char if char.isprintable() else " " for char in text).split())
     # Hosts wrap our text in tags, which it must not be able to close.
     first, *rest = words.split("<")
     opened = (

@@ -76,7 +76,8 @@ def capabilities(host: Host) -> None:
 
 def _forwarded(host: Host, cadence: str, payload: bytes, memory: bool) -> str:
     """The other Cadence's answer. If it gives none, ours stands in, so that the rules hold."""
-    if (event := read_event(payload)).name in host.memory_events:
+    event = read_event(payload)
+    if event.name in host.memory_events:
         return hooks.handle(payload, host, memory=memory)
     try:
         words = [*shlex.split(cadence), "hook", our_name(event), "--host", host.name]

@@ -62,7 +62,8 @@ def test_a_gate_that_breaks_refuses_and_a_plugin_can_be_the_reviewer(repo, prove
         "    if settings.provider == 'mine':\n"
         """        return SimpleNamespace(name='mine', ask=lambda *_: '{"findings": []}')\n"""
     )
-    result = configured(repo, reviewer__provider="mine").approved().settle("--deep")
+    configured(repo, profile="standard", reviewer__provider="mine").approved(front="tier: complex")
+    result = repo.settle()
     assert result.refused == ["raises", "says-false"]
     assert gates(result)["deep-verify"]["note"] == "by mine"
 

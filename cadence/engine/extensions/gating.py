@@ -17,6 +17,7 @@ from cadence.gates.runner import check_waivers, run_gates
 from cadence.hookspecs import ChangedFile, Gate, Stage, Work
 from cadence.model.draft import Draft
 from cadence.model.loop import GateLog, GateResult, Waiver
+from cadence.model.proof import Problem
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Phase, Project, shown
@@ -28,11 +29,13 @@ class GatesRefused(CadenceError):
     """Gates refused a step before settle, and that step was not taken."""
 
     def __init__(self, what: str, results: Sequence[GateResult], way_out: str = "") -> None:
-        self.refusals = [each for each in results if each.status == "refused"]
-        rows = [(each.gate, problem) for each in self.refusals for problem in each.problems]
-        lines = (f"  {gate}: {problem.message}" for gate, problem in rows)
-        steps = dict.fromkeys(problem.next_step for _, problem in rows)
-        super().__init__("\n".join([f"{what}.", *lines]), " ".join([*steps, way_out]).strip())
+        self.refusals = [result for result in results if result.status == "refused"]
+        lines, steps = [f"{what}."], []
+        for refusal in self.refusals:
+            for problem in refusal.problems:
+                lines.append(f"  {refusal.gate}: {problem.message}")
+                steps.append(problem.next_step)
+        super().__init__("\n".join(lines), " ".join([*dict.fromkeys(steps), way_out]).strip())
 
 
 def work_on(
@@ -56,7 +59,7 @@ def work_on(
         contract=phase.contract(),
         changed=cache(partial(_changed, project, phase)),
         reviewer=partial(plugins.reviewer, settings),
-        waivers=tuple(replace(each, terminal=terminal) for each in waivers),
+        waivers=tuple(replace(waiver, terminal=terminal) for waiver in waivers),
         terminal=terminal,
         progress=progress,
         hosts=registered_hosts,
@@ -92,7 +95,7 @@ def pass_gates(stage: Stage, work: Work, what: str) -> tuple[GateResult, ...]:
             step = f"The gates of this step are: {', '.join(here)}."
             raise UsageError(f"{waiver.gate} does not run at this step.", step)
     results = run_gates(gates_at(stage, work), work)
-    if any(each.status == "refused" for each in results):
+    if any(result.status == "refused" for result in results):
         task = work.task and shlex.quote(work.task.id)
         way_out = task and f"If it cannot be done, say so: cadence block {task}"
         raise GatesRefused(what, results, way_out or "")
@@ -115,15 +118,23 @@ def keep_results(phase: Phase, step: str, results: Sequence[GateResult], work: W
 
 def earlier_results(log: GateLog) -> tuple[GateResult, ...]:
     """One result for each gate. Where it ran for several tasks, the worst stands for them all."""
-    every = [each for results in log.steps.values() for each in results]
-    merged = []
-    for gate in dict.fromkeys(each.gate for each in every):
-        runs = [each for each in every if each.gate == gate]
-        worst = next(each for status in _WORST_FIRST for each in runs if each.status == status)
-        problems = dict.fromkeys(problem for each in runs for problem in each.problems)
-        warnings = dict.fromkeys(warning for each in runs for warning in each.warnings)
-        merged.append(replace(worst, problems=tuple(problems), warnings=tuple(warnings)))
-    return tuple(merged)
+    by_gate: dict[str, list[GateResult]] = {}
+    for results in log.steps.values():
+        for result in results:
+            by_gate.setdefault(result.gate, []).append(result)
+    return tuple(_merged(runs) for runs in by_gate.values())
+
+
+def _merged(runs: Sequence[GateResult]) -> GateResult:
+    """The worst of one gate's results, with the problems and warnings of them all."""
+    kept = [run for run in runs if run.status in _WORST_FIRST]
+    worst = min(kept, key=lambda run: _WORST_FIRST.index(run.status))
+    problems: dict[Problem, None] = {}
+    warnings: dict[str, None] = {}
+    for run in runs:
+        problems |= dict.fromkeys(run.problems)
+        warnings |= dict.fromkeys(run.warnings)
+    return replace(worst, problems=tuple(problems), warnings=tuple(warnings))
 
 
 def needs_confirming(project: Project, phase: Phase) -> bool:

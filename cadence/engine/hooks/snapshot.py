@@ -46,6 +46,8 @@ class _WithDefaults(Project):
 
 
 class _Compiler:
+    """Fills in a snapshot step by step, and notes each file that it depends on."""
+
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self.root = checkout, Path(checkout.root)
         self.project: Project = _WithDefaults(self.root)
@@ -89,12 +91,14 @@ class _Compiler:
     def _phase(self) -> None:
         for name in ("state.json", "phases"):
             self._watch(self.project.home / name)
-        if not ((chosen := self.project.chosen()) and chosen.is_open):
+        chosen = self.project.chosen()
+        if not (chosen and chosen.is_open):
             # A DRAFT may also be written by hand, into a folder that is there already.
             newest = sorted(self.project.folders())[-_NEWEST_FOLDERS:]
-            for name in (*newest, *(each.name for each in self.project.unsettled())):
+            for name in (*newest, *(phase.name for phase in self.project.unsettled())):
                 self._watch(self.project.home / "phases" / name)
-        if len(found := open_phases(self.project)) == 1:
+        found = open_phases(self.project)
+        if len(found) == 1:
             self.phase = phase = found[0]
             self.snapshot["draft"] = phase.id
             self.snapshot["draft_path"] = self._watch(phase.draft_path)
@@ -134,7 +138,8 @@ class _Compiler:
         if self.phase and (now.draft or self.contract):
             draft = now.draft or self.phase.draft()
             snapshot["title"] = draft.title
-            snapshot["replaces"] = [test for each in draft.criteria for test in each.replaces]
+            for criterion in draft.criteria:
+                snapshot["replaces"] += criterion.replaces
             self._amendments(draft)
             self._evidence(draft)
 
@@ -142,7 +147,7 @@ class _Compiler:
         if self.phase and self.contract and not isinstance(self.project, _WithDefaults):
             self._watch(pytest_settings(self.project)[0] or self.root / "pytest.ini")
             changes = unapproved(self.project, self.phase, draft)
-            self.snapshot["amended"] = [each.term for each in changes]
+            self.snapshot["amended"] = [change.term for change in changes]
 
     def _evidence(self, draft: Draft) -> None:
         snapshot, path = self.snapshot, self.project.local / LAST_REPORT
@@ -162,7 +167,8 @@ class _Compiler:
             return
         for log in logs:
             self._watch(self.root / log)
-        self._watch(ignore := self.root / ".gitignore")
+        ignore = self.root / ".gitignore"
+        self._watch(ignore)
         self.snapshot["kinds"] = FileRoles(self.project).patterns()
         if self.contract:
             lines = decoded(ignore.read_bytes()) if ignore.is_file() else ""
@@ -178,7 +184,9 @@ class _Compiler:
         own = self.contract and f"refs/heads/{self.contract.branch}"
         names = [HEAD_LOG, "reftable/tables.list"]
         names += [f"logs/{ref}" for ref in git.default_branches(self.root) if ref != own]
-        options = (word for name in names for word in ("--git-path", name))
+        options = []
+        for name in names:
+            options += ["--git-path", name]
         return (git.ask(self.root, "rev-parse", *options) or "").splitlines()
 
 

@@ -68,7 +68,7 @@ class Call:
         if self.tool == "unittest":
             targets = _unittest_targets(self, targets, options)
         if self.tool in READ_IN_DETAIL:
-            targets = [located(repository, self.folder, each) for each in targets or ["."]]
+            targets = [located(repository, self.folder, name) for name in targets or ["."]]
         folder = repository.relative(self.folder)
         moved = "" if folder == "." else f"cd {shlex.quote(folder)} && "
         run = new_run(self.tool, moved + shlex.join(self.typed), folder)
@@ -78,7 +78,7 @@ class Call:
 
 def calls_in(line: str, folder: str) -> list[Call]:
     try:
-        commands = [each for each in shell.commands(line) if each.words]
+        commands = [command for command in shell.commands(line) if command.words]
     except shell.Unparsable:
         return []
     calls: list[Call] = []
@@ -155,7 +155,7 @@ def _attribute_status(call: Call, line: str, before: list[shell.Command], is_las
     chained = not any(sign in joints for sign in ("|", ";", "&", "\n", "$(", "`", "! "))
     ends_line = is_last and not any(sign in joints for sign in ("||", "&", "! ", "if "))
     call.owns_success = chained or ends_line
-    call.owns_failure = ends_line and all(each.words[0] in _PREPARATIONS for each in before)
+    call.owns_failure = ends_line and all(command.words[0] in _PREPARATIONS for command in before)
 
 
 def _split(call: Call) -> tuple[list[str], list[str]]:
@@ -192,7 +192,8 @@ def _expanded(call: Call, word: str) -> list[str]:
 def _testpaths(folder: str) -> list[str]:
     """What a bare `pytest` collects. A TOML parser would cost half a Python start."""
     for name in _PYTEST_CONFIGS:
-        if "testpaths" in (text := text_of(os.path.join(folder, name))):
+        text = text_of(os.path.join(folder, name))
+        if "testpaths" in text:
             value = re.search(r"(?m)^testpaths\s*=[ \t]*(\[[^\]]*|.*(?:\n[ \t]+\S.*)*)", text)
             words = re.findall(r"""[^\s,"'\[]+""", value[1] if value else "")
             return [word.partition("*")[0] or "." for word in words]
@@ -200,10 +201,10 @@ def _testpaths(folder: str) -> list[str]:
 
 
 def _unittest_targets(call: Call, targets: list[str], options: list[str]) -> list[str]:
-    starts = [each for each in options if each.startswith(("-s=", "--start-directory="))]
-    options[:] = [each for each in options if each not in starts]
+    starts = [option for option in options if option.startswith(("-s=", "--start-directory="))]
+    options[:] = [option for option in options if option not in starts]
     if targets[:1] == ["discover"] or starts:
-        rest = [each for each in targets if each != "discover"]
+        rest = [target for target in targets if target != "discover"]
         options += [f"-p={pattern}" for pattern in rest[1:2]]
-        return [each.partition("=")[2] for each in starts] or rest[:1]
-    return [each if ".py" in each else test_id([call.folder], each) for each in targets]
+        return [start.partition("=")[2] for start in starts] or rest[:1]
+    return [target if ".py" in target else test_id([call.folder], target) for target in targets]

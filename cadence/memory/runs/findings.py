@@ -29,11 +29,14 @@ def notes_of(run: Run, later: list[Run], repository: Repository, now: Tree) -> l
         return [_claim(kept, repository, now)]
     if run["tool"].endswith(" install") and run["targets"] not in ([], ["."]):
         return []  # Trying to install some package says nothing of the project.
-    if only_an_option_failed(run) and any(each.startswith("--cadence") for each in run["options"]):
+    if only_an_option_failed(run) and any(flag.startswith("--cadence") for flag in run["options"]):
         return []  # The loop's own brief tells of unproven criteria.
-    threads = [_thread(kept, *failure, repository, now) for failure in run["failures"].items()]
-    root = repository.root
-    return [each for each in threads if not any(clears(r, each["evidence"], root) for r in later)]
+    still_open = []
+    for item, detail in run["failures"].items():
+        thread = _thread(kept, item, detail, repository, now)
+        if not any(clears(rerun, thread["evidence"], repository.root) for rerun in later):
+            still_open.append(thread)
+    return still_open
 
 
 def _claim(run: Run, repository: Repository, now: Tree) -> Note:
@@ -66,8 +69,8 @@ def _evidence(run: Run, names: list[str], repository: Repository, now: Tree) -> 
     installs = run["tool"].endswith(_INSTALLS)
     if installs:
         names = [f"{run['folder']}/{name}".removeprefix("./") for name in _MANIFESTS]
-    paths = [path for name in names[:50] if repository.has(path := name.partition("::")[0])]
-    files = tree.digests(repository, paths)
+    paths = [name.partition("::")[0] for name in names[:50]]
+    files = tree.digests(repository, list(filter(repository.has, paths)))
     return {"run": run, "tree": now, "files": files, "watches_tree": not installs}
 
 

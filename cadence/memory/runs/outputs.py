@@ -48,7 +48,7 @@ def runs_of(
         own = call.owns_failure if status else call.owns_success
         if _never_started(call, output, status if own else None):
             continue
-        alike = [each for each in calls if _kind(each) == _kind(call)]
+        alike = [other for other in calls if _kind(other) == _kind(call)]
         part = _part(output, call, alike)
         if part is not None:
             _Reader(run, repository, call.folder, part).read()
@@ -66,7 +66,7 @@ def _never_started(call: Call, output: str, status: int | None) -> bool:
         return "while loading conftest" not in output
     complaints = [f"No rule to make target '{word}'." for word in call.arguments]
     complaints += [f": No module named {call.tool.split()[0]}", " Missing script: "]
-    return any(each in output for each in complaints)
+    return any(complaint in output for complaint in complaints)
 
 
 def _kind(call: Call) -> str:
@@ -102,6 +102,8 @@ def _settle(run: Run, output: str, status: int | None) -> None:
 
 
 class _Reader:
+    """Fills in one run from its part of the output. Each tool has a method of its name."""
+
     def __init__(self, run: Run, repository: Repository, folder: str, output: str) -> None:
         self.run, self.repository, self.folder, self.output = run, repository, folder, output
         self.named = 0
@@ -137,7 +139,7 @@ class _Reader:
         if "PASSED" in self.output:
             progress = self.output.partition("= FAILURES =")[0]
             lines = re.findall(rf"(?m)^(?:{_ID} PASSED\b|(?:\[gw.*\] )?PASSED {_ID} ?$)", progress)
-            names = [located(self.repository, self.folder, "".join(each)) for each in lines]
+            names = [located(self.repository, self.folder, "".join(groups)) for groups in lines]
             self.run["passes"] = names[:2000]
         if not self.summary:
             return

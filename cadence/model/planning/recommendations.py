@@ -36,6 +36,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Recommendation(Entry):
+    """An idea for work, with what is known of its worth and its risk."""
+
     title: str
     summary: str = ""
     source: str = "manual"
@@ -64,6 +66,8 @@ class Recommendation(Entry):
 
 @dataclass(frozen=True)
 class Evidence(Entry):
+    """Something that speaks for a recommendation."""
+
     recommendation_id: str = ""
     kind: str = "note"
     summary: str = ""
@@ -72,6 +76,8 @@ class Evidence(Entry):
 
 @dataclass(frozen=True)
 class Milestone(Entry):
+    """Recommendations that are to be delivered together."""
+
     name: str
     objective: str = ""
     status: MilestoneStatus = "proposed"
@@ -84,6 +90,8 @@ class Milestone(Entry):
 
 @dataclass(frozen=True)
 class Ranked:
+    """A recommendation with its score."""
+
     recommendation: Recommendation
     terms: Mapping[str, float]
     """The points that each of its properties gave."""
@@ -93,6 +101,8 @@ class Ranked:
 
 @dataclass(frozen=True)
 class Ranking:
+    """The recommendations in order, and those that were set aside."""
+
     ranked: tuple[Ranked, ...]
     parked: tuple[Recommendation, ...]
     needs_attention: tuple[Recommendation, ...]

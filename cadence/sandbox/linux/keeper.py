@@ -46,7 +46,8 @@ def _install_filter(seccomp: int, program: bytes) -> int:
     code = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
     for flags in (_NEW_LISTENER | _WAIT_KILLABLE, _NEW_LISTENER):  # The first needs Linux 5.19.
-        if (listener := _call("syscall", seccomp, _SECCOMP_SET_FILTER, flags, header)) >= 0:
+        listener = _call("syscall", seccomp, _SECCOMP_SET_FILTER, flags, header)
+        if listener >= 0:
             return listener
     return -1
 
@@ -109,7 +110,8 @@ def _kill_all() -> None:
     try:
         while True:
             os.waitpid(-1, os.WNOHANG)
-            for pid in (children := _children()):
+            children = _children()
+            for pid in children:
                 os.kill(pid, signal.SIGKILL)
             for pid in children:
                 os.waitpid(pid, 0)
@@ -120,7 +122,8 @@ def _kill_all() -> None:
 def main() -> None:
     channel, ruleset = socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2])
     _call("prctl", _SET_SUBREAPER, 1)
-    if (child := os.fork()) == 0:
+    child = os.fork()
+    if child == 0:
         try:
             _become(sys.argv[3:], channel, ruleset)
         except BaseException as error:

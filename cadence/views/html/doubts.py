@@ -39,7 +39,7 @@ def doubt_data(doubt: Doubt) -> dict[str, Any]:
 
 def headline(account: PhaseView) -> str:
     if account.report:
-        verdicts = [each.verdict for each in account.report.criteria]
+        verdicts = [proof.verdict for proof in account.report.criteria]
         total = counted(len(verdicts), "criterion", "criteria")
         return f"{verdicts.count('proven')} of {total} proven"
     if account.state == "recorded":
@@ -55,16 +55,18 @@ def doubts_of(account: PhaseView) -> list[Doubt]:
     found = [Doubt("high", fault, "", "") for fault in account.faults]
     found += _of_report(account.report) if account.report else _unmeasured(account)
     found += [*_excuses(account), *_of_lines(account), *_of_gates(account), *_of_tasks(account)]
-    return sorted(found, key=lambda each: each.level != "high")
+    return sorted(found, key=lambda doubt: doubt.level != "high")
 
 
 def survivors_of(proofs: Sequence[CriterionProof]) -> dict[Survivor, list[str]]:
     """Each breakage once, in the order of the code, with the criteria that missed it."""
     found: dict[tuple[str, int, str], tuple[Survivor, list[str]]] = {}
     for proof in proofs:
-        for each in proof.survivors:
-            _, names = found.setdefault((each.path, each.line, each.after), (each, []))
-            names += {proof.criterion.id}.difference(names)
+        for survivor in proof.survivors:
+            place = (survivor.path, survivor.line, survivor.after)
+            _, names = found.setdefault(place, (survivor, []))
+            if proof.criterion.id not in names:
+                names.append(proof.criterion.id)
     return dict(found[key] for key in sorted(found))
 
 
@@ -82,19 +84,19 @@ def _unmeasured(account: PhaseView) -> Iterator[Doubt]:
         yield Doubt("high", "The TypeScript tool refused to settle it", detail, "gates")
     elif not account.faults:
         yield Doubt("high", "Nothing is measured", "This is not the active DRAFT.", "")
-    for each in account.claims:
-        if not each.passed:
-            yield Doubt("high", f"{each.id} is recorded as failed", each.note, "matrix")
+    for claim in account.claims:
+        if not claim.passed:
+            yield Doubt("high", f"{claim.id} is recorded as failed", claim.note, "matrix")
 
 
 def _of_report(report: Report) -> Iterator[Doubt]:
-    yield from (Doubt("high", each.message, each.next_step, "") for each in report.errors)
+    yield from (Doubt("high", error.message, error.next_step, "") for error in report.errors)
     yield from _of_criteria(report.criteria)
-    for each in report.criteria:
-        if each.warnings:
-            title = f"{each.criterion.id} has {counted(len(each.warnings), 'warning')}"
-            yield Doubt("medium", title, each.warnings[0], anchor(each.criterion.id))
-    yield from (Doubt("medium", each, "", "") for each in report.warnings)
+    for proof in report.criteria:
+        if proof.warnings:
+            title = f"{proof.criterion.id} has {counted(len(proof.warnings), 'warning')}"
+            yield Doubt("medium", title, proof.warnings[0], anchor(proof.criterion.id))
+    yield from (Doubt("medium", warning, "", "") for warning in report.warnings)
     if report.suite:
         yield from _of_suite(report.suite)
     else:
@@ -109,7 +111,7 @@ def _of_criteria(proofs: Sequence[CriterionProof]) -> Iterator[Doubt]:
     for standing, group in groups.items():
         if standing:
             level: Level = "high" if group[0].verdict in ("waived", "unproven") else "medium"
-            names = [each.criterion.id for each in group]
+            names = [proof.criterion.id for proof in group]
             if len(group) > _MOST_APART:
                 title = f"{len(group)} criteria are {standing}"
                 yield Doubt(level, title, _some(names), "matrix")
@@ -138,7 +140,7 @@ def _quoted(words: str) -> str:
 
 
 def _of_suite(suite: Suite) -> Iterator[Doubt]:
-    if problems := [each.message for each in suite.problems]:
+    if problems := [problem.message for problem in suite.problems]:
         yield Doubt("high", "The suite is not whole", _some(problems, " "), "suite")
     for names, what in (
         (list(suite.changed_expectations), "changed to expect something else"),
@@ -147,40 +149,43 @@ def _of_suite(suite: Suite) -> Iterator[Doubt]:
     ):
         if names:
             title = f"{counted(len(names), 'old test')} {what}"
-            yield Doubt("medium", title, _some([f"`{each}`" for each in names]), "suite")
+            yield Doubt("medium", title, _some([f"`{name}`" for name in names]), "suite")
 
 
 def _excuses(account: PhaseView) -> Iterator[Doubt]:
     criteria = account.report.criteria if account.report else ()
-    told = {each.note for each in criteria if each.verdict == "waived"}
-    for each in account.waivers:
-        if not (each.gate in _OF_CRITERIA and each.reason in told):
-            title = f"The gate {each.gate} is waived"
-            yield Doubt("high", title, _quoted(each.reason), "excuses")
-    terms = list({d.term: d for each in account.amendments for d in each.differences})
+    told = {proof.note for proof in criteria if proof.verdict == "waived"}
+    for waiver in account.waivers:
+        if not (waiver.gate in _OF_CRITERIA and waiver.reason in told):
+            title = f"The gate {waiver.gate} is waived"
+            yield Doubt("high", title, _quoted(waiver.reason), "excuses")
+    terms = []
+    for amendment in account.amendments:
+        terms += [difference.term for difference in amendment.differences]
     if terms:
-        yield Doubt("medium", "The contract was amended after approval", _some(terms), "excuses")
+        detail = _some(list(dict.fromkeys(terms)))
+        yield Doubt("medium", "The contract was amended after approval", detail, "excuses")
 
 
 def _of_lines(account: PhaseView) -> Iterator[Doubt]:
     if survivors := survivors_of(account.report.criteria if account.report else ()):
-        places = list(dict.fromkeys(f"`{each.path}:{each.line}`" for each in survivors))
+        places = list(dict.fromkeys(f"`{survivor.path}:{survivor.line}`" for survivor in survivors))
         title = f"{counted(len(survivors), 'mutant')} survived"
         yield Doubt("medium", title, _some(places), "mutants")
-    if missed := [f"`{each.path}:{each.line}`" for each in account.changed if not each.criteria]:
+    if missed := [f"`{line.path}:{line.line}`" for line in account.changed if not line.criteria]:
         title = f"{counted(len(missed), 'changed statement')} run by no criterion"
         yield Doubt("medium", title, _some(missed), "diff")
 
 
 def _of_gates(account: PhaseView) -> Iterator[Doubt]:
-    named = {each.gate for each in account.waivers}
-    for each in account.gates:
-        if each.status == "waived" and each.gate not in named:
-            yield Doubt("high", f"The gate {each.gate} is waived", each.note, "gates")
-        if each.warnings:
-            title = f"The gate {each.gate} has {counted(len(each.warnings), 'warning')}"
-            yield Doubt("medium", title, each.warnings[0], "gates")
-    idle = [each.gate for each in account.gates if each.status == "not-run"]
+    named = {waiver.gate for waiver in account.waivers}
+    for result in account.gates:
+        if result.status == "waived" and result.gate not in named:
+            yield Doubt("high", f"The gate {result.gate} is waived", result.note, "gates")
+        if result.warnings:
+            title = f"The gate {result.gate} has {counted(len(result.warnings), 'warning')}"
+            yield Doubt("medium", title, result.warnings[0], "gates")
+    idle = [result.gate for result in account.gates if result.status == "not-run"]
     if idle and account.report:
         yield Doubt("medium", f"{counted(len(idle), 'gate')} did not run", _some(idle), "gates")
 

@@ -113,7 +113,8 @@ def _with(text: str | None, event: str, item: Entry) -> str:
     settings = jsonc.loads(text)
     if "hooks" not in settings:
         return jsonc.append(text, (), {event: [_noting(item, settings, "file")]}, "hooks")
-    if event not in (hooks := settings["hooks"]):
+    hooks = settings["hooks"]
+    if event not in hooks:
         return jsonc.append(text, ("hooks",), [_noting(item, hooks, "hooks")], event)
     return jsonc.append(text, ("hooks", event), _noting(item, hooks[event], "event"))
 
@@ -126,11 +127,9 @@ def _without_last(text: str, event: str, is_ours: IsOurs) -> str | None:
     settings = jsonc.loads(text)
     entries = settings["hooks"][event]
     index = max(at for at, item in enumerate(entries) if isinstance(item, dict) and is_ours(item))
-    if (
-        _TAG in (item := entries[index])
-        and isinstance(hooks := item.get("hooks"), list)
-        and hooks[1:]
-    ):
+    item = entries[index]
+    hooks = item.get("hooks")
+    if _TAG in item and isinstance(hooks, list) and len(hooks) > 1:
         return _handed_over(text, ("hooks", event, index), item)
     keep = item.get(_KEEP)
     if len(entries) > 1 or keep == "event":
@@ -143,7 +142,7 @@ def _without_last(text: str, event: str, is_ours: IsOurs) -> str | None:
 
 def _handed_over(text: str, place: jsonc.Place, item: Entry) -> str:
     """Our entry holds one command. If the user has put theirs beside it, the entry is theirs."""
-    ours = (at for at, each in enumerate(item["hooks"]) if "cadence-host-" in str(each))
+    ours = (at for at, hook in enumerate(item["hooks"]) if "cadence-host-" in str(hook))
     text = jsonc.remove(text, (*place, "hooks", next(ours, 0)))
     for key in item.keys() & {_TAG, _KEEP}:
         text = jsonc.remove(text, (*place, key))
