@@ -39,10 +39,12 @@ def source_of(text, python=sys.executable):
 
 
 def assert_mutants_compile(source):
-    mutants = [mutant for statement in source.statements for mutant in mutants_of(statement)]
+    mutants = [
+        mutant for statement in source.statements for mutant in mutants_of(statement, source)
+    ]
     assert mutants
     for mutant in (*mutants[:6], *mutants[-3:]):
-        broken = mutant.applied_to(source)
+        broken = mutant.mutated_file()
         assert broken.count(b"\n") == source.data.count(b"\n")
         yield broken
 
@@ -81,7 +83,7 @@ def test_a_long_chain_of_elif_is_read():
 
 def test_a_survivor_on_a_long_line_shows_the_place_that_differs():
     source = source_of(f"TABLE = {list(range(5000))}\n")
-    survivor = mutants_of(source.statements[0])[2500].as_survivor(source)
+    survivor = mutants_of(source.statements[0], source)[2500].as_survivor()
     assert "2498, 2499, 2500" in survivor.before
     assert "2498, 2500, 2500" in survivor.after
     assert len(survivor.before) == len(survivor.after) == MOST_COLUMNS

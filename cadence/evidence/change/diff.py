@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadence.evidence.change.roles import FileRoles, Role
+from cadence.evidence.language import Language, Unit, UnitKind
+from cadence.evidence.python.language import PythonLanguage
 from cadence.evidence.python.syntax.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.formats.external import pytest_config
@@ -54,6 +56,7 @@ class Change:
         self.layout = FileRoles(project)
         self.now, self.before = cache(self._now), cache(self._before)
         self.edits = cache(self._edits)
+        self.language: Language[Statement] = PythonLanguage(self)
         self.files: dict[str, ChangedFile] = {}
         self.incidental: list[ChangedFile] = []
         """Links, and files of which only the mode or the line ends changed. They need no test."""
@@ -155,6 +158,18 @@ class Change:
             for file in self.files.values()
             if not file.is_python and file.role != "test" and self._changes_product(file)
         ]
+
+    def units(self) -> list[Unit]:
+        """The product's changed functions, module-level names and data files, file by file."""
+        units: list[Unit] = []
+        for file in self.files.values():
+            if not self._changes_product(file):
+                continue
+            if file.is_python:
+                units += self.language.units(file.path)
+            else:
+                units.append(Unit(UnitKind.DATA_FILE, file.path))
+        return units
 
     def parse_errors(self) -> list[Problem]:
         """Changed product code that cannot be parsed has changed lines that nobody can name."""

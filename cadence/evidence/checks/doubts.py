@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cadence.evidence.results import obstacles
 from cadence.model.proof import Check
 from cadence.model.record import Denial
 
@@ -21,12 +22,35 @@ _AFTER_DENIAL = {
 }
 
 
+def explain(obstacle: obstacles.Obstacle) -> Check:
+    """The answer for a test about which this obstacle keeps the runs from showing anything."""
+    match obstacle:
+        case obstacles.ControlFailed(what, denials, state):
+            return failed_control(what, denials, state)
+        case obstacles.ControlStopped(what):
+            return stopped_control(what)
+        case obstacles.ChildNotStarted(denial):
+            return denied(denial, "in a copy of the project")
+        case obstacles.DeniedOnBase(denial):
+            return denied_on_base(denial)
+        case obstacles.NotRepeated(state):
+            return flaky("it failed on the base, and not when that was repeated", state)
+        case obstacles.Leaked(state):
+            return leaked(state)
+        case obstacles.Migrated(state):
+            return migrated(state)
+
+
 def denied(denial: Denial, where: str) -> Check:
+    """The sandbox stopped something that the test needs."""
     return Check("unknown", f"{where}, {denial}", _AFTER_DENIAL[denial.action])
 
 
 def denied_on_base(denial: Denial) -> Check:
-    """Granting what only the old code wants would let it do the very harm that the work mends."""
+    """The sandbox stopped the base's code.
+
+    The advice is not to allow it, which would let the old code do the very harm that the work fixes.
+    """
     if denial.action == "start":
         return denied(denial, "on the base")
     step = (
@@ -50,6 +74,7 @@ def failed_control(what: str, denials: Sequence[Denial], state: str) -> Check:
 
 
 def stopped_control(what: str) -> Check:
+    """The unchanged code passed a limit in the copy, as a test does that waits for another."""
     step = "Have it pass when it is run alone, without waiting for another file's tests."
     return Check("unknown", f"it does not pass in a copy of the project ({what})", step)
 
@@ -65,21 +90,25 @@ def leaked(state: str) -> Check:
 
 
 def migrated(state: str) -> Check:
+    """The base met a database that today's migration had already changed."""
     reason = f"the change has a migration, and the base met {state} as today's code left it"
     return Check("unknown", reason, SET_RESET)
 
 
 def stale(state: str) -> Check:
+    """An old test fails on the base too, perhaps only for what today's run left in a service."""
     reason = f"it fails on the base too, where {state} may hold today's state"
     return Check("unknown", reason, f'{SET_RESET} If it keeps no state, `reset = "true"` says so.')
 
 
 def not_set_up(error: str) -> Check:
+    """An old test fails on the base too, but in its setup, which says nothing of its checks."""
     reason = f"on the base it does not get as far as its checks ({error})"
     return Check("unknown", reason, f"Mend the code, or the test. {IF_A_SERVICE}")
 
 
 def flaky(what: str, state: str) -> Check:
+    """The same code gave the test different results."""
     step = "Make it give the same result each time: fix its clock, seed or order."
     if state:
         step += f" If {state} keeps state, have `reset` in .cadence/config.toml empty it."

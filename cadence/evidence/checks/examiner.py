@@ -5,24 +5,19 @@ from collections import defaultdict
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.asserted import check_asserted
 from cadence.evidence.checks.exercised import check_exercised
-from cadence.evidence.python.testing.defined_tests import body_digest
+from cadence.evidence.python.assertions.strength import Strength
 from cadence.model.draft import Kind
 from cadence.model.proof import JOINT_CHECKS, Check, Excerpt, TestProof
 from cadence.model.record import Lines, Test
 
 _NOT_PASSED = Check("not-run", "the test did not pass")
 LATER = Check("not-run", "settle and --full make this check")
-_STRONGEST_FIRST = ("value", "truth", "catch-all", "presence")
+_STRONGEST_FIRST = (Strength.VALUE, Strength.TRUTH, Strength.CATCH_ALL, Strength.PRESENCE)
 
 
 def examine(test: Test, kind: Kind, analysis: Analysis) -> TestProof:
     """The test's proof so far. `failed_before` and `sensitive` need more runs, and are left open."""
-    source, definition = None, None
-    if test.kind == "function":
-        file = analysis.change.now(test.path)
-        if definition := file.definitions.get(test.name):
-            source = Excerpt(definition.path, definition.first, "\n".join(file.whole(definition)))
-    digest = body_digest(definition)
+    source, digest = _source_of(test, analysis), analysis.change.language.test_digest(test)
     if test.outcome != "passed":
         checks = dict.fromkeys(JOINT_CHECKS, _NOT_PASSED)
         return TestProof(test.nodeid, test.outcome, checks, source, digest=digest)
@@ -46,6 +41,17 @@ def examine(test: Test, kind: Kind, analysis: Analysis) -> TestProof:
     )
 
 
+def _source_of(test: Test, analysis: Analysis) -> Excerpt | None:
+    """The whole of a test function, with its decorators."""
+    if test.kind != "function":
+        return None
+    file = analysis.change.now(test.path)
+    definition = file.definitions.get(test.name)
+    if definition is None:
+        return None
+    return Excerpt(definition.path, definition.first, "\n".join(file.whole(definition)))
+
+
 def _changed_lines_reached(test: Test, analysis: Analysis) -> Lines:
     """The first line of each changed statement that the test ran or relied on."""
     lines = defaultdict(set)
@@ -63,12 +69,12 @@ def _strongest_assertion(test: Test, analysis: Analysis) -> str:
     A SUMMARY stores it, so that a test which is weakened later shows when the base is long gone.
     """
     if test.examples:
-        return "value"
+        return Strength.VALUE.value
     sites, _ = analysis.assertions.ran(test)
     strengths = {site.strength for site in sites}
     for strength in _STRONGEST_FIRST:
         if strength in strengths:
-            return strength
+            return strength.value
     return ""
 
 

@@ -1,14 +1,33 @@
-"""Ways to break a statement that change a value or a decision, and keep its type."""
+"""Ways to break a statement that change a value or a decision, and keep its type.
+
+To add a kind of mutant, edit only this file:
+
+1. Define a `MutantKind` beside the others, with a priority and a hint for the user.
+2. Write a mutator: a function that yields a `Mutation` for each node that it can break.
+   `_replaced` puts other source text in an expression's place, and `_deleted` drops a statement.
+3. List it in `_EXPRESSION_MUTATORS` or `_STATEMENT_MUTATORS`, at the end of the file.
+
+For example, this one turns `-x` into `x`:
+
+    SIGN = MutantKind("sign", priority=5, hint="Add a case whose result depends on this sign.")
+
+    def _without_sign(node: ast.expr) -> Iterator[Mutation]:
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+            yield _replaced(node, SIGN, ast.unparse(node.operand))
+"""
 
 import ast
 import copy
+import hashlib
 import io
 import re
 import tokenize
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeGuard
+from functools import cached_property
 
+from cadence.evidence.language import MutantKind, Unit
 from cadence.evidence.python.syntax.parsing import printable_number
 from cadence.evidence.python.syntax.source import (
     Definition,
@@ -18,8 +37,23 @@ from cadence.evidence.python.syntax.source import (
     last_name,
     root_name,
 )
+from cadence.evidence.python.units import unit_of
 from cadence.model.proof import MOST_COLUMNS, Survivor, clipped
 
+RESULT = MutantKind("result", 0, "Assert on the exact value that comes from here.")
+RAISE = MutantKind("raise", 1, "Assert that this input raises.", removes_error=True)
+DECISION = MutantKind("decision", 2, "Assert on a case whose result depends on this condition.")
+VALUE = MutantKind("value", 3, "Assert on a result that depends on this value.")
+EFFECT = MutantKind("effect", 4, "Assert on what this statement does.")
+OPERATOR = MutantKind("operator", 5, "Add a case for which these two give different results.")
+CONSTANT = MutantKind("constant", 6, "Assert on a result that depends on this constant.")
+ARGUMENT = MutantKind("argument", 7, "Assert on a result that depends on this argument.")
+DIAGNOSTIC = MutantKind("diagnostic", 8, optional=True)
+"""A log line or an `assert` of the product is dropped. Few tests are meant to notice that."""
+DECOY = MutantKind("decoy", 8, optional=True, is_decoy=True)
+SKIPPED_CALL = MutantKind("skipped-call", 9, optional=True, skips_call=True)
+
+# A mutant's code reaches these modules through `__import__`, since a new line would move others.
 _PROBE = '__import__("cadence_pytest_plugin.runtime.mutant_support", fromlist=["_"])'
 _DECOYS = '__import__("cadence_pytest_plugin.runtime.decoys", fromlist=["_"])'
 _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
@@ -32,107 +66,147 @@ _SWAPS: dict[type[ast.AST], type[ast.AST]] = {
 }  # fmt: skip
 _LOGGERS = re.compile(r"_?(log|logger|logging)", re.IGNORECASE)
 _LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
-_MOST_ROWS, _MOST_LETTERS = 8, 100
-"""Of a survivor as it is shown."""
-_UNTOUCHED = ("annotation", "returns", "pattern", "type_params", "bases")
-
-# In the order that they are tried.
-RESULT, RAISE, DECISION, VALUE, EFFECT, OPERATOR, CONSTANT, ARGUMENT, ASIDE, SKIP = range(10)
-"""A test may catch the last two, such as a lost log line or a decoy, and is not expected to."""
-_HINTS = {
-    RESULT: "Assert on the exact value that comes from here.",
-    RAISE: "Assert that this input raises.",
-    DECISION: "Assert on a case whose result depends on this condition.",
-    VALUE: "Assert on a result that depends on this value.",
-    EFFECT: "Assert on what this statement does.",
-    OPERATOR: "Add a case for which these two give different results.",
-    CONSTANT: "Assert on a result that depends on this constant.",
-    ARGUMENT: "Assert on a result that depends on this argument.",
-}
-
-Node = ast.expr | ast.stmt
+_WORD = re.compile(r"(?<![\w{%(\\<!:])[^\W\d]{2,}")
+"""A word of a string, but not a format field such as `{name}` or `%(name)s`."""
+_FIELDS_LEFT_ALONE = ("annotation", "returns", "pattern", "type_params", "bases")
+_MOST_LINES_SHOWN = 8
+_MOST_LETTERS_SHOWN = 100
 
 
 @dataclass(frozen=True)
-class Mutant:
-    statement: Statement
-    node: Node
-    rank: int
+class Mutation:
+    """Other code for one node of a statement."""
+
+    node: ast.expr | ast.stmt
+    kind: MutantKind
     shown: str
     """What stands in the node's place, for the user to read."""
     code: str
     """The same, with a probe that tells us if it ran. It ends in a bracket."""
 
+
+@dataclass(frozen=True)
+class PythonMutant:
+    """A mutation at its place in a file."""
+
+    source: Source
+    statement: Statement
+    mutation: Mutation
+    ordinal: int
+    """How many mutants of the same kind come before it in its statement."""
+
     @property
-    def is_optional(self) -> bool:
-        return self.rank >= ASIDE
+    def kind(self) -> MutantKind:
+        return self.mutation.kind
 
-    def applied_to(self, source: Source) -> bytes:
-        """No line moves, so that functions and tracebacks keep their numbers."""
-        gaps = "\n" * ((self.node.end_lineno or 0) - self.node.lineno - self.code.count("\n"))
-        head, tail = self._around(source)
-        rows = [*source.rows[: self.node.lineno - 1], f"{head}{self.code[:-1]}{gaps}){tail}"]
-        encoding, _ = tokenize.detect_encoding(io.BytesIO(source.data).readline)
-        text = "\n".join([*rows, *source.rows[self.node.end_lineno :]])
-        return text.encode(encoding, "backslashreplace")
+    @property
+    def line(self) -> int:
+        return self.mutation.node.lineno
 
-    def _around(self, source: Source) -> tuple[str, str]:
-        first, last = (source.rows[(n or 0) - 1] for n in (self.node.lineno, self.node.end_lineno))
-        head, tail = (
-            first.encode()[: self.node.col_offset],
-            last.encode()[self.node.end_col_offset :],
-        )
-        return head.decode(), tail.decode()
+    @property
+    def last_line(self) -> int:
+        return self.mutation.node.end_lineno or self.line
 
-    def as_survivor(self, source: Source) -> Survivor:
-        before = source.segment(self.node.lineno, self.node.end_lineno or 0)
-        after = self.shown.join(self._around(source))
-        if before.count("\n") > _MOST_ROWS:
-            before = source.segment(self.node.lineno, self.node.lineno + 1) + " …"
-            after = f"{after[:_MOST_LETTERS]} …" if after[_MOST_LETTERS:] else after
+    @cached_property
+    def unit(self) -> Unit:
+        return unit_of(self.statement)
+
+    @cached_property
+    def id(self) -> str:
+        """Such as `operator:3f9c…`. It outlasts moves, comments and edits to other statements."""
+        place = (self.unit.path, self.unit.name, self.statement.scope, self._earlier_copies())
+        what = (self.statement.meaning, self.ordinal, self.mutation.shown)
+        digest = hashlib.sha256(ascii((place, what)).encode()).hexdigest()
+        return f"{self.kind.name}:{digest[:16]}"
+
+    def _earlier_copies(self) -> int:
+        """How often the same statement comes earlier in its scope, as a second `n += 1` does."""
+        count = 0
+        for other in self.source.statements:
+            if other is self.statement:
+                break
+            if other.scope == self.statement.scope and other.meaning == self.statement.meaning:
+                count += 1
+        return count
+
+    def mutated_file(self) -> bytes:
+        """The whole file. No line moves, so that functions and tracebacks keep their numbers."""
+        code = self.mutation.code
+        # Inside its last bracket, the code may take up as many lines as the node did.
+        padding = "\n" * (self.last_line - self.line - code.count("\n"))
+        head, tail = self._around_the_node()
+        lines = [
+            *self.source.rows[: self.line - 1],
+            f"{head}{code[:-1]}{padding}){tail}",
+            *self.source.rows[self.last_line :],
+        ]
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(self.source.data).readline)
+        return "\n".join(lines).encode(encoding, "backslashreplace")
+
+    def as_survivor(self) -> Survivor:
+        """The lines before and after the mutation, cut to a size that can be read."""
+        before = self.source.segment(self.line, self.last_line)
+        head, tail = self._around_the_node()
+        after = f"{head}{self.mutation.shown}{tail}"
+        if before.count("\n") > _MOST_LINES_SHOWN:
+            before = self.source.segment(self.line, self.line + 1) + " …"
+            if len(after) > _MOST_LETTERS_SHOWN:
+                after = f"{after[:_MOST_LETTERS_SHOWN]} …"
         elif max(map(len, f"{before}\n{after}".split("\n"))) > MOST_COLUMNS:
             before, after = _near_the_difference(before, after)
-        hint = _HINTS[self.rank]
-        return Survivor(source.path, self.node.lineno, clipped(before), clipped(after), hint)
+        hint = self.kind.hint
+        return Survivor(self.source.path, self.line, clipped(before), clipped(after), hint)
+
+    def _around_the_node(self) -> tuple[str, str]:
+        """The text before it on its first line, and after it on its last. Columns count bytes."""
+        node = self.mutation.node
+        head = self.source.rows[self.line - 1].encode()[: node.col_offset]
+        tail = self.source.rows[self.last_line - 1].encode()[node.end_col_offset :]
+        return head.decode(), tail.decode()
 
 
 def _near_the_difference(before: str, after: str) -> tuple[str, str]:
-    """Cutting a long line at its end alone would show two lines that look the same."""
+    """Both texts, from just before they differ. Cut only at their ends, they would look the same."""
     pairs = enumerate(zip(before, after, strict=False))
     start = next((at for at, (old, new) in pairs if old != new), 0) - MOST_COLUMNS // 4
     return (f"… {before[start:]}", f"… {after[start:]}") if start > 0 else (before, after)
 
 
-def mutants_of(statement: Statement) -> list[Mutant]:
+def mutants_of(statement: Statement, source: Source) -> list[PythonMutant]:
+    """All the mutants of one of the source's statements, in a fixed order."""
+    mutants = []
+    made: Counter[MutantKind] = Counter()
+    for mutation in _mutations(statement):
+        mutants.append(PythonMutant(source, statement, mutation, made[mutation.kind]))
+        made[mutation.kind] += 1
+    return mutants
+
+
+def _mutations(statement: Statement) -> Iterator[Mutation]:
     node = statement.node
-    if isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and _is_logging(node)):
-        return [Mutant(statement, node, ASIDE, "pass", f"{_PROBE}.reached()")]
+    if isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and _is_logging(node.value)):
+        yield _deleted(node, DIAGNOSTIC)
+        return
     if isinstance(node, ast.Return) and node.value and statement.scope[-1] == "__hash__":
-        return [Mutant(statement, *_decoy(node.value, ASIDE, "new_number()"))]
-    made = [
-        *_of_statement(node, bool(statement.function)),
-        *_decoys(statement),
-        *_skipped(statement),
-    ]
-    made += [each for expression in _expressions(statement) for each in _of_expression(expression)]
-    return [Mutant(statement, *each) for each in made]
+        # Any steady number is a right hash. Only one that changes with each call is wrong.
+        yield _decoy(node.value, DECOY, "new_number()")
+        return
+    for mutate_statement in _STATEMENT_MUTATORS:
+        yield from mutate_statement(statement)
+    for expression in _expressions(statement):
+        for mutate_expression in _EXPRESSION_MUTATORS:
+            yield from mutate_expression(expression)
 
 
-Made = tuple[Node, int, str, str]
-
-
-def _is_logging(node: ast.Expr) -> bool:
-    return bool(_LOGGERS.fullmatch(root_name(node.value))) and last_name(node.value) in _LEVELS
-
-
-def _is_call(node: ast.AST) -> TypeGuard[ast.Expr]:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Call | ast.Await)
+def _is_logging(call: ast.expr) -> bool:
+    """Whether it looks like `logger.info(...)`, by the usual names of loggers and levels."""
+    return bool(_LOGGERS.fullmatch(root_name(call))) and last_name(call) in _LEVELS
 
 
 def _expressions(statement: Statement) -> Iterator[ast.expr]:
     """Outermost first, and not in annotations or patterns, or inside f-strings."""
-    skipped = [getattr(statement.node, name, None) for name in _UNTOUCHED]
-    pending = [part for part in statement.parts if part not in skipped]
+    left_alone = [getattr(statement.node, name, None) for name in _FIELDS_LEFT_ALONE]
+    pending = [part for part in statement.parts if part not in left_alone]
     for node in pending:
         if isinstance(node, ast.expr):
             yield node
@@ -140,106 +214,151 @@ def _expressions(statement: Statement) -> Iterator[ast.expr]:
             pending += ast.iter_child_nodes(node)
 
 
-def _replaced(node: ast.expr, rank: int, text: str) -> Made:
-    code = f"{_PROBE}.reached(({text}))"
-    # A generator that is a call's only argument owns the call's brackets.
-    return node, rank, text, f"({code})"
+# Building blocks
 
 
-def _another(node: ast.expr, rank: int) -> Iterator[Made]:
+def _replaced(node: ast.expr, kind: MutantKind, text: str) -> Mutation:
+    """The expression gives way to this source text."""
+    # The outer brackets are for a generator that is a call's only argument, and owns the call's.
+    return Mutation(node, kind, text, f"({_PROBE}.reached(({text})))")
+
+
+def _deleted(node: ast.stmt, kind: MutantKind) -> Mutation:
+    """The statement does nothing."""
+    return Mutation(node, kind, "pass", f"{_PROBE}.reached()")
+
+
+def _decoy(node: ast.expr, kind: MutantKind, call: str) -> Mutation:
+    """The expression gives way to a call of a function in the plugin's `decoys` module."""
+    return Mutation(node, kind, call, f"({_DECOYS}.{call})")
+
+
+def _different_value(node: ast.expr, kind: MutantKind) -> Iterator[Mutation]:
+    """The expression is evaluated, and another value of its type is used. None has no other."""
     is_none = isinstance(node, ast.Constant) and node.value in (None, ...)
     if not is_none and not isinstance(node, ast.Starred | ast.Lambda):
         text = ast.unparse(node)
-        yield node, rank, f"another_value_than({text})", f"({_PROBE}.different_value(({text})))"
+        code = f"({_PROBE}.different_value(({text})))"
+        yield Mutation(node, kind, f"another_value_than({text})", code)
 
 
-def _decoy(node: ast.expr, rank: int, call: str) -> Made:
-    return node, rank, call, f"({_DECOYS}.{call})"
+def _negated(condition: ast.expr) -> Iterator[Mutation]:
+    """The opposite condition, except in `while True:` and `if __name__ == "__main__":`."""
+    if not isinstance(condition, ast.Constant) and "__name__" not in ast.unparse(condition):
+        yield _replaced(condition, DECISION, ast.unparse(ast.UnaryOp(ast.Not(), condition)))
 
 
-def _decoys(statement: Statement) -> Iterator[Made]:
+# Mutators of a whole statement
+
+
+def _by_kind_of_statement(statement: Statement) -> Iterator[Mutation]:
+    """Breaks the one thing that the statement is there to do."""
+    node = statement.node
+    if isinstance(node, ast.Return) and node.value:
+        yield from _different_value(node.value, RESULT)
+    elif isinstance(node, ast.Raise) and statement.function:
+        yield Mutation(node, RAISE, "return", f"return {_PROBE}.reached()")
+        yield _deleted(node, EFFECT)
+    elif isinstance(node, ast.If | ast.While):
+        yield from _negated(node.test)
+    elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
+        yield from _different_value(node.value, VALUE)
+    elif isinstance(node, ast.For):
+        yield from _different_value(node.iter, VALUE)
+    elif isinstance(node, ast.Delete | ast.Continue | ast.Break | ast.Return):
+        yield _deleted(node, EFFECT)
+
+
+def _without_call(statement: Statement) -> Iterator[Mutation]:
+    """Drops a call whose result is not used, such as `cart.clear()`."""
+    node = statement.node
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call | ast.Await):
+        yield _deleted(node, EFFECT)
+
+
+def _without_decorator(statement: Statement) -> Iterator[Mutation]:
+    """Drops each decorator, but for those without which every caller would merely crash."""
+    if isinstance(statement.node, Definition):
+        for decorator in statement.node.decorator_list:
+            if last_name(decorator) not in ("property", "classmethod", "staticmethod", "setter"):
+                yield _replaced(decorator, EFFECT, "lambda undecorated: undecorated")
+
+
+def _decoys(statement: Statement) -> Iterator[Mutation]:
+    """Returns wrong results that a check of a property can notice.
+
+    `assert len(unique(items)) == 2` may miss a different value, and yet fail on the unchanged input.
+    """
     node, function = statement.node, statement.function
     if not (isinstance(node, ast.Return) and node.value and function):
         return
     result = f"({ast.unparse(node.value)})"
-    yield _decoy(node.value, ASIDE, f"distorted({result})")
-    if not isinstance(node.value, ast.Constant):
-        yield _decoy(node.value, ASIDE, f"always_first({result})")
-        names = (each.arg for each in function.nodes if isinstance(each, ast.arg))
-        if inputs := ", ".join(name for name in names if name not in ("self", "cls")):
-            yield _decoy(node.value, ASIDE, f"input_unchanged({result}, {inputs})")
+    yield _decoy(node.value, DECOY, f"distorted({result})")
+    if isinstance(node.value, ast.Constant):
+        return
+    yield _decoy(node.value, DECOY, f"always_first({result})")
+    parameters = [part.arg for part in function.nodes if isinstance(part, ast.arg)]
+    if inputs := ", ".join(name for name in parameters if name not in ("self", "cls")):
+        yield _decoy(node.value, DECOY, f"input_unchanged({result}, {inputs})")
 
 
-def _skipped(statement: Statement) -> Iterator[Made]:
-    """What a `pass` is to a call whose result is dropped, for one whose result is kept."""
+def _skipped_call(statement: Statement) -> Iterator[Mutation]:
+    """Leaves out a call whose result is kept, for a test of its effect.
+
+    A test that `return int(text)` raises ValueError notices no other mutant of that line.
+    """
     node = statement.node
     value = node.value if isinstance(node, ast.Return | ast.Assign | ast.AnnAssign) else None
-    if value and statement.function:
-        nodes = list(ast.walk(value))
-        acts = any(isinstance(each, ast.Call | ast.Subscript | ast.Div) for each in nodes)
-        if acts and not any(isinstance(each, ast.Yield | ast.YieldFrom) for each in nodes):
-            otherwise = f"if {_DECOYS}.is_in_the_test() else ({ast.unparse(value)})"
-            yield _decoy(value, SKIP, f"skipped() {otherwise}")
+    if not (value and statement.function):
+        return
+    parts = list(ast.walk(value))
+    can_act = any(isinstance(part, ast.Call | ast.Subscript | ast.Div) for part in parts)
+    if can_act and not any(isinstance(part, ast.Yield | ast.YieldFrom) for part in parts):
+        call = f"skipped() if {_DECOYS}.is_in_the_test() else ({ast.unparse(value)})"
+        yield _decoy(value, SKIPPED_CALL, call)
 
 
-def _negated(test: ast.expr) -> Iterator[Made]:
-    if not isinstance(test, ast.Constant) and "__name__" not in ast.unparse(test):
-        yield _replaced(test, DECISION, ast.unparse(ast.UnaryOp(ast.Not(), test)))
+# Mutators of each expression in a statement
 
 
-def _of_statement(node: ast.AST, in_function: bool) -> Iterator[Made]:
-    probe = f"{_PROBE}.reached()"
-    if isinstance(node, ast.Return) and node.value:
-        yield from _another(node.value, RESULT)
-    elif isinstance(node, ast.Raise) and in_function:
-        yield node, RAISE, "return", f"return {probe}"
-        yield node, EFFECT, "pass", probe
-    elif isinstance(node, ast.If | ast.While):
-        yield from _negated(node.test)
-    elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
-        yield from _another(node.value, VALUE)
-    elif isinstance(node, ast.For):
-        yield from _another(node.iter, VALUE)
-    elif isinstance(node, ast.Delete | ast.Continue | ast.Break | ast.Return) or _is_call(node):
-        yield node, EFFECT, "pass", probe
-    elif isinstance(node, Definition):
-        for each in node.decorator_list:
-            if last_name(each) not in ("property", "classmethod", "staticmethod", "setter"):
-                yield _replaced(each, EFFECT, "lambda undecorated: undecorated")
-
-
-def _of_expression(node: ast.expr) -> Iterator[Made]:
+def _other_inner_result(node: ast.expr) -> Iterator[Mutation]:
+    """Changes what a `yield` or a lambda gives."""
     if isinstance(node, ast.Yield | ast.YieldFrom) and node.value:
-        yield from _another(node.value, RESULT)
+        yield from _different_value(node.value, RESULT)
     elif isinstance(node, ast.Lambda):
-        yield from _another(node.body, RESULT)
-    elif isinstance(node, ast.IfExp):
+        yield from _different_value(node.body, RESULT)
+
+
+def _negated_inner_condition(node: ast.expr) -> Iterator[Mutation]:
+    """Negates the `if` of a conditional expression or a comprehension."""
+    if isinstance(node, ast.IfExp):
         yield from _negated(node.test)
     elif isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
-        yield from (
-            made for each in node.generators for test in each.ifs for made in _negated(test)
-        )
-    elif isinstance(node, ast.Compare | ast.BoolOp | ast.BinOp):
-        yield from _with_another_operator(node)
-    elif isinstance(node, ast.Constant):
-        yield from _another_constant(node)
-    elif isinstance(node, ast.JoinedStr):
-        yield from _another(node, CONSTANT)
-    elif isinstance(node, ast.Call) and last_name(node) not in ("isinstance", "super", "cast"):
-        for each in (*node.args, *(keyword.value for keyword in node.keywords if keyword.arg)):
-            if not isinstance(each, ast.Constant | ast.JoinedStr) and ast.unparse(each) != "self":
-                yield from _another(each, ARGUMENT)
+        for loop in node.generators:
+            for condition in loop.ifs:
+                yield from _negated(condition)
 
 
-def _with_another_operator(node: ast.Compare | ast.BoolOp | ast.BinOp) -> Iterator[Made]:
-    twin = copy.copy(node)
+def _other_operator(node: ast.expr) -> Iterator[Mutation]:
+    """Swaps the operator by `_SWAPS`. Of a chain such as `a < b < c`, it swaps the first."""
+    if not isinstance(node, ast.Compare | ast.BoolOp | ast.BinOp):
+        return
     operator = node.ops[0] if isinstance(node, ast.Compare) else node.op
     if swapped := _SWAPS.get(type(operator)):
-        vars(twin).update(op=swapped(), ops=[swapped(), *getattr(node, "ops", ())[1:]])
+        twin = copy.copy(node)
+        if isinstance(node, ast.Compare):
+            vars(twin)["ops"] = [swapped(), *node.ops[1:]]
+        else:
+            vars(twin)["op"] = swapped()
         yield _replaced(node, OPERATOR, ast.unparse(twin))
 
 
-def _another_constant(node: ast.Constant) -> Iterator[Made]:
+def _other_constant(node: ast.expr) -> Iterator[Mutation]:
+    """Changes a literal or an f-string."""
+    if isinstance(node, ast.JoinedStr):
+        yield from _different_value(node, CONSTANT)
+    if not isinstance(node, ast.Constant):
+        return
     value = node.value
     if isinstance(value, bool):
         yield _replaced(node, CONSTANT, repr(not value))
@@ -248,11 +367,39 @@ def _another_constant(node: ast.Constant) -> Iterator[Made]:
     elif isinstance(value, bytes):
         yield _replaced(node, CONSTANT, repr(b"XX" + value))
     elif is_text(node):
-        # Each word, since a test may look for one phrase of a message. Format fields stay.
-        words = re.sub(r"(?<![\w{%(\\<!:])[^\W\d]{2,}", _crossed_out, str(value))
-        yield _replaced(node, CONSTANT, repr(words if words != value else f"XX{words}"))
+        # Every word changes, since a test may look for just one phrase of a message.
+        text = _WORD.sub(_crossed_out, str(value))
+        yield _replaced(node, CONSTANT, repr(text if text != value else f"XX{text}"))
 
 
 def _crossed_out(word: re.Match[str]) -> str:
-    """In the same case and length, so that a check of its shape alone does not notice."""
+    """X's in the word's case and length, so that a check of its shape alone does not notice."""
     return "".join("X" if letter.isupper() else "x" for letter in word[0])
+
+
+def _other_argument(node: ast.expr) -> Iterator[Mutation]:
+    """Changes each argument of a call, but for literals, which `_other_constant` changes."""
+    # These three take classes, and a different one would merely crash.
+    if not isinstance(node, ast.Call) or last_name(node) in ("isinstance", "super", "cast"):
+        return
+    by_keyword = [keyword.value for keyword in node.keywords if keyword.arg]
+    for argument in (*node.args, *by_keyword):
+        is_literal = isinstance(argument, ast.Constant | ast.JoinedStr)
+        if not is_literal and ast.unparse(argument) != "self":
+            yield from _different_value(argument, ARGUMENT)
+
+
+_STATEMENT_MUTATORS: tuple[Callable[[Statement], Iterator[Mutation]], ...] = (
+    _by_kind_of_statement,
+    _without_call,
+    _without_decorator,
+    _decoys,
+    _skipped_call,
+)
+_EXPRESSION_MUTATORS: tuple[Callable[[ast.expr], Iterator[Mutation]], ...] = (
+    _other_inner_result,
+    _negated_inner_condition,
+    _other_operator,
+    _other_constant,
+    _other_argument,
+)

@@ -1,24 +1,25 @@
-"""Runs today's tests on the base's product code, and says which of the results can be trusted."""
+"""Runs today's tests on the base's product code, and finds which of the results can be trusted."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from cadence.evidence.checks import doubts
+from cadence.evidence.change.diff import Change
+from cadence.evidence.python.testing.doctests import with_todays_docstring
 from cadence.evidence.python.testing.failures import is_import_failure, lacks_a_name
+from cadence.evidence.results.base import BaseResults
+from cadence.evidence.results.obstacles import DeniedOnBase, Leaked, Migrated, NotRepeated, Obstacle
 from cadence.evidence.runs.executor import Executor, is_migration
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
 from cadence.evidence.runs.requests import only_these
 from cadence.evidence.runs.variant_runner import VariantRunner, control_limits, passing
-from cadence.model.proof import Check
 from cadence.model.record import Denial, Record, Test
 from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
-from cadence.sandbox.copying.working_copy import Files
-from cadence.sandbox.forks import start_forks
+from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import TestRun, Variant, VariantKind
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
@@ -26,215 +27,259 @@ if TYPE_CHECKING:
 _MOST_HANGS = 3
 _SLOWDOWN = 3
 """The base may be far slower, if the work was to speed it up."""
-_NOT_REPEATED = "it failed on the base, and not when that was repeated"
+
+
+@dataclass
+class PreparedBase:
+    """The base as a variant, and a fork server that has begun to collect the tests on it."""
+
+    variant: Variant
+    forks: Forks | None
+
+    def end_forks(self) -> None:
+        """From now on, each run of the base starts a new process."""
+        if self.forks:
+            self.forks.close()
+            self.forks = None
+
+
+def prepare_base(
+    executor: Executor, tests: Sequence[Test], suite: Record, stack: ExitStack
+) -> PreparedBase:
+    """Start to collect on the base, on another core, while the caller runs the control."""
+    variant = _base_variant(executor.change, tests)
+    request = only_these(executor.plan, [test.nodeid for test in tests])
+    request["stub_missing_names"] = True
+    # Nobody watches it until the control is through, so it must limit itself.
+    request["cpu_seconds"] = control_limits(suite).seconds
+    forks = start_forks(executor.sandbox, request, variant, Conditions(), stack)
+    return PreparedBase(variant, forks)
+
+
+def _base_variant(change: Change, tests: Iterable[Test]) -> Variant:
+    """The base's product code. A doctest is a test, so the base gets today's docstring."""
+    files = change.base_product()
+    for test in tests:
+        path = file_of(test.nodeid)
+        module = files.get(path)
+        if test.kind == "doctest" and path.endswith(".py") and module:
+            files[path] = with_todays_docstring(module, test, change)
+    return Variant(VariantKind.BASE, files)
 
 
 class BaseRun:
+    """Runs the tests on the base, and then again in whatever way each doubtful failure calls for."""
+
     def __init__(
         self,
         executor: Executor,
-        tests: Sequence[str],
-        files: Files,
+        base: PreparedBase,
+        runner: VariantRunner,
+        repeats: Repeats,
         suite: Record,
-        stack: ExitStack,
     ) -> None:
-        """It starts to collect at once, on another core, in the hope that forks will serve."""
-        self._executor, self._suite, self._variant = (
-            executor,
-            suite,
-            Variant(VariantKind.BASE, files),
-        )
-        # Nobody watches it until the control is through, so it must limit itself.
-        cpu_seconds = control_limits(suite).seconds
-        plan: RunRequest = {
-            **only_these(executor.plan, tests),
-            "stub_missing_names": True,
-            "cpu_seconds": cpu_seconds,
-        }
-        self._forks = start_forks(executor.sandbox, plan, self._variant, Conditions(), stack)
-        self._doubts: dict[str, Check] = {}
-        self.record = Record(status=0)
-        self.pretended: dict[str, Denial] = {}
-        """Tests in which the base was stopped, and then let believe that it had its way."""
+        self._executor, self._base, self._runner = executor, base, runner
+        self._repeats, self._suite = repeats, suite
+        self._conditions, self._state = runner.conditions, runner.control.state
+        self._sound = [nodeid for nodeid in runner.tests if not runner.control.obstacle(nodeid)]
+        """The tests whose control passed."""
+        self._record = Record(status=0)
+        self._obstacles: dict[str, Obstacle] = {}
+        self._pretended: dict[str, Denial] = {}
 
-    def run(self, variant_runner: VariantRunner, repeats: Repeats) -> None:
-        self._variant_runner, self._conditions = variant_runner, variant_runner.conditions
-        self._sound = [each for each in variant_runner.tests if not variant_runner.doubt(each)]
-        if (
-            self._forks
-            and variant_runner.can_fork
-            and variant_runner.conditions == self._forks.conditions
-        ):
-            self._forks.wait_until_collected(self._limits)
+    def run(self) -> BaseResults:
+        """What each test did on the base."""
+        forks = self._base.forks
+        if forks and self._runner.can_fork and self._conditions == forks.conditions:
+            forks.wait_until_collected(self._limits)
         else:
-            self.end_forks()
+            self._base.end_forks()
         while self._sound:
-            with suppress(StartedWrongly):
-                self._measure(repeats)
+            try:
+                self._measure()
                 break
-            if not variant_runner.can_fork:
-                self.end_forks()
-        self.end_forks()
+            except StartedWrongly:
+                if not self._runner.can_fork:
+                    self._base.end_forks()
+        self._base.end_forks()
+        database = self._state if self._may_meet_todays_schema() else ""
+        if database and not self._executor.change.base_doubt:
+            self._blame_todays_schema()
+        return BaseResults(self._record, self._obstacles, frozenset(self._pretended), database)
 
-    def end_forks(self) -> None:
-        if self._forks:
-            self._forks.close()
-            self._forks = None
-
-    def _measure(self, repeats: Repeats) -> None:
-        self._doubts = {}
-        self.record = self._run(self._variant_runner.tests, trace=True)
+    def _measure(self) -> None:
+        self._obstacles = {}
+        self._record = self._run(self._runner.tests, trace=True)
         self._repeat_crashes()
         self._give_stand_ins()
         self._pretend()
-        self._repeat_failures(repeats)
+        self._repeat_failures()
 
     # Running
 
     @property
     def _limits(self) -> Limits:
-        return Limits(_SLOWDOWN * self._variant_runner.time_limit(cold=True))
-
-    def _plan(self, tests: Sequence[str], trace: bool) -> "RunRequest":
-        plan = only_these(
-            self._executor.plan, tests if trace else (), self._variant_runner.selectors(tests)
-        )
-        cpu_seconds = _SLOWDOWN * self._variant_runner.cpu_limit(cold=True)
-        return {**plan, "stub_missing_names": True, "cpu_seconds": cpu_seconds}
+        return Limits(_SLOWDOWN * self._runner.time_limit(cold=True))
 
     def _run(self, tests: Sequence[str], trace: bool = False) -> Record:
-        """A test that hangs or kills its process must not hide those after it."""
+        """The tests' record. If one hangs or kills its process, those after it get a new run."""
         records: list[Record] = []
+        found: dict[str, Test] = {}
         waiting = list(tests)
         while waiting and len(records) <= _MOST_HANGS:
-            record = self._variant_runner.beyond_control(self._run_once(waiting, trace)).record
+            record = self._runner.beyond_control(self._run_once(waiting, trace)).record
             records.append(record)
-            known = (record.tests[each] for each in waiting if each in record.tests)
-            waiting = [test.nodeid for test in known if test.outcome == "not-run"]
-        found = {name: test for record in records for name, test in record.tests.items()}
+            found.update(record.tests)
+            waiting = [test.nodeid for test in _with_outcome(record, waiting, "not-run")]
         return replace(records[0], tests=found)
 
     def _run_once(self, tests: Sequence[str], trace: bool) -> TestRun:
-        plan, variant = self._plan(tests, trace), self._variant
-        if self._forks and self._forks.is_usable:
-            usual, cpu = self._variant_runner.seconds, plan["cpu_seconds"]
-            run = self._forks.run(variant, tests, self._limits, usual, trace=trace, cpu_seconds=cpu)
+        variant, forks = self._base.variant, self._base.forks
+        cpu_seconds = _SLOWDOWN * self._runner.cpu_limit(cold=True)
+        if forks and forks.is_usable:
+            usual = self._runner.control_seconds
+            run = forks.run(
+                variant, tests, self._limits, usual, trace=trace, cpu_seconds=cpu_seconds
+            )
             if run:
                 return run
-        return self._executor.sandbox.pytest(plan, variant, self._conditions, self._limits)
+        traced = tests if trace else ()
+        request = only_these(self._executor.plan, traced, self._runner.selectors(tests))
+        request["stub_missing_names"] = True
+        request["cpu_seconds"] = cpu_seconds
+        return self._executor.sandbox.pytest(request, variant, self._conditions, self._limits)
 
-    def _with_outcome(self, *outcomes: str) -> list[Test]:
-        found = (self.record.tests.get(nodeid) for nodeid in self._sound)
-        return [test for test in found if test and test.outcome in outcomes]
+    def _run_all_in_a_new_process(self) -> None:
+        self._base.end_forks()
+        self._record = self._run(self._runner.tests, trace=True)
+
+    def _sound_tests(self, *outcomes: str) -> list[Test]:
+        """The tests whose control passed, and that had one of these outcomes on the base."""
+        return _with_outcome(self._record, self._sound, *outcomes)
 
     # Making sure
 
     def _repeat_crashes(self) -> None:
-        """Once, since a hang is dear, and in a new process, since the fork may be to blame."""
-        if crashed := {test.nodeid for test in self._with_outcome("crashed")}:
-            had_forks = bool(self._forks and self._forks.is_usable)
-            self.end_forks()
-            self.record = self._run(self._variant_runner.tests, trace=True)
-            again = {test.nodeid for test in self._with_outcome("crashed")}
-            for nodeid in again - crashed if had_forks else again ^ crashed:
-                self._doubts[nodeid] = doubts.flaky(_NOT_REPEATED, self._variant_runner.state)
+        """Repeat once, since a hang is dear, and in a new process, since the fork may be to blame."""
+        crashed = {test.nodeid for test in self._sound_tests("crashed")}
+        if not crashed:
+            return
+        had_forks = self._base.forks is not None and self._base.forks.is_usable
+        self._run_all_in_a_new_process()
+        crashed_again = {test.nodeid for test in self._sound_tests("crashed")}
+        unsteady = crashed_again - crashed
+        if not had_forks:
+            unsteady |= crashed - crashed_again
+        for nodeid in unsteady:
+            self._obstacles[nodeid] = NotRepeated(self._state)
 
     def _give_stand_ins(self) -> None:
         """If the base writes behind a link, let it write on a stand-in, to see what it then does."""
         for _ in range(MOST_WIDENINGS):
-            stopped = [test for test in self._with_outcome("failed", "crashed") if test.denials]
-            denials = [denial for test in stopped for denial in test.denials]
+            denials: list[Denial] = []
+            for test in self._sound_tests("failed", "crashed"):
+                denials += test.denials
             wider = self._executor.sandbox.widened(self._conditions, denials)
-            if wider is None or not self._variant_runner.passes_under(wider).issuperset(
-                self._sound
-            ):
+            if wider is None or not self._runner.run_control_under(wider).issuperset(self._sound):
                 return
             self._conditions = wider
-            self.end_forks()
-            self.record = self._run(self._variant_runner.tests, trace=True)
+            self._run_all_in_a_new_process()
 
     def _pretend(self) -> None:
-        """The old bug may be just that it writes in the wrong place. Does the test notice that?
+        """Let the base believe that its writes outside the sandbox succeed, and run it again.
 
-        If it fails only for the denial, it passes now. The pretence is too thin for a catch.
+        The old bug may be just that it writes in the wrong place. A test that failed only for the
+        denial passes now, and so does not notice the bug. The pretence is too thin for a catch.
         """
-        stopped = [test for test in self._with_outcome("failed") if test.denials]
-        self.pretended |= {
-            t.nodeid: t.denials[0] for t in stopped if t.denials[0].action == "change"
-        }
-        if self.pretended and not self._conditions.pretend:
+        for test in self._sound_tests("failed"):
+            if test.denials and test.denials[0].action == "change":
+                self._pretended[test.nodeid] = test.denials[0]
+        if self._pretended and not self._conditions.pretend:
             self._conditions = replace(self._conditions, pretend=True)
-            self.end_forks()
-            self.record = self._run(self._variant_runner.tests, trace=True)
+            self._run_all_in_a_new_process()
 
-    def _repeat_failures(self, repeats: Repeats) -> None:
+    def _repeat_failures(self) -> None:
+        """Find the cause of each failure. One that only a neighbour caused becomes a pass."""
         failed = []
-        for test in self._with_outcome("failed", "xfailed", "crashed"):
+        for test in self._sound_tests("failed", "xfailed", "crashed"):
             if test.failure and is_import_failure(test.failure):
                 continue  # A name that is missing once is missing always.
             if test.denials:
-                self._doubts[test.nodeid] = doubts.denied_on_base(test.denials[0])
-            elif test.nodeid in self.pretended and not self._is_own_finding(test):
-                self._doubts[test.nodeid] = doubts.denied_on_base(self.pretended[test.nodeid])
+                self._obstacles[test.nodeid] = DeniedOnBase(test.denials[0])
+            elif test.nodeid in self._pretended and not self._fails_despite_pretence(test):
+                self._obstacles[test.nodeid] = DeniedOnBase(self._pretended[test.nodeid])
             elif test.outcome != "crashed":
                 failed.append(test.nodeid)
-        ended = (test for test in self.record.tests.values() if test.outcome != "crashed")
-        ran = [test.nodeid for test in ended if test.nodeid in self._variant_runner.tests]
-        tests = dict(self.record.tests)
-        for nodeid, cause in repeats.causes(self._run, self.record, ran, failed).items():
+        tests = dict(self._record.tests)
+        ran = []
+        for test in tests.values():
+            if test.outcome != "crashed" and test.nodeid in self._runner.tests:
+                ran.append(test.nodeid)
+        causes = self._repeats.find_causes(self._run, self._record, ran, failed)
+        for nodeid, cause in causes.items():
             if cause is Cause.CHANCE:
-                self._doubts[nodeid] = doubts.flaky(_NOT_REPEATED, self._variant_runner.state)
+                self._obstacles[nodeid] = NotRepeated(self._state)
             elif cause is Cause.STATE:
-                self._doubts[nodeid] = doubts.leaked(self._variant_runner.state)
+                self._obstacles[nodeid] = Leaked(self._state)
             elif cause is Cause.NEIGHBOUR:
                 tests[nodeid] = replace(tests[nodeid], outcome="passed", failure=None)
-        self.record = replace(self.record, tests=tests)
+        self._record = replace(self._record, tests=tests)
 
-    def _is_own_finding(self, test: Test) -> bool:
-        """It failed in its own code, and not for want of what the base only seemed to write."""
+    def _fails_despite_pretence(self, test: Test) -> bool:
+        """Whether it failed in its own code, and not for want of what the base seemed to write."""
         failure = test.failure
-        if failure is None or self.pretended[test.nodeid].target in failure.message:
+        if failure is None or self._pretended[test.nodeid].target in failure.message:
             return False
         return not any(self._executor.change.is_product(frame.path) for frame in failure.frames)
 
-    def doubt(self, nodeid: str) -> Check | None:
-        """Why the test's result on the base may not be the doing of the base's code."""
-        if self._executor.change.base_doubt:
-            return self._executor.change.base_doubt
-        if nodeid in self._doubts:
-            return self._doubts[nodeid]
-        old = self.record.tests.get(nodeid)
-        if old and old.outcome == "failed" and self.may_meet_todays_schema:
-            is_own_fault = lacks_a_name(old.failure)
-            if not is_own_fault and (old.failed_in_setup or self._old_tests_fail_too):
-                return doubts.migrated(self._variant_runner.state)
-        return None
+    # A database that today's migration has changed
 
-    @cached_property
-    def may_meet_todays_schema(self) -> bool:
-        """The suite has migrated a database, and no run has been seen to build that anew."""
-        if not (self._executor.has_migration and self._variant_runner.state):
+    def _may_meet_todays_schema(self) -> bool:
+        """Whether the suite has migrated a database, and no run has been seen to build that anew."""
+        if not (self._executor.has_migration and self._state):
             return False
-        control = self._variant_runner.control.tests.values()
-        ran = {path for test in control for path in test.lines}
-        return not any(
-            is_migration(file) for file in self._executor.change.product if file.path in ran
-        )
+        ran: set[str] = set()
+        for test in self._runner.control.record.tests.values():
+            ran.update(test.lines)
+        product = self._executor.change.product
+        return not any(is_migration(file) for file in product if file.path in ran)
 
-    @cached_property
-    def _old_tests_fail_too(self) -> bool:
-        """Whether the base fails its own tests, which no checkout of it would."""
+    def _blame_todays_schema(self) -> None:
+        """Set aside the failures that today's schema may have caused.
+
+        A missing name is the base's own fault. A failure in setup is taken for the schema's, and so
+        is any other if the base cannot pass even its own tests.
+        """
+        in_setup, later = [], []
+        for test in self._sound_tests("failed"):
+            if test.nodeid in self._obstacles or lacks_a_name(test.failure):
+                continue
+            if test.failed_in_setup:
+                in_setup.append(test.nodeid)
+            else:
+                later.append(test.nodeid)
+        self._obstacles |= dict.fromkeys(in_setup, Migrated(self._state))
+        if later and self._fails_its_own_tests():
+            self._obstacles |= dict.fromkeys(later, Migrated(self._state))
+
+    def _fails_its_own_tests(self) -> bool:
+        """Whether the base fails tests of its own, which no fresh checkout of it would."""
         executor = self._executor
         executor.runner.announce(
             "Running the base's own tests, to see whether its database is stale"
         )
-        plan: RunRequest = {
-            **only_these(executor.plan, (), [""]),
-            "files": [],
-            "stub_missing_names": True,
-        }
+        everything = only_these(executor.plan, (), [""])
+        request: RunRequest = {**everything, "files": [], "stub_missing_names": True}
         base = Variant(VariantKind.BASE, executor.change.base_files())
-        run = executor.sandbox.pytest(plan, base, self._conditions, control_limits(self._suite))
-        red_today = self._suite.tests.keys() - passing(self._suite, list(self._suite.tests))
-        failed = (test for test in run.record.tests.values() if test.outcome == "failed")
-        return any(not test.denials and test.nodeid not in red_today for test in failed)
+        run = executor.sandbox.pytest(request, base, self._conditions, control_limits(self._suite))
+        failing_today = self._suite.tests.keys() - passing(self._suite, list(self._suite.tests))
+        for test in run.record.tests.values():
+            if test.outcome == "failed" and not test.denials and test.nodeid not in failing_today:
+                return True
+        return False
+
+
+def _with_outcome(record: Record, nodeids: Iterable[str], *outcomes: str) -> list[Test]:
+    """Those of the tests that the record holds with one of these outcomes."""
+    tests = map(record.tests.get, nodeids)
+    return [test for test in tests if test and test.outcome in outcomes]

@@ -6,20 +6,23 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
 from cadence.evidence.runs.variant_runner import VariantRunner, passing
-from cadence.model.record import Record, Test
+from cadence.model.record import Frame, Record, Test
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _REPEATS = 2
-_LEAST_RUNS_ALONE, _SECONDS_ALONE = 4, 20
+_LEAST_RUNS_ALONE = 4
+_SECONDS_FOR_RUNS_ALONE = 20
 
 Rerun = Callable[[Sequence[str]], Record]
 """Runs some tests on the variant in question."""
+_Place = tuple[Frame, ...] | None
 
 
 class Cause(enum.Enum):
-    """Of a test's failure on a variant."""
+    """Why a test failed on a variant."""
 
     VARIANT = enum.auto()
+    """Nothing else explains it."""
     CHANCE = enum.auto()
     """The failing check is flaky."""
     NEIGHBOUR = enum.auto()
@@ -40,84 +43,101 @@ class Repeats:
     that has had an earlier chance to fail must do so once more than the others.
     """
 
-    def __init__(self, variant_runner: VariantRunner) -> None:
-        self._variant_runner = variant_runner
-        self._flaky: defaultdict[str, set[object]] = defaultdict(set)
+    def __init__(self, runner: VariantRunner) -> None:
+        self._runner = runner
+        self._flaky_places: defaultdict[str, set[_Place]] = defaultdict(set)
         self._has_passed: set[str] = set()
         """Tests that some variant did not fail."""
 
-    def causes(
+    def find_causes(
         self, rerun: Rerun, first: Record, ran: Sequence[str], failed: Collection[str]
     ) -> dict[str, Cause]:
-        """`first` is the variant's first run, of the tests in `ran`."""
+        """The cause of each failure, by more runs. `first` is the variant's run of `ran`."""
         causes = {}
         for nodeid in failed:
-            is_flaky = _check_of(first.tests[nodeid]) in self._flaky[nodeid]
+            is_flaky = _place_of_failure(first.tests[nodeid]) in self._flaky_places[nodeid]
             causes[nodeid] = Cause.CHANCE if is_flaky else Cause.VARIANT
-        if suspects := _suspects(causes):
-            last = max(first.tests[nodeid].started for nodeid in suspects)
-            tests = [
-                each for each in ran if each in first.tests and first.tests[each].started <= last
-            ]
+        if suspects := _unexplained(causes):
+            tests = _up_to_the_last(suspects, first, ran)
             causes |= self._repeat(rerun, first, tests, suspects)
-            causes |= self._run_alone(rerun, first, tests, _suspects(causes))
-            causes |= self._run_control(first, tests, _suspects(causes))
+            causes |= self._run_alone(rerun, first, tests, _unexplained(causes))
+            causes |= self._run_control(first, tests, _unexplained(causes))
         self._has_passed |= passing(first, ran)
         return causes
 
     def _repeat(
         self, rerun: Rerun, first: Record, tests: list[str], suspects: set[str]
     ) -> dict[str, Cause]:
+        """The suspects that do not fail every time."""
+        repeats = _REPEATS + 1 if suspects & self._has_passed else _REPEATS
         unsteady: set[str] = set()
-        for _ in range(_REPEATS + bool(suspects & self._has_passed)):
-            if suspects - unsteady:
-                again = rerun(tests).tests
-                unsteady |= {each for each in suspects if not _fails(again.get(each))}
-        return self._by_chance(unsteady, first)
+        for _ in range(repeats):
+            if unsteady == suspects:
+                break
+            again = rerun(tests).tests
+            unsteady.update(nodeid for nodeid in suspects if not _fails(again.get(nodeid)))
+        return self._note_flaky(unsteady, first)
 
     def _run_alone(
         self, rerun: Rerun, first: Record, tests: list[str], suspects: set[str]
     ) -> dict[str, Cause]:
-        """Each test function that ran after another had failed, for as long as that is affordable."""
-        failures = [first.tests[each] for each in tests if first.tests[each].outcome == "failed"]
-        earliest = min(failures, key=lambda test: test.started, default=None)
-        later = dict.fromkeys(function_of(each) for each in tests if each in suspects)
-        later.pop(function_of(earliest.nodeid) if earliest else "", None)
-        innocent, deadline = set(), time.monotonic() + _SECONDS_ALONE
-        for count, function in enumerate(later):
+        """The suspects that pass alone.
+
+        Each test function that ran after another had failed gets a run, while that is affordable.
+        """
+        functions = dict.fromkeys(function_of(nodeid) for nodeid in tests if nodeid in suspects)
+        results = [first.tests[nodeid] for nodeid in tests]
+        failures = [test for test in results if test.outcome == "failed"]
+        if failures:
+            earliest = min(failures, key=lambda test: test.started)
+            functions.pop(function_of(earliest.nodeid), None)
+        innocent: set[str] = set()
+        deadline = time.monotonic() + _SECONDS_FOR_RUNS_ALONE
+        for count, function in enumerate(functions):
             if count >= _LEAST_RUNS_ALONE and time.monotonic() > deadline:
                 break
-            rows = [each for each in tests if function_of(each) == function]
-            innocent |= passing(rerun(rows), rows) & suspects
+            own = [nodeid for nodeid in tests if function_of(nodeid) == function]
+            innocent |= passing(rerun(own), own) & suspects
         return dict.fromkeys(innocent, Cause.NEIGHBOUR)
 
     def _run_control(self, first: Record, tests: list[str], suspects: set[str]) -> dict[str, Cause]:
-        variant_runner = self._variant_runner
-        if not suspects or not (red := suspects - variant_runner.passing_unchanged(tests)):
+        """The suspects that fail on the unchanged code too, once or for good."""
+        if not suspects:
             return {}
-        still_red = red - variant_runner.passing_unchanged(tests)
-        causes = self._by_chance(red - still_red, first)
+        failing = suspects - self._runner.run_control_again(tests)
+        if not failing:
+            return {}
+        still_failing = failing - self._runner.run_control_again(tests)
+        causes = self._note_flaky(failing - still_failing, first)
         # It may need a test that was left out, or a file that the forks of one process share.
-        while still_red and variant_runner.start_more_carefully():
-            if still_red & variant_runner.passing_unchanged(tests):
+        while still_failing and self._runner.start_more_carefully():
+            if still_failing & self._runner.run_control_again(tests):
                 raise StartedWrongly
-        variant_runner.spoil(still_red)
-        return causes | dict.fromkeys(still_red, Cause.STATE)
+        self._runner.spoil(still_failing)
+        return causes | dict.fromkeys(still_failing, Cause.STATE)
 
-    def _by_chance(self, tests: set[str], first: Record) -> dict[str, Cause]:
+    def _note_flaky(self, tests: set[str], first: Record) -> dict[str, Cause]:
         for nodeid in tests:
-            self._flaky[nodeid].add(_check_of(first.tests[nodeid]))
+            self._flaky_places[nodeid].add(_place_of_failure(first.tests[nodeid]))
         return dict.fromkeys(tests, Cause.CHANCE)
 
 
-def _suspects(causes: dict[str, Cause]) -> set[str]:
+def _unexplained(causes: dict[str, Cause]) -> set[str]:
+    """The tests whose failure is still put down to the variant."""
     return {nodeid for nodeid, cause in causes.items() if cause is Cause.VARIANT}
+
+
+def _up_to_the_last(suspects: set[str], first: Record, ran: Sequence[str]) -> list[str]:
+    """The tests that started no later than the last suspect. Later ones cannot have affected it."""
+    known = first.tests
+    last = max(known[nodeid].started for nodeid in suspects)
+    return [nodeid for nodeid in ran if nodeid in known and known[nodeid].started <= last]
 
 
 def _fails(test: Test | None) -> bool:
     return test is not None and test.outcome in ("failed", "xfailed") and not test.denials
 
 
-def _check_of(test: Test) -> object:
-    """Where it failed."""
-    return test.failure and test.failure.frames[-1:]
+def _place_of_failure(test: Test) -> _Place:
+    """Its innermost frame, which stands for the check that failed."""
+    return test.failure.frames[-1:] if test.failure else None

@@ -1,19 +1,18 @@
-"""Runs a set of tests in the sandbox: unchanged, which is the control, and against mutants."""
+"""Runs a set of tests in the sandbox: unchanged, which is the control, and on variants."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from cadence.evidence.checks import doubts
+from cadence.evidence.results.control import ControlResults
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import only_these
-from cadence.model.proof import Check
-from cadence.model.record import Record
+from cadence.model.record import Record, Test
 from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
 from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
-from cadence.sandbox.variant import CONTROL, TestRun, Variant, VariantKind
+from cadence.sandbox.variant import CONTROL, TestRun, Variant
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 _UNTIMED_SUITE_SECONDS = 120
@@ -26,185 +25,219 @@ class _LaunchMode:
 
     control: TestRun
     forks: Forks | None = None
+    """A process that has collected the tests, and forks for each run. Else each starts anew."""
     with_neighbours: bool = False
+    """The other tests of their files run too."""
 
 
 class VariantRunner:
-    """A failure in the sandbox means something only if the test passes there unchanged."""
+    """Runs a fixed set of tests on variants, in the way that the control passed.
+
+    `run_control` makes one. A run is called cold if it needs a new process, and not just a fork.
+    """
 
     def __init__(
         self,
         executor: Executor,
         tests: Sequence[str],
         suite: Record,
-        stack: ExitStack,
-        make_room: Callable[[], None],
+        best: Attempt[_LaunchMode],
+        startup_seconds: float,
     ) -> None:
-        """`suite` is the run in the user's tree, which tells how long the tests should take.
-
-        `make_room` ends whatever else runs in the sandbox, in case the control failed for that.
-        """
-        self._make_room = make_room
-        self.executor, self.tests, self._suite, self._stack = executor, tests, suite, stack
-        self._sandbox, self._startup = executor.sandbox, 0.0
-        best = best_attempt(self._attempt, self._sandbox.widened)
-        self.conditions, self._way = best.conditions, best.result
-        self.control = self._way.control.record
-        self.seconds = self._way.control.seconds
-        self.services = self._way.control.services
+        self._executor, self._sandbox, self._suite = executor, executor.sandbox, suite
+        self._mode, self._startup_seconds = best.result, startup_seconds
         self._runs_all_tests = False
         self._spoiled: set[str] = set()
+        run = best.result.control
+        self.tests = tests
+        self.conditions = best.conditions
+        self.control_seconds = run.seconds
+        state = self._sandbox.unreset_state(run.services)
+        self.control = ControlResults(run.record, run.denials, run.exceeded, state)
 
-    # The control
+    # Running the control again
 
-    def _attempt(self, conditions: Conditions) -> Attempt[_LaunchMode]:
-        attempts = []
-        for way in self._ways(conditions):
-            passes, denials = len(passing(way.control.record, self.tests)), way.control.denials
-            attempts.append(Attempt(conditions, way, passes, passes == len(self.tests), denials))
-            if attempts[-1].is_whole or self._sandbox.widened(conditions, denials):
-                break
-        return max(attempts, key=lambda attempt: attempt.passes)
-
-    def _ways(self, conditions: Conditions) -> Iterator[_LaunchMode]:
-        """In a fork if that works, else in a new process, else after the tests of their files."""
-        sandbox, tests, limits = self._sandbox, self.tests, control_limits(self._suite)
-        plan, start = only_these(self.executor.plan, tests), time.monotonic()
-        forks = start_forks(sandbox, plan, CONTROL, conditions, self._stack)
-        is_ready = forks and forks.wait_until_collected(limits)
-        self._startup = time.monotonic() - start
-        if forks and is_ready:
-            known = (self._suite.tests[each].seconds for each in tests if each in self._suite.tests)
-            run = forks.run(CONTROL, tests, limits, max(known, default=0), trace=True)
-            if run and not run.exceeded:
-                yield _LaunchMode(run, forks)
-        self._make_room()
-        yield _LaunchMode(sandbox.pytest(plan, CONTROL, conditions, limits))
-        whole_files = only_these(self.executor.plan, tests, map(file_of, tests))
-        yield _LaunchMode(
-            sandbox.pytest(whole_files, CONTROL, conditions, limits), with_neighbours=True
-        )
-
-    @property
-    def state(self) -> str:
-        """What may carry state from run to run with nothing to reset it, or an empty string."""
-        return self._sandbox.unreset_state(self.services)
-
-    def doubt(self, nodeid: str) -> Check | None:
-        """Why nothing can be learnt about this test from the sandbox."""
-        run, test = self._way.control, self.control.tests.get(nodeid)
-        if test and test.outcome == "passed":
-            # It passes although its child never ran, so this is not the test that the suite ran.
-            own = (each for each in test.denials if each.at >= test.started)
-            unstarted = next((each for each in own if each.action == "start"), None)
-            return doubts.denied(unstarted, "in a copy of the project") if unstarted else None
-        error = self.control.why_uncollected(nodeid)
-        if failure := (test and test.failure) or (error and error.failure):
-            what = str(failure)
-        elif run.exceeded:
-            return doubts.stopped_control(f"pytest {run.exceeded}")
-        elif test:
-            what = test.outcome
-        elif self.control.ended_early:
-            what = "pytest ended early: " + self.control.output.rpartition("\n")[2][:160]
-        else:
-            what = "it is not collected there; does its id change from run to run?"
-        return doubts.failed_control(what, test.denials if test else run.denials, self.state)
-
-    def passing_unchanged(self, tests: Sequence[str]) -> set[str]:
-        """Run the control again."""
+    def run_control_again(self, tests: Sequence[str]) -> set[str]:
+        """Those of the tests that still pass on the unchanged code."""
         return passing(self._run(CONTROL, tests, swap="").record, tests)
 
-    def passes_under(self, conditions: Conditions) -> set[str]:
+    def run_control_under(self, conditions: Conditions) -> set[str]:
         """The tests that pass unchanged, in a new process, if they are given these conditions."""
-        plan = only_these(self.executor.plan, (), self.selectors(self.tests))
-        run = self._sandbox.pytest(plan, CONTROL, conditions, control_limits(self._suite))
+        request = only_these(self._executor.plan, (), self.selectors(self.tests))
+        run = self._sandbox.pytest(request, CONTROL, conditions, control_limits(self._suite))
         return passing(run.record, self.tests)
 
     def start_more_carefully(self) -> bool:
-        """Run all the tests every time, or else give up on forks. False if both are done."""
+        """From now on run all the tests every time, or else give up forks. False if both are done."""
         if not self._runs_all_tests and len(self.tests) > 1:
             self._runs_all_tests = True
         elif self.can_fork:
-            self._way = replace(self._way, forks=None)
+            self._mode = replace(self._mode, forks=None)
         else:
             return False
         return True
 
     def spoil(self, tests: set[str]) -> None:
-        """Their control has stopped passing, so nothing more can be learnt of them."""
+        """Note that their control has stopped passing, so nothing more can be learnt of them."""
         self._spoiled |= tests
 
     def is_spoiled(self, nodeid: str) -> bool:
+        """Whether the test passed unchanged at first, and no longer does."""
         return nodeid in self._spoiled
 
     def look_for_leaks(self) -> None:
-        """At the end: what the last variants left in a service would fail the user's own pytest."""
-        sound = [each for each in passing(self.control, self.tests) if each not in self._spoiled]
-        if self.state and sound:
-            self.spoil(set(sound) - self.passing_unchanged(self.tests))
+        """Run the control a last time, if the tests use a service that nothing resets.
 
-    # Variants
+        What the last variants left there would fail the user's own pytest.
+        """
+        sound = passing(self.control.record, self.tests) - self._spoiled
+        if self.control.state and sound:
+            self.spoil(sound - self.run_control_again(self.tests))
+
+    # How variants are run
 
     @property
     def can_fork(self) -> bool:
-        return self._way.forks is not None and self._way.forks.is_usable
+        return self._mode.forks is not None and self._mode.forks.is_usable
 
     def selectors(self, tests: Sequence[str]) -> list[str]:
         """What a new process must run, for these tests to pass."""
-        return [file_of(each) for each in tests] if self._way.with_neighbours else list(tests)
+        return list(map(file_of, tests) if self._mode.with_neighbours else tests)
 
     def cpu_limit(self, cold: bool) -> float:
-        return 0.5 + 3 * self.control.cpu_seconds + cold * (2 + 3 * self._startup)
+        """Seconds of CPU for one run: thrice the control's, so that an endless loop ends soon."""
+        starting = 2 + 3 * self._startup_seconds if cold else 0
+        return 0.5 + 3 * self.control.record.cpu_seconds + starting
 
     def time_limit(self, cold: bool) -> float:
-        return 5 + 5 * self.seconds + cold * 5 * self._startup
+        """Seconds by the clock for one run. It is looser, since the machine may be busy."""
+        starting = 5 * self._startup_seconds if cold else 0
+        return 5 + 5 * self.control_seconds + starting
 
     def beyond_control(self, run: TestRun) -> TestRun:
-        return run.beyond(self._way.control.denials)
+        """The run, without the denials that the control met too."""
+        return run.beyond(self.control.denials)
 
-    def against(self, path: str, code: bytes, tests: Sequence[str], on_import: bool) -> TestRun:
-        """A mutant of code that runs on import needs a new process."""
-        return self._run(
-            Variant(VariantKind.MUTANT, {path: code}), tests, swap=None if on_import else path
-        )
+    # Running variants
+
+    def run_mutant(self, variant: Variant, tests: Sequence[str], on_import: bool) -> TestRun:
+        """Run the tests on a variant of one file.
+
+        A fork can swap the code of that file's functions. Code that runs on import needs a new
+        process.
+        """
+        [path] = variant.files
+        return self._run(variant, tests, swap=None if on_import else path)
 
     def _run(self, variant: Variant, tests: Sequence[str], swap: str | None) -> TestRun:
-        tests = self.tests if self._runs_all_tests else tests
-        if self._way.forks and self.can_fork and swap is not None:
+        """`swap` is the file for a fork to load anew, "" for none, or None if no fork will do."""
+        if self._runs_all_tests:
+            tests = self.tests
+        if self._mode.forks and self.can_fork and swap is not None:
             limits, cpu = Limits(self.time_limit(cold=False)), self.cpu_limit(cold=False)
-            run = self._way.forks.run(
-                variant, tests, limits, self.seconds, swap=swap, cpu_seconds=cpu
+            run = self._mode.forks.run(
+                variant, tests, limits, self.control_seconds, swap=swap, cpu_seconds=cpu
             )
             if run:
                 return self.beyond_control(run)
-        functions = [function_of(each) for each in tests]  # A mutant may change a row's id.
-        plan = only_these(self.executor.plan, (), self.selectors(functions))
-        plan["cpu_seconds"] = self.cpu_limit(cold=True)
+        return self._run_cold(variant, tests)
+
+    def _run_cold(self, variant: Variant, tests: Sequence[str]) -> TestRun:
+        # Whole functions are asked for, since a mutant may change the id of a parameter set.
+        functions = [function_of(nodeid) for nodeid in tests]
+        request = only_these(self._executor.plan, (), self.selectors(functions))
+        request["cpu_seconds"] = self.cpu_limit(cold=True)
         limits = Limits(self.time_limit(cold=True))
-        run = self.beyond_control(self._sandbox.pytest(plan, variant, self.conditions, limits))
+        run = self.beyond_control(self._sandbox.pytest(request, variant, self.conditions, limits))
         return replace(run, record=self._by_known_ids(run.record, tests))
 
     def _by_known_ids(self, record: Record, tests: Sequence[str]) -> Record:
-        """A row with a new id stands in for those of its function that are missing."""
-        strangers = [
-            test for test in record.tests.values() if test.nodeid not in self.control.tests
-        ]
+        """The record, where a parameter set with a new id stands in for its function's missing ones.
+
+        If the parameters come from the product, a mutant can turn `test_fee[5]` into `test_fee[6]`.
+        """
+        first_new: dict[str, Test] = {}
+        for test in record.tests.values():
+            if test.nodeid not in self.control.record.tests:
+                first_new.setdefault(function_of(test.nodeid), test)
         found = dict(record.tests)
         for nodeid in tests:
-            rows = (each for each in strangers if function_of(each.nodeid) == function_of(nodeid))
-            if nodeid not in found and (row := next(rows, None)):
-                found[nodeid] = row
+            if nodeid not in found and function_of(nodeid) in first_new:
+                found[nodeid] = first_new[function_of(nodeid)]
         return replace(record, tests=found)
 
 
+def run_control(
+    executor: Executor,
+    tests: Sequence[str],
+    suite: Record,
+    stack: ExitStack,
+    make_room: Callable[[], None],
+) -> VariantRunner:
+    """Find a way in which the unchanged tests pass in the sandbox, and return a runner that uses it.
+
+    `suite` is the run in the user's tree, which tells how long the tests should take. `make_room`
+    ends whatever else runs in the sandbox, in case the control failed for that.
+    """
+    search = _ControlSearch(executor, tests, suite, stack, make_room)
+    best = best_attempt(search.attempt, executor.sandbox.widened)
+    return VariantRunner(executor, tests, suite, best, search.startup_seconds)
+
+
+@dataclass
+class _ControlSearch:
+    """Tries the ways to start the unchanged tests, from the fastest to the most faithful."""
+
+    executor: Executor
+    tests: Sequence[str]
+    suite: Record
+    stack: ExitStack
+    make_room: Callable[[], None]
+    startup_seconds: float = 0.0
+    """How long pytest took to start and collect, in the last attempt."""
+
+    def attempt(self, conditions: Conditions) -> Attempt[_LaunchMode]:
+        """The launch mode in which the most tests pass under these conditions."""
+        attempts = []
+        for mode in self._run_each_mode(conditions):
+            passes = len(passing(mode.control.record, self.tests))
+            is_whole, denials = passes == len(self.tests), mode.control.denials
+            attempts.append(Attempt(conditions, mode, passes, is_whole, denials))
+            if is_whole or self.executor.sandbox.widened(conditions, denials):
+                break
+        return max(attempts, key=lambda attempt: attempt.passes)
+
+    def _run_each_mode(self, conditions: Conditions) -> Iterator[_LaunchMode]:
+        """In a fork if that works, then in a new process, then with the tests of their files."""
+        sandbox, limits = self.executor.sandbox, control_limits(self.suite)
+        request = only_these(self.executor.plan, self.tests)
+        start = time.monotonic()
+        forks = start_forks(sandbox, request, CONTROL, conditions, self.stack)
+        is_ready = forks and forks.wait_until_collected(limits)
+        self.startup_seconds = time.monotonic() - start
+        if forks and is_ready:
+            run = forks.run(CONTROL, self.tests, limits, self._slowest_seconds(), trace=True)
+            if run and not run.exceeded:
+                yield _LaunchMode(run, forks)
+        self.make_room()
+        yield _LaunchMode(sandbox.pytest(request, CONTROL, conditions, limits))
+        whole_files = only_these(self.executor.plan, self.tests, map(file_of, self.tests))
+        run = sandbox.pytest(whole_files, CONTROL, conditions, limits)
+        yield _LaunchMode(run, with_neighbours=True)
+
+    def _slowest_seconds(self) -> float:
+        """How long the slowest of the tests took in the suite."""
+        known = self.suite.tests
+        return max((known[nodeid].seconds for nodeid in self.tests if nodeid in known), default=0)
+
+
 def control_limits(suite: Record) -> Limits:
-    """Generous while it works, since tracing can slow a test fifty times."""
+    """Limits that are generous while the run works, since tracing can slow a test fifty times."""
     seconds = suite.seconds or _UNTIMED_SUITE_SECONDS
     return Limits(60 + 50 * seconds, idle_seconds=10 + 2 * seconds)
 
 
 def passing(record: Record, tests: Sequence[str]) -> set[str]:
-    return {
-        each for each in tests if each in record.tests and record.tests[each].outcome == "passed"
-    }
+    """Those of the tests that passed in the record."""
+    known = record.tests
+    return {nodeid for nodeid in tests if nodeid in known and known[nodeid].outcome == "passed"}

@@ -1,4 +1,8 @@
-"""All six checks: the judge's four, then the base and the mutants."""
+"""All six checks: the judge's four, then the base and the mutants.
+
+This is where running and judging meet. It has the linked tests run on the control, on the base and
+on mutants, in that order, and hands each run's results to the checks.
+"""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -6,15 +10,16 @@ from dataclasses import replace
 
 from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.checks.failed_before import FailedBeforeCheck, base_files
+from cadence.evidence.checks.failed_before import FailedBeforeCheck
 from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import UserSelection
-from cadence.evidence.checks.sensitive import SensitiveCheck
-from cadence.evidence.runs.base_run import BaseRun
+from cadence.evidence.results.control import ControlResults
+from cadence.evidence.runs.base_run import BaseRun, PreparedBase, prepare_base
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Repeats
-from cadence.evidence.runs.variant_runner import VariantRunner
+from cadence.evidence.runs.variant_runner import VariantRunner, run_control
 from cadence.evidence.verdict.judge import UNTRIED, Judge, LinkedCriterion
+from cadence.evidence.verdict.mutation import MutationLoop, Sensitivity
 from cadence.model.draft import Kind
 from cadence.model.proof import Check, CriterionProof, TestProof
 from cadence.model.record import Lines, Record, Test, row_ids
@@ -25,119 +30,73 @@ _POINTLESS = Check("not-run", "an earlier check is `no`")
 def run_all_checks(
     cases: Sequence[LinkedCriterion], record: Record, scope: UserSelection, executor: Executor
 ) -> list[CriterionProof]:
-    tests = {t.nodeid: t for case in cases for t in case.links.tests if t.outcome == "passed"}
+    """The proof of each criterion. `record` is of the suite's run in the user's tree."""
+    tests = _passing_tests(cases)
     if not tests or record.ended_early:
         judge = Judge(PytestInspector(Analysis(executor.change, record)), record, scope)
-        return [judge.conclude(case, judge.examine(case)) for case in cases]
-    executor.runner.announce("Running the linked tests in a copy of the project")
+        return [judge.judge(case) for case in cases]
+    announce = executor.runner.announce
     with ExitStack() as stack:
-        base = BaseRun(
-            executor, list(tests), base_files(executor.change, tests.values()), record, stack
-        )
-        # The control has the suite's code, so a row that it names otherwise has an unstable id.
-        executor.plan["rows"] = row_ids(record, tests.values())
-        variant_runner = VariantRunner(executor, list(tests), record, stack, base.end_forks)
-        unstable = [test for test in variant_runner.control.tests.values() if test.has_unstable_id]
-        executor.plan["rows"] = row_ids(record, unstable)
-        if unstable:
-            base.end_forks()  # They were collected before that was known.
-        record, repeats = _merged(record, variant_runner.control), Repeats(variant_runner)
-        analysis = Analysis(executor.change, record)
-        judge = Judge(PytestInspector(analysis), record, scope)
-        executor.runner.announce("Running the linked tests on the base")
-        base.run(variant_runner, repeats)
-        before = FailedBeforeCheck(analysis, variant_runner, base)
-        mutator = SensitiveCheck(
-            analysis, before, variant_runner, repeats, executor.runner.announce
-        )
-        rounds = [
-            _PendingCriterion(case, judge, record, variant_runner, before, mutator)
-            for case in cases
-        ]
-        for each in rounds:
-            each.try_mutants()
-        variant_runner.look_for_leaks()
-        return [each.finish() for each in rounds]
+        announce("Running the linked tests in a copy of the project")
+        base = prepare_base(executor, tests, record, stack)
+        runner = _run_control(executor, tests, record, base, stack)
+        repeats, control = Repeats(runner), runner.control
+        merged = _with_lines_of_control(record, control.record)
+        analysis = Analysis(executor.change, merged)
+        judge = Judge(PytestInspector(analysis), merged, scope)
+
+        announce("Running the linked tests on the base")
+        on_base = BaseRun(executor, base, runner, repeats, record).run()
+        before = FailedBeforeCheck(analysis, control, on_base)
+
+        loop = MutationLoop(analysis, before, runner, repeats, announce)
+        examined, selections = [], []
+        for case in cases:
+            proofs, hopeful = _examine_with_base(case, judge, merged, control, before)
+            examined.append(proofs)
+            selections.append(loop.select_tests(case.criterion, hopeful))
+        measured = [loop.measure(selection) for selection in selections]
+        runner.look_for_leaks()
+
+        concluded = []
+        for case, proofs, sensitivity in zip(cases, examined, measured, strict=True):
+            concluded.append(_conclude(case, proofs, sensitivity, judge, runner))
+        return concluded
 
 
-class _PendingCriterion:
-    """One criterion. All are enrolled before any is finished, so that they share mutants."""
-
-    def __init__(
-        self,
-        case: LinkedCriterion,
-        judge: Judge,
-        record: Record,
-        variant_runner: VariantRunner,
-        before: FailedBeforeCheck,
-        mutator: SensitiveCheck,
-    ) -> None:
-        self._case, self._judge, self._variant_runner, self._mutator = (
-            case,
-            judge,
-            variant_runner,
-            mutator,
-        )
-        kind = case.criterion.kind
-        self._proofs = [
-            _with_base(proof, record.tests[proof.nodeid], kind, variant_runner, before)
-            if proof.outcome == "passed"
-            else proof
-            for proof in judge.examine(case)
-        ]
-        hopeful = [record.tests[p.nodeid] for p in self._proofs if p.checks["sensitive"] is UNTRIED]
-        self._chosen = mutator.enrol(hopeful, kind)
-
-    def try_mutants(self) -> None:
-        criterion = self._case.criterion
-        self._found = self._mutator.judge(criterion.id, self._chosen, criterion.kind)
-
-    def finish(self) -> CriterionProof:
-        found, proofs, warnings = self._found, [], []
-        for proof in self._proofs:
-            check = found.checks.get(proof.nodeid, proof.checks["sensitive"])
-            if self._variant_runner.is_spoiled(proof.nodeid):
-                # Whatever the verdict, the user's own pytest may now fail.
-                leak = doubts.leaked(self._variant_runner.state)
-                warnings.append(f"{proof.nodeid}: {leak.reason}. {leak.next_step}")
-                check = leak
-            proofs.append(replace(proof, checks={**proof.checks, "sensitive": check}))
-        concluded = self._judge.conclude(self._case, proofs)
-        is_said = concluded.shortfall and "reset" in concluded.shortfall[1].next_step
-        return replace(
-            concluded,
-            survivors=tuple(found.survivors),
-            mutants=found.tried,
-            warnings=(*concluded.warnings, *([] if is_said else warnings[:1])),
-        )
+def _passing_tests(cases: Sequence[LinkedCriterion]) -> list[Test]:
+    """The linked tests that passed in the suite, each once."""
+    tests = {}
+    for case in cases:
+        for test in case.links.tests:
+            if test.outcome == "passed":
+                tests[test.nodeid] = test
+    return list(tests.values())
 
 
-def _with_base(
-    proof: TestProof,
-    test: Test,
-    kind: Kind,
-    variant_runner: VariantRunner,
-    before: FailedBeforeCheck,
-) -> TestProof:
-    checks = {**proof.checks, "failed_before": before.check(test, kind)}
-    if doubt := variant_runner.doubt(test.nodeid):
-        # Unless the suite was traced, only the control could have shown what the test runs.
-        unseen = () if test.lines else ("asserted", "exercised")
-        return replace(proof, checks=checks | dict.fromkeys((*unseen, "sensitive"), doubt))
-    if kind != "keep" and not checks["exercised"].holds:
-        if before.sees_the_product_differ(test):
-            checks["exercised"] = Check("yes", "what it gets from the product differs on the base")
-        elif checks["failed_before"] == doubts.migrated(variant_runner.state):
-            checks["exercised"] = checks["failed_before"]  # A migration runs once for a database.
-    is_refused = any(check.result == "no" for check in checks.values())
-    return replace(proof, checks={**checks, "sensitive": _POINTLESS if is_refused else UNTRIED})
+def _run_control(
+    executor: Executor, tests: list[Test], suite: Record, base: PreparedBase, stack: ExitStack
+) -> VariantRunner:
+    """Run the control, and tell later runs which ids to give parameter sets whose own ids vary."""
+    # The control has the suite's code, so a parameter set that it names otherwise is unstable.
+    executor.plan["rows"] = row_ids(suite, tests)
+    runner = run_control(executor, [test.nodeid for test in tests], suite, stack, base.end_forks)
+    unstable = [test for test in runner.control.record.tests.values() if test.has_unstable_id]
+    executor.plan["rows"] = row_ids(suite, unstable)
+    if unstable:
+        base.end_forks()  # They collected the tests before that was known.
+    return runner
 
 
-def _merged(record: Record, control: Record) -> Record:
-    """Alone, a test also runs what an earlier test had cached for it."""
-    tests = dict(record.tests)
+def _with_lines_of_control(suite: Record, control: Record) -> Record:
+    """The suite's record, with all that each test ran or read in the control too.
+
+    In the suite, an earlier test may have filled a cache, so that this one never ran the code.
+    """
+    tests = dict(suite.tests)
     for nodeid, alone in control.tests.items():
-        if (test := tests.get(nodeid)) and alone.outcome == "passed":
+        test = tests.get(nodeid)
+        if test and alone.outcome == "passed":
             tests[nodeid] = replace(
                 test,
                 lines=_union(test.lines, alone.lines),
@@ -145,8 +104,82 @@ def _merged(record: Record, control: Record) -> Record:
                 reads=test.reads | alone.reads,
                 trace_gap=test.trace_gap or alone.trace_gap,
             )
-    return replace(record, tests=tests, reads=(*record.reads, *control.reads))
+    return replace(suite, tests=tests, reads=(*suite.reads, *control.reads))
 
 
 def _union(one: Lines, two: Lines) -> Lines:
     return {path: one.get(path, frozenset()) | two.get(path, frozenset()) for path in {*one, *two}}
+
+
+def _examine_with_base(
+    case: LinkedCriterion,
+    judge: Judge,
+    record: Record,
+    control: ControlResults,
+    before: FailedBeforeCheck,
+) -> tuple[list[TestProof], list[Test]]:
+    """Each test's proof with all checks but `sensitive`, and the tests that mutants may yet prove."""
+    proofs, hopeful = [], []
+    for proof in judge.examine(case):
+        if proof.outcome != "passed":
+            proofs.append(proof)
+            continue
+        test = record.tests[proof.nodeid]
+        checks = _checks_with_base(proof, test, case.criterion.kind, control, before)
+        if obstacle := control.obstacle(test.nodeid):
+            checks["sensitive"] = doubts.explain(obstacle)
+        elif any(check.result == "no" for check in checks.values()):
+            checks["sensitive"] = _POINTLESS
+        else:
+            checks["sensitive"] = UNTRIED
+            hopeful.append(test)
+        proofs.append(replace(proof, checks=checks))
+    return proofs, hopeful
+
+
+def _checks_with_base(
+    proof: TestProof, test: Test, kind: Kind, control: ControlResults, before: FailedBeforeCheck
+) -> dict[str, Check]:
+    """The test's checks with `failed_before`, and with the others as the sandbox's runs correct them."""
+    checks = {**proof.checks, "failed_before": before.check(test, kind)}
+    if obstacle := control.obstacle(test.nodeid):
+        if not test.lines:
+            # The suite was not traced, so only the control could have shown what the test runs.
+            checks["asserted"] = checks["exercised"] = doubts.explain(obstacle)
+    elif kind != "keep" and not checks["exercised"].holds:
+        if before.sees_the_product_differ(test):
+            checks["exercised"] = Check("yes", "what it gets from the product differs on the base")
+        elif checks["failed_before"] == doubts.migrated(control.state):
+            # A migration runs once for a database, so the test may depend on one that it never ran.
+            checks["exercised"] = checks["failed_before"]
+    return checks
+
+
+def _conclude(
+    case: LinkedCriterion,
+    proofs: Sequence[TestProof],
+    sensitivity: Sensitivity,
+    judge: Judge,
+    runner: VariantRunner,
+) -> CriterionProof:
+    """The criterion's proof, with `sensitive` and the survivors."""
+    leak = doubts.leaked(runner.control.state)
+    finished, spoiled = [], []
+    for proof in proofs:
+        check = sensitivity.checks.get(proof.nodeid, proof.checks["sensitive"])
+        if runner.is_spoiled(proof.nodeid):
+            spoiled.append(proof.nodeid)
+            check = leak
+        finished.append(replace(proof, checks={**proof.checks, "sensitive": check}))
+    concluded = judge.conclude(case, finished)
+    warnings = list(concluded.warnings)
+    names_reset = concluded.shortfall and "reset" in concluded.shortfall[1].next_step
+    if spoiled and not names_reset:
+        # Whatever the verdict, the user's own pytest may now fail.
+        warnings.append(f"{spoiled[0]}: {leak.reason}. {leak.next_step}")
+    return replace(
+        concluded,
+        survivors=tuple(sensitivity.survivors),
+        mutants=sensitivity.mutants_tried,
+        warnings=tuple(warnings),
+    )
