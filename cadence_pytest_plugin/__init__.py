@@ -35,6 +35,8 @@ _OPTIONS = {
 
 
 class _PlainImports:
+    """An import finder that loads our modules before pytest's own finder sees them."""
+
     @staticmethod
     def find_spec(
         name: str, path: Sequence[str] | None, target: object = None
@@ -46,7 +48,7 @@ class _PlainImports:
 
 
 def _spare_our_modules() -> None:
-    """pytest would compile each of them again, to rewrite its assertions."""
+    """Keep pytest from compiling each of our modules again, to rewrite its assertions."""
     sys.meta_path.insert(0, _PlainImports)
 
 
@@ -57,14 +59,15 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
             group.addoption(flag, metavar=metavar, help=text)
         else:
             group.addoption(flag, action="store_true", help=text)
-    if request := os.environ.pop(_RECORD_VARIABLE, None):
+    if request_path := os.environ.pop(_RECORD_VARIABLE, None):
         _spare_our_modules()
         from cadence_pytest_plugin.recorder.launch import Launch
 
-        pluginmanager.register(Launch(request), "cadence-launch")
+        pluginmanager.register(Launch(request_path), "cadence-launch")
 
 
 def _is_wanted(options: object) -> bool:
+    """Whether any of our options was given."""
     return any(getattr(options, flag[2:].replace("-", "_"), None) for flag in _OPTIONS)
 
 
@@ -92,6 +95,8 @@ def pytest_configure(config: pytest.Config) -> None:
             f"Cadence was loaded too late to record.\nNext: pass -p {__name__}."
         )
     if config.option.cadence_shard and not config.option.cadence_presplit:
-        from cadence_pytest_plugin.frontend.shard_split import Share
+        from cadence_pytest_plugin.frontend.shard_split import ShardSplit
 
-        config.pluginmanager.register(Share(config.option.cadence_shard), "cadence-share")
+        config.pluginmanager.register(
+            ShardSplit(config.option.cadence_shard), "cadence-shard-split"
+        )

@@ -9,6 +9,7 @@ from importlib.machinery import PathFinder, SourceFileLoader
 
 
 def _start_recorder(boot: str) -> None:
+    """Load the plugin from beside this folder, without putting its neighbours on `sys.path`."""
     name = "cadence_pytest_plugin"
     spec = PathFinder.find_spec(name, [os.path.dirname(os.path.dirname(boot))])
     if spec and spec.origin:
@@ -24,6 +25,7 @@ def _start_recorder(boot: str) -> None:
 
 
 def _run_the_one_that_we_hide(boot: str) -> None:
+    """Run the environment's own `sitecustomize`, since Python imports only the first."""
     ours = os.path.join("cadence_pytest_plugin", os.path.basename(boot))
     spec = PathFinder.find_spec("sitecustomize", [p for p in sys.path if not p.endswith(ours)])
     if spec and spec.loader:
@@ -31,14 +33,17 @@ def _run_the_one_that_we_hide(boot: str) -> None:
 
 
 def _has_work() -> bool:
-    """A fork server may start for a test that is not followed, and later serve one that is."""
+    """Whether this process is to be traced or redirected, now or later.
+
+    A fork server may start for a test that is not traced, and later serve one that is.
+    """
     if "CADENCE_OWNER" in os.environ or "CADENCE_REDIRECT" in os.environ:
         return True
     return any("multiprocessing.forkserver" in argument for argument in sys.orig_argv)
 
 
 def _prepare_pytest() -> None:
-    """pytest reads its filters for warnings before it loads any plugin."""
+    """Patch pytest's filters for warnings now, since it reads them before it loads any plugin."""
     from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
     from cadence_pytest_plugin.protocol.request import load
 

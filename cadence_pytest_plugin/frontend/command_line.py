@@ -14,23 +14,30 @@ _WITH_A_VALUE = ("--cadence-draft", "--cadence-base", "--cadence-json", "--rootd
 
 
 def join_values(config: pytest.Config) -> None:
-    """pytest looks for its settings before it knows our options, and takes a value for a path.
+    """Rewrite `--cadence-json PATH` as `--cadence-json=PATH`, for xdist's workers.
 
-    That is over in this process, but xdist's workers read the same command line.
+    pytest looks for its settings before it knows our options, and takes a value for a path.
+    That is over in this process, but the workers read the same command line.
     """
-    args = [""]
+    args: list[str] = []
     for argument in map(str, config.invocation_params.args):
-        args.append(f"{args.pop()}={argument}" if args[-1] in _WITH_A_VALUE else argument)
-    compat.replace_command_line(config, tuple(args[1:]))
+        if args and args[-1] in _WITH_A_VALUE:
+            args[-1] += f"={argument}"
+        else:
+            args.append(argument)
+    compat.replace_command_line(config, tuple(args))
 
 
 class CommandLine:
+    """The arguments that the user typed, without those from the project's `addopts`."""
+
     def __init__(self, config: pytest.Config, parser: pytest.Parser, root: Path) -> None:
         self._config, self._root = config, root
         self._args = list(map(str, config.invocation_params.args))
         self._typed = compat.read_command_line(parser, self._args)
 
     def _selector(self, argument: str) -> str:
+        """A typed path or node id, from the project's root. Empty if it holds the whole project."""
         path, separator, rest = argument.partition("::")
         place = (self._config.invocation_params.dir / path).resolve()
         if self._root.is_relative_to(place):
@@ -55,12 +62,14 @@ class CommandLine:
 
     def repeated(self) -> list[str]:
         """The arguments for a run like this one, from the project's root."""
-        places = self._typed.paths
-        kept = [
-            self._selector(argument) or "." if argument in places else argument
-            for argument in self._args
-            if not argument.startswith(_NOT_REPEATED)
-        ]
+        kept = []
+        for argument in self._args:
+            if argument.startswith(_NOT_REPEATED):
+                continue
+            if argument in self._typed.paths:
+                kept.append(self._selector(argument) or ".")
+            else:
+                kept.append(argument)
         settings = self._typed.settings_file
         if settings and not os.path.isabs(settings):
             kept += ["-c", self._selector(settings)]

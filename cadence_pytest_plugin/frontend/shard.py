@@ -22,11 +22,12 @@ def start(config: pytest.Config) -> None:
     options = config.known_args_namespace
     if not options.cadence_shard:
         raise pytest.UsageError("--cadence-presplit needs --cadence-shard=K/N.")
-    if flag := next((name for name in _NEED_A_VERDICT if getattr(options, name)), None):
-        raise pytest.UsageError(
-            f"One shard gives no verdict, so --{flag.replace('_', '-')} does not apply to it.\n"
-            "Next: merge the shards with `cadence verify coverage --shards DIR`."
-        )
+    for name in _NEED_A_VERDICT:
+        if getattr(options, name):
+            raise pytest.UsageError(
+                f"One shard gives no verdict, so --{name.replace('_', '-')} does not apply to it.\n"
+                "Next: merge the shards with `cadence verify coverage --shards DIR`."
+            )
     try:
         config.pluginmanager.register(ShardRun(config), "cadence-shard")
     except CadenceError as error:
@@ -34,6 +35,8 @@ def start(config: pytest.Config) -> None:
 
 
 class ShardRun:
+    """Records one machine's share of the tests, and writes its shard when they end."""
+
     def __init__(self, config: pytest.Config) -> None:
         options = config.known_args_namespace
         folder = tempfile.TemporaryDirectory(prefix="cadence-", ignore_cleanup_errors=True)

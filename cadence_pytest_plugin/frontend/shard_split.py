@@ -11,6 +11,7 @@ MOST_SHARDS = 1000
 
 
 def parse(text: str) -> tuple[int, int]:
+    """K and N from `K/N`. Raises `pytest.UsageError` for anything else."""
     found = re.fullmatch(r"\s*([0-9]{1,9})\s*/\s*([0-9]{1,9})\s*", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]) <= MOST_SHARDS:
         raise pytest.UsageError(
@@ -19,7 +20,7 @@ def parse(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
-class Share:
+class ShardSplit:
     """Deals out whole files, since tests in one may share fixtures or depend on their order."""
 
     def __init__(self, text: str) -> None:
@@ -31,6 +32,7 @@ class Share:
     ) -> None:
         sizes = Counter(map(_file, items))
         loads, ours = [0] * self._count, set()
+        # The largest file first, each to the shard with the fewest tests. Every machine agrees.
         for file in sorted(sizes, key=lambda file: (-sizes[file], file)):
             lightest = loads.index(min(loads))
             loads[lightest] += sizes[file]

@@ -1,4 +1,4 @@
-"""`pytest --cadence`: has the engine plan and judge the run, and shows what it found."""
+"""`pytest --cadence`: has the engine say what to record and judge the run, and shows what it found."""
 
 from __future__ import annotations
 
@@ -46,12 +46,15 @@ def start(config: pytest.Config, parser: pytest.Parser) -> None:
 
 
 class TerminalSummary:
+    """Records the user's run, has it judged as it ends, and sets pytest's output and status."""
+
     def __init__(self, config: pytest.Config, parser: pytest.Parser) -> None:
         self._parser = parser
         self._config, self._options = config, config.known_args_namespace
         self._json = self._path(self._options.cadence_json)
         self._session: PytestRun | None = None
         self._lines: list[str] = []
+        """What is still to be shown. Empty only until there is a verdict or an error."""
         self._ok = False
         self._report: Report | None = None
         self._finished: tuple[pytest.Session, int] | None = None
@@ -92,7 +95,7 @@ class TerminalSummary:
         self._guard_exit()
 
     def _guard_exit(self) -> None:
-        """`os._exit(0)` in a test would otherwise pass for a green run."""
+        """Judge the run even at `os._exit(0)` in a test, which would otherwise pass for green."""
         real_exit, pid = os._exit, os.getpid()
 
         def _exit(status: int) -> NoReturn:
@@ -117,6 +120,7 @@ class TerminalSummary:
             self._finished = (session, session.exitstatus)
 
     def _judge(self, status: int) -> int:
+        """Judge the run and write its report. Returns the exit status to use instead of pytest's."""
         assert self._session
         self._recorder.stop()
         root = self._session.project.root
@@ -131,7 +135,10 @@ class TerminalSummary:
                 report = self._session.judge(scope, full, typed.repeated(), progress)
                 self._report, self._ok = report, self._session.accepts(report)
             if status in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
-                status = 1 if not self._ok else 0 if self._options.cadence_only else status
+                if not self._ok:
+                    status = 1
+                elif self._options.cadence_only:
+                    status = 0  # It is no error that no test was linked, if the engine accepts.
             verdict = f"\n{verdict_line(report, self._ok)}"
             self._lines = [*report_lines(report), *self._warnings(root), verdict]
             if self._json:
@@ -145,6 +152,7 @@ class TerminalSummary:
         return status
 
     def _warnings(self, root: Path) -> Iterator[str]:
+        """A warning if pytest chose its rootdir by the value of one of our options."""
         rootdir = self._config.rootpath.resolve()
         if self._config.inipath or rootdir.is_relative_to(root):
             return
@@ -167,7 +175,10 @@ class TerminalSummary:
                 self._take_back(int(session.exitstatus))
 
     def _take_back(self, status: int) -> None:
-        """pytest counts warnings against `max_warnings` only after its summary, and so after ours."""
+        """Turn an accepted run into a refused one, since pytest has failed it after all.
+
+        pytest counts warnings against `max_warnings` only after its summary, and so after ours.
+        """
         assert self._report
         problem = Problem(f"pytest then exited with status {status}.", "Mend what pytest reports.")
         self._ok, self._lines = False, [f"Refused after all. {problem.message}"]
@@ -192,7 +203,10 @@ class TerminalSummary:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Judging keeps what it builds, and each collection would walk all of pytest's objects too."""
+    """Switch off the garbage collector for a while.
+
+    Judging keeps what it builds, and each collection would walk all of pytest's objects too.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -9,6 +9,8 @@ VERSION = 1
 
 
 class Journal:
+    """Writes each event as a line of JSON, to the current process's file in `folder`."""
+
     def __init__(self, folder: str) -> None:
         self.folder = folder
         # Tests may mock these in their modules, or fake the whole file system.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 
 def prefixes(nodeid: str) -> list[str]:
-    """Every selector that names this test, from the empty one down to its row."""
+    """Every selector that names this test: "", its folders, file, classes, function, and itself."""
     path, _, rest = nodeid.partition("::")
     folders, names = path.split("/"), rest.partition("[")[0].split("::")
     return [
@@ -20,7 +20,7 @@ def file_of(nodeid: str) -> str:
 
 
 def function_of(nodeid: str) -> str:
-    """The node id without its parameter row."""
+    """The node id without its parameter set."""
     path, separator, names = nodeid.partition("::")
     return path + separator + names.partition("[")[0]
 
@@ -31,5 +31,6 @@ def names_of(nodeid: str) -> list[str]:
 
 
 def as_selector(entry: str) -> str:
+    """A selector as a user typed it, with its path spelled as in a node id."""
     path, separator, rest = entry.partition("::")
     return path.replace("\\", "/").removeprefix("./").rstrip("/") + separator + rest

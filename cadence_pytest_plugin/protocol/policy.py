@@ -37,7 +37,7 @@ _NO_FILES = ("/proc/", "/dev/fd/", "/memfd:")
 
 
 class Policy:
-    """Each `allows_…` method logs its refusals."""
+    """The rules of one run, read from its file. Each `allows_…` method logs its refusals."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -68,6 +68,7 @@ class Policy:
         return rules
 
     def note(self, event: str, target: object) -> None:
+        """Add an event to the log, which the engine and every process of the run can read."""
         line = self._encode([event, str(target), self._clock()]).encode() + b"\n"
         try:
             file = self._open(self.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
@@ -79,6 +80,7 @@ class Policy:
             return  # The run is over, or the disk is full, which the engine looks for itself.
 
     def has_noted(self, event: str, target: object) -> bool:
+        """Whether any process of the run has logged this event."""
         return self._encode([event, str(target)])[:-1].encode() in self._contents(self.log)
 
     def allows_change(self, how: str, path: str, pretending: bool = False) -> bool:
@@ -113,7 +115,10 @@ class Policy:
         return False
 
     def _is_own_memory(self, how: str, path: str) -> bool:
-        """`multiprocessing` keeps its locks in a folder that the whole machine shares."""
+        """Whether it is shared memory that this run made, or is about to make.
+
+        `multiprocessing` keeps its locks in a folder that the whole machine shares.
+        """
         if not path.startswith(SHARED_MEMORY + "/"):
             return False
         name = path.split("/")[3]
@@ -124,7 +129,7 @@ class Policy:
         return True
 
     def allows_address(self, address: str) -> bool:
-        """For a server that the run did not start: `host:port`, or the path of a socket."""
+        """Whether the run may reach a server that it did not start: `host:port`, or a socket's path."""
         if _is_within(address, self.writable):
             return True
         # Read each time, since the forks of one process serve the control and then mutants.
@@ -141,6 +146,7 @@ def _is_within(path: str, places: list[str]) -> bool:
 
 
 def _would_take_effect(how: str, path: str) -> bool:
+    """Whether the call would change anything, rather than fail for a reason of its own."""
     if os.path.lexists(path):
         return how != CREATE
     return how in (CREATE, REPLACE, WRITE_OR_CREATE) and os.path.isdir(os.path.dirname(path))

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from typing import NotRequired, TypedDict
 
     class RunRequest(TypedDict):
+        """What to run and to record. To trace a test is to record the lines that it runs."""
+
         journal: str
         """The absolute folder that every process writes its events to."""
         root: str
@@ -21,23 +23,23 @@ if TYPE_CHECKING:
         packages: dict[str, str]
         """Each top-level import name, and the folder that holds it."""
         redirect: bool
-        """Import from `root` whatever would have come from a mirror or an installed copy."""
+        """Import from `root` whatever would have come from another checkout or an installed copy."""
         absent: list[str]
         """Files that must not be imported from anywhere, since `root` is older than they are."""
         draft: str
-        """Follow the tests that claim this DRAFT's ids. `*` stands for any DRAFT."""
+        """Trace the tests that claim this DRAFT's ids. `*` stands for any DRAFT."""
         edited: list[str]
         """Files whose tests may be linked by a bare id."""
         selectors: list[str]
-        """Node ids, their beginnings, or feature files, of tests to follow whatever they claim."""
+        """Node ids, their beginnings, or feature files, of tests to trace whatever they claim."""
         data: list[str]
         """Changed data files, whose readers matter."""
         files: list[str]
         """If there are any, collect no other files."""
         suite: bool
-        """Record the outcome of every test, not just of those that are followed."""
+        """Record the outcome of every test, not just of those that are traced."""
         only: bool
-        """Run nothing but the tests that are followed, or named in `run_untraced`."""
+        """Run nothing but the tests that are traced, or named in `run_untraced`."""
         run_untraced: list[str]
         """Like `selectors`, but for tests whose lines do not matter."""
         scratch: bool
@@ -45,7 +47,7 @@ if TYPE_CHECKING:
         aliases: dict[str, str]
         """The sandbox's own absolute folders, and those that they stand for in a test's id."""
         rows: NotRequired[dict[str, list[str]]]
-        """For test functions whose rows may get new ids at each collection, the ids to go by."""
+        """For test functions whose parameter sets get new ids at each collection, the ids to use."""
         stub_missing_names: bool
         """Let test modules and warning filters use names that do not exist."""
         cpu_seconds: float

@@ -27,7 +27,7 @@ def _required(holder: object, name: str, owner: str) -> Any:
 
 
 def _is_a(value: object, class_name: str) -> bool:
-    """For classes that not every version exports."""
+    """Like `isinstance`, by name, for classes that not every version exports."""
     return any(kind.__name__ == class_name for kind in type(value).__mro__)
 
 
@@ -64,7 +64,7 @@ _FOR_THE_USER = (
 
 
 def check_options(config: pytest.Config) -> None:
-    """The functions below take an option that is absent for a plugin that is not loaded."""
+    """Note each option that a loaded plugin lacks. Below, an absent one means "not loaded"."""
     for plugin in config.pluginmanager.get_plugins():
         if inspect.ismodule(plugin):
             for option in _OPTIONS.get(plugin.__name__, ()):
@@ -89,7 +89,7 @@ def run_unattended(options: Namespace) -> None:
 
 
 def switch_off_coverage(options: Namespace) -> None:
-    """With `--no-cov`, pytest-cov would fail a test marked `no_cover`."""
+    """Give pytest-cov nothing to measure. With `--no-cov`, it would fail a test marked `no_cover`."""
     if hasattr(options, "cov_source"):
         options.cov_source = []
 
@@ -125,7 +125,7 @@ def read_command_line(parser: pytest.Parser, args: Sequence[str]) -> Typed:
 
 
 def replace_command_line(config: pytest.Config, args: Sequence[str]) -> None:
-    """For xdist's workers, which are started with it."""
+    """Set the arguments that xdist's workers are started with."""
     typed = config.invocation_params
     try:
         config.invocation_params = type(typed)(args=args, plugins=typed.plugins, dir=typed.dir)
@@ -173,23 +173,24 @@ def give_none(fixturedef: Any, request: pytest.FixtureRequest) -> None:
 # Tests
 
 
-class Row(NamedTuple):
+class ParameterSet(NamedTuple):
     """One parameter set of a test."""
 
     values: dict[str, object]
     marks: Sequence[pytest.Mark]
 
 
-def row_of(item: pytest.Item) -> Row | None:
+def parameter_set_of(item: pytest.Item) -> ParameterSet | None:
+    """The item's parameter set, or None if it has no parameters."""
     if not hasattr(item, "callspec"):
-        _check_that_rows_are_callspecs()
+        _check_for_callspec()
         return None
     values = _required(item.callspec, "params", "CallSpec")
-    return Row(values or {}, _required(item.callspec, "marks", "CallSpec") or ())
+    return ParameterSet(values or {}, _required(item.callspec, "marks", "CallSpec") or ())
 
 
 @functools.cache
-def _check_that_rows_are_callspecs() -> None:
+def _check_for_callspec() -> None:
     if "callspec" not in inspect.signature(pytest.Function.__init__).parameters:
         missing.add("Function.callspec")
 

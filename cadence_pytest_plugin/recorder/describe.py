@@ -24,17 +24,19 @@ vars(_REPR).update(dict.fromkeys(("maxdict", "maxlist", "maxtuple", "maxset"), 2
 
 
 def marked_claims(item: pytest.Item) -> list[tuple[str, str]]:
-    """Each id that the test claims by a marker, and whether only its row does."""
-    row = compat.row_of(item)
-    return [
-        (name, "row" if row and mark in row.marks else "marker")
-        for mark in item.iter_markers("ac")
-        for name in claims.in_marker([*mark.args, *mark.kwargs.values()] or "")
-    ]
+    """Each id that the test claims by a marker, with "row" if only its parameter set does."""
+    parameter_set = compat.parameter_set_of(item)
+    found = []
+    for mark in item.iter_markers("ac"):
+        via = "row" if parameter_set and mark in parameter_set.marks else "marker"
+        # A marker with no argument claims the empty id, which the engine reports.
+        for name in claims.in_marker([*mark.args, *mark.kwargs.values()] or ""):
+            found.append((name, via))
+    return found
 
 
 def written_claims(item: pytest.Item, names: str) -> list[tuple[str, str]]:
-    """Those in its class's and function's names and docstrings, which all its rows share."""
+    """The ids in its names and docstrings, which all the function's parameter sets share."""
     found = [(name, "name") for name in claims.in_name(names)]
     holders = (getattr(item, "function", None), getattr(item, "cls", None))
     texts = [holder.__doc__ for holder in holders if holder is not None]
@@ -46,17 +48,18 @@ def written_claims(item: pytest.Item, names: str) -> list[tuple[str, str]]:
     return found
 
 
-def scenario_of(item: pytest.Item, places: PathMapper) -> tuple[str, int] | None:
+def scenario_of(item: pytest.Item, paths: PathMapper) -> tuple[str, int] | None:
     """The feature file and line of a test that pytest-bdd made."""
     scenario = compat.scenario_of(getattr(item, "function", None))
     if scenario is None:
         return None
     filename, line = scenario
-    path = places.name_of(filename)
+    path = paths.name_of(filename)
     return (path, line) if path else None
 
 
-def definition_of(item: pytest.Item, places: PathMapper) -> dict[str, Any]:
+def definition_of(item: pytest.Item, paths: PathMapper) -> dict[str, Any]:
+    """Where the test is written, which for an inherited method is not its node id's file."""
     if doctest := compat.doctest_of(item):
         checks = [example for example in doctest.examples if example.want.strip()]
         return {
@@ -64,25 +67,29 @@ def definition_of(item: pytest.Item, places: PathMapper) -> dict[str, Any]:
             "docstring": doctest.docstring,
             "examples": [(doctest.lineno or 0) + example.lineno + 1 for example in checks],
         }
-    if (function := getattr(item, "function", None)) is None:
+    function = getattr(item, "function", None)
+    if function is None:
         return {"kind": "other"}
     function = inspect.unwrap(compat.without_hypothesis(function))
     code = getattr(function, "__code__", None)
-    path = places.name_of(code.co_filename) if code else None
+    path = paths.name_of(code.co_filename) if code else None
     return {"path": path, "name": function.__qualname__} if path else {}
 
 
-def has_indirect_row(item: pytest.Item, row: compat.Row) -> bool:
+def has_indirect_parameters(item: pytest.Item, parameter_set: compat.ParameterSet) -> bool:
     """Whether a fixture's `params` or a hook supplies a value, and not a `parametrize` mark."""
     marked: set[str] = set()
     for mark in item.iter_markers("parametrize"):
         names = mark.args[0] if mark.args else mark.kwargs.get("argnames", ())
         marked.update(names.replace(",", " ").split() if isinstance(names, str) else names)
-    return not marked.issuperset(row.values)
+    return not marked.issuperset(parameter_set.values)
 
 
-def digest_of_row(params: dict[str, object], request: RunRequest) -> str:
-    """Tells a changed row from an old one, which ids such as `value3` do not."""
+def digest_of_parameters(params: dict[str, object], request: RunRequest) -> str:
+    """A digest that tells a changed parameter set from an old one, as ids such as `value3` do not.
+
+    Folders and addresses are left out, since they differ from one run to the next.
+    """
     text = _REPR.repr(params).replace(request["root"], "")
     for ours, real in request["aliases"].items():
         text = text.replace(ours, real)
@@ -90,13 +97,13 @@ def digest_of_row(params: dict[str, object], request: RunRequest) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
-def describe(error: BaseException, places: PathMapper) -> dict[str, Any]:
+def describe(error: BaseException, paths: PathMapper) -> dict[str, Any]:
+    """The exception's classes, its message, and its frames in the project."""
     error = _innermost(error)
-    frames = [
-        (name, line, frame.f_code.co_name)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if (name := places.name_of(frame.f_code.co_filename))
-    ]
+    frames = []
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if name := paths.name_of(frame.f_code.co_filename):
+            frames.append((name, line, frame.f_code.co_name))
     kinds = [kind.__name__ for kind in type(error).__mro__]
     text = "".join(traceback.format_exception_only(type(error), error)).partition(": ")[2]
     if kinds[0] == "DocTestFailure":

@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 
 
 class ForkServer:
+    """Takes the place of pytest's loop over the tests, so that many runs share one start-up.
+
+    The engine writes each job as a line of JSON to one pipe. We write one byte to another when we
+    are ready, and one after each job. A job's results go to its own journal.
+    """
+
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._functions: dict[str, list[FunctionType]] = {}
@@ -39,13 +45,13 @@ class ForkServer:
         os.write(answers, b"!")
         with open(jobs, "rb") as lines:
             for line in lines:
-                if (pid := _fork()) == 0:
+                pid = _fork()
+                if pid == 0:
                     try:
                         os.setsid()
                         os.close(answers)  # Or the engine would not notice if we died.
-                        os.chdir(
-                            cwd
-                        )  # An earlier job may have removed it, and the engine made it anew.
+                        # An earlier job may have removed it, and the engine made it anew.
+                        os.chdir(cwd)
                         self._work(session, json.loads(line))
                     finally:
                         os._exit(0)
@@ -54,11 +60,13 @@ class ForkServer:
         return True
 
     def _find_functions(self) -> None:
-        for each in gc.get_objects():
-            if type(each) is FunctionType:
-                self._functions.setdefault(each.__code__.co_filename, []).append(each)
+        """Index every live function by its file, since a decorator or a table may hide one."""
+        for value in gc.get_objects():
+            if type(value) is FunctionType:
+                self._functions.setdefault(value.__code__.co_filename, []).append(value)
 
     def _work(self, session: pytest.Session, job: Job) -> None:
+        """Run one job, in the fork."""
         recorder = self._recorder
         recorder.journal.folder = job["journal"]
         if recorder.tracer.home is not None:
@@ -85,31 +93,36 @@ class ForkServer:
         for filename in self._functions:
             if os.path.basename(filename) != os.path.basename(name):
                 continue
-            if self._recorder.places.name_of(filename) != name:
+            if self._recorder.paths.name_of(filename) != name:
                 continue
             codes: dict[tuple[object, ...], list[CodeType]] = {}
             for code in _nested(compile(source, filename, "exec", dont_inherit=True)):
                 codes.setdefault(_key(code), []).append(code)
             for function in self._functions[filename]:
                 # Two lambdas on one line cannot be told apart; a mutant there is never reached.
-                if len(twins := codes.get(_key(function.__code__), [])) == 1:
-                    function.__code__ = twins[0]
+                matches = codes.get(_key(function.__code__), [])
+                if len(matches) == 1:
+                    function.__code__ = matches[0]
 
 
 def _fork() -> int:
-    """Python warns of native threads, which a project may make an error. We notice if they matter."""
+    """`os.fork`, without Python's warning of native threads, which a project may make an error.
+
+    If those threads matter, the control run shows it.
+    """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         return os.fork()
 
 
 def _may_serve_tests(thread: threading.Thread) -> bool:
-    """pytest's plugins keep threads too, which no test needs."""
+    """Whether a test may need this thread. pytest's plugins keep some that none needs."""
     module = getattr(getattr(thread, "_target", None), "__module__", None) or ""
     return thread is not threading.main_thread() and not module.startswith("pytest_")
 
 
 def _key(code: CodeType) -> tuple[object, ...]:
+    """What a function's code and its mutant's have in common, since a mutant moves no line."""
     return code.co_name, code.co_firstlineno, code.co_freevars
 
 

@@ -15,23 +15,31 @@ from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
 from cadence_pytest_plugin.protocol.journal import Journal
 from cadence_pytest_plugin.recorder import compat, describe
 from cadence_pytest_plugin.recorder.collection import Catalog, Wrapper
-from cadence_pytest_plugin.recorder.subprocesses import Spawning
+from cadence_pytest_plugin.recorder.subprocesses import Subprocesses
 from cadence_pytest_plugin.runtime.paths import PathMapper
 from cadence_pytest_plugin.runtime.tracer import Tracer
 
 
 class Recorder:
+    """The pytest hooks that write each test's lines, exceptions and reports to the journal.
+
+    Lines belong to an owner: one stage of a traced test, or the setup of a fixture that tests
+    share. A test's "stage" event lists the owners of its shared fixtures, so the engine can credit
+    their lines to every test that uses them, and not just to the first.
+    """
+
     def __init__(self, request_path: str) -> None:
         self._request_path = request_path
         self.request = requests.load(request_path)
         self.journal = Journal(self.request["journal"])
-        self.places = PathMapper(self.request)
-        self.tracer = Tracer(self.places, self.journal)
-        self.spawning = Spawning(request_path, self.request["redirect"], self.journal)
-        self.catalog = Catalog(self.request, self.places, self.journal)
+        self.paths = PathMapper(self.request)
+        self.tracer = Tracer(self.paths, self.journal)
+        self.subprocesses = Subprocesses(request_path, self.request["redirect"], self.journal)
+        self.catalog = Catalog(self.request, self.paths, self.journal)
         self._running: pytest.Item | None = None
         self._live_fixtures: dict[object, tuple[str, str]] = {}
-        self._windows = 0
+        """The name and the owner of each shared fixture that is set up now."""
+        self._owners = 0
         self._interrupted = False
         self._session: pytest.Session | None = None
         self._clock = time.monotonic  # A test may freeze the module's.
@@ -39,7 +47,7 @@ class Recorder:
         if self.request["stub_missing_names"]:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
         self.tracer.watch(self.request["data"])
-        self.tracer.follow_threads()
+        self.tracer.trace_threads()
         self.tracer.hide()
 
     def attach(self, config: pytest.Config) -> None:
@@ -52,7 +60,7 @@ class Recorder:
 
     def stop(self) -> None:
         self.tracer.close()
-        self.spawning.close()
+        self.subprocesses.close()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_setupnodes(self, config: pytest.Config) -> None:
@@ -63,18 +71,18 @@ class Recorder:
     # Lines
 
     def pytest_collectstart(self) -> None:
-        self.tracer.follow_threads()
+        self.tracer.trace_threads()
 
     @contextmanager
-    def _window(self, owner: str) -> Iterator[None]:
+    def _tracing_for(self, owner: str) -> Iterator[None]:
         outer = self.tracer.owner
-        self.spawning.work_for(owner)
+        self.subprocesses.work_for(owner)
         self.tracer.switch(owner)
         try:
             yield
         finally:
             self.tracer.switch(outer)
-            self.spawning.work_for(outer)
+            self.subprocesses.work_for(outer)
 
     def stop_tracing(self) -> None:
         self.catalog.traced.clear()
@@ -82,18 +90,19 @@ class Recorder:
         self.tracer.close()
 
     def _new_owner(self) -> str:
-        self._windows += 1
-        return f"{os.getpid()}.{self._windows}"
+        self._owners += 1
+        return f"{os.getpid()}.{self._owners}"
 
     def _stage(self, item: pytest.Item, stage: str) -> Wrapper:
+        """Wrap a test's setup, call or teardown: trace it if asked, and note what it raised."""
         if id(item) in self.catalog.traced:
             owner = self._new_owner()
             names = getattr(item, "fixturenames", ())
             live = self._live_fixtures.values() if stage == "call" else ()
-            shared = [fixture for name, fixture in live if name in names]
+            shared = [its_owner for name, its_owner in live if name in names]
             nodeid = self.catalog.ids[id(item)]
             self.journal.write("stage", id=nodeid, stage=stage, owner=owner, uses=shared)
-            with self._window(owner):
+            with self._tracing_for(owner):
                 result = yield
         else:
             result = yield
@@ -117,7 +126,7 @@ class Recorder:
         if wanted and fixturedef.scope != "function":
             owner = self._new_owner()
             self._live_fixtures[fixturedef] = (fixturedef.argname, owner)
-            with self._window(owner):
+            with self._tracing_for(owner):
                 yield
         else:
             yield
@@ -135,7 +144,7 @@ class Recorder:
     def _note_raised(self, item: pytest.Item, error: BaseException) -> None:
         if test := self.catalog.described.get(id(item)):
             self.journal.write(
-                "raised", id=test["id"], failure=describe.describe(error, self.places)
+                "raised", id=test["id"], failure=describe.describe(error, self.paths)
             )
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
@@ -155,7 +164,10 @@ class Recorder:
         self._running = None
 
     def _reported(self, nodeid: str) -> str | None:
-        """Tests outside pytest's rootdir may share a node id, and hooks may reword a report's."""
+        """Our id for the test that a report is of, or None if its outcome does not matter.
+
+        Tests outside pytest's rootdir may share a node id, and hooks may reword a report's.
+        """
         item = self.catalog.by_nodeid.get(nodeid, self._running)
         return self.catalog.described.get(id(item), {}).get("id")
 
@@ -194,7 +206,7 @@ class Recorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
-        """pytest and its plugins may change the status until now, as for too many warnings."""
+        """Write the final status, which pytest or a plugin may change until now."""
         if self._session:
             self.journal.write("exit", status=int(self._session.exitstatus))
 
@@ -204,8 +216,8 @@ class Recorder:
         self.journal.write("end", status=status, stopped=stopped, cpu=cpu, seconds=seconds)
 
     def _note_imports(self) -> None:
-        self.places.look_at_imports()
-        self.journal.write("foreign", files=self.places.loaded_elsewhere)
+        self.paths.look_at_imports()
+        self.journal.write("foreign", files=self.paths.loaded_elsewhere)
         self._note_missing()
 
     def _note_missing(self) -> None:

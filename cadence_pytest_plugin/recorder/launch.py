@@ -15,10 +15,15 @@ from cadence_pytest_plugin.recorder.hooks import Recorder
 
 
 class Launch:
+    """Attaches the recorder before any conftest loads, with the parts that the request asks for."""
+
     def __init__(self, request_path: str) -> None:
         self._recorder = Recorder(request_path)
         self._files = frozenset(self._recorder.request["files"])
-        self._on_the_way = {prefix for file in self._files for prefix in prefixes(file)}
+        self._on_the_way: set[str] = set()
+        """The files to collect, and the folders that lead to them."""
+        for file in self._files:
+            self._on_the_way.update(prefixes(file))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -35,9 +40,9 @@ class Launch:
         if request["scratch"]:
             args += compat.repeatable_flags(options)
         if request["stub_missing_names"]:
-            from cadence_pytest_plugin.recorder.missing_names import Leniency
+            from cadence_pytest_plugin.recorder.missing_names import MissingNameStubs
 
-            plugins.register(Leniency(recorder.places, request["edited"]), "cadence-leniency")
+            plugins.register(MissingNameStubs(recorder.paths, request["edited"]), "cadence-stubs")
         if request["cpu_seconds"]:
             from cadence_pytest_plugin.runtime.mutant_support import limit
 
@@ -59,11 +64,16 @@ class Launch:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        """Narrower than naming the files, which would collect those that the project ignores."""
+        """True for a path that the request does not need, and None to leave it to pytest.
+
+        To name the files as arguments instead would collect those that the project ignores.
+        """
         root = self._recorder.request["root"]
-        if self._files and collection_path.is_relative_to(root):
-            name = collection_path.relative_to(root).as_posix()
-            is_wanted = name in self._on_the_way or is_among(name, self._files)
-            if not is_wanted and collection_path.name not in ("__init__.py", ""):
-                return name != "." or None
-        return None
+        if not self._files or not collection_path.is_relative_to(root):
+            return None
+        name = collection_path.relative_to(root).as_posix()
+        if name == "." or collection_path.name in ("__init__.py", ""):
+            return None
+        if name in self._on_the_way or is_among(name, self._files):
+            return None
+        return True

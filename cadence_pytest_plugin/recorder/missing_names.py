@@ -25,6 +25,7 @@ _USES = (
     *("index", "fspath", "eq", "ne", "lt", "le", "gt", "ge", "add", "radd", "sub", "rsub"),
     *("mul", "rmul", "or", "ror", "enter", "instancecheck", "subclasscheck", "mro_entries"),
 )
+"""The special methods by which a test may use a name."""
 
 
 class AbsentAtBase(BaseException):
@@ -35,6 +36,8 @@ _MISSING = (AbsentAtBase, AttributeError, ImportError)
 
 
 class AbsentName:
+    """Stands for a name that the base lacks. It can be imported, and raises when it is used."""
+
     def __init__(self, error: str) -> None:
         self._cadence_error = error
 
@@ -54,7 +57,7 @@ for _use in _USES:
 
 
 def forgive_absent_warnings() -> None:
-    """pytest would end at a filter for a class that this version of the code lacks."""
+    """Invent any class that a warning filter names and this code lacks, or pytest would exit."""
     compat.wrap_warning_lookup(_forgiving)
 
 
@@ -68,19 +71,24 @@ def _forgiving(resolve: Callable[[str], Any]) -> Callable[[str], Any]:
     return resolve_or_invent
 
 
-class Leniency:
-    def __init__(self, places: PathMapper, test_files: list[str]) -> None:
+class MissingNameStubs:
+    """Replaces `__import__` during collection, and forgives autouse fixtures that need a name."""
+
+    def __init__(self, paths: PathMapper, test_files: list[str]) -> None:
         self._real = builtins.__import__
-        self._ours = builtins.__import__ = _lenient_import(places, test_files)
+        self._ours = builtins.__import__ = _stubbing_import(paths, test_files)
 
     def pytest_collection_finish(self) -> None:
-        """Our frame would show in the traceback of every later import, and fail some tests."""
+        """Put `__import__` back: our frame would show in later tracebacks, and fail some tests."""
         if builtins.__import__ is self._ours:
             builtins.__import__ = self._real
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, Any, None]:
-        """An autouse one that needs a new name would fail every test, whatever it asserts."""
+        """Give None for an autouse fixture that needs a new name.
+
+        Otherwise it would fail every test, whatever the test asserts.
+        """
         result = yield
         is_absent = result.excinfo and isinstance(result.excinfo[1], _MISSING)
         if is_absent and compat.is_autouse(fixturedef.argname, request):
@@ -88,16 +96,17 @@ class Leniency:
             result.force_result(None)
 
 
-def _lenient_import(places: PathMapper, test_files: list[str]) -> Any:
+def _stubbing_import(paths: PathMapper, test_files: list[str]) -> Any:
+    """An `__import__` that gives these files an `AbsentName` for what it cannot find."""
     real_import, edited = builtins.__import__, frozenset(test_files)
 
     def is_plain_import(filename: str, line: int) -> bool:
-        """An import at the top level of an edited test file, and so not inside a `try`."""
-        return places.name_of(filename) in edited and linecache.getline(filename, line).startswith(
-            ("from ", "import ")
-        )
+        """Whether it is at the top level of an edited test file, and so not inside a `try`."""
+        if paths.name_of(filename) not in edited:
+            return False
+        return linecache.getline(filename, line).startswith(("from ", "import "))
 
-    def lenient_import(
+    def stubbing_import(
         name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
     ) -> Any:
         caller = sys._getframe(1)
@@ -113,13 +122,12 @@ def _lenient_import(places: PathMapper, test_files: list[str]) -> Any:
             module, error = None, str(missing)
         if not fromlist:
             return module or AbsentName(error)
-        if module and all(hasattr(module, each) for each in fromlist):
+        if module and all(hasattr(module, wanted) for wanted in fromlist):
             return module
-        return SimpleNamespace(
-            **{
-                each: getattr(module, each, AbsentName(error or f"{name} has no name {each!r}"))
-                for each in fromlist
-            }
-        )
+        values = {}
+        for wanted in fromlist:
+            stub = AbsentName(error or f"{name} has no name {wanted!r}")
+            values[wanted] = getattr(module, wanted, stub)
+        return SimpleNamespace(**values)
 
-    return lenient_import
+    return stubbing_import

@@ -30,14 +30,14 @@ class _Handover:
         return sys.audit, self._event
 
 
-class Spawning:
+class Subprocesses:
     """Keeps our variables in the environment, and in any that a test builds for itself."""
 
     def __init__(self, request_path: str, redirect: bool, journal: Journal) -> None:
         self._journal = journal
-        self._variables = {environment.REQUEST: request_path} | (
-            {environment.REDIRECT: "1"} if redirect else {}
-        )
+        self._variables = {environment.REQUEST: request_path}
+        if redirect:
+            self._variables[environment.REDIRECT] = "1"
         if environment.GUARD in os.environ:
             self._variables[environment.GUARD] = os.environ[environment.GUARD]
         self._environ = os.environ
@@ -54,6 +54,7 @@ class Spawning:
         self._patch.undo()
 
     def work_for(self, owner: str | None) -> None:
+        """Credit the processes that start from now on to this owner, or to none."""
         ours = {environment.OWNER: owner, environment.JOURNAL: self._journal.folder}
         for name, value in ours.items():
             if owner and value:
@@ -63,7 +64,7 @@ class Spawning:
                 self._environ.pop(name, None)
 
     def _with_handover(self, original: Any) -> Any:
-        """multiprocessing sends this data to each new worker, which ignores keys it does not know."""
+        """Add the owner to the data that multiprocessing sends a worker, which ignores our key."""
 
         @functools.wraps(original)
         def get_preparation_data(*args: Any, **options: Any) -> Any:
@@ -76,6 +77,8 @@ class Spawning:
         return get_preparation_data
 
     def _wrap(self, original: Any) -> Any:
+        """Wrap `Popen.__init__`, to pass our variables on and to note what was started."""
+
         @functools.wraps(original)
         def __init__(process: Any, args: Any, *more: Any, **options: Any) -> None:
             owner = self._variables.get(environment.OWNER)
@@ -90,6 +93,7 @@ class Spawning:
         return __init__
 
     def _extended(self, env: Any) -> Any:
+        """The environment that a test chose for a child, with our variables added."""
         env = os.environ if env is None else env
         request = self._variables[environment.REQUEST]
         if env.get(environment.REQUEST, request) != request or any(
@@ -101,6 +105,7 @@ class Spawning:
 
 
 def _may_be_python(args: object) -> bool:
+    """Whether the command is an interpreter, a `.py` file, or a script of this virtual environment."""
     words = args if isinstance(args, (list, tuple)) else [args]
     command = str(words[0]).strip("'\" ") if words else ""
     program = os.path.basename(command if words is args else command.partition(" ")[0])

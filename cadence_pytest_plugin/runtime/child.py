@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def start() -> None:
+    """Guard, redirect and trace this process, as far as its environment asks for each."""
     if not os.path.isfile(os.environ.get(REQUEST, "")):
         return  # The run that started our parent is over.
     if GUARD in os.environ:
@@ -23,28 +24,29 @@ def start() -> None:
 
         install()
     request = requests.load(os.environ[REQUEST])
-    places = PathMapper(request)
+    paths = PathMapper(request)
     if request["redirect"]:
-        places.redirect()
-    follower = _Follower(request, places)
-    follower.follow()
+        paths.redirect()
+    recorder = _ChildRecorder(request, paths)
+    recorder.switch_owner()
     if is_fork_server():
-        sys.addaudithook(follower.notice_handover)
+        sys.addaudithook(recorder.notice_handover)
 
 
 def is_fork_server() -> bool:
+    """Whether this is multiprocessing's server, whose workers each work for another test."""
     return any("multiprocessing.forkserver" in argument for argument in sys.orig_argv)
 
 
-class _Follower:
+class _ChildRecorder:
     """Credits this process's lines to the owner that its environment names."""
 
-    def __init__(self, request: requests.RunRequest, places: PathMapper) -> None:
-        self._request, self._places = request, places
+    def __init__(self, request: requests.RunRequest, paths: PathMapper) -> None:
+        self._request, self._paths = request, paths
         self._journal = Journal(request["journal"])
         self._tracer: Tracer | None = None
 
-    def follow(self) -> None:
+    def switch_owner(self) -> None:
         owner = os.environ.get(OWNER)
         if owner:
             self._journal.folder = os.environ.get(JOURNAL, self._request["journal"])
@@ -54,7 +56,10 @@ class _Follower:
             self._tracer.switch(owner)
 
     def notice_handover(self, event: str, args: tuple[str, ...]) -> None:
-        """A worker starts with the environment of whichever test started the server."""
+        """An audit hook that gives a new worker of the fork server its real owner.
+
+        A worker starts with the environment of whichever test started the server.
+        """
         if event != HANDOVER:
             return
         for name, value in zip((OWNER, JOURNAL), args, strict=True):
@@ -62,12 +67,12 @@ class _Follower:
                 os.environ[name] = value
             else:
                 os.environ.pop(name, None)
-        self.follow()
+        self.switch_owner()
 
     def _new_tracer(self) -> Tracer:
         from cadence_pytest_plugin.runtime.tracer import Tracer
 
-        tracer = Tracer(self._places, self._journal)
+        tracer = Tracer(self._paths, self._journal)
         tracer.home = None
         tracer.watch(self._request["data"])
         _stop_before_shutdown()

@@ -1,4 +1,8 @@
-"""Stand-ins for a result, for tests that rightly cannot say what its exact value is."""
+"""Wrong results of the right shape, for tests that rightly cannot say what the exact value is.
+
+A test of a shuffle, a random id or a redaction checks a property. A slightly different value
+would keep that property, so each decoy breaks one. Mutated code calls these in place of a result.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ _first: dict[type, Any] = {}
 
 
 def distorted(value: Any) -> Any:
-    """Far larger, out of order, or a copy. A test may know only a size, an order or an identity."""
+    """The value far larger, out of order, or copied, for a test of size, order or identity."""
     if value is None:
         return reached(False)
     if type(value) in (int, float):
@@ -30,6 +34,7 @@ def distorted(value: Any) -> Any:
     if type(value) in (dict, set):
         return reached(value | ({"X": "X"} if type(value) is dict else {"X"}))
     try:
+        # `copy` returns a class as it is, so a subclass stands in for one.
         twin = type(value.__name__, (value,), {}) if type(value) is type else copy.copy(value)
     except Exception:  # Its class refuses to be copied.
         return value
@@ -42,30 +47,36 @@ def _far_from(number: float) -> float:
 
 
 def always_first(value: Any) -> Any:
-    """The first result of its type, every time. A test may know only that two results differ."""
+    """The first result of its type, every time, for a test that two results differ."""
     first = _first.setdefault(type(value), value)
     return value if first is value else reached(first)
 
 
 def input_unchanged(value: Any, *inputs: Any) -> Any:
-    """The function's own input. A test may know only what must be gone from it."""
-    same_type = (each for each in inputs if type(each) is type(value) and each is not value)
-    return next(map(reached, same_type), value)
+    """The function's first input of the result's type, for a test that something is gone from it."""
+    for given in inputs:
+        if type(given) is type(value) and given is not value:
+            return reached(given)
+    return value
 
 
 def new_number() -> Any:
-    """For `__hash__`, whose one duty is to give equal objects the same number."""
+    """Another number each time, for `__hash__`, whose one duty is to give equal objects the same."""
     return reached(next(_numbers))
 
 
 def is_in_the_test() -> bool:
-    """A child that crashes on a skipped call would look like an effect that is missed."""
+    """Whether this is pytest's own process, the only one in which a call is skipped.
+
+    A child that crashed on a skipped call would look like an effect that the test has missed.
+    """
     return "_pytest" in sys.modules and multiprocessing.parent_process() is None
 
 
 def skipped() -> Any:
-    """In place of a call that is not made. A test may know only its effect, or that it raises."""
-    threading.excepthook = lambda _: discard_run()  # So would a thread that dies of it.
+    """A stand-in for a call that is not made, for a test of its effect, or that it raises."""
+    # A thread that dies of the stand-in would look like an effect that the test has missed.
+    threading.excepthook = lambda _: discard_run()
     return reached(_UNUSABLE)
 
 

@@ -53,11 +53,17 @@ _installed: list[Guard] = []
 
 
 def install() -> None:
+    """Start guarding this process, once, if its environment names a policy."""
     if not _installed and os.path.isfile(path := os.environ.get(GUARD, "")):
         _installed.append(Guard(Policy(path)))
 
 
 class Guard:
+    """An audit hook that raises `PermissionError` for what the policy refuses.
+
+    Each method in `_checks` takes its event's arguments, and returns whether the call may go on.
+    """
+
     def __init__(self, rules: Policy) -> None:
         self._policy = rules
         self._session = os.getsid(0) if hasattr(os, "getsid") else None
@@ -91,7 +97,7 @@ class Guard:
         self._policy.note("process", os.getpid())
 
     def _watch_results(self) -> None:
-        """An audit event comes before its call, so it tells neither a new port nor a new pid."""
+        """Note each new port and pid, which an audit event cannot tell, as it precedes its call."""
         note, bind, start = self._policy.note, socket.socket.bind, subprocess.Popen.__init__
 
         def noting_bind(sock: socket.socket, address: Any) -> None:
@@ -195,7 +201,7 @@ def _path_of(descriptor: int) -> str:
 
 
 def _is_our_python(program: str | None) -> bool:
-    """The interpreter itself, or a script that names it on its first line."""
+    """Whether it is this interpreter, or a script that names it on its first line."""
     if program is None:
         return False
     if os.path.samefile(program, sys.executable):
@@ -207,7 +213,7 @@ def _is_our_python(program: str | None) -> bool:
 
 
 def _loads_guard(words: list[str], env: Any) -> bool:
-    """It comes in with `sitecustomize`, which the flags -I, -E and -S keep out."""
+    """Whether this Python will run our `sitecustomize`, which the flags -I, -E and -S keep out."""
     for word in words[1:]:
         if word in ("-c", "-m"):
             break

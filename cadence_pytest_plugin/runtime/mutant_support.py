@@ -18,22 +18,25 @@ from typing import Any
 
 MEMORY_BYTES = 1 << 30
 _DEPTH = 4
-_LETTERS = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
-_SHIFT = str.maketrans("".join(_LETTERS), "".join(row[1:] + row[0] for row in _LETTERS))
+"""How many levels of containers and objects are entered."""
+_ALPHABETS = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
+_SHIFT = str.maketrans("".join(_ALPHABETS), "".join(abc[1:] + abc[0] for abc in _ALPHABETS))
+"""Turns `Az-9` into `Ba-0`, so that a text keeps its length, its case and its punctuation."""
 _SAME = object()
+"""Stands for "no different value could be made", since None may be a value."""
 
 
 class _Flag:
-    """A file beside the request, so that the engine hears from child processes too."""
+    """Says that the mutant ran. It is a file beside the request, so child processes can set it."""
 
     def __init__(self) -> None:
         self._path = os.environ.get("CADENCE_PLAN", "") + ".reached"
         self._open, self._close = os.open, os.close
-        self._raised = False
+        self._was_set = False
 
     def set(self) -> None:
-        if not self._raised:
-            self._raised = True
+        if not self._was_set:
+            self._was_set = True
             self._close(self._open(self._path, os.O_CREAT | os.O_WRONLY, 0o600))
 
     def clear(self) -> None:
@@ -44,37 +47,45 @@ _flag = _Flag()
 
 
 def reached(value: Any = None) -> Any:
+    """The value as it is, after noting that the mutant took effect."""
     _flag.set()
     return value
 
 
 def discard_run() -> None:
-    """This run says nothing of the mutant, however often it is reached again."""
+    """Make this run say nothing of the mutant, however often it is reached again."""
     _flag.clear()
 
 
 def different_value(value: Any) -> Any:
-    """Another value of the same type, and as truthy where the type allows it."""
+    """Another value of the same type, and as truthy where the type allows it.
+
+    So a test of presence or type passes, and only a test of the value fails. If no such value can
+    be made, as for None, the same one comes back and the mutant is not marked as reached.
+    """
     try:
         if type(value).__module__ in ("unittest.mock", "mock.mock"):
             return reached(type(value)())
         if callable(value) and not isinstance(value, type):
-            return _answering_otherwise(value)
+            return _with_different_results(value)
         if isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools"):
             return (different_value(item) for item in itertools.chain(value))
-        changed = _other(value, _DEPTH)
+        changed = _different(value, _DEPTH)
     except Exception:  # The value's own class refuses to be copied or altered.
         return value
     return value if changed is _SAME else reached(changed)
 
 
-def _answering_otherwise(function: Any) -> Any:
+def _with_different_results(function: Any) -> Any:
+    """A callable like this one, whose every result is a different value."""
+
     def __call__(*args: Any, **options: Any) -> Any:
         return different_value(function(*args, **options))
 
     if isinstance(function, (FunctionType, MethodType, BuiltinFunctionType, functools.partial)):
         is_async = inspect.iscoroutinefunction(function)
         return function if is_async else functools.wraps(function)(__call__)
+    # An object with `__call__` keeps its attributes, in a subclass that replaces that method.
     kind, twin = type(function), copy.copy(function)
     if twin is not function:
         twin.__class__ = type(
@@ -83,7 +94,8 @@ def _answering_otherwise(function: Any) -> Any:
     return twin
 
 
-def _other(value: Any, depth: int) -> Any:
+def _different(value: Any, depth: int) -> Any:
+    """A different value of the same type, or `_SAME`."""
     kind = type(value)
     if value is None or not depth or callable(value):
         return _SAME
@@ -95,25 +107,27 @@ def _other(value: Any, depth: int) -> Any:
         shifted = str.translate(value, _SHIFT)
         return kind(shifted if shifted != value else value + "X")
     if kind in (bytes, bytearray):
-        return kind(_other(value.decode("latin-1"), depth), "latin-1")
+        return kind(_different(value.decode("latin-1"), depth), "latin-1")
     if isinstance(value, numbers.Number) or hasattr(value, "__array_ufunc__"):
-        return _other_number(value)
+        return _different_number(value)
     if isinstance(value, (datetime.date, datetime.timedelta)):
         return value + datetime.timedelta(days=1)
     if isinstance(value, datetime.time):
         return value.replace(hour=(value.hour + 1) % 24)
     if isinstance(value, pathlib.PurePath):
         return value.with_name(value.name + "X")
-    return _other_container(value, depth - 1)
+    return _different_container(value, depth - 1)
 
 
-def _other_number(value: Any) -> Any:
+def _different_number(value: Any) -> Any:
     if str(getattr(value, "dtype", "")) == "bool":
         return ~value
-    return value + (2 if getattr(value, "ndim", 0) == 0 and value == -1 else 1)
+    is_scalar = getattr(value, "ndim", 0) == 0
+    return value + (2 if is_scalar and value == -1 else 1)  # 0 would fail a mere test of truth.
 
 
-def _other_container(value: Any, depth: int) -> Any:
+def _different_container(value: Any, depth: int) -> Any:
+    """A copy with different items, or else with one more. The original is left as it is."""
     kind = type(value)
     if isinstance(value, MutableMapping):
         twin = copy.deepcopy(value) if hasattr(value, "__dict__") else copy.copy(value)
@@ -126,18 +140,23 @@ def _other_container(value: Any, depth: int) -> Any:
         if changes:
             items = [changes.get(index, item) for index, item in enumerate(items)]
         elif kind is tuple and items:
-            return _SAME
+            return _SAME  # A longer tuple would crash where it is unpacked.
         else:
             items += items[-1:] or ["X"]
         return kind(*items) if hasattr(kind, "_fields") else kind(items)
-    return _other_object(value, depth)
+    return _different_object(value, depth)
 
 
-def _other_object(value: Any, depth: int) -> Any:
-    slots = [name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ())]
-    fields = {name: getattr(value, name) for name in slots if hasattr(value, name)}
+def _different_object(value: Any, depth: int) -> Any:
+    """A copy with different attributes, even if its class is frozen."""
+    fields = {}
+    for kind in type(value).__mro__:
+        for name in vars(kind).get("__slots__", ()):
+            if hasattr(value, name):
+                fields[name] = getattr(value, name)
     fields.update(getattr(value, "__dict__", {}))
-    changes = _changes({k: v for k, v in fields.items() if not k.startswith("__")}, depth)
+    plain = {name: field for name, field in fields.items() if not name.startswith("__")}
+    changes = _changes(plain, depth)
     twin = copy.copy(value) if changes else value
     if twin is value:
         return _SAME
@@ -147,8 +166,13 @@ def _other_object(value: Any, depth: int) -> Any:
 
 
 def _changes(values: Any, depth: int) -> dict[Any, Any]:
-    pairs = ((key, _other(value, depth)) for key, value in values.items())
-    return {key: changed for key, changed in pairs if changed is not _SAME}
+    """A different value for each of the mapping's keys for which one can be made."""
+    changes = {}
+    for key, value in values.items():
+        changed = _different(value, depth)
+        if changed is not _SAME:
+            changes[key] = changed
+    return changes
 
 
 def limit(cpu_seconds: float) -> None:

@@ -22,6 +22,12 @@ _NOT_THE_PROJECT = (os.path.dirname(os.path.realpath(os.__file__)), os.path.real
 
 
 class PathMapper:
+    """Gives a project file one name, such as `src/shop.py`, whichever copy of it was loaded.
+
+    A file may come from the tree under test (`root`), another checkout, or an installed copy. After
+    `redirect`, this is also an import finder, which loads the project's modules from `root` alone.
+    """
+
     def __init__(self, request: RunRequest) -> None:
         self.root = request["root"]
         self._packages = request["packages"]
@@ -35,7 +41,7 @@ class PathMapper:
         """Project files that were loaded from elsewhere with other contents, and from where."""
 
     def name_of(self, filename: str) -> str | None:
-        """The project file that this file is, or is an exact copy of."""
+        """The project file that this file is, or is an exact copy of. None for any other."""
         if filename not in self._known:
             try:
                 is_library = self._is_library(filename)
@@ -45,7 +51,7 @@ class PathMapper:
         return self._known[filename]
 
     def _is_library(self, filename: str) -> bool:
-        """Told from the name alone, since a test may be counting calls of `os.path`."""
+        """Whether it is not the project's, by its name alone: a test may count calls of `os.path`."""
         for folder in _INSTALL_FOLDERS:
             if folder in filename:
                 top = filename.rpartition(folder)[2].partition(os.sep)[0]
@@ -54,9 +60,11 @@ class PathMapper:
 
     def _identify(self, filename: str) -> str | None:
         name = self._counterpart(filename)
-        if name is None and (beside := self._beside(filename)) in self._edited:
-            name = beside
-        if name is None or self._is_ours(filename, name):
+        if name is None:
+            name = self._in_a_neighbour(filename)
+            if name is None or name not in self._edited:
+                return None  # Of a monorepo's other packages, only the changed files matter.
+        if self._is_ours(filename, name):
             return name
         if _contents(filename) == _contents(os.path.join(self.root, name)):
             return name
@@ -64,6 +72,7 @@ class PathMapper:
         return None
 
     def _counterpart(self, filename: str) -> str | None:
+        """The project's name for a path in any checkout or installed copy, whatever it holds."""
         path = os.path.realpath(filename) + os.sep
         for folder in _INSTALL_FOLDERS:
             if folder in path:
@@ -76,7 +85,7 @@ class PathMapper:
                     return path[len(tree) + 1 : -1].replace(os.sep, "/")
         return None
 
-    def _beside(self, filename: str) -> str | None:
+    def _in_a_neighbour(self, filename: str) -> str | None:
         """In a monorepo, the way from the project to a file of another package, as `../lib/a.py`."""
         if not self._way_up or self._is_library(filename):
             return None
@@ -89,6 +98,7 @@ class PathMapper:
         return None
 
     def _is_ours(self, filename: str, name: str) -> bool:
+        """Whether it is the very file in the tree under test."""
         return os.path.realpath(filename) == os.path.realpath(os.path.join(self.root, name))
 
     def look_at_imports(self) -> None:
@@ -101,27 +111,36 @@ class PathMapper:
                     self.name_of(origin)
 
     def redirect(self) -> None:
+        """Make later imports of the project come from the tree under test."""
         for index, entry in enumerate(sys.path):
             if not os.path.isabs(entry):
                 continue
             name = self._counterpart(entry)  # The root itself is "".
             if name is None:
-                name = self._beside(entry)
-            if name is not None and os.path.isdir(ours := os.path.join(self.root, name)):
+                name = self._in_a_neighbour(entry)
+            if name is None:
+                continue
+            ours = os.path.join(self.root, name)
+            if os.path.isdir(ours):
                 sys.path[index] = os.path.normpath(ours)
         sys.meta_path.insert(0, self)
 
     def find_spec(
         self, module: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        """What the other finders find, moved to the tree under test if it is a project file."""
         later = sys.meta_path[sys.meta_path.index(self) + 1 :] if self in sys.meta_path else []
-        finders = (finder for finder in later if hasattr(finder, "find_spec"))
-        spec = next(filter(None, (f.find_spec(module, path, target) for f in finders)), None)
+        spec = None
+        for finder in later:
+            if hasattr(finder, "find_spec"):
+                spec = finder.find_spec(module, path, target)
+                if spec:
+                    break
         if spec is None or not spec.has_location or not spec.origin:
             return spec
         name = (
             self._counterpart(spec.origin)
-            or self._beside(spec.origin)
+            or self._in_a_neighbour(spec.origin)
             or self._in_another_clone(module, spec.origin)
         )
         if name is None or self._is_ours(spec.origin, name):
@@ -132,12 +151,18 @@ class PathMapper:
         return _moved(spec, ours) if os.path.isfile(ours) else spec
 
     def _in_another_clone(self, module: str, origin: str) -> str | None:
-        """An editable install may point at a clone that git does not know to be ours."""
+        """The project's name for a module in a clone that git does not know to be ours.
+
+        An editable install may point at one.
+        """
         home = self._packages.get(module.partition(".")[0])
+        if home is None or origin.startswith(_LIBRARIES):
+            return None
         stem = "/".join(filter(None, [home, *module.split(".")]))
-        names = (f"{stem}.py", f"{stem}/__init__.py") if home is not None else ()
-        path = "" if origin.startswith(_LIBRARIES) else origin.replace(os.sep, "/")
-        return next((name for name in names if path.endswith(f"/{name}")), None)
+        for name in (f"{stem}.py", f"{stem}/__init__.py"):
+            if origin.replace(os.sep, "/").endswith(f"/{name}"):
+                return name
+        return None
 
 
 def _way_to_top(root: str) -> str:
@@ -151,6 +176,7 @@ def _way_to_top(root: str) -> str:
 
 
 def _moved(spec: ModuleSpec, filename: str) -> ModuleSpec | None:
+    """A spec for the same module, loaded from this file."""
     from importlib.util import spec_from_file_location
 
     folders = spec.submodule_search_locations

@@ -24,22 +24,34 @@ if TYPE_CHECKING:
     Trace = Callable[[FrameType, Any, Any], Any]
 
 _BESIDE = "_cadence_beside"
+"""An attribute that marks a trace function as ours, and holds the one that it passes events to."""
 _CO_OPTIMIZED = 1  # Set on functions, and not on the body of a module or class.
 
 
 class Tracer:
-    def __init__(self, places: PathMapper, journal: Journal) -> None:
-        self._places, self._journal = places, journal
+    """Collects the lines that run, and writes them to the journal under their owner.
+
+    Each project file has one line tracer, with a set of the lines seen for the current owner. So a
+    line that runs again costs one look-up, and a call into a library is not traced at all. "Theirs"
+    is the trace function that would be in place without us, such as coverage.py's.
+    """
+
+    def __init__(self, paths: PathMapper, journal: Journal) -> None:
+        self._paths, self._journal = paths, journal
         self.owner: str | None = None
         """The stage of a test, or the shared fixture, that lines now belong to."""
         self.home: int | None = os.getpid()
-        """Other processes may be killed at any time, so they write each line at once."""
+        """The process that may hold lines back. Any other may be killed, so it writes at once."""
         self._pid = os.getpid
         self._by_filename: dict[str, Trace | None] = {}
+        """The line tracer of each file that has been called into. None for a library's."""
         self._fresh: list[tuple[str, set[int], int]] = []
+        """Lines that are not written yet: the file, its set of seen lines, and the line."""
         self._written: list[set[int]] = []
+        """The sets of seen lines that must be emptied for the next owner."""
         self._theirs_for_threads: Trace | None = None
         self._data: dict[str, set[str]] = {}
+        """The watched data files, by their base names."""
 
     def switch(self, owner: str | None) -> None:
         """Write down what has run so far, and give what follows to another owner, or to none."""
@@ -51,18 +63,19 @@ class Tracer:
         self._flush(forget=True)
         self.owner = owner
         if owner is not None:
-            self.follow_threads()
+            self.trace_threads()
             if gettrace() is None:
                 _forget_stopped_tracer()
             settrace(self._beside(gettrace()))
 
     def hide(self) -> None:
+        """Replace `sys.gettrace` and `sys.settrace` with versions that see and set only theirs."""
         vars(sys).update(gettrace=_theirs, settrace=self._set_theirs)
 
     def _set_theirs(self, trace: Trace | None) -> None:
         settrace(self._beside(trace) if _is_ours(gettrace()) else trace)
 
-    def follow_threads(self) -> None:
+    def trace_threads(self) -> None:
         """Trace new threads from now on, since a pool may outlive the test that started it."""
         if threading.gettrace() != self._start_thread:
             self._theirs_for_threads = threading.gettrace()
@@ -81,6 +94,7 @@ class Tracer:
         return trace(frame, event, arg)
 
     def _beside(self, theirs: Trace | None) -> Trace:
+        """A trace function for calls, which runs ours and also theirs, if there is one."""
         by_filename, learn = self._by_filename, self._learn
 
         def alone(frame: FrameType, event: str, arg: Any) -> Trace | None:
@@ -91,6 +105,7 @@ class Tracer:
                 trace = learn(code.co_filename)
             if trace is None or code.co_flags & _CO_OPTIMIZED:
                 return trace
+            # The body of a module runs for whichever test imports it first, unless it is a script.
             return trace if frame.f_globals.get("__name__") == "__main__" else None
 
         trace = alone if theirs is None else _both(alone, theirs)
@@ -98,7 +113,8 @@ class Tracer:
         return trace
 
     def _learn(self, filename: str) -> Trace | None:
-        name = self._places.name_of(filename)
+        """Make and keep the file's line tracer. None if it is not the project's."""
+        name = self._paths.name_of(filename)
         seen: set[int] = set()
 
         def on_line(frame: FrameType, event: str, arg: Any) -> Trace:
@@ -109,12 +125,13 @@ class Tracer:
                     self._flush(forget=False)
             return on_line
 
-        if filename in self._places.loaded_elsewhere.values():
-            self._journal.write("foreign", files=self._places.loaded_elsewhere)
+        if filename in self._paths.loaded_elsewhere.values():
+            self._journal.write("foreign", files=self._paths.loaded_elsewhere)
         self._by_filename[filename] = on_line if name else None
         return self._by_filename[filename]
 
     def _flush(self, forget: bool) -> None:
+        """Write the fresh lines. With `forget`, each of them is fresh again when it next runs."""
         fresh, self._fresh = self._fresh, []
         lines: dict[str, list[int]] = {}
         for name, seen, line in fresh:
@@ -145,25 +162,29 @@ class Tracer:
                 self._note_reader(os.fsdecode(path))
 
     def _note_reader(self, path: str) -> None:
+        """If it is a watched file, write down the project's frames that are opening it."""
         candidates = self._data.pop(os.path.basename(path), None)
         if candidates is None:
             return
         try:  # Popped meanwhile, since naming the file may open it again.
-            name = self._places.name_of(os.path.abspath(path))
+            name = self._paths.name_of(os.path.abspath(path))
         finally:
             self._data[os.path.basename(path)] = candidates
         if name in candidates:
             stack = []
             frame: FrameType | None = sys._getframe()
             while frame:
-                if reader := self._places.name_of(frame.f_code.co_filename):
+                if reader := self._paths.name_of(frame.f_code.co_filename):
                     stack.append((reader, frame.f_lineno))
                 frame = frame.f_back
             self._journal.write("read", owner=self.owner, path=name, stack=stack)
 
 
 def _forget_stopped_tracer() -> None:
-    """A paused coverage.py stays on the frames above us, and when woken removes any tracer."""
+    """Clear the line tracers of the frames above us.
+
+    A paused coverage.py stays on them, and when woken would remove any tracer.
+    """
     frame: FrameType | None = sys._getframe()
     while frame:
         frame.f_trace, frame = None, frame.f_back
@@ -180,6 +201,8 @@ def _theirs() -> Trace | None:
 
 
 def _both(ours: Trace, theirs: Trace) -> Trace:
+    """A trace function that gives each event to both of these."""
+
     def on_call(frame: FrameType, event: str, arg: Any) -> Any:
         nonlocal theirs
         their_lines = theirs(frame, event, arg)
