@@ -1,6 +1,8 @@
 """The matcher of old tests to today's. Here a test's id is `FILE::NAME::BODY`."""
 
 from cadence.evidence.change.matching import Key, Matcher
+from cadence.evidence.suite.matching import match_parameter_sets
+from cadence.model.record import Test
 
 
 def file(test):
@@ -71,3 +73,17 @@ def test_todays_tests_are_not_read_when_none_is_lost():
     read = []
     found = pairs(["f::a::1"], ["f::a::1", "f::b::2"], [BY_NAME, Key(body, read.append)])
     assert (found, read) == ({"f::a::1": "f::a::1"}, [])
+
+
+def test_parameter_sets_are_paired_by_values_then_by_id_then_by_place():
+    def sets(**values):
+        return [Test(f"f.py::t[{label}]", params_digest=value) for label, value in values.items()]
+
+    old = sets(a="1", b="2", c="3", d="4")
+    new = sets(b="1", c="5", e="6")
+    found = {nodeid: test.nodeid for nodeid, test in match_parameter_sets(old, new).items()}
+    assert found == {
+        "f.py::t[a]": "f.py::t[b]",
+        "f.py::t[c]": "f.py::t[c]",
+        "f.py::t[b]": "f.py::t[e]",
+    }
