@@ -30,7 +30,7 @@ class PythonLanguage:
         old_lines = self._old_lines_of(statement)
         found = []
         for mutant in mutants_of(statement, source):
-            lines = source.rows[mutant.line - 1 : mutant.last_line]
+            lines = source.text_lines[mutant.line - 1 : mutant.last_line]
             is_old = mutant.line > statement.first and old_lines.issuperset(map(str.strip, lines))
             if not is_old:
                 found.append(mutant)
@@ -47,7 +47,7 @@ class PythonLanguage:
         lines: set[str] = set()
         for removed in edits.removed:
             if removed.scope == statement.scope:
-                lines.update(before.rows[number - 1].strip() for number in removed.lines)
+                lines.update(before.text_lines[number - 1].strip() for number in removed.lines)
         return lines
 
     def test_digest(self, test: Test) -> str:

@@ -136,9 +136,9 @@ class PythonMutant:
         padding = "\n" * (self.last_line - self.line - code.count("\n"))
         head, tail = self._around_the_node()
         lines = [
-            *self.source.rows[: self.line - 1],
+            *self.source.text_lines[: self.line - 1],
             f"{head}{code[:-1]}{padding}){tail}",
-            *self.source.rows[self.last_line :],
+            *self.source.text_lines[self.last_line :],
         ]
         encoding, _ = tokenize.detect_encoding(io.BytesIO(self.source.data).readline)
         return "\n".join(lines).encode(encoding, "backslashreplace")
@@ -160,8 +160,8 @@ class PythonMutant:
     def _around_the_node(self) -> tuple[str, str]:
         """The text before it on its first line, and after it on its last. Columns count bytes."""
         node = self.mutation.node
-        head = self.source.rows[self.line - 1].encode()[: node.col_offset]
-        tail = self.source.rows[self.last_line - 1].encode()[node.end_col_offset :]
+        head = self.source.text_lines[self.line - 1].encode()[: node.col_offset]
+        tail = self.source.text_lines[self.last_line - 1].encode()[node.end_col_offset :]
         return head.decode(), tail.decode()
 
 

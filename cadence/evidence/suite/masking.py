@@ -112,7 +112,7 @@ class Masking:
         for suspect in sorted(suspects, key=lambda found: -found.statement.first):
             statement = suspect.statement
             source = self._change.now(statement.path)
-            lines = lines_by_path.setdefault(statement.path, list(source.rows))
+            lines = lines_by_path.setdefault(statement.path, list(source.text_lines))
             own, start = source.whole(statement), statement.first - 1
             lines[start : start + len(own)] = self._switched_off(suspect, own)
         # The text is decoded, so whatever encoding the file declares no longer applies.

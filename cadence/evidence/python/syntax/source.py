@@ -179,18 +179,18 @@ class Source:
             self.error = f"{path} cannot be parsed ({error})"
 
     @cached_property
-    def rows(self) -> list[str]:
+    def text_lines(self) -> list[str]:
         return self.text.split("\n")
 
     def segment(self, first: int, last: int) -> str:
         """The text from one line to another, both included and counted from 1."""
-        return "\n".join(self.rows[first - 1 : last])
+        return "\n".join(self.text_lines[first - 1 : last])
 
     def whole(self, definition: Statement | None) -> list[str]:
         """The lines of a definition, with its decorators and its body."""
         if definition is None:
             return []
-        return self.rows[definition.first - 1 : getattr(definition.node, "end_lineno", None)]
+        return self.text_lines[definition.first - 1 : getattr(definition.node, "end_lineno", None)]
 
     @cached_property
     def statements(self) -> list[Statement]:
