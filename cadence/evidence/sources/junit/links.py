@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
-from cadence.evidence.sources.junit.runs import Runs
+from cadence.evidence.sources.junit.runner import Runs
 from cadence.formats.external.junit_results import Result
 from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import Excerpt

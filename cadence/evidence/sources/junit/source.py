@@ -6,7 +6,7 @@ from typing import cast
 from cadence.evidence.checks import doubts
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.sources.junit.links import JunitLinks, is_named, written
-from cadence.evidence.sources.junit.runs import Runs, runs_in
+from cadence.evidence.sources.junit.runner import Runs, runs_in
 from cadence.hookspecs import Workbench, hookimpl
 from cadence.model.config import Config
 from cadence.model.draft import Criterion, Draft, Kind

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cadence.evidence.checks import doubts
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.sources.junit.links import JunitLinks, is_named, without_tokens, written
-from cadence.evidence.sources.junit.runs import Runs, runs_in
+from cadence.evidence.sources.junit.runner import Runs, runs_in
 from cadence.formats.external.junit_results import Result
 from cadence.model.config import Config
 from cadence.model.draft import Draft
