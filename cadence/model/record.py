@@ -1,4 +1,4 @@
-"""What one pytest run did: the facts on which the recorder and the judge meet."""
+"""What one run of tests did: the facts on which a test runner and the judge meet."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -24,12 +24,14 @@ class Frame:
 @dataclass(frozen=True, slots=True)
 class Failure:
     kinds: tuple[str, ...]
-    """The exception's class and its ancestors."""
+    """The exception's class and its ancestors. Empty if the runner does not report them."""
     message: str
     frames: tuple[Frame, ...] = ()
     """Those in the project, outermost first."""
     in_teardown: bool = False
     """The test's setup and body did not fail."""
+    is_assertion: bool = False
+    """The runner itself says that a check failed. For pytest, the frames tell that instead."""
 
     @property
     def headline(self) -> str:
@@ -37,6 +39,8 @@ class Failure:
         return redacted(self.message).partition("\n")[0][:160]
 
     def __str__(self) -> str:
+        if not self.kinds:
+            return self.headline or "no message"
         error = f"{self.kinds[0]}: {self.headline}" if self.headline else self.kinds[0]
         if not self.in_teardown:
             return error
@@ -83,6 +87,8 @@ class Test:
     path: str = ""
     """The file that defines it, which for an inherited method is not the node id's."""
     name: str = ""
+    titles: tuple[str, ...] = ()
+    """For a runner that knows tests by titles: its suites', outermost first, and then its own."""
     params_digest: str = ""
     """A digest of its parameters."""
     has_indirect_row: bool = False
@@ -125,8 +131,18 @@ class Read:
     stack: tuple[Frame, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class RunFault:
+    """Why a run's results cannot be taken for the whole truth, in its runner's words."""
+
+    message: str
+    next_step: str
+
+
 @dataclass(frozen=True)
 class Record:
+    """One run, by any test runner. A fact that the runner cannot tell keeps its default."""
+
     tests: Mapping[str, Test] = field(default_factory=dict)
     uncollected: tuple[Uncollected, ...] = ()
     reads: tuple[Read, ...] = ()
@@ -145,6 +161,10 @@ class Record:
     """From the recorder's start to pytest's end. 0 if that is not known."""
     process_groups: tuple[int, ...] = ()
     output: str = ""
+    fault: RunFault | None = None
+    """Such as a report that cannot be read. pytest's `status` and `uncollected` tell its faults."""
+    denials: tuple[Denial, ...] = ()
+    """Those of the whole run, from a runner that cannot tell which test each befell."""
 
     @property
     def errors(self) -> list[Uncollected]:

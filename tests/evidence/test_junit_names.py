@@ -2,8 +2,7 @@
 
 import pytest
 
-from cadence.evidence.sources.junit.links import claims_of, is_named, written
-from cadence.formats.external.junit_results import Result
+from cadence.evidence.sources.junit.titles import claims_of, is_named, written
 
 SUBTEST = "example.org/m::TestHalf/odd_numbers/AC-1:_rounds_down"
 
@@ -24,7 +23,7 @@ SUBTEST = "example.org/m::TestHalf/odd_numbers/AC-1:_rounds_down"
     ],
 )
 def test_claims(title, ids):
-    assert claims_of(Result((title,), "passed")) == ids
+    assert claims_of([title]) == ids
 
 
 def test_a_subtest_is_named_by_its_title_or_a_test_around_it():

@@ -1,4 +1,4 @@
-"""Finds gates, evidence sources and reviewers. Our own register as a third party's would."""
+"""Finds plugins. The built-in gates and reviewers register as a third party's would."""
 
 from dataclasses import replace
 from functools import cache
@@ -9,14 +9,10 @@ import pluggy
 
 from cadence import hookspecs
 from cadence.errors import CadenceError
-from cadence.model.config import Config, ReviewerSettings
-from cadence.model.draft import Criterion, Draft
-from cadence.model.proof import CriterionProof
+from cadence.model.config import ReviewerSettings
 from cadence.model.review import Reviewer, ReviewerError
 
 _BUILT_IN = (
-    "cadence.evidence.sources.commands",
-    "cadence.evidence.sources.junit.source",
     "cadence.gates.bounds",
     "cadence.gates.denials",
     "cadence.gates.people",
@@ -50,16 +46,6 @@ def gates() -> list[hookspecs.Gate[Any]]:
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise CadenceError(f"Two gates are named {twice}.", "Rename or uninstall the plugin's.")
     return every
-
-
-def other_evidence(
-    config: Config, draft: Draft | None, criterion: Criterion, workbench: hookspecs.Workbench
-) -> CriterionProof | None:
-    """What the first source that answers for the criterion makes of it."""
-    found: CriterionProof | None = plugins().hook.cadence_evidence(
-        config=config, draft=draft, criterion=criterion, workbench=workbench
-    )
-    return found
 
 
 def reviewer(settings: ReviewerSettings) -> Reviewer | None:

@@ -16,8 +16,10 @@ from cadence.evidence.python.reach import Reach
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import request_for
 from cadence.evidence.suite.changed_tests import changed_tests, old_tests_of_change
-from cadence.evidence.suite.integrity import AllowedChanges, SuiteCheck
+from cadence.evidence.suite.integrity import SuiteCheck
+from cadence.evidence.suite.old_suite import AllowedChanges
 from cadence.evidence.suite.old_tests import OldTests
+from cadence.evidence.suite.pytest_suite import PytestSuite
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record
 from cadence.workspace.processes import Progress, silent
@@ -88,7 +90,8 @@ def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
         if run.record.ended_early and old.on_base([""]).ended_early:
             note = f"Not checked: {name}, which imports changed code. pytest cannot run there."
             return Report(None, change.base, (), full=True, warnings=(note,))
-        suite = SuiteCheck(executor, run.record, old, AllowedChanges(without_draft=True)).run()
+        allowed = AllowedChanges(without_draft=True)
+        suite = SuiteCheck(executor, PytestSuite(executor, run.record, old, allowed)).run()
         return Report(None, change.base, (), full=True, suite=suite)
 
 
@@ -159,7 +162,8 @@ def _judged(executor: Executor, keep: bool) -> tuple[Report, Record]:
     record, old = run.record, OldTests(executor, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
     linked = {function_of(test.nodeid) for case in cases for test in case.links.tests}
-    check = SuiteCheck(executor, record, old, AllowedChanges(linked, without_draft=True))
+    allowed = AllowedChanges(linked, without_draft=True)
+    check = SuiteCheck(executor, PytestSuite(executor, record, old, allowed))
     suite = check.run()
     cases += old_tests_of_change(Reach(change, record), record, cases) if keep else []
     proofs = judge_cases(cases, suite.without_known_errors(record), UserSelection(), executor)

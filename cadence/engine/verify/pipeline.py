@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from cadence.engine.extensions.plugins import other_evidence
+from cadence.engine.extensions.evidence import EvidenceSources
 from cadence.engine.hooks.snapshot_cache import keeping_fresh
 from cadence.engine.state.phases import LAST_REPORT
 from cadence.errors import CadenceError
@@ -76,13 +76,14 @@ def run_suite(executor: Executor, plan: "RunRequest") -> SuiteRun:
 
 
 def judge_cases(
-    cases: Sequence[LinkedCriterion], record: Record, scope: UserSelection, executor: Executor
+    cases: Sequence[LinkedCriterion], record: Record, selection: UserSelection, executor: Executor
 ) -> list[CriterionProof]:
+    """Each criterion's proof by its pytest tests: six checks if the executor is full, else four."""
     if executor.full:
         from cadence.evidence.verdict.full import run_all_checks
 
-        return run_all_checks(cases, record, scope, executor)
-    judge = Judge(PytestInspector(Analysis(executor.change, record)), record, scope)
+        return run_all_checks(cases, record, selection, executor)
+    judge = Judge(PytestInspector(Analysis(executor.change, record)), record, selection)
     return [judge.judge(case) for case in cases]
 
 
@@ -90,26 +91,34 @@ def judge_draft(
     project: Project,
     draft: Draft,
     record: Record,
-    scope: UserSelection,
+    selection: UserSelection,
     executor: Executor,
     linker: Linker | None = None,
+    sources: EvidenceSources | None = None,
 ) -> Report:
-    change, proofs = executor.change, {}
+    """The report on every criterion. Pass `linker` and `sources` if the suite check uses them too.
+
+    The evidence sources are asked first about a criterion that has a command, is manual, or has no
+    pytest test. All the others, and those that no source answers for, are judged by `record`.
+    """
+    change = executor.change
     linker = linker or Linker(project, draft, change, record)
-    for each in draft.criteria:
-        may_be_other = each.run or each.kind == "manual" or not linker.links[each.id].tests
-        if may_be_other and (proof := other_evidence(project.config, draft, each, executor)):
-            proofs[each.id] = proof
-    cases = [
-        LinkedCriterion(each, linker.links[each.id])
-        for each in draft.criteria
-        if each.id not in proofs
-    ]
-    proofs |= {each.criterion.id: each for each in judge_cases(cases, record, scope, executor)}
+    sources = sources or EvidenceSources(executor)
+    proofs, cases = {}, []
+    for criterion in draft.criteria:
+        links = linker.links[criterion.id]
+        may_be_other = criterion.run or criterion.kind == "manual" or not links.tests
+        proof = sources.proof(draft, criterion) if may_be_other else None
+        if proof:
+            proofs[criterion.id] = proof
+        else:
+            cases.append(LinkedCriterion(criterion, links))
+    for proof in judge_cases(cases, record, selection, executor):
+        proofs[proof.criterion.id] = proof
     return Report(
         draft.id,
         change.base,
-        tuple(proofs[each.id] for each in draft.criteria),
+        tuple(proofs[criterion.id] for criterion in draft.criteria),
         full=executor.full,
         errors=(*linker.errors, *change.parse_errors()),
         changed=change.reachable_lines(),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cadence.engine.extensions.evidence import EvidenceSources
 from cadence.engine.verify.pipeline import judge_draft, project_executor, run_suite
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
@@ -9,12 +10,13 @@ from cadence.evidence.links.linker import Linker
 from cadence.evidence.links.replaces import replaced_tests
 from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.expectations import rewritten_tests
-from cadence.evidence.sources.junit.suite import with_junit
-from cadence.evidence.suite.integrity import AllowedChanges, SuiteCheck
+from cadence.evidence.suite.integrity import SuiteCheck
+from cadence.evidence.suite.old_suite import AllowedChanges
 from cadence.evidence.suite.old_tests import OldTests
+from cadence.evidence.suite.pytest_suite import PytestSuite
 from cadence.model.draft import Draft
 from cadence.model.loop import Contract
-from cadence.model.proof import Report
+from cadence.model.proof import Report, Suite
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import Phase, Project
 from cadence_pytest_plugin.protocol.nodeid import function_of
@@ -28,28 +30,50 @@ def prove(
     change: Change,
     progress: Progress,
 ) -> Report:
+    """The report that settle's gates read. Its suite is pytest's and every other runner's."""
     replaced = replaced_tests(project, draft)
-    with project_executor(
-        project, change, request_for(change, draft), progress, full=True
-    ) as executor:
+    request = request_for(change, draft)
+    with project_executor(project, change, request, progress, full=True) as executor:
         executor.runner.announce("Running the suite")
         run = run_suite(executor, executor.plan)
         linker = Linker(project, draft, change, run.record)
-        linked = {function_of(test.nodeid) for each in linker.links.values() for test in each.tests}
         old = OldTests(executor, run)
+
+        # The tests of earlier phases that the work rewrote. No link excuses those, so they count as
+        # linked here, or the suite check's advice to link them would mislead.
         rewritten = rewritten_tests(project, phase, change, old, run.record)
-        # No link excuses those, so the suite's own advice to link them would mislead.
-        allowed = AllowedChanges({*linked, *rewritten}, replaced, contract.uncommitted_tests)
-        check = SuiteCheck(executor, run.record, old, allowed)
+        may_change = _linked_functions(linker) | set(rewritten)
+        allowed = AllowedChanges(may_change, replaced, contract.uncommitted_tests)
+        check = SuiteCheck(executor, PytestSuite(executor, run.record, old, allowed))
         suite = check.run()
         suite = replace(suite, problems=(*rewritten.values(), *suite.problems))
-        report = judge_draft(
-            project,
-            draft,
-            suite.without_known_errors(run.record),
-            UserSelection(),
-            executor,
-            linker,
-        )
+
+        sources = EvidenceSources(executor)
+        record = suite.without_known_errors(run.record)
+        report = judge_draft(project, draft, record, UserSelection(), executor, linker, sources)
         suite = check.with_emptied_tests(suite, report.criteria)
-        return with_junit(replace(report, suite=suite), executor, project.config, draft, replaced)
+
+        warnings = list(report.warnings)
+        for other in sources.suites(draft, replaced):
+            check = SuiteCheck(executor, other)
+            suite = _joined(suite, check.run())
+            warnings += check.warnings()
+        return replace(report, suite=suite, warnings=tuple(warnings))
+
+
+def _linked_functions(linker: Linker) -> set[str]:
+    functions: set[str] = set()
+    for links in linker.links.values():
+        functions.update(function_of(test.nodeid) for test in links.tests)
+    return functions
+
+
+def _joined(first: Suite, second: Suite) -> Suite:
+    return Suite(
+        first.ran + second.ran,
+        first.problems + second.problems,
+        first.failed_on_base + second.failed_on_base,
+        first.retired + second.retired,
+        {**first.moved, **second.moved},
+        {**first.changed_expectations, **second.changed_expectations},
+    )

@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from cadence.engine.extensions.plugins import other_evidence
+from cadence.engine.extensions.evidence import EvidenceSources
 from cadence.engine.state.phases import active_phase, base_of
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import pytest_settings
 from cadence.evidence.links.linker import Linker
-from cadence.evidence.runs.executor import Executor, open_executor
+from cadence.evidence.runs.executor import open_executor
 from cadence.evidence.runs.requests import request_for
 from cadence.formats.external.pytest_config import words
 from cadence.formats.plans.skeletons import function_names, name_like, skeleton, snake_case
@@ -55,20 +55,19 @@ def _untested(
         executor.runner.announce("Collecting the tests")
         record = executor.runner.pytest({**executor.plan, "only": True}).record
         links = Linker(project, draft, change, record).links
+        sources = EvidenceSources(executor)
         return [
             each
             for each in draft.criteria
             if not (each.run or each.tests or each.kind == "manual")
             and not (links[each.id].tests or links[each.id].uncollected)
-            and _is_left_to_pytest(project, draft, each, executor)
+            and _is_left_to_pytest(draft, each, sources)
         ]
 
 
-def _is_left_to_pytest(
-    project: Project, draft: Draft, criterion: Criterion, executor: Executor
-) -> bool:
+def _is_left_to_pytest(draft: Draft, criterion: Criterion, sources: EvidenceSources) -> bool:
     """A skeleton would take the place of what another evidence source has for it."""
-    proof = other_evidence(project.config, draft, criterion, executor)
+    proof = sources.proof(draft, criterion)
     if proof and (linked := proof.checks["linked"]).result == "no":
         message = f"Skeletons are for pytest, and {criterion.id} needs {proof.evidence} evidence."
         raise CadenceError(message, linked.next_step)

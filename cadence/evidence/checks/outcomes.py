@@ -52,7 +52,9 @@ def unsupported(record: Record) -> Check | None:
 
 
 def broken_run(record: Record) -> Check | None:
-    """A refusal if pytest could not collect a file, or died. None if the run is whole."""
+    """A refusal if the run died, or could not collect a file. None if it is whole."""
+    if record.fault:
+        return Check("no", record.fault.message, record.fault.next_step)
     if record.errors:
         error = record.errors[0]
         reason = f"{error.nodeid or 'conftest.py'} cannot be collected ({error.failure})"

@@ -3,103 +3,80 @@
 from functools import cached_property
 
 from cadence.evidence.checks import doubts
-from cadence.evidence.links.scenarios import scenario_text
-from cadence.evidence.python.testing.defined_tests import body_of, is_edited
-from cadence.evidence.python.testing.failures import gist
-from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.pytest_runner import PytestRunner, files_in_error
+from cadence.evidence.runs.pytest_runner import files_in_error
+from cadence.evidence.suite.old_suite import FAILING, OldSuite
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test, Uncollected
 from cadence.sandbox.variant import CONTROL
-from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
-
-FAILING = ("failed", "crashed", "rewritten", "not-run")
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 
 class OldFailures:
-    def __init__(self, executor: Executor, now: Record, runs: PytestRunner) -> None:
-        self._executor, self._now, self._runs = executor, now, runs
+    """Tells a test that was broken already from one that only fails in a copy of the base.
 
-    def excuse(self, old: Test, now: Test) -> Check:
+    Say that a test needs a file that the copy lacks. It then fails on the base, and that must not
+    excuse the work for breaking it in another way.
+    """
+
+    def __init__(self, executor: Executor, suite: OldSuite) -> None:
+        self._executor = executor
+        self._suite = suite
+
+    def excuse(self, old: Test, current: Test) -> Check:
         """Whether a test's failure on the base excuses its failure today."""
+        suite = self._suite
         if self._executor.change.base_doubt:
             return self._executor.change.base_doubt
-        if self._was_edited(old, now):
+        if suite.was_edited(old, current):
             step = "Make it pass. If that must wait, mark it xfail, with the reason."
             return Check("no", "it failed on the base too, but the work has edited it", step)
-        if _only_in_teardown(old) and now.failure and not _only_in_teardown(now):
-            return Check(
-                "no", "on the base only its teardown failed", "Mend the code, or the test."
-            )
-        is_alike = gist(old.failure) == gist(now.failure)
+        if _only_in_teardown(old) and current.failure and not _only_in_teardown(current):
+            step = "Mend the code, or the test."
+            return Check("no", "on the base only its teardown failed", step)
+        is_alike = suite.gist(old.failure) == suite.gist(current.failure)
+        state = suite.runner.state
         # The same failure is no coincidence, unless a new schema brings it about on both sides.
-        if self._runs.state and (
-            self._executor.has_migration or old.failed_in_setup or not is_alike
-        ):
-            return doubts.stale(self._runs.state)
-        if old.failed_in_setup and not (is_alike and now.failed_in_setup):
+        if state and (self._executor.has_migration or old.failed_in_setup or not is_alike):
+            return doubts.stale(state)
+        if old.failed_in_setup and not (is_alike and current.failed_in_setup):
             return doubts.not_set_up(str(old.failure))
-        if is_alike:
-            return YES
+        return YES if is_alike else self._excuse_by_another_failure(old, current)
+
+    def excuses_uncollected(self, old: Uncollected, current: Uncollected) -> bool:
+        """Whether a file that the base could not collect excuses the same file today."""
+        if self._executor.change.base_doubt:
+            return False
+        gist, state = self._suite.gist, self._suite.runner.state
+        if gist(old.failure) == gist(current.failure):
+            return not (state and self._executor.has_migration)
+        if state:
+            return False
+        for copied in self._today_in_copy.errors:
+            if copied.nodeid == current.nodeid and gist(copied.failure) == gist(old.failure):
+                return False
+        return True
+
+    def _excuse_by_another_failure(self, old: Test, current: Test) -> Check:
+        """It fails in another way on the base, which may be the copy's doing and not the base's."""
         if old.denials:
             return doubts.denied(old.denials[0], "on the base")
-        # It fails in another way there, which may be the copy's doing and not the base's.
-        copied = self._today_in_copy.tests.get(now.nodeid)
-        if copied and gist(copied.failure) == gist(old.failure):
+        if self._suite.may_have_failed_in_setup(old):
+            return doubts.not_set_up(str(old.failure))
+        copied = self._today_in_copy.tests.get(current.nodeid)
+        if copied and self._suite.gist(copied.failure) == self._suite.gist(old.failure):
             return doubts.failed_control(str(old.failure), copied.denials, "")
         return YES
 
-    def _was_edited(self, old: Test, now: Test) -> bool:
-        """In what it does. Marks, other rows, a move and a rename in the product do not count."""
-        change = self._executor.change
-        if old.scenario and now.scenario:
-            was = scenario_text(change.before(old.scenario.path).text, old.scenario)
-            return was != scenario_text(change.now(now.scenario.path).text, now.scenario)
-        if now.kind == "other" or not is_edited(now, change):
-            return False
-        if now.kind == "doctest":
-            return _examples(old.docstring) != _examples(now.docstring)
-        if old.params_digest != now.params_digest and function_of(old.nodeid) == function_of(
-            now.nodeid
-        ):
-            return True
-        before = body_of(change.before(old.path).definitions.get(old.name))
-        today = body_of(change.now(now.path).definitions.get(now.name))
-        return before != today and not Renames(change).existed(now)
-
-    def excuses_uncollected(self, old: Uncollected, now: Uncollected) -> bool:
-        """The same, for a file that cannot be collected."""
-        if self._executor.change.base_doubt:
-            return False
-        is_alike = gist(old.failure) == gist(now.failure)
-        if self._runs.state or is_alike:
-            return is_alike and not (self._runs.state and self._executor.has_migration)
-        copied = (each for each in self._today_in_copy.errors if each.nodeid == now.nodeid)
-        return all(gist(each.failure) != gist(old.failure) for each in copied)
-
-    def may_have_passed(self, old: Test | None) -> bool:
-        """It failed on the base for what may be the sandbox's fault, or a stale database's."""
-        if old is None or old.outcome not in FAILING:
-            return False
-        if self._executor.change.base_doubt:
-            return True
-        return bool(old.denials or (self._runs.state and self._executor.has_migration))
-
     @cached_property
     def _today_in_copy(self) -> Record:
-        red = (test for test in self._now.tests.values() if test.outcome in FAILING)
-        return self._runs.run(
-            CONTROL, sorted({*(file_of(test.nodeid) for test in red), *files_in_error(self._now)})
-        )
+        """The control: what the files that fail in the user's tree do in an unchanged copy."""
+        files = files_in_error(self._suite.now)
+        for test in self._suite.now.tests.values():
+            if test.outcome in FAILING:
+                files.add(file_of(test.nodeid))
+        return self._suite.runner.run(CONTROL, sorted(files))
 
 
 def _only_in_teardown(test: Test) -> bool:
     return test.failure is not None and test.failure.in_teardown
-
-
-def _examples(docstring: str) -> list[tuple[str, str]]:
-    import doctest  # Late, since it brings the debugger with it.
-
-    examples = doctest.DocTestParser().get_examples(docstring)
-    return [(example.source, example.want) for example in examples]

@@ -1,214 +1,178 @@
-"""Runs of `junit.command`: on today's files, and with some of the base's put back."""
+"""The `TestRunner` for `junit.command`."""
 
 import os
 import shlex
 import subprocess
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary, proxy
 
-from cadence.base.redact import redacted
-from cadence.errors import FormatError
 from cadence.evidence.checks import doubts
 from cadence.evidence.runs.executor import COMMAND_SECONDS, Executor
-from cadence.evidence.sources.commands import ending, repeats_of
-from cadence.formats.external.junit_results import Result, parse_results
-from cadence.hookspecs import Ran
-from cadence.model.config import JunitSettings
-from cadence.model.proof import Problem
-from cadence.model.record import Denial
+from cadence.evidence.runs.protocol import TestRunner, Wording
+from cadence.evidence.sources.commands import repeats_of
+from cadence.evidence.sources.junit.records import PLACEHOLDER, passed, read_record
+from cadence.model.record import Record, RunFault
 from cadence.workspace.files import MAX_BYTES
 
+# The sandbox is imported late, since a four-check run has no use for it.
 if TYPE_CHECKING:
-    from cadence.sandbox.command import SandboxedCommand
-    from cadence.sandbox.variant import CommandRun
+    from cadence.sandbox.command import Reading, SandboxedCommand
+    from cadence.sandbox.variant import CommandRun, Variant
 
-PLACEHOLDER = "{report}"
 _REPORT = "report.xml"
-_LONGEST_MESSAGE = 160
-_NO_REPORT = (
-    f"Have `junit.command` write JUnit XML to {PLACEHOLDER}, or name its files in `junit.reports`."
-)
 
 
-@dataclass(frozen=True)
-class Run:
-    tests: Mapping[str, Result] = field(default_factory=dict)
-    fault: Problem | None = None
-    """Why its results cannot be taken for the whole truth."""
-    denials: Sequence[Denial] = ()
-    """A report does not tell which of its tests these befell."""
-
-    @property
-    def has_failure(self) -> bool:
-        return bool(self._failed())
-
-    def fails_more_than(self, other: "Run") -> bool:
-        """Whether it has a failure that the other run has not."""
-        return bool(self._failed() - other._failed())
-
-    def _failed(self) -> set[str]:
-        return {name for name, test in self.tests.items() if test.outcome == "failed"}
-
-    def passed(self, name: str) -> bool:
-        return name in self.tests and self.tests[name].outcome == "passed"
+def junit_wording(draft_id: str) -> Wording:
+    """Tests go by their titles, and a title is linked by an id in it."""
+    return Wording(
+        quote="`",
+        expected_failure="mark",
+        not_found="is not in the JUnit report",
+        how_to_name="Copy the test's title.",
+        how_to_link="Put `{criterion}` in the title of a test.",
+        how_to_link_old=(
+            f"Write a test for this work, or put `{draft_id}/{{criterion}}` in that one's title."
+        ),
+    )
 
 
-class Runs:
-    """Each is made once, when it is first asked for."""
+class JunitRunner(TestRunner):
+    """Runs the project's own command, and reads the JUnit XML that it writes.
 
-    def __init__(self, executor: Executor, settings: JunitSettings) -> None:
-        self._executor, self._settings, self.change = executor, settings, executor.change
+    The command cannot be told which tests to run, so each run is of the whole suite. That is why
+    the runs that several checks need are kept here. Each is made when it is first asked for.
+    """
 
-    @cached_property
-    def now(self) -> Run:
-        folder = self._executor.runner.new_folder()
-        began_ns = folder.stat().st_mtime_ns
-        with self._executor.command(self._command(folder), "tree") as ran:
-            return _read(ran, self._reports(folder, ran.folder, began_ns))
+    def __init__(self, executor: Executor) -> None:
+        self.change = executor.change
+        self._executor = executor
+        self._settings = executor.config.junit
 
-    @cached_property
-    def control(self) -> Run:
-        """A failure in the copy means something only if this run passes."""
-        return self._sandboxed.first_control.result
-
-    @cached_property
-    def control_again(self) -> Run:
-        """To be asked for after the base."""
-        return self._sandboxed.control().result
-
-    @cached_property
-    def on_base_product(self) -> Run:
-        return self._variant(self.change.base_product(), has_base_code=True)
-
-    @cached_property
-    def on_base_product_again(self) -> list[Run]:
-        files, count = self.change.base_product(), repeats_of(self._sandboxed.first_control.run)
-        return [self._variant(files, has_base_code=True) for _ in range(count)]
-
-    @cached_property
-    def base(self) -> Run:
-        if not self.change.tests:
-            return self.on_base_product
-        return self._variant(self.change.base_files(), has_base_code=True)
-
-    @cached_property
-    def old_tests(self) -> Run:
-        """The base's tests on today's product code."""
-        if all(file.old is None for file in self.change.tests):
-            return self.now
-        return self._variant(self.change.base_tests(), has_base_code=False)
+    def run(self, variant: "Variant", tests: Sequence[str] = ("",)) -> Record:
+        if variant.is_control:
+            return self.control
+        command = self._sandboxed
+        self._executor.runner.announce("Running `junit.command` with files of the base")
+        return command.variant(replace(variant, files={**self._rewritten, **variant.files})).result
 
     @property
     def state(self) -> str:
-        """What may carry state from run to run with nothing to reset it, or an empty string."""
         return self._executor.sandbox.unreset_state(self._sandboxed.first_control.run.services)
 
     @property
-    def may_meet_todays_schema(self) -> bool:
-        return bool(self._executor.has_migration and self.state)
+    def todays_schema_in(self) -> str:
+        """A database in which the base may meet today's migration, or an empty string."""
+        return self.state if self._executor.has_migration else ""
+
+    @cached_property
+    def now(self) -> Record:
+        """The run in the user's tree."""
+        folder = self._executor.runner.new_folder()
+        began_ns = folder.stat().st_mtime_ns
+        with self._executor.command(self._command(folder), "tree") as ran:
+            return read_record(ran, self._reports(folder, ran.folder, began_ns))
+
+    @cached_property
+    def control(self) -> Record:
+        """The run in an unchanged copy. A failure of a variant means something only if this passes."""
+        return self._sandboxed.first_control.result
+
+    @cached_property
+    def control_again(self) -> Record:
+        """Ask for it after the base: it shows whether that left a state which fails the tests."""
+        return self._sandboxed.control().result
+
+    @cached_property
+    def on_base_product(self) -> Record:
+        """Today's tests on the base's product code."""
+        return self._on_base(self.change.base_product())
+
+    @cached_property
+    def on_base_product_again(self) -> list[Record]:
+        """Repeats of that, to tell a real failure from a flaky one."""
+        count = repeats_of(self._sandboxed.first_control.run)
+        return [self._on_base(self.change.base_product()) for _ in range(count)]
+
+    @cached_property
+    def base(self) -> Record:
+        """The base's tests on the base's code."""
+        if not self.change.tests:
+            return self.on_base_product
+        return self._on_base(self.change.base_files())
+
+    @cached_property
+    def old_tests(self) -> Record:
+        """The base's tests on today's product code."""
+        from cadence.sandbox.variant import Variant, VariantKind
+
+        if all(file.old is None for file in self.change.tests):
+            return self.now
+        return self.run(Variant(VariantKind.REVERT, self.change.base_tests()))
+
+    def _on_base(self, files: Mapping[str, bytes | None]) -> Record:
+        from cadence.sandbox.variant import Variant, VariantKind
+
+        return self.run(Variant(VariantKind.BASE, files))
 
     def _command(self, folder: Path) -> str:
         return self._settings.command.replace(PLACEHOLDER, _quoted(folder / _REPORT))
 
     def _reports(self, folder: Path, root: Path, began_ns: int) -> list[Path]:
-        named = (glob(each, root_dir=root, recursive=True) for each in self._settings.reports)
-        found = [folder / _REPORT, *(root / name for names in named for name in names)]
-        # A file that an earlier run left says nothing of this one.
-        return sorted({p for p in found if p.is_file() and p.stat().st_mtime_ns >= began_ns})
+        """The reports of this run. A file that an earlier run left says nothing of this one."""
+        paths = {folder / _REPORT}
+        for pattern in self._settings.reports:
+            paths.update(root / name for name in glob(pattern, root_dir=root, recursive=True))
+        return [p for p in sorted(paths) if p.is_file() and p.stat().st_mtime_ns >= began_ns]
 
     @cached_property
-    def _sandboxed(self) -> "SandboxedCommand[Run]":
-        from cadence.sandbox.command import Reading, SandboxedCommand
+    def _sandboxed(self) -> "SandboxedCommand[Record]":
+        from cadence.sandbox.command import SandboxedCommand
         from cadence.sandbox.variant import Variant, VariantKind
 
-        sandbox, wanted = self._executor.sandbox, list(filter(self.now.passed, self.now.tests))
-
-        def read(ran: "CommandRun") -> Reading[Run]:
-            if ran.status is None and not ran.exceeded:
-                doubt = doubts.denied(ran.denials[0], "`junit.command` was not run in a copy")
-                run = Run(fault=Problem(doubt.reason, doubt.next_step))
-            else:
-                run = _read(ran, self._reports(sandbox.outputs, ran.folder, ran.began_ns))
-            passes = sum(map(run.passed, wanted))
-            is_whole = passes == len(wanted) and not run.fault
-            return Reading(ran, replace(run, denials=ran.denials), passes, is_whole)
-
+        sandbox = self._executor.sandbox
+        wanted = [name for name in self.now.tests if passed(self.now, name)]
         self._executor.runner.announce("Running `junit.command` in a copy of the project")
-        unchanged = Variant(VariantKind.CONTROL, self._rewritten)
-        command = self._command(sandbox.outputs)
-        return SandboxedCommand(sandbox, command, COMMAND_SECONDS, read, unchanged)
-
-    def _variant(self, files: Mapping[str, bytes | None], has_base_code: bool) -> Run:
-        from cadence.sandbox.variant import Variant, VariantKind
-
-        runs = self._sandboxed
-        self._executor.runner.announce("Running `junit.command` with files of the base")
-        variant = Variant(
-            VariantKind.BASE if has_base_code else VariantKind.REVERT, {**self._rewritten, **files}
+        return SandboxedCommand(
+            sandbox,
+            self._command(sandbox.outputs),
+            COMMAND_SECONDS,
+            lambda ran: self._read_sandboxed(ran, wanted),
+            Variant(VariantKind.CONTROL, self._rewritten),
         )
-        return runs.variant(variant).result
+
+    def _read_sandboxed(self, ran: "CommandRun", wanted: list[str]) -> "Reading[Record]":
+        """The run's record, and how many of the tests that pass in the user's tree passed."""
+        from cadence.sandbox.command import Reading
+
+        if ran.status is None and not ran.exceeded:
+            doubt = doubts.denied(ran.denials[0], "`junit.command` was not run in a copy")
+            record = Record(fault=RunFault(doubt.reason, doubt.next_step))
+        else:
+            outputs = self._executor.sandbox.outputs
+            record = read_record(ran, self._reports(outputs, ran.folder, ran.began_ns))
+        # A report does not tell which test a denial befell, so each test gets them all.
+        denials = tuple(ran.denials)
+        tests = {name: replace(test, denials=denials) for name, test in record.tests.items()}
+        passes = sum(passed(record, name) for name in wanted)
+        is_whole = passes == len(wanted) and not record.fault
+        return Reading(ran, replace(record, tests=tests, denials=denials), passes, is_whole)
 
     @cached_property
     def _rewritten(self) -> Mapping[str, bytes | None]:
-        """Written anew for each run, or a build kept outside the copy would be taken for fresh."""
-        files = ((self.change.root / file.path, file) for file in self.change.product)
-        return {f.path: f.new for path, f in files if f.new and path.stat().st_size <= MAX_BYTES}
+        """The changed product files, as they are. Each run writes them anew.
 
-
-_made: WeakKeyDictionary[Executor, Runs] = WeakKeyDictionary()
-
-
-def runs_in(executor: Executor, settings: JunitSettings) -> Runs:
-    if executor not in _made:
-        _made[executor] = Runs(proxy(executor), settings)
-    return _made[executor]
+        A build tool goes by their times, and would take a build of the base's code for fresh.
+        """
+        files = {}
+        for file in self.change.product:
+            if file.new and (self.change.root / file.path).stat().st_size <= MAX_BYTES:
+                files[file.path] = file.new
+        return files
 
 
 def _quoted(path: Path) -> str:
     return subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
-
-
-def _read(ran: "Ran | CommandRun", reports: list[Path]) -> Run:
-    ended = f"`junit.command` {ending(ran)}"
-    try:
-        results = [result for path in reports for result in _results_in(path)]
-    except FormatError as error:
-        return Run(fault=Problem(f"{ended}, and {error.message}", error.next_step))
-    run = Run(dict(_named(results, ran.folder)))
-    if not results:
-        return Run(fault=Problem(f"{ended}, and reports no test", _NO_REPORT))
-    if ran.status is None or (ran.status and not run.has_failure):
-        step = "Run it, and mend what fails."
-        return replace(run, fault=Problem(f"{ended}, for a reason that its report omits", step))
-    return run
-
-
-def _results_in(report: Path) -> list[Result]:
-    try:
-        if report.stat().st_size > MAX_BYTES:
-            step = "Have the runner leave the tests' output out of it, or write several reports."
-            raise FormatError(report.name, None, f"is over the limit of {MAX_BYTES:,} bytes", step)
-        content = report.read_bytes()
-    except OSError as error:
-        problem = f"cannot be read ({error.strerror})"
-        raise FormatError(report.name, None, problem, _NO_REPORT) from error
-    return parse_results(content, report.name) if content else []
-
-
-def _named(results: list[Result], folder: Path) -> Iterator[tuple[str, Result]]:
-    """Each result under a name that no other has. Both read the same in the tree and its copy."""
-    seen: Counter[str] = Counter()
-    prefix = f"{folder}{os.sep}"
-    for result in results:
-        titles = tuple(title.replace(prefix, "") for title in result.titles)
-        message = redacted(result.message.replace(prefix, ""))[:_LONGEST_MESSAGE]
-        name = "::".join(titles)
-        seen[name] += 1
-        unique = f"{name}[{seen[name]}]" if seen[name] > 1 else name
-        yield unique, replace(result, titles=titles, message=message)

@@ -1,143 +1,89 @@
-"""Whether the suite of `junit.command` stays whole."""
+"""The `OldSuite` for `junit.command`, which knows tests by their titles and runs them all."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Mapping
+from functools import cached_property
 
-from cadence.evidence.checks import doubts
-from cadence.evidence.runs.executor import Executor
-from cadence.evidence.sources.junit.links import JunitLinks, is_named, without_tokens, written
-from cadence.evidence.sources.junit.runner import Runs, runs_in
-from cadence.formats.external.junit_results import Result
-from cadence.model.config import Config
-from cadence.model.draft import Draft
-from cadence.model.proof import Check, Problem, Report, Suite
-
-_RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
-_LINK = "Restore the old behaviour, or link the test to the criterion that changes it."
+from cadence.evidence.change.matching import Key, Matcher
+from cadence.evidence.runs.protocol import Wording
+from cadence.evidence.sources.junit.records import passed
+from cadence.evidence.sources.junit.runner import JunitRunner
+from cadence.evidence.sources.junit.titles import body_of, is_named, without_tokens
+from cadence.evidence.suite.old_suite import PASSING, AllowedChanges, OldSuite
+from cadence.model.record import Failure, Record, Test
 
 
-def with_junit(
-    report: Report, executor: Executor, config: Config, draft: Draft, replaced: Collection[str]
-) -> Report:
-    """The report, with that suite added to pytest's."""
-    if not (report.suite and config.junit.command):
-        return report
-    runs = runs_in(executor, config.junit)
-    if fault := runs.now.fault:
-        problem = Problem(f"{fault.message}.", fault.next_step)
-        return replace(report, suite=_joined(report.suite, Suite(0, (problem,))))
-    links = JunitLinks(runs, draft, full=True)
-    linked = {name for each in draft.criteria for name in links.of(each)[0]}
-    suite = _joined(report.suite, _Comparison(runs, linked, replaced).suite())
-    blind = runs.base.fault
-    unchecked = [f"Lost tests may go unseen: on the base, {blind.message}."] if blind else []
-    return replace(report, suite=suite, warnings=(*report.warnings, *unchecked))
+class JunitSuite(OldSuite):
+    """Compares three whole runs: today's, the base's, and the base's tests on today's code."""
 
+    def __init__(self, runner: JunitRunner, wording: Wording, allowed: AllowedChanges) -> None:
+        self.runner = self._junit = runner
+        self.wording = wording
+        self.allowed = allowed
+        self.now = runner.now
 
-def _joined(suite: Suite, ours: Suite) -> Suite:
-    return Suite(
-        suite.ran + ours.ran,
-        suite.problems + ours.problems,
-        suite.failed_on_base + ours.failed_on_base,
-        suite.retired + ours.retired,
-        {**suite.moved, **ours.moved},
-        {**suite.changed_expectations, **ours.changed_expectations},
-    )
+    @property
+    def base(self) -> Record:
+        return self._junit.base
 
+    @property
+    def old_tests(self) -> Mapping[str, Test]:
+        return self.base.tests
 
-class _Comparison:
-    def __init__(self, runs: Runs, linked: Collection[str], replaced: Collection[str]) -> None:
-        self._runs, self._linked, self._replaced = runs, linked, replaced
-        self._now, self._base = runs.now.tests, runs.base.tests
-        self._moved = dict(self._moves())
-        self._red: list[str] = []
-        self._retired: list[str] = []
-        self._expectations: dict[str, str] = {}
+    @cached_property
+    def current(self) -> Mapping[str, Test]:
+        found = {}
+        for name in self.base.tests:
+            if test := self.now.tests.get(self.moved.get(name, name)):
+                found[name] = test
+        return found
 
-    def suite(self) -> Suite:
-        problems = (*self._failures(), *self._losses())
-        red, retired = tuple(self._red), tuple(self._retired)
-        return Suite(len(self._now), problems, red, retired, self._moved, self._expectations)
+    @cached_property
+    def moved(self) -> Mapping[str, str]:
+        """A test keeps its own title, but for criteria's ids, or else it keeps its body."""
+        base, now = self.base.tests, self.now.tests
+        keys: list[Key[str]] = [
+            Key(
+                of_old=lambda name: without_tokens(base[name].titles[-1]),
+                of_new=lambda name: without_tokens(now[name].titles[-1]),
+            ),
+            Key(allows=lambda old, new: self._has_body_of(base[old], now[new])),
+        ]
+        matcher = Matcher(name for name in now if name not in base)
+        for name in base:
+            if name not in now:
+                matcher.match([name], keys)
+        return matcher.pairs
 
-    def _failures(self) -> Iterator[Problem]:
-        old_names = {new: old for old, new in self._moved.items()}
-        for name, test in self._now.items():
-            if test.outcome == "failed":
-                old = self._base.get(old_names.get(name, name))
-                what = test.message or "no message"
-                if not old or old.outcome != "failed":
-                    message = f"`{name}` is a new failure ({what})."
-                    yield Problem(message, "Mend the code, or the test.")
-                elif doubt := self._doubt_of_excuse(name, old):
-                    message = f"`{name}` fails ({what}), and may be a new failure: {doubt.reason}."
-                    yield Problem(message, doubt.next_step)
-                else:
-                    self._red.append(name)
+    def is_replaced(self, nodeid: str) -> bool:
+        return any(is_named(nodeid, selector) for selector in self.allowed.replaced)
 
-    def _doubt_of_excuse(self, name: str, old: Result) -> Check | None:
-        """Why a failure on the base may not be the doing of the base's code."""
-        runs = self._runs
-        if runs.change.base_doubt:
-            return runs.change.base_doubt
-        is_alike = old.message == self._now[name].message
-        if runs.may_meet_todays_schema or (runs.state and not is_alike):
-            return doubts.stale(runs.state)
-        if is_alike:
-            return None
-        if runs.base.denials:
-            return doubts.denied(runs.base.denials[0], "on the base")
-        if not old.is_assertion:  # JUnit XML does not tell an error in set-up from any other.
-            return doubts.not_set_up(old.message)
-        copied = runs.control.tests.get(name)
-        is_the_copys = copied is not None and copied.message == old.message
-        return (
-            doubts.failed_control(old.message, runs.control.denials, "") if is_the_copys else None
-        )
+    def gist(self, failure: Failure | None) -> str:
+        return failure.message if failure else ""
 
-    def _losses(self) -> Iterator[Problem]:
-        for name in filter(self._runs.base.passed, self._base):
-            heir = self._moved.get(name, name)
-            outcome = self._now[heir].outcome if heir in self._now else None
-            is_replaced = any(is_named(name, each) for each in self._replaced)
-            if outcome in ("passed", "rerun"):
-                yield from self._edit(name, heir, is_replaced or heir in self._linked)
-            elif is_replaced:
-                self._retired.append(name)
-            elif outcome != "failed" and not self._was_empty_file(name):
-                fate = f"is now {outcome}" if outcome else "is gone"
-                yield Problem(f"`{name}` passed on the base and {fate}.", _RETIRE)
+    def may_have_failed_in_setup(self, test: Test) -> bool:
+        """JUnit XML does not tell an error in set-up from any other that is no assertion's."""
+        return not (test.failure and test.failure.is_assertion)
 
-    def _was_empty_file(self, name: str) -> bool:
-        """Node reports a file that holds no test as one that passed."""
-        return name in self._runs.change.files
+    def passed_on_base(self, old: Test) -> bool:
+        """Node reports a file that holds no test as a test that passed. That one is free to go."""
+        current = self.current.get(old.nodeid)
+        passes_today = current is not None and current.outcome in PASSING
+        was_empty_file = old.nodeid in self._junit.change.files and not passes_today
+        return old.outcome == "passed" and not was_empty_file
 
-    def _edit(self, name: str, heir: str, is_allowed: bool) -> Iterator[Problem]:
-        old = self._runs.old_tests.tests.get(name)
-        if old and old.outcome == "failed" and self._runs.control.passed(heir):
-            if is_allowed:
-                self._expectations[heir] = f"The old version fails with: {old.message}"
-            else:
-                why = f"its old version fails on the new code ({old.message})"
-                yield Problem(f"`{heir}` was made to fit: {why}.", _LINK)
+    def failure_on_new_code(self, old: Test, current: Test) -> str:
+        """It counts only if today's version passes in a copy, or the copy may be to blame."""
+        if old.outcome != "passed":
+            return ""
+        replayed = self._junit.old_tests.tests.get(old.nodeid)
+        if replayed and replayed.failure and passed(self._junit.control, current.nodeid):
+            return str(replayed.failure)
+        return ""
 
-    def _moves(self) -> Iterator[tuple[str, str]]:
-        """A test keeps its title, but for tokens, or else keeps its body."""
-        arrivals = [name for name in self._now if name not in self._base]
-        for name in (name for name in self._base if name not in self._now):
-            old = self._base[name].titles[-1]
-            titles = {new: self._now[new].titles[-1] for new in arrivals}
-            same = (n for n, t in titles.items() if without_tokens(t) == without_tokens(old))
-            renamed = (n for n, t in titles.items() if self._has_body_of(old, t))
-            if heir := next(same, None) or next(renamed, None):
-                arrivals.remove(heir)
-                yield name, heir
+    def describe_edit(self, old: Test, current: Test, failure: str) -> str:
+        return f"The old version fails with: {failure}"
 
-    def _has_body_of(self, old: str, new: str) -> bool:
-        files = self._runs.change.tests
-        bodies = {_body(file.old, old) for file in files} - {""}
-        return any(_body(file.new, new) in bodies for file in files)
-
-
-def _body(source: bytes | None, title: str) -> str:
-    found = written("", source, title)
-    return " ".join(found.text.replace(title, "", 1).split()) if found else ""
+    def _has_body_of(self, old: Test, new: Test) -> bool:
+        files = self._junit.change.tests
+        old_bodies = {body_of(file.old, old.titles[-1]) for file in files} - {""}
+        return any(body_of(file.new, new.titles[-1]) in old_bodies for file in files)
