@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cadence.model.record import Denial, Record, Test
+from cadence.model.record import Denial, Record
 from cadence.sandbox.copying.working_copy import Files
 
 # A lookup of a host or a user, or a line of the system's log, leaves nothing that a test meets.
@@ -71,6 +71,8 @@ CONTROL = Variant(VariantKind.CONTROL)
 
 @dataclass(frozen=True)
 class TestRun:
+    """One run of tests on a variant: the recorder's record, and what the sandbox saw."""
+
     __test__ = False
 
     record: Record
@@ -78,25 +80,27 @@ class TestRun:
     denials: Sequence[Denial] = ()
     """All of them. Each test of the record also holds those that befell it."""
     services: frozenset[str] = frozenset()
+    """The servers that it reached, and that may keep state."""
     exceeded: str = ""
     """What it did to pass a limit, if it was stopped for that."""
     reached: bool = False
     """The mutant's own code ran."""
 
     def beyond(self, usual: Sequence[Denial]) -> "TestRun":
-        """Without the denials that the unchanged code meets too, and takes in its stride."""
+        """This run, without the denials that the unchanged code meets too and survives."""
         if not self.denials:
             return self
-        tests = {
-            nodeid: replace(test, denials=unusual(test.denials, usual, str(test.failure)))
-            for nodeid, test in self.record.tests.items()
-        }
+        tests = {}
+        for nodeid, test in self.record.tests.items():
+            tests[nodeid] = replace(test, denials=unusual(test.denials, usual, str(test.failure)))
         record = replace(self.record, tests=tests)
         return replace(self, record=record, denials=unusual(self.denials, usual, ""))
 
 
 @dataclass(frozen=True)
 class CommandRun:
+    """One run of a shell command on a variant."""
+
     status: int | None
     """None if it was stopped, or could not be confined and so never ran."""
     output: str
@@ -110,14 +114,21 @@ class CommandRun:
 
 
 def unusual(denials: Iterable[Denial], usual: Sequence[Denial], said: str) -> tuple[Denial, ...]:
-    """Those that the control did not meet, or that it survived and this run's failure names."""
+    """The denials that the control did not meet, or that this run's failure, `said`, blames."""
     known = set(map(_kind_of, usual))
-    is_blamed = "PermissionError" in said
-    return tuple(d for d in denials if is_blamed or d.target in said or _kind_of(d) not in known)
+    found = []
+    for denial in denials:
+        is_blamed = "PermissionError" in said or denial.target in said
+        if is_blamed or _kind_of(denial) not in known:
+            found.append(denial)
+    return tuple(found)
 
 
 def _kind_of(denial: Denial) -> tuple[object, ...]:
-    """A cache gives each write a new temporary name, of the same length."""
+    """A key that is equal for the same denial in two runs.
+
+    A cache gives each write a new temporary name of the same length, such as `tmp3f9a`.
+    """
     folder, name = os.path.split(denial.target)
     if denial.action == "change" and _TEMPORARY_NAME.search(name):
         return folder, len(name)
@@ -126,22 +137,25 @@ def _kind_of(denial: Denial) -> tuple[object, ...]:
 
 def services_among(addresses: Collection[str]) -> frozenset[str]:
     """The servers that may keep state from one run to the next."""
-    return frozenset(
-        address
-        for address in addresses
-        if not address.endswith((":53", ":0")) and not any(part in address for part in _STATELESS)
-    )
+    return frozenset(filter(_may_keep_state, addresses))
+
+
+def _may_keep_state(address: str) -> bool:
+    # Port 53 is DNS, and no server listens on port 0.
+    return not address.endswith((":53", ":0")) and not any(part in address for part in _STATELESS)
 
 
 def with_denials(record: Record, denials: Sequence[Denial]) -> Record:
-    """Give each test what was denied while it ran, or before any test did."""
+    """The record, where each test has what was denied while it ran, or before any test did."""
     if not denials:
         return record
     first = min((test.started for test in record.tests.values() if test.started), default=0)
 
-    def befell(test: Test) -> tuple[Denial, ...]:
+    tests = {}
+    for nodeid, test in record.tests.items():
         end = test.started + test.seconds if test.seconds else float("inf")
-        return tuple(d for d in denials if d.at < first or test.started <= d.at <= end)
-
-    tests = {nodeid: replace(test, denials=befell(test)) for nodeid, test in record.tests.items()}
+        own = [
+            denial for denial in denials if denial.at < first or test.started <= denial.at <= end
+        ]
+        tests[nodeid] = replace(test, denials=tuple(own))
     return replace(record, tests=tests)

@@ -1,5 +1,6 @@
 """Everything that differs between the base and the working tree."""
 
+import enum
 import hashlib
 import os
 import re
@@ -47,7 +48,12 @@ class ChangedFile:
 
 
 class Change:
-    """Paths are from the project's root."""
+    """The work: each file that differs from the base, and what in it changed.
+
+    Paths are from the project's root. `now(path)` and `before(path)` parse any file as it is and as
+    it was, and `edits(path)` compares the two. Each is computed once, so statements of one file can
+    be compared by identity.
+    """
 
     def __init__(self, project: Project, base: str, outputs: Collection[Path] = ()) -> None:
         """`outputs` are files that the run itself writes."""
@@ -66,14 +72,9 @@ class Change:
         self._compare()
 
     def _compare(self) -> None:
-        paths = [p for p in git.touched_since(self.root, self.base) if not self._is_ignored(p)]
-        if absent := {path for path in paths if not os.path.lexists(self.root / path)}:
-            # A file outside a sparse checkout is not deleted.
-            entries = git.index(self.root)
-            sparse = {path for path in absent if path in entries and entries[path].is_sparse}
-            paths = [path for path in paths if path not in sparse]
         inside = self.root.relative_to(self.top)
-        names = {(inside / path).as_posix(): path for path in paths}
+        # Git knows a file by its name from the top of the repository.
+        names = {(inside / path).as_posix(): path for path in self._touched_paths()}
         checkout = check_out(self.top, self.base, names)
         self._faults = {names[name]: fault for name, fault in checkout.faults.items()}
         for name, path in names.items():
@@ -84,18 +85,29 @@ class Change:
             elif differ(old, new):
                 self.incidental.append(file)
 
+    def _touched_paths(self) -> list[str]:
+        """The files that git says may differ. One outside a sparse checkout is not deleted."""
+        touched = git.touched_since(self.root, self.base)
+        paths = [path for path in touched if not self._is_ignored(path)]
+        if absent := {path for path in paths if not os.path.lexists(self.root / path)}:
+            entries = git.index(self.root)
+            sparse = {path for path in absent if path in entries and entries[path].is_sparse}
+            return [path for path in paths if path not in sparse]
+        return paths
+
     def _is_ignored(self, path: str) -> bool:
         return self.layout.role(path) == "ignored" or self.root / path in self._outputs
 
     @cached_property
     def surroundings(self) -> "Surroundings":
-        """It is imported and read late, since only a run of the base or the suite needs it."""
+        """What changed around the project. It is read late, since a four-check run seldom needs it."""
         from cadence.evidence.change.surroundings import Surroundings
 
         return Surroundings(self.root, self.top, self.base, self._is_ignored)
 
     @cached_property
     def watch(self) -> "Watch":
+        """Notices files that change while the tests run."""
         from cadence.workspace.watch import Watch
 
         def is_ignored(name: str) -> bool:
@@ -124,9 +136,11 @@ class Change:
         return edits_between(self.before(path), self.now(path))
 
     def is_product(self, path: str) -> bool:
+        """Whether the file is code or data that the project ships."""
         return self.layout.role(path) == "product"
 
     def is_test_side(self, path: str) -> bool:
+        """Whether the file is a test, or a helper or data of the tests."""
         return self.layout.role(path) == "test"
 
     @cached_property
@@ -136,7 +150,7 @@ class Change:
 
     def _changes_product(self, file: ChangedFile) -> bool:
         if file.role == "config":
-            return file.path in pytest_config.SHARED and _differs(file, part=1)
+            return file.path in pytest_config.SHARED and _differs(file, _ConfigPart.REST)
         if file.role != "product" or not file.is_python:
             return file.role == "product"
         return bool(self.now(file.path).error or self.edits(file.path))
@@ -144,27 +158,21 @@ class Change:
     @cached_property
     def tests(self) -> list[ChangedFile]:
         """Changed tests, their helpers and data, and pytest's configuration."""
-        return [
-            file
-            for file in self.files.values()
-            if file.role == "test" or (file.role == "config" and _differs(file, part=0))
-        ]
+        return list(filter(_changes_tests, self.files.values()))
 
     @cached_property
     def data(self) -> list[str]:
         """Changed product files that are not Python."""
-        return [
-            file.path
-            for file in self.files.values()
-            if not file.is_python and file.role != "test" and self._changes_product(file)
-        ]
+        paths = []
+        for file in self.files.values():
+            if not file.is_python and self._changes_product(file):
+                paths.append(file.path)
+        return paths
 
     def units(self) -> list[Unit]:
         """The product's changed functions, module-level names and data files, file by file."""
         units: list[Unit] = []
-        for file in self.files.values():
-            if not self._changes_product(file):
-                continue
+        for file in self.product:
             if file.is_python:
                 units += self.language.units(file.path)
             else:
@@ -172,34 +180,44 @@ class Change:
         return units
 
     def parse_errors(self) -> list[Problem]:
-        """Changed product code that cannot be parsed has changed lines that nobody can name."""
+        """A problem for each changed product file that does not parse, and so hides its changes."""
         errors = (self.now(file.path).error for file in self.product if file.is_python)
         return [Problem(f"{error}.", _MEND_THE_SYNTAX) for error in errors if error]
 
     def introduces(self, name: str) -> bool:
         """Whether some product file has the word now, and lacked it on the base."""
         word = re.compile(rf"\b{re.escape(name)}\b".encode())
-        return any(
-            word.search(f.new or b"") and not word.search(f.old or b"") for f in self.product
-        )
+        have_it = (file for file in self.product if word.search(file.new or b""))
+        return any(not word.search(file.old or b"") for file in have_it)
 
     def excerpt(self, statement: Statement) -> Excerpt:
+        """One of today's statements, as a report quotes it."""
         text = self.now(statement.path).segment(statement.first, statement.last)
         return Excerpt(statement.path, statement.first, text)
 
     def reachable_lines(self) -> tuple[Excerpt, ...]:
         """Every changed product line that a test could run."""
-        edits = (self.edits(file.path) for file in self.product if file.is_python)
-        found = (each for edit in edits for each in edit.changed if can_be_reached(each))
-        return tuple(map(self.excerpt, sorted(found, key=lambda each: (each.path, each.first))))
+        statements: list[Statement] = []
+        for file in self.product:
+            if file.is_python:
+                statements += filter(can_be_reached, self.edits(file.path).changed)
+        statements.sort(key=lambda statement: (statement.path, statement.first))
+        return tuple(map(self.excerpt, statements))
 
     def base_product(self) -> dict[str, bytes | None]:
         """What to put back for today's tests to run on the base's product code."""
-        files = (file for file in self.files.values() if file.role == "product")
-        shared = (file for file in self.product if file not in self.tests)
-        return dict(self._others("product")) | {file.path: file.old for file in (*files, *shared)}
+        files = dict(self._others("product"))
+        for file in self.files.values():
+            if file.role == "product":
+                files[file.path] = file.old
+        for file in self.product:
+            # A file such as pyproject.toml goes back too, unless today's tests need its settings.
+            if file.role == "config" and not _changes_tests(file):
+                files[file.path] = file.old
+        return files
 
     def base_tests(self) -> dict[str, bytes | None]:
+        """What to put back for the base's tests to run on today's product code."""
         return dict(self._others("test")) | {file.path: file.old for file in self.tests}
 
     def base_files(self) -> dict[str, bytes | None]:
@@ -218,7 +236,7 @@ class Change:
 
     @cached_property
     def base_doubt(self) -> Check | None:
-        """Why no run of the base shows what a checkout of it would do."""
+        """The answer `unknown`, if some file of the base that matters cannot be had."""
         for path, fault in {**self._faults, **self.surroundings.faults}.items():
             if self.layout.role(path) != "docs" and not self._is_beyond_python(path):
                 why = f"the base cannot be put together: {fault.message}"
@@ -226,17 +244,18 @@ class Change:
         return None
 
     def _is_beyond_python(self, path: str) -> bool:
-        """An image of the front end, say: a file outside the project and every other package."""
+        """Whether it lies outside the project and every other package, as a front end's image does."""
         if not path.startswith("../") or path not in self.surroundings.outside:
             return False
         owner = likely_project((self.root / path).parent).root
         return not path.endswith(".py") and self.root.is_relative_to(owner)
 
     def digests(self) -> dict[str, str | None]:
-        return {
-            path: None if file.new is None else hashlib.sha256(file.new).hexdigest()
-            for path, file in self.files.items()
-        }
+        """The SHA-256 of each changed file as it is now, or None if it was deleted."""
+        digests: dict[str, str | None] = {}
+        for path, file in self.files.items():
+            digests[path] = None if file.new is None else hashlib.sha256(file.new).hexdigest()
+        return digests
 
 
 def needs_a_test(old: Blob | None, new: Blob | None) -> bool:
@@ -248,8 +267,19 @@ def _unix(data: bytes | None) -> bytes | None:
     return data and data.replace(b"\r\n", b"\n")
 
 
-def _differs(file: ChangedFile, part: int) -> bool:
-    """Whether pytest's part (0) of a configuration file changed, or the rest (1)."""
+class _ConfigPart(enum.IntEnum):
+    """The two parts of a file such as pyproject.toml, in the order of `pytest_config.split`."""
+
+    PYTEST = 0
+    REST = 1
+
+
+def _changes_tests(file: ChangedFile) -> bool:
+    return file.role == "test" or (file.role == "config" and _differs(file, _ConfigPart.PYTEST))
+
+
+def _differs(file: ChangedFile, part: _ConfigPart) -> bool:
+    """Whether that part of a configuration file changed."""
     texts = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
     old, new = (pytest_config.split(file.path, text)[part] or {} for text in texts)
     return old != new

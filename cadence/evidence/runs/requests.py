@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def request_for(change: Change, draft: Draft | None) -> "RunRequest":
-    """Run every test in the user's tree, and follow those that may be linked to the DRAFT."""
+    """A request to run every test in the user's tree, and trace those that the DRAFT may link."""
     inside = change.root.relative_to(git.top_level(change.root))
     trees = [change.root, *(tree / inside for tree in git.worktrees(change.root))]
     return {
@@ -42,16 +42,16 @@ def request_for(change: Change, draft: Draft | None) -> "RunRequest":
 
 
 def only_these(
-    plan: "RunRequest", followed: Iterable[str] = (), others: Iterable[str] = ()
+    request: "RunRequest", traced: Iterable[str] = (), untraced: Iterable[str] = ()
 ) -> "RunRequest":
-    """Run just these tests or files, and record their outcomes."""
-    selectors, also = list(followed), list(others)
+    """A copy of the request that runs just these tests or files. Only `traced` ones get lines."""
+    selectors, run_untraced = list(traced), list(untraced)
     return {
-        **plan,
+        **request,
         "draft": "",
         "selectors": selectors,
-        "run_untraced": also,
-        "files": sorted({file_of(each) for each in (*selectors, *also)}),
+        "run_untraced": run_untraced,
+        "files": sorted(set(map(file_of, selectors + run_untraced))),
         "only": True,
-        "suite": bool(also),
+        "suite": bool(run_untraced),
     }
