@@ -34,12 +34,17 @@ _JEST_JUNIT_SETTINGS = {
 
 @dataclass(frozen=True)
 class SuiteRun:
+    """A run of pytest in the user's tree, and how long it took by the clock."""
+
     record: Record
     seconds: float
 
 
 class Runner:
-    """The sandbox borrows its command lines and environments, so that all runs are alike."""
+    """Starts processes in the user's tree, and tells the user what is going on.
+
+    The sandbox borrows its command lines and environments, so that all runs are alike.
+    """
 
     def __init__(self, python: str, args: Sequence[str], folder: Path, progress: Progress) -> None:
         self._python, self._args, self._folder = python, args, folder
@@ -47,10 +52,12 @@ class Runner:
         self._numbers = itertools.count()
 
     def announce(self, doing: str) -> None:
+        """Shows a new step of the work, such as "Running the suite"."""
         self._doing = doing
         self.tick()
 
     def tick(self) -> None:
+        """Shows the step again. It raises if the caller has cancelled the work."""
         self._progress(self._doing)
 
     def stop_announcing(self) -> None:
@@ -58,12 +65,13 @@ class Runner:
         self._progress = processes.silent
 
     def new_folder(self) -> Path:
+        """An empty folder for the request, the journal and the log of one run."""
         folder = self._folder / f"run{next(self._numbers)}"
         folder.mkdir()
         return folder
 
     def environment(self, plan: "RunRequest", folder: Path) -> dict[str, str]:
-        """It names the plan, which this writes into the folder."""
+        """The variables for any run. They name the request, which this writes into the folder."""
         env = git.environment() | _JEST_JUNIT_SETTINGS
         # PYTEST_ADDOPTS is no part of the project, and could leave tests out.
         for name in list(env):
@@ -83,11 +91,12 @@ class Runner:
         }
 
     def pytest_environment(self, plan: "RunRequest", folder: Path) -> dict[str, str]:
+        """Those of `environment`, and the one that switches the recorder on."""
         env = self.environment(plan, folder)
         return env | {RECORD_VARIABLE: env[environment.REQUEST]}
 
     def pytest_command(self, folder: Path) -> list[str]:
-        """`folder` takes pytest's cache."""
+        """The command line of a run that goes on past every failure. `folder` takes its cache."""
         command = [self._python, "-m", "pytest", "-p", "cadence_pytest_plugin"]
         command += [arg for arg in self._args if arg != "--"]  # It would make paths of the rest.
         command += ["--maxfail=0", "--continue-on-collection-errors", "--color=no", "--tb=no"]
@@ -99,7 +108,7 @@ class Runner:
         seconds: float | None = None,
         meanwhile: Callable[[], None] | None = None,
     ) -> SuiteRun:
-        """`meanwhile` is work of ours that can be done while pytest runs."""
+        """Runs pytest, and returns its record. `meanwhile` is work of ours to do while it runs."""
         folder, start = self.new_folder(), time.monotonic()
         command, env = self.pytest_command(folder), self.pytest_environment(plan, folder)
         with processes.started(command, Path(plan["root"]), env, folder / "log") as process:
@@ -131,6 +140,7 @@ class Runner:
 
 
 def write_plan(plan: "RunRequest", folder: Path) -> Path:
+    """Writes the request for the recorder, whose journal goes into the same folder."""
     path = folder / "plan.json"
     path.write_text(json.dumps({**plan, "journal": str(folder)}))
     return path

@@ -9,7 +9,6 @@ from cadence import hookspecs
 from cadence.engine.extensions.plugins import plugins
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.sources.commands import CommandSource
-from cadence.evidence.sources.junit.source import JunitSource
 from cadence.evidence.suite.old_suite import OldSuite
 from cadence.model.draft import Criterion, Draft
 from cadence.model.proof import CriterionProof
@@ -24,7 +23,12 @@ class EvidenceSources:
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
-        self._test_runners = [JunitSource(executor)] if executor.config.junit.command else []
+        self._test_runners = []
+        if executor.config.junit.command:
+            # Late, so that a project with only pytest does not wait for it.
+            from cadence.evidence.sources.junit.source import JunitSource
+
+            self._test_runners.append(JunitSource(executor))
 
     def proof(self, draft: Draft | None, criterion: Criterion) -> CriterionProof | None:
         """What the first source that answers for the criterion makes of it."""

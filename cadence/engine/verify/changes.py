@@ -39,7 +39,10 @@ def verify_changes(
     progress: Progress = silent,
     this_package: bool = False,
 ) -> Verified:
-    """`this_package` leaves the other changed packages of a monorepo to runs of their own."""
+    """Judges the branch. Each new or edited test stands for a criterion, and one must be proven.
+
+    `this_package` leaves the other changed packages of a monorepo to runs of their own.
+    """
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref)
     change = Change(project, fork.commit)
@@ -54,15 +57,18 @@ def verify_changes(
     if not this_package:
         neighbours.adopt_code()
     dependents = {} if this_package else neighbours.dependents([change, *others.values()])
-    with project_executor(
-        project, change, request_for(change, None), progress, full=True
-    ) as executor:
+    request = request_for(change, None)
+    with project_executor(project, change, request, progress, full=True) as executor:
         report, record = _judged(executor, keep)
-    reports = {name: _checked_other(name, other, keep, progress) for name, other in others.items()}
+    reports = {}
+    for name, other in others.items():
+        reports[name] = _checked_other(name, other, keep, progress)
     for name, dependent in dependents.items():
         reports[name] = _checked_dependent(name, dependent, progress)
     if elsewhere := [*others.values(), *dependents.values()]:
-        change.watch.accept(path for other in elsewhere for path in other.watch.accepted)
+        # What the other packages' suites wrote is no edit by the user.
+        for other in elsewhere:
+            change.watch.accept(other.watch.accepted)
         change.watch.check()
     report = merged(project.root, report, reports)
 
@@ -77,13 +83,17 @@ def verify_changes(
 
 
 def _checked_other(name: str, change: Change, keep: bool, progress: Progress) -> Report:
-    with _lab_of_other(name, change, progress) as executor:
+    """The report on another package that the work changed."""
+    with _executor_of_other(name, change, progress) as executor:
         return _judged(executor, keep)[0]
 
 
 def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
-    """The work did not touch it, so nobody need have installed it."""
-    with _lab_of_other(name, change, progress) as executor:
+    """The suite check of a package that imports changed code.
+
+    The work did not touch it, so nobody need have installed it. That gets a note, and no refusal.
+    """
+    with _executor_of_other(name, change, progress) as executor:
         executor.runner.announce("Running the suite")
         run = run_suite(executor, {**executor.plan, "selectors": []})
         old = OldTests(executor, run)
@@ -96,14 +106,15 @@ def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
 
 
 @contextmanager
-def _lab_of_other(name: str, change: Change, progress: Progress) -> Iterator[Executor]:
+def _executor_of_other(name: str, change: Change, progress: Progress) -> Iterator[Executor]:
+    """An executor for another package, whose progress and errors say which one."""
+
     def tell(doing: str) -> None:
         progress(f"{name}: {doing}")
 
     try:
-        with project_executor(
-            Project(change.root), change, request_for(change, None), tell, True
-        ) as executor:
+        project, request = Project(change.root), request_for(change, None)
+        with project_executor(project, change, request, tell, full=True) as executor:
             yield executor
     except CadenceError as error:
         message = f"The change reaches {name}, which cannot be checked. {error.message}"
@@ -122,7 +133,7 @@ def _not_on_disk(change: Change) -> list[str]:
 
 
 def _only_elsewhere(change: Change, report: Report) -> list[Problem]:
-    """A run that met none of the changed code has shown nothing."""
+    """A problem if the changed code is not in this checkout, so that the run has shown nothing."""
     around = change.surroundings
     for path in around.stale:
         if (change.root / path / ".git").exists() or not _is_harmless(change, path, report):
@@ -136,9 +147,9 @@ def _only_elsewhere(change: Change, report: Report) -> list[Problem]:
 
 
 def _is_harmless(change: Change, path: str, report: Report) -> bool:
-    """It is documentation, or not Python and not ours, or the checkout holds proven work."""
+    """Whether it is documentation, or not Python and not ours, or other work is proven."""
     is_foreign = path.startswith("../") and not path.endswith(".py")
-    has_proof = any(row.verdict == "proven" for row in report.criteria)
+    has_proof = any(proof.verdict == "proven" for proof in report.criteria)
     return is_foreign or change.layout.role(path) == "docs" or has_proof
 
 
@@ -148,11 +159,14 @@ def _only_package(change: Change) -> str:
     if not paths or any(path.startswith("../") for path in paths):
         return ""
     common = PurePosixPath(posixpath.commonpath(paths))
-    folders = (each for each in (common, *common.parents) if each.parts)
-    return next((str(each) for each in folders if is_package(change.root / each)), "")
+    for folder in (common, *common.parents):
+        if folder.parts and is_package(change.root / folder):
+            return str(folder)
+    return ""
 
 
 def _judged(executor: Executor, keep: bool) -> tuple[Report, Record]:
+    """One package's report, and the record of its suite."""
     change = executor.change
     package = _only_package(change)
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
@@ -161,11 +175,14 @@ def _judged(executor: Executor, keep: bool) -> tuple[Report, Record]:
     run = run_suite(executor, {**executor.plan, "selectors": [""] if keep else []})
     record, old = run.record, OldTests(executor, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
-    linked = {function_of(test.nodeid) for case in cases for test in case.links.tests}
+    linked: set[str] = set()
+    for case in cases:
+        linked.update(function_of(test.nodeid) for test in case.links.tests)
     allowed = AllowedChanges(linked, without_draft=True)
     check = SuiteCheck(executor, PytestSuite(executor, record, old, allowed))
     suite = check.run()
-    cases += old_tests_of_change(Reach(change, record), record, cases) if keep else []
+    if keep:
+        cases += old_tests_of_change(Reach(change, record), record, cases)
     proofs = judge_cases(cases, suite.without_known_errors(record), UserSelection(), executor)
     suite = check.with_emptied_tests(suite, proofs)
     report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
@@ -188,23 +205,25 @@ def _unjudged(change: Change, record: Record) -> Problem | None:
 
 
 def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
+    """Why the tests do not prove the change, or None if one does."""
     if keep:
         return _not_kept(report, floor)
-    if any(each.reaches(floor) for each in report.criteria):
+    if any(proof.reaches(floor) for proof in report.criteria):
         return None
     if not report.criteria:
         return Problem("Product code changed, and no test was added or changed.", _ADD_A_TEST)
-    are_guards = all(each.is_guard for each in report.criteria)
+    are_guards = all(proof.is_guard for proof in report.criteria)
     step = _ADD_A_TEST if are_guards else "Mend a test as its row says."
     return Problem("Product code changed, and no test proves it.", step)
 
 
 def _not_kept(report: Report, floor: Floor) -> Problem | None:
-    for each in report.criteria:
-        if each.checks["failed_before"].how in ("assertion", "exception"):
-            message = f"This is no refactor: {each.criterion.id} fails on the base."
+    """Why the tests do not show a refactor: one fails on the base, or none checks the change."""
+    for proof in report.criteria:
+        if proof.checks["failed_before"].how in ("assertion", "exception"):
+            message = f"This is no refactor: {proof.criterion.id} fails on the base."
             return Problem(message, "Restore the old behaviour, or leave out `--keep`.")
-    if not report.changed or any(_keeps(each, floor) for each in report.criteria):
+    if not report.changed or any(_keeps(proof, floor) for proof in report.criteria):
         return None
     step = "Add a test that runs the changed lines, and asserts on their result."
     return Problem("No test shows that the changed code behaves as it did.", step)

@@ -23,6 +23,8 @@ from cadence.workspace.project import Project
 
 @dataclass(frozen=True)
 class Verified:
+    """What a `verify` command found, and whether it succeeds."""
+
     report: Report
     ok: bool
     suggestions: Mapping[str, Sequence[Suggestion]] | None = None
@@ -30,7 +32,8 @@ class Verified:
 
 
 def criterion_named(draft: Draft, name: str) -> str:
-    known = [each.id for each in draft.criteria]
+    """The id of the criterion that the user means, by `AC-2` or `01-01/AC-2`."""
+    known = [criterion.id for criterion in draft.criteria]
     found = criterion_id(name.removeprefix(f"{draft.id}/")) or name
     if found not in known:
         step = f"Did you mean {nearest(found, known)}?"
@@ -47,7 +50,7 @@ def verify_coverage(
     shards: Path | None = None,
     suggest: bool = False,
 ) -> Verified:
-    """`only` names the one criterion to report."""
+    """Runs the linked tests, or reads `shards`, and judges them. `only` is a criterion to report."""
     phase = active_phase(project)
     draft = phase.draft()
     wanted = criterion_named(draft, only) if only else None
@@ -63,7 +66,7 @@ def verify_coverage(
         suggestions = _suggestions(draft, report, wanted, executor) if suggest else None
     remember(project, report, report.meets(project.config.floor))
     if wanted:
-        chosen = tuple(each for each in report.criteria if each.criterion.id == wanted)
+        chosen = tuple(proof for proof in report.criteria if proof.criterion.id == wanted)
         report = replace(report, criteria=chosen)
     return Verified(report, report.meets(project.config.floor), suggestions)
 
@@ -71,11 +74,12 @@ def verify_coverage(
 def _suggestions(
     draft: Draft, report: Report, wanted: str | None, executor: Executor
 ) -> dict[str, list[Suggestion]]:
-    unlinked = [
-        each.criterion
-        for each in report.criteria
-        if each.evidence == "tests" and not each.tests and wanted in (None, each.criterion.id)
-    ]
+    """For each criterion that has no test, the tests of the suite that may be its own."""
+    unlinked, linked = [], []
+    for proof in report.criteria:
+        linked += [test.nodeid for test in proof.tests]
+        if proof.evidence == "tests" and not proof.tests and wanted in (None, proof.criterion.id):
+            unlinked.append(proof.criterion)
     if not unlinked:
         return {}
     executor.reset_for_user()
@@ -86,6 +90,5 @@ def _suggestions(
             "No test can be suggested, because the suite ended early.",
             "Run `pytest` to see why, and mend that first.",
         )
-    linked = (test.nodeid for each in report.criteria for test in each.tests)
     suggester = Suggester(draft, executor.change, record, linked)
-    return {each.id: suggester.suggest(each) for each in unlinked}
+    return {criterion.id: suggester.suggest(criterion) for criterion in unlinked}

@@ -37,7 +37,10 @@ if TYPE_CHECKING:
 def project_executor(
     project: Project, change: Change, plan: "RunRequest", progress: Progress, full: bool
 ) -> Iterator[Executor]:
-    """If it is `full`, its sandbox starts from the tree as it is now, which must then stay so."""
+    """An executor with the project's interpreter and settings.
+
+    If it is `full`, its sandbox starts from the tree as it is now, which must then stay so.
+    """
     drop_stale_bytecode(project.root)
     config = project.config
     with ExitStack() as stack:
@@ -56,14 +59,15 @@ def project_executor(
 
 
 def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
-    """Take it before any test runs. It is imported late, since a four-check run takes none."""
+    """The tree as it is now, for the sandbox to copy. Take it before any test runs."""
+    # Late, since a four-check run takes none.
     from cadence.sandbox.copying.snapshot import snapshot_of
 
     return snapshot_of(project.root)
 
 
 def run_suite(executor: Executor, plan: "RunRequest") -> SuiteRun:
-    """In the user's tree. On the other core, we get ready to judge it."""
+    """The whole suite's run in the user's tree. Meanwhile we get ready to judge it."""
 
     def get_ready() -> None:
         importlib.import_module("cadence.evidence.verdict.full")
@@ -127,7 +131,7 @@ def judge_draft(
 
 
 def remember(project: Project, report: Report, ok: bool) -> None:
-    """For hooks and handoffs to read. Settle never does."""
+    """Stores the report for hooks and handoffs to read. Settle never reads it."""
     if (project.home / ".gitignore").exists():
         # This copy stays out of git, and needs every digest to tell when it is stale.
         text = json.dumps(report_data(report, ok) | {"files": dict(report.files)})

@@ -26,6 +26,8 @@ __all__ = ["PytestRun", "UserSelection"]
 
 
 class PytestRun:
+    """The engine's side of a pytest process that Cadence did not start."""
+
     def __init__(
         self,
         folder: Path,
@@ -46,19 +48,21 @@ class PytestRun:
         drop_stale_bytecode(self.project.root)
 
     def take_snapshot(self) -> None:
-        """For all six checks. It must come before the tests, which may change the tree."""
+        """Prepares for all six checks. It must come before the tests, which may change the tree."""
         self._snapshot = self._stack.enter_context(project_snapshot(self.project))
 
     def close(self) -> None:
+        """Removes the snapshot, if one was taken."""
         self._stack.close()
 
     def write_plan(self, only: bool) -> Path:
+        """The file that tells the recorder what to follow. With `only`, no other test runs."""
         return write_plan({**self._plan, "only": only}, self._folder)
 
     def judge(
-        self, scope: UserSelection, full: bool, args: Sequence[str], progress: Progress
+        self, selection: UserSelection, full: bool, args: Sequence[str], progress: Progress
     ) -> Report:
-        """`args` make another run of pytest like this one."""
+        """The report on the run that just ended. `args` make another run of pytest like it."""
         record = read_journal(self._folder)
         config = self.project.config
         with open_executor(
@@ -66,9 +70,10 @@ class PytestRun:
         ) as executor:
             if full and self._snapshot:
                 executor.open_sandbox(self._snapshot)
-            return judge_draft(self.project, self._draft, record, scope, executor)
+            return judge_draft(self.project, self._draft, record, selection, executor)
 
     def accepts(self, report: Report) -> bool:
+        """Whether the report meets the project's floor. It is stored for the hooks either way."""
         ok = report.meets(self.project.config.floor)
         remember(self.project, report, ok)
         return ok

@@ -18,6 +18,7 @@ class LinkedCheck:
         self._selection = selection
 
     def check(self, links: Links, criterion: str) -> Check:
+        """`yes` if it has a test and its `tests:` line is right, or else the likeliest cause."""
         wording, broken = self._wording, broken_run(self._record)
         for name in links.unmatched:
             if not self._selection.leaves_out(name):

@@ -32,6 +32,7 @@ class PassedCheck:
         self._selection = selection
 
     def check(self, links: Links) -> Check:
+        """The check for a criterion that has tests. The first fault gives the reason."""
         for test in links.tests:
             if self._selection.passes_over(test, self._record):
                 continue

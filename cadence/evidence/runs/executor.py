@@ -29,32 +29,46 @@ _SCHEMA = re.compile(rb"(?i)\b(?:create|alter|drop) table\b.*")
 
 
 def is_migration(file: ChangedFile) -> bool:
-    """By the names that Django, Alembic, Rails and Flyway give theirs, or by its SQL."""
-    was, now = (_SCHEMA.findall(text or b"") for text in (file.old, file.new))
-    return was != now or bool(_MIGRATION.search(file.path))
+    """Whether the file may change a database's schema.
+
+    It goes by the folders that Django, Alembic, Rails and Flyway use, as in
+    `shop/migrations/0002_price.py`, or else by a changed `CREATE TABLE` or the like in any file.
+    """
+    has_new_schema = _SCHEMA.findall(file.old or b"") != _SCHEMA.findall(file.new or b"")
+    return has_new_schema or bool(_MIGRATION.search(file.path))
 
 
 class Executor:
-    """The sandbox is imported late, since a four-check run has no use for it."""
+    """Holds what all the runs of one command share. A plugin sees it as a `Workbench`.
+
+    It starts with the user's tree alone, which is enough for four checks. `open_sandbox` makes it
+    `full`. The sandbox is imported late, since a four-check run has no use for it.
+    """
 
     sandbox: "Sandbox"
-    """Only once the lab is `full`."""
+    """Only once it is `full`."""
 
     def __init__(
         self, change: Change, plan: "RunRequest", config: Config, runner: Runner, stack: ExitStack
     ) -> None:
-        self.change, self.runner = change, runner
+        self.change = change
+        self.config = config
+        self.runner = runner
         self.plan: RunRequest = {**plan, "redirect": True}
+        """What the recorder is asked in every run. A run adds the tests that it wants."""
         self.full = False
         self.commands_in_tree: list[str] = []
-        self.config, self._stack = config, stack
+        """The shell commands that ran in the user's tree, and so may have written there."""
+        self._stack = stack
         self._commands: dict[str, SandboxedCommand[CommandRun]] = {}
 
     @cached_property
     def has_migration(self) -> bool:
+        """Whether the work may change a database, so that the base could meet today's schema."""
         return any(is_migration(file) for file in self.change.product)
 
     def open_sandbox(self, snapshot: "Snapshot") -> None:
+        """Starts to copy the snapshot in the background, while the suite runs in the tree."""
         from cadence.sandbox.sandbox import ChangeFacts, Sandbox
 
         deleted = [name for name, file in self.change.files.items() if file.new is None]
@@ -64,10 +78,12 @@ class Executor:
         self.full = True
 
     def reset_for_user(self) -> None:
+        """Clears what runs in the sandbox left in a service, before the user's own tests meet it."""
         if self.full:
             self.sandbox.reset.for_user()
 
     def sandboxed(self, command: str) -> "SandboxedCommand[CommandRun]":
+        """The command's runs in the sandbox. It is kept, so that its control runs only once."""
         from cadence.sandbox.command import plain_command
 
         if command not in self._commands:
@@ -76,6 +92,7 @@ class Executor:
 
     @contextmanager
     def command(self, command: str, where: Literal["tree", "copy", "base"]) -> Iterator[Ran]:
+        """Runs a shell command, as `Workbench.command` describes."""
         self.runner.announce(f"Running `{command}` ({where})")
         if where == "tree":
             self.reset_for_user()
@@ -102,6 +119,7 @@ def open_executor(
     args: Sequence[str],
     progress: Progress,
 ) -> Iterator[Executor]:
+    """An executor with a temporary folder. On leaving, services are reset, even after an error."""
     with processes.temporary_folder() as folder, ExitStack() as stack:
         executor = Executor(change, plan, config, Runner(python, args, folder, progress), stack)
         try:
