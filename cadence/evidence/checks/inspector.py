@@ -6,10 +6,10 @@ from typing import Protocol
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.examiner import examine
 from cadence.evidence.checks.special_casing import special_cases
+from cadence.evidence.checks.wording import PYTEST_WORDING, Wording
 from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.python.testing.skips import why_always_skipped
 from cadence.evidence.python.testing.suspects import naming_the_hook
-from cadence.evidence.runs.protocol import PYTEST_WORDING, Wording
 from cadence.model.draft import Kind
 from cadence.model.proof import TestProof
 from cadence.model.record import Test

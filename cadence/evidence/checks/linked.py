@@ -1,9 +1,9 @@
 """`linked`: whether a criterion has tests."""
 
 from cadence.evidence.checks.outcomes import LEFT_OUT, UserSelection, broken_run
+from cadence.evidence.checks.wording import Wording
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.defined_tests import DefinedTest
-from cadence.evidence.runs.protocol import Wording
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record
 from cadence_pytest_plugin.protocol.nodeid import file_of

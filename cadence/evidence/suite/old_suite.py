@@ -4,7 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from cadence.evidence.runs.protocol import TestRunner, Wording
+from cadence.evidence.checks.wording import Wording
+from cadence.evidence.runs.protocol import TestRunner
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Record, Test
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from cadence.evidence.checks.outcomes import unsupported
+from cadence.evidence.checks.wording import PYTEST_WORDING
 from cadence.evidence.links.scenarios import scenario_text
 from cadence.evidence.python.assertions.sites import only_awaits_errors
 from cadence.evidence.python.reach import Reach
@@ -18,7 +19,6 @@ from cadence.evidence.python.testing.failures import gist, lacks_a_name
 from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.python.testing.suspects import either
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.protocol import PYTEST_WORDING
 from cadence.evidence.suite.masking import Masking
 from cadence.evidence.suite.matching import SuiteMatches
 from cadence.evidence.suite.old_suite import FAILING, PASSING, AllowedChanges, MaskedTest, OldSuite

@@ -2,7 +2,7 @@
 
 from cadence.evidence.checks.failed_before import check_reported
 from cadence.evidence.checks.inspector import Inspector
-from cadence.evidence.runs.protocol import Wording
+from cadence.evidence.checks.wording import Wording
 from cadence.evidence.sources.junit.base import on_base
 from cadence.evidence.sources.junit.runner import JunitRunner
 from cadence.evidence.sources.junit.titles import written

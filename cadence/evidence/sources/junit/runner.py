@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadence.evidence.checks import doubts
+from cadence.evidence.checks.wording import Wording
 from cadence.evidence.runs.executor import COMMAND_SECONDS, Executor
-from cadence.evidence.runs.protocol import TestRunner, Wording
+from cadence.evidence.runs.protocol import TestRunner
 from cadence.evidence.sources.commands import repeats_of
 from cadence.evidence.sources.junit.records import PLACEHOLDER, passed, read_record
 from cadence.model.record import Record, RunFault

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from cadence.evidence.change.matching import Key, Matcher
-from cadence.evidence.runs.protocol import Wording
+from cadence.evidence.checks.wording import Wording
 from cadence.evidence.sources.junit.records import passed
 from cadence.evidence.sources.junit.runner import JunitRunner
 from cadence.evidence.sources.junit.titles import body_of, is_named, without_tokens
