@@ -70,7 +70,7 @@ class Runner:
         folder.mkdir()
         return folder
 
-    def environment(self, plan: "RunRequest", folder: Path) -> dict[str, str]:
+    def environment(self, request: "RunRequest", folder: Path) -> dict[str, str]:
         """The variables for any run. They name the request, which this writes into the folder."""
         env = git.environment() | _JEST_JUNIT_SETTINGS
         # PYTEST_ADDOPTS is no part of the project, and could leave tests out.
@@ -78,21 +78,21 @@ class Runner:
             if name.startswith(("PYTEST_ADDOPTS", "PYTEST_XDIST_", "COV_CORE_", environment.OWNER)):
                 del env[name]
         env.setdefault("PYTHONHASHSEED", "0")
-        if plan["scratch"]:
+        if request["scratch"]:
             env.pop("PYTHONPYCACHEPREFIX", None)  # We could not clear a mutant's bytecode there.
         else:
             env["PYTHONDONTWRITEBYTECODE"] = "1"
         return env | {
-            environment.REQUEST: str(write_plan(plan, folder)),
+            environment.REQUEST: str(write_request(request, folder)),
             environment.REDIRECT: "1",
             "PYTHONPATH": environment.with_boot(env.get("PYTHONPATH")),
             "PATH": os.pathsep.join([os.path.dirname(self._python), env.get("PATH", "")]),
-            "PWD": plan["root"],
+            "PWD": request["root"],
         }
 
-    def pytest_environment(self, plan: "RunRequest", folder: Path) -> dict[str, str]:
+    def pytest_environment(self, request: "RunRequest", folder: Path) -> dict[str, str]:
         """Those of `environment`, and the one that switches the recorder on."""
-        env = self.environment(plan, folder)
+        env = self.environment(request, folder)
         return env | {RECORD_VARIABLE: env[environment.REQUEST]}
 
     def pytest_command(self, folder: Path) -> list[str]:
@@ -104,14 +104,14 @@ class Runner:
 
     def pytest(
         self,
-        plan: "RunRequest",
+        request: "RunRequest",
         seconds: float | None = None,
         meanwhile: Callable[[], None] | None = None,
     ) -> SuiteRun:
         """Runs pytest, and returns its record. `meanwhile` is work of ours to do while it runs."""
         folder, start = self.new_folder(), time.monotonic()
-        command, env = self.pytest_command(folder), self.pytest_environment(plan, folder)
-        with processes.started(command, Path(plan["root"]), env, folder / "log") as process:
+        command, env = self.pytest_command(folder), self.pytest_environment(request, folder)
+        with processes.started(command, Path(request["root"]), env, folder / "log") as process:
             if meanwhile:
                 meanwhile()
             processes.wait(process, seconds, lambda: self._progress(self._doing + _so_far(folder)))
@@ -129,20 +129,20 @@ class Runner:
         return SuiteRun(record, time.monotonic() - start)
 
     def command(
-        self, command: str, plan: "RunRequest", seconds: float | None
+        self, command: str, request: "RunRequest", seconds: float | None
     ) -> tuple[int | None, str]:
         """A shell command's exit status (None if it ran out of time) and its last output."""
         folder = self.new_folder()
-        env = self.environment(plan, folder)
-        with processes.started(command, Path(plan["root"]), env, folder / "log") as process:
+        env = self.environment(request, folder)
+        with processes.started(command, Path(request["root"]), env, folder / "log") as process:
             status = processes.wait(process, seconds, self.tick)
         return status, processes.tail(folder / "log", lines=3)
 
 
-def write_plan(plan: "RunRequest", folder: Path) -> Path:
+def write_request(request: "RunRequest", folder: Path) -> Path:
     """Writes the request for the recorder, whose journal goes into the same folder."""
     path = folder / "plan.json"
-    path.write_text(json.dumps({**plan, "journal": str(folder)}))
+    path.write_text(json.dumps({**request, "journal": str(folder)}))
     return path
 
 

@@ -43,7 +43,7 @@ class ShardRun:
         config.add_cleanup(folder.cleanup)
         places = [config.invocation_params.dir, config.rootpath]
         self._recording = Recording(Path(folder.name), places, *parse(options.cadence_shard))
-        self._recorder = Recorder(str(self._recording.write_plan(options.cadence_only)))
+        self._recorder = Recorder(str(self._recording.write_request(options.cadence_only)))
         self._recorder.attach(config)
         self._outcome = ""
 

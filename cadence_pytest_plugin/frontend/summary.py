@@ -90,7 +90,7 @@ class TerminalSummary:
         config.add_cleanup(self._session.close)
         if options.cadence_full:
             self._session.take_snapshot()
-        self._recorder = Recorder(str(self._session.write_plan(options.cadence_only)))
+        self._recorder = Recorder(str(self._session.write_request(options.cadence_only)))
         self._recorder.attach(config)
         self._guard_exit()
 

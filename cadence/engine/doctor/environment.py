@@ -86,7 +86,7 @@ def recorder(project: Project, progress: Progress) -> Iterator[Finding]:
         project, change, request_for(change, None), progress, full=False
     ) as executor:
         executor.runner.announce("Collecting the tests")
-        record = executor.runner.pytest({**executor.plan, "only": True}, _COLLECT_SECONDS).record
+        record = executor.runner.pytest({**executor.request, "only": True}, _COLLECT_SECONDS).record
     step = "Run `pytest --collect-only` to see all of it."
     if record.errors:
         first = record.errors[0]

@@ -136,7 +136,7 @@ def _run(selection: SettledSelection, executor: Executor) -> Record:
     if not files:
         return Record(status=0)
     executor.runner.announce("Running the settled tests")
-    request = only_these(executor.plan, sorted(selection.selectors), files)
+    request = only_these(executor.request, sorted(selection.selectors), files)
     return executor.runner.pytest(request).record
 
 

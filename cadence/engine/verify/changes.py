@@ -95,7 +95,7 @@ def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
     """
     with _executor_of_other(name, change, progress) as executor:
         executor.runner.announce("Running the suite")
-        run = run_suite(executor, {**executor.plan, "selectors": []})
+        run = run_suite(executor, {**executor.request, "selectors": []})
         old = OldTests(executor, run)
         if run.record.ended_early and old.on_base([""]).ended_early:
             note = f"Not checked: {name}, which imports changed code. pytest cannot run there."
@@ -172,7 +172,7 @@ def _judged(executor: Executor, keep: bool) -> tuple[Report, Record]:
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
     executor.runner.announce(f"Running the suite{hint}")
     # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
-    run = run_suite(executor, {**executor.plan, "selectors": [""] if keep else []})
+    run = run_suite(executor, {**executor.request, "selectors": [""] if keep else []})
     record, old = run.record, OldTests(executor, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
     linked: set[str] = set()

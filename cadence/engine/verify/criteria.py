@@ -61,7 +61,7 @@ def verify_coverage(
             record = merged.record_of(draft.id, change.base)
         else:
             executor.runner.announce("Running the linked tests")
-            record = executor.runner.pytest({**executor.plan, "only": True}).record
+            record = executor.runner.pytest({**executor.request, "only": True}).record
         report = judge_draft(project, draft, record, UserSelection(), executor)
         suggestions = _suggestions(draft, report, wanted, executor) if suggest else None
     remember(project, report, report.meets(project.config.floor))
@@ -84,7 +84,7 @@ def _suggestions(
         return {}
     executor.reset_for_user()
     executor.runner.announce("Running the whole suite, to suggest tests")
-    record = executor.runner.pytest({**executor.plan, "suite": True, "selectors": [""]}).record
+    record = executor.runner.pytest({**executor.request, "suite": True, "selectors": [""]}).record
     if record.ended_early:
         raise CadenceError(
             "No test can be suggested, because the suite ended early.",

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def project_executor(
-    project: Project, change: Change, plan: "RunRequest", progress: Progress, full: bool
+    project: Project, change: Change, request: "RunRequest", progress: Progress, full: bool
 ) -> Iterator[Executor]:
     """An executor with the project's interpreter and settings.
 
@@ -48,7 +48,9 @@ def project_executor(
             change.watch.start()
         snapshot = stack.enter_context(project_snapshot(project)) if full else None
         python = find_python(project)
-        with open_executor(change, plan, config, python, config.pytest_args, progress) as executor:
+        with open_executor(
+            change, request, config, python, config.pytest_args, progress
+        ) as executor:
             if snapshot:
                 executor.open_sandbox(snapshot)
             yield executor
@@ -66,7 +68,7 @@ def project_snapshot(project: Project) -> AbstractContextManager["Snapshot"]:
     return snapshot_of(project.root)
 
 
-def run_suite(executor: Executor, plan: "RunRequest") -> SuiteRun:
+def run_suite(executor: Executor, request: "RunRequest") -> SuiteRun:
     """The whole suite's run in the user's tree. Meanwhile we get ready to judge it."""
 
     def get_ready() -> None:
@@ -76,7 +78,7 @@ def run_suite(executor: Executor, plan: "RunRequest") -> SuiteRun:
             if file.is_python:
                 executor.change.edits(file.path)
 
-    return executor.runner.pytest({**plan, "suite": True}, meanwhile=get_ready)
+    return executor.runner.pytest({**request, "suite": True}, meanwhile=get_ready)
 
 
 def judge_cases(

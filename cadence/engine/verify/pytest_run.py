@@ -17,7 +17,7 @@ from cadence.model.proof import Report
 from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import existing_project, likely_project
-from cadence.workspace.runner import write_plan
+from cadence.workspace.runner import write_request
 
 if TYPE_CHECKING:
     from cadence.sandbox.copying.snapshot import Snapshot
@@ -42,7 +42,7 @@ class PytestRun:
         phase = phase_at(draft_path) if draft_path else active_phase(self.project)
         self._folder, self._draft = folder, phase.draft()
         self._change = Change(self.project, base_of(self.project, phase, base_ref), outputs)
-        self._plan = request_for(self._change, self._draft)
+        self._request = request_for(self._change, self._draft)
         self._stack = ExitStack()
         self._snapshot: Snapshot | None = None
         drop_stale_bytecode(self.project.root)
@@ -55,9 +55,9 @@ class PytestRun:
         """Removes the snapshot, if one was taken."""
         self._stack.close()
 
-    def write_plan(self, only: bool) -> Path:
+    def write_request(self, only: bool) -> Path:
         """The file that tells the recorder what to follow. With `only`, no other test runs."""
-        return write_plan({**self._plan, "only": only}, self._folder)
+        return write_request({**self._request, "only": only}, self._folder)
 
     def judge(
         self, selection: UserSelection, full: bool, args: Sequence[str], progress: Progress
@@ -66,7 +66,7 @@ class PytestRun:
         record = read_journal(self._folder)
         config = self.project.config
         with open_executor(
-            self._change, self._plan, config, sys.executable, args, progress
+            self._change, self._request, config, sys.executable, args, progress
         ) as executor:
             if full and self._snapshot:
                 executor.open_sandbox(self._snapshot)

@@ -35,7 +35,7 @@ def prove(
     request = request_for(change, draft)
     with project_executor(project, change, request, progress, full=True) as executor:
         executor.runner.announce("Running the suite")
-        run = run_suite(executor, executor.plan)
+        run = run_suite(executor, executor.request)
         linker = Linker(project, draft, change, run.record)
         old = OldTests(executor, run)
 

@@ -26,7 +26,7 @@ from cadence.workspace.files import read_text, write_text
 from cadence.workspace.project import Project, existing_project, find_project, shown
 from cadence.workspace.repository import base
 from cadence.workspace.repository.checkout import Mode, read_blob
-from cadence.workspace.runner import write_plan
+from cadence.workspace.runner import write_request
 
 _NAME = re.compile(r"shard-\d+-of-\d+\.json")
 _SAME_RUN = "Merge only the records of one run, in a checkout of the commit that they tested."
@@ -83,8 +83,8 @@ class Recording:
             SettledSelection(tree, ledger.all_required(ledger.entries)).selectors
         )
 
-    def write_plan(self, only: bool) -> Path:
-        return write_plan({**self._plan, "only": only}, self._folder)
+    def write_request(self, only: bool) -> Path:
+        return write_request({**self._plan, "only": only}, self._folder)
 
     def finish(self) -> None:
         record = read_journal(self._folder)

@@ -53,7 +53,7 @@ def _untested(
     plan, python = request_for(change, draft), find_python(project)
     with open_executor(change, plan, project.config, python, args, progress) as executor:
         executor.runner.announce("Collecting the tests")
-        record = executor.runner.pytest({**executor.plan, "only": True}).record
+        record = executor.runner.pytest({**executor.request, "only": True}).record
         links = Linker(project, draft, change, record).links
         sources = EvidenceSources(executor)
         return [

@@ -49,12 +49,17 @@ class Executor:
     """Only once it is `full`."""
 
     def __init__(
-        self, change: Change, plan: "RunRequest", config: Config, runner: Runner, stack: ExitStack
+        self,
+        change: Change,
+        request: "RunRequest",
+        config: Config,
+        runner: Runner,
+        stack: ExitStack,
     ) -> None:
         self.change = change
         self.config = config
         self.runner = runner
-        self.plan: RunRequest = {**plan, "redirect": True}
+        self.request: RunRequest = {**request, "redirect": True}
         """What the recorder is asked in every run. A run adds the tests that it wants."""
         self.full = False
         self.commands_in_tree: list[str] = []
@@ -73,7 +78,7 @@ class Executor:
 
         deleted = [name for name, file in self.change.files.items() if file.new is None]
         facts = ChangeFacts(deleted, self.has_migration)
-        self.sandbox = Sandbox(snapshot, self.runner, self.plan, self.config, facts)
+        self.sandbox = Sandbox(snapshot, self.runner, self.request, self.config, facts)
         self.sandbox.start_copying(self._stack.enter_context(ThreadPoolExecutor(1)))
         self.full = True
 
@@ -97,8 +102,8 @@ class Executor:
         if where == "tree":
             self.reset_for_user()
             self.commands_in_tree.append(command)
-            status, output = self.runner.command(command, self.plan, COMMAND_SECONDS)
-            yield Ran(status, output, Path(self.plan["root"]))
+            status, output = self.runner.command(command, self.request, COMMAND_SECONDS)
+            yield Ran(status, output, Path(self.request["root"]))
             return
         from cadence.sandbox.variant import Variant, VariantKind
 
@@ -113,7 +118,7 @@ class Executor:
 @contextmanager
 def open_executor(
     change: Change,
-    plan: "RunRequest",
+    request: "RunRequest",
     config: Config,
     python: str,
     args: Sequence[str],
@@ -121,7 +126,7 @@ def open_executor(
 ) -> Iterator[Executor]:
     """An executor with a temporary folder. On leaving, services are reset, even after an error."""
     with processes.temporary_folder() as folder, ExitStack() as stack:
-        executor = Executor(change, plan, config, Runner(python, args, folder, progress), stack)
+        executor = Executor(change, request, config, Runner(python, args, folder, progress), stack)
         try:
             yield executor
         except BaseException as error:

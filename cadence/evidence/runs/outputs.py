@@ -29,9 +29,9 @@ def check_for_edits(executor: Executor, known: Collection[str]) -> None:
         executor.runner.announce(
             f"Running the suite in a copy, to see whether it writes {suspects[0]}"
         )
-        plan = only_these(executor.plan, (), [""])
-        plan["files"] = []
-        run = sandbox.pytest(plan, CONTROL, Conditions(real_home=True), Limits(COMMAND_SECONDS))
+        request = only_these(executor.request, (), [""])
+        request["files"] = []
+        run = sandbox.pytest(request, CONTROL, Conditions(real_home=True), Limits(COMMAND_SECONDS))
         sandbox.note_writes(run.denials)
     for command in executor.commands_in_tree:
         if _unexplained(edited, sandbox.written, known):

@@ -98,7 +98,7 @@ class PytestRunner(TestRunner):
         args: Sequence[str] = (),
     ) -> TestRun:
         request: RunRequest = {
-            **only_these(self._executor.plan, (), tests or ()),
+            **only_these(self._executor.request, (), tests or ()),
             "suite": True,
             "stub_missing_names": True,
             "rows": self.ids_on_base if variant.has_base_code else {},

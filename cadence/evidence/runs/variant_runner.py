@@ -63,7 +63,7 @@ class VariantRunner:
 
     def run_control_under(self, conditions: Conditions) -> set[str]:
         """The tests that pass unchanged, in a new process, if they are given these conditions."""
-        request = only_these(self._executor.plan, (), self.selectors(self.tests))
+        request = only_these(self._executor.request, (), self.selectors(self.tests))
         run = self._sandbox.pytest(request, CONTROL, conditions, control_limits(self._suite))
         return passing(run.record, self.tests)
 
@@ -145,7 +145,7 @@ class VariantRunner:
     def _run_cold(self, variant: Variant, tests: Sequence[str]) -> TestRun:
         # Whole functions are asked for, since a mutant may change the id of a parameter set.
         functions = [function_of(nodeid) for nodeid in tests]
-        request = only_these(self._executor.plan, (), self.selectors(functions))
+        request = only_these(self._executor.request, (), self.selectors(functions))
         request["cpu_seconds"] = self.cpu_limit(cold=True)
         limits = Limits(self.time_limit(cold=True))
         run = self.beyond_control(self._sandbox.pytest(request, variant, self.conditions, limits))
@@ -210,7 +210,7 @@ class _ControlSearch:
     def _run_each_mode(self, conditions: Conditions) -> Iterator[_LaunchMode]:
         """In a fork if that works, then in a new process, then with the tests of their files."""
         sandbox, limits = self.executor.sandbox, control_limits(self.suite)
-        request = only_these(self.executor.plan, self.tests)
+        request = only_these(self.executor.request, self.tests)
         start = time.monotonic()
         forks = start_forks(sandbox, request, CONTROL, conditions, self.stack)
         is_ready = forks and forks.wait_until_collected(limits)
@@ -221,7 +221,7 @@ class _ControlSearch:
                 yield _LaunchMode(run, forks)
         self.make_room()
         yield _LaunchMode(sandbox.pytest(request, CONTROL, conditions, limits))
-        whole_files = only_these(self.executor.plan, self.tests, map(file_of, self.tests))
+        whole_files = only_these(self.executor.request, self.tests, map(file_of, self.tests))
         run = sandbox.pytest(whole_files, CONTROL, conditions, limits)
         yield _LaunchMode(run, with_neighbours=True)
 

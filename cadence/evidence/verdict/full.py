@@ -79,10 +79,10 @@ def _run_control(
 ) -> VariantRunner:
     """Run the control, and tell later runs which ids to give parameter sets whose own ids vary."""
     # The control has the suite's code, so a parameter set that it names otherwise is unstable.
-    executor.plan["rows"] = row_ids(suite, tests)
+    executor.request["rows"] = row_ids(suite, tests)
     runner = run_control(executor, [test.nodeid for test in tests], suite, stack, base.end_forks)
     unstable = [test for test in runner.control.record.tests.values() if test.has_unstable_id]
-    executor.plan["rows"] = row_ids(suite, unstable)
+    executor.request["rows"] = row_ids(suite, unstable)
     if unstable:
         base.end_forks()  # They collected the tests before that was known.
     return runner
