@@ -1,4 +1,7 @@
-"""A project's settings. Each has a default that suits most projects."""
+"""A project's settings. Each has a default that suits most projects.
+
+A field's docstring explains its key to users: docs/reference.md is written from these classes.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +17,7 @@ Transport = Literal["stderr", "file", "webhook", "none"]
 _POSITIVE = {"check": lambda number: "" if 0 < number < 1e9 else "Write a number above 0."}
 _INSIDE = {
     "check": lambda globs: (
-        "" if all(each and each[0] != "/" for each in globs) else "Start from the project's folder."
+        "" if all(glob and glob[0] != "/" for glob in globs) else "Start from the project's folder."
     )
 }
 # An empty path would stand for the whole project.
@@ -28,71 +31,103 @@ _ADDRESS = {
 
 @dataclass(frozen=True)
 class ReviewerSettings:
+    """The table `[reviewer]`: which model reviews the work, and within what limits."""
+
     provider: str = ""
-    """`anthropic`, `openai`, `local`, `claude`, `codex`, `host-cli` or a plugin's name."""
+    """Who reviews the work: `anthropic`, `openai`, `local`, `claude`, `codex`, `host-cli`, or a
+    plugin's name. If it is empty, there is no reviewer."""
     model: str = ""
+    """The model to ask. `openai` and `local` need one, and the other providers have a default."""
     base_url: str = field(default="", metadata=_ADDRESS)
+    """The address of the API, if it is not the provider's own. `local` needs one."""
     timeout: float = field(default=300, metadata=_POSITIVE)
-    """Seconds for one question, retries included."""
+    """How many seconds one question may take, including retries."""
     max_bytes: int = field(default=262_144, metadata=_POSITIVE)
-    """The most data in one question. A larger diff is split by file."""
+    """The most data to send in one question. A larger diff is divided among several."""
     rounds: int = field(default=3, metadata=_POSITIVE)
+    """How many times in a row the reviewer may refuse, before only a waiver can pass the gate."""
 
 
 @dataclass(frozen=True)
 class CheckSettings:
-    """The five checks that hooks make, and what they need to know."""
+    """The table `[checks]`: the five checks that hooks make, and what they need to know."""
 
     lint: Level = "advisory"
+    """Whether hooks lint each file that the agent writes, using `checks.lint_commands`."""
     stop: Level = "blocking"
+    """Whether hooks object when the agent stops with its tasks done and a criterion unproven."""
     push: Level = "advisory"
+    """Whether hooks check, before `git push`, that every criterion has up-to-date evidence and
+    that `checks.push_command` succeeds."""
     docs: Level = "advisory"
+    """Whether hooks object when code in `checks.docs_map` has changed and its doc has not."""
     memory: Level = "advisory"
+    """Whether hooks check that the agent's standing instructions fit in `checks.memory_bytes`."""
     lint_commands: Mapping[str, str] = field(default_factory=dict)
-    """A command for each glob. The file's path is appended to it."""
+    """The lint command for each glob of files. The file's path is appended to the command."""
     push_command: str = ""
+    """A command that must succeed before the agent pushes, such as `pytest -q`."""
     docs_map: Mapping[str, str] = field(default_factory=dict)
     """For each glob of code, the doc that must change with it."""
     memory_bytes: int = field(default=40_000, metadata=_POSITIVE)
+    """The most bytes that CLAUDE.md, AGENTS.md and Cadence's own briefing may hold together."""
 
 
 @dataclass(frozen=True)
 class JunitSettings:
+    """The table `[junit]`: how to get evidence from a test runner other than pytest."""
+
     command: str = ""
-    """Runs the tests that pytest does not. `{report}` stands for the file to write."""
+    """A command that runs tests other than pytest's, and writes JUnit XML. In it, `{report}`
+    stands for the file to write."""
     reports: tuple[str, ...] = field(default=(), metadata=_INSIDE)
-    """Globs for the files that it writes, if it chooses their names itself."""
+    """Globs for the reports that `junit.command` writes, if it chooses their names itself."""
 
 
 @dataclass(frozen=True)
 class Config:
+    """All of `.cadence/config.toml`."""
+
     name: str = ""
-    """The project's, if it is not its folder's."""
+    """The project's name, as `cadence status` shows it. If it is empty, the folder's is used."""
     profile: Profile = "auto"
+    """How closely people and reviewers watch. With a DRAFT's tier, it decides which gates run."""
     floor: Floor = "proven"
+    """The lowest verdict that settles. `passing` accepts checks whose answer is `unknown`."""
     python: str = ""
-    """The interpreter that runs the tests, if it cannot be found."""
+    """The interpreter that runs the tests. If it is empty, Cadence finds the project's own."""
     pytest_args: tuple[str, ...] = ()
+    """Arguments that Cadence adds to each of its runs of pytest."""
     sources: tuple[str, ...] = ()
-    """Folders or globs that are product code, whatever they look like."""
+    """Folders or globs that are product code, and so need tests, whatever they look like."""
     tests: tuple[str, ...] = ()
+    """Folders or globs that are tests, or their helpers or data, whatever they look like."""
     docs: tuple[str, ...] = ()
+    """Folders or globs that need no test, such as docs and examples."""
     sealed: tuple[str, ...] = ()
-    """Gates that cannot be waived."""
+    """Gates that cannot be waived. A sealed gate also refuses if it cannot run."""
     boundaries: Literal["warn", "block"] = "warn"
-    """What a change outside the tasks' files does at settle."""
+    """Whether a change to a file that no task lists gets a warning or is refused, both in the
+    hooks and at settle."""
     required_skills: tuple[str, ...] = ()
+    """Skills that the hooks must have seen the agent use, before its work can settle."""
     notify: Transport = "stderr"
+    """Where settle reports anomalies, such as waivers and amendments."""
     reviewer: ReviewerSettings = field(default_factory=ReviewerSettings)
     checks: CheckSettings = field(default_factory=CheckSettings)
+    # These are kept as they were typed. `formats.settings.hook_rules` reads them.
     hooks: tuple[Any, ...] = ()
-    """Rules as they were typed. `formats.hooks` reads them."""
+    """Your own rules for what an agent may do. Write each one as a `[[hooks]]` table."""
     junit: JunitSettings = field(default_factory=JunitSettings)
     models: Mapping[str, str] = field(default_factory=dict)
-    """The model that `dispatch plan` names for each class of task."""
+    """The model that `cadence dispatch plan` names for each class of task: `mechanical`,
+    `standard` or `complex`."""
     sandbox: Literal["on", "off"] = "on"
-    """`off` lets the base and mutants run unconfined. It is for disposable machines."""
+    """Whether the base and the mutants run in the sandbox. Use `off` only on a disposable
+    machine."""
     writable: tuple[str, ...] = field(default=(), metadata=_NAMED)
-    """Paths outside the sandbox that its runs may write all the same."""
+    """Existing folders outside the sandbox in which its runs may write. Broken code may change or
+    delete anything in them."""
     reset: str = ""
-    """A command that empties a service, such as a database, before each run and after the last."""
+    """A command that empties a service, such as a test database. It runs before each run in the
+    sandbox, and after the last."""

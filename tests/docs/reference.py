@@ -1,99 +1,193 @@
 """docs/reference.md, written from the code."""
 
+import json
+from dataclasses import dataclass
+
 import click
+import yaml
 
 from cadence.mcp_server.catalog import TOOLS
-from tests.docs import surface
+from cadence.model.config import Config
+from tests.docs import meanings, surface
 from tests.docs.pages import ROOT
 
 PATH = ROOT / "docs" / "reference.md"
 REFRESH = "uv run python -m tests.docs.refresh"
-_WIDTH = 96
 _PAGE = """\
 # Reference
 
-Written from the code by `{refresh}`. A command's `--help` explains its options.
+This page is written from the code by `{refresh}`, so do not edit it.
+
+- Commands: [cadence](#cadence), \
+[the hosts' installers](#cadence-host-claude-code-cadence-host-codex), \
+[memory's installer](#project-memory-claude-hook) and [pytest](#pytest)
+- Settings: [config.toml](#configuration), [project memory](#project-memorys-settings), \
+[environment variables](#environment-variables) and [the GitHub action](#the-github-action)
+- [MCP tools](#mcp-tools)
+
+Each command's positional arguments are listed first, in the order in which you give them.
 
 {scripts}
 
 ## pytest
 
-```text
+[The plugin](pytest.md) adds these options to pytest.
+
 {pytest}
-```
 
 ## Configuration
 
-The defaults of [`.cadence/config.toml`](loop.md#configuration), and the other choices.
+These are the keys of `.cadence/config.toml`. [Configuration](configuration.md) says how to change \
+them.
 
-```toml
 {config}
-```
+
+## Project memory's settings
+
+These are the keys of `.claude/project-memory.json`, which configures [project memory](memory.md).
+
+{memory}
+
+## Environment variables
+
+{variables}
+
+## The GitHub action
+
+These are the inputs of [the action](ci.md#the-action).
+
+{action}
 
 ## MCP tools
 
-[The server](mcp.md) requires the starred arguments.
+These are the tools of [the MCP server](mcp.md).
 
-```text
 {tools}
-```
 """
+
+
+@dataclass(frozen=True)
+class Item:
+    """An option, an argument or a key, with its explanation."""
+
+    name: str
+    meaning: str | None
+    notes: tuple[str, ...] = ()
+    """Sentences about its choices and its default."""
 
 
 def page():
     return _PAGE.format(
         refresh=REFRESH,
-        scripts="\n\n".join(_scripts()),
-        pytest="\n".join(f"{usage:22}{text}" for usage, text in surface.pytest_options()),
-        config="\n".join(_setting(*each) for each in surface.config_keys()),
-        tools="\n".join(_tool(each) for each in TOOLS.values()),
+        scripts="\n\n".join(_script_sections()),
+        pytest=bullets(Item(usage, text) for usage, text in surface.pytest_options()),
+        config=bullets(_config_items()),
+        memory=bullets(_memory_items()),
+        variables=bullets(Item(name, meanings.VARIABLES.get(name)) for name in surface.VARIABLES),
+        action=bullets(_action_items()),
+        tools="\n\n".join(map(_tool_section, TOOLS.values())),
     )
 
 
-def _scripts():
+def bullets(items):
+    """A Markdown list. It raises ValueError for an item that nothing explains."""
+    lines = []
+    for item in items:
+        if not item.meaning:
+            raise ValueError(f"`{item.name}` has no explanation. Give it a help text or docstring.")
+        lines.append(" ".join([f"- `{item.name}`:", _sentence(item.meaning), *item.notes]))
+    return "\n".join(lines)
+
+
+def _sentence(text):
+    """The text on one line, with a capital letter and a full stop, which pytest's help lacks."""
+    line = " ".join(text.split())
+    if not line.endswith((".", "?", "]")):
+        line = f"{line[0].upper()}{line[1:]}."
+    return line
+
+
+def _one_of(choices):
+    *others, last = (f"`{choice}`" for choice in choices)
+    return f"One of {', '.join(others)} or {last}."
+
+
+def _script_sections():
     for parser in dict.fromkeys(surface.SCRIPTS.values()):
-        names = [name for name, each in surface.SCRIPTS.items() if each is parser]
-        entries = (
-            _entry([*words, *_usage(command)], command.get_short_help_str(200))
-            for words, command in surface.commands(parser)
-            if not command.hidden and (_usage(command) or not isinstance(command, click.Group))
-        )
-        yield f"## {', '.join(names)}\n\n```text\n" + "\n".join(entries) + "\n```"
+        names = [name for name in surface.SCRIPTS if surface.SCRIPTS[name] is parser]
+        yield f"## {', '.join(names)}"
+        for words, command in surface.commands(parser, names[0]):
+            if command is parser:
+                yield from _command_paragraphs(command)
+            elif not isinstance(command, click.Group):
+                yield f"### {' '.join(words)}"
+                yield from _command_paragraphs(command)
 
 
-def _entry(parts, text):
-    """A usage, wrapped between its parts, above what it does."""
-    lines = [parts[0]]
-    for part in parts[1:]:
-        if len(lines[-1]) + len(part) < _WIDTH:
-            lines[-1] += f" {part}"
-        else:
-            lines.append(f"  {part}")
-    return "\n".join([*lines, f"      {text}"])
+def _command_paragraphs(command):
+    yield _sentence(command.help)
+    if command.params:
+        yield bullets(_parameter_item(parameter) for parameter in command.params)
+    if command.epilog:
+        yield _sentence(command.epilog)
 
 
-def _usage(command):
-    context = click.Context(command)
-    return [
-        each.make_metavar(context) if isinstance(each, click.Argument) else _option(each)
-        for each in command.params
-        if not getattr(each, "hidden", False)
-    ]
+def _parameter_item(parameter):
+    notes = []
+    choices = getattr(parameter.type, "choices", ())
+    if len(choices) > 1:
+        notes.append(_one_of(choices))
+    # A flag's default is False, and that of most other options is a marker for "not given".
+    if type(parameter.default) in (str, int, float) and parameter.default != "":
+        notes.append(f"Default: `{parameter.default}`.")
+    if isinstance(parameter, click.Argument):
+        if not parameter.required:
+            notes.append("Optional.")
+    elif parameter.required:
+        notes.append("Required.")
+    if parameter.multiple:
+        notes.append("You can repeat it.")
+    return Item(_usage(parameter), parameter.help, tuple(notes))
 
 
-def _option(option):
-    usage = "|".join([*option.opts, *option.secondary_opts])
-    if not option.is_flag:
-        choices = "|".join(getattr(option.type, "choices", ()))
-        usage += f" {option.metavar or choices or option.type.name.split()[0].upper()}"
-    return (usage if option.required else f"[{usage}]") + "..." * option.multiple
+def _usage(parameter):
+    """How the parameter is typed, such as `PHASE`, `--json` or `--base REF`."""
+    if isinstance(parameter, click.Argument):
+        name = (parameter.metavar or parameter.name.upper()).strip("[]")
+        return f"{name}..." if parameter.nargs == -1 and "..." not in name else name
+    spellings = " / ".join([*parameter.opts, *parameter.secondary_opts])
+    if parameter.is_flag:
+        return spellings
+    return f"{spellings} {parameter.metavar or parameter.type.name.split()[0].upper()}"
 
 
-def _setting(key, default, choices):
-    others = "|".join(each for each in choices if f'"{each}"' != default)
-    return f"{key} = {default}" + (f"  # {others}" if others else "")
+def _config_items():
+    explained = meanings.config_meanings(Config)
+    for key, default, choices in surface.config_keys():
+        notes = [_one_of(choices)] if choices else []
+        yield Item(key, explained[key], (*notes, f"Default: `{default}`."))
 
 
-def _tool(tool):
-    arguments = (name + "*" * (name in tool.needs) for name in tool.takes)
-    return f"{tool.name}({', '.join(arguments)})"
+def _memory_items():
+    for key, default in surface.MEMORY_DEFAULTS.items():
+        yield Item(key, meanings.MEMORY_SETTINGS.get(key), (f"Default: `{json.dumps(default)}`.",))
+
+
+def _action_items():
+    inputs = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))["inputs"]
+    for name, given in inputs.items():
+        notes = (f"Default: `{given['default']}`.",) if given["default"] else ()
+        yield Item(name, given.get("description"), notes)
+
+
+def _tool_section(tool):
+    items = []
+    for name, schema in tool.takes.items():
+        notes = [_one_of(schema["enum"])] if "enum" in schema else []
+        if name in tool.needs:
+            notes.append("Required.")
+        items.append(Item(f"{name}: {schema['type']}", schema.get("description"), tuple(notes)))
+    paragraphs = [f"### {tool.name}", _sentence(tool.description)]
+    if items:
+        paragraphs.append(bullets(items))
+    return "\n\n".join(paragraphs)

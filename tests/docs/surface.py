@@ -26,6 +26,8 @@ from tests.docs.pages import ROOT
 
 PINNED = ROOT / "fixtures" / "public-surface.txt"
 MODULES = ("cadence.hookspecs", "cadence.memory")
+MEMORY_DEFAULTS = place._DEFAULTS
+VARIABLES = (place.VARIABLE, WEBHOOK)
 _PARSERS = {
     "cadence": cadence,
     "cadence-host-claude-code": adapter,
@@ -63,11 +65,11 @@ def config_keys():
     kinds = _kinds(Config)
     for key, default in values_of(Config()).items():
         inner = getattr(kinds[key], "__args__", ())
-        yield key, json.dumps(default), [each for each in inner if isinstance(each, str)]
+        yield key, json.dumps(default), [choice for choice in inner if isinstance(choice, str)]
 
 
 def listing():
-    """One promise a line. Hidden commands and flags are promises too."""
+    """Every public name, one on each line, in sorted order."""
     parts = (_command_lines(), _setting_lines(), _mcp_lines(), _python_lines())
     return "".join(f"{line}\n" for line in sorted({line for part in parts for line in part}))
 
@@ -77,12 +79,12 @@ def _command_lines():
         for words, command in commands(parser, script):
             name = f"command {' '.join(words)}"
             yield name
-            arguments = [each for each in command.params if isinstance(each, click.Argument)]
-            for number, each in enumerate(arguments, 1):
-                yield f"{name} ${number} {_takes(each)}"
-            for each in set(command.params) - set(arguments):
-                for flag in (*each.opts, *each.secondary_opts):
-                    yield f"{name} {flag} {_takes(each)}".rstrip()
+            arguments = [param for param in command.params if isinstance(param, click.Argument)]
+            for number, argument in enumerate(arguments, 1):
+                yield f"{name} ${number} {_takes(argument)}"
+            for option in set(command.params) - set(arguments):
+                for flag in (*option.opts, *option.secondary_opts):
+                    yield f"{name} {flag} {_takes(option)}".rstrip()
     yield from (f"slash {name}" for name in COMMANDS)
     yield from (f"pytest {usage}" for usage, _ in pytest_options())
     yield f"pytest marker {MARKER.partition(':')[0]}"
@@ -92,16 +94,17 @@ def _takes(parameter):
     if getattr(parameter, "is_flag", False):
         return ""
     value = "|".join(getattr(parameter.type, "choices", ())) or parameter.type.name
-    many = parameter.multiple or parameter.nargs == -1
-    return f"<{value}>{'...' * many}{' required' * parameter.required}"
+    many = "..." if parameter.multiple or parameter.nargs == -1 else ""
+    required = " required" if parameter.required else ""
+    return f"<{value}>{many}{required}"
 
 
 def _setting_lines():
     for key, default, choices in config_keys():
         yield f"config {key} = {default} {'|'.join(choices)}".rstrip()
-    for key, default in place._DEFAULTS.items():
+    for key, default in MEMORY_DEFAULTS.items():
         yield f"memory-config {key} = {json.dumps(default)}"
-    yield from (f"variable {name}" for name in (place.VARIABLE, WEBHOOK))
+    yield from (f"variable {name}" for name in VARIABLES)
     yield from (f"extra {name}" for name in _PROJECT["optional-dependencies"])
 
 
@@ -109,13 +112,13 @@ def _mcp_lines():
     for name, tool in TOOLS.items():
         yield f"mcp tool {name}"
         for argument, schema in tool.takes.items():
-            needed = " required" * (argument in tool.needs)
+            needed = " required" if argument in tool.needs else ""
             yield f"mcp tool {name} takes {argument} {_shape(schema)}{needed}"
         yield from (f"mcp tool {name} gives {key} {_shape(s)}" for key, s in tool.gives.items())
     for prompt in prompts.listing():
-        arguments = ", ".join(each["name"] for each in prompt["arguments"])
+        arguments = ", ".join(argument["name"] for argument in prompt["arguments"])
         yield f"mcp prompt {prompt['name']}({arguments})"
-    yield from (f"mcp resource {each.uri}" for each in RESOURCES)
+    yield from (f"mcp resource {resource.uri}" for resource in RESOURCES)
 
 
 def _shape(schema):
@@ -149,11 +152,9 @@ def _signature(value):
     function = value.__init__ if inspect.isclass(value) else value
     if not inspect.isfunction(function) or function.__module__ == "typing":
         return ""
-    parameters = [
-        each.replace(
-            annotation=each.empty, default=each.empty if each.default is each.empty else ...
-        )
-        for each in inspect.signature(function).parameters.values()
-        if each.name != "self"
-    ]
+    parameters = []
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.name != "self":
+            default = parameter.empty if parameter.default is parameter.empty else ...
+            parameters.append(parameter.replace(annotation=parameter.empty, default=default))
     return str(inspect.Signature(parameters)).replace("=Ellipsis", "=...")

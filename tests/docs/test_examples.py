@@ -49,7 +49,7 @@ def parse(line, is_whole=True):
     program, *arguments = shlex.split(found[1], comments=True)
     if program == "pytest":
         _, unknown = surface.pytest_parser().parse_known_and_unknown_args(arguments)
-        if ours := [each for each in unknown if each.startswith("--cadence")]:
+        if ours := [flag for flag in unknown if flag.startswith("--cadence")]:
             raise click.NoSuchOption(ours[0])
     else:
         _parse_click(surface.SCRIPTS[program], arguments, is_whole)
@@ -67,7 +67,7 @@ def _parse_click(command, arguments, is_whole):
         if is_whole:
             raise
     except click.BadParameter as error:
-        stands_in = any(PLACEHOLDER.fullmatch(each) and each in str(error) for each in arguments)
+        stands_in = any(PLACEHOLDER.fullmatch(word) and word in str(error) for word in arguments)
         if not (stands_in or isinstance(error.param.type, click.Path)):
             raise
 
@@ -104,7 +104,7 @@ def test_a_wrong_command_line_would_be_noticed(line):
 
 def test_every_flag_that_prose_names_exists():
     known = OTHER_FLAGS | set(re.findall(r" (--[\w-]+)", surface.listing()))
-    named = {each.split()[0] for page in PAGES for each in spans(page) if re.match(r"--\w", each)}
+    named = {span.split()[0] for page in PAGES for span in spans(page) if re.match(r"--\w", span)}
     assert named
     assert [flag for flag in named if not fnmatch.filter(known, flag.partition("=")[0])] == []
 
@@ -120,19 +120,19 @@ def test_toml_is_a_valid_configuration_or_from_the_sample_plugin(text):
 @pytest.mark.parametrize("text", examples("markdown"))
 def test_a_draft_has_the_criteria_and_tasks_that_it_shows(text):
     draft = parse_draft(text, ".cadence/phases/01-example/01-01-DRAFT.md")
-    ids = [each.id for each in (*draft.criteria, *draft.tasks)]
+    ids = [entry.id for entry in (*draft.criteria, *draft.tasks)]
     assert ids == re.findall(r"^### (\S+):", text, re.MULTILINE)
 
 
 @pytest.mark.parametrize("text", examples("python"))
 def test_python_compiles_and_hooks_have_their_real_arguments(text):
     is_signature = text.count("\n") == 1 and text.startswith("def ")
-    for node in ast.parse(text.strip() + ": ..." * is_signature).body:
+    for node in ast.parse(f"{text.strip()}: ..." if is_signature else text).body:
         if isinstance(node, ast.FunctionDef) and node.name.startswith("cadence_"):
             real = inspect.signature(getattr(hookspecs, node.name)).parameters
-            assert [each.arg for each in node.args.args] == list(real)
+            assert [argument.arg for argument in node.args.args] == list(real)
         elif isinstance(node, ast.ImportFrom) and node.module == hookspecs.__name__:
-            assert {each.name for each in node.names} <= set(hookspecs.__all__)
+            assert {alias.name for alias in node.names} <= set(hookspecs.__all__)
 
 
 @pytest.mark.parametrize("text", examples("yaml"))

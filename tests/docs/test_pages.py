@@ -4,13 +4,15 @@ import pytest
 
 from tests.docs.pages import PAGES, ROOT, anchors, links
 
+OTHER_PAGES = [ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"]
+
 
 def test_the_readme_lists_every_page():
     readme, *pages = PAGES
     assert {page.relative_to(ROOT).as_posix() for page in pages} - set(links(readme)) == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *OTHER_PAGES], ids=lambda page: page.name)
 def test_every_link_into_the_project_resolves(page):
     for link in map(urlsplit, links(page)):
         if not link.scheme:

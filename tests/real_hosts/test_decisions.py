@@ -1,4 +1,4 @@
-"""Each decision at each event, as a declared rule. docs/hosts.md marks what these tests see."""
+"""Each decision at each event, as a declared rule. docs/hook-rules.md says what these tests see."""
 
 import subprocess
 
