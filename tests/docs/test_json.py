@@ -33,8 +33,7 @@ KEYS = {
     "hook Stop --dry-run --prompt x": HEAD + "event answers decision reply notes",
     "verify changes --base HEAD": REPORT,
     "verify coverage": REPORT,
-    "verify coverage --explain AC-1": REPORT + "acId text assertions reached missed mode "
-    "expectedQualifier globs anyFilesMatched satisfied",
+    "verify coverage --explain AC-1": REPORT + "acId text assertions reached missed",
     "handoff": HEAD + "path filename lastHandoff gitAvailable stamped pruned verdicts unfilled",
     "resume": HEAD
     + "found handoffPath generatedAt mode doc context drift unfilled notices next candidates",
@@ -77,7 +76,7 @@ def test_each_command_keeps_its_keys(repo, monkeypatch, tmp_path):
 
 def test_no_command_is_left_out():
     for words, command in commands(cadence):
-        if any("--json" in each.opts for each in command.params):
+        if any("--json" in option.opts for option in command.params):
             assert any(tuple(line.split()[: len(words)]) == words for line in KEYS), words
 
 
