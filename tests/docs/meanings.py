@@ -1,4 +1,4 @@
-"""What each setting means, for the reference."""
+"""What arguments and settings mean, for the reference. Options have their own help texts."""
 
 import ast
 import inspect
@@ -7,6 +7,30 @@ from itertools import pairwise
 
 from cadence.memory import place
 from cadence.workspace.notify import WEBHOOK
+
+# An entry may begin with the words of a command or of a group. The longest match is used.
+_ARGUMENTS = {
+    "PHASE": "A phase's name, such as `01-login`.",
+    "NUM": "The number of a DRAFT or SPEC within that phase, such as `01`.",
+    "TASK": "A task's id, such as `T1`, or a DRAFT's id, such as `01-01`, for the whole DRAFT.",
+    "completion SHELL": "Your shell.",
+    "config KEY": "A [configuration key](#configuration), such as `floor` or `reviewer.model`.",
+    "config VALUE": "Its new value.",
+    "draft check PATH": "The DRAFT's file. By default, the active DRAFT is read.",
+    "draft import PATH": "The spec's file or folder.",
+    "explain TERM": "The word to explain. Without it, all of them are listed.",
+    "handoff LABEL": "A few words for the file's name.",
+    "hook EVENT": "The event to answer.",
+    "memory ID": "A record's id, as the brief or a search shows it.",
+    "memory IDS": "The ids of the records.",
+    "memory TEXT": "The decision, in your own words.",
+    "memory WORDS": "The words to look for.",
+    "milestone ID": "A milestone's id, as `cadence milestone list` shows it.",
+    "recommendation ID": "A recommendation's id, as `cadence recommendation list` shows it.",
+    "settle run": "This word changes nothing: `cadence settle run` is the same as `cadence settle`.",
+    "slash NAME": "The slash command's name without its prefix, such as `next`.",
+    "spec check PATH": "The SPEC's file. By default, the open SPEC is read.",
+}
 
 MEMORY_SETTINGS = {
     "version": "The version of this file's format.",
@@ -28,6 +52,15 @@ VARIABLES = {
     place.VARIABLE: "The folder in which project memory is kept, unless `--data-dir` names one.",
     WEBHOOK: 'The URL to which anomalies are posted when `notify = "webhook"`.',
 }
+
+
+def argument_meaning(words, name):
+    """What a positional argument of the command with these words means, or None."""
+    for length in range(len(words), -1, -1):
+        key = " ".join([*words[:length], name])
+        if key in _ARGUMENTS:
+            return _ARGUMENTS[key]
+    return None
 
 
 def config_meanings(table, prefix=""):

@@ -13,6 +13,7 @@ from tests.docs.pages import ROOT
 
 PATH = ROOT / "docs" / "reference.md"
 REFRESH = "uv run python -m tests.docs.refresh"
+_HOW_TO_EXPLAIN = "Give it a help text, a docstring, or an entry in tests/docs/meanings.py."
 _PAGE = """\
 # Reference
 
@@ -94,7 +95,7 @@ def bullets(items):
     lines = []
     for item in items:
         if not item.meaning:
-            raise ValueError(f"`{item.name}` has no explanation. Give it a help text or docstring.")
+            raise ValueError(f"`{item.name}` has no explanation. {_HOW_TO_EXPLAIN}")
         lines.append(" ".join([f"- `{item.name}`:", _sentence(item.meaning), *item.notes]))
     return "\n".join(lines)
 
@@ -116,23 +117,21 @@ def _script_sections():
     for parser in dict.fromkeys(surface.SCRIPTS.values()):
         names = [name for name in surface.SCRIPTS if surface.SCRIPTS[name] is parser]
         yield f"## {', '.join(names)}"
-        for words, command in surface.commands(parser, names[0]):
+        for words, command in surface.commands(parser):
             if command is parser:
-                yield from _command_paragraphs(command)
+                yield from _command_paragraphs(words, command)
             elif not isinstance(command, click.Group):
-                yield f"### {' '.join(words)}"
-                yield from _command_paragraphs(command)
+                yield f"### {names[0]} {' '.join(words)}"
+                yield from _command_paragraphs(words, command)
 
 
-def _command_paragraphs(command):
+def _command_paragraphs(words, command):
     yield _sentence(command.help)
     if command.params:
-        yield bullets(_parameter_item(parameter) for parameter in command.params)
-    if command.epilog:
-        yield _sentence(command.epilog)
+        yield bullets(_parameter_item(words, parameter) for parameter in command.params)
 
 
-def _parameter_item(parameter):
+def _parameter_item(words, parameter):
     notes = []
     choices = getattr(parameter.type, "choices", ())
     if len(choices) > 1:
@@ -145,9 +144,12 @@ def _parameter_item(parameter):
             notes.append("Optional.")
     elif parameter.required:
         notes.append("Required.")
-    if parameter.multiple:
+    if parameter.multiple and "Repeat" not in parameter.help:
         notes.append("You can repeat it.")
-    return Item(_usage(parameter), parameter.help, tuple(notes))
+    usage = _usage(parameter)
+    if isinstance(parameter, click.Argument):
+        return Item(usage, meanings.argument_meaning(words, usage.rstrip(".")), tuple(notes))
+    return Item(usage, parameter.help, tuple(notes))
 
 
 def _usage(parameter):

@@ -48,6 +48,8 @@ def parse(line, is_whole=True):
         return False
     program, *arguments = shlex.split(found[1], comments=True)
     if program == "pytest":
+        if not is_whole:
+            arguments.append("VALUE")  # Prose may name an option without its value.
         _, unknown = surface.pytest_parser().parse_known_and_unknown_args(arguments)
         if ours := [flag for flag in unknown if flag.startswith("--cadence")]:
             raise click.NoSuchOption(ours[0])
