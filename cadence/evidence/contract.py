@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
+from cadence.base.encoding import decoded
+from cadence.base.roots import HOME
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import pytest_settings
 from cadence.evidence.python.testing.defined_tests import body_digest, defined_tests
@@ -13,7 +15,7 @@ from cadence.formats.settings.config import parse_config
 from cadence.model.config import Config
 from cadence.model.draft import Draft
 from cadence.model.loop import Difference
-from cadence.workspace.project import HOME, Phase, Project
+from cadence.workspace.project import Phase, Project
 from cadence.workspace.repository import git
 from cadence.workspace.repository.base import after_approval
 from cadence_pytest_plugin.protocol.nodeid import as_selector
@@ -106,7 +108,7 @@ def _settings_at(project: Project, commit: str) -> dict[str, str]:
     """The terms for the settings as a commit has them."""
     ours = f"{HOME}/config.toml"
     files = git.contents_at(project.root, commit, [*pytest_config.NAMES, ours])
-    texts = {name: data.decode("utf-8-sig", "replace") for name, data in files.items()}
+    texts = {name: decoded(data) for name, data in files.items()}
     config = parse_config(texts.pop(ours, ""), f"{commit[:8]}:{ours}")
     pytest_options: Mapping[str, object] = {}
     for file, text in texts.items():

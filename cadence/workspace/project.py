@@ -9,8 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cadence.base.roots import HOME as HOME
-from cadence.base.roots import project_root, repository_top, walk_up
+from cadence.base.roots import HOME, project_root, repository_top, walk_up
 from cadence.errors import NoProjectError
 from cadence.formats.legacy.typescript import was_refused
 from cadence.formats.results.summary import Settled, parse_summary

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from cadence.base.encoding import decoded
+from cadence.base.roots import HOME
 from cadence.errors import FormatError
 from cadence.evidence.change.diff import Change, ChangedFile
 from cadence.evidence.contract import differences
@@ -18,7 +20,7 @@ from cadence.formats.state.contract import parse_contract
 from cadence.model.loop import Contract
 from cadence.model.proof import Problem
 from cadence.model.recheck import Claims, PhaseResult
-from cadence.workspace.project import HOME, Phase, Project
+from cadence.workspace.project import Phase, Project
 from cadence.workspace.repository import base, git
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
@@ -49,7 +51,7 @@ class History:
 
     def _old_text(self, path: str) -> str | None:
         data = git.contents_at(self._root, self.fork, [path]).get(path)
-        return None if data is None else data.decode("utf-8-sig", "replace")
+        return None if data is None else decoded(data)
 
     def _old_summaries(self) -> Iterator[tuple[str, Claims]]:
         """The fork's version of each SUMMARY that the branch has touched, with its path.
@@ -108,7 +110,7 @@ class History:
     def _differs(self, path: str) -> bool:
         """Whether the file differs from the fork's in more than spacing and line ends."""
         file = self._root / path
-        now = file.read_text("utf-8-sig", "replace").split() if file.is_file() else None
+        now = decoded(file.read_bytes()).split() if file.is_file() else None
         return now != (self._old_text(path) or "").split()
 
     def may_affect(self, module: str) -> bool:

@@ -10,6 +10,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cadence.base.encoding import decoded
 from cadence.evidence.change.roles import FileRoles, Role
 from cadence.evidence.language import Language, Unit, UnitKind
 from cadence.evidence.python.language import PythonLanguage
@@ -280,6 +281,6 @@ def _changes_tests(file: ChangedFile) -> bool:
 
 def _differs(file: ChangedFile, part: _ConfigPart) -> bool:
     """Whether that part of a configuration file changed."""
-    texts = ((data or b"").decode("utf-8-sig", "replace") for data in (file.old, file.new))
+    texts = (decoded(data or b"") for data in (file.old, file.new))
     old, new = (pytest_config.split(file.path, text)[part] or {} for text in texts)
     return old != new

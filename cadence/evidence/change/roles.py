@@ -9,10 +9,11 @@ from itertools import pairwise, product
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
+from cadence.base.roots import HOME
 from cadence.formats.external import pytest_config
 from cadence.formats.text.globs import at_any_depth, matches_any
 from cadence.workspace.files import read_text
-from cadence.workspace.project import HOME, Project, folders_up
+from cadence.workspace.project import Project, folders_up
 from cadence.workspace.repository import git
 
 Role = Literal["product", "test", "config", "docs", "ignored"]

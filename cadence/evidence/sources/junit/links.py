@@ -3,12 +3,13 @@
 from collections import defaultdict
 from functools import cached_property
 
+from cadence.base.roots import HOME
 from cadence.evidence.links.linker import Links
 from cadence.evidence.sources.junit.runner import JunitRunner
 from cadence.evidence.sources.junit.titles import as_typed, claims_of, has_token, is_named
 from cadence.model.draft import Criterion, Draft
 from cadence.model.record import Test
-from cadence.workspace.project import HOME, Project
+from cadence.workspace.project import Project
 from cadence.workspace.repository import git
 
 
