@@ -1,7 +1,7 @@
 """Running the gates of one stage, and keeping what they found until settle."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -45,11 +45,7 @@ def work_on(
     waivers: Sequence[Waiver],
     terminal: bool,
     progress: Progress,
-    provider: str = "",
 ) -> Work:
-    settings = project.config.reviewer
-    if provider and provider != settings.provider:
-        settings = replace(settings, provider=provider, model="", base_url="")
     return Work(
         root=project.root,
         config=project.config,
@@ -58,7 +54,7 @@ def work_on(
         draft=draft,
         contract=phase.contract(),
         changed=cache(partial(_changed, project, phase)),
-        reviewer=partial(plugins.reviewer, settings),
+        reviewer=partial(plugins.reviewer, project.config.reviewer),
         waivers=tuple(replace(waiver, terminal=terminal) for waiver in waivers),
         terminal=terminal,
         progress=progress,
@@ -74,15 +70,16 @@ def _changed(project: Project, phase: Phase) -> Sequence[ChangedFile]:
     return with_symlinks(Change(project, base_of(project, phase, None)))
 
 
-def gates_at(stage: Stage, work: Work, added: Collection[str] = ()) -> list[Gate[Any]]:
-    if work.config.notify in ("file", "webhook"):
-        added = [*added, NOTIFY]  # Whoever set that up expects to hear, in any profile.
-    return [
-        gate
-        for gate in plugins.gates()
-        if stage in gate.stages
-        and (gate.name in added or applies(gate.name, work.profile, work.draft.tier))
-    ]
+def gates_at(stage: Stage, work: Work) -> list[Gate[Any]]:
+    """The gates of that stage which the profile and the DRAFT's tier call for."""
+    # Whoever set up a file or a webhook expects to hear, in any profile.
+    always = [NOTIFY] if work.config.notify in ("file", "webhook") else []
+    gates = []
+    for gate in plugins.gates():
+        is_wanted = gate.name in always or applies(gate.name, work.profile, work.draft.tier)
+        if stage in gate.stages and is_wanted:
+            gates.append(gate)
+    return gates
 
 
 def pass_gates(stage: Stage, work: Work, what: str) -> tuple[GateResult, ...]:
