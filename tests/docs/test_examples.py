@@ -20,7 +20,7 @@ from tests.docs import surface
 from tests.docs.pages import PAGES, ROOT, fences, spans
 
 PLACEHOLDER = re.compile(r"[A-Z]+|…")
-INVOCATION = re.compile(rf"(?:^|uv run |\$\()((?:pytest|{'|'.join(surface.SCRIPTS)}) [^)]*)")
+INVOCATION = re.compile(rf"(?:^|uv run |\$\()((?:pytest|{'|'.join(surface.SCRIPTS)}) [^)|]*)")
 OTHER_FLAGS = {"--retry", "--help", "--lf"}
 
 
