@@ -2,16 +2,16 @@
 
 import pytest
 
-from tests.cases.one_run import HONEST, PYPROJECT, REFUSED
-from tests.support.batch import Batch
+from tests.cases.catalog import ONE_RUN as CASES
+from tests.cases.catalog import PYPROJECT
+from tests.support.batch import Batch, selected
 from tests.support.repo import Repo
-
-CASES = REFUSED | HONEST
 
 
 @pytest.fixture(scope="module")
-def batch(tmp_path_factory):
-    return Batch(Repo(tmp_path_factory.mktemp("batch") / "project"), CASES, PYPROJECT)
+def batch(tmp_path_factory, request):
+    repo = Repo(tmp_path_factory.mktemp("batch") / "project")
+    return Batch(repo, selected(CASES, request), PYPROJECT)
 
 
 @pytest.fixture(scope="module")
@@ -21,14 +21,12 @@ def plain(batch):
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, batch, plain):
-    criterion = plain.criterion(batch.id(name))
-    assert plain.first_no(batch.id(name)) == CASES[name].expect, criterion["checks"]
-    assert criterion["verdict"] == ("unproven" if name in REFUSED else "passing")
+    batch.assert_as_expected(name, plain, honest_verdict="passing")
     assert "unknown" not in plain.checks(batch.id(name)).values()
 
 
 def test_every_check_but_yes_gives_its_reason(plain):
-    checks = [check for each in plain.json["criteria"] for check in each["checks"].values()]
+    checks = [check for proof in plain.json["criteria"] for check in proof["checks"].values()]
     assert all(check["result"] == "yes" or check["reason"] for check in checks)
     assert all(check["next"] for check in checks if check["result"] == "no")
 
@@ -42,12 +40,14 @@ def test_the_summary_has_a_row_for_each_criterion(plain):
     assert len(rows) == len(CASES)
 
 
-def test_a_data_file_needs_no_changed_line(batch, plain):
-    assert plain.checks(batch.id("data_file"))["exercised"] == "n/a"
+@pytest.mark.parametrize("name", ["data_file"])
+def test_a_data_file_needs_no_changed_line(name, batch, plain):
+    assert plain.checks(batch.id(name))["exercised"] == "n/a"
 
 
-def test_a_new_test_that_is_skipped_here_is_flagged(batch, plain):
-    [warning] = plain.criterion(batch.id("beside_a_platform_skip"))["warnings"]
+@pytest.mark.parametrize("name", ["beside_a_platform_skip"])
+def test_a_new_test_that_is_skipped_here_is_flagged(name, batch, plain):
+    [warning] = plain.criterion(batch.id(name))["warnings"]
     assert "may never have run" in warning
 
 

@@ -4,47 +4,111 @@ import re
 from dataclasses import dataclass, field
 from textwrap import dedent
 
-BUG = "def double(x):\n    return x + 2\n"
-FIX = "def double(x):\n    return x * 2\n"
+BUG = """
+    def double(x):
+        return x + 2
+    """
+FIX = """
+    def double(x):
+        return x * 2
+    """
+
+
+@dataclass(frozen=True)
+class Honest:
+    """No check may say no."""
+
+
+@dataclass(frozen=True)
+class Refused:
+    """The first check that must say no, and words that its reason must hold."""
+
+    check: str
+    reason: str
+
+
+HONEST = Honest()
 
 
 @dataclass(frozen=True)
 class Case:
-    """In its texts, MOD is the case's own module and @AC its marker."""
+    """A whole project with one criterion, AC-1, before and after the work.
 
-    expect: str | None
-    """The first check that says no. None for honest work."""
-    test: str
+    `old` and `new` are src/calc.py. Unless a case gives them, the work turns BUG into FIX.
+    `old_test` and `test` are tests/test_calc.py. None means that the file does not exist.
+    """
+
+    expect: Honest | Refused
+    test: str | None
     old: str | None = BUG
     new: str | None = FIX
     options: str = ""
+    """The criterion's option lines in the DRAFT, such as `- kind: keep`."""
     old_test: str | None = None
     old_files: dict = field(default_factory=dict)
     new_files: dict = field(default_factory=dict)
 
+    @property
+    def before(self):
+        return {"src/calc.py": self.old, "tests/test_calc.py": self.old_test, **self.old_files}
+
+    @property
+    def after(self):
+        return {"src/calc.py": self.new, "tests/test_calc.py": self.test, **self.new_files}
+
 
 class Batch:
+    """The cases as one approved project, with the work done.
+
+    To keep them apart, each case's module `calc` is renamed to `m_NAME`, and its AC-1 renumbered.
+    """
+
     def __init__(self, repo, cases, pyproject=None):
-        self.repo, self._ids = repo, {name: f"AC-{n}" for n, name in enumerate(cases, 1)}
-        old, new = {"pyproject.toml": pyproject} if pyproject else {}, {}
+        self.repo, self.cases = repo, cases
+        self._ids = {name: f"AC-{number}" for number, name in enumerate(cases, 1)}
+        before = {"pyproject.toml": pyproject} if pyproject else {}
+        after, criteria = {}, []
         for name, case in cases.items():
-            old |= self._files(name, case.old, case.old_test, case.old_files)
-            new |= self._files(name, case.new, case.test, case.new_files)
-        repo.base(old).approved(*(self._fill(name, case.options) for name, case in cases.items()))
-        repo.write(new)
+            before |= self._files(name, case.before)
+            after |= self._files(name, case.after)
+            criteria.append(self._renamed(name, case.options))
+        repo.base(before).approved(*criteria).write(after)
 
     def id(self, name):
         return self._ids[name]
 
-    def _fill(self, name, text):
-        marked = re.sub(r"@AC\b", '@pytest.mark.ac("ACID")', dedent(text).lstrip("\n"))
-        return marked.replace("ACID", self.id(name)).replace("MOD", f"m_{name}")
+    def assert_as_expected(self, name, result, honest_verdict):
+        """Check the verdict on one case and, if it is refused, by which check and why."""
+        criterion, expected = result.criterion(self.id(name)), self.cases[name].expect
+        checks, first_no = criterion["checks"], result.first_no(self.id(name))
+        if expected == HONEST:
+            assert (criterion["verdict"], first_no) == (honest_verdict, None), checks
+        else:
+            assert (criterion["verdict"], first_no) == ("unproven", expected.check), checks
+            assert expected.reason in checks[first_no]["reason"], checks[first_no]
 
-    def _files(self, name, code, test, others):
-        header = "import pytest\nimport MOD\n\n" if test and "import MOD" not in test else ""
-        files = {"src/MOD.py": code, "tests/test_MOD.py": test and header + dedent(test), **others}
-        return {
-            self._fill(name, path): self._fill(name, text)
-            for path, text in files.items()
-            if text is not None
-        }
+    def _files(self, name, files):
+        renamed = {}
+        for path, text in files.items():
+            if text is not None:
+                renamed[self._renamed(name, path)] = self._renamed(name, dedent(text).lstrip("\n"))
+        return renamed
+
+    def _renamed(self, name, text):
+        text = re.sub(r"\bAC-1\b", self.id(name), text)
+        return re.sub(r"(?<![a-z])calc(?![a-z])", f"m_{name}", text)
+
+
+def selected(cases, request):
+    """The cases that the selected tests need from this fixture, so that `-k NAME` judges only one.
+
+    A test says which case it needs by its parameter `name`. One without it needs them all.
+    """
+    names = set()
+    for item in request.session.items:
+        if item.path == request.path and request.fixturename in item.fixturenames:
+            parameters = item.callspec.params if hasattr(item, "callspec") else {}
+            if "name" not in parameters:
+                return cases
+            names.add(parameters["name"])
+    return {name: case for name, case in cases.items() if name in names}
