@@ -1,3 +1,4 @@
+import re
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -19,3 +20,11 @@ def test_every_link_into_the_project_resolves(page):
             target = page.parent / unquote(link.path) if link.path else page
             assert target.exists(), link.geturl()
             assert not link.fragment or link.fragment in anchors(target), link.geturl()
+
+
+def test_every_path_that_the_architecture_names_exists():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = re.findall(r"`(\w\w+/[\w/.]*)`", text)
+    assert "evidence/verdict/judge.py" in paths
+    missing = [p for p in paths if not (ROOT / p).exists() and not (ROOT / "cadence" / p).exists()]
+    assert missing == []
