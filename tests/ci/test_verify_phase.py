@@ -152,8 +152,8 @@ def _renamed_and_moved(repo):
 
 def _made_inherited(repo):
     mixin = f"from price import price\nclass Checks:\n    def test_many(self):\n        {ASSERTION}"
-    heir = "from checks import Checks\nclass TestShop(Checks): pass"
-    repo.write({"tests/checks.py": mixin, "tests/test_shop.py": heir}).edit(TESTS, BULK, "")
+    child = "from checks import Checks\nclass TestShop(Checks): pass"
+    repo.write({"tests/checks.py": mixin, "tests/test_shop.py": child}).edit(TESTS, BULK, "")
 
 
 def _refactored(repo):
