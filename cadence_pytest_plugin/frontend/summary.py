@@ -127,7 +127,8 @@ class TerminalSummary:
         typed = CommandLine(self._config, self._parser, root)
         scope = UserSelection(typed.selects, typed.paths, typed.runs_nothing)
         full = self._options.cadence_full and not typed.runs_nothing
-        if full and (reporter := self._config.pluginmanager.getplugin("terminalreporter")):
+        reporter = self._config.pluginmanager.getplugin("terminalreporter")
+        if full and reporter:
             reporter.line("")  # Progress goes to stderr, which may share the screen.
             reporter.flush()
         try:

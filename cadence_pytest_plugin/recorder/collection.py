@@ -62,7 +62,9 @@ class Catalog:
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
         result = yield
         report = None if result.excinfo else result.get_result()
-        if report is not None and not report.passed and (error := compat.collection_error(report)):
+        if report is None or report.passed:
+            return
+        if error := compat.collection_error(report):
             self.note_uncollected(self._identify(collector), error, report.skipped)
 
     def note_uncollected(self, where: str, error: BaseException, skipped: bool = False) -> None:

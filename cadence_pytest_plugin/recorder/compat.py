@@ -138,7 +138,9 @@ def replace_command_line(config: pytest.Config, args: Sequence[str]) -> None:
 
 def stop_capturing(config: pytest.Config) -> None:
     manager = config.pluginmanager.getplugin("capturemanager")  # None under `-p no:capture`.
-    if manager and (stop := _required(manager, "stop_global_capturing", "CaptureManager")):
+    if not manager:
+        return
+    if stop := _required(manager, "stop_global_capturing", "CaptureManager"):
         stop()
 
 

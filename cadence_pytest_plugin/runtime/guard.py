@@ -54,7 +54,8 @@ _installed: list[Guard] = []
 
 def install() -> None:
     """Start guarding this process, once, if its environment names a policy."""
-    if not _installed and os.path.isfile(path := os.environ.get(GUARD, "")):
+    path = os.environ.get(GUARD, "")
+    if not _installed and os.path.isfile(path):
         _installed.append(Guard(Policy(path)))
 
 

@@ -206,7 +206,8 @@ def _both(ours: Trace, theirs: Trace) -> Trace:
     def on_call(frame: FrameType, event: str, arg: Any) -> Any:
         nonlocal theirs
         their_lines = theirs(frame, event, arg)
-        if (current := gettrace()) is not on_call and not _is_ours(current):
+        current = gettrace()
+        if current is not on_call and not _is_ours(current):
             # coverage.py puts itself back on every call, and starts a new tracer in each thread.
             theirs = current or theirs
             setattr(on_call, _BESIDE, theirs)
