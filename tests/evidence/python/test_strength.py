@@ -29,6 +29,7 @@ EXAMPLES = {
         "not (x is None)",
         "0 < len(x)",
         "isinstance(x, int)",
+        "isinstance(x, column.type())",
         "type(x) is int",
         "hasattr(x, 'a') is True",
         "'total' in dir(x)",

@@ -181,7 +181,7 @@ def _of_plain_call(call: ast.Call, known: Known) -> Strength:
 def _is_always_an_instance(value: ast.expr, kind: ast.expr, known: Known) -> bool:
     """Whether the call is `isinstance(x, object)` or `isinstance(x, type(x))`."""
     if last_name(kind) == "type" and isinstance(kind, ast.Call):
-        return _same(value, kind.args[0], known)
+        return bool(kind.args) and _same(value, kind.args[0], known)
     return last_name(kind) == "object"
 
 

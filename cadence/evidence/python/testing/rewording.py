@@ -99,7 +99,7 @@ def _loss(earlier: Assertion, old: Version, new: Version) -> str:
     lost = Counter(set(earlier.inputs)) + Counter(set(earlier.values - earlier.inputs)) - kept
     if not lost or (lost <= earlier.inputs and _only_lost_arguments(earlier, old, new)):
         return ""
-    return f"has lost {next(iter(lost)):.80}"
+    return f"has lost {min(lost):.80}"
 
 
 def _only_lost_arguments(earlier: Assertion, old: Version, new: Version) -> bool:
