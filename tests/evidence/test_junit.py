@@ -6,7 +6,10 @@ import sys
 
 import pytest
 
+from cadence.engine.extensions.plugins import plugins
 from cadence.evidence.change.roles import FileRoles
+from cadence.hookspecs import Check, CriterionProof, hookimpl
+from cadence.model.proof import CHECKS
 from cadence.workspace.project import Project
 
 COMMAND = "node --test --test-reporter=junit --test-reporter-destination={report}"
@@ -214,3 +217,21 @@ def test_init_and_config_say_what_another_language_needs(repo):
     assert "junit.command" in repo.write({"package.json": "{}"}).cadence("init").out
     assert "floor passing" in repo.cadence("config", "set", "junit.command", COMMAND).err
     assert "junit.command" not in repo.cadence("init").out
+
+
+def test_a_plugin_is_asked_before_junit_and_gets_a_workbench(project):
+    class Plugin:
+        @hookimpl
+        def cadence_evidence(self, criterion, workbench):
+            with workbench.command("exit 0", "tree") as ran:
+                checks = dict.fromkeys(CHECKS, Check("n/a", f"exits {ran.status}"))
+            return CriterionProof(criterion, checks, evidence="mine")
+
+    repo = project("", "- kind: manual")
+    name = plugins().register(Plugin())
+    try:
+        result = repo.cadence("verify", "coverage", "--json")
+    finally:
+        plugins().unregister(name=name)
+    assert [found["evidence"] for found in result.json["criteria"]] == ["mine", "manual"]
+    assert result.criterion()["checks"]["passed"]["reason"] == "exits 0"
