@@ -16,6 +16,8 @@ Outcome = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Frame:
+    """A line of the project, as in a traceback."""
+
     path: str
     line: int
     function: str = ""
@@ -23,6 +25,8 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Failure:
+    """Why a test, or the collection of a file, failed."""
+
     kinds: tuple[str, ...]
     """The exception's class and its ancestors. Empty if the runner does not report them."""
     message: str
@@ -50,6 +54,8 @@ class Failure:
 
 @dataclass(frozen=True, slots=True)
 class Claim:
+    """A criterion's id that a test carries, and where it stands."""
+
     id: str
     via: Literal["marker", "row", "name", "docstring"]
 
@@ -77,6 +83,8 @@ class Denial:
 
 @dataclass(frozen=True, slots=True)
 class Test:
+    """One test in one run. Each parameter set is a test of its own."""
+
     __test__ = False
 
     nodeid: str
@@ -127,6 +135,8 @@ class Uncollected:
 
 @dataclass(frozen=True, slots=True)
 class Read:
+    """A file that was opened, and the project's code that opened it."""
+
     path: str
     stack: tuple[Frame, ...]
 
@@ -168,7 +178,7 @@ class Record:
 
     @property
     def errors(self) -> list[Uncollected]:
-        return [each for each in self.uncollected if not each.skipped]
+        return [module for module in self.uncollected if not module.skipped]
 
     @property
     def ended_early(self) -> bool:
@@ -184,11 +194,11 @@ class Record:
         return not (is_red or self.errors)
 
     def why_uncollected(self, nodeid: str) -> Uncollected | None:
-        for each in self.uncollected:
-            if each.nodeid in ("", ".") or nodeid.startswith(
-                (f"{each.nodeid}::", f"{each.nodeid}/")
+        for module in self.uncollected:
+            if module.nodeid in ("", ".") or nodeid.startswith(
+                (f"{module.nodeid}::", f"{module.nodeid}/")
             ):
-                return each
+                return module
         return None
 
 

@@ -42,7 +42,9 @@ def write_skeletons(project: Project, progress: Progress = silent) -> Skeletons:
     names = function_names(criteria, pattern, change.now(name).definitions)
     if criteria:
         _append(path, [skeleton(draft.id, c, n) for c, n in zip(criteria, names, strict=True)])
-    tests = {each.id: f"{name}::{test}" for each, test in zip(criteria, names, strict=True)}
+    tests = {
+        criterion.id: f"{name}::{test}" for criterion, test in zip(criteria, names, strict=True)
+    }
     return Skeletons(draft.id, path, tests)
 
 
@@ -57,11 +59,11 @@ def _untested(
         links = Linker(project, draft, change, record).links
         sources = EvidenceSources(executor)
         return [
-            each
-            for each in draft.criteria
-            if not (each.run or each.tests or each.kind == "manual")
-            and not (links[each.id].tests or links[each.id].uncollected)
-            and _is_left_to_pytest(draft, each, sources)
+            criterion
+            for criterion in draft.criteria
+            if not (criterion.run or criterion.tests or criterion.kind == "manual")
+            and not (links[criterion.id].tests or links[criterion.id].uncollected)
+            and _is_left_to_pytest(draft, criterion, sources)
         ]
 
 
@@ -76,7 +78,11 @@ def _is_left_to_pytest(draft: Draft, criterion: Criterion, sources: EvidenceSour
 
 def _pattern(project: Project, key: str, default: str) -> str:
     patterns = words(pytest_settings(project)[1].get(key, []))
-    usable = (each for each in patterns if "/" not in each and ("*" in each or "." not in each))
+    usable = (
+        pattern
+        for pattern in patterns
+        if "/" not in pattern and ("*" in pattern or "." not in pattern)
+    )
     return next(usable, default)
 
 
@@ -96,17 +102,19 @@ def _folder(project: Project, modules: list[str]) -> Path:
     root, (settings, values) = project.root, pytest_settings(project)
     home = settings.parent if settings else root
     named = [
-        path for each in words(values.get("testpaths", [])) for path in sorted(home.glob(each))
+        path
+        for pattern in words(values.get("testpaths", []))
+        for path in sorted(home.glob(pattern))
     ]
     tops = [p.relative_to(root) for p in named if p.is_dir() and p.is_relative_to(root)]
     folders = Counter(Path(path).parent for path in modules)
     inside = [f for f in folders if not tops or any(map(f.is_relative_to, tops))]
-    ranked = sorted(inside, key=lambda each: (len(each.parts), -folders[each]))
+    ranked = sorted(inside, key=lambda folder: (len(folder.parts), -folders[folder]))
     return next(iter([*ranked, *tops]), Path("tests"))
 
 
 def _append(path: Path, tests: list[str]) -> None:
     old = read_text(path) if path.exists() else ""
     imports = [] if re.search(r"(?m)^import pytest\s*(#|$)", old) else ["import pytest"]
-    parts = [each.rstrip("\n") for each in [old, *imports, *tests] if each]
+    parts = [part.rstrip("\n") for part in [old, *imports, *tests] if part]
     write_text(path, with_line_ends_of(path, "\n\n\n".join(parts) + "\n"))
