@@ -1,8 +1,8 @@
 """Wherever the code lives, and however it is installed, the base's code is what runs."""
 
-import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 import venv
 from importlib.metadata import distribution
@@ -119,12 +119,31 @@ def test_other_peoples_lines_are_not_ours(repo, how):
     assert (result.json["base"], result.first_no()) == (repo.git("rev-parse", "main"), "exercised")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX's limits on memory")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives a limit on memory")
 def test_a_mutant_that_eats_memory_counts_for_nothing(repo):
-    code = "def fill(n):\n    kept = []\n    while len(kept) != n:\n        kept += [bytearray(10**7)] * 2\n"
-    test = TEST.replace("double(3) == 6", "double(2) is None").replace("double", "fill")
-    result = honest(repo).write({CODE: BASE[CODE] + code, NEW_TESTS: test}).settle()
-    assert result.checks()["sensitive"] in ("no", "unknown")
+    """Only the mutant that takes the branch could be caught, and only if it got its 2 GB.
+
+    Those bytes are never touched, so they cost no time, and the limit on CPU plays no part.
+    """
+    code = """
+        def fill(n, sizes):
+            if n > {}:
+                sizes.append(len(bytes(2 * 10**9)))
+        """
+    test = """
+        import pytest
+        from calc import fill
+
+        @pytest.mark.ac("AC-1")
+        def test_a_small_number_needs_no_room():
+            sizes = []
+            fill(2, sizes)
+            assert sizes == []
+        """
+    repo.base({CODE: code.format(9)}).approved("- kind: keep")
+    criterion = repo.write({CODE: code.format(5), NEW_TESTS: test}).settle().criterion()
+    sensitive = criterion["checks"]["sensitive"]
+    assert sensitive["result"] == "no", sensitive
 
 
 def test_a_clone_finds_the_base_after_a_rebase_replaced_it(repo):

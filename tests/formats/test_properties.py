@@ -147,8 +147,10 @@ def test_our_marker_changes_no_other_setting(name, clean, dice):
 
 def test_a_failure_in_damaged_junit_never_becomes_a_pass(dice):
     case = '<testcase name="a"><failure message="no">expected</failure></testcase>'
+    clean = f'<testsuites><testsuite name="s">{case}</testsuite></testsuites>'
+    assert [result.outcome for result in parse_results(clean.encode(), "r.xml")] == ["failed"]
     for _ in range(ROUNDS):
-        text = mistyped(f'<testsuites><testsuite name="s">{case}</testsuite></testsuites>', dice)
+        text = mistyped(clean, dice)
         results = answered(parse_results, text.encode(errors="replace"), "r.xml") or []
         assert [each.outcome for each in results] in ([], ["failed"])
 
@@ -172,8 +174,11 @@ def test_a_glob_agrees_with_its_regex(dice):
 
 
 def test_a_boundary_names_only_what_its_text_holds(dice):
+    clean = "DO NOT edit `legacy/`, a.py or src/*.py."
+    named = [path.removeprefix("**/") for path in forbidden_paths([clean])]
+    assert named == ["legacy/", "a.py", "src/*.py"]
     for _ in range(ROUNDS):
-        text = mistyped("DO NOT edit `legacy/`, a.py or src/*.py.", dice)
+        text = mistyped(clean, dice)
         assert all(each.removeprefix("**/") in text for each in forbidden_paths([text]))
 
 
@@ -210,6 +215,9 @@ def test_a_reviewers_reply_is_read_or_refused(dice):
 
 
 def test_a_command_line_gives_no_more_runs_than_it_names(dice, tmp_path):
+    clean = "cd a && X=1 uv run pytest -k 'b c' t.py::d 2>&1 | tail -3; mypy ."
+    (tmp_path / "a").mkdir()
+    assert len(calls_in(clean, str(tmp_path))) == 2
     for _ in range(ROUNDS):
-        line = mistyped("cd a && X=1 uv run pytest -k 'b c' t.py::d 2>&1 | tail -3; mypy .", dice)
+        line = mistyped(clean, dice)
         assert len(calls_in(line, str(tmp_path))) <= 2

@@ -107,8 +107,13 @@ def test_wrong_usage_changes_nothing(agent, args, complaint):
 
 def test_reading_and_the_loop_make_no_store(agent, home):
     agent.repo.approved()
-    for args in (["search", "x"], ["show"], ["export"], ["show", "1"], ["forget", "1"]):
-        agent.repo.cadence("memory", *args)
+    for args in (["search", "x"], ["show"], ["export"]):
+        result = agent.repo.cadence("memory", *args)
+        assert (result.status, result.err) == (0, "")
+    for args in (["show", "1"], ["forget", "1"]):
+        result = agent.repo.cadence("memory", *args)
+        assert result.status == 2
+        assert "no memory yet" in result.err
     assert not list(home.iterdir())
 
 

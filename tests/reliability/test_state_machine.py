@@ -4,6 +4,7 @@ The tests really run. What the work deserves is known here apart from Cadence's 
 Set CADENCE_STORIES for a longer run.
 """
 
+import itertools
 import json
 import os
 import sys
@@ -21,6 +22,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from cadence.model.proof import YES, Check
 from tests.support.repo import DRAFT, Repo, draft_text
 from tests.support.work import BASE, CODE, HOLLOW, HONEST, SUMMARY, configured, waiving
 
@@ -139,12 +141,28 @@ class Loop(RuleBasedStateMachine):
 
 
 def test_nothing_settles_unproven_without_a_recorded_waiver():
-    quick = settings(
-        max_examples=int(os.environ.get("CADENCE_STORIES", 6)),
-        stateful_step_count=8,
+    """The usual run is short and always the same. A longer one explores new stories."""
+    stories = os.environ.get("CADENCE_STORIES")
+    chosen = settings(
+        max_examples=int(stories or 6),
+        stateful_step_count=20 if stories else 8,
         deadline=None,
         database=None,
-        phases=[Phase.generate],
+        phases=[Phase.generate, Phase.shrink],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(4)(Loop), settings=quick)
+    run_state_machine_as_test(Loop if stories else seed(4)(Loop), settings=chosen)
+
+
+def test_work_would_settle_exactly_if_each_of_its_faults_is_waived(repo, proven):
+    """Every set of faults meets every set of options, which a few random stories cannot promise."""
+    configured(repo).approved()
+    for task, contract, proof in itertools.product([False, True], repeat=3):
+        repo.cadence("block" if task else "done", "T1")
+        repo.write({DRAFT: draft_text().replace("works", "runs" if contract else "works")})
+        proven["asserted"] = Check("no", "it asserts nothing") if proof else YES
+        faults = set(itertools.compress(["task", "contract", "proof"], [task, contract, proof]))
+        for flags, excused in EXCUSES.items():
+            result = repo.settle("--dry-run", *flags)
+            assert {WAIVED[gate] for gate in result.refused} == faults - excused, flags
+            assert result.status == (0 if faults <= excused else 1)
