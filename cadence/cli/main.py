@@ -48,6 +48,8 @@ INTERRUPTED, CRASHED = 130, 70
 
 
 class _Commands(click.Group):
+    """The commands of COMMANDS, each imported when it is first asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -21,7 +21,7 @@ def check_waivers(
 ) -> None:
     """Before the tests run, since that may take long."""
     names = sorted(gate.name for gate in gates)
-    for name in (*(each.gate for each in waivers), *sealed):
+    for name in (*(waiver.gate for waiver in waivers), *sealed):
         if name not in names:
             step = f"Did you mean {nearest(name, names)}? The gates are: {', '.join(names)}."
             raise UsageError(f"There is no gate named `{name}`.", step)
@@ -48,7 +48,7 @@ def _outcome(gate: Gate[Any], work: Work) -> Outcome | None:
         if found is None or isinstance(found, Outcome):
             return found
         problems = tuple(found)
-        if not all(isinstance(each, Problem) for each in problems):
+        if not all(isinstance(problem, Problem) for problem in problems):
             raise TypeError("it returned something that is not a Problem")
         return Outcome(problems)
     except CadenceError as error:

@@ -38,11 +38,15 @@ def _brief_text(text: str, rest: str, tokens: int) -> str:
     """The last lines hold the verdict and the next step, so the cut is above them."""
     if estimate(text) <= tokens:
         return text
-    lines = [e if len(e) <= _LINE_WIDTH else shortened(e, _LINE_WIDTH) for e in text.split("\n")]
+    lines = [
+        line if len(line) <= _LINE_WIDTH else shortened(line, _LINE_WIDTH)
+        for line in text.split("\n")
+    ]
     closing = [f"[Shortened. {rest}]", *lines[-_CLOSING_LINES:]]
     kept, tokens = [], tokens - estimate("\n".join(closing))
     for line in lines[:-_CLOSING_LINES]:
-        if (tokens := tokens - estimate(f"{line}\n")) < 0:
+        tokens -= estimate(f"{line}\n")
+        if tokens < 0:
             break
         kept.append(line)
     return "\n".join([*kept, *closing])
@@ -63,5 +67,5 @@ def _cut(value: Any, width: int, items: int) -> Any:
         kept = (key for key in value if key not in ("title", "kind") or items == _CUTS[0][1])
         return {key: _cut(value[key], width, items) for key in kept}
     if isinstance(value, list | tuple):
-        return [_cut(each, width, items) for each in value[:items]]
+        return [_cut(item, width, items) for item in value[:items]]
     return shortened(value, width) if isinstance(value, str) and len(value) > width else value

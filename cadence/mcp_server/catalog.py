@@ -4,8 +4,8 @@ from cadence.mcp_server import loop_tools, memory_tools, planning_tools, reading
 from cadence.mcp_server.tool import Tool
 
 TOOLS = {
-    each.name: each
+    member.name: member
     for module in (reading_tools, loop_tools, planning_tools, memory_tools)
-    for each in vars(module).values()
-    if isinstance(each, Tool)
+    for member in vars(module).values()
+    if isinstance(member, Tool)
 }

@@ -39,7 +39,9 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
     data: dict[str, Any] = {"ok": ok, "draft": report.draft, "criteria": _rows(report)}
     if not report.full:
         data["notChecked"] = ["failed_before", "sensitive"]
-    return data | ({"errors": [problem_data(e) for e in report.errors]} if report.errors else {})
+    return data | (
+        {"errors": [problem_data(error) for error in report.errors]} if report.errors else {}
+    )
 
 
 def report_lines(report: Report) -> Iterator[str]:
@@ -53,7 +55,7 @@ def _details(report: Report) -> dict[str, list[str]]:
     proof = report.criteria[0]
     found = {
         "tests": [f"{test.nodeid} {test.outcome}" for test in proof.tests],
-        "survivors": [f"{each.path}:{each.line}\n{each.diff}" for each in proof.survivors],
+        "survivors": [f"{mutant.path}:{mutant.line}\n{mutant.diff}" for mutant in proof.survivors],
         "unreached": excerpts(report.missed_by(proof)),
     }
     return {name: _first(rows) for name, rows in found.items()}
@@ -84,7 +86,7 @@ def _gate_rows(settlement: "Settlement") -> list[dict[str, str]]:
     """Every gate with something to say, refusals first, and the first thing that it says."""
     rows = []
     for gate in sorted(settlement.summary.gates, key=lambda gate: gate.status != "refused"):
-        said = [*(each.message for each in gate.problems), *gate.warnings] or [gate.note]
+        said = [*(problem.message for problem in gate.problems), *gate.warnings] or [gate.note]
         more = f" (and {len(said) - 1} more)" if said[1:] else ""
         row = {"gate": gate.gate, "status": gate.status, "why": said[0] + more}
         if gate.status == "refused":
@@ -99,24 +101,29 @@ def settlement_data(settlement: "Settlement") -> dict[str, Any]:
     return {
         "ok": settlement.ok,
         "settled": settlement.ok and not settlement.dry_run,
-        "criteria": [{"id": e.criterion.id, "verdict": e.verdict} for e in summary.report.criteria],
+        "criteria": [
+            {"id": proof.criterion.id, "verdict": proof.verdict}
+            for proof in summary.report.criteria
+        ],
         "gates": _gate_rows(settlement),
         "message": " ".join(line.strip() for line in outcome_lines(settlement)),
     }
 
 
 def phases_data(verified: "PhasesVerified") -> dict[str, Any]:
-    results = [
-        {
-            "draft": result.draft,
-            "ok": result.ok,
-            "criteria": {each.criterion.id: each.status for each in result.criteria},
-            "problems": [
-                problem_data(problem)
-                for found in (result.problems, *(each.problems for each in result.criteria))
-                for problem in found
-            ],
-        }
-        for result in sorted(verified.results, key=lambda result: result.ok)
-    ]
+    """The phases that fail come first, so that shortening the reply keeps them."""
+    results = []
+    for result in sorted(verified.results, key=lambda result: result.ok):
+        statuses, problems = {}, list(result.problems)
+        for checked in result.criteria:
+            statuses[checked.criterion.id] = checked.status
+            problems += checked.problems
+        results.append(
+            {
+                "draft": result.draft,
+                "ok": result.ok,
+                "criteria": statuses,
+                "problems": [problem_data(problem) for problem in problems],
+            }
+        )
     return {"ok": verified.ok, "mode": verified.mode, "results": results}

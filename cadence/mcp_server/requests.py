@@ -45,7 +45,10 @@ class Requests(anyio.AsyncFile[str]):
     def _skip_to_end_of(self, start: bytes) -> bytes:
         """The last bytes of the line that begins so."""
         end = start[-_END_BYTES:]
-        while not end.endswith(b"\n") and (piece := self._wire.readline(_PIECE_BYTES)):
+        while not end.endswith(b"\n"):
+            piece = self._wire.readline(_PIECE_BYTES)
+            if not piece:
+                break
             end = (end + piece)[-_END_BYTES:]
         return end
 

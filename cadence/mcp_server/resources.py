@@ -45,10 +45,14 @@ class Resource:
 
 def read(folder: Path, uri: str) -> tuple[str, str]:
     """The resource's text, and its MIME type."""
-    for each in RESOURCES:
-        if found := re.fullmatch("([^/]+)".join(map(re.escape, each.uri.split("{phase}"))), uri):
-            return each.read(find_project(folder), *map(unquote, found.groups())), each.mime_type
-    step = f"Did you mean {nearest(uri[:100], (each.uri for each in RESOURCES))}?"
+    for resource in RESOURCES:
+        if found := re.fullmatch(
+            "([^/]+)".join(map(re.escape, resource.uri.split("{phase}"))), uri
+        ):
+            return resource.read(
+                find_project(folder), *map(unquote, found.groups())
+            ), resource.mime_type
+    step = f"Did you mean {nearest(uri[:100], (resource.uri for resource in RESOURCES))}?"
     raise NoResourceError(f"There is no resource {uri:.100}.", step)
 
 
@@ -82,12 +86,16 @@ def _prose(project: Project, name: str) -> str:
 
 def _of_phase(project: Project, name: str, suffix: str) -> str:
     """By its folder, that folder's number or a DRAFT's id. Of several, the last."""
-    phases = [e for e in project.phases() if name in (e.name, e.id, e.name.partition("-")[0])]
+    phases = [
+        phase
+        for phase in project.phases()
+        if name in (phase.name, phase.id, phase.name.partition("-")[0])
+    ]
     if not phases:
         near = nearest(name[:100], project.folders())
         step = f"Did you mean {near}?" if near else "Start one with cadence_draft_new."
         raise NoResourceError(f"No phase `{name:.100}` has a DRAFT.", step)
-    paths = [path for each in phases if (path := each.file(suffix)).exists()]
+    paths = [phase.file(suffix) for phase in phases if phase.file(suffix).exists()]
     if not paths:
         raise NoResourceError(f"{name} is not settled, so it has no SUMMARY.", "Settle it first.")
     return _inside(project, paths[-1])

@@ -79,7 +79,7 @@ def build(folder: Path) -> Server[Any]:
 
 
 async def _list_tools(context: Context, params: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[types.Tool(**each.definition) for each in TOOLS.values()])
+    return types.ListToolsResult(tools=[types.Tool(**tool.definition) for tool in TOOLS.values()])
 
 
 async def _call_tool(
@@ -142,17 +142,18 @@ def _reporter(context: Context) -> Progress:
 
 
 async def _list_resources(context: Context, params: object) -> types.ListResourcesResult:
-    listed = [each for each in resources.RESOURCES if not each.is_template]
+    listed = [resource for resource in resources.RESOURCES if not resource.is_template]
     return types.ListResourcesResult(
-        resources=[types.Resource(uri=each.uri, **_labels(each)) for each in listed]
+        resources=[types.Resource(uri=resource.uri, **_labels(resource)) for resource in listed]
     )
 
 
 async def _list_templates(context: Context, params: object) -> types.ListResourceTemplatesResult:
-    listed = [each for each in resources.RESOURCES if each.is_template]
+    listed = [resource for resource in resources.RESOURCES if resource.is_template]
     return types.ListResourceTemplatesResult(
         resource_templates=[
-            types.ResourceTemplate(uri_template=each.uri, **_labels(each)) for each in listed
+            types.ResourceTemplate(uri_template=resource.uri, **_labels(resource))
+            for resource in listed
         ]
     )
 
@@ -176,7 +177,7 @@ async def _read_resource(
 
 
 async def _list_prompts(context: Context, params: object) -> types.ListPromptsResult:
-    return types.ListPromptsResult(prompts=[types.Prompt(**each) for each in prompts.listing()])
+    return types.ListPromptsResult(prompts=[types.Prompt(**prompt) for prompt in prompts.listing()])
 
 
 async def _get_prompt(

@@ -34,7 +34,9 @@ def list_(as_json: bool) -> int:
 
 @milestone.command()
 @click.argument(
-    "name", metavar="ID", shell_complete=suggesting(lambda: [m.id for m in engine.listing(here())])
+    "name",
+    metavar="ID",
+    shell_complete=suggesting(lambda: [item.id for item in engine.listing(here())]),
 )
 @json_option
 def accept(name: str, as_json: bool) -> int:

@@ -31,7 +31,7 @@ def doctor(fix: bool, as_json: bool) -> int:
     nargs=-1,
     metavar="[TERM]",
     shell_complete=suggesting(
-        lambda: [t for group in explanations.terms().values() for t in group]
+        lambda: [term for group in explanations.terms().values() for term in group]
     ),
 )
 def explain(words: tuple[str, ...]) -> None:

@@ -109,11 +109,11 @@ def grant(tool: str, ttl_days: float | None, repo: Path) -> None:
 def list_(repo: Path, as_json: bool) -> int:
     """Show the grants, and whether each still holds."""
     project = find_project(repo)
-    faults = {
-        each: grants.fault(project, each, _definition(each.tool)) for each in grants.grants(project)
-    }
-    rows = [(e.tool, f"void: {why}" if why else f"holds {_until(e)}") for e, why in faults.items()]
-    listed = [as_row(each) | {"valid": not why, "reason": why} for each, why in faults.items()]
+    rows, listed = [], []
+    for held in dict.fromkeys(grants.grants(project)):
+        fault = grants.fault(project, held, _definition(held.tool))
+        rows.append((held.tool, f"void: {fault}" if fault else f"holds {_until(held)}"))
+        listed.append(as_row(held) | {"valid": not fault, "reason": fault})
     data = {"schemaVersion": 1, "ok": True, "grants": listed}
     return answer(as_json, data, table(rows) if rows else ["There are no grants."])
 
@@ -128,10 +128,5 @@ def list_(repo: Path, as_json: bool) -> int:
 def revoke(tool: str | None, repo: Path) -> None:
     """Withdraw a grant, also from a server that is running."""
     gone = grants.revoke(find_project(repo), None if tool is None else grants.guarded_tool(tool))
-    say(
-        [
-            f"Revoked {', '.join(each.tool for each in gone)}."
-            if gone
-            else "There was no such grant."
-        ]
-    )
+    names = ", ".join(held.tool for held in gone)
+    say([f"Revoked {names}." if gone else "There was no such grant."])

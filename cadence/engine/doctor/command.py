@@ -17,12 +17,14 @@ Check = Callable[[], Iterable[Finding]]
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """What every check found."""
+
     findings: tuple[tuple[str, Finding], ...]
     """Each with the name of its check."""
 
     @property
     def ok(self) -> bool:
-        return all(each.status != "failed" for _, each in self.findings)
+        return all(finding.status != "failed" for _, finding in self.findings)
 
 
 def doctor(start: Path, fix: bool = False, progress: Progress = silent) -> Diagnosis:
@@ -32,7 +34,7 @@ def doctor(start: Path, fix: bool = False, progress: Progress = silent) -> Diagn
         failed = [("project", Finding("failed", error.message, error.next_step))]
         with suppress(CadenceError):  # `verify changes` needs no project, and has a sandbox too.
             trial = sandbox.sandbox(likely_project(start), progress)
-            failed += (("sandbox", each) for each in trial)
+            failed += (("sandbox", finding) for finding in trial)
         return Diagnosis(tuple(failed))
     # Each with the checks that it builds on, so that one fault is reported once.
     checks: dict[str, tuple[Check, tuple[str, ...]]] = {
@@ -56,12 +58,11 @@ def doctor(start: Path, fix: bool = False, progress: Progress = silent) -> Diagn
     findings: list[tuple[str, Finding]] = []
     for name, (check, needs) in checks.items():
         progress(f"Checking {name}")
-        if lacking := [
-            each for each, found in findings if each in needs and found.status == "failed"
-        ]:
+        failed_checks = [check_name for check_name, found in findings if found.status == "failed"]
+        if lacking := [check_name for check_name in failed_checks if check_name in needs]:
             findings.append((name, Finding("not-checked", f"It needs {lacking[0]} to work.")))
         else:
-            findings += ((name, each) for each in (_mended(check) if fix else _found(check)))
+            findings += ((name, finding) for finding in (_mended(check) if fix else _found(check)))
     return Diagnosis(tuple(findings))
 
 
@@ -75,6 +76,6 @@ def _found(check: Check) -> Iterator[Finding]:
 def _mended(check: Check) -> list[Finding]:
     """What was done, then what the check finds afterwards."""
     before = list(_found(check))
-    fixes = [each.fix for each in before if each.fix]
+    fixes = [finding.fix for finding in before if finding.fix]
     done = list(_found(lambda: (Finding("fixed", fix()) for fix in fixes)))
     return [*done, *_found(check)] if fixes else before

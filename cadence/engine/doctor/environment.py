@@ -102,14 +102,14 @@ def recorder(project: Project, progress: Progress) -> Iterator[Finding]:
 
 def hooks(project: Project) -> Iterator[Finding]:
     findings = diagnose(project.root)
-    for each in findings:
-        message = f"{each.host}: {each.message}"
-        if each.ok:
+    for finding in findings:
+        message = f"{finding.host}: {finding.message}"
+        if finding.ok:
             yield Finding("ok", message)
-        elif each.is_warning:
-            yield Finding("warning", message, each.next_step)
+        elif finding.is_warning:
+            yield Finding("warning", message, finding.next_step)
         else:
-            yield Finding("failed", message, each.next_step)
+            yield Finding("failed", message, finding.next_step)
     if not findings:
         yield Finding(
             "not-checked", "No host has our hooks.", "`cadence init --host NAME` adds them."

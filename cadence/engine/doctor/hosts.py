@@ -21,6 +21,8 @@ _SECONDS = 30
 
 @dataclass(frozen=True)
 class HostFinding:
+    """One thing that is right or wrong with a host's hooks."""
+
     host: str
     ok: bool
     message: str
@@ -31,7 +33,9 @@ class HostFinding:
 
 def diagnose(root: Path) -> list[HostFinding]:
     """Nothing, if no host has our hooks."""
-    findings = [each for host in hosts.known().values() for each in _of_host(root, host)]
+    findings: list[HostFinding] = []
+    for host in hosts.known().values():
+        findings += _of_host(root, host)
     log = Path(Checkout(str(root)).log_path)
     if findings and log.is_file():
         step = f"Read {log.relative_to(root)}, then delete it."

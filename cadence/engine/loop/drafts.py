@@ -39,12 +39,16 @@ from cadence.workspace.repository import base, git
 
 @dataclass(frozen=True)
 class Checked:
+    """A DRAFT that could be read. Its `notes` hold what is doubtful in it."""
+
     path: Path
     draft: Draft
 
 
 @dataclass(frozen=True)
 class Approved:
+    """An approval. If it is not the first, `differences` say how it changed the contract."""
+
     draft: Draft
     contract: Contract
     is_first: bool
@@ -136,7 +140,8 @@ def approve(
 
 def would_amend(project: Project, phase: Phase) -> bool:
     """Whether approving it now would change a contract that stands."""
-    if not (phase.is_open and (first := phase.contract())):
+    first = phase.contract() if phase.is_open else None
+    if not first:
         return False
     today = _frozen(project, phase, phase.draft(), None, terminal=False)
     return bool(_amended(first, today, moves_base=False))
@@ -183,8 +188,12 @@ def _frozen(
 def _with_settled_work(project: Project, commit: str) -> str:
     """A phase that is settled and not yet committed must not prove the next one."""
     touched = {project.root / path for path in git.touched_since(project.root, commit)}
-    phases = (each for each in project.phases() if each.file("SUMMARY.json") in touched)
-    theirs = {item for each in phases if (done := each.settled()) for item in done.files.items()}
+    theirs: set[tuple[str, str | None]] = set()
+    for phase in project.phases():
+        if phase.file("SUMMARY.json") not in touched:
+            continue
+        if settled := phase.settled():
+            theirs.update(settled.files.items())
     standing = Change(project, commit).digests().items() if theirs else ()
     # A secret file has no digest to tell by, so it counts as theirs and proves nothing more.
     paths = [path for path, digest in standing if {(path, digest), (path, WITHHELD)} & theirs]
@@ -194,4 +203,7 @@ def _with_settled_work(project: Project, commit: str) -> str:
 def _amended(old: Contract, new: Contract, moves_base: bool) -> tuple[Difference, ...]:
     others = [Difference("files", ", ".join(sorted(old.files)), ", ".join(sorted(new.files)))]
     others += [Difference("base", old.base, new.base)] if moves_base else []
-    return (*differences(old.terms, new.terms), *(d for d in others if d.before != d.after))
+    return (
+        *differences(old.terms, new.terms),
+        *(other for other in others if other.before != other.after),
+    )

@@ -30,6 +30,8 @@ _ORIGIN = "IMPORT.json"
 
 @dataclass(frozen=True)
 class Imported:
+    """What an import did to its DRAFT, or would do in a dry run."""
+
     root: Path
     phase: Phase
     spec: Spec
@@ -92,12 +94,14 @@ def _earlier(project: Project, source: str, whole: Spec, spec: Spec) -> Phase | 
     found, paths = [], {item.path for item in spec.items}
     for phase in project.phases():
         origin = _origin(phase)
-        if origin and (origin.source == source or paths == {c.path for c in origin.criteria}):
+        if origin and (
+            origin.source == source or paths == {entry.path for entry in origin.criteria}
+        ):
             try:
                 found += [phase] if only_these(whole, origin.only).items == spec.items else []
             except UsageError:  # Its story is gone, so it is not the one that is asked for.
                 continue
-    return max(found, key=lambda each: (each.is_open, each.id), default=None)
+    return max(found, key=lambda phase: (phase.is_open, phase.id), default=None)
 
 
 def _target(
@@ -107,8 +111,10 @@ def _target(
         return earlier
     name = name or name_for(project, re.sub(r"^[\W\d_]+", "", files.name) or "import")
     id = draft_id(name, number or "1")
-    taken = (each for each in project.phases() if each.id == id and each.is_open and _origin(each))
-    return next(taken, None) or claim(project, name, number or "1", "DRAFT.md")
+    for phase in project.phases():
+        if phase.id == id and phase.is_open and _origin(phase):
+            return phase
+    return claim(project, name, number or "1", "DRAFT.md")
 
 
 def _empty(phase: Phase, spec: Spec, source: str) -> str:
@@ -120,13 +126,18 @@ def _revisions(last: Origin, spec: Spec, used: set[str]) -> tuple[list[Revision]
     used = {*used, *last.retired}
     entries = [criterion_entry(item, spec.format) for item in spec.items]
     criteria = revisions(last.criteria, entries, "AC-", used)
-    items = [(item, each.entry.id) for item, each in zip(spec.items, criteria, strict=False)]
-    return criteria, revisions(last.tasks, [task_entry(s, items) for s in spec.steps], "T", used)
+    items = [
+        (item, revision.entry.id) for item, revision in zip(spec.items, criteria, strict=False)
+    ]
+    tasks = [task_entry(step, items) for step in spec.steps]
+    return criteria, revisions(last.tasks, tasks, "T", used)
 
 
 def _newly_ticked(phase: Phase, spec: Spec, tasks: list[Revision]) -> tuple[str, ...]:
     known, pairs = phase.progress(), zip(spec.steps, tasks, strict=False)
-    return tuple(t.entry.id for step, t in pairs if step.is_ticked and t.entry.id not in known)
+    return tuple(
+        task.entry.id for step, task in pairs if step.is_ticked and task.entry.id not in known
+    )
 
 
 def _record(
@@ -138,9 +149,12 @@ def _record(
 ) -> None:
     origin = replace(
         origin,
-        criteria=tuple(each.new for each in criteria if each.new),
-        tasks=tuple(each.new for each in tasks if each.new),
-        retired=(*origin.retired, *(each.entry.id for each in [*criteria, *tasks] if not each.new)),
+        criteria=tuple(revision.new for revision in criteria if revision.new),
+        tasks=tuple(revision.new for revision in tasks if revision.new),
+        retired=(
+            *origin.retired,
+            *(revision.entry.id for revision in [*criteria, *tasks] if not revision.new),
+        ),
     )
     write_text(phase.file(_ORIGIN), dump_origin(origin))
     if ticked:
@@ -154,7 +168,8 @@ def source_notes(phase: Phase, draft: Draft) -> Iterator[Note]:
     if origin is None or not phase.is_open:
         return
     root = likely_project(phase.draft_path.parent).root
-    path, lines = (root / origin.source).resolve(), {c.id: c.line for c in draft.criteria}
+    path = (root / origin.source).resolve()
+    lines = {criterion.id: criterion.line for criterion in draft.criteria}
     options = [word for name in origin.only for word in ("--only", name)]
     command = f"`cadence draft import {shlex.join([shown(path), *options])}`"
     try:
@@ -164,16 +179,16 @@ def source_notes(phase: Phase, draft: Draft) -> Iterator[Note]:
         yield Note(1, f"The source has changed, and cannot be imported: {error.message} {step}")
         return
     criteria, tasks = _revisions(origin, spec, {*lines, *(task.id for task in draft.tasks)})
-    changes = [each for each in [*criteria, *tasks] if each.fate != "kept"]
+    changes = [revision for revision in [*criteria, *tasks] if revision.fate != "kept"]
     if changes:
         yield Note(1, f"The source, {shown(path)}, has changed since its import. Run {command}.")
     elif spec.digest != origin.digest:
         message = f"The source, {shown(path)}, has changed, though no imported criterion has."
         yield Note(1, f"{message} To update their line numbers, run {command}.")
-    for each in criteria:
-        if message := _parting(each, each.entry.id in lines):
-            yield Note(lines.get(each.entry.id, 1), message)
-    if changed := [each.entry.id for each in tasks if each.fate != "kept"]:
+    for revision in criteria:
+        if message := _parting(revision, revision.entry.id in lines):
+            yield Note(lines.get(revision.entry.id, 1), message)
+    if changed := [revision.entry.id for revision in tasks if revision.fate != "kept"]:
         yield Note(1, f"Tasks changed in the source: {', '.join(changed)}.")
 
 

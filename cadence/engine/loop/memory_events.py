@@ -41,7 +41,9 @@ def tell_settle(project: Project, phase: Phase, summary: Summary) -> None:
         if summary.refusals:
             capture["notes"].append(_refusal(repository, phase, summary))
             return
-        capture["ends"] += [_key(repository, phase, each) for each in ("settle", *summary.tasks)]
+        capture["ends"] += [
+            _key(repository, phase, subject) for subject in ("settle", *summary.tasks)
+        ]
         capture["notes"] += _facts(repository, project, phase, summary)
 
     _tell(project, fill)
@@ -56,8 +58,8 @@ def _tell(project: Project, fill: Callable[[Capture, Repository], None]) -> None
         capture = new_capture(repository)
         fill(capture, repository)
         capture["tree"] = now = tree.measure(repository)
-        for each in capture["notes"]:
-            each["evidence"]["tree"] = now
+        for kept in capture["notes"]:
+            kept["evidence"]["tree"] = now
         ledger.keep(store, capture)
 
 
@@ -73,15 +75,15 @@ def _while_open(repository: Repository, phase: Phase) -> Evidence:
 def _linked_tests(repository: Repository, project: Project, summary: Summary) -> Run:
     """Those that passed, which closes their threads."""
     run = new_run("pytest", "cadence settle", repository.relative(str(project.root)))
-    tests = (test for each in summary.report.criteria for test in each.tests)
+    tests = (test for proof in summary.report.criteria for test in proof.tests)
     passed = (test.nodeid for test in tests if test.outcome == "passed")
     run["passes"] = [redacted(located(repository, str(project.root), name)) for name in passed]
     return run
 
 
 def _refusal(repository: Repository, phase: Phase, summary: Summary) -> Note:
-    text = f"Settling {phase.id} was refused by {', '.join(g.gate for g in summary.refusals)}"
-    said = " ".join(each.message for gate in summary.refusals for each in gate.problems)
+    text = f"Settling {phase.id} was refused by {', '.join(result.gate for result in summary.refusals)}"
+    said = " ".join(problem.message for gate in summary.refusals for problem in gate.problems)
     evidence = _while_open(repository, phase)
     evidence["watches_tree"] = True
     key = _key(repository, phase, "settle")
@@ -100,7 +102,9 @@ def _facts(
         key = _key(repository, phase, subject)
         return note("fact", ENGINE, "cadence settle", text, quote, key, evidence)
 
-    verdicts = ", ".join(f"{each.criterion.id} {each.verdict}" for each in summary.report.criteria)
+    verdicts = ", ".join(
+        f"{proof.criterion.id} {proof.verdict}" for proof in summary.report.criteria
+    )
     text = f"{phase.id} was settled: {verdicts}"
     yield fact("settled", text, summary.title, tree.digests(repository, names))
     for at, waiver in enumerate(summary.waivers):

@@ -91,7 +91,9 @@ def _attested(proof: CriterionProof, said: Attestation | None) -> CriterionProof
 
 def waived(report: Report, waivers: Sequence[Waiver], config: Config) -> Report:
     """The report with each criterion marked as waived that falls short and has a waiver."""
-    return replace(report, criteria=tuple(_waived(p, waivers, config) for p in report.criteria))
+    return replace(
+        report, criteria=tuple(_waived(proof, waivers, config) for proof in report.criteria)
+    )
 
 
 def _waived(proof: CriterionProof, waivers: Sequence[Waiver], config: Config) -> CriterionProof:

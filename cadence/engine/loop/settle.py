@@ -47,6 +47,8 @@ Walk = Callable[[Report, Sequence[CriterionProof]], Sequence[Attestation]]
 
 @dataclass(frozen=True)
 class Settlement:
+    """What a settle found, whether it closed the DRAFT or was refused."""
+
     phase: Phase
     summary: Summary
     dry_run: bool = False
@@ -123,26 +125,26 @@ def _walked(
     """Ask about every criterion, or else about the manual ones that nobody has attested."""
     report, config = settling.report, settling.config
     measured = waived(report, overrides.waivers, config).criteria
-    if not all(each.reaches(config.floor) for each in measured if each.criterion.kind != "manual"):
-        return settling, overrides  # Settle will refuse whatever they say.
-    said = {each.criterion for each in overrides.attestations}
-    manual = {each.id for each in settling.draft.criteria if each.kind == "manual"}
-    asked = [p for p in measured if everything or p.criterion.id in manual - said]
+    for proof in measured:
+        if proof.criterion.kind != "manual" and not proof.reaches(config.floor):
+            return settling, overrides  # Settle will refuse whatever they say.
+    manual = {criterion.id for criterion in settling.draft.criteria if criterion.kind == "manual"}
+    unattested = manual - {verdict.criterion for verdict in overrides.attestations}
+    asked = [proof for proof in measured if everything or proof.criterion.id in unattested]
     verdicts = walk(report, asked) if asked else ()
-    attestations = (
-        *overrides.attestations,
-        *(each for each in verdicts if each.criterion in manual),
-    )
+    on_manual = [verdict for verdict in verdicts if verdict.criterion in manual]
+    attestations = (*overrides.attestations, *on_manual)
     return replace(settling, verdicts=verdicts), replace(overrides, attestations=attestations)
 
 
 def _decided(
     settling: Settling, gates: Sequence[Gate[Any]], overrides: Overrides, log: GateLog
 ) -> Summary:
-    narrow = [each for each in overrides.waivers if each.criterion]
+    """The summary of asking every gate. The gates see the waivers of single criteria applied."""
+    narrow = [waiver for waiver in overrides.waivers if waiver.criterion]
     report = waived(attested(settling.report, overrides), narrow, settling.config)
     results = run_gates(gates, replace(settling, report=report))
-    repeated = {each.gate for each in results}
+    repeated = {result.gate for result in results}
     return Summary(
         draft=settling.draft.id,
         phase=settling.path.parent.name,
@@ -150,7 +152,7 @@ def _decided(
         completed_at=now(),
         contract=settling.contract,
         report=waived(report, overrides.waivers, settling.config),
-        gates=(*(each for each in settling.earlier if each.gate not in repeated), *results),
+        gates=(*(result for result in settling.earlier if result.gate not in repeated), *results),
         tasks=settling.tasks,
         floor=settling.config.floor,
         waivers=tuple(dict.fromkeys([*log.waivers, *overrides.waivers])),

@@ -21,6 +21,8 @@ SPEC = "SPEC.md"
 
 @dataclass(frozen=True)
 class CheckedSpec:
+    """A SPEC that could be read, with the results of its gates if it was approved."""
+
     path: Path
     spec: Spec
     gates: tuple[GateResult, ...] = ()
@@ -55,7 +57,8 @@ def approve_spec(
 ) -> CheckedSpec:
     phase = _named(project, name, number)
     path = phase.file(SPEC)
-    spec = parse_spec(text := read_text(path), shown(path))
+    text = read_text(path)
+    spec = parse_spec(text, shown(path))
     plan = replace(spec.plan, boundaries=spec.constraints)
     work = work_on(project, phase, plan, waivers, terminal, progress)
     results = pass_gates("spec", work, f"The SPEC {phase.id} is not approved")
@@ -75,7 +78,7 @@ def _named(project: Project, name: str | None, number: str | None) -> Phase:
     if len(found) == 1:
         return found[0]
     if found:
-        names = ", ".join(each.arguments for each in found[:10])
+        names = ", ".join(phase.arguments for phase in found[:10])
         raise UsageError(f"Several SPECs wait for a DRAFT: {names}.", "Name one: PHASE NUM.")
     step = "Start one with `cadence spec new 01-my-phase 01`. Once it has a DRAFT, edit that."
     if name is None:

@@ -21,6 +21,8 @@ IGNORED = "# What belongs to one checkout.\n/state.json\n/mcp-trust.json\n/local
 
 @dataclass(frozen=True)
 class Initialised:
+    """What `init` wrote, and what it found out about the project."""
+
     root: Path
     written: tuple[Path, ...]
     profile: Profile
@@ -49,7 +51,8 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
     project = Project(project.root)
     layout = FileRoles(project)
     modules = [path for path in layout.files if path.endswith(".py")] or layout.files
-    sources, tests = ([p for p in modules if layout.role(p) == r] for r in ("product", "test"))
+    sources = [path for path in modules if layout.role(path) == "product"]
+    tests = [path for path in modules if layout.role(path) == "test"]
     return Initialised(
         project.root,
         tuple(files),
@@ -70,8 +73,11 @@ def _is_in_another_language(root: Path) -> bool:
 def _tops(paths: Iterable[str], apart_from: Iterable[str]) -> tuple[str, ...]:
     """The highest folders that hold none of the others, or else the files' own."""
     mixed = {folder for path in apart_from for folder in _folders(path)}
-    places = (_folders(path) or [path] for path in paths)
-    tops = {next((f for f in each if f not in mixed), each[-1]) for each in places}
+    tops = set()
+    for path in paths:
+        places = _folders(path) or [path]
+        unmixed = [place for place in places if place not in mixed]
+        tops.add(unmixed[0] if unmixed else places[-1])
     return tuple(sorted(top for top in tops if tops.isdisjoint(_folders(top.rstrip("/")))))
 
 

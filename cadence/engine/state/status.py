@@ -25,6 +25,8 @@ MOST_MOVES = 3
 
 @dataclass(frozen=True)
 class Move:
+    """A command that makes sense now, and why."""
+
     name: str
     command: str
     reason: str
@@ -36,6 +38,8 @@ _VERIFY = Move("verify", "cadence verify coverage", "See how far the proof is.")
 
 @dataclass(frozen=True)
 class Status:
+    """Where the loop stands, with the moves that are open from there."""
+
     project: str
     profile: str
     position: Position
@@ -60,7 +64,8 @@ class Status:
     def waits_on(self, criterion: str) -> list[str]:
         """The status of each unfinished task that serves the criterion."""
         tasks = (task for task in self.draft.tasks if criterion in task.done) if self.draft else ()
-        return [s for task in tasks if (s := self.tasks[task.id].status) not in FINISHED]
+        statuses = [self.tasks[task.id].status for task in tasks]
+        return [status for status in statuses if status not in FINISHED]
 
 
 class ScannedOnce(Project):
@@ -83,7 +88,7 @@ def status(project: Project) -> Status:
         return _with_draft(project, found[0])
     if found:
         reason = f"{len(found)} DRAFTs are open, and this checkout has chosen none."
-        return _plain(project, "DRAFT", *(_approve(each, reason) for each in found[:MOST_MOVES]))
+        return _plain(project, "DRAFT", *(_approve(phase, reason) for phase in found[:MOST_MOVES]))
     if specs := open_specs(project):
         return _with_spec(project, specs[-1])
     name = f"{next_number(project)}-my-phase 01"
@@ -151,7 +156,7 @@ def _in_build(
 ) -> list[Move]:
     if phase.id in tasks:
         return [_work_on(Task(phase.id, draft.title), tasks[phase.id]), _ABANDON]
-    if waiting := {each.id: each for each in draft.tasks if tasks[each.id].status not in FINISHED}:
+    if waiting := {task.id: task for task in draft.tasks if tasks[task.id].status not in FINISHED}:
         return _building(waiting, tasks)
     # A DRAFT with no tasks is its own task, though settle does not wait for that one.
     whole = phase.progress().get(phase.id, TaskProgress())
@@ -164,7 +169,7 @@ def _settling(project: Project, phase: Phase, draft: Draft) -> list[Move]:
     from cadence.evidence.contract import unapproved  # Too slow to load for every status.
 
     with suppress(CadenceError):  # Settle names what cannot be read.
-        if terms := ", ".join(each.term for each in unapproved(project, phase, draft)):
+        if terms := ", ".join(change.term for change in unapproved(project, phase, draft)):
             return [_approve(phase, f"Changed since approval: {terms}. Undo that, or approve it.")]
     return [
         Move("settle", "cadence settle", "No task is open."),
@@ -173,13 +178,13 @@ def _settling(project: Project, phase: Phase, draft: Draft) -> list[Move]:
 
 
 def _building(waiting: Mapping[str, Task], tasks: Mapping[str, TaskProgress]) -> list[Move]:
-    ready = [each for each in waiting.values() if waiting.keys().isdisjoint(each.depends)]
+    ready = [task for task in waiting.values() if waiting.keys().isdisjoint(task.depends)]
     # Tasks that wait for each other leave none ready.
     ranked = sorted(
         ready or waiting.values(),
-        key=lambda each: (tasks[each.id].status in STUCK, tasks[each.id].status != "IN_PROGRESS"),
+        key=lambda task: (tasks[task.id].status in STUCK, tasks[task.id].status != "IN_PROGRESS"),
     )
-    moves = [_work_on(each, tasks[each.id]) for each in ranked[: MOST_MOVES - 1]]
+    moves = [_work_on(task, tasks[task.id]) for task in ranked[: MOST_MOVES - 1]]
     return [*moves, _ABANDON if tasks[ranked[0].id].status in STUCK else _VERIFY]
 
 
