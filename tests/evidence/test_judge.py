@@ -2,9 +2,11 @@
 
 import pytest
 
+from cadence.evidence.checks.failed_before import check_reported
 from cadence.evidence.checks.inspector import Inspector
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Links
+from cadence.evidence.results.base import ReportedOnBase, ReportedOutcome
 from cadence.evidence.sources.junit.records import read_record
 from cadence.evidence.sources.junit.runner import junit_wording
 from cadence.evidence.verdict.judge import Judge, LinkedCriterion
@@ -48,6 +50,18 @@ def test_the_runner_supplies_the_words():
     check = judged(Test("yes yes yes yes", "xfailed")).checks["passed"]
     assert check.reason == "`yes yes yes yes` is an expected failure"
     assert check.next_step == "Make it pass, and remove the mark."
+
+
+def test_a_title_is_set_off_from_the_reason_that_follows_it():
+    check = judged(Test("yes yes no yes", "passed")).checks["failed_before"]
+    assert check.reason.startswith("`yes yes no yes`: ")
+
+
+def test_a_reported_test_that_passes_on_the_base_is_pointed_to_keep():
+    found = ReportedOnBase(ReportedOutcome.PASSED)
+    refused, kept = check_reported("change", found), check_reported("keep", found)
+    assert (refused.result, refused.how, kept.result, kept.how) == ("no", "passed", "n/a", "passed")
+    assert refused.next_step.endswith("If this is old behaviour, add `- kind: keep`.")
 
 
 def test_a_fault_of_the_run_refuses_a_test_that_passed():

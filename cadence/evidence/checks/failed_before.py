@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Callable
+from dataclasses import replace
 
 from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
@@ -71,7 +72,11 @@ def check_reported(kind: Kind, found: ReportedOnBase) -> Check:
     """The check for a runner that reports only outcomes, as JUnit XML does."""
     if found.outcome is ReportedOutcome.PASSED:
         check = decide(kind, OnBase.PASSED, "passes", found.todays_schema_in)
-        return Check(check.result, check.reason, how=OnBase.PASSED.value) if check.holds else check
+        if check.result == "no":
+            # With no `exercised` to suggest `keep` for a test of old code, this check must.
+            step = f"{check.next_step} If this is old behaviour, add `- kind: keep`."
+            return replace(check, next_step=step)
+        return replace(check, how=OnBase.PASSED.value) if check.holds else check
     if found.obstacle:
         return doubts.explain(found.obstacle)
     if found.outcome is ReportedOutcome.ABSENT:

@@ -7,6 +7,7 @@ from cadence.evidence.checks.inspector import Inspector
 from cadence.evidence.checks.linked import LinkedCheck
 from cadence.evidence.checks.outcomes import LEFT_OUT, UserSelection
 from cadence.evidence.checks.passed import PassedCheck
+from cadence.evidence.checks.wording import Wording
 from cadence.evidence.links.linker import Links
 from cadence.model.draft import Criterion
 from cadence.model.proof import CHECKS, JOINT_CHECKS, Check, CriterionProof, TestProof
@@ -61,7 +62,7 @@ class Judge:
             rest = LEFT_OUT if linked.result == "not-run" else _NO_TEST
             return CriterionProof(criterion, dict.fromkeys(CHECKS, rest) | {"linked": linked})
         ranked = sorted(proofs, key=_rank, reverse=True)
-        joint = _joint_checks(ranked, criterion)
+        joint = _joint_checks(ranked, criterion, self._inspector.wording)
         if self._selection.leaves_out_some(links, self._record):
             # A test that was left out may be the one that proves it, so nothing is refused.
             for name in JOINT_CHECKS:
@@ -88,22 +89,26 @@ def _rank(proof: TestProof) -> tuple[bool, bool, int, list[int]]:
     return proof.outcome == "passed", was_tried, min(scores), scores
 
 
-def _joint_checks(ranked: Sequence[TestProof], criterion: Criterion) -> dict[str, Check]:
+def _joint_checks(
+    ranked: Sequence[TestProof], criterion: Criterion, wording: Wording
+) -> dict[str, Check]:
     """The best test's checks. One test can prove a change, but all must show behaviour kept."""
-    checks = {name: _naming_the_test(ranked[0], name, criterion) for name in JOINT_CHECKS}
+    checks = {name: _naming_the_test(ranked[0], name, criterion, wording) for name in JOINT_CHECKS}
     if criterion.kind == "keep":
         for proof in ranked:
             if proof.checks["failed_before"].result == "no":
-                checks["failed_before"] = _naming_the_test(proof, "failed_before", criterion)
+                checks["failed_before"] = _naming_the_test(
+                    proof, "failed_before", criterion, wording
+                )
     return checks
 
 
-def _naming_the_test(proof: TestProof, name: str, criterion: Criterion) -> Check:
+def _naming_the_test(proof: TestProof, name: str, criterion: Criterion, wording: Wording) -> Check:
     """The test's check, whose reason says which test falls short.
 
     In `verify changes` a criterion is named after its one test, so that would be said twice.
     """
     check = proof.checks[name]
     if check.result in ("no", "unknown") and proof.nodeid != criterion.id:
-        return replace(check, reason=f"{proof.nodeid}: {check.reason}")
+        return replace(check, reason=f"{wording.test(proof.nodeid)}: {check.reason}")
     return check
