@@ -44,7 +44,7 @@ EVENTS = {
         "tool_name": "Edit",
         "tool_input": {"file_path": "src/a.py"},
     },
-    "a prompt": {"hook_event_name": "UserPromptSubmit", "prompt": "Mend the sum"},
+    "a prompt": {"hook_event_name": "UserPromptSubmit", "prompt": "Fix the sum"},
     "a passing pytest": bash("pytest -q", "10 passed in 0.2s"),
     "a failing pytest": failure("now"),
     "a checkpoint": {"hook_event_name": "Stop", "last_assistant_message": "Done."},

@@ -25,7 +25,7 @@ def person_judged_each(settling: Settling) -> Outcome:
     words = {e.criterion: f"{e.criterion} {'pass' if e.passed else 'fail'}" for e in said}
     notes = (words[e.criterion] + (f" ({e.note})" if e.note else "") for e in said)
     failed = (each for each in said if not each.passed)
-    problems = [Problem(f"A person failed {e.criterion}: {e.note}", "Mend it.") for e in failed]
+    problems = [Problem(f"A person failed {e.criterion}: {e.note}", "Fix it.") for e in failed]
     return Outcome(problems, "; ".join(notes))
 
 

@@ -61,7 +61,7 @@ def _request(gate: ReviewGate, work: Work) -> ReviewRequest:
 def _outcome(gate: ReviewGate, verdict: Review) -> Outcome:
     last, left = verdict.round, verdict.rounds_left
     hand_over = f"Have a person read the findings. They may pass `--waive {gate} --reason TEXT`."
-    step = f"Mend it, and try again (rounds left: {left})." if left else hand_over
+    step = f"Fix it, and try again (rounds left: {left})." if left else hand_over
     problems = [
         Problem(_described(finding), step) for finding in last.findings if finding.blocks(gate)
     ]

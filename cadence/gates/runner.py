@@ -54,7 +54,7 @@ def _outcome(gate: Gate[Any], work: Work) -> Outcome | None:
     except CadenceError as error:
         problem = Problem(error.message, error.next_step)
     except Exception as error:  # A gate that could not look has not passed.
-        problem = Problem(f"The gate itself failed: {error!r}.", "Mend or remove its plugin.")
+        problem = Problem(f"The gate itself failed: {error!r}.", "Fix or remove its plugin.")
     return Outcome([problem], ran=False)
 
 

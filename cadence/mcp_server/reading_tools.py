@@ -131,7 +131,7 @@ def explain(call: Call) -> Reply:
 
 @tool(
     "doctor",
-    "Try the set-up, and say how to mend what fails.",
+    "Try the set-up, and say how to fix what fails.",
     WHOLE,
     gives={"checks": LIST},
 )

@@ -95,7 +95,7 @@ def _lets_through(option: str, item: str) -> bool:
 
 
 def _skips(run: Run, thread: Evidence, root: str) -> bool:
-    """Whether the test may have been skipped, and not mended."""
+    """Whether the test may have been skipped, and not fixed."""
     if run["counts"] and not _unrun(run):
         return False
     marks, earlier = skips_in(root, thread["item"]), thread["run"]

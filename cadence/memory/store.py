@@ -217,5 +217,5 @@ class Store:
         elif isinstance(error, OSError) or getattr(error, "sqlite_errorname", "").startswith(_DISK):
             step = "Free some space or correct the permissions, then try again."
         else:
-            step = "Move the file away to start a new store, or mend it with sqlite3's `.recover`."
+            step = "Move the file away to start a new store, or fix it with sqlite3's `.recover`."
         return StoreError(f"{self.path} cannot be used ({error!s:.100}), and is as it was.", step)

@@ -11,4 +11,4 @@ class Finding:
     message: str
     next_step: str = ""
     fix: Callable[[], str] | None = None
-    """Mends it without losing anything, and says what it did."""
+    """Fixes it without losing anything, and says what it did."""

@@ -45,7 +45,7 @@ values, and give bad input its own criterion. "Works well" cannot be tested; thi
    Add `- replaces: NODEID` where the work retires an existing test.
 5. Give each task its `files:`, `action:`, `verify:`, and the criteria that it serves in `done:`; \
 add `depends:` where order matters. Under Boundaries, list what must not change.
-6. Run `cadence draft check`, and mend its errors and notes.
+6. Run `cadence draft check`, and fix its errors and notes.
 7. Show the user the criteria, and stop. Approval is theirs: do not run `cadence draft approve`, \
 and change no code or test until they have."""
 

@@ -53,7 +53,7 @@ critical finding only if you are sure of it. `files_reviewed_separately` have ch
 are not shown: do not report something as missing if it could be in them. `[redacted]`
 stands for a value that looked like a secret, and that we removed from what you are shown.
 
-Report only what the material shows, and say what would mend it. Reply with one JSON object and
+Report only what the material shows, and say what would fix it. Reply with one JSON object and
 nothing else, with an empty list if you find nothing:
 {"findings": [{"severity": "critical|high|medium|low", "message": "...", "path": "", "line": 0,
 "criterion": ""}]}

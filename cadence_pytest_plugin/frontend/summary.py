@@ -181,7 +181,7 @@ class TerminalSummary:
         pytest counts warnings against `max_warnings` only after its summary, and so after ours.
         """
         assert self._report
-        problem = Problem(f"pytest then exited with status {status}.", "Mend what pytest reports.")
+        problem = Problem(f"pytest then exited with status {status}.", "Fix what pytest reports.")
         self._ok, self._lines = False, [f"Refused after all. {problem.message}"]
         errors = (*self._report.errors, problem)
         try:

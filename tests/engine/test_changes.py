@@ -133,7 +133,7 @@ def test_keep(repo, work, status):
     assert verify(repo, work, "--keep").status == status
 
 
-def test_a_shallow_clone_and_an_unknown_ref_get_the_command_that_mends_them(repo):
+def test_a_shallow_clone_and_an_unknown_ref_get_the_command_that_fixes_them(repo):
     verify(repo, {"README.md": "Words"})
     assert "git fetch" in repo.cadence("verify", "changes", "--base", "absent").err
     repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), "../shallow")

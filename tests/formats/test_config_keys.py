@@ -52,7 +52,7 @@ def test_setting_a_key_keeps_the_rest(key, typed, value, more):
     assert set(before.splitlines()) <= set(after.splitlines())
 
 
-def test_setting_a_key_mends_its_wrong_value_but_hides_no_other():
+def test_setting_a_key_fixes_its_wrong_value_but_hides_no_other():
     assert with_value('floor = "x"', PATH, "floor", "proven") == 'floor = "proven"'
     with pytest.raises(FormatError, match="`floor` cannot be"):
         with_value('floor = "x"', PATH, "profile", "auto")

@@ -46,7 +46,7 @@ def break_add(agent):
     agent.shell("pytest -q")
 
 
-def mend_add(agent):
+def fix_add(agent):
     agent.write("src/calc.py", "def add(a, b):\n    return b + a\n")
     agent.shell("pytest -q")
 
@@ -62,7 +62,7 @@ def a_failure_outlives_its_session_but_not_its_fix(agent):
     yield told(agent.start(), never="Project memory")
     break_add(agent)
     yield told(agent.start(), FAILS, "assert -1 == 5", never=("test_zero", "stale"))
-    mend_add(agent)
+    fix_add(agent)
     yield told(agent.start(), "`pytest -q` succeeded (3 passed)", never=FAILS)
 
 
@@ -131,7 +131,7 @@ def a_fix_on_a_branch_reaches_main_with_the_merge(agent):
     agent.shell("pytest -q")
     agent.repo.git("switch", "-qc", "fix")
     yield told(agent.start(), FAILS)
-    mend_add(agent)
+    fix_add(agent)
     agent.repo.commit()
     yield told(agent.start(), "succeeded", never=FAILS)
     agent.repo.git("switch", "-q", "main")
@@ -166,10 +166,10 @@ def worktrees_share_decisions_and_not_uncommitted_failures(agent):
     other = worktree(agent, "-b", "side")
     agent.memory.add("Money is stored in cents")
     break_add(agent)
-    agent.end("Mend the sum")
-    yield told(other.start(), "Money is stored in cents", never=(FAILS, "Mend the sum"))
+    agent.end("Fix the sum")
+    yield told(other.start(), "Money is stored in cents", never=(FAILS, "Fix the sum"))
     other.shell("pytest -q")
-    yield told(agent.start(), FAILS, "Mend the sum", never="succeeded")
+    yield told(agent.start(), FAILS, "Fix the sum", never="succeeded")
 
 
 @story
@@ -226,9 +226,9 @@ def a_checkpoint_holds_only_while_branch_and_files_match(agent):
 @story
 def a_session_that_an_api_error_ended(agent):
     break_add(agent)
-    agent.event("UserPromptSubmit", prompt="Mend the sum")
+    agent.event("UserPromptSubmit", prompt="Fix the sum")
     agent.event("StopFailure", error="rate_limit")
-    yield told(agent.start(), "cut off by an API error", "Mend the sum", FAILS)
+    yield told(agent.start(), "cut off by an API error", "Fix the sum", FAILS)
 
 
 @story

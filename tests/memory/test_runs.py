@@ -146,7 +146,7 @@ def test_a_run_that_only_an_option_failed_needs_that_option_to_pass(agent):
     assert agent.threads() == []
 
 
-def test_a_failure_that_the_same_line_mends_opens_nothing(agent):
+def test_a_failure_that_the_same_line_fixes_opens_nothing(agent):
     agent.saw("pytest; sed -i s/-/+/ src/calc.py; pytest", FAILED + PASSED)
     assert agent.threads() == []
 

@@ -9,7 +9,7 @@ from tests.memory.agent import BAD, PROJECT, TEST_ADD
 from tests.real_hosts.harness import say
 
 FAILS = f"{TEST_ADD} fails"
-MEND = "sed -i 's/a - b/b + a + 0/' src/calc.py"
+FIX = "sed -i 's/a - b/b + a + 0/' src/calc.py"
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def root(repo):
 def three_sessions(host, root):
     first = host.run(root, "Check the sums", [host.shell("pytest -q"), say("One test fails.")])
     assert "Project memory" not in first.heard(0)
-    second = host.run(root, "Go on", [host.shell(MEND), host.shell("cd tests && pytest -q")])
+    second = host.run(root, "Go on", [host.shell(FIX), host.shell("cd tests && pytest -q")])
     assert second.heard(0).count(FAILS) == 1
     assert 'prompt "Check the sums", message "One test fails."' in second.heard(0)
     third = host.run(root, "Go on").heard(0)

@@ -73,7 +73,7 @@ def test_unchanged_work_keeps_its_verdict(judge, again):
     assert (second.status, len(judge.asked), second.round) == ("refused", 1, first.round)
 
 
-def test_mended_work_is_shown_the_earlier_findings(judge):
+def test_fixed_work_is_shown_the_earlier_findings(judge):
     judge(work(), objection())
     assert judge(work(diff(line="x = 2")), CLEAN).status == "no-objection"
     assert judge.asked[1]["earlier_findings"][0]["message"] == "Wrong."

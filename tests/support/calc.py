@@ -1,4 +1,4 @@
-"""A tiny project with a bug in `double`, and the honest work that mends it."""
+"""A tiny project with a bug in `double`, and the honest work that fixes it."""
 
 CODE, OLD_TESTS, NEW_TESTS = "src/calc.py", "tests/test_old.py", "tests/test_new.py"
 BASE = {

@@ -13,10 +13,10 @@ from cadence.views.progress import Ticker
 
 
 @click.command()
-@click.option("--fix", is_flag=True, help="Mend what can be mended without losing anything.")
+@click.option("--fix", is_flag=True, help="Fix what can be fixed without losing anything.")
 @json_option
 def doctor(fix: bool, as_json: bool) -> int:
-    """Try the set-up, and say how to mend what fails."""
+    """Try the set-up, and say how to fix what fails."""
     from cadence.engine.doctor.command import doctor
     from cadence.views.setup.doctor import doctor_data, doctor_lines
 

@@ -1,4 +1,4 @@
-"""`cadence doctor`: tries each part of the set-up, and mends what is safe to mend."""
+"""`cadence doctor`: tries each part of the set-up, and fixes what is safe to fix."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -62,7 +62,7 @@ def doctor(start: Path, fix: bool = False, progress: Progress = silent) -> Diagn
         if lacking := [check_name for check_name in failed_checks if check_name in needs]:
             findings.append((name, Finding("not-checked", f"It needs {lacking[0]} to work.")))
         else:
-            findings += ((name, finding) for finding in (_mended(check) if fix else _found(check)))
+            findings += ((name, finding) for finding in (_fixed(check) if fix else _found(check)))
     return Diagnosis(tuple(findings))
 
 
@@ -73,7 +73,7 @@ def _found(check: Check) -> Iterator[Finding]:
         yield Finding("failed", error.message, error.next_step)
 
 
-def _mended(check: Check) -> list[Finding]:
+def _fixed(check: Check) -> list[Finding]:
     """What was done, then what the check finds afterwards."""
     before = list(_found(check))
     fixes = [finding.fix for finding in before if finding.fix]

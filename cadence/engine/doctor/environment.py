@@ -28,7 +28,7 @@ _PROBE = """\
 import importlib.util, sys, pytest
 print(*sys.version_info[:2], pytest.__version__, bool(importlib.util.find_spec("cadence")))
 """
-_OTHER_PYTHON = "Mend that environment, or run `cadence config set python PATH`."
+_OTHER_PYTHON = "Fix that environment, or run `cadence config set python PATH`."
 
 
 def repository(project: Project) -> Iterator[Finding]:

@@ -36,7 +36,7 @@ def plugins() -> pluggy.PluginManager:
         manager.check_pending()
     except Exception as error:
         message = f"A Cadence plugin cannot be loaded: {error!r}."
-        raise CadenceError(message, "Mend or uninstall that plugin.") from error
+        raise CadenceError(message, "Fix or uninstall that plugin.") from error
     return manager
 
 

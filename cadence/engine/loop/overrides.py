@@ -77,7 +77,7 @@ def attested(report: Report, overrides: Overrides) -> Report:
 def _attested(proof: CriterionProof, said: Attestation | None) -> CriterionProof:
     """A person can refuse any criterion, and vouch only for a manual one."""
     if said and not said.passed:
-        check = Check("no", f"a person failed it ({said.note or 'no note'})", "Mend what they saw.")
+        check = Check("no", f"a person failed it ({said.note or 'no note'})", "Fix what they saw.")
     elif proof.criterion.kind != "manual":
         ignored = ("only a criterion of kind `manual` can be attested",) if said else ()
         return replace(proof, warnings=proof.warnings + ignored)

@@ -174,4 +174,4 @@ def _why_no_work(loop: Status) -> str:
         return loop.reason
     if loop.position == "SPEC":
         return f"{loop.phase.id} has a SPEC, and no DRAFT yet."
-    return f"The DRAFT {loop.phase.id} needs mending: {loop.reason}"
+    return f"The DRAFT {loop.phase.id} needs fixing: {loop.reason}"

@@ -114,7 +114,7 @@ class QuickRecheck:
 def _command_proof(criterion: Criterion, command: str, executor: Executor) -> CriterionProof:
     """Only whether the command still succeeds. Its other checks need the phase's base."""
     with executor.command(command, "tree") as ran:
-        failed = Check("no", f"its command {ending(ran)}", "Mend what it checks.")
+        failed = Check("no", f"its command {ending(ran)}", "Fix what it checks.")
     checks = dict.fromkeys(CHECKS, _NO_TEST)
     checks["passed"] = YES if ran.status == 0 else failed
     return CriterionProof(criterion, checks, evidence="command-only")

@@ -96,7 +96,7 @@ def missing_marker(project: Project) -> dict[Path, str]:
     try:
         marked = pytest_config.with_marker(path.name, text)
     except ValueError as error:
-        raise FormatError(path, None, f"cannot be parsed ({error})", "Mend it.") from error
+        raise FormatError(path, None, f"cannot be parsed ({error})", "Fix it.") from error
     if marked == text:
         return {}
     return {path: with_line_ends_of(path, marked)}

@@ -72,7 +72,7 @@ def _version_of(python: str) -> str:
     code = "import sys; print(*sys.version_info[:2], sep='.')"
     answer = subprocess.run([python, "-I", "-c", code], capture_output=True, text=True)
     if not re.fullmatch(r"\d+\.\d+", version := answer.stdout.strip()):
-        step = "Mend that environment, or name the version in a file `.python-version`."
+        step = "Fix that environment, or name the version in a file `.python-version`."
         raise CadenceError(f"{python} does not say which version it is.", step)
     return version
 
@@ -116,4 +116,4 @@ def _pyproject(root: Path) -> dict[str, Any]:
     try:
         return toml_table(read_text(path)) if path.exists() else {}
     except ValueError as error:
-        raise FormatError(path, None, f"cannot be parsed ({error})", "Mend it.") from error
+        raise FormatError(path, None, f"cannot be parsed ({error})", "Fix it.") from error

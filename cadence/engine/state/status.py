@@ -108,7 +108,7 @@ def _plain(project: Project, position: Position, *moves: Move, of: Phase | None 
     return Status(_name(project), project.config.profile, position, moves, of)
 
 
-def _mend(document: str, error: FormatError) -> Move:
+def _fix(document: str, error: FormatError) -> Move:
     reason = f"{error.message}. {error.next_step}"
     return Move(f"{document}-check", f"cadence {document} check", reason)
 
@@ -118,7 +118,7 @@ def _with_spec(project: Project, phase: Phase) -> Status:
     try:
         spec = spec_at(path)
     except FormatError as error:
-        return _plain(project, "SPEC", _mend("spec", error), of=phase)
+        return _plain(project, "SPEC", _fix("spec", error), of=phase)
     if spec.status == "APPROVED":
         reason = f"The SPEC {phase.id} is approved, and seeds its DRAFT."
         return _plain(
@@ -135,7 +135,7 @@ def _with_draft(project: Project, phase: Phase) -> Status:
         draft = phase.draft()
         profile = profile_of(project, phase, draft)
     except FormatError as error:
-        return _plain(project, position, _mend("draft", error), of=phase)
+        return _plain(project, position, _fix("draft", error), of=phase)
     tasks = tasks_of(phase, draft)
     if position == "BUILD":
         moves = _in_build(project, phase, draft, tasks)

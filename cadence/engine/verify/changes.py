@@ -213,7 +213,7 @@ def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
     if not report.criteria:
         return Problem("Product code changed, and no test was added or changed.", _ADD_A_TEST)
     are_guards = all(proof.is_guard for proof in report.criteria)
-    step = _ADD_A_TEST if are_guards else "Mend a test as its row says."
+    step = _ADD_A_TEST if are_guards else "Fix a test as its row says."
     return Problem("Product code changed, and no test proves it.", step)
 
 

@@ -88,7 +88,7 @@ def _suggestions(
     if record.ended_early:
         raise CadenceError(
             "No test can be suggested, because the suite ended early.",
-            "Run `pytest` to see why, and mend that first.",
+            "Run `pytest` to see why, and fix that first.",
         )
     suggester = Suggester(draft, executor.change, record, linked)
     return {criterion.id: suggester.suggest(criterion) for criterion in unlinked}

@@ -154,7 +154,7 @@ def _check_origin(path: str, shard: Shard, commit: str, uncommitted: str) -> Non
             "Commit them, have git ignore the files that are generated, or run the shards again.",
         )
     if shard.record.ended_early:
-        raise CadenceError(f"{path} is of a run that ended early.", "Mend what stopped that shard.")
+        raise CadenceError(f"{path} is of a run that ended early.", "Fix what stopped that shard.")
 
 
 def _check_whole(shards: Sequence[Shard]) -> None:

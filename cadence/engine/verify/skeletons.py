@@ -36,7 +36,7 @@ def write_skeletons(project: Project, progress: Progress = silent) -> Skeletons:
     name = _file_name(project, phase, change)
     path = project.root / name
     if path.exists() and (error := change.now(name).error):
-        raise CadenceError(f"No test can be added: {error}.", "Mend it, then try again.")
+        raise CadenceError(f"No test can be added: {error}.", "Fix it, then try again.")
     criteria = _untested(project, draft, change, progress)
     pattern = _pattern(project, "python_functions", "test")
     names = function_names(criteria, pattern, change.now(name).definitions)

@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from cadence.evidence.change.surroundings import Surroundings
     from cadence.workspace.watch import Watch
 
-_MEND_THE_SYNTAX = (
-    "Mend it, or set `python` in .cadence/config.toml to the interpreter that it is written for. "
+_FIX_THE_SYNTAX = (
+    "Fix it, or set `python` in .cadence/config.toml to the interpreter that it is written for. "
     "If it is no code, name it under `docs` there."
 )
 
@@ -183,7 +183,7 @@ class Change:
     def parse_errors(self) -> list[Problem]:
         """A problem for each changed product file that does not parse, and so hides its changes."""
         errors = (self.now(file.path).error for file in self.product if file.is_python)
-        return [Problem(f"{error}.", _MEND_THE_SYNTAX) for error in errors if error]
+        return [Problem(f"{error}.", _FIX_THE_SYNTAX) for error in errors if error]
 
     def introduces(self, name: str) -> bool:
         """Whether some product file has the word now, and lacked it on the base."""

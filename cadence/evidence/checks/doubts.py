@@ -104,7 +104,7 @@ def stale(state: str) -> Check:
 def not_set_up(error: str) -> Check:
     """An old test fails on the base too, but in its setup, which says nothing of its checks."""
     reason = f"on the base it does not get as far as its checks ({error})"
-    return Check("unknown", reason, f"Mend the code, or the test. {IF_A_SERVICE}")
+    return Check("unknown", reason, f"Fix the code, or the test. {IF_A_SERVICE}")
 
 
 def flaky(what: str, state: str) -> Check:

@@ -8,9 +8,9 @@ from cadence.model.proof import Check
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import prefixes
 
-MEND = "Mend the test or the code."
+FIX = "Fix the test or the code."
 LEFT_OUT = Check("not-run", "left out of this run")
-_MEND_THE_RUN = "Mend it: a run that cannot collect proves nothing."
+_FIX_THE_RUN = "Fix it: a run that cannot collect proves nothing."
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ def broken_run(record: Record) -> Check | None:
     if record.errors:
         error = record.errors[0]
         reason = f"{error.nodeid or 'conftest.py'} cannot be collected ({error.failure})"
-        return Check("no", reason, advice(error.failure, _MEND_THE_RUN))
+        return Check("no", reason, advice(error.failure, _FIX_THE_RUN))
     if record.ended_early:
         last = record.output.strip().splitlines()[-3:]
         detail = f" ({' / '.join(filter(None, map(str.strip, last)))})" if last else ""
-        step = "Run pytest, and mend what stops it: a run that dies proves nothing."
+        step = "Run pytest, and fix what stops it: a run that dies proves nothing."
         return Check("no", f"pytest ended early{detail}", step)
     return None

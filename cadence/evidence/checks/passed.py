@@ -1,7 +1,7 @@
 """`passed`: whether a criterion's tests ran and passed."""
 
 from cadence.evidence.checks.inspector import Inspector
-from cadence.evidence.checks.outcomes import LEFT_OUT, MEND, UserSelection, broken_run, unsupported
+from cadence.evidence.checks.outcomes import FIX, LEFT_OUT, UserSelection, broken_run, unsupported
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.failures import advice
 from cadence.model.proof import YES, Check
@@ -12,7 +12,7 @@ _FAULTS = {
     "xfailed": ("is an expected failure", "Make it pass, and remove the {mark}."),
     "xpassed": ("is marked {mark}", "Remove the {mark}."),
     "rerun": ("passed only on a rerun", "Make it pass the first time."),
-    "rewritten": ("failed, and a hook made that a pass", "Remove the hook, and mend the failure."),
+    "rewritten": ("failed, and a hook made that a pass", "Remove the hook, and fix the failure."),
     "crashed": ("ended its process", "Find what exits or crashes, and remove it."),
     "deselected": ("is deselected by pytest's configuration or a hook", "Let it run."),
     "not-run": ("was collected and never ran", "Find what ends the run early."),
@@ -65,7 +65,7 @@ class PassedCheck:
             return None
         if test.outcome == "failed":
             detail = f" ({test.failure})" if test.failure else ""
-            return Check("no", f"{name} failed{detail}", advice(test.failure, MEND))
+            return Check("no", f"{name} failed{detail}", advice(test.failure, FIX))
         if test.outcome == "skipped":
             why = self._inspector.why_always_skipped(test)
             return Check("no", f"{name} {why}", "Let it run to its end.") if why else None

@@ -8,7 +8,7 @@ from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.examiner import examine
 from cadence.evidence.checks.inspector import PytestInspector
-from cadence.evidence.checks.outcomes import MEND, UserSelection
+from cadence.evidence.checks.outcomes import FIX, UserSelection
 from cadence.evidence.checks.passed import PassedCheck
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.assertions.strength import Strength
@@ -88,8 +88,8 @@ class SettledCheck:
             links.tests += self.today(criterion, claimed)
         proofs = {test.nodeid: examine(test, "keep", self._analysis) for test in links.tests}
         passed = self._passed.check(links) if links.tests else _UNRUN
-        if passed.next_step == MEND:
-            step = "If it passes elsewhere, set the project up here. If not, mend it or the code."
+        if passed.next_step == FIX:
+            step = "If it passes elsewhere, set the project up here. If not, fix it or the code."
             passed = replace(passed, next_step=step)
         unless_faulted = YES if passed.holds else Check("not-run", "its tests did not pass")
         checks = {

@@ -17,10 +17,10 @@ _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that 
 _SAY_WHAT_IS_RIGHT = "Restore the old behaviour, or update the test to say what is right now."
 _LINK = "Restore the old behaviour, or link the test to the criterion that changes it."
 _UNMASK = (
-    "Remove it, and mend the code or update the test. If the test is right to depend on it, "
+    "Remove it, and fix the code or update the test. If the test is right to depend on it, "
     "have the test ask for it as a fixture, by an argument or `usefixtures`."
 )
-_ENDED_EARLY = "Mend what stops it. Options go in `pytest_args`, since PYTEST_ADDOPTS is ignored."
+_ENDED_EARLY = "Fix what stops it. Options go in `pytest_args`, since PYTEST_ADDOPTS is ignored."
 
 
 class SuiteCheck:
@@ -131,7 +131,7 @@ class SuiteCheck:
         for cause, (first, *rest) in by_cause.items():
             names = f"{first.nodeid} and {len(rest)} more" if rest else first.nodeid
             message = f"{names} cannot be collected ({cause})."
-            self._refuse(message, advice(first.failure, "Mend it."))
+            self._refuse(message, advice(first.failure, "Fix it."))
 
     def _check_failures(self) -> None:
         on_base = {}
@@ -146,10 +146,10 @@ class SuiteCheck:
             elif test.outcome == "rewritten":
                 hook = naming_the_hook(self._change)
                 message = f"{name} fails ({test.failure}), and a hook reports it as passed{hook}."
-                self._refuse(message, "Remove the hook, and mend the failure.")
+                self._refuse(message, "Remove the hook, and fix the failure.")
             else:
                 what = "never ran" if test.outcome == "not-run" else test.failure or test.outcome
-                self._refuse(f"{name} is a new failure ({what}).", "Mend the code, or the test.")
+                self._refuse(f"{name} is a new failure ({what}).", "Fix the code, or the test.")
 
     def _check_excuse(self, old: Test, test: Test) -> None:
         excuse = self._old_failures.excuse(old, test)
@@ -172,7 +172,7 @@ class SuiteCheck:
             return
         message = f"{what}, which no failing test explains, and it did not on the base."
         last_lines = self._now.output.splitlines()[-3:]
-        step = "Run pytest, and mend what it reports at the end."
+        step = "Run pytest, and fix what it reports at the end."
         self._refuse("\n".join([message, *last_lines]), step)
 
     def _check_masking(self) -> set[str]:

@@ -32,7 +32,7 @@ class OldFailures:
             step = "Make it pass. If that must wait, mark it xfail, with the reason."
             return Check("no", "it failed on the base too, but the work has edited it", step)
         if _only_in_teardown(old) and current.failure and not _only_in_teardown(current):
-            step = "Mend the code, or the test."
+            step = "Fix the code, or the test."
             return Check("no", "on the base only its teardown failed", step)
         is_alike = suite.gist(old.failure) == suite.gist(current.failure)
         state = suite.runner.state

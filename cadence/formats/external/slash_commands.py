@@ -59,7 +59,7 @@ COMMANDS = {
     "settle": Command(
         "settle run",
         "Run the tests and close the work on their evidence",
-        "Report each criterion's verdict as it was measured. Mend the code or the tests that fall "
+        "Report each criterion's verdict as it was measured. Fix the code or the tests that fall "
         "short, or report `cadence block TASK --notes WHY`. Waivers and attestations are the "
         "user's.",
         "[--ac AC-1=pass:NOTE] [--waive GATE --reason TEXT]",

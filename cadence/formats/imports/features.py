@@ -12,7 +12,7 @@ from cadence.model.planning.imports import Group, Item, Remark, Spec
 
 Node = Any
 """A dictionary of the parser's tree."""
-_FIX = "Mend the Gherkin: keywords are capitalised, and only comments and tags precede `Feature:`."
+_FIX = "Fix the Gherkin: keywords are capitalised, and only comments and tags precede `Feature:`."
 
 
 def read_feature(text: str, path: str) -> Spec:

@@ -37,7 +37,7 @@ def _load(text: str, path: str) -> dict[str, Any]:
     try:
         data = toml_table(text)
     except ValueError as error:
-        raise FormatError(path, None, f"is not valid TOML: {error}", "Mend it.") from error
+        raise FormatError(path, None, f"is not valid TOML: {error}", "Fix it.") from error
     if str(data.pop("version", VERSION)) != str(VERSION):
         problem = f"is not of format version {VERSION}"
         raise FormatError(path, _line_of("version", text), problem, "Upgrade pytest-cadence.")

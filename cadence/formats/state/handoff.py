@@ -146,7 +146,7 @@ def parse_handoff(text: str, path: str) -> Handoff:
         at, facts = versioned_json.parse_time(values["generated_at"]), _facts(values)
     except (KeyError, TypeError, ValueError) as error:
         problem = f"has damaged front matter ({error})"
-        raise FormatError(path, 1, problem, "Mend it, or restore it from git.") from error
+        raise FormatError(path, 1, problem, "Fix it, or restore it from git.") from error
     sections, marked = _sections(lines, path)
     unfilled = tuple(name for name in marked if not sections[name])
     return Handoff(at, str(values.get("label", "")), facts, text, sections, unfilled)

@@ -18,7 +18,7 @@ from cadence.model.planning.recommendations import (
 VERSION = 1
 E = TypeVar("E", bound=Entry)
 
-_MEND = "After a merge conflict, run `cadence doctor --fix`. Else mend it, or restore it from git."
+_FIX = "After a merge conflict, run `cadence doctor --fix`. Else fix it, or restore it from git."
 _KEYS: dict[type[Entry], dict[str, str]] = {
     Recommendation: {
         "id": "id",
@@ -71,7 +71,7 @@ _KEYS: dict[type[Entry], dict[str, str]] = {
 
 def parse_rows(text: str, path: str, kind: type[E], key: str, *optional: str) -> list[list[E]]:
     """The ledger's list under the key, then those under the optional keys."""
-    with versioned_json.reading(text, path, VERSION, _MEND) as data:
+    with versioned_json.reading(text, path, VERSION, _FIX) as data:
         lists = [data[key], *(data.get(name, []) for name in optional)]
         if not all(isinstance(rows, list) for rows in lists):
             raise ValueError("expected lists of entries")

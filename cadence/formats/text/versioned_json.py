@@ -9,7 +9,7 @@ from typing import Any
 from cadence.errors import FormatError
 from cadence.formats.text.decoding import json_value
 
-_RESTORE = "Restore it from git (`git checkout -- FILE`), or mend it by hand."
+_RESTORE = "Restore it from git (`git checkout -- FILE`), or fix it by hand."
 
 
 def dumps(value: Mapping[str, Any]) -> str:

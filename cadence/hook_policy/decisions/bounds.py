@@ -27,7 +27,7 @@ _RECORDS = {
 
 
 def before_edit(snapshot: Snapshot, path: str) -> Answer:
-    # The way to mend a damaged state file is to delete it.
+    # The way to fix a damaged state file is to delete it.
     if path == _STATE and any("state.json" in problem for problem in snapshot["problems"]):
         return Answer()
     if why := protection(path):

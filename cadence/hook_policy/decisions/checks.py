@@ -42,7 +42,7 @@ def push_command(checkout: Checkout, checks: Checks) -> str:
     if not command or not (failure := _failure(checkout, command, _PUSH_SECONDS)):
         return ""
     verdict, _, output = failure.partition("\n")
-    return f"Cadence: before a push, `{command}` {verdict}\n{output[-_OUTPUT:]}\nMend that first."
+    return f"Cadence: before a push, `{command}` {verdict}\n{output[-_OUTPUT:]}\nFix that first."
 
 
 def stale_docs(checks: Checks, changed: list[str]) -> str:

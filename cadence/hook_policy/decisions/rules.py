@@ -72,7 +72,7 @@ def _answer(rule: Rule, event: Event, named: NamedFiles) -> Answer:
 
 
 def _applies(rule: Rule, event: Event, named: NamedFiles) -> bool:
-    if rule["mend"] and _mends(rule["mend"], event):
+    if rule["mend"] and _fixes(rule["mend"], event):
         return False
     reads_by_shell = event.tool in SHELL_TOOLS and _restricts_reading(rule)
     if rule["tool"] and event.tool and not (reads_by_shell or _names(rule, event.tool)):
@@ -98,7 +98,7 @@ def _restricts_reading(rule: Rule) -> bool:
     return not rule["tool"] or _names(rule, "Read") or _names(rule, "Bash")
 
 
-def _mends(file: str, event: Event) -> bool:
+def _fixes(file: str, event: Event) -> bool:
     """The way out of a rule that cannot be read is to read and edit its file."""
     if event.command:
         return file in event.command and not set(event.command) & set(";&|\n`$")

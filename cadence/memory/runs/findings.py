@@ -22,7 +22,7 @@ _MANIFESTS = ("pyproject.toml", "requirements.txt", "uv.lock", "package.json", "
 
 
 def notes_of(run: Run, later: list[Run], repository: Repository, now: Tree) -> list[Note]:
-    """`later` are the runs that followed in the same line, and may have mended it already."""
+    """`later` are the runs that followed in the same line, and may have fixed it already."""
     kept = run.copy()
     kept["failures"], kept["passes"] = {}, []
     if run["passed"]:

@@ -20,7 +20,7 @@ IsOurs = Callable[[Entry], bool]
 _KEEP = "_keep"
 _MOST_BYTES = 1024 * 1024
 _TAG = "_managedBy"
-_MEND = "Correct it and try again. The file was not changed."
+_FIX = "Correct it and try again. The file was not changed."
 
 
 def starts_node(program: str) -> bool:
@@ -59,9 +59,9 @@ def read_json(path: Path, key: str) -> str | None:
     try:
         settings = jsonc.loads(text)
     except json.JSONDecodeError as error:
-        raise FormatError(path, error.lineno, f"is not valid JSON ({error.msg})", _MEND) from error
+        raise FormatError(path, error.lineno, f"is not valid JSON ({error.msg})", _FIX) from error
     if not isinstance(settings, dict):
-        raise FormatError(path, 1, "must hold a JSON object", _MEND)
+        raise FormatError(path, 1, "must hold a JSON object", _FIX)
     if not isinstance(settings.get(key, {}), dict):
         raise _refusal(path, text, key, "must be an object")
     return text
@@ -94,7 +94,7 @@ def merged(text: str | None, wanted: Entries, is_ours: IsOurs) -> str | None:
 
 def _refusal(path: Path, text: str, key: str, problem: str) -> FormatError:
     line = text.count("\n", 0, max(text.find(json.dumps(key)), 0)) + 1
-    return FormatError(path, line, f'"{key}" {problem}', _MEND)
+    return FormatError(path, line, f'"{key}" {problem}', _FIX)
 
 
 def _ours(text: str | None, is_ours: IsOurs) -> dict[str, list[Entry]]:

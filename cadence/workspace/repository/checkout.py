@@ -117,7 +117,7 @@ def _filter_fault(path: str, commit: str, complaint: str, writer: "_Writer") -> 
     command = shlex.join(["git", "cat-file", "--filters", f"{commit[:12]}:{path}"])
     return Problem(
         f"git cannot check out {path} as it was in {commit[:8]} ({complaint})",
-        f"Mend its filter, so that `{command}` succeeds.",
+        f"Fix its filter, so that `{command}` succeeds.",
     )
 
 

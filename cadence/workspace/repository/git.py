@@ -59,7 +59,7 @@ def run(folder: Path, *args: str, stdin: bytes = b"", **variables: str) -> bytes
 def output_of(done: subprocess.CompletedProcess[bytes], command: str) -> bytes:
     if done.returncode:
         detail = done.stderr.decode(errors="replace").strip()
-        raise CadenceError(f"git {command} failed: {detail}", "Mend the repository and try again.")
+        raise CadenceError(f"git {command} failed: {detail}", "Fix the repository and try again.")
     return done.stdout
 
 

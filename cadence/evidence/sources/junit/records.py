@@ -38,7 +38,7 @@ def read_record(ran: "Ran | CommandRun", reports: list[Path]) -> Record:
     has_failure = any(test.outcome == "failed" for test in tests.values())
     if ran.status is None or (ran.status and not has_failure):
         message = f"{ended}, for a reason that its report omits"
-        return Record(tests, fault=RunFault(message, "Run it, and mend what fails."))
+        return Record(tests, fault=RunFault(message, "Run it, and fix what fails."))
     return Record(tests, status=1 if has_failure else 0)
 
 
