@@ -9,6 +9,7 @@ from cadence.model.record import Lines, Outcome, Record
 
 Result = Literal["yes", "no", "n/a", "unknown", "not-run"]
 Verdict = Literal["proven", "passing", "unproven", "attested", "waived"]
+UnitVerdict = Literal["proven", "guarded", "unchecked", "not-run", "exempt", "unknown"]
 Floor = Literal["proven", "passing"]
 
 CHECKS = ("linked", "passed", "asserted", "exercised", "failed_before", "sensitive")
@@ -60,6 +61,8 @@ class Survivor:
     before: str
     after: str
     hint: str
+    observed: str = ""
+    """What a call gave, and what it gave with this fault. It never enters a committed file."""
 
     @property
     def diff(self) -> str:
@@ -148,6 +151,25 @@ class CriterionProof:
 
 
 @dataclass(frozen=True)
+class UnitProof:
+    """The verdict on one changed function, module-level name or data file."""
+
+    path: str
+    name: str
+    """Such as `Cart.total`. A data file has none."""
+    line: int
+    verdict: UnitVerdict
+    reason: str
+    """It holds no recorded value, so it may be committed."""
+    tests: tuple[str, ...] = ()
+    """Those that notice a fault in it, or else those that run it."""
+    next_step: str = ""
+    refuses: bool = False
+    survivors: tuple[Survivor, ...] = ()
+    """For an unchecked unit, faults in it that no test noticed."""
+
+
+@dataclass(frozen=True)
 class Problem:
     message: str
     next_step: str = ""
@@ -190,6 +212,10 @@ class Report:
     suite: Suite | None = None
     files: Mapping[str, str | None] = field(default_factory=dict)
     """The SHA-256 of each file that differed from the base; None if it was deleted."""
+    functions: tuple[UnitProof, ...] = ()
+    """The verdict on each changed unit. Only a full run gives them."""
+    unrun: tuple[Excerpt, ...] | None = None
+    """The changed lines that no test of the whole suite runs, if the units were judged."""
 
     def missed_by(self, *criteria: CriterionProof) -> list[Excerpt]:
         reached = {
@@ -204,6 +230,8 @@ class Report:
     @property
     def unreached(self) -> list[Excerpt]:
         """None are named if it is unknown what some test runs."""
+        if self.unrun is not None:
+            return list(self.unrun)
         checks = (test.checks["exercised"] for each in self.criteria for test in each.tests)
         is_unseen = any(check.result == "unknown" and check.next_step for check in checks)
         return [] if is_unseen else self.missed_by(*self.criteria)

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from cadence.base.encoding import decoded
 from cadence.evidence.change.roles import FileRoles, Role
-from cadence.evidence.language import Language, Unit, UnitKind
+from cadence.evidence.language import Language
+from cadence.evidence.python.changed_units import ChangedUnit, changed_units
 from cadence.evidence.python.language import PythonLanguage
 from cadence.evidence.python.syntax.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.python.syntax.source import Source, Statement
@@ -170,15 +171,10 @@ class Change:
                 paths.append(file.path)
         return paths
 
-    def units(self) -> list[Unit]:
-        """The product's changed functions, module-level names and data files, file by file."""
-        units: list[Unit] = []
-        for file in self.product:
-            if file.is_python:
-                units += self.language.units(file.path)
-            else:
-                units.append(Unit(UnitKind.DATA_FILE, file.path))
-        return units
+    @cached_property
+    def units(self) -> list[ChangedUnit]:
+        """The product's new and altered functions, module-level names and data files."""
+        return changed_units(self)
 
     def parse_errors(self) -> list[Problem]:
         """A problem for each changed product file that does not parse, and so hides its changes."""

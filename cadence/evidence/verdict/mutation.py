@@ -198,7 +198,7 @@ class MutationLoop:
         if change.base_doubt or len(change.product) <= 1:
             return []
         paths = []
-        for unit in change.units():
+        for unit in (changed.unit for changed in change.units):
             is_old_data = unit.kind is UnitKind.DATA_FILE and change.files[unit.path].old
             if is_old_data and any(unit.path in test.reads for test in tests):
                 paths.append(unit.path)
