@@ -1,4 +1,4 @@
-"""The gates of the proof: the frozen contract, the whole suite, and each criterion's evidence."""
+"""The gates of the proof: the frozen contract, the whole suite, each criterion and each unit."""
 
 from cadence.hookspecs import Gate, Settling, hookimpl
 from cadence.model.loop import Difference
@@ -6,6 +6,7 @@ from cadence.model.proof import CriterionProof, Problem
 
 FLOOR = "evidence-floor"
 COVERAGE = "test-coverage"
+UNTESTED = "untested-change"
 
 
 @hookimpl
@@ -15,6 +16,7 @@ def cadence_gates() -> list[Gate[Settling]]:
         Gate("build-test-must-pass", suite_is_whole, 50),
         Gate(COVERAGE, criteria_are_linked, 60, within=FLOOR),
         Gate(FLOOR, criteria_reach_the_floor, 200),
+        Gate(UNTESTED, units_are_tested, 205),
     ]
 
 
@@ -50,6 +52,10 @@ def criteria_are_linked(settling: Settling) -> list[Problem]:
 
 def criteria_reach_the_floor(settling: Settling) -> list[Problem]:
     return _short(settling, FLOOR)
+
+
+def units_are_tested(settling: Settling) -> list[Problem]:
+    return [unit.problem for unit in settling.report.untested]
 
 
 def _short(settling: Settling, gate: str) -> list[Problem]:

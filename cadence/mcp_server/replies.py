@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from cadence.formats.results.report import problem_data
-from cadence.model.proof import CriterionProof, Report
+from cadence.model.proof import CriterionProof, Report, Survivor
 from cadence.views.proof.report import excerpts
 from cadence.views.proof.settlement import outcome_lines
+from cadence.views.proof.survivors import shown_fault
+from cadence.views.proof.units import in_doubt, unit_tally
 from cadence.views.text import problem_lines
 
 if TYPE_CHECKING:
@@ -35,8 +37,29 @@ def _rows(report: Report) -> list[dict[str, Any]]:
     return rows
 
 
+def _unit_rows(report: Report) -> list[dict[str, str]]:
+    """The first few units in doubt. Only the first has its survivor, which takes many tokens."""
+    rows: list[dict[str, str]] = []
+    for unit in in_doubt(report.functions)[:_MOST_ROWS]:
+        row = {"why": unit.problem.message}
+        if unit.survivors and not rows:
+            row["survivor"] = _survivor(unit.survivors[0])
+        if unit.next_step and all(other.get("next") != unit.next_step for other in rows):
+            row["next"] = unit.next_step
+        rows.append(row)
+    return rows
+
+
+def _survivor(survivor: Survivor) -> str:
+    return f"{survivor.path}:{survivor.line}\n{shown_fault(survivor)}"
+
+
 def report_data(report: Report, ok: bool) -> dict[str, Any]:
     data: dict[str, Any] = {"ok": ok, "draft": report.draft, "criteria": _rows(report)}
+    if report.functions:
+        data["functionTally"] = unit_tally(report.functions)
+    if rows := _unit_rows(report):
+        data["functions"] = rows
     if not report.full:
         data["notChecked"] = ["failed_before", "sensitive"]
     return data | (
@@ -46,6 +69,11 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
 
 def report_lines(report: Report) -> Iterator[str]:
     yield from problem_lines(report.errors)
+    if report.functions:
+        yield f"Changed functions: {unit_tally(report.functions)}."
+    for unit in _unit_rows(report):
+        yield unit["why"]
+        yield from (f"{key.title()}: {unit[key]}" for key in ("survivor", "next") if key in unit)
     for row in _rows(report):
         yield f"{row['id']} is {row['verdict']}" + (f": {row['why']}." if "why" in row else ".")
         yield from (f"{key.title()}: {row[key]}" for key in ("next", "warning") if key in row)
@@ -55,7 +83,7 @@ def _details(report: Report) -> dict[str, list[str]]:
     proof = report.criteria[0]
     found = {
         "tests": [f"{test.nodeid} {test.outcome}" for test in proof.tests],
-        "survivors": [f"{mutant.path}:{mutant.line}\n{mutant.diff}" for mutant in proof.survivors],
+        "survivors": [_survivor(survivor) for survivor in proof.survivors],
         "unreached": excerpts(report.missed_by(proof)),
     }
     return {name: _first(rows) for name, rows in found.items()}

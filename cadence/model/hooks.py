@@ -1,6 +1,6 @@
 """What hooks know of a project. It is plain JSON, because a hook cannot afford dataclasses."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from cadence.model.config import Level
 
@@ -71,6 +71,8 @@ class Snapshot(TypedDict):
     replaces: list[str]
     tasks: dict[str, str]
     criteria: list[CriterionStatus]
+    untested: NotRequired[list[str]]
+    """The changed functions that the latest run refused. Only a full run judges them."""
     evidence: dict[str, str | None] | None
     """The SHA-256 of each changed file when the tests last ran; None if they never did."""
     evidence_at: int

@@ -11,6 +11,8 @@ Result = Literal["yes", "no", "n/a", "unknown", "not-run"]
 Verdict = Literal["proven", "passing", "unproven", "attested", "waived"]
 UnitVerdict = Literal["proven", "guarded", "unchecked", "not-run", "exempt", "unknown"]
 Floor = Literal["proven", "passing"]
+Fault = tuple[str, int, str]
+"""A path, a line, and the broken code that stands there."""
 
 CHECKS = ("linked", "passed", "asserted", "exercised", "failed_before", "sensitive")
 JOINT_CHECKS = CHECKS[2:]
@@ -63,6 +65,11 @@ class Survivor:
     hint: str
     observed: str = ""
     """What a call gave, and what it gave with this fault. It never enters a committed file."""
+
+    @property
+    def fault(self) -> Fault:
+        """The same for one breakage, whichever tests missed it and whatever they observed."""
+        return self.path, self.line, self.after
 
     @property
     def diff(self) -> str:
@@ -151,6 +158,12 @@ class CriterionProof:
 
 
 @dataclass(frozen=True)
+class Problem:
+    message: str
+    next_step: str = ""
+
+
+@dataclass(frozen=True)
 class UnitProof:
     """The verdict on one changed function, module-level name or data file."""
 
@@ -168,11 +181,19 @@ class UnitProof:
     survivors: tuple[Survivor, ...] = ()
     """For an unchecked unit, faults in it that no test noticed."""
 
+    @property
+    def holds(self) -> bool:
+        """Whether it leaves no doubt. An unknown unit leaves one, even if it does not refuse."""
+        return self.verdict in ("proven", "guarded", "exempt")
 
-@dataclass(frozen=True)
-class Problem:
-    message: str
-    next_step: str = ""
+    @property
+    def title(self) -> str:
+        """Such as `cart.py:12 Cart.total`, or a data file's path."""
+        return f"{self.path}:{self.line} {self.name}" if self.name else self.path
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(f"{self.title} is {self.verdict}: {self.reason}.", self.next_step)
 
 
 @dataclass(frozen=True)
@@ -236,9 +257,26 @@ class Report:
         is_unseen = any(check.result == "unknown" and check.next_step for check in checks)
         return [] if is_unseen else self.missed_by(*self.criteria)
 
+    @property
+    def stray_lines(self) -> list[Excerpt]:
+        """The unreached lines, less those of a unit that is reported as not run at all."""
+        units = sorted(self.functions, key=lambda unit: unit.line)
+        lines = []
+        for excerpt in self.unreached:
+            # A changed line lies in a changed unit, which is the last one to start above it.
+            above = [u for u in units if u.path == excerpt.path and u.line <= excerpt.line]
+            if not above or above[-1].verdict != "not-run":
+                lines.append(excerpt)
+        return lines
+
+    @property
+    def untested(self) -> list[UnitProof]:
+        """The units that refuse the work."""
+        return [unit for unit in self.functions if unit.refuses]
+
     def meets(self, floor: Floor) -> bool:
         """Whether a verification succeeds. What a person must attest is left to settle."""
-        if self.errors:
+        if self.errors or self.untested:
             return False
         if not self.full:
             return all(each.verdict != "unproven" for each in self.criteria)

@@ -115,9 +115,11 @@ def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _measured(report: Report) -> dict[str, Any]:
+    doubts = [unit.problem.message for unit in report.functions if not unit.holds]
     return {
         "criteria": [_proof(proof) for proof in report.criteria],
         "unreached": [f"{excerpt.path}:{excerpt.line}" for excerpt in report.unreached],
+        **_without_empty({"functions_in_doubt": doubts}),
     }
 
 

@@ -8,7 +8,9 @@ from tests.support.repo import draft_text
 from tests.support.work import CODE, HONEST, configured
 
 HEAD = "schemaVersion ok "
-REPORT = "schema ok draft base full criteria errors warnings changed unreached suite files "
+REPORT = (
+    "schema ok draft base full criteria functions errors warnings changed unreached suite files "
+)
 CHECK = HEAD + "draft criteria tasks notes "
 ITEM = HEAD + "id recommendation "
 RECORD = (

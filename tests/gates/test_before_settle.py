@@ -11,7 +11,7 @@ from tests.support.work import configured, gates, records, statuses, waiving
 
 EVERYWHERE = {
     *("coherence-check", "draft-read", "structural-verifier", "boundary-scan"),
-    *("build-test-must-pass", "test-coverage", "evidence-floor"),
+    *("build-test-must-pass", "test-coverage", "evidence-floor", "untested-change"),
 }
 
 

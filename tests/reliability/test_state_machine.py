@@ -28,7 +28,9 @@ from tests.support.work import BASE, CODE, HOLLOW, HONEST, SUMMARY, configured, 
 
 UNLINKED = {name: text.replace("@pytest.mark.ac('AC-1')", "") for name, text in HOLLOW.items()}
 TESTS = {"hollow": HOLLOW, "honest": HONEST, "unlinked": UNLINKED}
-EVERYTHING = waiving("structural-verifier", "draft-read", "evidence-floor", "build-test-must-pass")
+EVERYTHING = waiving(
+    "structural-verifier", "draft-read", "evidence-floor", "build-test-must-pass", "untested-change"
+)
 EXCUSES = {
     (): set(),
     ("--auto",): set(),

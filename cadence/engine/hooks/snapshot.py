@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from cadence.base.encoding import decoded
 from cadence.engine.extensions.hosts import registered_hosts
@@ -161,6 +162,8 @@ class _Compiler:
             if report["draft"] == draft.id:
                 snapshot["criteria"] = standings(draft, snapshot["tasks"], report)
                 snapshot["evidence"], snapshot["evidence_at"] = report["files"], stamp[0]
+                units = report.get("functions", ())
+                snapshot["untested"] = [_untested(unit) for unit in units if unit.get("refuses")]
 
     def _git(self) -> None:
         if not (logs := self._ref_logs()):
@@ -188,6 +191,10 @@ class _Compiler:
         for name in names:
             options += ["--git-path", name]
         return (git.ask(self.root, "rev-parse", *options) or "").splitlines()
+
+
+def _untested(unit: dict[str, Any]) -> str:
+    return f"{unit['path']}:{unit['line']} {unit['name']}".strip() + f": {unit['reason']}"
 
 
 def _installed_files() -> list[str]:

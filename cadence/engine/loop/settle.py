@@ -31,6 +31,7 @@ from cadence.evidence.contract import unapproved
 from cadence.formats.results.summary import dump_summary
 from cadence.formats.results.summary_page import summary_page
 from cadence.gates.people import VERDICT
+from cadence.gates.proof import UNTESTED
 from cadence.gates.runner import check_waivers, run_gates
 from cadence.hookspecs import Gate, Settling, Work
 from cadence.model.confirmation import Confirmation
@@ -128,6 +129,8 @@ def _walked(
     for proof in measured:
         if proof.criterion.kind != "manual" and not proof.reaches(config.floor):
             return settling, overrides  # Settle will refuse whatever they say.
+    if report.untested and all(waiver.gate != UNTESTED for waiver in overrides.waivers):
+        return settling, overrides
     manual = {criterion.id for criterion in settling.draft.criteria if criterion.kind == "manual"}
     unattested = manual - {verdict.criterion for verdict in overrides.attestations}
     asked = [proof for proof in measured if everything or proof.criterion.id in unattested]

@@ -41,6 +41,7 @@ def verify_changes(
 ) -> Verified:
     """Judges the branch. Each new or edited test stands for a criterion, and one must be proven.
 
+    No changed unit may be left untested.
     `this_package` leaves the other changed packages of a monorepo to runs of their own.
     """
     project = likely_project(start)
@@ -79,7 +80,8 @@ def verify_changes(
         errors = [_unjudged(change, record) or problem]
     notes = [*_not_on_disk(change), *(neighbours.not_checked() if this_package else ())]
     report = replace(report, errors=tuple(errors), warnings=(*report.warnings, *notes))
-    return Verified(report, not report.errors and not (report.suite and report.suite.problems))
+    is_refused = report.errors or report.untested or (report.suite and report.suite.problems)
+    return Verified(report, not is_refused)
 
 
 def _checked_other(name: str, change: Change, keep: bool, progress: Progress) -> Report:
@@ -210,6 +212,8 @@ def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
         return _not_kept(report, floor)
     if any(proof.reaches(floor) for proof in report.criteria):
         return None
+    if report.functions and all(unit.verdict == "exempt" for unit in report.functions):
+        return None
     if not report.criteria:
         return Problem("Product code changed, and no test was added or changed.", _ADD_A_TEST)
     are_guards = all(proof.is_guard for proof in report.criteria)
@@ -224,6 +228,9 @@ def _not_kept(report: Report, floor: Floor) -> Problem | None:
             message = f"This is no refactor: {proof.criterion.id} fails on the base."
             return Problem(message, "Restore the old behaviour, or leave out `--keep`.")
     if not report.changed or any(_keeps(proof, floor) for proof in report.criteria):
+        return None
+    # The units' verdicts say the same of each function, and say where.
+    if report.untested or (report.functions and all(unit.holds for unit in report.functions)):
         return None
     step = "Add a test that runs the changed lines, and asserts on their result."
     return Problem("No test shows that the changed code behaves as it did.", step)

@@ -19,6 +19,7 @@ from cadence.model.draft import Draft
 from cadence.model.proof import Report
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,16 @@ def verify_coverage(
         suggestions = _suggestions(draft, report, wanted, executor) if suggest else None
     remember(project, report, report.meets(project.config.floor))
     if wanted:
-        chosen = tuple(proof for proof in report.criteria if proof.criterion.id == wanted)
-        report = replace(report, criteria=chosen)
+        report = _narrowed(report, wanted)
     return Verified(report, report.meets(project.config.floor), suggestions)
+
+
+def _narrowed(report: Report, criterion: str) -> Report:
+    """The report on one criterion, and on the units that its tests run."""
+    proof = next(proof for proof in report.criteria if proof.criterion.id == criterion)
+    own = {function_of(test.nodeid) for test in proof.tests}
+    units = [unit for unit in report.functions if own.intersection(map(function_of, unit.tests))]
+    return replace(report, criteria=(proof,), functions=tuple(units))
 
 
 def _suggestions(

@@ -11,11 +11,22 @@ from pathlib import Path
 
 from cadence.evidence.change.diff import Change, ChangedFile, needs_a_test
 from cadence.evidence.change.roles import FileRoles, Role
-from cadence.model.proof import CriterionProof, Excerpt, Problem, Report, Suite, TestProof
+from cadence.model.proof import (
+    CriterionProof,
+    Excerpt,
+    Problem,
+    Report,
+    Suite,
+    Survivor,
+    TestProof,
+    UnitProof,
+)
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.project import Project, likely_project
 from cadence.workspace.repository import git
 from cadence.workspace.repository.checkout import read_blob
+
+_BEST_FIRST = ("proven", "guarded", "exempt", "unknown", "unchecked", "not-run")
 
 
 class Neighbours:
@@ -134,7 +145,42 @@ def _joined(root: Path, report: Report, other: Report, folder: str) -> Report:
         name = moved(name) if "::" in name else f"{name} of {folder}"
         rows.setdefault(name, _moved_row(proof, name, moved))
     warnings = (*report.warnings, *other.warnings)
-    return replace(report, criteria=tuple(rows.values()), suite=suite, warnings=warnings)
+    report = replace(report, criteria=tuple(rows.values()), suite=suite, warnings=warnings)
+    units = [_moved_unit(unit, moved) for unit in other.functions]
+    unrun = [replace(line, path=moved(line.path)) for line in other.unrun or ()]
+    return _with_units(report, units, unrun) if units else report
+
+
+def _with_units(report: Report, units: list[UnitProof], unrun: list[Excerpt]) -> Report:
+    """The report with another suite's units, and the lines that it left unrun.
+
+    Two suites may judge one file, as a library's and that of a service that imports it do. Then a
+    unit gets the better of its verdicts, and a line is unrun only if neither suite runs it.
+    """
+    best = {(unit.path, unit.name): unit for unit in report.functions}
+    for unit in units:
+        rival = best.get((unit.path, unit.name), unit)
+        best[unit.path, unit.name] = min(rival, unit, key=_rank)
+    shared = {unit.path for unit in report.functions} & {unit.path for unit in units}
+    ours = report.unrun or ()
+    by_both = set(ours) & set(unrun)
+    lines = [line for line in (*ours, *unrun) if line.path not in shared or line in by_both]
+    return replace(report, functions=tuple(best.values()), unrun=tuple(dict.fromkeys(lines)))
+
+
+def _rank(unit: UnitProof) -> int:
+    return _BEST_FIRST.index(unit.verdict)
+
+
+def _moved_unit(unit: UnitProof, moved: Callable[[str], str]) -> UnitProof:
+    tests, survivors = tuple(map(moved, unit.tests)), _moved_survivors(unit.survivors, moved)
+    return replace(unit, path=moved(unit.path), tests=tests, survivors=survivors)
+
+
+def _moved_survivors(
+    survivors: tuple[Survivor, ...], moved: Callable[[str], str]
+) -> tuple[Survivor, ...]:
+    return tuple(replace(survivor, path=moved(survivor.path)) for survivor in survivors)
 
 
 def _moved_row(proof: CriterionProof, name: str, moved: Callable[[str], str]) -> CriterionProof:
@@ -142,7 +188,7 @@ def _moved_row(proof: CriterionProof, name: str, moved: Callable[[str], str]) ->
         proof,
         criterion=replace(proof.criterion, id=name),
         tests=tuple(_moved_test(test, moved) for test in proof.tests),
-        survivors=tuple(replace(found, path=moved(found.path)) for found in proof.survivors),
+        survivors=_moved_survivors(proof.survivors, moved),
     )
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from cadence.base.redact import Redactor
+from cadence.base.redact import Redactor, redacted
 from cadence.base.secret_files import with_secrets_withheld
 from cadence.errors import CadenceError
 from cadence.formats.text.redaction import redacted_data
@@ -17,6 +17,8 @@ from cadence.model.proof import (
     Suite,
     Survivor,
     TestProof,
+    UnitProof,
+    clipped,
 )
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
@@ -31,6 +33,7 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
         "base": report.base,
         "full": report.full,
         "criteria": [criterion_data(proof) for proof in report.criteria],
+        "functions": [unit_data(unit) for unit in report.functions],
         "errors": [problem_data(problem) for problem in report.errors],
         "warnings": list(report.warnings),
         "changed": _changed(report),
@@ -56,13 +59,42 @@ def excerpt_data(excerpt: Excerpt) -> dict[str, Any]:
     return {"path": excerpt.path, "line": excerpt.line, "text": excerpt.text}
 
 
+def observed_text(survivor: Survivor) -> str:
+    """What was observed, fit to be shown. It is a program's output, so it is redacted as such."""
+    return clipped(redacted(survivor.observed)) if survivor.observed else ""
+
+
 def survivor_data(survivor: Survivor) -> dict[str, Any]:
+    """Without recorded values. A reviewer gets this, and its findings are committed."""
     return {
         "path": survivor.path,
         "line": survivor.line,
         "before": survivor.before,
         "after": survivor.after,
         "hint": survivor.hint,
+    }
+
+
+def _survivor(survivor: Survivor) -> dict[str, Any]:
+    return survivor_data(survivor) | {"diff": survivor.diff, "observed": observed_text(survivor)}
+
+
+def unit_data(unit: UnitProof) -> dict[str, Any]:
+    """`refuses`, `next` and `survivors` are left out where they would be false or empty."""
+    optional = {
+        "refuses": unit.refuses,
+        "next": unit.next_step,
+        "survivors": [_survivor(survivor) for survivor in unit.survivors],
+    }
+    return {
+        "path": unit.path,
+        "name": unit.name,
+        "line": unit.line,
+        "verdict": unit.verdict,
+        "reason": unit.reason,
+        # Without their parameters, which may hold secrets and may number thousands.
+        "tests": list(dict.fromkeys(map(function_of, unit.tests))),
+        **{key: value for key, value in optional.items() if value},
     }
 
 
@@ -78,9 +110,7 @@ def criterion_data(proof: CriterionProof) -> dict[str, Any]:
         "tests": [_test(test, redactor) for test in proof.tests],
         "checks": {name: _check(check) for name, check in proof.checks.items()},
         "mutants": proof.mutants,
-        "survivors": [
-            survivor_data(survivor) | {"diff": survivor.diff} for survivor in proof.survivors
-        ],
+        "survivors": [_survivor(survivor) for survivor in proof.survivors],
         "warnings": list(proof.warnings),
         "note": proof.note,
     }

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cadence.formats.results.report import problem_data, report_data
@@ -14,11 +14,14 @@ from cadence.formats.text.redaction import redacted_data
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
 from cadence.model.loop import Attestation, GateResult, Summary
-from cadence.model.proof import CriterionProof, Floor
+from cadence.model.proof import CriterionProof, Floor, Report, Survivor
+from cadence_pytest_plugin.protocol.nodeid import function_of
 
 VERSION = 3
 CONFIRMATION = "confirmation"
 """The key that says who confirmed the SUMMARY after settle. 0.1.0 did not write it."""
+_MOST_TESTS = 3
+"""Named for each unit. A helper that every test runs would otherwise list the whole suite."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,23 @@ def summary_data(summary: Summary) -> dict[str, Any]:
         CONFIRMATION: None,
         "terms": dict(contract.terms),
         "meanings": {proof.criterion.id: meaning_of(proof.criterion) for proof in proofs},
-        **report_data(summary.report, ok=not summary.refusals),
+        **report_data(_to_commit(summary.report), ok=not summary.refusals),
     }
     return with_hash(redacted_data(data))
+
+
+def _to_commit(report: Report) -> Report:
+    """The report without recorded values, and with its units in brief."""
+    criteria = [replace(proof, survivors=_unobserved(proof.survivors)) for proof in report.criteria]
+    units = []
+    for unit in report.functions:
+        tests = tuple(dict.fromkeys(map(function_of, unit.tests)))[:_MOST_TESTS]
+        units.append(replace(unit, tests=tests, survivors=_unobserved(unit.survivors)))
+    return replace(report, criteria=tuple(criteria), functions=tuple(units))
+
+
+def _unobserved(survivors: tuple[Survivor, ...]) -> tuple[Survivor, ...]:
+    return tuple(replace(survivor, observed="") for survivor in survivors)
 
 
 def meaning_of(criterion: Criterion) -> dict[str, str]:

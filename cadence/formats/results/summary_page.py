@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from cadence.formats.text.escaping import code, escaped, fenced
 from cadence.formats.text.redaction import redacted_copy
 from cadence.model.loop import Summary
-from cadence.model.proof import CHECKS, CriterionProof, Suite
+from cadence.model.proof import CHECKS, CriterionProof, Suite, UnitProof
 
 MOST_LISTED = 50
 
@@ -31,8 +31,11 @@ def _blocks(summary: Summary) -> Iterator[str]:
         yield from _criterion(each)
     if report.suite:
         yield from _suite(report.suite)
-    lines = (f"{code(f'{e.path}:{e.line}')} {code(e.text.strip())}" for e in report.unreached)
-    yield from _section("Changed lines that no criterion's test runs", lines)
+    units = sorted(report.functions, key=lambda unit: (not unit.refuses, unit.holds))
+    yield from _section("Changed functions", map(_unit, units))
+    lines = (f"{code(f'{e.path}:{e.line}')} {code(e.text.strip())}" for e in report.stray_lines)
+    tests = "criterion's test" if report.unrun is None else "test"
+    yield from _section(f"Changed lines that no {tests} runs", lines)
     tasks = (f"{name} {task.status} {task.notes}" for name, task in summary.tasks.items())
     yield from _section("Tasks", map(escaped, tasks))
     gates = (
@@ -50,6 +53,10 @@ def _table(criteria: Iterable[CriterionProof]) -> str:
         name = escaped(f"{each.criterion.id} {each.criterion.title}")
         rows.append([name, each.label, *(each.checks[check].result for check in CHECKS)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _unit(unit: UnitProof) -> str:
+    return f"{code(unit.title)} is {unit.verdict}: {escaped(unit.reason)}"
 
 
 def _exceptions(summary: Summary) -> Iterator[str]:

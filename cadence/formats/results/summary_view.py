@@ -16,12 +16,15 @@ from cadence.model.proof import (
     CHECKS,
     Check,
     CriterionProof,
+    Excerpt,
     Problem,
     Report,
     Result,
     Suite,
     Survivor,
     TestProof,
+    UnitProof,
+    UnitVerdict,
 )
 
 Data = Mapping[str, Any]
@@ -46,6 +49,7 @@ def parse_account(text: str, path: str) -> PhaseView:
 
 def measured(data: Data) -> PhaseView:
     """From the report's JSON, which a SUMMARY of ours holds too."""
+    units = tuple(map(_unit, data.get("functions", ())))  # 0.1.0 judged none.
     report = Report(
         data["draft"],
         str(data["base"]),
@@ -54,6 +58,8 @@ def measured(data: Data) -> PhaseView:
         warnings=tuple(map(str, data["warnings"])),
         suite=_suite(data["suite"]) if data["suite"] else None,
         files=dict(data["files"]),
+        functions=units,
+        unrun=tuple(map(_excerpt, data["unreached"])) if units else None,
     )
     tests = (test for each in data["criteria"] for test in each["tests"])
     return PhaseView(
@@ -127,16 +133,38 @@ def _criterion(data: Data) -> CriterionProof:
         Criterion(str(data["id"]), str(data["title"]), kind=data["kind"]),
         {name: _check(data["checks"][name]) for name in CHECKS},
         tuple(TestProof(str(each["nodeid"]), each["outcome"], {}) for each in data["tests"]),
-        tuple(
-            Survivor(str(e["path"]), int(e["line"]), str(e["before"]), str(e["after"]), e["hint"])
-            for e in data["survivors"]
-        ),
+        tuple(map(_survivor, data["survivors"])),
         int(data["mutants"]),
         tuple(map(str, data["warnings"])),
         data["verdict"] if data["verdict"] in ("attested", "waived") else None,
         str(data["note"]),
         str(data["evidence"]),
     )
+
+
+def _survivor(data: Data) -> Survivor:
+    before, after, observed = str(data["before"]), str(data["after"]), str(data.get("observed", ""))
+    return Survivor(str(data["path"]), int(data["line"]), before, after, data["hint"], observed)
+
+
+def _unit(data: Data) -> UnitProof:
+    if data["verdict"] not in get_args(UnitVerdict):
+        raise ValueError(data["verdict"])
+    return UnitProof(
+        str(data["path"]),
+        str(data["name"]),
+        int(data["line"]),
+        data["verdict"],
+        str(data["reason"]),
+        tuple(map(str, data["tests"])),
+        str(data.get("next", "")),
+        bool(data.get("refuses")),
+        tuple(map(_survivor, data.get("survivors", ()))),
+    )
+
+
+def _excerpt(data: Data) -> Excerpt:
+    return Excerpt(str(data["path"]), int(data["line"]), str(data["text"]))
 
 
 def _check(data: Data) -> Check:

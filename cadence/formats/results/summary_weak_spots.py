@@ -48,8 +48,8 @@ def _waivers(data: Any) -> Iterator[Lead]:
 def _survivors(data: Any) -> Iterator[Lead]:
     """One test usually catches all the mutants of a line, so they make one lead."""
     lines = defaultdict(list)
-    for criterion in data.get("criteria", ()):
-        for each in criterion["survivors"]:
+    for proof in (*data.get("criteria", ()), *data.get("functions", ())):
+        for each in proof.get("survivors", ()):
             lines[each["path"], each["line"]].append(each)
     for (path, line), found in lines.items():
         diffs = "\n".join(dict.fromkeys(f"{each['hint']}\n{each['diff']}" for each in found))
@@ -63,6 +63,7 @@ def _survivors(data: Any) -> Iterator[Lead]:
 
 
 def _unreached(data: Any) -> Iterator[Lead]:
+    tests = "test" if data.get("functions") else "criterion's test"
     files = defaultdict(list)
     for each in data.get("unreached", ()):
         files[each["path"]].append(each)
@@ -72,7 +73,7 @@ def _unreached(data: Any) -> Iterator[Lead]:
         yield Lead(
             _key("unreached", path, *(each["text"] for each in found)),
             f"Test the unreached lines of {path}",
-            f"No criterion's test ran these changed lines:\n{rows}{more}",
+            f"No {tests} ran these changed lines:\n{rows}{more}",
             "low",
             (path,),
         )

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 # With these, the brief stays under 400 tokens however large the DRAFT is.
 _MOST_CRITERIA = 5
+_MOST_FUNCTIONS = 3
 _MOST_BYTES = 110
 _WAITING = ("BLOCKED", "NEEDS_CONTEXT")
 _WAY_OUT = (
@@ -34,6 +35,8 @@ def brief(snapshot: Snapshot) -> dict[str, str]:
         lines["tasks"] = f"Tasks left: {listed(left)}." if left else "No task is left."
     lacking = [each for each in snapshot["criteria"] if each["lack"]]
     lines["criteria"] = f"Unproven:\n{_rows(lacking)}" if lacking else "No criterion is unproven."
+    if not lacking and (untested := _untested(snapshot)):
+        lines["functions"] = f"But {untested}"
     return lines | _next(snapshot)
 
 
@@ -75,19 +78,33 @@ def _ends_with_question(message: str) -> bool:
 def reminder(snapshot: Snapshot, stale: list[str]) -> str:
     claimed = [each for each in snapshot["criteria"] if each["claimed"]]
     gap = _gap(claimed, stale)
-    return gap and f"Cadence: tasks of {snapshot['draft']} are marked done, but {gap}\n{_WAY_OUT}"
+    # While a task is open, an untested function may be that task's.
+    if not gap and claimed == snapshot["criteria"]:
+        gap = _untested(snapshot)
+    return gap and f"Cadence: tasks of {snapshot['draft']} are marked done, but {gap}"
 
 
 def push_objection(snapshot: Snapshot, stale: list[str]) -> str:
-    gap = _gap(snapshot["criteria"], stale)
-    return gap and f"Cadence: this pushes {snapshot['draft']} while {gap}\n{_WAY_OUT}"
+    gap = _gap(snapshot["criteria"], stale) or _untested(snapshot)
+    return gap and f"Cadence: this pushes {snapshot['draft']} while {gap}"
 
 
 def _gap(criteria: list[CriterionStatus], stale: list[str]) -> str:
     if stale and (ids := listed([each["id"] for each in criteria if each["by_tests"]])):
-        return f"the evidence for {ids} is stale: {listed(stale)} changed after the last run."
+        why = f"{listed(stale)} changed after the last run"
+        return f"the evidence for {ids} is stale: {why}.\n{_WAY_OUT}"
     lacking = [each for each in criteria if each["lack"]]
-    return f"these criteria are unproven:\n{_rows(lacking)}" if lacking else ""
+    return f"these criteria are unproven:\n{_rows(lacking)}\n{_WAY_OUT}" if lacking else ""
+
+
+def _untested(snapshot: Snapshot) -> str:
+    if not (units := snapshot.get("untested")):
+        return ""
+    rows = [fitted(f"- {unit}", _MOST_BYTES) for unit in units[:_MOST_FUNCTIONS]]
+    if len(units) > len(rows):
+        rows.append(f"- and {len(units) - len(rows)} more")
+    step = "Test each, and run `cadence verify coverage --full`."
+    return "\n".join(["these changed functions are untested:", *rows, step])
 
 
 def _rows(criteria: list[CriterionStatus]) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.model.loop import TROUBLED
 from cadence.model.phase_view import PhaseView
-from cadence.model.proof import CriterionProof, Report, Suite, Survivor
+from cadence.model.proof import CriterionProof, Fault, Report, Suite, Survivor, UnitProof
 from cadence.views.text import counted
 
 Level = Literal["high", "medium"]
@@ -60,11 +60,10 @@ def doubts_of(account: PhaseView) -> list[Doubt]:
 
 def survivors_of(proofs: Sequence[CriterionProof]) -> dict[Survivor, list[str]]:
     """Each breakage once, in the order of the code, with the criteria that missed it."""
-    found: dict[tuple[str, int, str], tuple[Survivor, list[str]]] = {}
+    found: dict[Fault, tuple[Survivor, list[str]]] = {}
     for proof in proofs:
         for survivor in proof.survivors:
-            place = (survivor.path, survivor.line, survivor.after)
-            _, names = found.setdefault(place, (survivor, []))
+            _, names = found.setdefault(survivor.fault, (survivor, []))
             if proof.criterion.id not in names:
                 names.append(proof.criterion.id)
     return dict(found[key] for key in sorted(found))
@@ -92,6 +91,7 @@ def _unmeasured(account: PhaseView) -> Iterator[Doubt]:
 def _of_report(report: Report) -> Iterator[Doubt]:
     yield from (Doubt("high", error.message, error.next_step, "") for error in report.errors)
     yield from _of_criteria(report.criteria)
+    yield from _of_units(report.functions)
     for proof in report.criteria:
         if proof.warnings:
             title = f"{proof.criterion.id} has {counted(len(proof.warnings), 'warning')}"
@@ -118,6 +118,23 @@ def _of_criteria(proofs: Sequence[CriterionProof]) -> Iterator[Doubt]:
                 continue
             for name, proof in zip(names, group, strict=True):
                 yield Doubt(level, f"{name} is {standing}", _why(proof), anchor(name))
+
+
+def _of_units(units: Sequence[UnitProof]) -> Iterator[Doubt]:
+    """As with criteria, many that have one verdict share a line."""
+    groups = defaultdict(list)
+    for unit in units:
+        if not unit.holds:
+            groups[unit.verdict, unit.refuses].append(unit)
+    for (verdict, refuses), group in groups.items():
+        level: Level = "high" if refuses else "medium"
+        if len(group) > _MOST_APART:
+            names = [f"`{unit.name or unit.path}`" for unit in group]
+            title = f"{len(group)} changed functions are {verdict}"
+            yield Doubt(level, title, _some(names), "functions")
+            continue
+        for unit in group:
+            yield Doubt(level, f"{unit.title} is {verdict}", unit.reason, "functions")
 
 
 def _standing(proof: CriterionProof) -> str:
@@ -172,8 +189,13 @@ def _of_lines(account: PhaseView) -> Iterator[Doubt]:
         places = list(dict.fromkeys(f"`{survivor.path}:{survivor.line}`" for survivor in survivors))
         title = f"{counted(len(survivors), 'mutant')} survived"
         yield Doubt("medium", title, _some(places), "mutants")
-    if missed := [f"`{line.path}:{line.line}`" for line in account.changed if not line.criteria]:
-        title = f"{counted(len(missed), 'changed statement')} run by no criterion"
+    if account.report and account.report.unrun is not None:
+        runner, missed = "test", [f"`{e.path}:{e.line}`" for e in account.report.stray_lines]
+    else:
+        runner = "criterion"
+        missed = [f"`{line.path}:{line.line}`" for line in account.changed if not line.criteria]
+    if missed:
+        title = f"{counted(len(missed), 'changed statement')} run by no {runner}"
         yield Doubt("medium", title, _some(missed), "diff")
 
 

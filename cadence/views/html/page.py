@@ -15,6 +15,7 @@ from cadence.model.phase_view import Span
 from cadence.model.proof import CHECKS, CriterionProof, TestProof
 from cadence.views.html.doubts import anchor, doubts_of, headline, survivors_of
 from cadence.views.html.listing import Listings, Row, reworded
+from cadence.views.proof.units import in_doubt, unit_tally
 from cadence.views.text import counted, printable
 
 
@@ -66,7 +67,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=shown,
     )
-    helpers = {each.__name__: each for each in (anchor, counted, doubts_of, headline, reworded)}
+    functions = (anchor, counted, doubts_of, headline, in_doubt, reworded, unit_tally)
+    helpers = {function.__name__: function for function in functions}
     environment.globals |= helpers | {"CHECKS": CHECKS, "version": __version__}
     return environment
 

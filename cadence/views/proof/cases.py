@@ -1,12 +1,13 @@
-"""Any verification as a list of cases, one for each criterion: what CI's formats show."""
+"""Any verification as a list of cases for CI's formats: its criteria, and its units in doubt."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cadence.model.proof import Check, CriterionProof, Floor, Problem, Report, Survivor
+from cadence.model.proof import Check, CriterionProof, Floor, Problem, Report, Survivor, UnitProof
 from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
 from cadence.views.proof.report import label
+from cadence.views.proof.units import in_doubt
 
 State = Literal["passed", "failed", "skipped"]
 Place = tuple[str, int]
@@ -25,6 +26,8 @@ class Case:
     survivors: tuple[Survivor, ...] = ()
     deserves_a_look: bool = False
     """It does not fail, but rests on somebody's word."""
+    is_unit: bool = False
+    """It stands for a changed function, and so has no checks."""
 
 
 def _said(problems: Sequence[Problem]) -> tuple[str, ...]:
@@ -72,8 +75,25 @@ def report_cases(report: Report, ok: bool, floor: Floor, draft_path: str = "") -
             proof.survivors,
             deserves_a_look=word.startswith("unproven"),
         )
+    yield from _unit_cases(group, report.functions)
     if problems := [*report.errors, *(report.suite.problems if report.suite else ())]:
         yield refusal(group, "the run as a whole", problems)
+
+
+def _unit_cases(group: str, units: Sequence[UnitProof]) -> Iterator[Case]:
+    for unit in in_doubt(units):
+        yield Case(
+            group,
+            # Without the line, so that CI can follow the case from one run to the next.
+            f"{unit.path} {unit.name}".strip(),
+            "failed" if unit.refuses else "skipped",
+            unit.verdict,
+            _said([unit.problem]),
+            (unit.path, unit.line),
+            survivors=unit.survivors,
+            deserves_a_look=not unit.refuses,
+            is_unit=True,
+        )
 
 
 def phase_cases(verified: PhasesVerified) -> Iterator[Case]:

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from cadence.formats.results.report import excerpt_data
-from cadence.model.proof import Check, CriterionProof, Report, TestProof
-from cadence.views.proof.report import excerpts, survivor_lines
+from cadence.model.proof import Check, CriterionProof, Fault, Report, TestProof
+from cadence.views.proof.report import excerpts
+from cadence.views.proof.survivors import MOST_SURVIVORS, survivor_lines
+from cadence.views.proof.units import unit_lines
 from cadence.views.text import MOST_LISTED, fitted, indented, listed, problem_lines
 
 
 def explanation(report: Report) -> Iterator[str]:
     for proof in report.criteria:
         yield from _criterion(proof, report)
+    yield from unit_lines(report.functions)
     yield from problem_lines(report.errors)
 
 
@@ -32,7 +35,11 @@ def _criterion(proof: CriterionProof, report: Report) -> Iterator[str]:
     yield from listed("Other tests", [f"{t.nodeid} {t.outcome}" for t in proof.tests[MOST_LISTED:]])
     if is_traced:
         yield from _lines(proof, report)
-    survivors = ["\n".join(survivor_lines(survivor)) for survivor in proof.survivors]
+    told: set[Fault] = set()  # These are shown beside their units.
+    for unit in report.untested:
+        told.update(survivor.fault for survivor in unit.survivors[:MOST_SURVIVORS])
+    untold = [survivor for survivor in proof.survivors if survivor.fault not in told]
+    survivors = ["\n".join(survivor_lines(survivor)) for survivor in untold]
     yield from listed("Breakages that its tests did not notice", survivors)
     yield from listed("Warnings", proof.warnings)
 

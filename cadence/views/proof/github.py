@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from cadence.formats.text.escaping import code
 from cadence.model.proof import CHECKS
 from cadence.views.proof.cases import Case, Place
+from cadence.views.proof.survivors import shown_fault
 from cadence.views.text import printable
 
 MOST_ANNOTATIONS = 10
@@ -30,9 +31,9 @@ def annotations(cases: Sequence[Case], folder: str) -> Iterator[str]:
         for case in chosen[:MOST_ANNOTATIONS]:
             title, text = f"{case.group} {case.name}: {case.label}", "\n".join(case.messages)
             yield _command(level, title, text or case.label, case.place, folder)
-    survivors = dict.fromkeys(each for case in (*failed, *cases) for each in case.survivors)
-    for each in list(survivors)[:MOST_ANNOTATIONS]:
-        title, text = "No test noticed this breakage", f"{each.hint}\n{each.diff}"
+    survivors = {each.fault: each for case in (*failed, *cases) for each in case.survivors}
+    for each in list(survivors.values())[:MOST_ANNOTATIONS]:
+        title, text = "No test noticed this breakage", f"{each.hint}\n{shown_fault(each)}"
         yield _command("notice", title, text, (each.path, each.line), folder)
 
 
@@ -68,10 +69,11 @@ def _summary_rows(cases: Sequence[Case], verdict: str) -> Iterator[str]:
     for case in (each for each in ordered if each.state == "failed" or each.deserves_a_look):
         yield f"- {_quoted(f'{case.group} {case.name}: {case.label}')}"
         yield from (f"  - {_quoted(message)}" for message in case.messages)
-    if cases:
+    rows = [case for case in ordered if not case.is_unit]
+    if rows:
         yield f"\n| DRAFT | Criterion | Result | {' | '.join(CHECKS)} |"
         yield "| --- " * (3 + len(CHECKS)) + "|"
-    for case in ordered:
+    for case in rows:
         words = (_quoted(each).replace("|", "\\|") for each in (case.group, case.name, case.label))
         results = (case.checks[name].result if name in case.checks else "" for name in CHECKS)
         yield f"| {' | '.join([*words, *results])} |"

@@ -1,4 +1,4 @@
-"""JUnit XML, with a suite for each DRAFT and a case for each criterion."""
+"""JUnit XML, with a suite for each DRAFT and a case for each criterion or unit in doubt."""
 
 import re
 from collections.abc import Sequence

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cadence.model.recheck import PhaseResult, PhasesVerified
-from cadence.views.proof.report import survivor_lines
+from cadence.views.proof.survivors import survivor_lines
 from cadence.views.text import MOST_LISTED, counted, indented, problem_lines, table
 
 

@@ -2,8 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from cadence.model.proof import CHECKS, CriterionProof, Excerpt, Report, Suite, Survivor
+from cadence.model.proof import CHECKS, CriterionProof, Excerpt, Fault, Report, Suite, Survivor
+from cadence.views.proof.survivors import MOST_SURVIVORS, survivor_lines
+from cadence.views.proof.units import unit_lines
 from cadence.views.text import (
     MOST_LISTED,
     counted,
@@ -16,7 +19,6 @@ from cadence.views.text import (
 )
 
 _TITLE_WIDTH = 48
-_SURVIVORS_EACH = 3
 
 
 def report_lines(report: Report, reasons: bool = True) -> Iterator[str]:
@@ -27,8 +29,11 @@ def report_lines(report: Report, reasons: bool = True) -> Iterator[str]:
         if details := list(_details(each, reasons)):
             yield fitted(f"\n{each.criterion.id}")
             yield from indented(map(fitted, details))
-    yield from _survivors(report.criteria)
-    if report.full and report.criteria:
+    yield from unit_lines(report.functions, refusals=reasons)
+    yield from _survivors(report, with_units=not reasons)
+    if report.unrun is not None:
+        yield from listed("Changed lines that no test runs", excerpts(report.stray_lines))
+    elif report.full and report.criteria:
         owner = "criterion's" if report.draft else "added or changed"
         yield from listed(f"Changed lines that no {owner} test runs", excerpts(report.unreached))
     if report.suite:
@@ -70,18 +75,25 @@ def _details(proof: CriterionProof, reasons: bool) -> Iterator[str]:
     yield from (f"Warning: {each}" for each in proof.warnings[:MOST_LISTED])
 
 
-def survivor_lines(survivor: Survivor) -> Iterator[str]:
-    yield f"{survivor.path}:{survivor.line}  {survivor.hint}"
-    yield from indented([survivor.diff])
+def _survivors(report: Report, with_units: bool) -> Iterator[str]:
+    """Those that cost a unit or a criterion its proof come first.
 
-
-def _survivors(criteria: Sequence[CriterionProof]) -> Iterator[str]:
-    """Those that cost a criterion its proof come first."""
-    ordered = sorted(criteria, key=lambda each: each.verdict == "proven")
-    found = dict.fromkeys(s for each in ordered for s in each.survivors[:_SURVIVORS_EACH])
-    total = len({s for each in criteria for s in each.survivors})
-    shown = ["\n".join(survivor_lines(each)) for each in found][:MOST_LISTED]
-    part = f" ({len(shown)} of {total}; --json has them all)" if total > len(shown) else ""
+    Without `with_units`, the survivors of refusing units have been shown beside them.
+    """
+    of_units = [unit.survivors for unit in report.untested]
+    criteria = sorted(report.criteria, key=lambda proof: proof.verdict == "proven")
+    told = set() if with_units else {survivor.fault for survivor in chain(*of_units)}
+    every: set[Fault] = set()
+    chosen: dict[Fault, Survivor] = {}
+    for group in [*of_units, *(proof.survivors for proof in criteria)]:
+        untold = [survivor for survivor in group if survivor.fault not in told]
+        every.update(survivor.fault for survivor in untold)
+        for survivor in untold[:MOST_SURVIVORS]:
+            chosen.setdefault(survivor.fault, survivor)
+    shown = ["\n".join(survivor_lines(each)) for each in list(chosen.values())[:MOST_LISTED]]
+    part = (
+        f" ({len(shown)} of {len(every)}; --json has them all)" if len(every) > len(shown) else ""
+    )
     return listed(f"Breakages that these tests did not notice{part}", shown)
 
 
@@ -101,6 +113,8 @@ def _suite(suite: Suite) -> Iterator[str]:
 def verdict_line(report: Report, ok: bool) -> str:
     suite = f"; the suite ran {counted(report.suite.ran, 'test')}" if report.suite else ""
     found = tally(report) or "no new or changed test ran"
+    if report.untested:
+        found += f"; {counted(len(report.untested), 'untested function')}"
     subject = f"{report.draft} against" if report.draft else "Changes since"
     line = f"{'OK' if ok else 'Refused'}. {subject} {report.base[:8]}: {found}{suite}."
     return line if report.full else f"{line} Not checked: failed_before, sensitive."
