@@ -77,9 +77,6 @@ class Mutant(Protocol):
 class Language(Protocol[StatementT]):
     """Reads the source files of one change."""
 
-    def units(self, path: str) -> Sequence[Unit]:
-        """The units of a source file that were added, altered or removed since the base."""
-
     def mutants(self, statement: StatementT) -> Sequence[Mutant]:
         """The ways to break one of today's statements, in a fixed order."""
 

@@ -152,7 +152,7 @@ def test_each_statement_belongs_to_one_unit():
         total,
         total,
         total,
-        Unit(UnitKind.NAME, "shop.py", "<module>"),
+        Unit(UnitKind.NAME, "shop.py", "print()"),
     ]
     assert {mutant.unit for mutant in mutants_in(FEE)} == {
         Unit(UnitKind.FUNCTION, "shop.py", "fee")

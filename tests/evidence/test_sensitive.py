@@ -6,7 +6,6 @@ from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.failed_before import FailedBeforeCheck
 from cadence.evidence.checks.sensitive import SensitiveCheck
-from cadence.evidence.language import Unit, UnitKind
 from cadence.evidence.python.mutants import DECOY, RESULT, SKIPPED_CALL
 from cadence.evidence.results.base import BaseResults
 from cadence.evidence.results.control import ControlResults
@@ -92,15 +91,6 @@ def matrix_of(mutants, **columns):
         for mutant, result in zip(mutants, results.split(), strict=False):
             matrix.add(mutant.id, {f"test_shop.py::{name}": MutantResult[result]})
     return matrix
-
-
-def test_units_are_the_changed_functions_names_and_data_files(change):
-    assert set(change.units()) == {
-        Unit(UnitKind.DATA_FILE, "src/page.html"),
-        Unit(UnitKind.FUNCTION, "src/shop.py", "price"),
-        Unit(UnitKind.FUNCTION, "src/shop.py", "gone"),
-        Unit(UnitKind.NAME, "src/shop.py", "RATES"),
-    }
 
 
 def test_the_old_entries_of_a_changed_table_get_no_mutant(change):

@@ -142,7 +142,7 @@ class FileRoles:
         if file.name == "conftest.py" or self.is_test_module(path):
             # `sources = ["src"]` leaves the tests in there as tests. Only its own path counts.
             return "product" if path in self._config.sources else "test"
-        if matches_any(path, self._sources):
+        if self.is_listed_as_source(path):
             return "product"
         if file.suffix == ".feature":
             return "test"
@@ -198,6 +198,10 @@ class FileRoles:
         if self._within(file, "__init__.py") or _PROSE_THAT_SHIPS.intersection(file.parts):
             return False
         return is_prose or "docs" in file.parts
+
+    def is_listed_as_source(self, path: str) -> bool:
+        """Whether the project's settings call it product code, whatever it looks like."""
+        return matches_any(path, self._sources)
 
     def is_test_module(self, path: str) -> bool:
         """Whether pytest would look for tests in the file."""

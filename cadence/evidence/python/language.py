@@ -1,24 +1,17 @@
 """Python as a `Language`."""
 
-from cadence.evidence.language import Unit
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.mutants import PythonMutant, mutants_of
 from cadence.evidence.python.syntax.source import Statement
 from cadence.evidence.python.testing.defined_tests import body_digest
-from cadence.evidence.python.units import unit_of
 from cadence.model.record import Test
 
 
 class PythonLanguage:
-    """The units, mutants and test digests of a change's Python files."""
+    """The mutants and test digests of a change's Python files."""
 
     def __init__(self, change: ChangedCode) -> None:
         self._change = change
-
-    def units(self, path: str) -> list[Unit]:
-        """Those with a new or altered statement, and then those that only lost some."""
-        edits = self._change.edits(path)
-        return list(dict.fromkeys(map(unit_of, (*edits.changed, *edits.removed))))
 
     def mutants(self, statement: Statement) -> list[PythonMutant]:
         """The statement's mutants, but for those on its lines that the work left as they were.
