@@ -146,6 +146,7 @@ def phases_data(verified: "PhasesVerified") -> dict[str, Any]:
         for checked in result.criteria:
             statuses[checked.criterion.id] = checked.status
             problems += checked.problems
+        problems += [unit.problem for unit in result.functions if unit.refuses]
         results.append(
             {
                 "draft": result.draft,

@@ -7,7 +7,7 @@ from typing import Literal
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
 from cadence.model.loop import Amendment, Attestation, Waiver
-from cadence.model.proof import CriterionProof, Problem
+from cadence.model.proof import CriterionProof, Problem, UnitProof
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
@@ -79,6 +79,8 @@ class Claims:
     """Those that the work changed."""
     pins_expectations: bool = False
     """False for what 0.1.0 settled, when later work could change a test without `replaces:`."""
+    judges_units: bool = False
+    """False for what 0.1.0 settled, which gave no verdict on each changed function."""
 
     @property
     def unconfirmed(self) -> list[str]:
@@ -142,10 +144,18 @@ class PhaseResult:
     warnings: tuple[str, ...] = ()
     base: str = ""
     """Set if all six checks were repeated."""
+    functions: tuple[UnitProof, ...] = ()
+    """The verdict on each unit that changed since that base."""
 
     @property
     def ok(self) -> bool:
-        return not self.problems and not any(each.problems for each in self.criteria)
+        return not self.problems and not self.faults
+
+    @property
+    def faults(self) -> int:
+        """How many criteria and units refuse."""
+        failed = [checked for checked in self.criteria if checked.problems]
+        return len(failed) + sum(unit.refuses for unit in self.functions)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from cadence.engine.extensions.evidence import EvidenceSources
 from cadence.engine.recheck.history import History
+from cadence.engine.recheck.units import with_excuses
 from cadence.engine.verify.pipeline import judge_cases, project_executor
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
@@ -17,7 +18,7 @@ from cadence.evidence.settled.names import is_named
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck
 from cadence.evidence.verdict.judge import LinkedCriterion
-from cadence.model.proof import CriterionProof, Problem
+from cadence.model.proof import CriterionProof, Problem, Report
 from cadence.model.recheck import PhaseResult, Rechecked, Status
 from cadence.model.record import Test
 from cadence.workspace.processes import Progress
@@ -62,30 +63,34 @@ class FullRecheck:
         A rebase may leave several commits that can be the base. The one with the fewest faults counts.
         """
         wanted = [checked for checked in result.criteria if checked.status in _WORTH_REPEATING]
-        if result.problems or not wanted:
+        # A phase whose criteria all rest on a person's word still has its units to answer for.
+        if result.problems or not (wanted or (result.ok and entry.claims.judges_units)):
             return result
         bases, attempts = self._history.bases(entry), []
+        branch = [other.claims for other in self._history.new]
         for commit in bases.commits:
-            proofs = self._proofs(entry, wanted, commit, progress)
+            report = self._judged(entry, wanted, commit, progress)
+            proofs = {proof.criterion.id: proof for proof in report.criteria}
             criteria = []
             for checked in result.criteria:
                 if proof := proofs.get(checked.criterion.id):
                     criteria.append(self._concluded(entry, checked, proof, bases.is_exact))
                 else:
                     criteria.append(checked)
-            attempt = replace(result, criteria=tuple(criteria), base=commit)
-            if not _count_faulty(attempt):
+            units = with_excuses(report.functions, entry.claims, branch)
+            attempt = replace(result, criteria=tuple(criteria), base=commit, functions=units)
+            if not attempt.faults:
                 return attempt
             attempts.append(attempt)
-        return min(attempts, key=_count_faulty)
+        return min(attempts, key=lambda attempt: attempt.faults)
 
-    def _proofs(
+    def _judged(
         self, entry: SettledPhase, wanted: Sequence[Rechecked], commit: str, progress: Progress
-    ) -> dict[str, CriterionProof]:
-        """The proof of each wanted criterion by its id, with that commit as the base."""
+    ) -> Report:
+        """The report on the wanted criteria, with that commit as the base."""
         change = Change(self._project, commit, self._outputs)
         request = request_for(change, None)
-        cases, proofs = [], {}
+        cases, proofs = [], []
         with project_executor(self._project, change, request, progress, full=False) as executor:
             executor.open_sandbox(self._snapshot)
             sources = EvidenceSources(executor)
@@ -94,12 +99,11 @@ class FullRecheck:
                 tests = {test.nodeid: test for test in self._linked(entry, checked, change)}
                 may_be_other = criterion.run or not tests
                 if may_be_other and (proof := sources.proof(entry.draft, criterion)):
-                    proofs[criterion.id] = proof
+                    proofs.append(proof)
                 else:
                     cases.append(LinkedCriterion(criterion, Links(list(tests.values()))))
-            for judged in judge_cases(cases, self._check.collected, UserSelection(), executor):
-                proofs[judged.criterion.id] = judged
-        return proofs
+            proofs += judge_cases(cases, self._check.collected, UserSelection(), executor)
+        return Report(entry.claims.draft, commit, tuple(proofs), full=True)
 
     def _linked(self, entry: SettledPhase, checked: Rechecked, change: Change) -> Iterator[Test]:
         """The tests that today's code links to the criterion.
@@ -149,7 +153,3 @@ class FullRecheck:
             if entry.is_after(other) and not is_exact:
                 return f"it was built on {other.claims.draft}, and a squash has removed that commit"
         return ""
-
-
-def _count_faulty(result: PhaseResult) -> int:
-    return sum(1 for checked in result.criteria if checked.problems)

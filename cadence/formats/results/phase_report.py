@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cadence.formats.results.report import SCHEMA, criterion_data, problem_data
+from cadence.formats.results.report import SCHEMA, criterion_data, problem_data, unit_data
 from cadence.formats.text.redaction import redacted_data
 from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
 
@@ -29,6 +29,7 @@ def _result(result: PhaseResult) -> dict[str, Any]:
         "ok": result.ok,
         "base": result.base or None,
         "perAc": [_criterion(each) for each in result.criteria],
+        "functions": [unit_data(unit) for unit in result.functions],
         "driftCount": sum(each.status == "drifted" for each in result.criteria),
         "problems": [problem_data(each) for each in result.problems],
         "warnings": list(result.warnings),

@@ -44,6 +44,7 @@ def parse_claims(text: str, path: str) -> Claims:
             ended=tuple(map(_text, [*suite.get("retired", ()), *suite.get(_CHANGED, ())])),
             files=tuple(map(_text, data["files"])),
             pins_expectations=CONFIRMATION in data,
+            judges_units="functions" in data,
         )
 
 

@@ -105,6 +105,7 @@ def phase_cases(verified: PhasesVerified) -> Iterator[Case]:
             warnings = result.warnings
             yield Case(group, "SUMMARY", "skipped", "noted", warnings, place, deserves_a_look=True)
         yield from (_criterion_case(group, result, each) for each in result.criteria)
+        yield from _unit_cases(group, result.functions)
 
 
 def _criterion_case(group: str, result: PhaseResult, checked: Rechecked) -> Case:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from cadence.model.recheck import PhaseResult, PhasesVerified
 from cadence.views.proof.survivors import survivor_lines
+from cadence.views.proof.units import unit_lines
 from cadence.views.text import MOST_LISTED, counted, indented, problem_lines, table
 
 
@@ -21,7 +22,8 @@ def phases_lines(verified: PhasesVerified) -> Iterator[str]:
 
 def _is_quiet(result: PhaseResult) -> bool:
     statuses = {each.status for each in result.criteria}
-    return result.ok and not result.warnings and "waived" not in statuses
+    units_hold = all(unit.holds for unit in result.functions)
+    return result.ok and units_hold and not result.warnings and "waived" not in statuses
 
 
 def _details(result: PhaseResult) -> Iterator[str]:
@@ -33,6 +35,7 @@ def _details(result: PhaseResult) -> Iterator[str]:
         yield from indented([*problem_lines(each.problems), *each.notes[:MOST_LISTED]], 4)
         if each.problems and each.proof and each.proof.survivors:
             yield from indented(survivor_lines(each.proof.survivors[0]), 4)
+    yield from unit_lines(result.functions)
 
 
 def _tally(*results: PhaseResult) -> str:

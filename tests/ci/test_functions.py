@@ -1,0 +1,60 @@
+"""CI judges the changed functions again, whatever the SUMMARY says of them."""
+
+from dataclasses import replace
+
+import pytest
+
+from cadence.engine.recheck.full import FullRecheck
+from cadence.engine.recheck.units import with_excuses
+from cadence.model.confirmation import Confirmation
+from cadence.model.loop import Waiver
+from cadence.model.proof import UnitProof
+from cadence.model.recheck import Claims
+from tests.support.settled import CODE, first_phase, forge
+
+NOT_RUN = UnitProof(CODE, "refund", 5, "not-run", "no test runs it", (), "Add a test.", True)
+VERIFY = ("verify", "phase", "--changed", "--base", "main")
+WAIVER = {"gate": "untested-change", "reason": "Agreed", "criterion": ""}
+
+
+@pytest.fixture
+def work(tmp_path, monkeypatch):
+    """A settled phase, in which CI finds a function that no test runs."""
+    real = FullRecheck._judged
+    monkeypatch.setattr(
+        FullRecheck, "_judged", lambda *args: replace(real(*args), functions=(NOT_RUN,))
+    )
+    return first_phase(tmp_path / "work")
+
+
+def test_an_untested_function_fails_a_new_phase(work, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    result = work.cadence(*VERIFY)
+    assert result.status == 1
+    assert result.out.count("src/price.py:5 refund is not-run: no test runs it.") == 1
+    assert "not-run,file=src/price.py,line=5::" in result.err
+
+
+@pytest.mark.parametrize(
+    ("edit", "status"),
+    [
+        (lambda data: data["waivers"].append(WAIVER | {"confirmed_by": Confirmation.TERMINAL}), 0),
+        (lambda data: data.pop("functions"), 0),
+        (lambda data: data["waivers"].append(WAIVER), 1),
+    ],
+    ids=["confirmed", "settled by 0.1.0", "unconfirmed"],
+)
+def test_an_excused_function_is_shown_and_does_not_refuse(work, edit, status):
+    forge(work, edit)
+    result = work.cadence(*VERIFY, "--json")
+    assert result.status == status
+    units = result.json["results"][0]["functions"]
+    assert [unit["verdict"] for unit in units] == ([] if status else ["not-run"])
+
+
+def test_another_phases_waiver_covers_only_that_phases_files():
+    own = Claims("01-01", True, "", True, (), judges_units=True)
+    waiver = Waiver("untested-change", "Agreed", confirmed_by=Confirmation.TERMINAL)
+    later = replace(own, draft="02-01", waivers=(waiver,), files=(CODE,))
+    units = with_excuses([NOT_RUN, replace(NOT_RUN, path="src/tax.py")], own, [own, later])
+    assert [unit.refuses for unit in units] == [False, True]
