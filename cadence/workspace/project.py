@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -101,6 +101,8 @@ class Project:
     """A folder that holds `.cadence/`, or will after `cadence init`."""
 
     root: Path
+    settings: Config | None = field(default=None, compare=False)
+    """Used in place of its own `config.toml`, as when a branch is judged by the base's."""
 
     @property
     def home(self) -> Path:
@@ -113,6 +115,8 @@ class Project:
 
     @cached_property
     def config(self) -> Config:
+        if self.settings:
+            return self.settings
         path = self.home / "config.toml"
         config = parse_config(self.config_text(), shown(path))
         if config.hooks:

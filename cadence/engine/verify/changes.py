@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from cadence.engine.verify.base_settings import notes_on_settings, with_base_settings
 from cadence.engine.verify.criteria import Verified
 from cadence.engine.verify.packages import Neighbours, merged
 from cadence.engine.verify.pipeline import judge_cases, project_executor, run_suite
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
+from cadence.evidence.python.changed_units import doubts_about
 from cadence.evidence.python.reach import Reach
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import request_for
@@ -23,7 +25,7 @@ from cadence.evidence.suite.pytest_suite import PytestSuite
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record
 from cadence.workspace.processes import Progress, silent
-from cadence.workspace.project import Project, is_package, likely_project
+from cadence.workspace.project import is_package, likely_project
 from cadence.workspace.repository import base
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
@@ -46,6 +48,7 @@ def verify_changes(
     """
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref)
+    project = with_base_settings(project, fork.commit)
     change = Change(project, fork.commit)
     if not (change.files or change.incidental or change.surroundings):
         if fork.unless_unchanged:
@@ -79,6 +82,7 @@ def verify_changes(
     if problem and not errors and not record.ended_early:
         errors = [_unjudged(change, record) or problem]
     notes = [*_not_on_disk(change), *(neighbours.not_checked() if this_package else ())]
+    notes += notes_on_settings(project, change.base) + doubts_about(change)
     report = replace(report, errors=tuple(errors), warnings=(*report.warnings, *notes))
     is_refused = report.errors or report.untested or (report.suite and report.suite.problems)
     return Verified(report, not is_refused)
@@ -115,7 +119,7 @@ def _executor_of_other(name: str, change: Change, progress: Progress) -> Iterato
         progress(f"{name}: {doing}")
 
     try:
-        project, request = Project(change.root), request_for(change, None)
+        project, request = change.project, request_for(change, None)
         with project_executor(project, change, request, tell, full=True) as executor:
             yield executor
     except CadenceError as error:

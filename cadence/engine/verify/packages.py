@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from cadence.engine.verify.base_settings import with_base_settings
 from cadence.evidence.change.diff import Change, ChangedFile, needs_a_test
 from cadence.evidence.change.roles import FileRoles, Role
 from cadence.model.proof import (
@@ -37,7 +38,9 @@ class Neighbours:
 
     def __init__(self, change: Change) -> None:
         self._change = change
-        self._owner, self._layout = cache(likely_project), cache(FileRoles)
+        as_on_base = cache(lambda package: with_base_settings(package, change.base))
+        self._owner = cache(lambda folder: as_on_base(likely_project(folder)))
+        self._layout = cache(FileRoles)
         self._changed: defaultdict[Project, dict[str, Role]] = defaultdict(dict)
         for name in change.surroundings.outside:
             path = Path(os.path.normpath(change.root / name))

@@ -8,6 +8,7 @@ from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Linker
 from cadence.evidence.links.replaces import replaced_tests
+from cadence.evidence.python.changed_units import doubts_about
 from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.expectations import rewritten_tests
 from cadence.evidence.suite.integrity import SuiteCheck
@@ -53,7 +54,7 @@ def prove(
         report = judge_draft(project, draft, record, UserSelection(), executor, linker, sources)
         suite = check.with_emptied_tests(suite, report.criteria)
 
-        warnings = list(report.warnings)
+        warnings = [*report.warnings, *doubts_about(change)]
         for other in sources.suites(draft, replaced):
             check = SuiteCheck(executor, other)
             suite = _joined(suite, check.run())

@@ -60,7 +60,7 @@ class Change:
     def __init__(self, project: Project, base: str, outputs: Collection[Path] = ()) -> None:
         """`outputs` are files that the run itself writes."""
         self.root, self.top, self.base = project.root, git.top_level(project.root), base
-        self._project, self._outputs = project, outputs
+        self.project, self._outputs = project, outputs
         self.layout = FileRoles(project)
         self.now, self.before = cache(self._now), cache(self._before)
         self.edits = cache(self._edits)
@@ -132,7 +132,7 @@ class Change:
 
     def _python_for(self, path: str) -> str:
         is_ours = not path.startswith("../")
-        return find_python(self._project if is_ours else likely_project((self.root / path).parent))
+        return find_python(self.project if is_ours else likely_project((self.root / path).parent))
 
     def _edits(self, path: str) -> Edits:
         return edits_between(self.before(path), self.now(path))

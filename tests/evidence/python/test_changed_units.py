@@ -340,7 +340,7 @@ def test_a_new_pragma_excuses_lines_inside_a_unit(repo):
     new = function("if x:", "    go()", f"else:{PRAGMA}", "    stop()")
     change = change_of(repo, {}, {"shop.py": new})
     (unit,) = change.units
-    assert (unit.exempt, unit.new_pragmas) == ("", (4,))
+    assert not unit.exempt
     assert texts_of(unit.excluded, change.now("shop.py")) == ["stop()"]
 
 

@@ -5,10 +5,15 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
+from cadence.evidence.language import Unit
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.changed_units.coverage_settings import SETTINGS_FILES, read_settings
+from cadence.evidence.python.changed_units.coverage_settings import (
+    SETTINGS_FILES,
+    CoverageSettings,
+    read_settings,
+)
 from cadence.evidence.python.changed_units.unit import ChangedUnit
 from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.evidence.python.units import unit_of
@@ -24,56 +29,47 @@ class Exclusions:
 
     def __init__(self, change: ChangedCode) -> None:
         self._change = change
-        self._settings = read_settings(git.contents_at(change.root, change.base, SETTINGS_FILES))
         self._pragmas = cache(self._find_pragmas)
+
+    @cached_property
+    def _settings(self) -> CoverageSettings:
+        return read_settings(git.contents_at(self._change.root, self._change.base, SETTINGS_FILES))
 
     def applied(self, path: str, units: list[ChangedUnit]) -> list[ChangedUnit]:
         """The file's changed units, with what is excluded in each."""
+        if not any(unit.changed for unit in units):
+            return units
         if not path.startswith("../") and self._settings.omits(path):
             reason = "the base's coverage settings omit its file"
             return [_exempted(unit, reason, frozenset(unit.statements)) for unit in units]
         source = self._change.now(path)
-        units = [replace(unit, new_pragmas=self._new_pragmas(unit)) for unit in units]
-        if not any(unit.changed for unit in units):
-            return units
         lines = by_the_base = self._settings.excluded_lines(source.text)
-        if unearned := self._lines_of_new_pragmas(source, units):
+        if new_pragmas := self.new_pragmas(path, units):
             text_lines = list(source.text_lines)
-            for number in unearned:
+            for number in new_pragmas:
                 text_lines[number - 1] = self._without_pragma(text_lines[number - 1])
             by_the_base = self._settings.excluded_lines("\n".join(text_lines))
         return [_with_exclusions(unit, lines, by_the_base) for unit in units]
 
-    def _lines_of_new_pragmas(self, source: Source, units: list[ChangedUnit]) -> list[int]:
-        """Also those in units whose code is unchanged, such as the class around a new method."""
-        changed = {unit.unit: unit for unit in units}
-        before = self._change.before(source.path)
-        old_pragmas: dict[object, list[str]] = {}
-        for statement, pragmas in self._pragmas(before).items():
-            old_pragmas.setdefault(unit_of(statement), []).extend(pragmas.values())
-        found = [line for unit in units for line in unit.new_pragmas]
-        for statement, pragmas in self._pragmas(source).items():
-            if unit_of(statement) not in changed:
-                found += _not_among(pragmas, old_pragmas.get(unit_of(statement), []))
-        return found
+    def new_pragmas(self, path: str, units: list[ChangedUnit]) -> list[int]:
+        """The file's lines that gained a pragma. Its changed `units` say what moved from where."""
+        origins = {unit.unit: unit_of(unit.before[0]) for unit in units if unit.before}
+        lines = []
+        for unit, pragmas in self._pragmas(self._change.now(path)).items():
+            origin = origins.get(unit, unit)
+            before = self._pragmas(self._change.before(origin.path)).get(origin, {})
+            lines += _not_among(pragmas, list(before.values()))
+        return lines
 
-    def _new_pragmas(self, unit: ChangedUnit) -> tuple[int, ...]:
-        now: dict[int, str] = {}
-        for statement in unit.statements:
-            now.update(self._pragmas(self._change.now(statement.path)).get(statement, {}))
-        before: list[str] = []
-        for statement in unit.before:
-            before += self._pragmas(self._change.before(statement.path)).get(statement, {}).values()
-        return tuple(_not_among(now, before))
-
-    def _find_pragmas(self, source: Source) -> dict[Statement, dict[int, str]]:
-        """The text of each line with a pragma, by its statement. An `else:` goes with the next."""
-        found: dict[Statement, dict[int, str]] = {}
+    def _find_pragmas(self, source: Source) -> dict[Unit, dict[int, str]]:
+        """The text of each line with a pragma, by its unit and its number."""
+        found: dict[Unit, dict[int, str]] = {}
         for number, line in enumerate(source.text_lines, 1):
             if "#" in line and self._without_pragma(line) != line:
+                # An `else:` is no statement, and goes with the one after it.
                 place = bisect_left(source.statements, number, key=lambda own: own.last)
                 for statement in source.statements[place : place + 1]:
-                    found.setdefault(statement, {})[number] = line.strip()
+                    found.setdefault(unit_of(statement), {})[number] = line.strip()
         return found
 
     def _without_pragma(self, line: str) -> str:

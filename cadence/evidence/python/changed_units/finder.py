@@ -18,7 +18,7 @@ from cadence.evidence.python.syntax.source import Statement
 def changed_units(change: ChangedCode) -> list[ChangedUnit]:
     """File by file, in the order of their lines."""
     in_python = _python_units(change)
-    exclusions = Exclusions(change) if in_python else None
+    exclusions = Exclusions(change)
     deleted = {file.old for file in change.product if file.new is None}
     found = []
     for file in change.product:
@@ -27,11 +27,12 @@ def changed_units(change: ChangedCode) -> list[ChangedUnit]:
         exempt = why_file_is_exempt(file, change)
         units = in_python.get(file.path, [])
         if not file.is_python or change.now(file.path).error:
-            has_moved = file.old is None and file.new in deleted
-            found.append(_whole_file(file, change, exempt or ("it only moved" * has_moved)))
+            if file.old is None and file.new in deleted:
+                exempt = "it only moved"
+            found.append(_whole_file(file, change, exempt))
         elif exempt:
             found += (replace(unit, exempt=exempt) for unit in units)
-        elif exclusions:
+        else:
             found += exclusions.applied(file.path, units)
     return found
 

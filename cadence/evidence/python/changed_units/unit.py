@@ -26,5 +26,3 @@ class ChangedUnit:
     """Those that no test need run, by the base's coverage settings or by a pragma."""
     moved: frozenset[Statement] = frozenset()
     """Those that are new to their place, and only moved there or follow a rename."""
-    new_pragmas: tuple[int, ...] = ()
-    """The lines on which the work added a comment such as `# pragma: no cover`."""
