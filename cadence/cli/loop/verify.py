@@ -8,6 +8,7 @@ from cadence.cli.common import answer, base_option, here, json_option
 from cadence.cli.loop.publishing import Publisher, junit_option, shards_option
 from cadence.engine.recheck.command import verify_phase
 from cadence.engine.state.phases import active_phase
+from cadence.engine.verify.base_settings import with_base_settings
 from cadence.engine.verify.changes import verify_changes
 from cadence.engine.verify.criteria import Verified, verify_coverage
 from cadence.formats.results.phase_report import phases_data
@@ -24,6 +25,8 @@ from cadence.workspace.project import likely_project
 def _publish(ci: Publisher, verified: Verified) -> None:
     report, project = verified.report, likely_project(Path.cwd())
     draft = active_phase(project).draft_path.relative_to(project.root) if report.draft else None
+    if not report.draft:
+        project = with_base_settings(project, report.base)
     cases = report_cases(
         report, verified.ok, project.config.floor, draft.as_posix() if draft else ""
     )

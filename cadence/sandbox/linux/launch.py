@@ -78,5 +78,6 @@ def _handshake(channel: socket.socket, supervise: bool, log: Path) -> tuple[int,
         return int(pid), listeners
     raise CadenceError(
         f"The sandbox did not start: {processes.tail(log, 1) or 'no answer'}",
-        'On a disposable machine, set `sandbox = "off"` in .cadence/config.toml.',
+        'On a disposable machine, set `sandbox = "off"` in .cadence/config.toml. '
+        "`verify changes` reads that key from the base, if the base has the file.",
     )
