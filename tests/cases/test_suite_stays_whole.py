@@ -162,3 +162,11 @@ def test_replaces_retires_a_settled_criterion_and_frees_its_test(repo):
     repo.approved("- replaces: 01-01/AC-1", path=".cadence/phases/02-more/02-01-DRAFT.md")
     repo.write({CODE: BASE[CODE].replace("x + 2", "x + x + 1"), NEW_TESTS: TEST.replace("6", "7")})
     assert repo.settle().status == 0
+
+
+def test_replaces_retires_the_test_of_a_removed_module(repo):
+    test = "from export import xml\n\ndef test_xml():\n    assert xml(1) == '<a>1</a>'\n"
+    base = {"src/export.py": "def xml(x):\n    return f'<a>{x}</a>'\n", "tests/test_xml.py": test}
+    honest(repo, "- replaces: tests/test_xml.py::test_xml", base=base).write(dict.fromkeys(base))
+    suite = repo.settle().json["suite"]
+    assert (suite["problems"], suite["retired"]) == ([], ["tests/test_xml.py::test_xml"])

@@ -81,7 +81,7 @@ def test_parameter_sets_are_paired_by_values_then_by_id_then_by_place():
 
     old = sets(a="1", b="2", c="3", d="4")
     new = sets(b="1", c="5", e="6")
-    found = {nodeid: test.nodeid for nodeid, test in match_parameter_sets(old, new).items()}
+    found = {nodeid: test.nodeid for nodeid, test in match_parameter_sets(old, new, {}).items()}
     assert found == {
         "f.py::t[a]": "f.py::t[b]",
         "f.py::t[c]": "f.py::t[c]",

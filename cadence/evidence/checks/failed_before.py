@@ -160,7 +160,14 @@ class FailedBeforeCheck:
         """Whether an old test fails on the base only since it now uses the work's new names."""
         record = self._base.record
         found = record.tests.get(test.nodeid) or record.why_uncollected(test.nodeid)
-        return found is not None and lacks_a_name(found.failure) and self._renames.existed(test)
+        failure = found.failure if found else None
+        if failure is None:
+            return False
+        if any(self._change.is_product(frame.path) for frame in failure.frames):
+            return lacks_a_name(failure) and self._renames.existed(test)
+        # The old function was never entered: it is missing, or the call does not fit it.
+        is_stopped_early = lacks_a_name(failure) or shows_no_behaviour(failure)
+        return is_stopped_early and self._renames.only_follows(test)
 
     # What the failure tells `exercised` and `sensitive`
 

@@ -16,6 +16,8 @@ from cadence_pytest_plugin.protocol.nodeid import names_of
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
 _SAY_WHAT_IS_RIGHT = "Restore the old behaviour, or update the test to say what is right now."
 _LINK = "Restore the old behaviour, or link the test to the criterion that changes it."
+_KEEP_THE_ROW = "Restore the old behaviour, or keep the row's input with the result that is right"
+_ONLY_INPUT = "It expects the same as before, and only supplies the input that is now required."
 _UNMASK = (
     "Remove it, and fix the code or update the test. If the test is right to depend on it, "
     "have the test ask for it as a fixture, by an argument or `usefixtures`."
@@ -29,7 +31,9 @@ class SuiteCheck:
     - A test that fails today is a problem, unless it failed on the base too.
     - A test that passed on the base and no longer runs is a problem, unless it is retired.
     - A test whose old version fails on the new code was made to fit, unless it is linked to a
-      criterion. Then the edit is listed, for a reviewer to see.
+      criterion, or only supplies input that is now required. Then the edit is listed, for a
+      reviewer to see.
+    - A row that would now fail is lost unless its input is still there, even in a linked test.
 
     The `OldSuite` supplies the facts. A rule whose facts a runner lacks finds nothing.
     """
@@ -211,6 +215,10 @@ class SuiteCheck:
             if suite.only_awaited_errors(old):
                 self._awaited_errors.add(function)
             return
+        if suite.only_gained_input(old):
+            edit = suite.describe_edit(old, current, failure)
+            self._expectations[function] = f"{_ONLY_INPUT}\n{edit}"
+            return
         why = f"its old version fails on the new code ({failure})"
         self._refuse(f"{self._shown(function)} was made to fit: {why}.", _LINK)
 
@@ -218,9 +226,11 @@ class SuiteCheck:
         error = self._now.why_uncollected(old.nodeid)
         if error and not error.skipped:
             return  # It is reported once, for its file.
-        may_go = self._allowed.without_draft and self._suite.passes_on_new_code(old)
-        if may_go or self._suite.is_replaced(old.nodeid):
+        if self._suite.is_replaced(old.nodeid) or self._may_go(old):
             self._retired.append(old.nodeid)
+            return
+        if self._suite.is_lost_row(old) and not self._suite.passes_on_new_code(old):
+            self._refuse_lost_row(old)
             return
         if current:
             fate = f"is now {current.outcome}"
@@ -233,6 +243,23 @@ class SuiteCheck:
             self._refuse(f"{passed}, {fate}, and would fail on the new code.", _SAY_WHAT_IS_RIGHT)
         else:
             self._refuse(f"{passed} and {fate}.", _RETIRE)
+
+    def _may_go(self, old: Test) -> bool:
+        """Whether nothing is hidden by its loss, although no `replaces:` line names it."""
+        suite = self._suite
+        if self._allowed.without_draft:
+            return suite.passes_on_new_code(old) or suite.is_taken_over(old)
+        function = suite.function_of(old.nodeid)
+        is_linked = suite.moved.get(function, function) in self._allowed.linked
+        return is_linked and suite.is_lost_row(old) and suite.passes_on_new_code(old)
+
+    def _refuse_lost_row(self, old: Test) -> None:
+        if self._allowed.without_draft:
+            step = f"{_KEEP_THE_ROW}, in this test or in a new one."
+        else:
+            step = f"{_KEEP_THE_ROW}. To retire the row, write `- replaces: {old.nodeid}`."
+        passed = f"{self._shown(old.nodeid)} passed on the base"
+        self._refuse(f"{passed}, is gone, and would fail on the new code.", step)
 
     def _check_lost_parameter_set(self, old: Test) -> None:
         if self._allowed.without_draft:

@@ -11,12 +11,12 @@ from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.python.testing.failures import gist
 from cadence.evidence.python.testing.patches import is_new, replaced_names
 from cadence.evidence.python.testing.suspects import Kind, Suspect, suspects_of
+from cadence.evidence.suite.old_suite import has_wrong_result
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.model.record import Test
 from cadence.sandbox.variant import Variant, VariantKind
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
-_WRONG_RESULTS = frozenset({"AssertionError", "Failed"})
 _MOST_RUN_ALONE = 5
 
 
@@ -48,7 +48,7 @@ class Masking:
         masked = self._patched(failing)
         wrong_results: dict[str, str] = {}  # One parameter set stands for its function.
         for nodeid, test in failing.items():
-            if nodeid not in masked and _has_a_wrong_result(test):
+            if nodeid not in masked and has_wrong_result(test):
                 wrong_results.setdefault(function_of(nodeid), nodeid)
         if new_suspects := list(filter(is_new, self._suspects)):
             for nodeid in self._regressions(list(wrong_results.values())):
@@ -102,7 +102,7 @@ class Masking:
         passed = [name for name in nodeids if name in base and base[name].outcome == "passed"]
         for nodeid in passed[:_MOST_RUN_ALONE]:
             alone = self._old.runner.run(self._without(self._suspects), [nodeid]).tests.get(nodeid)
-            if alone and _has_a_wrong_result(alone):
+            if alone and has_wrong_result(alone):
                 yield nodeid
 
     def _without(self, suspects: Sequence[Suspect]) -> Variant:
@@ -163,10 +163,3 @@ class Masking:
                 if ".".join(statement.scope) in before.definitions:
                     names.update(statement.scope)
         return names
-
-
-def _has_a_wrong_result(test: Test) -> bool:
-    """Whether it failed an assertion, and did not crash for want of a setting or a service."""
-    if test.outcome != "failed" or test.failure is None or test.failed_in_setup:
-        return False
-    return not _WRONG_RESULTS.isdisjoint(test.failure.kinds)

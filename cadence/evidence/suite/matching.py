@@ -1,7 +1,7 @@
 """Where each of the base's tests is today."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.matching import Key, Matcher
@@ -9,6 +9,7 @@ from cadence.evidence.python.syntax.source import Source
 from cadence.evidence.python.testing.bodies import outline_of
 from cadence.evidence.python.testing.defined_tests import body_digest
 from cadence.evidence.python.testing.failures import lacks_a_name
+from cadence.evidence.suite.rows import Rows
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
@@ -19,7 +20,9 @@ class SuiteMatches:
     Test functions are paired first, and then the parameter sets within each pair of functions.
     """
 
-    def __init__(self, change: Change, now: Record, old: Sequence[Test], by_words: bool) -> None:
+    def __init__(
+        self, change: Change, now: Record, old: Sequence[Test], rows: Rows, by_words: bool
+    ) -> None:
         """`by_words` also pairs a test with one that extends its name, whatever their bodies."""
         self._change = change
         self._old, self._now = by_function(old), by_function(now.tests.values())
@@ -29,7 +32,7 @@ class SuiteMatches:
         """Today's test, by the old one's node id. A lost test is absent."""
         for function, tests in self._old.items():
             current = self._now.get(self.moved.get(function, function), [])
-            self.of |= match_parameter_sets(tests, current)
+            self.of |= match_parameter_sets(tests, current, rows.pair_failing(tests, current))
 
     def _moves(self, by_words: bool) -> dict[str, str]:
         lost = [function for function in self._old if function not in self._now]
@@ -82,10 +85,13 @@ def by_function(tests: Iterable[Test]) -> dict[str, list[Test]]:
     return groups
 
 
-def match_parameter_sets(old: Sequence[Test], new: Sequence[Test]) -> dict[str, Test]:
+def match_parameter_sets(
+    old: Sequence[Test], new: Sequence[Test], known: Mapping[str, str | None]
+) -> dict[str, Test]:
     """Today's parameter set by the old one's node id, within one test function.
 
-    Equal values come first, then equal ids. A set that takes a lost one's place is its edit.
+    `known` gives today's id of some, or None for one that is lost. Of the rest, equal values come
+    first, then equal ids, and a set that takes a lost one's place is its edit.
     """
     today = {test.nodeid: test for test in new}
     position = {test.nodeid: index for index, test in enumerate(new)}
@@ -101,7 +107,11 @@ def match_parameter_sets(old: Sequence[Test], new: Sequence[Test]) -> dict[str, 
         Key(distance=turn),
     ]
     matcher = Matcher(today)
-    matcher.match(old, keys, id_of=lambda test: test.nodeid)
+    for old_id, new_id in known.items():
+        if new_id in today:
+            matcher.assign(old_id, new_id)
+    rest = [test for test in old if test.nodeid not in known]
+    matcher.match(rest, keys, id_of=lambda test: test.nodeid)
     return {old_id: today[new_id] for old_id, new_id in matcher.pairs.items()}
 
 

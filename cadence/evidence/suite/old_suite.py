@@ -11,6 +11,14 @@ from cadence.model.record import Failure, Record, Test
 
 PASSING = ("passed", "rerun")
 FAILING = ("failed", "crashed", "rewritten", "not-run")
+_WRONG_RESULTS = frozenset({"AssertionError", "Failed"})
+
+
+def has_wrong_result(test: Test) -> bool:
+    """Whether it failed an assertion, and did not crash for want of a setting or a service."""
+    if test.outcome != "failed" or test.failure is None or test.failed_in_setup:
+        return False
+    return not _WRONG_RESULTS.isdisjoint(test.failure.kinds)
 
 
 @dataclass(frozen=True)
@@ -106,6 +114,18 @@ class OldSuite(Protocol):
     def describe_edit(self, old: Test, current: Test, failure: str) -> str:
         """What a reviewer is shown of a test whose expectation changed."""
         raise NotImplementedError
+
+    def only_gained_input(self, old: Test) -> bool:
+        """Whether it was edited only to supply what the new code requires, and expects the same."""
+        return False
+
+    def is_lost_row(self, old: Test) -> bool:
+        """Whether it is a parameter set that is gone from a test which is still there."""
+        return False
+
+    def is_taken_over(self, old: Test) -> bool:
+        """Whether it is a lost parameter set whose input another new or edited test has."""
+        return False
 
     def passes_on_new_code(self, old: Test) -> bool:
         """Whether its old version is known not to fail on today's code."""

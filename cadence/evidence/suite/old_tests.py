@@ -54,6 +54,11 @@ class OldTests:
             self.runner.ids_on_base |= row_ids(record, record.tests.values())
         return self.runner.run(self._base, selectors)
 
+    def todays_on_base(self, selectors: Sequence[str]) -> Record:
+        """What today's versions of these tests do on the base's product code."""
+        self._executor.runner.announce("Running edited tests on the base")
+        return self.runner.run(Variant(VariantKind.BASE, self._change.base_product()), selectors)
+
     def listing(self) -> Record:
         """All the base's tests, collected on today's code and not run."""
         self._executor.runner.announce("Collecting the base's tests")

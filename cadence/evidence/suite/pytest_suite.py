@@ -21,8 +21,10 @@ from cadence.evidence.python.testing.suspects import either
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.suite.masking import Masking
 from cadence.evidence.suite.matching import SuiteMatches
+from cadence.evidence.suite.new_input import NewInput
 from cadence.evidence.suite.old_suite import FAILING, PASSING, AllowedChanges, MaskedTest, OldSuite
 from cadence.evidence.suite.old_tests import OldTests
+from cadence.evidence.suite.rows import Rows
 from cadence.evidence.suite.supplied_parameters import is_accounted_for, shrunk_functions
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Record, Test
@@ -53,6 +55,7 @@ class PytestSuite(OldSuite):
         self._replaced = frozenset(allowed.replaced)
         self._reach = Reach(executor.change, now)
         self._renames = Renames(executor.change)
+        self._rows = Rows(executor.change, old, now)
 
     @cached_property
     def base(self) -> Record:
@@ -126,6 +129,19 @@ class PytestSuite(OldSuite):
         unseen = f"Its own text is the same. With the old helpers and data: {failure}"
         return self._diff(old, current) or unseen
 
+    def only_gained_input(self, old: Test) -> bool:
+        return old.nodeid in self._gained_input
+
+    def is_lost_row(self, old: Test) -> bool:
+        function = function_of(old.nodeid)
+        is_there = self.moved.get(function, function) in self._functions_today
+        return is_there and old.nodeid not in self.current
+
+    def is_taken_over(self, old: Test) -> bool:
+        is_row = old.nodeid != function_of(old.nodeid)
+        is_gone = is_row and old.nodeid not in self.current
+        return is_gone and self._rows.is_taken_over(old, self.allowed.linked)
+
     def passes_on_new_code(self, old: Test) -> bool:
         replayed = self._replay.tests.get(old.nodeid)
         return replayed is not None and replayed.outcome not in FAILING
@@ -164,7 +180,7 @@ class PytestSuite(OldSuite):
         """One that is still there under another name is known by the digest of its body."""
         if not self.allowed.uncommitted:
             return []
-        present = set(map(function_of, self.now.tests))
+        present = set(self._functions_today)
         for file in self._change.tests:
             if file.is_python and file.new is not None:
                 for test in defined_tests(self._change.now(file.path)):
@@ -180,6 +196,22 @@ class PytestSuite(OldSuite):
         return self._old.on_new_code
 
     @cached_property
+    def _functions_today(self) -> set[str]:
+        return set(map(function_of, self.now.tests))
+
+    @cached_property
+    def _gained_input(self) -> set[str]:
+        """Of the unlinked tests that fail as they were, those that only supply more input now."""
+        pairs = []
+        for nodeid, replayed in self._replay.tests.items():
+            current = self.current.get(nodeid)
+            if replayed.outcome != "failed" or current is None or current.outcome not in PASSING:
+                continue
+            if function_of(current.nodeid) not in self.allowed.linked:
+                pairs.append((replayed, current))
+        return NewInput(self._change, self._old, self.now, self.allowed.linked).find(pairs)
+
+    @cached_property
     def _shrunk(self) -> frozenset[str]:
         """The test functions that have fewer parameter sets than on the base."""
         return frozenset(shrunk_functions(self._change, self.now, self._old))
@@ -191,7 +223,7 @@ class PytestSuite(OldSuite):
     def _match(self, old: Iterable[Test]) -> SuiteMatches:
         # With no DRAFT, nothing can say that a new test replaces an old one but its name.
         by_words = self.allowed.without_draft
-        return SuiteMatches(self._change, self.now, list(old), by_words=by_words)
+        return SuiteMatches(self._change, self.now, list(old), self._rows, by_words=by_words)
 
     def _in_doubt(self) -> Iterator[str]:
         """Selectors of what matters only if it passed on the base. "" stands for all."""

@@ -1,18 +1,23 @@
-"""Tells a test that only followed a rename in the product from one whose meaning changed."""
+"""Tells a test that only followed a rename or a new signature from one whose meaning changed."""
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.syntax.edits import imports, module_imports
+from cadence.evidence.python.syntax.edits import imports, module_imports, patches_on_import
 from cadence.evidence.python.syntax.source import (
     Definition,
+    Function,
     Source,
     Statement,
     last_name,
+    variables_in,
 )
+from cadence.evidence.python.testing.expected_values import ExpectedValues
+from cadence.evidence.python.testing.following import Following, names_in, only_makes_values
+from cadence.evidence.python.testing.signatures import Signatures
 from cadence.model.record import Test
 
 _NAMING = ("id", "attr", "arg", "name")
@@ -44,12 +49,80 @@ class Renames:
         """Whether the base's tests hold this one and all its support, but for imports and names."""
         return self._is_kept(new, self._change.now, self._change.before)
 
+    def only_follows(self, test: Test) -> bool:
+        """Whether the base had this test, and its edits only follow renames, moves or signatures.
+
+        Every expected value stays. `Following` says which edits to a call are allowed.
+        """
+        if self.existed(test):
+            return True
+        versions = self._earlier_versions(test)
+        return any(self._follows(old, test, any_field=False) for old in versions)
+
+    def only_supplies_more(self, old: Test, new: Test) -> bool:
+        """As `only_follows`, but its input may also gain a field that no signature shows."""
+        written = self._change.before(old.path).definitions.get(old.name)
+        return written is not None and self._follows(written, new, any_field=True)
+
+    def _earlier_versions(self, test: Test) -> Iterator[Statement]:
+        """The base's test of that name, or else each one that has left its place."""
+        change = self._change
+        if same := change.before(test.path).definitions.get(test.name):
+            yield same
+            return
+        for file in change.tests:
+            if file.is_python:
+                for name, old in change.before(file.path).definitions.items():
+                    if _is_test(old) and name not in change.now(file.path).definitions:
+                        yield old
+
+    def _follows(self, old: Statement, test: Test, any_field: bool) -> bool:
+        """Whether the test and all its support follow their old versions."""
+        change = self._change
+        new = change.now(test.path).definitions.get(test.name)
+        if new is None or self._has_edited_data or self._pastes_what_it_imported(test.path):
+            return False
+        before, today = self._support(old, change.before), self._support(new, change.now)
+        pairs = [(old, new)]
+        for name, statements in before.items():
+            followers = today.pop(name, [])
+            if len(followers) != len(statements):
+                return False
+            pairs += zip(statements, followers, strict=True)
+        old_code = [was for was, _ in pairs]
+        following = Following(self._signatures, _expected_nodes(old_code), any_field)
+        if not all(following.follows(was.node, now.node) for was, now in pairs):
+            return False
+        return _only_adds_values(today, old_code, [now for _, now in pairs])
+
+    def _support(self, test: Statement, side: Side) -> dict[str, list[Statement]]:
+        """The helpers, fixtures and tables that the test may depend on, by their names.
+
+        In its own file, those are what it names and what pytest applies unasked. A shared file
+        counts whole, since the way there may lead through files that did not change.
+        """
+        found = _needed_by(test, _support_in(side(test.path)))
+        for file in self._change.tests:
+            is_shared = file.is_python and not self._change.layout.is_test_module(file.path)
+            if is_shared and file.path != test.path:
+                found += _support_in(side(file.path))
+        by_name: dict[str, list[Statement]] = {}
+        for statement in found:
+            by_name.setdefault(" ".join(sorted(statement.bound_names)), []).append(statement)
+        return by_name
+
+    @cached_property
+    def _has_edited_data(self) -> bool:
+        """A test's expected values may be in the data that changed."""
+        edited = (file for file in self._change.tests if file.old and file.role == "test")
+        return any(not file.is_python for file in edited)
+
     def _is_kept(self, test: Test, here: Side, there: Side) -> bool:
         """Whether all that the test has `here` is also `there`, in any changed file of tests."""
+        if self._has_edited_data:
+            return False
         own_and_support, all_paths = {test.path}, {test.path}
         for file in self._change.tests:
-            if not file.is_python and file.role == "test" and file.old:
-                return False  # Its expected values may be in the data that changed.
             all_paths.add(file.path)
             if not self._change.layout.is_test_module(file.path):
                 own_and_support.add(file.path)
@@ -72,15 +145,8 @@ class Renames:
         return False
 
     @cached_property
-    def _renamed(self) -> set[str]:
-        """Names that the product gained or lost, and the names of its changed modules."""
-        names: set[str] = set()
-        for file in self._change.product:
-            if file.is_python:
-                old, new = self._change.before(file.path), self._change.now(file.path)
-                names |= set(_defined(old)) ^ set(_defined(new))
-                names.update(re.findall(r"\w+", file.path.removesuffix(".py")))
-        return names
+    def _signatures(self) -> Signatures:
+        return Signatures(self._change)
 
     def _parts_of(self, source: Source) -> list[tuple[str, Part]]:
         """Each part of the file but its imports, with its dotted name."""
@@ -105,9 +171,74 @@ class Renames:
     def _words(self, node: ast.AST) -> Iterator[str]:
         yield type(node).__name__
         for name in _names_in(node):
-            yield "_" if name in self._renamed else name
+            yield "_" if name in self._signatures.renamed else name
         if isinstance(node, ast.Constant) and not _is_dotted_name(node):
             yield repr(node.value)
+
+
+def _is_test(statement: Statement) -> bool:
+    return isinstance(statement.node, Function) and statement.name.startswith("test")
+
+
+def _support_in(source: Source) -> list[Statement]:
+    """The functions and statements of a module and of its classes, but for tests and imports."""
+    found = []
+    for statement in source.statements:
+        is_whole = all(isinstance(outer.node, ast.ClassDef) for outer in statement.ancestors())
+        is_class = isinstance(statement.node, ast.ClassDef)
+        if is_whole and not (is_class or imports(statement) or _is_test(statement)):
+            found.append(statement)
+    return found
+
+
+def _applies_unasked(statement: Statement) -> bool:
+    """Whether it is an autouse fixture, a hook, a `setUp`, a module's mark, or a patch."""
+    prefixes = ("pytest", "setup", "teardown", "asyncsetup", "__")
+    if any(name.lower().startswith(prefixes) for name in statement.bound_names):
+        return True
+    if isinstance(statement.node, Function):
+        return any(getattr(node, "arg", "") == "autouse" for node in statement.nodes)
+    return not statement.bound_names or patches_on_import(statement)
+
+
+def _needed_by(test: Statement, support: list[Statement]) -> list[Statement]:
+    """Those that apply unasked, and those that the test or one of these names, or their class."""
+    needed = set(filter(_applies_unasked, support))
+    while True:
+        names = names_in(statement.node for statement in (test, *needed))
+        more = {each for each in support if not names.isdisjoint({*each.bound_names, *each.scope})}
+        if more <= needed:
+            return [statement for statement in support if statement in needed]
+        needed |= more
+
+
+def _expected_nodes(code: list[Statement]) -> set[ast.AST]:
+    """The expected values in this code, with the module's tables that hold some."""
+    expected: set[ast.AST] = set()
+    for statement in code:
+        expected |= ExpectedValues(statement).nodes
+        if _is_test(statement):
+            expected.update(statement.nodes)  # Its rows hold results too.
+    names = set(variables_in(expected))
+    for statement in code:
+        if not isinstance(statement.node, Function) and not names.isdisjoint(statement.bound_names):
+            expected.update(statement.nodes)
+    return expected
+
+
+def _only_adds_values(
+    added: Mapping[str, list[Statement]], old: list[Statement], new: list[Statement]
+) -> bool:
+    """Whether the support that the base lacked is unused, or only makes values under new names."""
+    old_names = names_in(statement.node for statement in old)
+    used = names_in(statement.node for statement in new)
+    for statements in added.values():
+        for statement in statements:
+            if _applies_unasked(statement) or not old_names.isdisjoint(statement.bound_names):
+                return False
+            if not (used.isdisjoint(statement.bound_names) or only_makes_values(statement.node)):
+                return False
+    return True
 
 
 def _head_of(statement: Statement) -> Statement:
@@ -133,14 +264,3 @@ def _names_in(node: ast.AST) -> list[str]:
         if isinstance(value, str):
             names.append(value)
     return names
-
-
-def _defined(source: Source) -> Iterator[str]:
-    """The name of every class, function, parameter, variable and attribute that the file sets."""
-    for node in ast.walk(source.tree):
-        if isinstance(node, Definition):
-            yield node.name
-        elif isinstance(node, ast.arg):
-            yield node.arg
-        elif isinstance(getattr(node, "ctx", None), ast.Store):
-            yield last_name(node)
