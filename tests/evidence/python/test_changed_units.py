@@ -17,7 +17,7 @@ EXCLUDED = "the base excludes it from coverage"
 HEAD = """\
 import abc, click, logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypedDict, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, cast, overload
 from pydantic import BaseModel, Field, validate_call
 """
 
@@ -136,6 +136,8 @@ def test_bases_and_decorators_are_followed_through_the_projects_imports(repo):
     [
         ("def f(): pass", {"f": EMPTY}),
         ("def f():\n    'Later.'\n    raise NotImplementedError", {"f": EMPTY}),
+        ("def f():\n    go()\n    return None", {"f": ["def f():", "go()"]}),
+        ("Self = Any", {"Self": TYPES}),
         ("def f(x): log.info(x)", {"f": LOGS}),
         ("class P(Protocol):\n    def f(self): ...", {"P": TYPES, "P.f": EMPTY}),
         ("class E(ValueError): pass", {"E": "its class header has nothing to break"}),
@@ -164,6 +166,8 @@ def test_new_code(repo, text, expected):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
+        (function("return x"), function("return None"), ["return None"]),
+        (function("go()", "return x"), function("go()", "return None"), ["go()", "return None"]),
         (function("check(x)"), function("pass"), ["pass"]),
         (function("check(x)"), function("log.info(x)"), ["log.info(x)"]),
         (function("a()", "b()", "c()", "d()"), function("a()", "c()", "d()"), ["a()", "c()"]),

@@ -30,6 +30,8 @@ def guarded(handler, body="return int(row)"):
         (guarded("except KeyError: pass", "return row['a']"), None),
         (guarded("except ValueError: pass", "ROWS.remove(row)"), None),
         (guarded("except ImportError: pass", "import fast; fast.load(row)"), None),
+        (guarded("except ValueError: pass"), "ValueError"),
+        (guarded("except ValueError: pass") + "    return float(row)", None),
         (guarded("except ValueError: return False"), None),
         (guarded("except Exception: log.exception(row)"), None),
         (guarded("except Exception: raise Bad(row)"), None),

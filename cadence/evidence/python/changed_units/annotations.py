@@ -7,7 +7,6 @@ another package gets to see an annotation, we assume that it reads it.
 import ast
 import builtins
 import enum
-import re
 
 from cadence.evidence.python.changed_units.module import Module
 from cadence.evidence.python.syntax.source import (
@@ -26,7 +25,6 @@ _NON_READERS = frozenset({"click", "flask", "django", "rest_framework", "celery"
 """Frameworks whose decorators ignore annotations."""
 _PARAMETER_MARKS = ("Depends", "Security", "Query", "Header", "Cookie", "Body", "Form", "Option")
 """A default such as `Query()` shows that a framework calls the function."""
-_INTROSPECTION = re.compile(r"__annotations__|get_type_hints|get_annotations|\.annotation\b")
 _MOST_ANCESTORS = 10
 
 
@@ -64,7 +62,7 @@ def _fields_from(base: ast.expr, module: Module, depth: int) -> Fields:
     if _is_built_in(base, module) or module.is_standard(base):
         return Fields.IGNORED
     found = module.definition_of(base)
-    if found is None or _INTROSPECTION.search(found[0].source.text):
+    if found is None or found[0].reads_annotations:
         return Fields.ENFORCED
     return fields_of(found[1], found[0], depth + 1)
 
@@ -94,7 +92,7 @@ def _may_read_annotations(decorator: ast.expr, module: Module) -> bool:
         return False
     if found := module.definition_of(decorator):
         home, _ = found
-        return bool(_INTROSPECTION.search(home.source.text) or home.packages & _READERS)
+        return home.reads_annotations or bool(home.packages & _READERS)
     if last_name(decorator) != root_name(decorator) and not module.packages & _READERS:
         # `@cli.command()` may be click's or Typer's. What the file imports tells which.
         return not module.packages & _NON_READERS

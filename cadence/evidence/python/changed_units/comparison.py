@@ -59,7 +59,14 @@ class Comparison:
                 changed.update(self._beside_deletion(start))
             elif tag != "equal":
                 changed.update(active[start:end])
-        return [statement for statement in active if statement in changed]
+        if was[-1:] != now[-1:] and self._ends_in_a_new_return():
+            changed.add(self._new.statements[-1])
+        return [statement for statement in self._new.statements if statement in changed]
+
+    def _ends_in_a_new_return(self) -> bool:
+        """A last `return None` is inert, except where it takes the place of a real result."""
+        last = self._new.statements[-1]
+        return isinstance(last.node, ast.Return) and last in self._edited
 
     def _left_after_emptying(self) -> list[Statement]:
         """A function whose checks gave way to `pass` has changed, although it is inert now."""

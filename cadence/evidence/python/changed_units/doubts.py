@@ -74,7 +74,8 @@ def _discarded_by(statement: Statement) -> frozenset[str]:
     if isinstance(node, ast.ExceptHandler) and statement.parent:
         caught = getattr(node.type, "elts", [node.type]) if node.type else []
         errors = set(map(last_name, caught)) if node.type else {"BaseException"}
-        if _is_silent(node.body, is_broad=bool(errors & _ANY_ERROR)):
+        is_broad = bool(errors & _ANY_ERROR)
+        if _is_silent(node.body, is_broad) and (is_broad or not _tries_another_way(statement)):
             return _without_idioms(errors, getattr(statement.parent.node, "body", []))
     if isinstance(node, ast.With):
         for call in calls_in(item.context_expr for item in node.items):
@@ -101,6 +102,17 @@ def _is_silent(handler: list[ast.stmt], is_broad: bool) -> bool:
             case _:
                 return False
     return True
+
+
+def _tries_another_way(handler: Statement) -> bool:
+    """Whether it passes on from `try: return int(text)` to further code, such as `float(text)`."""
+    attempt = handler.parent
+    if attempt is None or attempt.parent is None:
+        return False
+    match attempt.node, handler.node:
+        case ast.Try(body=[ast.Return()]), ast.ExceptHandler(body=[ast.Pass()]):
+            return getattr(attempt.parent.node, attempt.block)[-1] is not attempt.node
+    return False
 
 
 def _is_fixed(result: ast.expr | None) -> bool:

@@ -39,7 +39,15 @@ _SCRIPTS = {
     **dict.fromkeys(("hatch_build.py", "pdm_build.py", "versioneer.py"), b""),
 }
 """Each with what its text must hold, since a `tasks.py` may as well be the product's."""
-_DEVELOPMENT_FOLDERS = ("benchmarks", "benchmark", "bench", "examples", "ci", "docs_src")
+_DEVELOPMENT_FOLDERS = (
+    "benchmarks",
+    "benchmark",
+    "bench",
+    "performance",
+    "examples",
+    "ci",
+    "docs_src",
+)
 _SCRIPT_FOLDERS = ("scripts", "tools", "bin")
 _CHORE = re.compile(r"(^|[_-])(release|bump|changelog|docs?|lint|build|publish|bench\w*)($|[_-])")
 """`scripts/bump_version.py` is a chore, whereas `scripts/refund_orders.py` needs a test."""

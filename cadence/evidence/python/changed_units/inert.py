@@ -16,6 +16,7 @@ from cadence.evidence.python.syntax.source import (
     Statement,
     calls_in,
     contains,
+    is_docstring,
     last_name,
     root_name,
 )
@@ -26,7 +27,7 @@ EMPTY = "its body is abstract or empty"
 IMPORTS = "it only imports"
 _METADATA = re.compile(
     r"__(all|version\w*|authors?|email|license|copyright|credits|maintainer|status|url|title"
-    r"|summary|description|docformat|doc|date)__|VERSION(_INFO)?"
+    r"|summary|description|docformat|doc|date|lazy_modules)__|VERSION(_INFO)?"
 )
 _MIGRATION_METADATA = {
     *("revision", "down_revision", "branch_labels", "depends_on"),  # Alembic's
@@ -162,7 +163,7 @@ class InertStatements:
                 if ast.unparse(side) in ("None", *_BUILT_IN_TYPES) or self._is_type(side):
                     return True
         if not isinstance(node, ast.Subscript):
-            return False
+            return self._module.typing_name(node) in ("Any", "Self", "NoReturn", "Callable")
         package = self._module.package_of(node)
         return root_name(node) in _BUILT_IN_TYPES or package in ("typing", "collections")
 
@@ -201,14 +202,14 @@ class InertStatements:
 
 
 def _is_placeholder(statement: Statement) -> bool:
-    """Whether it is `pass`, `...`, or a `raise NotImplementedError` that is a whole body."""
-    node = statement.node
-    if isinstance(node, ast.Raise) and node.exc and last_name(node.exc) == "NotImplementedError":
-        function = statement.function
-        if function is None or not isinstance(function.node, Function):
-            return False
-        has_docstring = ast.get_docstring(function.node) is not None
-        return function.node.body[has_docstring:] == [node]
+    """Whether it does nothing, as `pass` does, or is the whole body of an abstract function."""
+    node, holder = statement.node, statement.parent
+    if holder and isinstance(holder.node, Function) and node is holder.node.body[-1]:
+        match node:
+            case ast.Return(value=None | ast.Constant(value=None)):
+                return True  # The function would return None anyway.
+            case ast.Raise(exc=ast.expr() as error) if last_name(error) == "NotImplementedError":
+                return all(map(is_docstring, holder.node.body[:-1]))
     is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return is_constant or isinstance(node, ast.Pass)
 

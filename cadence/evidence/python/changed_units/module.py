@@ -2,6 +2,7 @@
 
 import ast
 import posixpath
+import re
 import sys
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -13,6 +14,7 @@ from cadence.evidence.python.syntax.source import Source, Statement, last_name, 
 from cadence.evidence.python.units import unit_of
 
 _MOST_IMPORTS_FOLLOWED = 5
+_INTROSPECTION = re.compile(r"__annotations__|get_type_hints|get_annotations|\.annotation\b")
 _BACKPORTS = ("typing_extensions", "mypy_extensions")
 
 
@@ -52,6 +54,11 @@ class Module:
     def packages(self) -> set[str]:
         """The top-level packages that it imports from."""
         return {origin.package for origin in self.imported.values() if not origin.level}
+
+    @cached_property
+    def reads_annotations(self) -> bool:
+        """Whether its own code looks at annotations, as a home-made validator's does."""
+        return _INTROSPECTION.search(self.source.text) is not None
 
     def package_of(self, node: ast.AST) -> str:
         """`typing` for `t.cast` after `import typing as t`. Empty if the name is not imported."""

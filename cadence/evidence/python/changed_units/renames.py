@@ -103,8 +103,8 @@ def _variables(version: Version) -> set[str]:
     inside = [statement for statement in version.statements if statement.function]
     names = {node.id for node in nodes_of(inside) if isinstance(node, ast.Name) and is_target(node)}
     for statement in inside:
-        if isinstance(statement.node, ast.ExceptHandler) and statement.node.name:
-            names.add(statement.node.name)
+        if name := getattr(statement.node, "name", None):  # An inner `def`, or `except … as`.
+            names.add(name)
     for statement in inside:
         if isinstance(statement.node, ast.Global):
             names.difference_update(statement.node.names)
