@@ -47,8 +47,12 @@ class MutantKind:
     """A test may kill it, and is not expected to. It is never reported as a survivor."""
     is_decoy: bool = False
     """It swaps a result for a wrong one of the same shape."""
-    removes_error: bool = False
-    """It no longer raises, so even a check that accepts any exception can kill it."""
+    keeps_shape: bool = False
+    """What it changes keeps its type and its truthiness."""
+    swaps_value: bool = False
+    """It gives another value at run time, which may make no difference for any input."""
+    always_matters: bool = False
+    """A test of this code should notice it, whatever the test's input."""
     skips_call: bool = False
     """It leaves a call out, so only a check of that call's effect can kill it."""
 
@@ -66,6 +70,13 @@ class Mutant(Protocol):
     def unit(self) -> Unit: ...
     @property
     def line(self) -> int: ...
+
+    @property
+    def tells_if_reached(self) -> bool:
+        """Whether its code notes that it ran."""
+
+    def as_plain_code(self) -> "Mutant | None":
+        """The same fault with no call of ours in it, for code that is compiled. None if it has one."""
 
     def mutated_file(self) -> bytes:
         """The contents of the unit's file, with the fault in it."""

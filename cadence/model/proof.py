@@ -96,8 +96,10 @@ class TestProof:
     digest: str = ""
     """Of its body: the same after it is renamed or moved."""
     strength: str = ""
-    """Of the strongest assertion that it ran. `verify phase` notices if this falls."""
+    """`value` if it was seen to check values, else `asserted` if its source holds a check that ran."""
     uses_product: bool = False
+    helpers: str = ""
+    """A digest of the other functions of test code that it ran. Its checks may be in those."""
 
     @property
     def is_guard(self) -> bool:

@@ -32,6 +32,8 @@ class ClaimedTest:
     strength: str
     uses_product: bool
     was_sensitive: bool = False
+    helpers: frozenset[str] = frozenset()
+    """The digests of the helpers that its rows ran. 0.1.0 stored none."""
 
     def own_rows(self, rows: Iterable[Test]) -> list[Test]:
         """Those of the function's rows that were settled. Others may be another criterion's."""

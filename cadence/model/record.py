@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from cadence.base.redact import redacted
+from cadence.model.calls import Call
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 Lines = Mapping[str, frozenset[int]]
@@ -114,6 +115,10 @@ class Test:
     own_lines: Lines = field(default_factory=dict)
     """Those that ran between its setup and its teardown."""
     reads: frozenset[str] = frozenset()
+    reads_source: bool = False
+    """It opened a changed Python file, and not to run it."""
+    calls: tuple[Call, ...] = field(default=(), compare=False)
+    """Those that its own code made. Only runs in the sandbox record them."""
     trace_gap: str = ""
     """Why some of its lines may have gone unseen."""
     failed_in_setup: bool = False
@@ -156,6 +161,8 @@ class Record:
     tests: Mapping[str, Test] = field(default_factory=dict)
     uncollected: tuple[Uncollected, ...] = ()
     reads: tuple[Read, ...] = ()
+    import_lines: Lines = field(default_factory=dict)
+    """Those of functions that ran before any test did, if the run was asked for them."""
     loaded_elsewhere: Mapping[str, str] = field(default_factory=dict)
     """Project files that were imported from elsewhere with other contents, and from where."""
     status: int | None = None

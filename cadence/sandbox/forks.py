@@ -118,6 +118,7 @@ class Forks:
             "journal": str(journal),
             "tests": list(tests),
             "swap": swap,
+            "spared": {nodeid: list(keys) for nodeid, keys in variant.spared.items()},
             "trace": trace,
             "cpu_seconds": cpu_seconds,
         }

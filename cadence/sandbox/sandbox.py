@@ -198,7 +198,15 @@ class Sandbox:
         absent |= {name for name, contents in variant.files.items() if contents is None}
         root = str(self.copy_for(variant).root)
         aliases = {root: self._plan["root"], **home.aliases}
-        return {**plan, "root": root, "scratch": True, "absent": sorted(absent), "aliases": aliases}
+        spared = {nodeid: list(keys) for nodeid, keys in variant.spared.items()}
+        return {
+            **plan,
+            "root": root,
+            "scratch": True,
+            "absent": sorted(absent),
+            "aliases": aliases,
+            "spared": spared,
+        }
 
     def set_policy(
         self, process: ConfinedProcess, variant: Variant, conditions: Conditions

@@ -4,7 +4,7 @@ import enum
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -39,6 +39,8 @@ class Variant:
     files: Files = field(default_factory=dict)
     mutation: str = ""
     """The id of the mutant or decoy that the files hold, if they hold one."""
+    spared: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each test, the keys of the calls during which the mutant leaves the code as it is."""
 
     @property
     def id(self) -> str:
@@ -48,7 +50,7 @@ class Variant:
         goes by its kind and the contents of its files.
         """
         if self.mutation:
-            return self.mutation
+            return f"{self.mutation}:sparing" if self.spared else self.mutation
         digest = hashlib.sha256()
         for path, data in sorted(self.files.items()):
             contents = None if data is None else hashlib.sha256(data).hexdigest()

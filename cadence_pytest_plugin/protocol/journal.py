@@ -6,6 +6,8 @@ import json
 import os
 
 VERSION = 1
+ON_IMPORT = "import"
+"""The owner of the lines that run before any test does."""
 
 
 class Journal:

@@ -33,7 +33,13 @@ if TYPE_CHECKING:
         selectors: list[str]
         """Node ids, their beginnings, or feature files, of tests to trace whatever they claim."""
         data: list[str]
-        """Changed data files, whose readers matter."""
+        """Changed files, whose readers matter."""
+        test_files: list[str]
+        """The tests' own Python files. If there are any, the calls that they make are recorded."""
+        spared: dict[str, list[str]]
+        """For each test, the keys of the calls during which a mutant leaves the code as it is."""
+        trace_imports: bool
+        """Also record the lines of functions that run before any test does."""
         files: list[str]
         """If there are any, collect no other files."""
         suite: bool
@@ -62,6 +68,7 @@ if TYPE_CHECKING:
         tests: list[str]
         swap: str
         """A file whose functions get the code that it now holds, if any."""
+        spared: dict[str, list[str]]
         trace: bool
         cpu_seconds: float
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from cadence_pytest_plugin.protocol.nodeid import function_of
 from cadence_pytest_plugin.runtime import mutant_support
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ class ForkServer:
         recorder.journal.folder = job["journal"]
         if recorder.tracer.home is not None:
             recorder.tracer.home = os.getpid()
+        recorder.request["spared"] = job["spared"]
         if not job["trace"]:
             recorder.stop_tracing()
         if job["swap"]:
@@ -78,7 +80,11 @@ class ForkServer:
         if job["cpu_seconds"]:
             mutant_support.limit(job["cpu_seconds"])
         wanted = set(job["tests"])
-        items = [item for item in session.items if recorder.catalog.ids[id(item)] in wanted]
+        items = []
+        for item in session.items:
+            nodeid = recorder.catalog.ids[id(item)]
+            if nodeid in wanted or function_of(nodeid) in wanted:
+                items.append(item)
         tests = [recorder.catalog.described[id(item)] for item in items]
         recorder.journal.write("collected", tests=tests)
         for item, following in zip(items, [*items[1:], None], strict=False):

@@ -12,7 +12,7 @@ import pytest
 
 from cadence_pytest_plugin.protocol import request as requests
 from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
-from cadence_pytest_plugin.protocol.journal import Journal
+from cadence_pytest_plugin.protocol.journal import ON_IMPORT, Journal
 from cadence_pytest_plugin.recorder import compat, describe
 from cadence_pytest_plugin.recorder.collection import Catalog, Wrapper
 from cadence_pytest_plugin.recorder.subprocesses import Subprocesses
@@ -46,9 +46,17 @@ class Recorder:
         self._began = self._clock()
         if self.request["stub_missing_names"]:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
+        self.calls = None
+        if self.request["test_files"]:
+            from cadence_pytest_plugin.runtime.calls import CallWatcher
+
+            self.calls = CallWatcher(self.request, self.paths)
+            self.tracer.watcher = self.calls.on_call
         self.tracer.watch(self.request["data"])
         self.tracer.trace_threads()
         self.tracer.hide()
+        if self.request["trace_imports"]:
+            self.tracer.switch(ON_IMPORT)
 
     def attach(self, config: pytest.Config) -> None:
         config.pluginmanager.register(self, "cadence-recorder")
@@ -73,6 +81,10 @@ class Recorder:
     def pytest_collectstart(self) -> None:
         self.tracer.trace_threads()
 
+    def pytest_collection_finish(self) -> None:
+        if self.tracer.owner == ON_IMPORT:
+            self.tracer.switch(None)
+
     @contextmanager
     def _tracing_for(self, owner: str) -> Iterator[None]:
         outer = self.tracer.owner
@@ -87,7 +99,19 @@ class Recorder:
     def stop_tracing(self) -> None:
         self.catalog.traced.clear()
         self.catalog.fixtures.clear()
-        self.tracer.close()
+        if not self.calls:
+            self.tracer.close()
+
+    @contextmanager
+    def _watching_only(self) -> Iterator[None]:
+        """Record a test's calls, and not its lines, which would slow it far more."""
+        self.tracer.follows_lines = False
+        self.tracer.switch(self._new_owner())
+        try:
+            yield
+        finally:
+            self.tracer.switch(None)
+            self.tracer.follows_lines = True
 
     def _new_owner(self) -> str:
         self._owners += 1
@@ -95,17 +119,24 @@ class Recorder:
 
     def _stage(self, item: pytest.Item, stage: str) -> Wrapper:
         """Wrap a test's setup, call or teardown: trace it if asked, and note what it raised."""
+        nodeid = self.catalog.ids.get(id(item), "")
+        if self.calls and stage == "setup":
+            self.calls.start_test(self.request["spared"].get(nodeid, ()))
         if id(item) in self.catalog.traced:
             owner = self._new_owner()
             names = getattr(item, "fixturenames", ())
             live = self._live_fixtures.values() if stage == "call" else ()
             shared = [its_owner for name, its_owner in live if name in names]
-            nodeid = self.catalog.ids[id(item)]
             self.journal.write("stage", id=nodeid, stage=stage, owner=owner, uses=shared)
             with self._tracing_for(owner):
                 result = yield
+        elif self.calls:
+            with self._watching_only():
+                result = yield
         else:
             result = yield
+        if self.calls and (calls := self.calls.take()):
+            self.journal.write("calls", id=nodeid, calls=calls)
         self._note_error(item, result)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)

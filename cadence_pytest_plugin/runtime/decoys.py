@@ -8,16 +8,15 @@ from __future__ import annotations
 
 import copy
 import functools
-import itertools
 import multiprocessing
 import sys
 import threading
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NoReturn
 
-from cadence_pytest_plugin.runtime.mutant_support import discard_run, reached
+from cadence_pytest_plugin.runtime.mutant_support import different_value, discard_run, reached
 
-_numbers = itertools.count(1)
+_numbered: dict[int, tuple[int, object]] = {}
 _first: dict[type, Any] = {}
 
 
@@ -60,9 +59,20 @@ def input_unchanged(value: Any, *inputs: Any) -> Any:
     return value
 
 
-def new_number() -> Any:
-    """Another number each time, for `__hash__`, whose one duty is to give equal objects the same."""
-    return reached(next(_numbers))
+def number_of(holder: object) -> Any:
+    """Another number for each object, for `__hash__`, whose one duty is to give equal ones the same."""
+    # The object is kept, so that no other can get its id.
+    return reached(_numbered.setdefault(id(holder), (len(_numbered), holder))[0] + 1)
+
+
+def misread(field: str) -> Any:
+    """A `__getattribute__` by which a declared field gives another value than it was given."""
+
+    def __getattribute__(holder: object, name: str) -> Any:
+        value = object.__getattribute__(holder, name)
+        return different_value(value) if name == field else value
+
+    return __getattribute__
 
 
 def is_in_the_test() -> bool:

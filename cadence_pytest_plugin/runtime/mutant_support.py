@@ -16,6 +16,8 @@ from collections.abc import Iterator, MutableMapping
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
+from cadence_pytest_plugin.runtime.values import is_success
+
 MEMORY_BYTES = 1 << 30
 _DEPTH = 4
 """How many levels of containers and objects are entered."""
@@ -43,7 +45,19 @@ class _Flag:
         pathlib.Path(self._path).unlink(missing_ok=True)
 
 
+class _Switch:
+    """Puts the mutant to sleep during the calls that are spared."""
+
+    sleepers = 0
+
+
 _flag = _Flag()
+switch = _Switch()
+
+
+def is_awake() -> bool:
+    """Whether the mutant is to act now. If not, the code must do as it did."""
+    return not switch.sleepers
 
 
 def reached(value: Any = None) -> Any:
@@ -63,6 +77,8 @@ def different_value(value: Any) -> Any:
     So a test of presence or type passes, and only a test of the value fails. If no such value can
     be made, as for None, the same one comes back and the mutant is not marked as reached.
     """
+    if not is_awake():
+        return value
     try:
         if type(value).__module__ in ("unittest.mock", "mock.mock"):
             return reached(type(value)())
@@ -88,9 +104,12 @@ def _with_different_results(function: Any) -> Any:
     # An object with `__call__` keeps its attributes, in a subclass that replaces that method.
     kind, twin = type(function), copy.copy(function)
     if twin is not function:
-        twin.__class__ = type(
-            kind.__name__, (kind,), {"__slots__": (), "__call__": staticmethod(__call__)}
-        )
+        members = {
+            "__slots__": (),
+            "__module__": kind.__module__,
+            "__call__": staticmethod(__call__),
+        }
+        twin.__class__ = type(kind.__name__, (kind,), members)
     return twin
 
 
@@ -137,6 +156,8 @@ def _different_container(value: Any, depth: int) -> Any:
     if isinstance(value, (list, tuple, set, frozenset)) and not hasattr(value, "__dict__"):
         items = list(value)
         changes = _changes(dict(enumerate(items)), depth)
+        if kind is tuple and len(items) > 1 and _is_reply(items):
+            changes.pop(1, None)
         if changes:
             items = [changes.get(index, item) for index, item in enumerate(items)]
         elif kind is tuple and items:
@@ -145,6 +166,11 @@ def _different_container(value: Any, depth: int) -> Any:
             items += items[-1:] or ["X"]
         return kind(*items) if hasattr(kind, "_fields") else kind(items)
     return _different_object(value, depth)
+
+
+def _is_reply(items: list[Any]) -> bool:
+    """Whether it is a body with a good status, as in Flask's `return ticket, 201`."""
+    return not isinstance(items[0], numbers.Number) and is_success(items[1], "status")
 
 
 def _different_object(value: Any, depth: int) -> Any:
@@ -169,6 +195,9 @@ def _changes(values: Any, depth: int) -> dict[Any, Any]:
     """A different value for each of the mapping's keys for which one can be made."""
     changes = {}
     for key, value in values.items():
+        # A test that reads the status first would fail there, and never get to the other values.
+        if isinstance(key, str) and is_success(value, key):
+            continue
         changed = _different(value, depth)
         if changed is not _SAME:
             changes[key] = changed

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _BESIDE = "_cadence_beside"
 """An attribute that marks a trace function as ours, and holds the one that it passes events to."""
+_LOADERS = ("importlib._bootstrap", "_frozen_importlib", "pkgutil")
 _CO_OPTIMIZED = 1  # Set on functions, and not on the body of a module or class.
 
 
@@ -38,6 +39,10 @@ class Tracer:
 
     def __init__(self, paths: PathMapper, journal: Journal) -> None:
         self._paths, self._journal = paths, journal
+        self.follows_lines = True
+        """If not, the owner's calls only go to `watcher`."""
+        self.watcher: Callable[[FrameType], Trace | None] | None = None
+        """It gets each call event too, and may answer with a trace function for that frame."""
         self.owner: str | None = None
         """The stage of a test, or the shared fixture, that lines now belong to."""
         self.home: int | None = os.getpid()
@@ -108,7 +113,15 @@ class Tracer:
             # The body of a module runs for whichever test imports it first, unless it is a script.
             return trace if frame.f_globals.get("__name__") == "__main__" else None
 
-        trace = alone if theirs is None else _both(alone, theirs)
+        def watching(frame: FrameType, event: str, arg: Any) -> Trace | None:
+            lines = alone(frame, event, arg) if self.follows_lines else None
+            outcome = self.watcher(frame) if self.watcher and self.owner else None
+            if outcome and not lines and theirs is None:
+                frame.f_trace_lines = False
+            return _joined(lines, outcome)
+
+        ours = watching if self.watcher else alone
+        trace = ours if theirs is None else _both(ours, theirs)
         setattr(trace, _BESIDE, theirs)
         return trace
 
@@ -159,7 +172,9 @@ class Tracer:
             return
         for path in paths:
             if isinstance(path, (str, bytes, os.PathLike)):
-                self._note_reader(os.fsdecode(path))
+                name = os.fsdecode(path)
+                if not name.endswith(".py") or (event == "open" and not _is_being_loaded()):
+                    self._note_reader(name)
 
     def _note_reader(self, path: str) -> None:
         """If it is a watched file, write down the project's frames that are opening it."""
@@ -178,6 +193,18 @@ class Tracer:
                     stack.append((reader, frame.f_lineno))
                 frame = frame.f_back
             self._journal.write("read", owner=self.owner, path=name, stack=stack)
+
+
+def _is_being_loaded() -> bool:
+    """Whether the source file that is being opened is about to be run, and not just read."""
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        # pytest itself may have been started by `runpy`, so only its reading counts.
+        is_loader = str(frame.f_globals.get("__name__")).startswith(_LOADERS)
+        if is_loader or frame.f_code.co_name == "_get_code_from_file":
+            return True
+        frame = frame.f_back
+    return False
 
 
 def _forget_stopped_tracer() -> None:
@@ -212,16 +239,21 @@ def _both(ours: Trace, theirs: Trace) -> Trace:
             theirs = current or theirs
             setattr(on_call, _BESIDE, theirs)
             settrace(on_call)
-        our_lines = ours(frame, event, arg)
-        if our_lines is None or their_lines is None:
-            return our_lines or their_lines
-
-        def on_line(frame: FrameType, event: str, arg: Any) -> Trace:
-            nonlocal their_lines
-            our_lines(frame, event, arg)
-            their_lines = their_lines(frame, event, arg) or their_lines
-            return on_line
-
-        return on_line
+        return _joined(ours(frame, event, arg), their_lines)
 
     return on_call
+
+
+def _joined(ours: Trace | None, other: Trace | None) -> Trace | None:
+    """One frame's trace function, which gives each event to both of these."""
+    if ours is None or other is None:
+        return ours or other
+    second = other
+
+    def on_line(frame: FrameType, event: str, arg: Any) -> Trace:
+        nonlocal second
+        ours(frame, event, arg)
+        second = second(frame, event, arg) or second
+        return on_line
+
+    return on_line

@@ -23,7 +23,7 @@ class _EditedTest:
 
     case: LinkedCriterion
     must_catch: bool
-    """A test that never caught a mutant cannot be held to one, unless it also looks weaker."""
+    """A test that never caught a mutant cannot be held to one, unless it checked values."""
 
 
 class EditedTestsCheck:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cadence.engine.extensions.evidence import EvidenceSources
 from cadence.engine.recheck.history import History
 from cadence.engine.recheck.units import with_excuses
-from cadence.engine.verify.pipeline import judge_cases, project_executor
+from cadence.engine.verify.pipeline import project_executor
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Links
@@ -17,6 +17,7 @@ from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.names import is_named
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck
+from cadence.evidence.verdict.full import run_all_checks, scope_of
 from cadence.evidence.verdict.judge import LinkedCriterion
 from cadence.model.proof import CriterionProof, Problem, Report
 from cadence.model.recheck import PhaseResult, Rechecked, Status
@@ -102,8 +103,11 @@ class FullRecheck:
                     proofs.append(proof)
                 else:
                     cases.append(LinkedCriterion(criterion, Links(list(tests.values()))))
-            proofs += judge_cases(cases, self._check.collected, UserSelection(), executor)
-        return Report(entry.claims.draft, commit, tuple(proofs), full=True)
+            criteria = [claimed.criterion for claimed in wanted]
+            scope = scope_of(criteria, proofs) if entry.claims.judges_units else None
+            found = run_all_checks(cases, self._check.collected, UserSelection(), executor, scope)
+        report = Report(entry.claims.draft, commit, (*proofs, *found.criteria), full=True)
+        return replace(report, functions=found.functions, unrun=found.unrun)
 
     def _linked(self, entry: SettledPhase, checked: Rechecked, change: Change) -> Iterator[Test]:
         """The tests that today's code links to the criterion.

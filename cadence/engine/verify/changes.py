@@ -9,19 +9,21 @@ from pathlib import Path, PurePosixPath
 from cadence.engine.verify.base_settings import notes_on_settings, with_base_settings
 from cadence.engine.verify.criteria import Verified
 from cadence.engine.verify.packages import Neighbours, merged
-from cadence.engine.verify.pipeline import judge_cases, project_executor, run_suite
+from cadence.engine.verify.pipeline import project_executor, run_suite
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.python.changed_units import doubts_about
 from cadence.evidence.python.reach import Reach
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.requests import request_for
+from cadence.evidence.runs.requests import following_all, request_for
 from cadence.evidence.suite.changed_tests import changed_tests, old_tests_of_change
 from cadence.evidence.suite.integrity import SuiteCheck
 from cadence.evidence.suite.old_suite import AllowedChanges
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.evidence.suite.pytest_suite import PytestSuite
+from cadence.evidence.suite.quality import with_weak_tests
+from cadence.evidence.verdict.full import UnitScope, run_all_checks
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 from cadence.model.record import Record
 from cadence.workspace.processes import Progress, silent
@@ -178,20 +180,26 @@ def _judged(executor: Executor, keep: bool) -> tuple[Report, Record]:
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
     executor.runner.announce(f"Running the suite{hint}")
     # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
-    run = run_suite(executor, {**executor.request, "selectors": [""] if keep else []})
+    run = run_suite(executor, following_all(executor.request) if keep else executor.request)
     record, old = run.record, OldTests(executor, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
     linked: set[str] = set()
     for case in cases:
         linked.update(function_of(test.nodeid) for test in case.links.tests)
     allowed = AllowedChanges(linked, without_draft=True)
-    check = SuiteCheck(executor, PytestSuite(executor, record, old, allowed))
+    facts = PytestSuite(executor, record, old, allowed)
+    check = SuiteCheck(executor, facts)
     suite = check.run()
     if keep:
         cases += old_tests_of_change(Reach(change, record), record, cases)
-    proofs = judge_cases(cases, suite.without_known_errors(record), UserSelection(), executor)
-    suite = check.with_emptied_tests(suite, proofs)
-    report = Report(None, change.base, tuple(proofs), full=True, suite=suite)
+    scope = UnitScope(keep, is_followed=keep)
+    found = run_all_checks(
+        cases, suite.without_known_errors(record), UserSelection(), executor, scope
+    )
+    suite = check.with_emptied_tests(suite, found.criteria)
+    suite = with_weak_tests(suite, facts, executor, found.criteria)
+    report = Report(None, change.base, tuple(found.criteria), full=True, suite=suite)
+    report = replace(report, functions=found.functions, unrun=found.unrun)
     return replace(report, changed=change.reachable_lines(), files=change.digests()), record
 
 

@@ -4,6 +4,7 @@ import importlib
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cadence.engine.extensions.evidence import EvidenceSources
@@ -88,7 +89,7 @@ def judge_cases(
     if executor.full:
         from cadence.evidence.verdict.full import run_all_checks
 
-        return run_all_checks(cases, record, selection, executor)
+        return list(run_all_checks(cases, record, selection, executor).criteria)
     judge = Judge(PytestInspector(Analysis(executor.change, record)), record, selection)
     return [judge.judge(case) for case in cases]
 
@@ -119,17 +120,27 @@ def judge_draft(
             proofs[criterion.id] = proof
         else:
             cases.append(LinkedCriterion(criterion, links))
-    for proof in judge_cases(cases, record, selection, executor):
-        proofs[proof.criterion.id] = proof
-    return Report(
+    report = Report(
         draft.id,
         change.base,
-        tuple(proofs[criterion.id] for criterion in draft.criteria),
+        (),
         full=executor.full,
         errors=(*linker.errors, *change.parse_errors()),
         changed=change.reachable_lines(),
         files=change.digests(),
     )
+    if executor.full:
+        from cadence.evidence.verdict.full import run_all_checks, scope_of
+
+        found = run_all_checks(
+            cases, record, selection, executor, scope_of(draft.criteria, proofs.values())
+        )
+        report = replace(report, functions=found.functions, unrun=found.unrun)
+        judged = found.criteria
+    else:
+        judged = judge_cases(cases, record, selection, executor)
+    proofs.update((proof.criterion.id, proof) for proof in judged)
+    return replace(report, criteria=tuple(proofs[criterion.id] for criterion in draft.criteria))
 
 
 def remember(project: Project, report: Report, ok: bool) -> None:

@@ -15,6 +15,7 @@ from cadence.evidence.suite.integrity import SuiteCheck
 from cadence.evidence.suite.old_suite import AllowedChanges
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.evidence.suite.pytest_suite import PytestSuite
+from cadence.evidence.suite.quality import with_weak_tests
 from cadence.model.draft import Draft
 from cadence.model.loop import Contract
 from cadence.model.proof import Report, Suite
@@ -45,7 +46,8 @@ def prove(
         rewritten = rewritten_tests(project, phase, change, old, run.record)
         may_change = _linked_functions(linker) | set(rewritten)
         allowed = AllowedChanges(may_change, replaced, contract.uncommitted_tests)
-        check = SuiteCheck(executor, PytestSuite(executor, run.record, old, allowed))
+        facts = PytestSuite(executor, run.record, old, allowed)
+        check = SuiteCheck(executor, facts)
         suite = check.run()
         suite = replace(suite, problems=(*rewritten.values(), *suite.problems))
 
@@ -53,6 +55,7 @@ def prove(
         record = suite.without_known_errors(run.record)
         report = judge_draft(project, draft, record, UserSelection(), executor, linker, sources)
         suite = check.with_emptied_tests(suite, report.criteria)
+        suite = with_weak_tests(suite, facts, executor, report.criteria)
 
         warnings = [*report.warnings, *doubts_about(change)]
         for other in sources.suites(draft, replaced):

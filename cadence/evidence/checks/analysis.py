@@ -1,5 +1,7 @@
 """What every check reads: the change, a run's record, and two analyses of them."""
 
+from itertools import chain
+
 from cadence.evidence.change.diff import Change
 from cadence.evidence.python.assertions.executed import Assertions
 from cadence.evidence.python.reach import Reach
@@ -13,6 +15,7 @@ class Analysis:
         self.change = change
         self.record = record
         self.assertions = Assertions(change)
-        """Which assertions a test ran, and how strong each is."""
-        self.reach = Reach(change, record)
+        """Which assertions a test ran."""
+        moved = chain.from_iterable(unit.moved for unit in change.units)
+        self.reach = Reach(change, record, moved)
         """Which changed statements a test ran or relied on."""

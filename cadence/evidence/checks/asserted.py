@@ -1,6 +1,10 @@
 """`asserted`: whether a test that passed ran an assertion that could have failed."""
 
+from collections.abc import Sequence
+
 from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.sensitive import NOT_RAISING, Attempt
+from cadence.evidence.python.syntax.edits import imports
 from cadence.model.proof import YES, Check, Excerpt
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol.nodeid import file_of
@@ -17,6 +21,20 @@ def check_asserted(test: Test, analysis: Analysis) -> tuple[Check, tuple[Excerpt
     if why := _why_unknown(test, analysis):
         return Check("unknown", why, "Link a plain test function as well."), ()
     return Check("no", why_none, "Assert on the result that the criterion promises."), ()
+
+
+def asserted_by_runs(
+    guess: Check, sensitive: Check, control: Test, attempts: Sequence[Attempt], analysis: Analysis
+) -> Check:
+    """The check for a test in whose source no assertion was found, once it has met variants."""
+    needs_none = Check("n/a", "not raising is the whole result")
+    if sensitive.result == "yes":
+        return needs_none if sensitive is NOT_RAISING else Check("yes", "it fails on a wrong value")
+    ran = analysis.change.now(control.path).at(control.own_lines.get(control.path, frozenset()))
+    uses_product = any(map(analysis.change.is_product, control.own_lines)) or any(map(imports, ran))
+    has_result = any(call.runs_product and not call.gives_nothing for call in control.calls)
+    has_effect = any(attempt.observation.is_seen_miss for attempt in attempts)
+    return needs_none if uses_product and not has_result and not has_effect else guess
 
 
 def _check_doctest(test: Test, analysis: Analysis) -> tuple[Check, tuple[Excerpt, ...]]:

@@ -5,14 +5,13 @@ from collections import defaultdict
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.asserted import check_asserted
 from cadence.evidence.checks.exercised import check_exercised
-from cadence.evidence.python.assertions.strength import Strength
+from cadence.evidence.python.testing.defined_tests import helpers_digest
 from cadence.model.draft import Kind
 from cadence.model.proof import JOINT_CHECKS, Check, Excerpt, TestProof
 from cadence.model.record import Lines, Test
 
 _NOT_PASSED = Check("not-run", "the test did not pass")
 LATER = Check("not-run", "settle and --full make this check")
-_STRONGEST_FIRST = (Strength.VALUE, Strength.TRUTH, Strength.CATCH_ALL, Strength.PRESENCE)
 
 
 def examine(test: Test, kind: Kind, analysis: Analysis) -> TestProof:
@@ -36,8 +35,9 @@ def examine(test: Test, kind: Kind, analysis: Analysis) -> TestProof:
         assertions,
         reached=_changed_lines_reached(test, analysis),
         digest=digest,
-        strength=_strongest_assertion(test, analysis),
+        strength="asserted" if asserted.result == "yes" else "",
         uses_product=_uses_product(test, analysis),
+        helpers=helpers_digest(test, analysis.change),
     )
 
 
@@ -61,21 +61,6 @@ def _changed_lines_reached(test: Test, analysis: Analysis) -> Lines:
     ):
         lines[statement.path].add(statement.first)
     return {path: frozenset(numbers) for path, numbers in lines.items()}
-
-
-def _strongest_assertion(test: Test, analysis: Analysis) -> str:
-    """Its strength, or an empty string.
-
-    A SUMMARY stores it, so that a test which is weakened later shows when the base is long gone.
-    """
-    if test.examples:
-        return Strength.VALUE.value
-    sites, _ = analysis.assertions.ran(test)
-    strengths = {site.strength for site in sites}
-    for strength in _STRONGEST_FIRST:
-        if strength in strengths:
-            return strength.value
-    return ""
 
 
 def _uses_product(test: Test, analysis: Analysis) -> bool:

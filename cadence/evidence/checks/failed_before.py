@@ -7,14 +7,11 @@ from dataclasses import replace
 from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.outcomes import unsupported
-from cadence.evidence.python.assertions.sites import AssertionSite
-from cadence.evidence.python.assertions.strength import Strength
-from cadence.evidence.python.syntax.shapes import called_for_effect, is_raise
 from cadence.evidence.python.testing.failures import (
+    does_not_fit,
+    is_assertion,
     is_import_failure,
     lacks_a_name,
-    missing_attribute,
-    shows_no_behaviour,
     without_values,
 )
 from cadence.evidence.python.testing.renames import Renames
@@ -23,8 +20,6 @@ from cadence.evidence.results.control import ControlResults
 from cadence.model.draft import Kind
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Test
-
-_TELLS_VALUES_APART = (Strength.VALUE, Strength.CATCH_ALL, Strength.TYPE_MISMATCH)
 
 
 class OnBase(enum.Enum):
@@ -35,19 +30,6 @@ class OnBase(enum.Enum):
     EXCEPTION = "exception"
     IMPORT = "import"
     """It did not get as far as the code: a name is missing, say, or it was skipped."""
-
-
-class BaseFailure(enum.Enum):
-    """How a test failed on the base after it ran the code in question. `sensitive` weighs these."""
-
-    ASSERTION = enum.auto()
-    """An assertion met a wrong value."""
-    PRESENCE = enum.auto()
-    """A check such as `is not None` failed."""
-    CRASH = enum.auto()
-    """The product's code raised, or hung."""
-    EXCEPTION = enum.auto()
-    """The test's own code raised."""
 
 
 def decide(kind: Kind, how: OnBase, what: str, todays_schema_in: str) -> Check:
@@ -95,10 +77,9 @@ class FailedBeforeCheck:
     """The check for tests whose lines and failures were recorded, on the control and on the base."""
 
     def __init__(self, analysis: Analysis, control: ControlResults, base: BaseResults) -> None:
-        self._analysis, self._change = analysis, analysis.change
+        self._change = analysis.change
         self._control, self._base = control, base
         self._renames = Renames(analysis.change)
-        self._failures: dict[str, BaseFailure | None] = {}
 
     def check(self, test: Test, kind: Kind) -> Check:
         """The check for one test that passes today."""
@@ -107,7 +88,10 @@ class FailedBeforeCheck:
         # The reason of a success is committed, and needs none of the values that the base computed.
         how, what = self._what_happened(test, str if kind == "keep" else without_values)
         if kind == "keep" and how is not OnBase.PASSED and self._followed_a_rename(test):
-            return Check("n/a", "it is the base's own test, but for names that the work changed")
+            return Check(
+                "n/a",
+                "it is the base's own test, but for new names or signatures",
+            )
         return decide(kind, how, what, self._base.todays_schema_in)
 
     def why_unknown(self, test: Test) -> Check | None:
@@ -152,8 +136,14 @@ class FailedBeforeCheck:
             return OnBase.IMPORT, f"is {old.outcome}"
         if is_import_failure(old.failure):
             return OnBase.IMPORT, f"lacks a name ({old.failure.headline or old.failure})"
-        is_assertion = self._analysis.assertions.strength_of_failure(old.failure)
-        how = OnBase.ASSERTION if is_assertion else OnBase.EXCEPTION
+        is_the_products = any(
+            self._change.is_product(frame.path) for frame in old.failure.frames[-1:]
+        )
+        how = (
+            OnBase.ASSERTION
+            if is_assertion(old.failure) and not is_the_products
+            else OnBase.EXCEPTION
+        )
         return how, f"fails ({describe(old.failure)})"
 
     def _followed_a_rename(self, test: Test) -> bool:
@@ -166,86 +156,4 @@ class FailedBeforeCheck:
         if any(self._change.is_product(frame.path) for frame in failure.frames):
             return lacks_a_name(failure) and self._renames.existed(test)
         # The old function was never entered: it is missing, or the call does not fit it.
-        is_stopped_early = lacks_a_name(failure) or shows_no_behaviour(failure)
-        return is_stopped_early and self._renames.only_follows(test)
-
-    # What the failure tells `exercised` and `sensitive`
-
-    def base_failure(self, test: Test) -> BaseFailure | None:
-        """How the test failed on the base, or None unless that shows the old code's behaviour."""
-        if test.nodeid not in self._failures:
-            self._failures[test.nodeid] = self._find_base_failure(test)
-        return self._failures[test.nodeid]
-
-    def _find_base_failure(self, test: Test) -> BaseFailure | None:
-        old = self._base.record.tests.get(test.nodeid)
-        if self.why_unknown(test) or old is None or old.outcome not in ("failed", "crashed"):
-            return None
-        if test.nodeid in self._base.pretended:
-            return None
-        ran_product = any(map(self._change.is_product, old.lines)) or bool(old.reads)
-        failure, assertions = old.failure, self._analysis.assertions
-        if failure is None:
-            return BaseFailure.CRASH if ran_product else None
-        met_product = ran_product or self._only_reads_the_change(test)
-        if strength := assertions.strength_of_failure(failure):
-            if not met_product:
-                return None
-            is_on_a_value = strength in _TELLS_VALUES_APART
-            return BaseFailure.ASSERTION if is_on_a_value else BaseFailure.PRESENCE
-        if ran_product and assertions.misses_the_item(failure):
-            return BaseFailure.ASSERTION
-        if self._is_missing_name(failure):
-            return None
-        is_in_product = any(self._change.is_product(frame.path) for frame in failure.frames)
-        # A program that exits because it does not know a new flag has not crashed.
-        if is_in_product and "SystemExit" not in failure.kinds:
-            return BaseFailure.CRASH
-        return BaseFailure.EXCEPTION if met_product else None
-
-    def sees_the_product_differ(self, test: Test) -> bool:
-        """Whether an assertion of the test meets another value on the base than today."""
-        return bool(self._change.product) and self.base_failure(test) is BaseFailure.ASSERTION
-
-    def _only_reads_the_change(self, test: Test) -> bool:
-        """Whether it depends on a changed constant, table or data file, and runs no changed line."""
-        reach = self._analysis.reach
-        if reach.executed_changes(test):
-            return False
-        return bool(
-            reach.import_time_changes(test)
-            or reach.uses_what_was_removed(test)
-            or reach.reads_changed_data(test)
-        )
-
-    def _is_missing_name(self, failure: Failure) -> bool:
-        """Whether the test only asked for what the work adds, such as a method or a parameter."""
-        if shows_no_behaviour(failure):
-            return not self._is_the_bases_own(failure)
-        name = missing_attribute(failure)
-        return name is not None and self._change.introduces(name)
-
-    def _is_the_bases_own(self, failure: Failure) -> bool:
-        """Whether it is a real crash: a misspelt name in the base, or a TypeError that it raises."""
-        if not failure.frames or not self._change.is_product(failure.frames[-1].path):
-            return False
-        frame = failure.frames[-1]
-        statements = self._change.before(frame.path).by_line.get(frame.line, [])
-        is_raised = any(map(is_raise, statements))
-        return "NameError" in failure.kinds or ("TypeError" in failure.kinds and is_raised)
-
-    def only_built_the_input(self, test: Test, site: AssertionSite) -> bool:
-        """Whether the assertion is a helper's own, which had held by the time that the base failed.
-
-        In `cart = make_cart()`, an `assert` inside `make_cart` says nothing of what the test then
-        does with the cart. One inside `check(cart)`, whose result is dropped, does.
-        """
-        source = self._change.now(test.path)
-        old, helper = self._base.record.tests.get(test.nodeid), site.statement.function
-        own = source.definitions.get(test.name)
-        if not (old and old.failure and helper and own) or helper is own:
-            return False
-        checkers = called_for_effect(source.body(own))
-        checkers.update(frame.function for frame in old.failure.frames)
-        has_run = not old.lines.get(helper.path, frozenset()).isdisjoint(site.trigger.lines)
-        return has_run and helper.name not in checkers
+        return does_not_fit(failure) and self._renames.only_follows(test)

@@ -1,35 +1,70 @@
-"""`sensitive`: whether tests notice when the code that they run is broken."""
+"""`sensitive`: whether a test fails when the changed code is broken or put back, and checks values."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.declarations import checks_a_declaration
-from cadence.evidence.checks.failed_before import BaseFailure, FailedBeforeCheck
-from cadence.evidence.language import Mutant, MutantKind
-from cadence.evidence.python.assertions.strength import Strength
-from cadence.evidence.results.matrix import Matrix, MutantResult
-from cadence.model.draft import Kind
-from cadence.model.proof import Check, Survivor
+from cadence.evidence.checks.observed.dependence import Dependence, Need
+from cadence.evidence.language import Mutant
+from cadence.evidence.results.differences import Gap
+from cadence.evidence.results.matrix import MutantResult, Observation
+from cadence.model.proof import Check
 from cadence.model.record import Test
 
-_MISSES = (MutantResult.SURVIVED, MutantResult.KILLED_BY_WEAK_CHECK)
-_NOT_AN_EFFECT = re.compile(r"_Unusable|\b(Type|Attribute|Name)Error\b")
-"""The test looked at a skipped call's result, or awaited what any code raises on a wrong call."""
+NOT_RAISING = Check("yes", "the old code raises, and not raising is the whole result", how="base")
+_COMPARE = "Compare the result with the exact value that you expect, written out."
+_DIFFER = "Assert on an input for which the old code gives the wrong result."
+_NO_PROOF = {
+    Need.NEW_CODE: Check(
+        "no",
+        "it passes with the old code put back under today's names and parameters",
+        _DIFFER,
+    ),
+    Need.ONLY_THE_TEXT: Check(
+        "no",
+        "it only searches the text of a changed file, which does not run it",
+        "Run the code, script or query, and assert on what it does.",
+    ),
+    Need.ONLY_NEW_NAMES: Check(
+        "no", "its edit only follows a rename, a move or a signature", _DIFFER
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What one test made of one mutant."""
+
+    mutant: Mutant
+    observation: Observation
+    is_changed: bool
+    """The mutant is of a changed statement."""
+
+    @property
+    def is_miss(self) -> bool:
+        """Whether a test that checks this code's values should have failed, and did not.
+
+        A wrong argument or a nudged limit may make no difference for the test's input. But a lost
+        effect or a wrong result does, even where no call brings that back, as with a database's row.
+        """
+        kind, seen = self.mutant.kind, self.observation
+        if kind.optional or seen.result is not MutantResult.SURVIVED:
+            return False
+        return seen.is_seen_miss or kind.always_matters
 
 
 class SensitiveCheck:
     """Decides whether a test would notice wrong code. It reads results, and runs nothing.
 
-    `verdict.mutation` breaks the statements that a criterion's tests run, one at a time. It asks
-    `result_on_mutant` what each test made of each mutant, and keeps the answers in a `Matrix`.
-    `check` then reads one test's results, and the first rule that fits decides:
+    `verdict.mutation` has the test meet mutants and the old code, and `ValueRule` says what it made
+    of each. The first rule that fits decides:
 
-    1. It killed a mutant, by an assertion on a value: `yes`.
-    2. It caught the base, which is wrong code too (not under `keep`): `yes`.
+    1. It checks values, on a mutant or on the old code: `yes`.
+    2. It fails on the old code in a weaker way, and there is nothing more to check: `yes`.
     3. It checks a declared field, which has no behaviour to break: `n/a`.
-    4. It passed on a mutant, or failed only at a check such as `is not None`: `no`.
+    4. It passed on a mutant, or never needed the change: `no`.
     5. No mutant showed anything, since they crashed, were flaky or never ran: `unknown`.
        Under `keep` that is `n/a`, if they crashed or there were none.
 
@@ -39,146 +74,98 @@ class SensitiveCheck:
         mutant                             price(2) == 6    price(2) is not None
         return another_value_than(n * 3)   KILLED           SURVIVED
         return n + 3                       KILLED           SURVIVED
-        return n * 4                       KILLED           SURVIVED
         sensitive                          yes (rule 1)     no (rule 4)
-
-    If that leaves a criterion with no sensitive test, the changed data files that its tests read are
-    put back one at a time, and `check_on_old_data` counts a test that notices.
     """
 
-    def __init__(
-        self, analysis: Analysis, before: FailedBeforeCheck, matrix: Matrix, state: str = ""
-    ) -> None:
+    def __init__(self, analysis: Analysis, state: str = "") -> None:
         """`state` is a service that nothing resets, which may explain a flaky test."""
-        self._analysis, self._before, self._matrix, self._state = analysis, before, matrix, state
+        self._analysis, self._state = analysis, state
 
-    # One test on one variant
-
-    def result_on_mutant(self, kind: MutantKind, test: Test | None, reached: bool) -> MutantResult:
-        """What a test made of a mutant. `reached` says whether the mutated code ran."""
-        if _was_denied(test):
-            return MutantResult.DENIED
-        if not reached:
-            return MutantResult.NOT_EXECUTED
-        if test and test.outcome == "passed":
-            return MutantResult.SURVIVED_OPTIONAL if kind.optional else MutantResult.SURVIVED
-        if not test or test.outcome != "failed" or not test.failure:
-            return MutantResult.ERROR
-        strength = self._analysis.assertions.strength_of_failure(test.failure)
-        if kind.skips_call:
-            if strength is Strength.VALUE and not _NOT_AN_EFFECT.search(test.failure.message):
-                return MutantResult.KILLED
-            return MutantResult.SURVIVED_OPTIONAL
-        if strength is Strength.VALUE or (strength is Strength.CATCH_ALL and kind.removes_error):
-            return MutantResult.KILLED
-        return MutantResult.KILLED_BY_WEAK_CHECK if strength else MutantResult.ERROR
-
-    def result_on_old_data(self, test: Test | None) -> MutantResult:
-        """What a test made of a data file's old version. Only a kill counts."""
-        if _was_denied(test):
-            return MutantResult.DENIED
-        failure = test.failure if test else None
-        if failure and self._analysis.assertions.strength_of_failure(failure) is Strength.VALUE:
-            return MutantResult.KILLED
-        return MutantResult.SURVIVED_OPTIONAL
-
-    # One test on all the variants
-
-    def check(self, test: Test, kind: Kind, tried: Sequence[Mutant]) -> Check:
-        """The check for one test, from its results on the mutants that its criterion tried."""
-        seen: set[MutantResult] = set()
-        misses = 0
-        for mutant in tried:
-            result = self._matrix.result(mutant.id, test.nodeid)
-            if result is MutantResult.KILLED:
-                where = f"{mutant.unit.path}:{mutant.line}"
+    def check(self, test: Test, attempts: Sequence[Attempt], needs: Dependence | None) -> Check:
+        """The check for one test. `needs` is None under `keep`, where the old code shows nothing."""
+        for attempt in attempts:
+            if attempt.observation.is_catch:
+                where = f"{attempt.mutant.unit.path}:{attempt.mutant.line}"
                 return Check("yes", f"an assertion catches a mutant of {where}", how="mutant")
-            if result:
-                seen.add(result)
-            if result in _MISSES:
-                misses += 1
-        means = "" if kind == "keep" else self.how_it_catches_the_base(test, missed_none=not misses)
-        if means:
-            return Check("yes", f"it catches the base, by {means}", how="base")
-        is_measured = not self._before.why_unknown(test)
-        if is_measured and checks_a_declaration(test, self._analysis, has_survivors=misses > 0):
+        asserts = bool(test.examples or self._analysis.assertions.ran(test)[0])
+        if needs and (
+            check := _by_the_old_code(needs, attempts, asserts) or _by_a_status(attempts)
+        ):
+            return check
+        survived = [each for each in attempts if each.observation.result is MutantResult.SURVIVED]
+        survived = [attempt for attempt in survived if not attempt.mutant.kind.optional]
+        if not survived and checks_a_declaration(test, self._analysis):
             return Check("n/a", "it asserts on a declaration, which has no behaviour to break")
-        if misses:
-            count = "1 mutant" if misses == 1 else f"{misses} mutants"
-            step = "Compare the result with the exact value that you expect, written out."
-            return Check("no", f"no assertion on a value catches any of {count}", step)
-        return self._without_evidence(seen, kind)
+        if survived:
+            return _missed(len(survived), needs)
+        if needs and needs.shows_no_need and not attempts:
+            return _NO_PROOF[needs.need]
+        return self._without_evidence(attempts, needs)
 
-    def _without_evidence(self, seen: set[MutantResult], kind: Kind) -> Check:
+    def _without_evidence(self, attempts: Sequence[Attempt], needs: Dependence | None) -> Check:
         """The answer for a test that neither killed nor missed any mutant."""
+        seen = {attempt.observation.result for attempt in attempts}
         step = "Assert on a value that the changed code produces."
-        if seen == {MutantResult.NOT_EXECUTED}:
-            why = "no mutant took effect: its values have no variant, or another copy of it ran"
-            return Check("unknown", why, step)
-        if MutantResult.FLAKY in seen:
+        if MutantResult.FLAKY in seen or (needs and needs.on_old_code.result is MutantResult.FLAKY):
             what = "it failed on a mutant, and not when that was repeated"
             return doubts.flaky(what, self._state)
+        if seen and seen <= {MutantResult.NOT_EXECUTED, MutantResult.SURVIVED}:
+            why = "no mutant took effect: its values have no variant, or another copy of it ran"
+            return Check("unknown", why, step)
+        if MutantResult.KILLED_BY_WEAK_CHECK in seen:
+            return Check(
+                "no", "it notices only that a result is missing, or that a call failed", _COMPARE
+            )
         why = "every mutant merely crashed" if seen else "the lines that it runs have no mutant"
         if MutantResult.DENIED in seen:
             why += ", or was stopped by the sandbox"
-        return Check("n/a", why) if kind == "keep" else Check("unknown", why, step)
+        return Check("unknown", why, step) if needs else Check("n/a", why)
 
-    def how_it_catches_the_base(self, test: Test, missed_none: bool) -> str:
-        """The means by which the test's failure on the base counts as a catch, or an empty string.
 
-        A failed assertion on a value always counts. But a test that checks nothing meets a crash or
-        a None on the base too. So those count only if the test also compares a value, or if the
-        mutants have been tried and it has `missed_none`.
-        """
-        failure = self._before.base_failure(test)
-        if failure is None:
-            return ""
-        if failure is BaseFailure.ASSERTION:
-            return "an assertion"
-        strengths = self._own_strengths(test)
-        compares_a_value = Strength.VALUE in strengths
-        if failure is BaseFailure.CRASH:
-            counts = compares_a_value or (Strength.TRUTH in strengths and missed_none)
-            return "a crash in the code" if counts else ""
-        if failure is BaseFailure.PRESENCE:
-            return "an assertion" if compares_a_value or missed_none else ""
-        return "an exception" if compares_a_value and missed_none else ""
-
-    def _own_strengths(self, test: Test) -> set[Strength]:
-        """Those of the assertions that the test ran, but for any that only built its input."""
-        if test.kind == "doctest":
-            return {Strength.VALUE}
-        sites, _ = self._analysis.assertions.ran(test)
-        own = [site for site in sites if not self._before.only_built_the_input(test, site)]
-        return {site.strength for site in own}
-
-    def check_on_old_data(self, test: Test, path: str, variant_id: str) -> Check | None:
-        """`yes` if the test failed when just this data file was put back, and else None."""
-        if self._matrix.result(variant_id, test.nodeid) is MutantResult.KILLED:
-            return Check("yes", f"an assertion catches the base's {path}", how="mutant")
+def _by_the_old_code(needs: Dependence, attempts: Sequence[Attempt], asserts: bool) -> Check | None:
+    """`yes` if the test's failure on the old code shows all that there is to show."""
+    old = needs.on_old_code
+    if needs.need is not Need.NEW_BEHAVIOUR or not old.is_repeated:
         return None
-
-    # All the tests of a criterion
-
-    def survivors(
-        self, tried: Sequence[Mutant], nodeids: Sequence[str], is_proven: bool
-    ) -> list[Survivor]:
-        """The mutants on which all the criterion's tests that met them passed.
-
-        Once a criterion is proven, a mutant that another criterion's test notices is no news.
-        """
-        survivors = []
-        for mutant in tried:
-            results = self._matrix.results_of(mutant.id)
-            if is_proven:
-                seen = set(results.values())
-            else:
-                seen = {results[nodeid] for nodeid in nodeids if nodeid in results}
-            if seen == {MutantResult.SURVIVED}:
-                survivors.append(mutant.as_survivor())
-        return survivors
+    if old.result is MutantResult.KILLED:
+        return Check("yes", "it catches the old code, by an assertion on a value", how="base")
+    of_the_change = [attempt for attempt in attempts if attempt.is_changed]
+    calls = [difference.call for difference in needs.differing_calls or old.differences]
+    if old.result is MutantResult.CRASHED and calls and all(call.gives_nothing for call in calls):
+        # A validator that now accepts more has other branches, which this test need not check.
+        is_whole = not any(each.is_miss and each.observation.differences for each in of_the_change)
+        return NOT_RAISING if is_whole else None
+    if any(call.result.holds_a_success for call in calls):
+        # A request that was refused and is now allowed gets a body that old code computes.
+        attempts = of_the_change
+    checks_nothing = old.result is MutantResult.CRASHED and not asserts
+    if checks_nothing or any(attempt.is_miss for attempt in attempts):
+        return None
+    return Check("yes", "it catches the old code, and misses no wrong value", how="base")
 
 
-def _was_denied(test: Test | None) -> bool:
-    """Whether the test may have failed for the sandbox, and not for the variant."""
-    return test is not None and bool(test.denials) and test.outcome != "passed"
+def _by_a_status(attempts: Sequence[Attempt]) -> Check | None:
+    """`yes` if the test checks a good status, and the new code computes nothing else."""
+    if any(attempt.is_miss for attempt in attempts):
+        return None
+    for attempt in attempts:
+        if is_caught_by_a_status(attempt.observation) and attempt.observation.is_repeated:
+            return Check(
+                "yes", "it checks the status, and the change computes nothing else", how="mutant"
+            )
+    return None
+
+
+def is_caught_by_a_status(observation: Observation) -> bool:
+    """Whether a check failed where nothing wider than a status had changed."""
+    widest = max((difference.gap for difference in observation.differences), default=None)
+    return observation.result is MutantResult.KILLED_BY_WEAK_CHECK and widest is Gap.STATUS
+
+
+def _missed(count: int, needs: Dependence | None) -> Check:
+    mutants = "1 mutant" if count == 1 else f"{count} mutants"
+    reason = f"no assertion on a value catches any of {mutants}"
+    if needs and needs.spared:
+        # Its name alone, since a reason may be committed and the arguments may be secret.
+        reason += f" in the call of `{needs.differing_calls[0].call.name}` that the work changes"
+    return Check("no", reason, _COMPARE)

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from typing import NamedTuple
 
-from cadence.evidence.python.assertions.strength import only_looks
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import imports
 from cadence.evidence.python.syntax.source import (
@@ -89,8 +88,6 @@ class Dependencies:
 
         `runs_on_import` says so of a statement in a function. Any other always does.
         """
-        if self._change.is_test_side(statement.path) and only_looks(statement.node):
-            return set()
         called = _called_by(statement) if runs_on_import or not statement.function else set()
         uses = set()
         for node in statement.nodes:

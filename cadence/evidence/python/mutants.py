@@ -24,11 +24,12 @@ import re
 import tokenize
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from cadence.evidence.language import MutantKind, Unit
 from cadence.evidence.python.syntax.parsing import printable_number
+from cadence.evidence.python.syntax.shapes import PLAIN_DECORATORS, declares_a_member
 from cadence.evidence.python.syntax.source import (
     Definition,
     Source,
@@ -40,17 +41,34 @@ from cadence.evidence.python.syntax.source import (
 from cadence.evidence.python.units import unit_of
 from cadence.model.proof import MOST_COLUMNS, Survivor, clipped
 
-RESULT = MutantKind("result", 0, "Assert on the exact value that comes from here.")
-RAISE = MutantKind("raise", 1, "Assert that this input raises.", removes_error=True)
+RESULT = MutantKind(
+    "result",
+    0,
+    "Assert on the exact value that comes from here.",
+    keeps_shape=True,
+    swaps_value=True,
+    always_matters=True,
+)
+RAISE = MutantKind("raise", 1, "Assert that this input raises.", always_matters=True)
 DECISION = MutantKind("decision", 2, "Assert on a case whose result depends on this condition.")
-VALUE = MutantKind("value", 3, "Assert on a result that depends on this value.")
-EFFECT = MutantKind("effect", 4, "Assert on what this statement does.")
+VALUE = MutantKind(
+    "value", 3, "Assert on a result that depends on this value.", keeps_shape=True, swaps_value=True
+)
+EFFECT = MutantKind("effect", 4, "Assert on what this statement does.", always_matters=True)
 OPERATOR = MutantKind("operator", 5, "Add a case for which these two give different results.")
-CONSTANT = MutantKind("constant", 6, "Assert on a result that depends on this constant.")
-ARGUMENT = MutantKind("argument", 7, "Assert on a result that depends on this argument.")
+CONSTANT = MutantKind(
+    "constant", 6, "Assert on a result that depends on this constant.", keeps_shape=True
+)
+ARGUMENT = MutantKind(
+    "argument",
+    7,
+    "Assert on a result that depends on this argument.",
+    keeps_shape=True,
+    swaps_value=True,
+)
 DIAGNOSTIC = MutantKind("diagnostic", 8, optional=True)
 """A log line or an `assert` of the product is dropped. Few tests are meant to notice that."""
-DECOY = MutantKind("decoy", 8, optional=True, is_decoy=True)
+DECOY = MutantKind("decoy", 8, optional=True, is_decoy=True, keeps_shape=True)
 SKIPPED_CALL = MutantKind("skipped-call", 9, optional=True, skips_call=True)
 
 # A mutant's code reaches these modules through `__import__`, since a new line would move others.
@@ -83,6 +101,8 @@ class Mutation:
     """What stands in the node's place, for the user to read."""
     code: str
     """The same, with a probe that tells us if it ran. It ends in a bracket."""
+    is_plain: bool = False
+    """`shown` is code too, and would do as well."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +114,7 @@ class PythonMutant:
     mutation: Mutation
     ordinal: int
     """How many mutants of the same kind come before it in its statement."""
+    tells_if_reached: bool = True
 
     @property
     def kind(self) -> MutantKind:
@@ -117,7 +138,13 @@ class PythonMutant:
         place = (self.unit.path, self.unit.name, self.statement.scope, self._earlier_copies())
         what = (self.statement.meaning, self.ordinal, self.mutation.shown)
         digest = hashlib.sha256(ascii((place, what)).encode()).hexdigest()
-        return f"{self.kind.name}:{digest[:16]}"
+        return f"{self.kind.name}:{digest[:16]}{'' if self.tells_if_reached else ':plain'}"
+
+    def as_plain_code(self) -> "PythonMutant | None":
+        if not self.mutation.is_plain:
+            return None
+        mutation = replace(self.mutation, code=f"({self.mutation.shown})")
+        return replace(self, mutation=mutation, tells_if_reached=False)
 
     def _earlier_copies(self) -> int:
         """How often the same statement comes earlier in its scope, as a second `n += 1` does."""
@@ -186,16 +213,29 @@ def _mutations(statement: Statement) -> Iterator[Mutation]:
     node = statement.node
     if isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and _is_logging(node.value)):
         yield _deleted(node, DIAGNOSTIC)
+        for message in getattr(getattr(node, "value", None), "args", ())[-1:]:
+            yield from _different_value(message, DECOY)
         return
-    if isinstance(node, ast.Return) and node.value and statement.scope[-1] == "__hash__":
-        # Any steady number is a right hash. Only one that changes with each call is wrong.
-        yield _decoy(node.value, DECOY, "new_number()")
+    if (
+        isinstance(node, ast.Return)
+        and node.value
+        and statement.scope[-1] == "__hash__"
+        and _parameters(statement)
+    ):
+        # Any number is a right hash, unless two equal objects get different ones.
+        yield _decoy(node.value, RESULT, f"number_of({_parameters(statement)[0]})")
         return
     for mutate_statement in _STATEMENT_MUTATORS:
         yield from mutate_statement(statement)
     for expression in _expressions(statement):
         for mutate_expression in _EXPRESSION_MUTATORS:
             yield from mutate_expression(expression)
+
+
+def _parameters(statement: Statement) -> list[str]:
+    """Those of the function that it stands in."""
+    nodes = statement.function.nodes if statement.function else []
+    return [part.arg for part in nodes if isinstance(part, ast.arg)]
 
 
 def _is_logging(call: ast.expr) -> bool:
@@ -205,7 +245,10 @@ def _is_logging(call: ast.expr) -> bool:
 
 def _expressions(statement: Statement) -> Iterator[ast.expr]:
     """Outermost first, and not in annotations or patterns, or inside f-strings."""
-    left_alone = [getattr(statement.node, name, None) for name in _FIELDS_LEFT_ALONE]
+    left_alone: list[object] = []
+    for name in _FIELDS_LEFT_ALONE:
+        field = getattr(statement.node, name, None)
+        left_alone += field if isinstance(field, list) else [field]
     pending = [part for part in statement.parts if part not in left_alone]
     for node in pending:
         if isinstance(node, ast.expr):
@@ -217,20 +260,29 @@ def _expressions(statement: Statement) -> Iterator[ast.expr]:
 # Building blocks
 
 
+def _while_awake(code: str, node: ast.expr) -> str:
+    """The code, but for the calls in which a mutant sleeps and the node does as it did."""
+    # The outer brackets are for a generator that is a call's only argument, and owns the call's.
+    return f"({code} if {_PROBE}.is_awake() else ({ast.unparse(node)}))"
+
+
 def _replaced(node: ast.expr, kind: MutantKind, text: str) -> Mutation:
     """The expression gives way to this source text."""
-    # The outer brackets are for a generator that is a call's only argument, and owns the call's.
-    return Mutation(node, kind, text, f"({_PROBE}.reached(({text})))")
+    code = _while_awake(f"{_PROBE}.reached(({text}))", node)
+    return Mutation(node, kind, text, code, is_plain=True)
 
 
 def _deleted(node: ast.stmt, kind: MutantKind) -> Mutation:
     """The statement does nothing."""
-    return Mutation(node, kind, "pass", f"{_PROBE}.reached()")
+    code = f"{_PROBE}.reached()"
+    return Mutation(
+        node, kind, "pass", _while_awake(code, node.value) if isinstance(node, ast.Expr) else code
+    )
 
 
 def _decoy(node: ast.expr, kind: MutantKind, call: str) -> Mutation:
     """The expression gives way to a call of a function in the plugin's `decoys` module."""
-    return Mutation(node, kind, call, f"({_DECOYS}.{call})")
+    return Mutation(node, kind, call, _while_awake(f"({_DECOYS}.{call})", node))
 
 
 def _different_value(node: ast.expr, kind: MutantKind) -> Iterator[Mutation]:
@@ -276,11 +328,28 @@ def _without_call(statement: Statement) -> Iterator[Mutation]:
         yield _deleted(node, EFFECT)
 
 
+def _repeated_call(statement: Statement) -> Iterator[Mutation]:
+    """Makes such a call twice, for a test that counts. With none, `len(items) > 0` would fail too."""
+    node = statement.node
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call | ast.Await):
+        call = ast.unparse(node.value)
+        yield _replaced(node.value, DECOY, f"({call}, {call})")
+
+
+def _misread_field(statement: Statement) -> Iterator[Mutation]:
+    """Has a declared field give another value than it holds, since a library makes its code."""
+    node = statement.node
+    if declares_a_member(statement) and not statement.function and isinstance(node, ast.stmt):
+        for name in sorted(statement.bound_names):
+            code = f"{ast.unparse(node)}; __getattribute__ = {_DECOYS}.misread({name!r})"
+            yield Mutation(node, VALUE, f"{name} = another_value_than({name})", code)
+
+
 def _without_decorator(statement: Statement) -> Iterator[Mutation]:
     """Drops each decorator, but for those without which every caller would merely crash."""
     if isinstance(statement.node, Definition):
         for decorator in statement.node.decorator_list:
-            if last_name(decorator) not in ("property", "classmethod", "staticmethod", "setter"):
+            if last_name(decorator) not in PLAIN_DECORATORS:
                 yield _replaced(decorator, EFFECT, "lambda undecorated: undecorated")
 
 
@@ -297,8 +366,7 @@ def _decoys(statement: Statement) -> Iterator[Mutation]:
     if isinstance(node.value, ast.Constant):
         return
     yield _decoy(node.value, DECOY, f"always_first({result})")
-    parameters = [part.arg for part in function.nodes if isinstance(part, ast.arg)]
-    if inputs := ", ".join(name for name in parameters if name not in ("self", "cls")):
+    if inputs := ", ".join(name for name in _parameters(statement) if name not in ("self", "cls")):
         yield _decoy(node.value, DECOY, f"input_unchanged({result}, {inputs})")
 
 
@@ -392,6 +460,8 @@ def _other_argument(node: ast.expr) -> Iterator[Mutation]:
 _STATEMENT_MUTATORS: tuple[Callable[[Statement], Iterator[Mutation]], ...] = (
     _by_kind_of_statement,
     _without_call,
+    _repeated_call,
+    _misread_field,
     _without_decorator,
     _decoys,
     _skipped_call,

@@ -1,7 +1,7 @@
 """Which changed statements a test ran, or relied on although they ran on import."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache
 
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.dependencies import Dependencies, Use
@@ -18,8 +18,13 @@ class Reach:
     value a changed statement made on import. Or it reads a changed data file.
     """
 
-    def __init__(self, change: ChangedCode, record: Record) -> None:
+    def __init__(
+        self, change: ChangedCode, record: Record, moved: Iterable[Statement] = ()
+    ) -> None:
+        """`moved` are statements that only seem new, since they moved or follow a rename."""
         self._change, self._record = change, record
+        self._readers = cache(self._find_readers)
+        self._relied_on: dict[str, set[Statement]] = {}
         self._paths = {file.path for file in change.product if file.is_python}
         self.changed: set[Statement] = set()
         """The product's new and altered statements, and those beside deleted ones."""
@@ -29,6 +34,7 @@ class Reach:
             edits = change.edits(path)
             self.changed.update(edits.changed, edits.beside_deletions)
             self._removed.update(old for old in edits.removed if not old.function)
+        self.changed.difference_update(moved)
         self._dependencies = Dependencies(change, self.changed, self._removed)
 
     # Lines that ran
@@ -60,6 +66,11 @@ class Reach:
 
         They are in the product or the tests, changed or not, and some may be the base's.
         """
+        if test.nodeid not in self._relied_on:
+            self._relied_on[test.nodeid] = self._find_relied_on(test)
+        return self._relied_on[test.nodeid]
+
+    def _find_relied_on(self, test: Test) -> set[Statement]:
         ran, headers = [], set()
         for statement in self._ran(test, (path for path in test.lines if path.endswith(".py"))):
             if statement.function or not isinstance(statement.node, Definition):
@@ -129,29 +140,30 @@ class Reach:
 
     # Data files
 
-    def reads_changed_data(self, test: Test) -> bool:
-        """Whether it opened a changed data file, or uses code that had opened one earlier.
+    def reads_changed_data(self, test: Test, path: str | None = None) -> bool:
+        """Whether it opened this changed data file or any, or uses code that had opened it earlier.
 
         A module may read its file once, on import or in a cached function, and keep what it found.
         """
-        if test.reads:
+        if path in test.reads or (test.reads and path is None):
             return True
-        if not self._readers:
+        readers = self._readers(path)
+        if not readers:
             return False
-        functions = {reader.function for reader in self._readers if reader.function}
+        functions = {reader.function for reader in readers if reader.function}
         if any(statement.function in functions for statement in self._ran(test, test.lines)):
             return True
-        return not self.relied_on(test).isdisjoint(self._readers | functions)
+        return not self.relied_on(test).isdisjoint(readers | functions)
 
-    @cached_property
-    def _readers(self) -> set[Statement]:
+    def _find_readers(self, path: str | None) -> set[Statement]:
         """The statements that were running as a changed data file was opened.
 
         An import or a test function on the stack only set that off, and keeps nothing.
         """
         frames: set[Frame] = set()
         for read in self._record.reads:
-            frames.update(read.stack)
+            if path in (None, read.path):
+                frames.update(read.stack)
         readers = set()
         for frame in frames:
             for statement in self._change.now(frame.path).by_line.get(frame.line, ()):

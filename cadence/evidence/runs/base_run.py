@@ -48,7 +48,7 @@ def prepare_base(
 ) -> PreparedBase:
     """Start to collect on the base, on another core, while the caller runs the control."""
     variant = _base_variant(executor.change, tests)
-    request = only_these(executor.request, [test.nodeid for test in tests])
+    request = only_these(executor.watching, [test.nodeid for test in tests])
     request["stub_missing_names"] = True
     # Nobody watches it until the control is through, so it must limit itself.
     request["cpu_seconds"] = control_limits(suite).seconds
@@ -144,7 +144,7 @@ class BaseRun:
             if run:
                 return run
         traced = tests if trace else ()
-        request = only_these(self._executor.request, traced, self._runner.selectors(tests))
+        request = only_these(self._executor.watching, traced, self._runner.selectors(tests))
         request["stub_missing_names"] = True
         request["cpu_seconds"] = cpu_seconds
         return self._executor.sandbox.pytest(request, variant, self._conditions, self._limits)

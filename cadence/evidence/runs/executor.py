@@ -72,6 +72,22 @@ class Executor:
         """Whether the work may change a database, so that the base could meet today's schema."""
         return any(is_migration(file) for file in self.change.product)
 
+    @property
+    def watching(self) -> "RunRequest":
+        """The request, with each test's calls recorded too, and whether it reads changed source."""
+        sources = [file.path for file in self.change.product if file.is_python]
+        return {
+            **self.request,
+            "test_files": self._test_files,
+            "data": [*self.change.data, *sources],
+        }
+
+    @cached_property
+    def _test_files(self) -> list[str]:
+        python = [path for path in self.change.layout.files if path.endswith(".py")]
+        # Calls are recorded only if the list has something, and doctests need no file of tests.
+        return [path for path in python if self.change.is_test_side(path)] or ["<doctest>"]
+
     def open_sandbox(self, snapshot: "Snapshot") -> None:
         """Starts to copy the snapshot in the background, while the suite runs in the tree."""
         from cadence.sandbox.sandbox import ChangeFacts, Sandbox

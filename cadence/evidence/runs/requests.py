@@ -29,6 +29,9 @@ def request_for(change: Change, draft: Draft | None) -> "RunRequest":
         "edited": list(change.files),
         "selectors": [*selectors_of(draft), *feature_files(draft)] if draft else [],
         "data": change.data,
+        "test_files": [],
+        "spared": {},
+        "trace_imports": False,
         "files": [],
         "suite": False,
         "only": False,
@@ -55,3 +58,8 @@ def only_these(
         "only": True,
         "suite": bool(run_untraced),
     }
+
+
+def following_all(request: "RunRequest") -> "RunRequest":
+    """A copy of the request that runs the whole suite, and records the lines of every test."""
+    return {**request, "suite": True, "only": False, "selectors": [""], "trace_imports": True}

@@ -1,19 +1,23 @@
 """Runs a set of tests in the sandbox: unchanged, which is the control, and on variants."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from cadence.evidence.results.control import ControlResults
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import only_these
-from cadence.model.record import Record, Test
+from cadence.model.record import Record, Test, row_ids
 from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
 from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, TestRun, Variant
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
+
+if TYPE_CHECKING:
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 _UNTIMED_SUITE_SECONDS = 120
 """Stands in for the suite's time where other machines ran it."""
@@ -43,11 +47,18 @@ class VariantRunner:
         suite: Record,
         best: Attempt[_LaunchMode],
         startup_seconds: float,
+        stack: ExitStack,
+        unchanged: Variant,
     ) -> None:
+        self._unchanged = unchanged
+        self._latest_stack = stack.enter_context(ExitStack())
+        self._latest: tuple[Variant, Forks, set[str]] | None = None
+        """The last variant that needed a new process, that process, and the tests that it has."""
         self._executor, self._sandbox, self._suite = executor, executor.sandbox, suite
         self._mode, self._startup_seconds = best.result, startup_seconds
         self._runs_all_tests = False
         self._spoiled: set[str] = set()
+        self._second_control: dict[str, Test] = {}
         run = best.result.control
         self.tests = tests
         self.conditions = best.conditions
@@ -59,12 +70,26 @@ class VariantRunner:
 
     def run_control_again(self, tests: Sequence[str]) -> set[str]:
         """Those of the tests that still pass on the unchanged code."""
-        return passing(self._run(CONTROL, tests, swap="").record, tests)
+        record = self._run(self._unchanged, tests, swap="").record
+        passed = passing(record, tests)
+        self._second_control.update((nodeid, record.tests[nodeid]) for nodeid in passed)
+        return passed
+
+    def second_control(self) -> Mapping[str, Test]:
+        """Each test's second run on the unchanged code, which shows what differs by chance."""
+        sound = passing(self.control.record, self.tests)
+        if waiting := [
+            test for test in self.tests if test in sound and test not in self._second_control
+        ]:
+            self.run_control_again(waiting)
+        return self._second_control
 
     def run_control_under(self, conditions: Conditions) -> set[str]:
         """The tests that pass unchanged, in a new process, if they are given these conditions."""
         request = only_these(self._executor.request, (), self.selectors(self.tests))
-        run = self._sandbox.pytest(request, CONTROL, conditions, control_limits(self._suite))
+        run = self._sandbox.pytest(
+            request, self._unchanged, conditions, control_limits(self._suite)
+        )
         return passing(run.record, self.tests)
 
     def start_more_carefully(self) -> bool:
@@ -120,20 +145,56 @@ class VariantRunner:
 
     # Running variants
 
-    def run_mutant(self, variant: Variant, tests: Sequence[str], on_import: bool) -> TestRun:
-        """Run the tests on a variant of one file.
-
-        A fork can swap the code of that file's functions. Code that runs on import needs a new
-        process.
-        """
+    def run_in_a_fork(self, variant: Variant, tests: Sequence[str]) -> TestRun:
+        """Run the tests on a variant of one file's functions. Without forks, a process serves."""
         [path] = variant.files
-        return self._run(variant, tests, swap=None if on_import else path)
+        return self._run(self._over_unchanged(variant), tests, swap=path)
 
-    def _run(self, variant: Variant, tests: Sequence[str], swap: str | None) -> TestRun:
-        """`swap` is the file for a fork to load anew, "" for none, or None if no fork will do."""
+    def run_in_a_process(self, variant: Variant, tests: Sequence[str], trace: bool) -> TestRun:
+        """Run the tests on any variant, such as one whose code runs on import."""
+        tests = self.tests if self._runs_all_tests else tests
+        variant = self._over_unchanged(variant)
+        self._end_latest()
+        if self.can_fork:
+            # It forks for the run, so that a failure can be repeated without another start.
+            request = self._request_for(tests, trace)
+            forks = start_forks(
+                self._sandbox, request, variant, self.conditions, self._latest_stack
+            )
+            if forks and forks.wait_until_collected(Limits(self.time_limit(cold=True))):
+                self._latest = variant, forks, set(tests)
+        return self.repeat_in_a_process(variant, tests, trace)
+
+    def repeat_in_a_process(
+        self, variant: Variant, tests: Sequence[str], trace: bool = False
+    ) -> TestRun:
+        """The same, in a fork of the latest process if that has this variant and these tests."""
+        tests = self.tests if self._runs_all_tests else tests
+        variant = self._over_unchanged(variant)
+        if self._latest and self.can_fork:
+            latest, forks, collected = self._latest
+            if latest == variant and forks.is_usable and collected.issuperset(tests):
+                functions = list(map(function_of, tests))
+                limits, cpu = Limits(self.time_limit(cold=True)), self.cpu_limit(cold=True)
+                run = forks.run(
+                    variant, functions, limits, self.control_seconds, trace=trace, cpu_seconds=cpu
+                )
+                if run:
+                    return self._with_known_ids(run, tests)
+        return self._run_cold(variant, tests, trace)
+
+    def _over_unchanged(self, variant: Variant) -> Variant:
+        return replace(variant, files={**self._unchanged.files, **variant.files})
+
+    def _end_latest(self) -> None:
+        self._latest = None
+        self._latest_stack.close()
+
+    def _run(self, variant: Variant, tests: Sequence[str], swap: str) -> TestRun:
+        """`swap` is the file for a fork to load anew, if any."""
         if self._runs_all_tests:
             tests = self.tests
-        if self._mode.forks and self.can_fork and swap is not None:
+        if self._mode.forks and self.can_fork:
             limits, cpu = Limits(self.time_limit(cold=False)), self.cpu_limit(cold=False)
             run = self._mode.forks.run(
                 variant, tests, limits, self.control_seconds, swap=swap, cpu_seconds=cpu
@@ -142,13 +203,23 @@ class VariantRunner:
                 return self.beyond_control(run)
         return self._run_cold(variant, tests)
 
-    def _run_cold(self, variant: Variant, tests: Sequence[str]) -> TestRun:
+    def _run_cold(self, variant: Variant, tests: Sequence[str], trace: bool = False) -> TestRun:
+        request, limits = self._request_for(tests, trace), Limits(self.time_limit(cold=True))
+        return self._with_known_ids(
+            self._sandbox.pytest(request, variant, self.conditions, limits), tests
+        )
+
+    def _request_for(self, tests: Sequence[str], trace: bool) -> "RunRequest":
         # Whole functions are asked for, since a mutant may change the id of a parameter set.
         functions = [function_of(nodeid) for nodeid in tests]
-        request = only_these(self._executor.request, (), self.selectors(functions))
+        request = only_these(
+            self._executor.watching, functions if trace else (), self.selectors(functions)
+        )
         request["cpu_seconds"] = self.cpu_limit(cold=True)
-        limits = Limits(self.time_limit(cold=True))
-        run = self.beyond_control(self._sandbox.pytest(request, variant, self.conditions, limits))
+        return request
+
+    def _with_known_ids(self, run: TestRun, tests: Sequence[str]) -> TestRun:
+        run = self.beyond_control(run)
         return replace(run, record=self._by_known_ids(run.record, tests))
 
     def _by_known_ids(self, record: Record, tests: Sequence[str]) -> Record:
@@ -169,19 +240,28 @@ class VariantRunner:
 
 def run_control(
     executor: Executor,
-    tests: Sequence[str],
+    tests: Sequence[Test],
     suite: Record,
     stack: ExitStack,
-    make_room: Callable[[], None],
+    make_room: Callable[[], None] = lambda: None,
+    unchanged: Variant = CONTROL,
 ) -> VariantRunner:
     """Find a way in which the unchanged tests pass in the sandbox, and return a runner that uses it.
 
     `suite` is the run in the user's tree, which tells how long the tests should take. `make_room`
-    ends whatever else runs in the sandbox, in case the control failed for that.
+    ends whatever else runs in the sandbox, in case the control failed for that. `unchanged` may
+    hold other versions of the tests' files, which every variant then has too.
     """
-    search = _ControlSearch(executor, tests, suite, stack, make_room)
+    # The control has the suite's code, so a parameter set that it names otherwise is unstable.
+    executor.request["rows"] = row_ids(suite, tests)
+    nodeids = [test.nodeid for test in tests]
+    search = _ControlSearch(executor, nodeids, suite, stack, make_room, unchanged)
     best = best_attempt(search.attempt, executor.sandbox.widened)
-    return VariantRunner(executor, tests, suite, best, search.startup_seconds)
+    unstable = [test for test in best.result.control.record.tests.values() if test.has_unstable_id]
+    executor.request["rows"] = row_ids(suite, unstable)
+    if unstable:
+        make_room()  # Other forks collected the tests before that was known.
+    return VariantRunner(executor, nodeids, suite, best, search.startup_seconds, stack, unchanged)
 
 
 @dataclass
@@ -193,6 +273,7 @@ class _ControlSearch:
     suite: Record
     stack: ExitStack
     make_room: Callable[[], None]
+    unchanged: Variant
     startup_seconds: float = 0.0
     """How long pytest took to start and collect, in the last attempt."""
 
@@ -210,19 +291,19 @@ class _ControlSearch:
     def _run_each_mode(self, conditions: Conditions) -> Iterator[_LaunchMode]:
         """In a fork if that works, then in a new process, then with the tests of their files."""
         sandbox, limits = self.executor.sandbox, control_limits(self.suite)
-        request = only_these(self.executor.request, self.tests)
+        request = only_these(self.executor.watching, self.tests)
         start = time.monotonic()
-        forks = start_forks(sandbox, request, CONTROL, conditions, self.stack)
+        forks = start_forks(sandbox, request, self.unchanged, conditions, self.stack)
         is_ready = forks and forks.wait_until_collected(limits)
         self.startup_seconds = time.monotonic() - start
         if forks and is_ready:
-            run = forks.run(CONTROL, self.tests, limits, self._slowest_seconds(), trace=True)
+            run = forks.run(self.unchanged, self.tests, limits, self._slowest_seconds(), trace=True)
             if run and not run.exceeded:
                 yield _LaunchMode(run, forks)
         self.make_room()
-        yield _LaunchMode(sandbox.pytest(request, CONTROL, conditions, limits))
-        whole_files = only_these(self.executor.request, self.tests, map(file_of, self.tests))
-        run = sandbox.pytest(whole_files, CONTROL, conditions, limits)
+        yield _LaunchMode(sandbox.pytest(request, self.unchanged, conditions, limits))
+        whole_files = only_these(self.executor.watching, self.tests, map(file_of, self.tests))
+        run = sandbox.pytest(whole_files, self.unchanged, conditions, limits)
         yield _LaunchMode(run, with_neighbours=True)
 
     def _slowest_seconds(self) -> float:

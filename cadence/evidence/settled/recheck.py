@@ -11,7 +11,6 @@ from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import FIX, UserSelection
 from cadence.evidence.checks.passed import PassedCheck
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.assertions.strength import Strength
 from cadence.evidence.settled.matching import SettledMatches
 from cadence.evidence.settled.names import dotted_name, is_named, parameter_label
 from cadence.model.draft import Criterion
@@ -23,7 +22,6 @@ from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 _SETTLED = Check("not-run", "settle made this check, and --changed repeats it")
 _UNRUN = Check("not-run", "no test was run")
 _RESTORE = "Restore the test's checks, or retire it in a new DRAFT with `- replaces:`."
-_WEAK = frozenset({Strength.PRESENCE, Strength.CATCH_ALL})
 
 
 class _Fault(NamedTuple):
@@ -76,10 +74,11 @@ class SettledCheck:
         return bool(tests) and self.matches.digest(function_of(tests[0].nodeid)) != claimed.digest
 
     def is_weaker(self, claimed: ClaimedTest, proof: CriterionProof) -> bool:
-        """Whether the test compared a value when it was settled, and now seems not to."""
+        """Whether the test checked values when it was settled, and it or a helper has changed since."""
         nodeids = {test.nodeid for test in self.today(proof.criterion, claimed)}
-        strengths = {test.strength for test in proof.tests if test.nodeid in nodeids}
-        return claimed.strength == Strength.VALUE and Strength.VALUE not in strengths
+        helpers = {test.helpers for test in proof.tests if test.nodeid in nodeids}
+        has_new_helpers = bool(claimed.helpers) and not helpers <= claimed.helpers | {""}
+        return claimed.strength == "value" and (has_new_helpers or self.is_edited(claimed))
 
     def judge(self, criterion: Criterion, required: Sequence[ClaimedTest]) -> CriterionProof:
         """The criterion's checks after a run. Of several faults in one check, the first is shown."""
@@ -200,9 +199,6 @@ def _weakened(claimed: ClaimedTest, passing: list[TestProof]) -> Iterator[_Fault
     asserted = [proof.checks["asserted"] for proof in passing]
     if claimed.strength and all(check.result == "no" for check in asserted):
         yield _Fault("asserted", Check("no", f"{name}: {asserted[0].reason}", _RESTORE))
-    elif claimed.strength == Strength.VALUE and all(proof.strength in _WEAK for proof in passing):
-        reason = f"{name} compared a value, and now checks only for presence, type or any error"
-        yield _Fault("asserted", Check("no", reason, _RESTORE))
     is_traced = all(proof.checks["exercised"].result != "unknown" for proof in passing)
     if claimed.uses_product and is_traced and not any(proof.uses_product for proof in passing):
         step = "Call the real code, not a mock or a copy of it."

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.testing.failures import lacks_a_name, shows_no_behaviour
+from cadence.evidence.python.testing.failures import does_not_fit, lacks_a_name
 from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.suite.old_suite import PASSING, has_wrong_result
 from cadence.evidence.suite.old_tests import OldTests
@@ -61,7 +61,7 @@ class NewInput:
     def _was_miscalled(self, failure: Failure) -> bool:
         """Whether the test's own call failed, and not one that the product makes."""
         is_in_product = any(self._change.is_product(frame.path) for frame in failure.frames)
-        return not is_in_product and shows_no_behaviour(failure)
+        return not is_in_product and does_not_fit(failure)
 
     def _asks_nothing_new(self, on_base: Record, nodeid: str) -> bool:
         if test := on_base.tests.get(nodeid):

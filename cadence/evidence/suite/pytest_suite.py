@@ -9,13 +9,14 @@ from cadence.evidence.checks.wording import PYTEST_WORDING
 from cadence.evidence.links.scenarios import scenario_text
 from cadence.evidence.python.assertions.sites import only_awaits_errors
 from cadence.evidence.python.reach import Reach
+from cadence.evidence.python.testing.bodies import lost_a_statement, outside_names, shrunk_helpers
 from cadence.evidence.python.testing.defined_tests import (
     body_digest,
     body_of,
     defined_tests,
     is_edited,
 )
-from cadence.evidence.python.testing.failures import gist, lacks_a_name
+from cadence.evidence.python.testing.failures import gist, is_assertion, lacks_a_name
 from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.python.testing.suspects import either
 from cadence.evidence.runs.executor import Executor
@@ -175,6 +176,30 @@ class PytestSuite(OldSuite):
             if suspects := suspects_by_test.get(current.nodeid):
                 masked.append(MaskedTest(current.nodeid, replayed.failure, either(suspects)))
         return masked
+
+    def reworded(self) -> Iterator[tuple[Test, Test]]:
+        """Each passing test that lost a statement, and its old version as that goes on today's code.
+
+        An old version that crashes there is left out, since it shows nothing of what it checked.
+        """
+        helpers = shrunk_helpers(self._change)
+        for nodeid, old in self._replay.tests.items():
+            current = self.current.get(nodeid)
+            if (
+                not current
+                or current.outcome != "passed"
+                or old.kind != "function"
+                or self.is_replaced(nodeid)
+            ):
+                continue
+            met_a_wrong_value = (
+                old.failure and is_assertion(old.failure) and not self.only_awaited_errors(old)
+            )
+            was = self._change.before(old.path).definitions.get(old.name)
+            now = self._change.now(current.path).definitions.get(current.name)
+            has_shrunk = lost_a_statement(was, now) or not helpers.isdisjoint(outside_names(was))
+            if has_shrunk and (old.outcome == "passed" or met_a_wrong_value):
+                yield old, current
 
     def lost_since_approval(self) -> list[str]:
         """One that is still there under another name is known by the digest of its body."""

@@ -1,61 +1,49 @@
-"""The loop that fills the matrix: which variant to run next, and when to stop.
+"""The loop for one criterion: which variant its tests meet next, and when to stop.
 
 `runs` runs each variant, and `checks.sensitive` says what the results mean.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.checks.failed_before import FailedBeforeCheck
-from cadence.evidence.checks.sensitive import SensitiveCheck
-from cadence.evidence.language import Mutant, UnitKind
+from cadence.evidence.checks.observed.dependence import Dependence, Need
+from cadence.evidence.checks.observed.survivors import survivor_of
+from cadence.evidence.checks.sensitive import Attempt, SensitiveCheck, is_caught_by_a_status
 from cadence.evidence.python.syntax.source import Statement
-from cadence.evidence.results.matrix import Matrix, MutantResult
-from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
-from cadence.evidence.runs.variant_runner import VariantRunner
-from cadence.evidence.verdict.targets import (
-    Candidate,
-    Targets,
-    candidates,
-    choose_tests,
-    targets_of,
-)
-from cadence.model.draft import Criterion
+from cadence.evidence.results.matrix import MutantResult, Observation
+from cadence.evidence.verdict.old_code import OldCode
+from cadence.evidence.verdict.prober import Prober
+from cadence.evidence.verdict.targets import Candidate, TargetFinder, Targets, When, spread
 from cadence.model.proof import Check, Survivor
-from cadence.model.record import Record, Test
-from cadence.sandbox.variant import Variant, VariantKind
+from cadence.model.record import Test
 from cadence.workspace.processes import Progress
 
+_MOST_TESTS = 20
 _BUDGET = 48
 """For each criterion. A run in a fork costs 1."""
-_COST_OF_A_PROCESS = 4
+_BUDGET_FOR_OLD_LINES = 24
 _BUDGET_ONCE_CAUGHT = 8
 _SECONDS_ONCE_CAUGHT = 20
 """Slow tests get a shorter list of survivors. No verdict depends on this."""
 _MOST_OTHER_TESTS = 60
-_MOST_DATA_FILES = 3
-_RESULT_BY_CAUSE = {
-    Cause.VARIANT: MutantResult.KILLED,
-    Cause.CHANCE: MutantResult.FLAKY,
-    Cause.STATE: MutantResult.ERROR,
-}
-
-ResultOf = Callable[[Test | None, bool], MutantResult]
-"""Gives a result from what a test did on a variant, and whether the variant's own code ran."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Selection:
-    """The tests of one criterion that will meet mutants."""
+    """The tests of one criterion that will meet mutants, and what has come of that so far."""
 
-    criterion: Criterion
+    name: str
     tests: Sequence[Test]
     targets: Mapping[str, Targets]
-    """By each test's node id."""
+    """By each test's node id, as are the next two."""
+    needs: Mapping[str, Dependence] | None
+    """None where the tests pass on the base too, so that any fault that they catch counts."""
+    attempts: defaultdict[str, list[Attempt]] = field(default_factory=lambda: defaultdict(list))
+    tried: list[Candidate] = field(default_factory=list)
+    wants_survivors: bool = True
 
 
 @dataclass(frozen=True)
@@ -64,185 +52,207 @@ class Sensitivity:
 
     checks: Mapping[str, Check]
     """`sensitive`, by the node id of each selected test."""
-    survivors: Sequence[Survivor]
-    mutants_tried: int
+    survivors: Sequence[Survivor] = ()
+    mutants_tried: int = 0
+
+    @property
+    def holds(self) -> bool:
+        return any(check.holds for check in self.checks.values())
 
 
 class MutationLoop:
-    """Tries mutants on each criterion's tests until the budget is spent.
+    """Tries variants on each criterion's tests, from the most telling, until one is caught.
 
-    Once a test has caught something, the budget shrinks: further mutants only find survivors to
-    show. A mutant runs once for all the criteria whose tests reach its statement, so call
-    `select_tests` for every criterion before `measure` for any.
+    1. Mutants of the changed statements. Once one is caught, a few more only find survivors.
+    2. The old code, with today's names and signatures.
+    3. Mutants of unchanged statements, for a test that needs the new behaviour. A fix may be a
+       condition whose every mutant crashes, and the test may still check what comes back.
+
+    A mutant runs once for all the criteria whose tests reach its statement, so select the tests of
+    every criterion before `measure` is called for any.
     """
 
-    def __init__(
-        self,
-        analysis: Analysis,
-        before: FailedBeforeCheck,
-        runner: VariantRunner,
-        repeats: Repeats,
-        announce: Progress,
-    ) -> None:
-        self.matrix = Matrix()
-        self._change, self._reach, self._before = analysis.change, analysis.reach, before
-        self._runner, self._repeats, self._announce = runner, repeats, announce
-        self._sensitive = SensitiveCheck(analysis, before, self.matrix, runner.control.state)
-        self._mutants_of = cache(analysis.change.language.mutants)
-        self._tests_of_line: defaultdict[tuple[Statement, bool], list[str]] = defaultdict(list)
-        """The selected tests of all criteria, by a statement and whether they need it on import."""
-        self._has_killed: set[str] = set()
-        """Tests with a kill that was repeated. Their later kills decide nothing, so need not be."""
+    def __init__(self, analysis: Analysis, prober: Prober, announce: Progress) -> None:
+        self._analysis, self._prober, self._announce = analysis, prober, announce
+        self.finder = TargetFinder(analysis)
+        self._sensitive = SensitiveCheck(analysis, prober.runner.control.state)
+        self._tests_of_line: defaultdict[tuple[Statement, When], list[str]] = defaultdict(list)
+        """The selected tests of all criteria, by a statement and when it acts for them."""
+        self._has_caught: set[str] = set()
+        """Tests with a catch that was repeated."""
 
-    def select_tests(self, criterion: Criterion, tests: Sequence[Test]) -> Selection:
-        """Choose which of these tests will meet mutants. It runs nothing."""
-        chosen = choose_tests(tests, self._before)
-        targets = {}
+    def select(self, name: str, tests: Sequence[Test], old: OldCode | None) -> Selection:
+        """Choose which of these tests will meet mutants. `old` is None under `keep`."""
+        if old:
+            tests = sorted(tests, key=lambda test: _promise(old.needs[test.nodeid]))
+        chosen = spread(tests, (frozenset(test.lines.items()) for test in tests))[:_MOST_TESTS]
+        targets: dict[str, Targets] = {}
         for test in chosen:
-            targets[test.nodeid] = targets_of(test, criterion.kind, self._reach)
-            for statement, on_import in targets[test.nodeid].items():
-                self._tests_of_line[statement, on_import].append(test.nodeid)
-        return Selection(criterion, chosen, targets)
-
-    def measure(self, selection: Selection) -> Sensitivity:
-        """Run variants for one criterion, and have its tests judged by the results."""
-        kind, tests = selection.criterion.kind, selection.tests
-        tried = self._try_mutants(selection)
-        checks = {test.nodeid: self._sensitive.check(test, kind, tried) for test in tests}
-        if kind != "keep" and not _any_holds(checks):
-            checks |= self._try_old_data(tests)
-        survivors = self._sensitive.survivors(tried, list(checks), _any_holds(checks))
-        return Sensitivity(checks, survivors, len(tried))
-
-    # Mutants
-
-    def _try_mutants(self, selection: Selection) -> list[Mutant]:
-        """The mutants that were tried, in order."""
-        targets = selection.targets
-        has_catch = self._base_is_caught(selection)
-        tried: list[Mutant] = []
-        spent, deadline = 0, time.monotonic() + _SECONDS_ONCE_CAUGHT
-        for candidate in candidates(targets.values(), self._reach.changed, self._mutants_of):
-            mutant = candidate.mutant
-            if all(map(self._runner.is_spoiled, targets)):
-                break
-            if has_catch and mutant.kind.optional:
-                continue  # It would not be shown as a survivor.
-            in_a_fork = self._runner.can_fork and not candidate.on_import
-            spent += 1 if in_a_fork else _COST_OF_A_PROCESS
-            if spent > _BUDGET or (has_catch and self._has_looked_enough(spent, deadline)):
-                break
-            tried.append(mutant)
-            self._announce(f"Trying mutant {len(tried)} on {selection.criterion.id}")
-            own = [nodeid for nodeid in targets if candidate.statement in targets[nodeid]]
-            self._try_mutant(candidate, own)
-            results = self.matrix.results_of(mutant.id)
-            if any(results[nodeid] is MutantResult.KILLED for nodeid in own):
-                has_catch = True
-        return tried
-
-    def _base_is_caught(self, selection: Selection) -> bool:
-        """Whether some test is sensitive by the base alone, whatever the mutants will show."""
-        if selection.criterion.kind == "keep":
-            return False
-        catches = self._sensitive.how_it_catches_the_base
-        return any(catches(test, missed_none=False) for test in selection.tests)
-
-    def _has_looked_enough(self, spent: int, deadline: float) -> bool:
-        """Whether to stop looking for survivors. Work that is in the base already needs none."""
-        return spent > _BUDGET_ONCE_CAUGHT or time.monotonic() > deadline or not self._change.files
-
-    def _try_mutant(self, candidate: Candidate, own: list[str]) -> None:
-        """Put the results of the criterion's `own` tests in the matrix, if they are not there."""
-        mutant = candidate.mutant
-        known = self.matrix.results_of(mutant.id)
-        if all(nodeid in known for nodeid in own):
-            return
-        # Other criteria would need this mutant later, and one run for all is cheaper.
-        other_tests_of_line = self._tests_of_line[candidate.statement, candidate.on_import]
-        wanted = dict.fromkeys([*own, *other_tests_of_line[:_MOST_OTHER_TESTS]])
-        tests = [nodeid for nodeid in wanted if nodeid not in known]
-        kind = VariantKind.DECOY if mutant.kind.is_decoy else VariantKind.MUTANT
-        variant = Variant(kind, {mutant.unit.path: mutant.mutated_file()}, mutant.id)
-
-        def result_of(test: Test | None, reached: bool) -> MutantResult:
-            return self._sensitive.result_on_mutant(mutant.kind, test, reached)
-
-        self._run(variant, tests, candidate.on_import, result_of)
-
-    # Reverts
-
-    def _try_old_data(self, tests: Sequence[Test]) -> dict[str, Check]:
-        """`yes` for each test that notices a data file's old version. Such a file has no mutants."""
-
-        def result_of(test: Test | None, reached: bool) -> MutantResult:
-            return self._sensitive.result_on_old_data(test)
-
-        nodeids = [test.nodeid for test in tests]
-        checks = {}
-        for path in self._data_files_to_revert(tests):
-            variant = Variant(VariantKind.REVERT, {path: self._change.files[path].old})
-            self._run(variant, nodeids, on_import=True, result_of=result_of)
-            for test in tests:
-                if check := self._sensitive.check_on_old_data(test, path, variant.id):
-                    checks[test.nodeid] = check
-        return checks
-
-    def _data_files_to_revert(self, tests: Sequence[Test]) -> list[str]:
-        """Changed data files that the tests read, and that the base had too.
-
-        A new file is left alone, since almost any assertion would notice an empty one. If only one
-        file changed, the base's run has shown all that a revert could.
-        """
-        change = self._change
-        if change.base_doubt or len(change.product) <= 1:
-            return []
-        paths = []
-        for unit in (changed.unit for changed in change.units):
-            is_old_data = unit.kind is UnitKind.DATA_FILE and change.files[unit.path].old
-            if is_old_data and any(unit.path in test.reads for test in tests):
-                paths.append(unit.path)
-        return sorted(paths)[:_MOST_DATA_FILES]
-
-    # Any variant
-
-    def _run(
-        self, variant: Variant, tests: list[str], on_import: bool, result_of: ResultOf
-    ) -> None:
-        """Run the tests on the variant, and put their results in the matrix."""
-        while True:
-            try:
-                results = self._run_and_confirm(variant, tests, on_import, result_of)
-            except StartedWrongly:
-                continue  # The runner now starts them more carefully, which it can do twice.
-            self.matrix.add(variant.id, results)
-            return
-
-    def _run_and_confirm(
-        self, variant: Variant, tests: list[str], on_import: bool, result_of: ResultOf
-    ) -> dict[str, MutantResult]:
-        """Each test's result. A test's first kill counts only if the variant is seen to cause it."""
-
-        def rerun(chosen: Sequence[str]) -> Record:
-            return self._runner.run_mutant(variant, chosen, on_import).record
-
-        run = self._runner.run_mutant(variant, tests, on_import)
-        results = {}
-        first_kills = set()
-        for nodeid in tests:
-            results[nodeid] = result_of(run.record.tests.get(nodeid), run.reached)
-            if results[nodeid] is MutantResult.KILLED and nodeid not in self._has_killed:
-                first_kills.add(nodeid)
-        causes = self._repeats.find_causes(rerun, run.record, tests, first_kills)
-        for nodeid, cause in causes.items():
-            if cause is Cause.NEIGHBOUR:
-                results[nodeid] = result_of(Test(nodeid, "passed"), True)  # As it did alone.
+            changed = self.finder.changed(test)
+            if old:
+                found = {each: when for each, when in changed.items() if old.may_prove(test, each)}
             else:
-                results[nodeid] = _RESULT_BY_CAUSE[cause]
-            if cause is Cause.VARIANT:
-                self._has_killed.add(nodeid)
+                found = {**self.finder.unchanged(test), **changed}
+            targets[test.nodeid] = found
+            for statement, when in found.items():
+                self._tests_of_line[statement, when].append(test.nodeid)
+        return Selection(name, chosen, targets, old.needs if old else None)
+
+    def measure(self, selection: Selection, old: OldCode | None = None) -> Sensitivity:
+        """Run variants for one criterion, and have its tests judged by the results."""
+        is_caught = self._try_mutants(selection, selection.targets, _BUDGET)
+        if old and not is_caught:
+            self._announce(f"Putting the old code back for {selection.name}")
+            old.complete(selection.tests)
+            killers = [
+                t
+                for t in selection.tests
+                if old.needs[t.nodeid].on_old_code.result is MutantResult.KILLED
+            ]
+            if not any(self._check(selection, test, old).result == "yes" for test in killers):
+                self._try_mutants(selection, self._old_lines(selection, old), _BUDGET_FOR_OLD_LINES)
+        checks = {
+            test.nodeid: self._check(selection, test, old, is_caught) for test in selection.tests
+        }
+        is_proven = any(check.holds for check in checks.values())
+        return Sensitivity(checks, self._survivors(selection, is_proven), len(selection.tried))
+
+    def _check(
+        self, selection: Selection, test: Test, old: OldCode | None, is_caught: bool = False
+    ) -> Check:
+        """The test's check. If it would rest on the old code alone, that failure is repeated first."""
+        attempts = selection.attempts[test.nodeid]
+        if old is None:
+            return self._sensitive.check(test, attempts, None)
+        needs = old.needs[test.nodeid]
+        if not is_caught and not needs.on_old_code.is_repeated:
+            hoped = replace(needs, on_old_code=replace(needs.on_old_code, is_repeated=True))
+            if self._sensitive.check(test, attempts, hoped).how == "base":
+                old.repeat(test.nodeid)
+        return self._sensitive.check(test, attempts, old.needs[test.nodeid])
+
+    def _old_lines(self, selection: Selection, old: OldCode) -> dict[str, Targets]:
+        """The unchanged statements of each test that needs the new behaviour.
+
+        A test that was seen to miss a wrong value from the change gets none, unless the old code
+        raised. Else `assert row["old"] == 1 and "new" in row` would prove the new column.
+        """
+        targets = {}
+        for test in selection.tests:
+            needs = old.needs[test.nodeid]
+            has_raised = any(difference.other.raised for difference in needs.differing_calls)
+            attempts = selection.attempts[test.nodeid]
+            has_missed = any(each.is_miss and each.observation.differences for each in attempts)
+            if needs.need is Need.NEW_BEHAVIOUR and (has_raised or not has_missed):
+                targets[test.nodeid] = self.finder.unchanged(test)
+        return targets
+
+    def _try_mutants(
+        self, selection: Selection, targets: Mapping[str, Targets], budget: int
+    ) -> bool:
+        """Whether some test caught one."""
+        is_caught, spent = False, 0
+        deadline = time.monotonic() + _SECONDS_ONCE_CAUGHT
+        for candidate in self.finder.candidates(targets.values(), self._called(targets)):
+            if all(map(self._prober.runner.is_spoiled, targets)):
+                break
+            is_changed = candidate.statement in self._analysis.reach.changed
+            if is_caught and candidate.mutant.kind.optional:
+                continue  # It would not be shown as a survivor.
+            spent += self._prober.cost(candidate.on_import)
+            has_looked_enough = spent > _BUDGET_ONCE_CAUGHT or time.monotonic() > deadline
+            wants_more = selection.wants_survivors and is_changed and not has_looked_enough
+            if spent > budget or (is_caught and not wants_more):
+                break
+            selection.tried.append(candidate)
+            self._announce(f"Trying mutant {len(selection.tried)} on {selection.name}")
+            own = [nodeid for nodeid in targets if candidate.statement in targets[nodeid]]
+            for nodeid, seen in self._try_mutant(selection, candidate, own, is_caught).items():
+                selection.attempts[nodeid].append(Attempt(candidate.mutant, seen, is_changed))
+                is_caught = is_caught or seen.is_catch
+        return is_caught
+
+    def _called(self, nodeids: Collection[str]) -> list[Statement | None]:
+        """The product's functions that these tests call themselves. Their results are the decoys."""
+        functions = []
+        for nodeid in nodeids:
+            for call in self._prober.runner.control.record.tests[nodeid].calls:
+                if call.path:
+                    statements = self._analysis.change.now(call.path).by_line.get(call.line, ())
+                    functions += [statement.function for statement in statements]
+        return functions
+
+    def _try_mutant(
+        self, selection: Selection, candidate: Candidate, own: list[str], is_caught: bool
+    ) -> dict[str, Observation]:
+        """What each of the criterion's `own` tests makes of the mutant."""
+        prober, probe = self._prober, candidate.probe
+        wanted = own
+        if not prober.matrix.results_of(probe.variant.id).keys() >= set(own):
+            # Other criteria would need this mutant later, and one run for all is cheaper.
+            others = self._tests_of_line[candidate.statement, candidate.when]
+            wanted = list(dict.fromkeys([*own, *others[:_MOST_OTHER_TESTS]]))
+        known = prober.observe(probe, wanted)
+        spared = {}
+        for nodeid in wanted:
+            needs = selection.needs.get(nodeid) if selection.needs else None
+            if needs and needs.spared and known[nodeid].is_noticed:
+                spared[nodeid] = needs.spared
+        plain = [nodeid for nodeid in wanted if nodeid not in spared]
+        results = self._with_first_catches_repeated(candidate, plain, {})
+        if not is_caught and not spared.keys().isdisjoint(own):
+            results |= self._with_first_catches_repeated(candidate, list(spared), spared)
+        return {nodeid: results[nodeid] for nodeid in own if nodeid in results}
+
+    def _with_first_catches_repeated(
+        self, candidate: Candidate, tests: list[str], spared: Mapping[str, Sequence[str]]
+    ) -> dict[str, Observation]:
+        """The tests' results. A test that has caught something need not repeat a later catch."""
+        probe = candidate.probe.sparing(spared)
+        known = self._prober.observe(probe, tests)
+        firsts = []
+        for nodeid in tests:
+            seen = known[nodeid]
+            may_count = seen.result is MutantResult.KILLED or is_caught_by_a_status(seen)
+            if may_count and nodeid not in self._has_caught:
+                firsts.append(nodeid)
+        known = self._prober.confirm(probe, firsts)
+        results = {}
+        for nodeid in tests:
+            seen = known[nodeid]
+            if seen.is_catch:
+                self._has_caught.add(nodeid)
+            elif seen.result is MutantResult.KILLED and nodeid in self._has_caught:
+                seen = Observation(seen.result, seen.differences, is_repeated=True)
+            results[nodeid] = seen
         return results
 
+    def _survivors(self, selection: Selection, is_proven: bool) -> list[Survivor]:
+        """The mutants on which all the criterion's tests that met them passed.
 
-def _any_holds(checks: Mapping[str, Check]) -> bool:
-    return any(check.holds for check in checks.values())
+        Once a criterion is proven, a mutant that another criterion's test notices is no news, and
+        nor is one of a line that the work left alone.
+        """
+        own = defaultdict(list)
+        for attempts in selection.attempts.values():
+            for attempt in attempts:
+                own[attempt.mutant.id].append(attempt.observation)
+        survivors = []
+        for candidate in selection.tried:
+            mutant, seen = candidate.mutant, own[candidate.mutant.id]
+            if (
+                is_proven
+                and selection.needs
+                and candidate.statement not in self._analysis.reach.changed
+            ):
+                continue
+            if is_proven:
+                seen = list(self._prober.matrix.results_of(mutant.id).values())
+            if survivor := survivor_of(mutant, seen):
+                survivors.append(survivor)
+        return survivors
+
+
+def _promise(needs: Dependence) -> tuple[bool, bool]:
+    """A key that puts first the tests that are likeliest to prove the work."""
+    return needs.on_old_code.result is not MutantResult.KILLED, needs.need is not Need.NEW_BEHAVIOUR

@@ -1,22 +1,32 @@
 """Which tests meet mutants, which statements are broken for them, and in what order."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import enum
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
-from cadence.evidence.checks.failed_before import BaseFailure, FailedBeforeCheck
+from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.language import Mutant
-from cadence.evidence.python.reach import Reach
+from cadence.evidence.python.syntax.shapes import is_decorated_function
 from cadence.evidence.python.syntax.source import Statement
-from cadence.model.draft import Kind
+from cadence.evidence.verdict.prober import Probe
 from cadence.model.record import Test
 
-_MOST_TESTS = 20
 _MOST_STATEMENTS = 300
 _DELAY_ON_IMPORT = 3
 """Added to the priority of a mutant that needs a new process, since that costs more."""
 
-Targets = Mapping[Statement, bool]
-"""Statements to break, and for each whether it runs on import."""
+
+class When(enum.IntEnum):
+    """When a statement acts for a test, which decides how a mutant of it must be run."""
+
+    IN_THE_TEST = enum.auto()
+    ON_IMPORT = enum.auto()
+    COMPILED = enum.auto()
+    """Never as Python: a decorator such as numba's `njit` may have turned it into machine code."""
+
+
+Targets = Mapping[Statement, When]
 
 
 @dataclass(frozen=True)
@@ -25,55 +35,94 @@ class Candidate:
 
     mutant: Mutant
     statement: Statement
-    on_import: bool
+    when: When
+
+    @property
+    def on_import(self) -> bool:
+        return self.when is not When.IN_THE_TEST
+
+    @cached_property
+    def probe(self) -> Probe:
+        return Probe.of(self.mutant, self.on_import)
 
 
-def choose_tests(tests: Sequence[Test], before: FailedBeforeCheck) -> list[Test]:
-    """The tests to try: first those that caught the base, and that take paths of their own.
+def spread(tests: Sequence[Test], paths: Iterable[object]) -> list[Test]:
+    """The tests in an order in which each path through the code comes once before any comes twice.
 
     Of fifty parameter sets that run the same lines, the second comes after one test of every
     other path.
     """
-    by_path: dict[object, list[Test]] = {}
-    for test in sorted(tests, key=lambda t: before.base_failure(t) is not BaseFailure.ASSERTION):
-        by_path.setdefault(frozenset(test.lines.items()), []).append(test)
-    chosen: list[Test] = []
-    for turn in range(_MOST_TESTS):
-        chosen += [group[turn] for group in by_path.values() if turn < len(group)]
-    return chosen[:_MOST_TESTS]
+    turns: dict[object, int] = {}
+    ranked = []
+    for test, path in zip(tests, paths, strict=True):
+        turns[path] = turns.get(path, 0) + 1
+        ranked.append((turns[path], test))
+    return [test for _, test in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def targets_of(test: Test, kind: Kind, reach: Reach) -> Targets:
-    """The changed statements that the test depends on, and under `keep` the unchanged ones too."""
-    ran, loaded = list(reach.executed_changes(test)), list(reach.import_time_changes(test))
-    if kind == "keep":
-        ran += reach.product_statements(test)
-        if not ran:
-            loaded += reach.product_relied_on(test)
-    # A fork inherits what the test's module computed on import, from the unbroken code.
-    return dict.fromkeys(loaded, True) | dict.fromkeys(ran, reach.computes_on_import(test))
+class TargetFinder:
+    """Says which statements are worth breaking for a test."""
 
+    def __init__(self, analysis: Analysis) -> None:
+        self._change, self._reach = analysis.change, analysis.reach
+        self._mutants_of = cache(analysis.change.language.mutants)
 
-def candidates(
-    all_targets: Iterable[Targets],
-    changed: set[Statement],
-    mutants_of: Callable[[Statement], Sequence[Mutant]],
-) -> list[Candidate]:
-    """The mutants in order: changed lines before old ones, then the cheap and likely ones first."""
-    on_import: dict[Statement, bool] = {}
-    for targets in all_targets:
-        for statement in targets:
-            on_import[statement] = on_import.get(statement, False) or targets[statement]
+    def changed(self, test: Test) -> Targets:
+        """The changed statements that the test runs or relies on."""
+        targets = dict.fromkeys(self._compiled(test), When.COMPILED)
+        targets |= dict.fromkeys(self._reach.import_time_changes(test), When.ON_IMPORT)
+        return targets | dict.fromkeys(self._reach.executed_changes(test), self.when_run(test))
 
-    def place(statement: Statement) -> tuple[bool, bool, str, int]:
-        return statement not in changed, on_import[statement], statement.path, statement.first
+    def unchanged(self, test: Test) -> Targets:
+        """The rest of the product's statements that it runs, or if there are none, relies on."""
+        ran = self._reach.product_statements(test)
+        if ran:
+            targets = dict.fromkeys(ran, self.when_run(test))
+        else:
+            targets = dict.fromkeys(self._reach.product_relied_on(test), When.ON_IMPORT)
+        return {each: when for each, when in targets.items() if each not in self._reach.changed}
 
-    def turn(candidate: Candidate) -> tuple[bool, int]:
-        delay = _DELAY_ON_IMPORT if candidate.on_import else 0
-        return candidate.statement not in changed, candidate.mutant.kind.priority + delay
+    def when_run(self, test: Test) -> When:
+        """A fork inherits what the test's module computed on import, from the unbroken code."""
+        return When.ON_IMPORT if self._reach.computes_on_import(test) else When.IN_THE_TEST
 
-    found = []
-    for statement in sorted(on_import, key=place)[:_MOST_STATEMENTS]:
-        for mutant in mutants_of(statement):
-            found.append(Candidate(mutant, statement, on_import[statement]))
-    return sorted(found, key=turn)
+    def _compiled(self, test: Test) -> Iterator[Statement]:
+        """The changes in a decorated function that the test names, if it runs no changed line."""
+        if self._reach.executed_changes(test):
+            return
+        for changed in self._change.units:
+            header = changed.statements[0] if changed.changed else None
+            if header and is_decorated_function(header) and header in self._reach.relied_on(test):
+                yield from (statement for statement in changed.changed if statement.function)
+
+    def candidates(
+        self, all_targets: Iterable[Targets], first: Iterable[Statement | None] = ()
+    ) -> list[Candidate]:
+        """The mutants in order: of changed lines, of the functions `first`, and then of the rest.
+
+        Within each group, the cheap and likely ones lead.
+        """
+        merged: dict[Statement, When] = {}
+        for targets in all_targets:
+            for statement, when in targets.items():
+                merged[statement] = max(when, merged.get(statement, when))
+        preferred = set(first)
+
+        def group(statement: Statement) -> tuple[bool, bool]:
+            is_changed = statement in self._reach.changed
+            return not is_changed, not is_changed and statement.function not in preferred
+
+        def place(statement: Statement) -> tuple[object, ...]:
+            return group(statement), merged[statement], statement.path, statement.first
+
+        def turn(candidate: Candidate) -> tuple[object, ...]:
+            delay = _DELAY_ON_IMPORT if candidate.on_import else 0
+            return group(candidate.statement), candidate.mutant.kind.priority + delay
+
+        found = []
+        for statement in sorted(merged, key=place)[:_MOST_STATEMENTS]:
+            for mutant in self._mutants_of(statement):
+                usable = mutant.as_plain_code() if merged[statement] is When.COMPILED else mutant
+                if usable:
+                    found.append(Candidate(usable, statement, merged[statement]))
+        return sorted(found, key=turn)

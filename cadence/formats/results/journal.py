@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cadence.errors import CadenceError
+from cadence.model.calls import Call, Shape, Value
 from cadence.model.record import (
     Claim,
     Failure,
@@ -19,7 +20,7 @@ from cadence.model.record import (
     Test,
     Uncollected,
 )
-from cadence_pytest_plugin.protocol.journal import VERSION
+from cadence_pytest_plugin.protocol.journal import ON_IMPORT, VERSION
 from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
 
 Event = dict[str, Any]
@@ -31,9 +32,11 @@ def read_journal(folder: Path) -> Record:
     by_test: defaultdict[str, list[Event]] = defaultdict(list)
     by_owner: defaultdict[str, list[Event]] = defaultdict(list)
     for event in _events(folder):
-        if event["event"] in ("stage", "start", "raised", "report"):
+        if event["event"] in ("stage", "start", "raised", "report", "calls"):
             by_test[event["id"]].append(event)
             continue
+        if event["event"] == "read" and event["path"].endswith(".py"):
+            event["event"] = "read-source"
         if event.get("owner"):
             by_owner[event["owner"]].append(event)
         general[event["event"]].append(event)
@@ -48,6 +51,7 @@ def read_journal(folder: Path) -> Record:
         tests={name: _test(test, by_test[name], by_owner) for name, test in described.items()},
         uncollected=tuple(uncollected.values()),
         reads=tuple({Read(each["path"], _frames(each["stack"])) for each in general["read"]}),
+        import_lines=_lines(by_owner[ON_IMPORT]),
         loaded_elsewhere={
             name: at for each in general["foreign"] for name, at in each["files"].items()
         },
@@ -115,11 +119,42 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         lines=_lines(traces),
         own_lines=_lines(each for each in traces if each["owner"] in calls),
         reads=frozenset(each["path"] for each in traces if each["event"] == "read"),
+        reads_source=any(each["event"] == "read-source" and each["stack"] for each in traces),
+        calls=_calls(events),
         trace_gap=_blindness(traces),
         failed_in_setup="setup" in failed_stages,
         started=min(times, default=0.0),
         seconds=max(times) - min(times) if times else 0.0,
     )
+
+
+def _calls(events: list[Event]) -> tuple[Call, ...]:
+    calls = []
+    for event in events:
+        for facts in event.get("calls", ()):
+            path, line = facts.get("at") or ("", 0)
+            call = Call(
+                key=facts["key"],
+                name=facts.get("name", ""),
+                arguments=tuple(facts.get("shown", ())),
+                inputs=facts.get("inputs", 0),
+                result=_value(facts["result"]),
+                raised=tuple(facts.get("raised", ())),
+                state={name: _value(value) for name, value in facts["state"].items()},
+                returns_its_input=facts.get("is_input", False),
+                runs_product=facts.get("runs_product", False),
+                objects=frozenset(facts.get("objects", ())),
+                path=path,
+                line=line,
+            )
+            calls.append(call)
+    return tuple(calls)
+
+
+def _value(description: list[Any]) -> Value:
+    kind, text, shape, parts, is_whole = description
+    described = {label: _value(part) for label, part in parts.items()}
+    return Value(kind, text, Shape(shape), described, is_whole)
 
 
 def _outcome(reports: list[Event], starts: int, raised: bool) -> Outcome:

@@ -132,6 +132,7 @@ def _test(test: TestProof, redactor: Redactor) -> dict[str, Any]:
         "digest": test.digest,
         "strength": test.strength,
         "uses_product": test.uses_product,
+        **({"helpers": test.helpers} if test.helpers else {}),
         "source": _source(test.source, test.assertions) if test.source else None,
         "checks": {name: {"result": check.result} for name, check in test.checks.items()},
     }

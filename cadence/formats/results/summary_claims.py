@@ -102,5 +102,6 @@ def _test(function: str, rows: list[dict[str, Any]]) -> ClaimedTest:
         proves=bool(passed) and "no" not in results,
         strength=_text(rows[0].get("strength", "")),
         uses_product=bool(rows[0].get("uses_product")),
+        helpers=frozenset(_text(row.get("helpers", "")) for row in passed) - {""},
         was_sensitive=rows[0]["checks"]["sensitive"]["result"] == "yes",
     )

@@ -1,9 +1,9 @@
 from textwrap import indent
 
 import pytest
+from cadence.evidence.python.assertions.strength import Strength
 
 from cadence.evidence.python.assertions.sites import only_awaits_errors, sites_in
-from cadence.evidence.python.assertions.strength import Strength
 from tests.support.in_memory import source_of, texts_of
 
 

@@ -1,7 +1,6 @@
 import ast
 
 import pytest
-
 from cadence.evidence.python.assertions.strength import (
     Strength,
     as_expression,

@@ -1,39 +1,29 @@
-"""Which checks that could fail a test really ran, and which one made it fail."""
+"""Which checks that could fail a test really ran, as far as its source and its lines tell."""
 
 import ast
-import builtins
 import re
 from collections.abc import Iterator
 from functools import cache
 
 from cadence.evidence.python.assertions.sites import (
     CATCH_ALL,
-    CHECKING,
     AssertionSite,
     always_fails,
     catches,
     sites_in,
 )
-from cadence.evidence.python.assertions.strength import Strength
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import imports
 from cadence.evidence.python.syntax.source import Function, Source, Statement, calls_in, last_name
-from cadence.model.record import Failure, Frame, Test
+from cadence.model.record import Test
 
 _SWALLOWING = CATCH_ALL | {"AssertionError"}
-_ASSERTION_ERRORS = frozenset({"AssertionError", "Failed", "DocTestFailure"})
-_TYPE_CHECKS = ("isinstance", "assertIsInstance", "type")
 # unittest runs these as part of the test, but what they assert is the same for every test.
 _SETUP_OR_TEARDOWN = re.compile(r"(async)?(setup|teardown)(_?method)?", re.IGNORECASE)
-_TIMED_OUT = re.compile(r"Timeout \(?>")  # By pytest-timeout.
-# pytest's and unittest's words for a truth test of something that is no bool.
-_SAW_NOTHING = re.compile(
-    r"^(assert )?(None|b?''|\[\]|\{\}|\(\)|set\(\)|0|0\.0)( is not true.*)?$", re.MULTILINE
-)
 
 
 class Assertions:
-    """Joins the checks in the test code's text with the lines and failures that a run recorded."""
+    """Joins the checks in the test code's text with the lines that a run recorded."""
 
     def __init__(self, change: ChangedCode) -> None:
         self._change = change
@@ -43,7 +33,7 @@ class Assertions:
         """The checks that the test ran and that could have failed it, and if there are none, why."""
         statements = [statement for statement in self._statements(test) if statement.function]
         sites = self._triggered_by(statements)
-        can_fail = [site for site in sites if site.strength is not Strength.HOLLOW]
+        can_fail = [site for site in sites if not site.is_hollow]
         swallowed = _swallowed_functions(statements)
         effective = [site for site in can_fail if not _is_swallowed(site.statement, swallowed)]
         if effective:
@@ -110,68 +100,6 @@ class Assertions:
             if origin and origin.package in self._change.layout.packages:
                 return True
         return False
-
-    def strength_of_failure(self, failure: Failure) -> Strength | None:
-        """The strength of the test's own assertion that failed, or None if it was a crash."""
-        if _ASSERTION_ERRORS.isdisjoint(failure.kinds):
-            return None
-        frames = list(failure.frames)
-        called = None
-        while frames and not self._change.is_test_side(frames[-1].path):
-            called = frames.pop()
-        # An `assert` inside the product is a crash, unless the test called a function whose job is
-        # to assert, such as the product's `assert_frame_equal`.
-        if called and not CHECKING.fullmatch(called.function):
-            return None
-        if "Failed" in failure.kinds and _TIMED_OUT.match(failure.message):
-            return None
-        sites = self._sites_at(frames[-1]) if frames else []
-        for site in sites:
-            if site.strength is Strength.PRESENCE:
-                return _of_failed_presence(site.statement, failure)
-            if site.strength is not Strength.TRUTH:
-                return site.strength
-        # `assert f()` checks a value if it got False, and only presence if it got None.
-        return Strength.PRESENCE if _SAW_NOTHING.search(failure.message) else Strength.VALUE
-
-    def misses_the_item(self, failure: Failure) -> bool:
-        """Whether `assert result["key"] == 1` failed for want of the key."""
-        if "LookupError" not in failure.kinds or not failure.frames:
-            return False
-        frame = failure.frames[-1]
-        if not self._change.is_test_side(frame.path):
-            return False
-        for site in self._sites_at(frame):
-            if site.strength is Strength.VALUE and _is_equality(site.statement):
-                return True
-        return False
-
-    def _sites_at(self, frame: Frame) -> list[AssertionSite]:
-        sites = []
-        for statement in self._change.now(frame.path).by_line.get(frame.line, []):
-            if statement.function:
-                in_function = self._sites(statement.function)
-                sites += [site for site in in_function if site.statement is statement]
-        return sites
-
-
-def _of_failed_presence(statement: Statement, failure: Failure) -> Strength:
-    """What a failed check of presence has shown, which is more if it met a real value."""
-    if not failure.message or re.search(r"\bNone(Type)?\b", failure.message):
-        return Strength.PRESENCE
-    names = set(map(last_name, statement.nodes))
-    if names.isdisjoint(_TYPE_CHECKS):
-        return Strength.TYPE_MISMATCH if _is_equality(statement) else Strength.PRESENCE
-    for name in names:
-        if name[:1].isupper() and not hasattr(builtins, name):
-            # In `isinstance(make("csv"), CsvReader)`, the class is the result.
-            return Strength.VALUE
-    return Strength.TYPE_MISMATCH
-
-
-def _is_equality(statement: Statement) -> bool:
-    nodes = statement.nodes
-    return any(isinstance(node, ast.Eq) or last_name(node) == "assertEqual" for node in nodes)
 
 
 def _where(site: AssertionSite) -> str:

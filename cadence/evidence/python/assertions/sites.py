@@ -1,4 +1,4 @@
-"""Finds the checks in a function of test code, and how much each can tell."""
+"""Finds the checks in a function of test code, by their usual spellings."""
 
 import ast
 import builtins
@@ -6,13 +6,11 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from cadence.evidence.python.assertions.strength import (
+from cadence.evidence.python.assertions.tautologies import (
     Known,
-    Strength,
     as_expression,
+    cannot_fail,
     is_constant,
-    opposite,
-    strength,
 )
 from cadence.evidence.python.syntax.source import (
     Source,
@@ -30,8 +28,8 @@ CHECKING = re.compile(r"_?assert\w*|(no_)?(fnmatch|re_match)_lines?\w*|fail(Unle
 CATCH_ALL = frozenset({"Exception", "BaseException"})
 _EXPECTING = re.compile(r"(assert_?)?(raises|warns)\w*|deprecated_call", re.IGNORECASE)
 """Functions that expect an exception or a warning: `pytest.raises`, `assertWarnsRegex`."""
-_CHECKERS = re.compile(r"\w+_regression|check|expect|verify|snapshot")
-"""Objects whose methods assert: `data_regression.check(x)`, `expect(x).to_equal(1)`."""
+_CHECKERS = re.compile(r"\w+_regression|check|expect|verify\w*|snapshot")
+"""What libraries of checks offer: `data_regression.check(x)`, `expect(x).to_equal(1)`, `verify(x)`."""
 _NEVER_ENTERED = ("[]", "()", "False", "0", "range(0)")
 """A loop over one of these, or an `if` on it, does not run its body."""
 
@@ -43,7 +41,8 @@ class AssertionSite:
     statement: Statement
     trigger: Statement
     """The statement that runs even when the check holds, such as the `if` around a `fail`."""
-    strength: Strength
+    is_hollow: bool = False
+    """It cannot fail."""
     helper: str = ""
     """The function that it calls to do the checking."""
     checker: str = ""
@@ -53,7 +52,7 @@ class AssertionSite:
 def sites_in(function: Statement, source: Source) -> list[AssertionSite]:
     """The function's own checks, in order. Not those of its helpers or inner functions."""
     body = source.body(function)
-    known = {**_assigned_once(function.node), **_mock_any(source, body)}
+    known = _assigned_once(function.node)
     sites = []
     for statement in body:
         if site := _site(statement, body, known):
@@ -82,15 +81,6 @@ def only_awaits_errors(function: Statement, source: Source) -> bool:
     return bool(expectations)
 
 
-def _mock_any(source: Source, body: list[Statement]) -> Known:
-    """`ANY` as a name for `mock.ANY`, if it comes from there. The product may have its own."""
-    for statement in (*source.bindings.get("ANY", ()), *body):
-        node = statement.node
-        if isinstance(node, ast.ImportFrom) and (node.module or "").rpartition(".")[2] == "mock":
-            return {"ANY": ast.Attribute(ast.Name("mock"), "ANY")}
-    return {}
-
-
 def _assigned_once(function: ast.AST) -> Known:
     """The value of each variable that one plain assignment sets, and nothing else does."""
     times_set: Counter[str] = Counter()
@@ -116,35 +106,41 @@ def _assigned_once(function: ast.AST) -> Known:
 def _site(statement: Statement, body: list[Statement], known: Known) -> AssertionSite | None:
     """The check that this statement makes, if it makes one."""
     node = statement.node
-    if always_fails(node):
+    if always_fails(node) or _raises_on_a_condition(statement):
         return _site_of_failure(statement, body, known)
     if isinstance(node, ast.Assert):
         if _on_the_line_of_an_idle_header(statement):
             return None
-        return AssertionSite(statement, statement, _strength_at(statement, node.test, body, known))
+        return AssertionSite(statement, statement, cannot_fail(node.test, known))
     if isinstance(node, ast.With) and _expects_by_argument(statement, node):
-        return AssertionSite(statement, statement, Strength.VALUE)
+        return AssertionSite(statement, statement)
     for call in calls_in(statement.nodes):
         name = last_name(call)
         if _EXPECTING.fullmatch(name):
-            return AssertionSite(statement, statement, _of_expectation(call, node), name)
+            return AssertionSite(statement, statement, _awaits_nothing(call, node), name)
         if CHECKING.fullmatch(name):
             checker = ""
-        elif isinstance(node, ast.Expr) and _is_method_of_a_checker(call, known):
+        elif isinstance(node, ast.Expr) and _calls_a_checker(call, known):
             checker = root_name(call)
         else:
             continue
         test = as_expression(call)
-        found = _strength_at(statement, test, body, known) if test else Strength.VALUE
-        return AssertionSite(statement, statement, found, name, checker)
+        is_hollow = test is not None and cannot_fail(test, known)
+        return AssertionSite(statement, statement, is_hollow, name, checker)
     return None
 
 
-def _is_method_of_a_checker(call: ast.Call, known: Known) -> bool:
-    """Whether it is like `snapshot.match(x)`, on an object that the test did not make itself."""
+def _raises_on_a_condition(statement: Statement) -> bool:
+    """Whether it is like `if got != wanted: raise ValueError`, as in a helper that compares."""
+    return isinstance(statement.node, ast.Raise) and isinstance(
+        getattr(statement.parent, "node", None), ast.If
+    )
+
+
+def _calls_a_checker(call: ast.Call, known: Known) -> bool:
+    """Whether it is like `verify(x)` or `snapshot.match(x)`, and not of the test's own making."""
     holder = root_name(call)
-    is_method = isinstance(call.func, ast.Attribute)
-    return is_method and holder not in known and bool(_CHECKERS.fullmatch(holder))
+    return holder not in known and bool(_CHECKERS.fullmatch(holder))
 
 
 def _expects_by_argument(statement: Statement, node: ast.With) -> bool:
@@ -160,75 +156,6 @@ def _expects_by_argument(statement: Statement, node: ast.With) -> bool:
         if is_in_a_decorator or re.search("expect|raises", name):
             return True
     return False
-
-
-def _strength_at(at: Statement, test: ast.expr, body: list[Statement], known: Known) -> Strength:
-    """The strength of an asserted expression, in the light of the statements before it."""
-    if _reads_a_crash_flag(test, body):
-        return Strength.CATCH_ALL
-    recent = _just_assigned(at, body)
-    found = strength(test, {**known, **recent})
-    if found is Strength.VALUE and _compares_with_a_repeat(test, recent):
-        return Strength.PRESENCE
-    return found
-
-
-def _compares_with_a_repeat(test: ast.expr, recent: Known) -> bool:
-    """Whether it is `f(x) == expected` straight after `expected = f(x)`, as any `f` passes that."""
-    if not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
-        return False
-    sides = (test.left, test.comparators[0])
-    compared = variables_in(sides)
-    fresh = {}
-    for name, value in recent.items():
-        if name not in compared:
-            break  # This assignment lies between the two calls, and may change the second.
-        fresh[name] = value
-    shapes = set()
-    for side in sides:
-        shapes.add(ast.dump(fresh.get(side.id, side) if isinstance(side, ast.Name) else side))
-    return bool(fresh) and len(shapes) == 1
-
-
-def _reads_a_crash_flag(test: ast.expr, body: list[Statement]) -> bool:
-    """Whether it is `assert ok`, where all that sets `ok` is whether any exception was caught."""
-    names = set(variables_in(ast.walk(test)))
-    if len(names) != 1:
-        return False
-    is_set_on_a_crash = False
-    for statement in body:
-        if names.isdisjoint(statement.bound_names):
-            continue
-        if not _sets_a_flag(statement.node):
-            return False
-        around = statement.parent.node if statement.parent else None
-        if isinstance(around, ast.ExceptHandler) and catches(around, CATCH_ALL):
-            is_set_on_a_crash = True
-    return is_set_on_a_crash
-
-
-def _sets_a_flag(node: ast.AST) -> bool:
-    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
-
-
-def _just_assigned(at: Statement, body: list[Statement]) -> Known:
-    """What the unbroken run of assignments above gives to names, nearest first.
-
-    Unlike `_assigned_once`, this knows the value of a name that the test uses again and again.
-    """
-    found: dict[str, ast.expr] = {}
-    for earlier in reversed(body[: body.index(at)]):
-        if earlier.parent is not at.parent or earlier.block != at.block:
-            break
-        match earlier.node:
-            case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                if not found.keys().isdisjoint([name, *variables_in(ast.walk(value))]):
-                    break  # A later assignment has replaced this name, or one that it reads.
-                if not isinstance(value, ast.Constant):  # A callback may assign it again.
-                    found[name] = value
-            case _:
-                break
-    return found
 
 
 def _on_the_line_of_an_idle_header(statement: Statement) -> bool:
@@ -260,18 +187,15 @@ def _site_of_failure(
         return _site_after_exit(failure, body, known)
     node = parent.node
     if isinstance(node, ast.If):  # `if x != 1: fail()` asserts `x == 1`.
-        holds = opposite(node.test) if failure.block == "body" else node.test
-        return AssertionSite(failure, parent, strength(holds, known))
-    if isinstance(node, ast.ExceptHandler) and parent.parent:  # It notices only a crash.
-        return AssertionSite(failure, _first_inside(parent.parent, body), Strength.PRESENCE)
+        return AssertionSite(failure, parent, is_constant(node.test, known))
+    if isinstance(node, ast.ExceptHandler) and parent.parent:  # It notices a crash.
+        return AssertionSite(failure, _first_inside(parent.parent, body))
     if isinstance(node, ast.Try):  # `try: f(); fail()` expects what its handlers catch.
-        is_wide = all(catches(handler, CATCH_ALL) for handler in node.handlers)
-        found = Strength.CATCH_ALL if is_wide else Strength.VALUE
-        return AssertionSite(failure, _first_inside(parent, body), found)
+        return AssertionSite(failure, _first_inside(parent, body))
     if isinstance(node, ast.match_case) and parent.parent:  # Another case must match.
-        return AssertionSite(failure, parent.parent, Strength.VALUE)
+        return AssertionSite(failure, parent.parent)
     if isinstance(node, ast.For | ast.While) and failure.block == "orelse":  # It must `break`.
-        return AssertionSite(failure, parent, Strength.VALUE)
+        return AssertionSite(failure, parent)
     return _site_after_exit(failure, body, known)
 
 
@@ -285,9 +209,9 @@ def _site_after_exit(
         if not contains(earlier.node, ast.Return | ast.Continue):
             continue
         if isinstance(earlier.node, ast.If):
-            return AssertionSite(failure, earlier, strength(earlier.node.test, known))
+            return AssertionSite(failure, earlier, cannot_fail(earlier.node.test, known))
         if isinstance(earlier.node, ast.Try | ast.For | ast.While):
-            return AssertionSite(failure, _first_inside(earlier, body), Strength.VALUE)
+            return AssertionSite(failure, _first_inside(earlier, body))
     return None
 
 
@@ -295,16 +219,11 @@ def _first_inside(compound: Statement, body: list[Statement]) -> Statement:
     return next((statement for statement in body if statement.parent is compound), compound)
 
 
-def _of_expectation(call: ast.Call, statement: ast.AST) -> Strength:
-    """The strength of a call such as `pytest.raises(…)` in this statement."""
-    if isinstance(statement, ast.Expr) and statement.value is call and len(call.args) < 2:
-        return Strength.HOLLOW  # It has no `with` and no function, so nothing runs inside it.
-    if isinstance(statement, ast.With) and all(map(_is_staged, statement.body)):
-        return Strength.HOLLOW
-    has_pattern = any(keyword.arg == "match" for keyword in call.keywords)
-    if has_pattern or "Regex" in last_name(call) or not call.args:
-        return Strength.VALUE
-    return Strength.CATCH_ALL if _names_one_of(call.args[0], CATCH_ALL) else Strength.VALUE
+def _awaits_nothing(call: ast.Call, statement: ast.AST) -> bool:
+    """Whether none of the product runs inside a call such as `pytest.raises(…)`."""
+    if isinstance(statement, ast.Expr) and statement.value is call:
+        return len(call.args) < 2  # It has no `with` and no function.
+    return isinstance(statement, ast.With) and all(map(_is_staged, statement.body))
 
 
 def _is_staged(node: ast.stmt) -> bool:

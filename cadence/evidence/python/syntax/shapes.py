@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterable
 
-from cadence.evidence.python.syntax.source import Statement, is_text, last_name
+from cadence.evidence.python.syntax.source import Function, Statement, is_text, last_name
 
+PLAIN_DECORATORS = ("property", "classmethod", "staticmethod", "setter")
+"""These only say how a function is called."""
 _FIELD = re.compile(r"(.*\.)?(auto|ib|(models|fields)\.\w+|\w*([Ff]ield|[Cc]olumn)|relationship)")
 """What declares a member in enum, attrs, Django, marshmallow, Pydantic and SQLAlchemy."""
 
@@ -18,6 +19,8 @@ def is_raise(statement: Statement) -> bool:
 def declares_a_member(statement: Statement) -> bool:
     """Whether it is a field of a class, such as `size: int = 0` or `RED = auto()`."""
     match statement.node:
+        case ast.Assign() if _is_an_enum(statement.parent):
+            return True
         case ast.AnnAssign():
             return bool(statement.scope)
         case ast.Assign(value=ast.Call(func=maker)):
@@ -25,13 +28,21 @@ def declares_a_member(statement: Statement) -> bool:
     return False
 
 
-def called_for_effect(statements: Iterable[Statement]) -> set[str]:
-    """The names of calls whose result is dropped: `check` for `check(x)`, not for `y = make(x)`."""
-    names = set()
-    for statement in statements:
-        if isinstance(statement.node, ast.Expr):
-            names.add(last_name(statement.node.value))
-    return names
+def _is_an_enum(statement: Statement | None) -> bool:
+    bases = getattr(statement.node, "bases", ()) if statement else ()
+    return any(last_name(base).endswith(("Enum", "Flag", "Choices")) for base in bases)
+
+
+def drops_its_result(statement: Statement) -> bool:
+    """Whether it is an expression alone, such as `cart.clear()`."""
+    return isinstance(statement.node, ast.Expr)
+
+
+def is_decorated_function(statement: Statement) -> bool:
+    """Whether it is a `def` whose decorator may put something else in the function's place."""
+    if not isinstance(statement.node, Function):
+        return False
+    return any(last_name(each) not in PLAIN_DECORATORS for each in statement.node.decorator_list)
 
 
 def names_mentioned(statement: Statement) -> set[str]:

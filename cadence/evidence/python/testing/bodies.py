@@ -28,6 +28,40 @@ def changed_helpers(change: ChangedCode) -> dict[str, set[str]]:
     return helpers
 
 
+def shrunk_helpers(change: ChangedCode) -> set[str]:
+    """The names of the functions in test code that are still there, and lost or altered a statement."""
+    names = set()
+    for file in change.tests:
+        if not file.is_python:
+            continue
+        today = change.now(file.path).definitions
+        for name, was in change.before(file.path).definitions.items():
+            if (
+                name in today
+                and isinstance(was.node, Function)
+                and lost_a_statement(was, today[name])
+            ):
+                names.add(was.name)
+    return names
+
+
+def lost_a_statement(was: Statement | None, now: Statement | None) -> bool:
+    """Whether a function's body is more than the old one with statements added at its own level.
+
+    An added `return` loses all that follows it.
+    """
+    if was is None or now is None:
+        return False
+    old, new = (getattr(each.node, "body", []) for each in (was, now))
+    kept = set(map(ast.dump, new))
+    has_lost = any(ast.dump(node) not in kept for node in old if not is_docstring(node))
+    return has_lost or _count_returns(now) > _count_returns(was)
+
+
+def _count_returns(function: Statement) -> int:
+    return sum(isinstance(node, ast.Return) for node in ast.walk(function.node))
+
+
 def outside_names(function: Statement | None) -> set[str]:
     """The fixtures that a test asks for, and the names that it uses and does not bind itself."""
     if function is None:

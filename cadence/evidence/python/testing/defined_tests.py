@@ -84,6 +84,17 @@ def body_digest(statement: Statement | None) -> str:
     return hashlib.sha256(ascii(_shape(parts)).encode()).hexdigest()[:16]
 
 
+def helpers_digest(test: Test, change: ChangedCode) -> str:
+    """A digest of the bodies of the other test-side functions that it called. Empty if none."""
+    own, helpers = change.now(test.path).definitions.get(test.name), set()
+    for path in filter(change.is_test_side, test.own_lines):
+        for statement in change.now(path).at(test.own_lines[path]):
+            if statement.function and own not in (statement, *statement.ancestors()):
+                helpers.add(statement.function)
+    digests = " ".join(sorted(map(body_digest, helpers)))
+    return hashlib.sha256(digests.encode()).hexdigest()[:16] if helpers else ""
+
+
 def _shape(node: object) -> object:
     """The tree as plain data. Unlike `ast.dump`, it is the same in every version of Python."""
     if isinstance(node, list):

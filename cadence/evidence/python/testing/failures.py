@@ -7,16 +7,11 @@ from cadence.model.record import Failure
 
 _IMPORT_ERRORS = frozenset({"ImportError", "AbsentAtBase"})
 """The plugin raises the second when a test uses a name that it could not import from the base."""
-_SAYS_NOTHING = frozenset({"NameError", "NotImplementedError", "MemoryError"})
-"""These come from code that is not written yet, or that ran into our limit."""
+_ASSERTION_ERRORS = frozenset({"AssertionError", "Failed", "DocTestFailure"})
+_TIMED_OUT = re.compile(r"Timeout \(?>")
 _UNKNOWN_NAME = re.compile(r"unexpected keyword|has no attribute|not have the attribute")
 _OF_ONE_RUN = re.compile(r"(?:[A-Z]:)?[/\\](?:[^\s/\\'\"]+[/\\]+)+|0x[0-9a-fA-F]+")
 """The folders of a path, such as `/tmp/pytest-7/`, and the addresses of objects."""
-_SIGNATURE = re.compile(
-    r"unexpected keyword|positional argument|keyword-only|takes no |multiple values for"
-    r"|required argument|abstract (class|method)"
-)
-"""Python's words for a call that does not fit the function's parameters."""
 
 
 def is_import_failure(failure: Failure) -> bool:
@@ -32,19 +27,15 @@ def lacks_a_name(failure: Failure | None) -> bool:
     return is_import_failure(failure) or bool(_UNKNOWN_NAME.search(failure.message))
 
 
-def shows_no_behaviour(failure: Failure) -> bool:
-    """Whether the code was missing, a stub, or not called as it is declared.
-
-    Any test of new code fails in one of these ways on the base, whatever it asserts.
-    """
-    is_miscalled = "TypeError" in failure.kinds and bool(_SIGNATURE.search(failure.message))
-    return is_miscalled or is_import_failure(failure) or not _SAYS_NOTHING.isdisjoint(failure.kinds)
+def does_not_fit(failure: Failure) -> bool:
+    """Whether a test that failed in its own code asked for a name or a signature that is not there."""
+    return lacks_a_name(failure) or "TypeError" in failure.kinds
 
 
-def missing_attribute(failure: Failure) -> str | None:
-    """`total` for "'Cart' object has no attribute 'total'". None for any other failure."""
-    found = re.search(r"has no attribute '(\w+)'", failure.message)
-    return found[1] if found else None
+def is_assertion(failure: Failure) -> bool:
+    """Whether it is of a kind that checks raise. pytest-timeout's is too, and is none."""
+    is_timeout = bool(_TIMED_OUT.match(failure.message))
+    return not _ASSERTION_ERRORS.isdisjoint(failure.kinds) and not is_timeout
 
 
 def gist(failure: Failure | None) -> str:

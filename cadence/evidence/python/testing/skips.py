@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from contextlib import suppress
 
-from cadence.evidence.python.assertions.strength import is_constant
+from cadence.evidence.python.assertions.tautologies import is_constant
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import imports
 from cadence.evidence.python.syntax.source import Source, calls_in, is_text, last_name, nodes_of

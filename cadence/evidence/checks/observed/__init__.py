@@ -1,0 +1,1 @@
+"""Rules that read what came back to a test on a variant."""

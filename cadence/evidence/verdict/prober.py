@@ -1,0 +1,141 @@
+"""Runs tests on a variant, has the results read, and keeps them in the matrix."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks.observed.values import ValueRule
+from cadence.evidence.language import Mutant, MutantKind
+from cadence.evidence.results.matrix import Matrix, MutantResult, Observation
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
+from cadence.evidence.runs.variant_runner import VariantRunner, run_control
+from cadence.model.record import Record, Test
+from cadence.sandbox.copying.working_copy import Files
+from cadence.sandbox.variant import TestRun, Variant, VariantKind
+
+_COST_OF_A_PROCESS = 4
+_RESULT_BY_CAUSE = {
+    Cause.CHANCE: MutantResult.FLAKY,
+    Cause.STATE: MutantResult.NOT_LOADED,
+    Cause.NEIGHBOUR: MutantResult.SURVIVED,  # As it did alone.
+}
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A variant, and how to run and read it."""
+
+    variant: Variant
+    kind: MutantKind | None = None
+    """None for old code."""
+    needs_process: bool = True
+    """A fork will not do, since the code runs on import."""
+    tells_if_reached: bool = False
+    trace: bool = False
+
+    @classmethod
+    def of(cls, mutant: Mutant, on_import: bool) -> "Probe":
+        kind = VariantKind.DECOY if mutant.kind.is_decoy else VariantKind.MUTANT
+        variant = Variant(kind, {mutant.unit.path: mutant.mutated_file()}, mutant.id)
+        return cls(variant, mutant.kind, on_import, mutant.tells_if_reached)
+
+    def sparing(self, calls: Mapping[str, Sequence[str]]) -> "Probe":
+        """The same mutant, asleep during these calls of each test."""
+        return replace(self, variant=replace(self.variant, spared=calls))
+
+
+class Prober:
+    """Fills one matrix, for one set of tests whose control has run. No result is run for twice."""
+
+    def __init__(self, change: Change, runner: VariantRunner, repeats: Repeats) -> None:
+        self.runner, self.matrix = runner, Matrix()
+        self.rule = ValueRule(change, runner.control.record, runner.second_control())
+        self._repeats = repeats
+        self._runs: dict[tuple[str, str], tuple[Record, tuple[str, ...]]] = {}
+        """The record and the tests of a run that may be asked for again, by variant and test."""
+
+    def cost(self, on_import: bool) -> int:
+        """Of one run, for a budget. A fork costs 1."""
+        return 1 if self.runner.can_fork and not on_import else _COST_OF_A_PROCESS
+
+    def observe(self, probe: Probe, tests: Sequence[str]) -> Mapping[str, Observation]:
+        """All that is known of the variant, with these tests among it."""
+        known = self.matrix.results_of(probe.variant.id)
+        if missing := [nodeid for nodeid in tests if nodeid not in known]:
+            self._run_and_read(probe, tuple(missing))
+        return self.matrix.results_of(probe.variant.id)
+
+    def record_of(self, probe: Probe, nodeid: str) -> Record:
+        """The run in which this test met a traced variant, or failed on any."""
+        return self._runs[probe.variant.id, nodeid][0]
+
+    def confirm(self, probe: Probe, tests: Collection[str]) -> Mapping[str, Observation]:
+        """The same as `observe`, once it is known whether the variant caused these tests' failures."""
+        while True:
+            known = self.matrix.results_of(probe.variant.id)
+            by_run = defaultdict(list)
+            for nodeid in tests:
+                if known[nodeid].is_noticed and not known[nodeid].is_repeated:
+                    by_run[self._runs[probe.variant.id, nodeid][1]].append(nodeid)
+            if not by_run:
+                return known
+            ran, suspects = by_run.popitem()
+            try:
+                self._find_causes(probe, ran, suspects)
+            except StartedWrongly:
+                # The runner now starts them more carefully, which it can do twice.
+                self._run_and_read(probe, ran)
+
+    def _run(self, probe: Probe, tests: Sequence[str]) -> TestRun:
+        if probe.needs_process:
+            return self.runner.run_in_a_process(probe.variant, tests, probe.trace)
+        return self.runner.run_in_a_fork(probe.variant, tests)
+
+    def _run_and_read(self, probe: Probe, tests: tuple[str, ...]) -> None:
+        run = self._run(probe, tests)
+        results = {}
+        for nodeid in tests:
+            reached = run.reached or not probe.tells_if_reached
+            seen = self.rule.observe(run.record.tests.get(nodeid), probe.kind, reached)
+            may_be_unrun = probe.kind and not probe.tells_if_reached and not seen.differences
+            if may_be_unrun and seen.result is MutantResult.SURVIVED:
+                seen = Observation(MutantResult.NOT_EXECUTED)
+            spared = probe.variant.spared.get(nodeid, ())
+            if any(difference.call.key in spared for difference in seen.differences):
+                seen = Observation(MutantResult.NOT_EXECUTED)  # A `raise` cannot be put to sleep.
+            if seen.is_noticed or probe.trace:
+                self._runs[probe.variant.id, nodeid] = run.record, tests
+            results[nodeid] = seen
+        self.matrix.add(probe.variant.id, results)
+
+    def _find_causes(self, probe: Probe, ran: Sequence[str], suspects: Sequence[str]) -> None:
+        def rerun(chosen: Sequence[str]) -> Record:
+            if probe.needs_process:
+                return self.runner.repeat_in_a_process(probe.variant, chosen).record
+            return self.runner.run_in_a_fork(probe.variant, chosen).record
+
+        record = self.record_of(probe, suspects[0])
+        known = self.matrix.results_of(probe.variant.id)
+        causes = self._repeats.find_causes(rerun, record, ran, suspects)
+        results = {}
+        for nodeid, cause in causes.items():
+            if cause is Cause.VARIANT:
+                results[nodeid] = replace(known[nodeid], is_repeated=True)
+            else:
+                results[nodeid] = Observation(_RESULT_BY_CAUSE[cause])
+        self.matrix.add(probe.variant.id, results)
+
+
+@contextmanager
+def probing(
+    executor: Executor, tests: Sequence[Test], suite: Record, files: Files
+) -> Iterator[Prober]:
+    """A prober for tests that need no run on the base. `files` lie under every variant."""
+    with ExitStack() as stack:
+        runner = run_control(
+            executor, tests, suite, stack, unchanged=Variant(VariantKind.CONTROL, files)
+        )
+        yield Prober(executor.change, runner, Repeats(runner))

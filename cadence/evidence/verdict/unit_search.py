@@ -1,0 +1,249 @@
+"""Looks for a test that notices when each changed unit is broken or put back."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from cadence.evidence.change.diff import Change
+from cadence.evidence.checks import doubts
+from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.observed.survivors import survivor_of
+from cadence.evidence.checks.observed.units import Catch, Fault, UnitEvidence
+from cadence.evidence.language import Mutant, UnitKind
+from cadence.evidence.python.changed_units import ChangedUnit
+from cadence.evidence.python.reverts import reverted
+from cadence.evidence.results.matrix import MutantResult, Observation
+from cadence.evidence.verdict.prober import Probe, Prober
+from cadence.evidence.verdict.targets import TargetFinder
+from cadence.evidence.verdict.unit_tests import UnitTests
+from cadence.model.proof import Check
+from cadence.model.record import Test
+from cadence.sandbox.variant import Variant, VariantKind
+from cadence.workspace.processes import Progress
+
+_BUDGET_FOR_EACH_FAULT = 12
+"""For one unit's changed lines, and again for its unchanged ones. A run in a fork costs 1."""
+_BUDGET_FOR_ALL = 5000
+_MOST_CATCHES_REPEATED = 3
+_OF_A_MISSING_FIELD = frozenset({"NameError", "TypeError", "AttributeError"})
+_OUT_OF_BUDGET = Check(
+    "unknown", "the budget for mutants left it untried", "Split the work into smaller changes."
+)
+
+
+@dataclass(frozen=True)
+class _Step:
+    """One variant of a unit, and the tests that are to meet it."""
+
+    probe: Probe
+    tests: Sequence[str]
+    fault: Fault
+    mutant: Mutant | None = None
+    missing_names: frozenset[str] = frozenset()
+    """The exceptions that would only say that a revert lacks a name or a parameter."""
+
+    @property
+    def is_of_a_value(self) -> bool:
+        """Whether it breaks a module-level name, such as a pattern, which has no result to check."""
+        return self.mutant is not None and self.mutant.unit.kind is UnitKind.NAME
+
+
+@dataclass(frozen=True)
+class TestFacts:
+    """What the criteria's checks have shown of the tests."""
+
+    __test__ = False
+
+    is_new: Callable[[Test], bool]
+    sensitive: Collection[str] = ()
+    searching: Collection[str] = ()
+    """Those that only search a changed file's text."""
+
+
+def revert_of(change: Change, changed: ChangedUnit) -> Variant | None:
+    """The tree with only this unit put back. A new one is taken out, or for data, emptied."""
+    unit = changed.unit
+    if unit.kind is UnitKind.DATA_FILE:
+        return Variant(VariantKind.REVERT, {unit.path: change.files[unit.path].old or b""})
+    source = reverted(change.before(unit.path), change.now(unit.path), unit.name)
+    return Variant(VariantKind.REVERT, {unit.path: source}) if source is not None else None
+
+
+class UnitSearch:
+    """Deals variants to the units in turn, and stops on a unit at its first catch.
+
+    An older test counts however it fails. A new test must check a value, as it must to prove a
+    criterion: else `assert b(1) is not None` would vouch for `b` by the first mutant that crashes.
+    Its weaker failure counts only in the end, if no wrong value was seen to get past the tests.
+    """
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        prober: Prober,
+        index: UnitTests,
+        facts: TestFacts,
+        announce: Progress,
+    ) -> None:
+        self._change, self._finder = analysis.change, TargetFinder(analysis)
+        self._prober, self._index, self._facts, self._announce = prober, index, facts, announce
+        self._tests: dict[str, Test] = {}
+
+    def search(self, work: Sequence[tuple[UnitEvidence, Sequence[Test]]]) -> None:
+        """Add to each unit's evidence what these tests make of its variants."""
+        turns = deque((evidence, self._turns(evidence, tests)) for evidence, tests in work)
+        spent = 0
+        while turns and spent < _BUDGET_FOR_ALL:
+            evidence, steps = turns.popleft()
+            if (cost := next(steps, None)) is not None:
+                spent += cost
+                turns.append((evidence, steps))
+        for evidence, _ in turns:
+            evidence.doubt = evidence.doubt or _OUT_OF_BUDGET
+
+    def _turns(self, evidence: UnitEvidence, tests: Sequence[Test]) -> Iterator[int]:
+        """Tries one variant each time that it is resumed, and yields the cost."""
+        sound = self._sound(evidence, tests)
+        self._tests.update((test.nodeid, test) for test in sound)
+        weak: list[tuple[_Step, str]] = []
+        seen_a_miss = lost_an_effect = False
+        for step in self._steps(evidence, sound):
+            if evidence.is_part_of_its_readers and not self._prober.matrix.results_of(
+                step.probe.variant.id
+            ):
+                continue  # A catch would be good to know of, and is not worth a new process.
+            self._announce(f"Breaking {evidence.changed.unit.name or evidence.changed.unit.path}")
+            known = self._prober.observe(step.probe, step.tests)
+            results = {nodeid: known[nodeid] for nodeid in step.tests}
+            noticing = [
+                nodeid for nodeid in step.tests if self._notices(step, nodeid, results[nodeid])
+            ]
+            evidence.catch = self._first_repeated(
+                [(step, n) for n in noticing if self._counts_at_once(step, n, results[n])]
+            )
+            if evidence.catch:
+                return
+            weak += [(step, nodeid) for nodeid in noticing]
+            if self._note_miss(evidence, step, results) and step.mutant:
+                seen_a_miss |= any(result.differences for result in results.values())
+                lost_an_effect |= step.mutant.kind.always_matters
+            yield self._prober.cost(step.probe.needs_process)
+        if lost_an_effect:
+            weak = [(step, nodeid) for step, nodeid in weak if nodeid in self._facts.sensitive]
+        if not seen_a_miss:
+            evidence.catch = self._first_repeated(weak)
+
+    def _sound(self, evidence: UnitEvidence, tests: Sequence[Test]) -> list[Test]:
+        """Those that pass in the sandbox. If a test that runs it does not, that is the unit's doubt."""
+        sound, runner = [], self._prober.runner
+        for test in tests:
+            obstacle = runner.control.obstacle(test.nodeid)
+            if not obstacle and not runner.is_spoiled(test.nodeid):
+                sound.append(test)
+            elif test.nodeid in evidence.running:
+                why = doubts.explain(obstacle) if obstacle else doubts.leaked(runner.control.state)
+                reason = "a test runs it, and does not pass in a copy of the project"
+                evidence.doubt = Check("unknown", reason, why.next_step)
+        return sound
+
+    # What to try
+
+    def _steps(self, evidence: UnitEvidence, tests: Sequence[Test]) -> Iterator[_Step]:
+        """The cheapest first. A name's mutants each need a new process, as a revert does."""
+        if not tests:
+            return
+        changed = evidence.changed
+        is_function = changed.unit.kind is UnitKind.FUNCTION
+        if not is_function:
+            yield from self._revert(changed, tests)
+        yield from self._mutants(evidence, tests, Fault.IN_THE_CHANGE)
+        if is_function:
+            yield from self._revert(changed, tests)
+        if is_function and evidence.running:
+            yield from self._mutants(evidence, tests, Fault.IN_OLD_LINES)
+
+    def _revert(self, changed: ChangedUnit, tests: Sequence[Test]) -> Iterator[_Step]:
+        """A new function has none, since any test fails for a missing name."""
+        is_old = any(statement.path == changed.unit.path for statement in changed.before)
+        if self._change.base_doubt or not (is_old or changed.unit.kind is UnitKind.DATA_FILE):
+            return
+        if variant := revert_of(self._change, changed):
+            # A function keeps today's signature, but a class loses its new fields.
+            errors = (
+                _OF_A_MISSING_FIELD
+                if changed.unit.kind is UnitKind.NAME
+                else frozenset({"NameError"})
+            )
+            yield _Step(
+                Probe(variant),
+                [test.nodeid for test in tests],
+                Fault.PUT_BACK,
+                missing_names=errors,
+            )
+
+    def _mutants(
+        self, evidence: UnitEvidence, tests: Sequence[Test], fault: Fault
+    ) -> Iterator[_Step]:
+        changed, new = evidence.changed, set(evidence.changed.changed)
+        targets = {}
+        for test in tests:
+            found = self._index.targets(changed, test).items()
+            targets[test.nodeid] = {
+                s: when for s, when in found if (s in new) == (fault is Fault.IN_THE_CHANGE)
+            }
+        spent = 0
+        for candidate in self._finder.candidates(targets.values()):
+            spent += self._prober.cost(candidate.on_import)
+            if spent > _BUDGET_FOR_EACH_FAULT:
+                evidence.untried.add(candidate.mutant.id)
+                continue
+            own = [nodeid for nodeid in targets if candidate.statement in targets[nodeid]]
+            yield _Step(candidate.probe, own, fault, candidate.mutant)
+
+    # What came of it
+
+    def _notices(self, step: _Step, nodeid: str, seen: Observation) -> bool:
+        """A missing name is no catch. Nor is a crash for want of a call's result, or of a compiler."""
+        if not seen.is_noticed or seen.result is MutantResult.KILLED:
+            return seen.is_noticed
+        if step.mutant:
+            return not step.mutant.kind.skips_call and step.mutant.tells_if_reached
+        failure = self._prober.record_of(step.probe, nodeid).tests[nodeid].failure
+        return failure is not None and step.missing_names.isdisjoint(failure.kinds)
+
+    def _counts_at_once(self, step: _Step, nodeid: str, seen: Observation) -> bool:
+        is_old = not self._facts.is_new(self._tests[nodeid])
+        return seen.result is MutantResult.KILLED or is_old or step.is_of_a_value
+
+    def _first_repeated(self, failures: Sequence[tuple[_Step, str]]) -> Catch | None:
+        """The catch of the first test whose failure repeats. One that was repeated before is free."""
+
+        def order(failure: tuple[_Step, str]) -> tuple[bool, bool]:
+            step, nodeid = failure
+            seen = self._prober.matrix.results_of(step.probe.variant.id)[nodeid]
+            return not self._facts.is_new(self._tests[nodeid]), not seen.is_repeated
+
+        for step, nodeid in sorted(failures, key=order)[:_MOST_CATCHES_REPEATED]:
+            if self._prober.confirm(step.probe, [nodeid])[nodeid].is_repeated:
+                return Catch(nodeid, step.fault, self._facts.is_new(self._tests[nodeid]))
+        return None
+
+    def _note_miss(
+        self, evidence: UnitEvidence, step: _Step, results: Mapping[str, Observation]
+    ) -> bool:
+        """Whether all the tests that met the fault passed, although they were meant to notice it."""
+        name, mutant = step.probe.variant.id, step.mutant
+        evidence.tests_tried.update(results)
+        is_optional = mutant is not None and mutant.kind.optional
+        met = [seen for seen in results.values() if seen.result is not MutantResult.NOT_EXECUTED]
+        if is_optional:
+            return False
+        if mutant is None and evidence.changed.unit.kind is UnitKind.FUNCTION and evidence.tried:
+            return False  # Its old version may do just the same, so its mutants say more.
+        evidence.tried.add(name)
+        if not met or any(seen.result is not MutantResult.SURVIVED for seen in met):
+            return False
+        evidence.missed.add(name)
+        if mutant and (survivor := survivor_of(mutant, met)):
+            evidence.survivors.setdefault(name, survivor)
+        return True

@@ -1,0 +1,174 @@
+"""A verdict on each changed unit: first by the criteria's tests, and then by the whole suite."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.observed.units import Catch, Fault, UnitEvidence, verdict_on
+from cadence.evidence.language import UnitKind
+from cadence.evidence.python.changed_units import ChangedUnit
+from cadence.evidence.python.syntax.edits import can_be_reached
+from cadence.evidence.python.syntax.shapes import names_mentioned
+from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.requests import following_all
+from cadence.evidence.verdict.prober import Prober, probing
+from cadence.evidence.verdict.unit_search import TestFacts, UnitSearch, revert_of
+from cadence.evidence.verdict.unit_tests import UnitTests
+from cadence.model.proof import Check, Excerpt, UnitProof
+from cadence.model.record import Record, Test
+
+_NOT_FOLLOWED = Check(
+    "unknown", "the suite ended early when its lines were followed", "Run `pytest` to see why."
+)
+
+
+@dataclass(frozen=True)
+class UnitScope:
+    """What the caller knows, that the units' verdicts depend on."""
+
+    keep: bool = False
+    """The work claims to change no behaviour."""
+    commands: Sequence[str] = ()
+    """The `run:` commands that prove a criterion. They may be all that runs a script."""
+    is_followed: bool = False
+    """The suite's record already has the lines of every test."""
+
+
+class UnitJudge:
+    """Gathers the evidence on every changed unit.
+
+    The criteria's tests come first, since they are in the sandbox already. Only if they leave a unit
+    or a changed line in doubt does the suite run again, with the lines of every test followed.
+    """
+
+    def __init__(self, executor: Executor, scope: UnitScope) -> None:
+        self._executor, self._change, self._scope = executor, executor.change, scope
+        self._evidence = []
+        read = _names_read_by_new_code(executor.change.units)
+        for changed in executor.change.units:
+            is_new_value = (
+                changed.unit.kind is UnitKind.NAME
+                and not changed.before
+                and not changed.statements[0].name
+            )
+            is_read = is_new_value and read.issuperset(changed.unit.name.split(", "))
+            self._evidence.append(UnitEvidence(changed, is_part_of_its_readers=is_read))
+        self._measured = [e for e in self._evidence if not (e.changed.exempt or e.changed.unknown)]
+        self._unrun: dict[Statement, UnitEvidence] = {}
+        for evidence in self._measured:
+            for statement in evidence.changed.changed:
+                if (
+                    statement.function
+                    and can_be_reached(statement)
+                    and statement not in evidence.changed.excluded
+                ):
+                    self._unrun[statement] = evidence
+
+    def try_linked(self, analysis: Analysis, prober: Prober, facts: TestFacts) -> None:
+        """Have the tests that `prober` runs meet each unit."""
+        index = UnitTests(
+            analysis, [analysis.record.tests[nodeid] for nodeid in prober.runner.tests]
+        )
+        work = self._assign(index, facts)
+        UnitSearch(analysis, prober, index, facts, self._executor.runner.announce).search(work)
+
+    def try_the_rest(self, suite: Record, facts: TestFacts) -> None:
+        """Have the other tests of the suite, and then the commands, meet what is still in doubt."""
+        self._measured = [each for each in self._measured if not each.is_part_of_its_readers]
+        if not self._waiting() and not self._unrun:
+            return
+        record = suite if self._scope.is_followed else self._follow_the_suite()
+        analysis = Analysis(self._change, record)
+        index = UnitTests(analysis, list(record.tests.values()))
+        work = self._assign(index, facts)
+        tests = {test.nodeid: test for _, chosen in work for test in chosen}
+        if tests:
+            announce = self._executor.runner.announce
+            announce("Running the older tests of the changed code in a copy of the project")
+            with probing(self._executor, list(tests.values()), record, {}) as prober:
+                UnitSearch(analysis, prober, index, facts, announce).search(work)
+        for evidence in self._waiting():
+            self._try_commands(evidence)
+            if record.ended_early:
+                evidence.doubt, evidence.is_doubt_new = _NOT_FOLLOWED, True
+            elif not evidence.running and (unheard := index.unheard(evidence.changed)):
+                evidence.doubt = _only_unheard(unheard[0])
+                evidence.is_doubt_new = all(map(facts.is_new, unheard))
+
+    def verdicts(self) -> tuple[UnitProof, ...]:
+        return tuple(verdict_on(evidence, self._scope.keep) for evidence in self._evidence)
+
+    def unrun(self) -> tuple[Excerpt, ...]:
+        """The changed lines that no test runs, but for those of units whose lines cannot be seen."""
+        statements = []
+        for statement, evidence in self._unrun.items():
+            if evidence.running or not (evidence.catch or evidence.doubt):
+                statements.append(statement)
+        return tuple(map(self._change.excerpt, statements))
+
+    def _waiting(self) -> list[UnitEvidence]:
+        return [evidence for evidence in self._measured if not evidence.catch]
+
+    def _assign(
+        self, index: UnitTests, facts: TestFacts
+    ) -> list[tuple[UnitEvidence, Sequence[Test]]]:
+        """The tests that each waiting unit is to meet. It also notes what they run."""
+        self._unrun = {each: of for each, of in self._unrun.items() if not index.is_run(each)}
+        work: list[tuple[UnitEvidence, Sequence[Test]]] = []
+        for evidence in self._waiting():
+            changed = evidence.changed
+            is_data = changed.unit.kind is UnitKind.DATA_FILE
+            ignored = facts.searching if is_data else ()
+            tests = [test for test in index.reaching(changed) if test.nodeid not in ignored]
+            evidence.running.update(dict.fromkeys(test.nodeid for test in tests))
+            if not tests or changed.unit.kind is UnitKind.NAME:
+                # What a test relies on is a guess from the source, so others get their turn.
+                tests = [
+                    *index.chosen(changed, tests),
+                    *index.chosen(changed, index.may_reach(changed)),
+                ]
+            else:
+                tests = index.chosen(changed, tests)
+            done = {*evidence.tests_tried, *ignored}
+            fresh = {test.nodeid: test for test in tests if test.nodeid not in done}
+            if fresh:
+                work.append((evidence, list(fresh.values())))
+        return work
+
+    def _follow_the_suite(self) -> Record:
+        executor = self._executor
+        executor.reset_for_user()
+        executor.runner.announce("Running the suite again, to see which tests run the changed code")
+        return executor.runner.pytest(following_all(executor.request)).record
+
+    def _try_commands(self, evidence: UnitEvidence) -> None:
+        """A command that proves a criterion vouches for a unit that it fails without."""
+        variant = revert_of(self._change, evidence.changed) if self._scope.commands else None
+        if variant is None:
+            return
+        for command in self._scope.commands:
+            runs = self._executor.sandboxed(command)
+            first = runs.variant(variant).run
+            if first.status == 0 or first.denials or not runs.first_control.is_whole:
+                continue
+            if not runs.variant(variant).is_whole and runs.control().is_whole:
+                evidence.catch = Catch("a `run:` command", Fault.PUT_BACK, is_new=True)
+                return
+
+
+def _names_read_by_new_code(units: Sequence[ChangedUnit]) -> set[str]:
+    """The names in the changed statements, but for those that a statement itself gives a value."""
+    names: set[str] = set()
+    for changed in units:
+        for statement in changed.changed:
+            names |= names_mentioned(statement) - statement.bound_names
+    return names
+
+
+def _only_unheard(test: Test) -> Check:
+    state = "is skipped" if test.outcome == "skipped" else "does not pass"
+    name = test.nodeid.partition("[")[0]
+    return Check(
+        "unknown", f"only {name} reaches it, and that {state}", "Add a test that runs here."
+    )
