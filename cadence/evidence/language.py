@@ -53,6 +53,8 @@ class MutantKind:
     """It gives another value at run time, which may make no difference for any input."""
     always_matters: bool = False
     """A test of this code should notice it, whatever the test's input."""
+    is_decision: bool = False
+    """It takes another branch, or computes in another way, so anything may come of it."""
     skips_call: bool = False
     """It leaves a call out, so only a check of that call's effect can kill it."""
 

@@ -136,6 +136,8 @@ class CriterionProof:
         """The verdict as people should read it."""
         if self.verdict == "passing" and self.checks["passed"].result == "not-run":
             return "to attest" if self.evidence == "manual" else "not run"
+        if self.verdict == "proven" and self.checks["failed_before"].how == "keep":
+            return "proven (keep)"  # It is the unchanged side of another criterion's rule.
         is_weaker = self.evidence not in ("tests", "manual")
         return f"{self.verdict} ({self.evidence})" if is_weaker else self.verdict
 

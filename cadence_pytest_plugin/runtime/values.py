@@ -14,7 +14,13 @@ import sys
 import zlib
 from collections import deque
 from itertools import islice
-from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    ModuleType,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +41,7 @@ _MOST_NODES = 120
 _MOST_LEVELS = 5
 _MOST_ITEMS = 10
 _MOST_NAMES = 40
-_MOST_LETTERS = 60
+_MOST_LETTERS = 100
 _MOST_LETTERS_READ = 200_000
 _SCALARS = (bool, int, float, complex, str, bytes, bytearray)
 _SEQUENCES = (list, tuple, deque)
@@ -76,14 +82,14 @@ class Describer:
     def brief(self, value: Any, levels: int = 2) -> str:
         """The value as one might type it, such as `[4, 4]`. An object shows only its class."""
         kind = type(value)
-        if kind not in (list, tuple, dict):
+        if not _is_one_of(kind, list, tuple, dict):
             node = self._node(value, "")
             is_unnamed = node[0] == "object" or not node[1] or issubclass(kind, (*_SEQUENCES, dict))
             return f"<{kind.__name__}>" if is_unnamed else str(node[1])
         shown = []
-        for item in islice(value, _MOST_ITEMS if levels else 0):
-            text = self.brief(item, levels - 1)
-            shown.append(f"{text}: {self.brief(value[item], levels - 1)}" if kind is dict else text)
+        for item in islice(value.items() if kind is dict else value, _MOST_ITEMS if levels else 0):
+            pieces = item if kind is dict else [item]
+            shown.append(": ".join(self.brief(piece, levels - 1) for piece in pieces))
         if len(shown) < len(value):
             shown.append("…")
         brackets = "[]" if kind is list else "()" if kind is tuple else "{}"
@@ -107,15 +113,15 @@ class Describer:
                 text = self._short("{" + ", ".join(members) + "}")
         elif issubclass(kind, type):
             label, text = "class", value.__name__
-        elif kind in (FunctionType, BuiltinFunctionType):
+        elif _is_one_of(kind, FunctionType, BuiltinFunctionType):
             label, text = "function", value.__name__
         elif self._is_own_class(kind):
             # Which of the project's classes it has is a result: a factory may choose one.
             label, text = "object", label
-        elif kind in (io.StringIO, io.BytesIO) and not value.closed:
+        elif _is_one_of(kind, io.StringIO, io.BytesIO) and not value.closed:
             text, is_full = self._scalar(value.getvalue(), str if kind is io.StringIO else bytes)
         elif _module_of(kind).partition(".")[0] in _SAFE_TO_PRINT:
-            text = self._short(repr(value))
+            text = self._short(_printed(value))
         shape = SUCCESS if is_success(value, name) else FULL if is_full else LONE
         return [label, text, shape, {}, False]
 
@@ -129,13 +135,16 @@ class Describer:
         return self._short(base.__repr__(value)), base is not bool and base.__bool__(value)
 
     def _short(self, text: str) -> str:
-        """The text without what differs from run to run. A digest stands for a long one's end."""
+        """The text without what differs from run to run. A digest stands for a long one.
+
+        No part of a long text is kept, since nobody could recognise half a secret.
+        """
         for ours, real in self._aliases.items():
             text = text.replace(ours, real)
         text = _ADDRESS.sub("", text)
         if len(text) <= _MOST_LETTERS:
             return text
-        return f"{text[:_MOST_LETTERS]}…\0{zlib.crc32(text.encode(errors='replace')):08x}"
+        return f"<a long text>\0{zlib.crc32(text.encode(errors='replace')):08x}"
 
     def _parts(self, value: Any, is_attribute: bool) -> tuple[Parts, bool]:
         """Its first items and attributes, and whether those are all."""
@@ -183,6 +192,18 @@ def _is_scalar(value: Any) -> bool:
     return value is None or issubclass(type(value), _SCALARS)
 
 
+def _is_one_of(kind: type, *kinds: type) -> bool:
+    """By identity, since `==` would ask the class's metaclass."""
+    return any(kind is other for other in kinds)
+
+
+def _printed(value: Any) -> str:
+    """A library's value, without the parts that may be the project's: a time zone, or an array's objects."""
+    if getattr(value, "tzinfo", None) is not None and _module_of(type(value.tzinfo)) != "datetime":
+        return repr(value.replace(tzinfo=None))
+    return "" if str(getattr(value, "dtype", "")) == "object" else repr(value)
+
+
 def _base_among(kind: type, bases: Iterable[type]) -> Any:
     return next((base for base in bases if issubclass(kind, base)), None)
 
@@ -203,10 +224,11 @@ def _attributes(value: Any) -> Parts:
                     found[name] = slot.__get__(value)
                 except AttributeError:
                     continue  # It is not set.
-    try:
-        found.update(object.__getattribute__(value, "__dict__"))
-    except (AttributeError, TypeError):
-        found.pop("__dict__", None)  # It has only slots.
+    for base in type(value).__mro__:
+        holder = vars(base).get("__dict__")
+        if _is_one_of(type(holder), GetSetDescriptorType, MemberDescriptorType):
+            found.update(holder.__get__(value))  # type: ignore[union-attr]
+            break
     if issubclass(type(value), BaseException):
         found["args"] = vars(BaseException)["args"].__get__(value)
     return [(f".{name}", part) for name, part in found.items() if not str(name).startswith("__")]

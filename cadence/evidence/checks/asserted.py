@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.checks.sensitive import NOT_RAISING, Attempt
+from cadence.evidence.checks.sensitive import NOT_RAISING, NOT_RAISING_STILL, Attempt
 from cadence.evidence.python.syntax.edits import imports
 from cadence.model.proof import YES, Check, Excerpt
 from cadence.model.record import Test
@@ -29,11 +29,18 @@ def asserted_by_runs(
     """The check for a test in whose source no assertion was found, once it has met variants."""
     needs_none = Check("n/a", "not raising is the whole result")
     if sensitive.result == "yes":
-        return needs_none if sensitive is NOT_RAISING else Check("yes", "it fails on a wrong value")
+        return (
+            needs_none
+            if sensitive in (NOT_RAISING, NOT_RAISING_STILL)
+            else Check("yes", "it fails on a wrong value")
+        )
     ran = analysis.change.now(control.path).at(control.own_lines.get(control.path, frozenset()))
     uses_product = any(map(analysis.change.is_product, control.own_lines)) or any(map(imports, ran))
     has_result = any(call.runs_product and not call.gives_nothing for call in control.calls)
-    has_effect = any(attempt.observation.is_seen_miss for attempt in attempts)
+    # A validator's helper may be left out unnoticed too, but a validator raises if it decides wrongly.
+    decides = any(each.observation.is_noticed and each.mutant.kind.is_decision for each in attempts)
+    missed = [attempt for attempt in attempts if attempt.is_miss]
+    has_effect = any(each.observation.differences for each in missed) or (missed and not decides)
     return needs_none if uses_product and not has_result and not has_effect else guess
 
 

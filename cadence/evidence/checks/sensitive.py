@@ -14,6 +14,7 @@ from cadence.model.proof import Check
 from cadence.model.record import Test
 
 NOT_RAISING = Check("yes", "the old code raises, and not raising is the whole result", how="base")
+NOT_RAISING_STILL = Check("yes", "it notices when the new rule raises wrongly", how="mutant")
 _COMPARE = "Compare the result with the exact value that you expect, written out."
 _DIFFER = "Assert on an input for which the old code gives the wrong result."
 _NO_PROOF = {
@@ -62,7 +63,7 @@ class SensitiveCheck:
     of each. The first rule that fits decides:
 
     1. It checks values, on a mutant or on the old code: `yes`.
-    2. It fails on the old code in a weaker way, and there is nothing more to check: `yes`.
+    2. It fails in a weaker way, and there is nothing more to check: `yes`.
     3. It checks a declared field, which has no behaviour to break: `n/a`.
     4. It passed on a mutant, or never needed the change: `no`.
     5. No mutant showed anything, since they crashed, were flaky or never ran: `unknown`.
@@ -88,9 +89,8 @@ class SensitiveCheck:
                 where = f"{attempt.mutant.unit.path}:{attempt.mutant.line}"
                 return Check("yes", f"an assertion catches a mutant of {where}", how="mutant")
         asserts = bool(test.examples or self._analysis.assertions.ran(test)[0])
-        if needs and (
-            check := _by_the_old_code(needs, attempts, asserts) or _by_a_status(attempts)
-        ):
+        by_old_code = _by_the_old_code(needs, attempts, asserts) if needs else None
+        if check := by_old_code or _for_want_of_more(attempts):
             return check
         survived = [each for each in attempts if each.observation.result is MutantResult.SURVIVED]
         survived = [attempt for attempt in survived if not attempt.mutant.kind.optional]
@@ -144,21 +144,22 @@ def _by_the_old_code(needs: Dependence, attempts: Sequence[Attempt], asserts: bo
     return Check("yes", "it catches the old code, and misses no wrong value", how="base")
 
 
-def _by_a_status(attempts: Sequence[Attempt]) -> Check | None:
-    """`yes` if the test checks a good status, and the new code computes nothing else."""
+def _for_want_of_more(attempts: Sequence[Attempt]) -> Check | None:
+    """`yes` if a weaker check caught a mutant, and the code computes nothing that the test missed."""
     if any(attempt.is_miss for attempt in attempts):
         return None
     for attempt in attempts:
-        if is_caught_by_a_status(attempt.observation) and attempt.observation.is_repeated:
+        if may_be_enough(attempt.observation) and attempt.observation.is_repeated:
+            where = f"{attempt.mutant.unit.path}:{attempt.mutant.line}"
             return Check(
-                "yes", "it checks the status, and the change computes nothing else", how="mutant"
+                "yes", f"it misses no wrong value, and catches a mutant of {where}", how="mutant"
             )
     return None
 
 
-def is_caught_by_a_status(observation: Observation) -> bool:
-    """Whether a check failed where nothing wider than a status had changed."""
-    widest = max((difference.gap for difference in observation.differences), default=None)
+def may_be_enough(observation: Observation) -> bool:
+    """Whether a check failed where nothing was seen to change, or nothing wider than a status."""
+    widest = max((difference.gap for difference in observation.differences), default=Gap.STATUS)
     return observation.result is MutantResult.KILLED_BY_WEAK_CHECK and widest is Gap.STATUS
 
 

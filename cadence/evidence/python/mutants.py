@@ -50,12 +50,16 @@ RESULT = MutantKind(
     always_matters=True,
 )
 RAISE = MutantKind("raise", 1, "Assert that this input raises.", always_matters=True)
-DECISION = MutantKind("decision", 2, "Assert on a case whose result depends on this condition.")
+DECISION = MutantKind(
+    "decision", 2, "Assert on a case whose result depends on this condition.", is_decision=True
+)
 VALUE = MutantKind(
     "value", 3, "Assert on a result that depends on this value.", keeps_shape=True, swaps_value=True
 )
 EFFECT = MutantKind("effect", 4, "Assert on what this statement does.", always_matters=True)
-OPERATOR = MutantKind("operator", 5, "Add a case for which these two give different results.")
+OPERATOR = MutantKind(
+    "operator", 5, "Add a case for which these two give different results.", is_decision=True
+)
 CONSTANT = MutantKind(
     "constant", 6, "Assert on a result that depends on this constant.", keeps_shape=True
 )

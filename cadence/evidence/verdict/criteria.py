@@ -162,26 +162,25 @@ class CriteriaJudge:
         selection = self._loop.select(
             criterion.id, [self._tests[nodeid] for nodeid in guards], None
         )
-        changed = self._analysis.reach.changed
-        selection.targets = {
-            nodeid: {
-                s: when for s, when in targets.items() if s in changed and unit_of(s) in proven_by
+        for nodeid, targets in selection.targets.items():
+            selection.targets[nodeid] = {
+                each: when for each, when in targets.items() if unit_of(each) in proven_by
             }
-            for nodeid, targets in selection.targets.items()
-        }
         found = self._loop.measure(selection)
+        found = replace(
+            found, checks={**found.checks, **self._loop.allowed_by_a_rule(selection, found)}
+        )
         caught = [nodeid for nodeid, check in found.checks.items() if check.result == "yes"]
         if not caught:
             return
         other_id = proven_by[unit_of(next(iter(selection.targets[caught[0]])))]
-        side = Check("n/a", f"it is the unchanged side of {other_id}, and passes on the base too")
+        side = Check(
+            "n/a", f"it is the unchanged side of {other_id}, and passes on the base too", how="keep"
+        )
         for nodeid, checks in pending.checks.items():
             checks["failed_before"] = side
             checks["sensitive"] = found.checks.get(nodeid, UNTRIED)
-        pending.case, pending.found = (
-            replace(pending.case, criterion=replace(criterion, kind="keep")),
-            found,
-        )
+        pending.found = found
 
     def _correct_guesses(self, pending: _Pending) -> None:
         """The source can only suggest that a test asserts nothing. Variants decide."""

@@ -11,7 +11,12 @@ from dataclasses import dataclass, field, replace
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.observed.dependence import Dependence, Need
 from cadence.evidence.checks.observed.survivors import survivor_of
-from cadence.evidence.checks.sensitive import Attempt, SensitiveCheck, is_caught_by_a_status
+from cadence.evidence.checks.sensitive import (
+    NOT_RAISING_STILL,
+    Attempt,
+    SensitiveCheck,
+    may_be_enough,
+)
 from cadence.evidence.python.syntax.source import Statement
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.evidence.verdict.old_code import OldCode
@@ -37,7 +42,7 @@ class Selection:
 
     name: str
     tests: Sequence[Test]
-    targets: Mapping[str, Targets]
+    targets: dict[str, Targets]
     """By each test's node id, as are the next two."""
     needs: Mapping[str, Dependence] | None
     """None where the tests pass on the base too, so that any fault that they catch counts."""
@@ -116,6 +121,24 @@ class MutationLoop:
         }
         is_proven = any(check.holds for check in checks.values())
         return Sensitivity(checks, self._survivors(selection, is_proven), len(selection.tried))
+
+    def allowed_by_a_rule(self, selection: Selection, found: Sensitivity) -> dict[str, Check]:
+        """`yes` for a test of input that a new rule lets through, where the code gives nothing back.
+
+        All that such a test can notice is that the rule raises when it decides wrongly.
+        """
+        for candidate in () if found.holds else selection.tried:
+            for nodeid, attempts in selection.attempts.items():
+                calls = self._prober.runner.control.record.tests[nodeid].calls
+                has_result = any(call.runs_product and not call.gives_nothing for call in calls)
+                own = [
+                    each for each in attempts if each.mutant is candidate.mutant and each.is_changed
+                ]
+                if has_result or not own or not candidate.mutant.kind.is_decision:
+                    continue
+                if self._prober.confirm(candidate.probe, [nodeid])[nodeid].is_repeated:
+                    return {nodeid: NOT_RAISING_STILL}
+        return {}
 
     def _check(
         self, selection: Selection, test: Test, old: OldCode | None, is_caught: bool = False
@@ -213,7 +236,7 @@ class MutationLoop:
         firsts = []
         for nodeid in tests:
             seen = known[nodeid]
-            may_count = seen.result is MutantResult.KILLED or is_caught_by_a_status(seen)
+            may_count = seen.result is MutantResult.KILLED or may_be_enough(seen)
             if may_count and nodeid not in self._has_caught:
                 firsts.append(nodeid)
         known = self._prober.confirm(probe, firsts)

@@ -129,9 +129,23 @@ class UnitSearch:
                 lost_an_effect |= step.mutant.kind.always_matters
             yield self._prober.cost(step.probe.needs_process)
         if lost_an_effect:
-            weak = [(step, nodeid) for step, nodeid in weak if nodeid in self._facts.sensitive]
+            weak = [
+                (step, nodeid)
+                for step, nodeid in weak
+                if self._checks_it_from_afar(evidence.changed, nodeid)
+            ]
         if not seen_a_miss:
             evidence.catch = self._first_repeated(weak)
+
+    def _checks_it_from_afar(self, changed: ChangedUnit, nodeid: str) -> bool:
+        """Whether the test checks values, and the unit is plumbing on its way to them.
+
+        A function that the test calls itself has an effect that the test could have looked at.
+        """
+        lines = {statement.first for statement in changed.statements}
+        calls = self._prober.runner.control.record.tests[nodeid].calls
+        is_direct = any(call.path == changed.unit.path and call.line in lines for call in calls)
+        return nodeid in self._facts.sensitive and not is_direct
 
     def _sound(self, evidence: UnitEvidence, tests: Sequence[Test]) -> list[Test]:
         """Those that pass in the sandbox. If a test that runs it does not, that is the unit's doubt."""

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from cadence.base.redact import redacted
 from cadence.evidence.language import Mutant
+from cadence.evidence.results.differences import Difference
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.model.proof import Survivor
 
@@ -21,9 +23,19 @@ def survivor_of(mutant: Mutant, observations: Iterable[Observation]) -> Survivor
     for observation in seen:
         # The product's own call tells more than a library's around it.
         for difference in sorted(observation.differences, key=lambda each: not each.call.path):
-            observed = f"{difference.described('the mutant')}; no test checks that."
+            observed = f"{_without_secrets(difference)}; no test checks that."
             return replace(mutant.as_survivor(), observed=observed)
     if mutant.kind.swaps_value and not mutant.kind.always_matters:
         return None
     observed = "No call that the tests make comes back otherwise with the mutant."
     return replace(mutant.as_survivor(), observed=observed)
+
+
+def _without_secrets(difference: Difference) -> str:
+    """No value is shown beside a secret: a mutant shifts its letters, which hides it from nobody."""
+    call = difference.call
+    named = f"{call.name}{difference.place} = {difference.was}".replace("']", "").replace("['", ".")
+    text = f"{named}\n{call}"
+    if redacted(text) != text:
+        return f"`{call.name or difference.place.lstrip('.')}` gives another value with the mutant"
+    return difference.described("the mutant")

@@ -68,6 +68,10 @@ class ValueRule:
             return MutantResult.NOT_EXECUTED  # It noticed the text, and not what the code does.
         if not self._is_own_check(control, test, test.failure, found):
             return MutantResult.CRASHED
+        if kind and kind.is_decision and not found:
+            return (
+                MutantResult.KILLED_BY_WEAK_CHECK
+            )  # It may have given None where we did not look.
         if all(self._keeps_the_shape(difference, kind) for difference in found):
             return MutantResult.KILLED
         return MutantResult.KILLED_BY_WEAK_CHECK
