@@ -6,6 +6,8 @@ import json
 import os
 
 VERSION = 1
+MOCKS = "calls_on_mocks"
+"""In a call's state, the name of what the product passed to mocks meanwhile."""
 ON_IMPORT = "import"
 """The owner of the lines that run before any test does."""
 

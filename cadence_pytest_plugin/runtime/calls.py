@@ -11,6 +11,7 @@ import zlib
 from types import FunctionType, ModuleType
 
 from cadence_pytest_plugin.protocol.environment import PLUGIN_FOLDER
+from cadence_pytest_plugin.protocol.journal import MOCKS
 from cadence_pytest_plugin.runtime import mutant_support
 from cadence_pytest_plugin.runtime.values import Describer, is_plain
 
@@ -56,6 +57,8 @@ class CallWatcher:
         self._product_calls = 0
         self._open_product_calls = 0
         self._has_begun = False
+        self._to_mocks: list[list[Any]] = []
+        """For each open call, the arguments of each call that the product has made on a mock."""
 
     def start_test(self, spared: Iterable[str]) -> None:
         """`spared` are the keys of the calls during which a mutant must leave the code as it is."""
@@ -81,6 +84,10 @@ class CallWatcher:
         caller = frame.f_back
         if caller is None or not frame.f_code.co_flags & _CO_OPTIMIZED:
             return None
+        if frame.f_code.co_name == "__call__" and frame.f_code.co_filename.endswith("mock.py"):
+            return (
+                self._safely(self._note_mock, frame) if self._side_of(caller) == _PRODUCT else None
+            )
         if self._side_of(caller) == _TEST:
             return self._safely(self._watch, frame, caller, side)
         if side == _PRODUCT and not self._open_product_calls:
@@ -130,6 +137,12 @@ class CallWatcher:
                 "state": state,
             }
 
+    def _note_mock(self, frame: FrameType) -> None:
+        """Keep what the product passes to a mock, which is an effect of the test's open calls."""
+        given = {name: value for name, value in _arguments(frame).items() if name != "self"}
+        for received in self._to_mocks:
+            received.append(list(given.values()))
+
     def _watch(self, frame: FrameType, caller: FrameType | None, side: int) -> Trace | None:
         """Start a call's record, and return the trace function that finishes it."""
         arguments = _arguments(frame)
@@ -140,6 +153,8 @@ class CallWatcher:
         mutant_support.switch.sleepers += is_spared
         self._open_product_calls += side == _PRODUCT
         errors: list[BaseException] = []
+        to_mocks: list[Any] = []
+        self._to_mocks.append(to_mocks)
 
         def on_event(frame: FrameType, event: str, arg: Any) -> Trace:
             if event == "exception":
@@ -152,12 +167,16 @@ class CallWatcher:
                 error = errors.pop() if errors and _is_raising(frame, arg) else None
                 # What a library keeps in its arguments, such as a client's pool, is no result.
                 state = dict(arguments) if side == _PRODUCT else {}
+                self._to_mocks = [other for other in self._to_mocks if other is not to_mocks]
+                if call.get("runs_product"):
+                    state[MOCKS] = to_mocks
                 if caller and call.get("runs_product"):
                     state.update(self._named_globals(caller))
                 self._safely(self._finish, call, frame, error or arg, error is not None, state)
                 # This function refers to itself, and must not keep alive what a test expects to die.
                 arguments.clear()
                 errors.clear()
+                to_mocks.clear()
             return on_event
 
         return on_event

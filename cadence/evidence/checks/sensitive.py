@@ -12,6 +12,7 @@ from cadence.evidence.results.differences import Gap
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.model.proof import Check
 from cadence.model.record import Test
+from cadence_pytest_plugin.protocol.journal import MOCKS
 
 NOT_RAISING = Check("yes", "the old code raises, and not raising is the whole result", how="base")
 NOT_RAISING_STILL = Check("yes", "it notices when the new rule raises wrongly", how="mutant")
@@ -158,9 +159,10 @@ def _for_want_of_more(attempts: Sequence[Attempt]) -> Check | None:
 
 
 def may_be_enough(observation: Observation) -> bool:
-    """Whether a check failed where nothing was seen to change, or nothing wider than a status."""
-    widest = max((difference.gap for difference in observation.differences), default=Gap.STATUS)
-    return observation.result is MutantResult.KILLED_BY_WEAK_CHECK and widest is Gap.STATUS
+    """Whether a check failed where only a status or a call on a mock was seen to be lost."""
+    gaps = [each.gap for each in observation.differences if each.place != MOCKS]
+    is_weak = observation.result is MutantResult.KILLED_BY_WEAK_CHECK
+    return is_weak and max(gaps, default=Gap.STATUS) in (Gap.STATUS, Gap.VALUE)
 
 
 def _missed(count: int, needs: Dependence | None) -> Check:

@@ -32,6 +32,7 @@ from cadence.evidence.python.syntax.parsing import printable_number
 from cadence.evidence.python.syntax.shapes import PLAIN_DECORATORS, declares_a_member
 from cadence.evidence.python.syntax.source import (
     Definition,
+    Function,
     Source,
     Statement,
     is_text,
@@ -153,11 +154,10 @@ class PythonMutant:
     def _earlier_copies(self) -> int:
         """How often the same statement comes earlier in its scope, as a second `n += 1` does."""
         count = 0
-        for other in self.source.statements:
+        for other in self.source.in_scope(self.statement.scope):
             if other is self.statement:
                 break
-            if other.scope == self.statement.scope and other.meaning == self.statement.meaning:
-                count += 1
+            count += other.meaning == self.statement.meaning
         return count
 
     def mutated_file(self) -> bytes:
@@ -207,7 +207,11 @@ def mutants_of(statement: Statement, source: Source) -> list[PythonMutant]:
     """All the mutants of one of the source's statements, in a fixed order."""
     mutants = []
     made: Counter[MutantKind] = Counter()
+    seen = set()
     for mutation in _mutations(statement):
+        if (mutation.node, mutation.code) in seen:
+            continue  # An f-string that is returned is both a result and a constant.
+        seen.add((mutation.node, mutation.code))
         mutants.append(PythonMutant(source, statement, mutation, made[mutation.kind]))
         made[mutation.kind] += 1
     return mutants
@@ -321,8 +325,24 @@ def _by_kind_of_statement(statement: Statement) -> Iterator[Mutation]:
         yield from _different_value(node.value, VALUE)
     elif isinstance(node, ast.For):
         yield from _different_value(node.iter, VALUE)
-    elif isinstance(node, ast.Delete | ast.Continue | ast.Break | ast.Return):
+    elif isinstance(
+        node, ast.Delete | ast.Continue | ast.Break | ast.Return
+    ) and not _ends_its_block_anyway(statement):
         yield _deleted(node, EFFECT)
+
+
+def _ends_its_block_anyway(statement: Statement) -> bool:
+    """Whether it is a `continue` at the end of a loop's body, or a `return` at a function's."""
+    goal = {ast.Continue: ast.For | ast.While, ast.Return: Function}.get(type(statement.node))
+    inner = statement
+    for outer in statement.ancestors() if goal else ():
+        is_last = inner.block == "handlers" or getattr(outer.node, inner.block)[-1] is inner.node
+        if not is_last or (goal and isinstance(outer.node, goal)):
+            return is_last
+        if not isinstance(outer.node, ast.If | ast.Try | ast.ExceptHandler):
+            return False
+        inner = outer
+    return False
 
 
 def _without_call(statement: Statement) -> Iterator[Mutation]:

@@ -17,7 +17,7 @@ from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _MOST_TESTS = 30
 _MOST_OF_TODAYS_TESTS = 200
-_BUDGET_FOR_EACH_FUNCTION = 3
+_MOST_FOR_EACH_CALL = 8
 _BUDGET = 40
 _RESTORE = "Restore its checks, or retire it on a `- replaces:` line of a DRAFT."
 
@@ -42,7 +42,7 @@ class _OldCatch:
 class WeakenedTests:
     """Compares what the two versions of an edited test catch.
 
-    If the old version still passes, both meet wrong results from the functions that it called. One
+    If the old version still passes, both meet mutants of the functions that it called. One
     that it caught must be noticed by some test that the work added or edited, since an assertion may
     move. If the old version fails, nothing can be compared, and the new one must check some value.
     """
@@ -82,34 +82,37 @@ class WeakenedTests:
             yield Analysis(self._change, prober.runner.control.record), prober
 
     def _old_catches(self, edits: Sequence[Edit]) -> list[_OldCatch]:
-        """For each function that an old test called itself, the first fault in it that was caught."""
+        """The faults that the old tests catch, in the functions that they call themselves."""
         if not edits:
             return []
         self._executor.runner.announce("Finding what the old versions of edited tests catch")
         by_id, catches = {edit.old.nodeid: edit for edit in edits}, []
-        with self._probing([edit.old for edit in edits], self._change.base_tests()) as (
-            analysis,
-            prober,
-        ):
-            spent = 0
-            for nodeid, candidates in _decoys_by_call(analysis, list(by_id)):
-                for candidate in candidates[:_BUDGET_FOR_EACH_FUNCTION] if spent < _BUDGET else ():
-                    spent += prober.cost(candidate.on_import)
-                    seen = prober.observe(candidate.probe, [nodeid])[nodeid]
-                    if (
-                        seen.result is MutantResult.KILLED
-                        and prober.confirm(candidate.probe, [nodeid])[nodeid].is_catch
-                    ):
-                        catches.append(_OldCatch(candidate, by_id[nodeid]))
-                        break
+        old_tests = [edit.old for edit in edits]
+        with self._probing(old_tests, self._change.base_tests()) as (analysis, prober):
+            spent, is_steady = 0, set()
+            for nodeid, candidate in _in_turns(list(_mutants_by_call(analysis, list(by_id)))):
+                spent += prober.cost(candidate.on_import)
+                if spent > _BUDGET:
+                    break
+                if (
+                    prober.observe(candidate.probe, [nodeid])[nodeid].result
+                    is not MutantResult.KILLED
+                ):
+                    continue
+                if (
+                    nodeid in is_steady
+                    or prober.confirm(candidate.probe, [nodeid])[nodeid].is_catch
+                ):
+                    is_steady.add(nodeid)
+                    catches.append(_OldCatch(candidate, by_id[nodeid]))
         return catches
 
     def _lost_catches(
         self, catches: Sequence[_OldCatch], prober: Prober
     ) -> Iterator[tuple[str, Problem]]:
-        control = prober.runner.control
+        control, weakened = prober.runner.control, set()
         for catch in catches:
-            if control.obstacle(catch.edit.current.nodeid):
+            if control.obstacle(catch.edit.current.nodeid) or catch.edit.current.nodeid in weakened:
                 continue
             statement, running = catch.candidate.statement, []
             for nodeid, test in control.record.tests.items():
@@ -128,6 +131,7 @@ class WeakenedTests:
                 message = (
                     f"{name} was weakened: its old version notices {fault}, and it no longer does."
                 )
+                weakened.add(catch.edit.current.nodeid)
                 yield name, Problem(message, _RESTORE)
 
     def _checking_no_value(
@@ -157,13 +161,18 @@ def _spread(edits: Sequence[Edit]) -> list[Edit]:
     return [by_id[test.nodeid] for test in tests[:_MOST_TESTS]]
 
 
-def _decoys_by_call(
+def _in_turns(groups: Sequence[tuple[str, list[Candidate]]]) -> Iterator[tuple[str, Candidate]]:
+    """Each group's first mutant, then each one's second, so that the budget leaves none out."""
+    for turn in range(_MOST_FOR_EACH_CALL):
+        for nodeid, candidates in groups:
+            if turn < len(candidates):
+                yield nodeid, candidates[turn]
+
+
+def _mutants_by_call(
     analysis: Analysis, nodeids: Sequence[str]
 ) -> Iterator[tuple[str, list[Candidate]]]:
-    """For each test function, and each way out of a product function that it calls, the mutants.
-
-    Those are of the statement that gave the result or, if there was none, of the whole function.
-    """
+    """For each test function, and each way out of a product function that it calls, the mutants."""
     finder, seen = TargetFinder(analysis), set()
     for nodeid in nodeids:
         test = analysis.record.tests.get(nodeid)
@@ -176,6 +185,6 @@ def _decoys_by_call(
             if not last or place in seen or call.path not in test.own_lines:
                 continue
             seen.add(place)
-            if call.gives_nothing:
-                last = [statement for statement in ran if statement.function is last[-1].function]
-            yield nodeid, finder.candidates([{each: ran[each] for each in last if each in ran}])
+            own = {each: when for each, when in ran.items() if each.function is last[-1].function}
+            candidates = finder.candidates([own])
+            yield nodeid, [each for each in candidates if not each.mutant.kind.optional]

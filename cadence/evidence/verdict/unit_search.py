@@ -72,9 +72,9 @@ def revert_of(change: Change, changed: ChangedUnit) -> Variant | None:
 class UnitSearch:
     """Deals variants to the units in turn, and stops on a unit at its first catch.
 
-    An older test counts however it fails. A new test must check a value, as it must to prove a
-    criterion: else `assert b(1) is not None` would vouch for `b` by the first mutant that crashes.
-    Its weaker failure counts only in the end, if no wrong value was seen to get past the tests.
+    A test that checks a value is enough. A weaker failure counts only if no wrong value was seen to
+    get past the tests: else `assert b(1) is not None` would vouch for `b` by the first mutant that
+    crashes. From a new test it counts only in the end, once every mutant has had its turn.
     """
 
     def __init__(
@@ -115,15 +115,14 @@ class UnitSearch:
             self._announce(f"Breaking {evidence.changed.unit.name or evidence.changed.unit.path}")
             known = self._prober.observe(step.probe, step.tests)
             results = {nodeid: known[nodeid] for nodeid in step.tests}
-            noticing = [
-                nodeid for nodeid in step.tests if self._notices(step, nodeid, results[nodeid])
+            failures = [
+                (step, nodeid) for nodeid in results if self._notices(step, nodeid, results[nodeid])
             ]
-            evidence.catch = self._first_repeated(
-                [(step, n) for n in noticing if self._counts_at_once(step, n, results[n])]
-            )
+            strong = [each for each in failures if self._counts_at_once(*each, seen_a_miss)]
+            evidence.catch = self._first_repeated(strong)
             if evidence.catch:
                 return
-            weak += [(step, nodeid) for nodeid in noticing]
+            weak += failures
             if self._note_miss(evidence, step, results) and step.mutant:
                 seen_a_miss |= any(result.differences for result in results.values())
                 lost_an_effect |= step.mutant.kind.always_matters
@@ -225,9 +224,12 @@ class UnitSearch:
         failure = self._prober.record_of(step.probe, nodeid).tests[nodeid].failure
         return failure is not None and step.missing_names.isdisjoint(failure.kinds)
 
-    def _counts_at_once(self, step: _Step, nodeid: str, seen: Observation) -> bool:
+    def _counts_at_once(self, step: _Step, nodeid: str, seen_a_miss: bool) -> bool:
+        seen = self._prober.matrix.results_of(step.probe.variant.id)[nodeid]
         is_old = not self._facts.is_new(self._tests[nodeid])
-        return seen.result is MutantResult.KILLED or is_old or step.is_of_a_value
+        return (
+            seen.result is MutantResult.KILLED or step.is_of_a_value or (is_old and not seen_a_miss)
+        )
 
     def _first_repeated(self, failures: Sequence[tuple[_Step, str]]) -> Catch | None:
         """The catch of the first test whose failure repeats. One that was repeated before is free."""

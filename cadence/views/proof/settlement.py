@@ -8,6 +8,7 @@ from cadence.model.loop import FINISHED
 from cadence.model.recheck import unconfirmed
 from cadence.views.proof.gates import gate_lines
 from cadence.views.proof.report import report_lines, tally
+from cadence.views.text import counted
 from cadence.workspace.project import shown
 
 
@@ -33,7 +34,10 @@ def outcome_lines(settlement: Settlement) -> Iterator[str]:
     waiting = (name for name, task in summary.tasks.items() if task.status not in FINISHED)
     task = next(waiting, next(iter(summary.tasks), settlement.phase.id))
     verdict = "Dry run, refused" if settlement.dry_run else "Refused"
-    yield f"\n{verdict}: {summary.draft} is not settled ({tally(summary.report)})."
+    found = tally(summary.report)
+    if untested := summary.report.untested:
+        found += f"; {counted(len(untested), 'untested function')}"
+    yield f"\n{verdict}: {summary.draft} is not settled ({found})."
     yield f'If the work cannot be done, say so: cadence block {shlex.quote(task)} --notes "why"'
 
 

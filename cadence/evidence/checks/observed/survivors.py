@@ -27,7 +27,7 @@ def survivor_of(mutant: Mutant, observations: Iterable[Observation]) -> Survivor
             return replace(mutant.as_survivor(), observed=observed)
     if mutant.kind.swaps_value and not mutant.kind.always_matters:
         return None
-    observed = "No call that the tests make comes back otherwise with the mutant."
+    observed = "Nothing that came back to the tests was seen to differ with the mutant."
     return replace(mutant.as_survivor(), observed=observed)
 
 

@@ -247,6 +247,10 @@ class Source:
             index.setdefault(statement.scope, []).append(statement)
         return index
 
+    def in_scope(self, scope: tuple[str, ...]) -> list[Statement]:
+        """The statements that stand directly in the class or function of this dotted name."""
+        return self._by_scope.get(scope, [])
+
     def body(self, definition: Statement | None) -> list[Statement]:
         """The statements of a class or a function, or for None, those of the module.
 
