@@ -8,6 +8,7 @@ from project import Project
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 SETUPS = {"setUp", "setUpClass", "setup_method", "setup_class"}
+NOT_PRODUCT = ("bench", "doc", "examples/", "performance/", "scripts/", "setup.py")
 
 
 def belongs_to_tests(path: str) -> bool:
@@ -18,6 +19,10 @@ def belongs_to_tests(path: str) -> bool:
 
 def is_test_file(path: str) -> bool:
     return path.endswith(".py") and belongs_to_tests(path)
+
+
+def is_product_file(path: str) -> bool:
+    return path.endswith(".py") and not belongs_to_tests(path) and not path.startswith(NOT_PRODUCT)
 
 
 def is_test(node: ast.AST) -> bool:

@@ -5,10 +5,9 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
-from changes import Function, belongs_to_tests, changed_files, changed_tests, source_at
+from changes import Function, changed_files, changed_tests, is_product_file, source_at
+from parent import on_parent
 from project import Project, all_pass
-
-NOT_PRODUCT = ("bench", "doc", "examples/", "performance/", "scripts/", "setup.py")
 
 
 def code(source: str) -> str:
@@ -24,16 +23,8 @@ def changes_product(project: Project, commit: str) -> bool:
     return any(
         code(source_at(project, f"{commit}^", path)) != code(source_at(project, commit, path))
         for path in changed_files(project, commit)
-        if path.endswith(".py") and not belongs_to_tests(path) and not path.startswith(NOT_PRODUCT)
+        if is_product_file(path)
     )
-
-
-def on_parent(project: Project, commit: str, tests: set[str]) -> dict[str, str]:
-    """Run the working tree's tests with all else that the commit changed put back."""
-    rest = [path for path in changed_files(project, commit) if not belongs_to_tests(path)]
-    project.git("restore", f"--source={commit}^", "--", *rest)
-    project.forget_bytecode()
-    return project.outcomes(tests)
 
 
 def candidates(project: Project, start: str) -> Iterator[tuple[str, bool]]:

@@ -76,7 +76,7 @@ class TestHalf(unittest.TestCase):
 def replay(monkeypatch):
     """The benchmark's modules have plain names, so they must not stay imported."""
     monkeypatch.syspath_prepend(REPLAY)
-    names = ("changes", "choose", "doctests", "hollow", "project", "weaken")
+    names = ("changes", "doctests", "hollow", "parent", "project", "weaken")
     yield SimpleNamespace(**{name: importlib.import_module(name) for name in names})
     for name in names:
         del sys.modules[name]
@@ -105,8 +105,9 @@ def project(replay, tmp_path, monkeypatch):
 
 def test_every_real_test_fails_on_the_parent(replay, project):
     tests = replay.changes.changed_tests(project, "HEAD")
-    outcomes = replay.choose.on_parent(project, "HEAD", tests)
+    outcomes = replay.parent.on_parent(project, "HEAD", tests)
     assert list(outcomes.values()) == ["assertion"] * 8
+    assert project.git("status", "--porcelain", "--untracked-files=no") == ""
 
 
 @pytest.mark.parametrize("style", ["dropped", "presence", "circular"])
