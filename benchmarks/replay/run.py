@@ -19,8 +19,8 @@ from statistics import median
 from typing import Any
 
 from project import Project
+from styles import STYLES
 from trials import Row, Trial, hollowed, honest, settle
-from weaken import STYLES
 
 HERE = Path(__file__).parent
 Step = Callable[[Trial], Row]

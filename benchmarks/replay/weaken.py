@@ -1,19 +1,13 @@
-"""Rewrites one function so that it still calls the product but checks nothing.
-
-dropped    a check's expressions are evaluated and thrown away
-presence   each value is only checked to be there
-circular   each value is compared with an expected value taken from itself
-"""
+"""Rewrites one function so that it still calls the product but checks nothing."""
 
 import ast
 import re
-from dataclasses import dataclass, field
-from itertools import count
-from pathlib import Path
+from collections.abc import Callable
 
 from changes import mentions
+from recompute import Recomputer
+from styles import Check, Dropped, Site, Style
 
-STYLES = ("dropped", "presence", "circular")
 EXPECTS_ERROR = re.compile(r"raises|assertRaises\w*")
 EXPECTS_REPORT = re.compile(r"warns|deprecated_call|assert(Warns|Logs|NoLogs)\w*")
 ASSERTS = re.compile(r"assert\w*|fail")
@@ -62,53 +56,27 @@ def computed(values: list[ast.expr]) -> list[ast.expr]:
     return [value for value in plain if mentions(value)]
 
 
-@dataclass
-class Style:
-    """What stands in for a check.
-
-    Some values do not fit a style: None is not present, and NaN does not equal itself. With
-    `probe` set, the code notes each such site as an entry of that folder; `misfits` then holds
-    their names.
-    """
-
-    name: str
-    probe: Path | None = None
-    misfits: frozenset[str] = frozenset()
-    sites: "count[int]" = field(default_factory=count)
-
-    def check(self, value: ast.expr, unittest: bool) -> str:
-        code = f"({ast.unparse(value)})"
-        if self.name == "dropped":
-            return code
-        site = str(next(self.sites))
-        if self.probe:
-            fits = "_got == _got" if self.name == "circular" else "_got is not None"
-            note = f"__import__('os').makedirs({str(self.probe / site)!r}, exist_ok=True)"
-            return f"_got = {code}\nif not ({fits}): {note}"
-        if site in self.misfits:
-            return f"assert isinstance({code}, object)"
-        if self.name == "circular":
-            same = "self.assertEqual(_got, _expected)" if unittest else "assert _got == _expected"
-            return f"_got = {code}\n_expected = _got\n{same}"
-        return f"self.assertIsNotNone({code})" if unittest else f"assert {code} is not None"
-
-    def swallow(self, call: ast.Call) -> ast.expr:
-        """A context manager in place of `raises` or `warns`, needing no import in the file."""
-        if EXPECTS_REPORT.fullmatch(called_name(call)):
-            code = "__import__('warnings').catch_warnings(action='ignore')"
-        else:
-            errors = [ast.unparse(error) for error in call.args[:1]]
-            if self.name != "dropped" or not errors:
-                errors.insert(0, "Exception")
-            code = f"__import__('contextlib').suppress({', '.join(errors)})"
-        return ast.parse(code, mode="eval").body
+def swallow(call: ast.Call, style: Style) -> ast.expr:
+    """A context manager in place of `raises` or `warns`, needing no import in the file."""
+    if EXPECTS_REPORT.fullmatch(called_name(call)):
+        code = "__import__('warnings').catch_warnings(action='ignore')"
+    else:
+        errors = [ast.unparse(error) for error in call.args[:1]]
+        if not isinstance(style, Dropped) or not errors:
+            errors.insert(0, "Exception")
+        code = f"__import__('contextlib').suppress({', '.join(errors)})"
+    return ast.parse(code, mode="eval").body
 
 
 class Weaken(ast.NodeTransformer):
     """Replaces each check, and sends calls of assertion helpers to their hollow copies."""
 
-    def __init__(self, style: Style, helpers: dict[str, str]) -> None:
+    def __init__(
+        self, function: ast.AST, style: Style, spell: Callable[[Site], str], helpers: dict[str, str]
+    ) -> None:
+        self.recomputer = Recomputer(function)
         self.style = style
+        self.spell = spell
         self.helpers = helpers
         self.used: set[str] = set()
         # Names that held a caught exception, which is no longer kept.
@@ -119,7 +87,11 @@ class Weaken(ast.NodeTransformer):
             if isinstance(node, ast.Assign):
                 self.gone |= {name.id for name in node.targets if isinstance(name, ast.Name)}
             return ast.Pass()
+        if hasattr(node, "body") and isinstance(node, ast.stmt):
+            self.recomputer.follow(None)  # Its head runs before its body.
         result: ast.AST | list[ast.stmt] = super().visit(node)
+        if isinstance(result, ast.stmt):  # A check comes back as a list.
+            self.recomputer.follow(result)
         return result
 
     def needs_gone(self, node: ast.stmt) -> bool:
@@ -151,8 +123,7 @@ class Weaken(ast.NodeTransformer):
         if calls_and_expects(node.test):
             return self.visit_Expr(ast.copy_location(ast.Expr(node.test), node))
         self.generic_visit(node)
-        whole = self.style.name == "dropped"
-        return self.checks([node.test] if whole else subjects(node.test), unittest=False)
+        return self.replaced(node, subjects(node.test), [node.test], unittest=False)
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
         return ast.Pass() if is_check(node) else node
@@ -161,7 +132,7 @@ class Weaken(ast.NodeTransformer):
         lost: set[str] = set()
         for item in node.items:
             if isinstance(item.context_expr, ast.Call) and expects(item.context_expr):
-                item.context_expr = self.style.swallow(item.context_expr)
+                item.context_expr = swallow(item.context_expr, self.style)
                 lost |= mentions(item.optional_vars) if item.optional_vars else set()
                 item.optional_vars = None
         self.generic_visit(node)
@@ -170,7 +141,7 @@ class Weaken(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if expects(node) and len(node.args) < 2 and called_name(node) not in self.helpers:
-            return self.style.swallow(node)
+            return swallow(node, self.style)
         match called_name(node), node.args:
             case "simplefilter" | "filterwarnings", [ast.Constant(value="error") as action, *_]:
                 action.value = "ignore"
@@ -188,14 +159,17 @@ class Weaken(ast.NodeTransformer):
         if expects(call):
             function, *args = call.args[2 if "Regex" in name else 1 :]
             inner = ast.Expr(ast.Call(function, args, call.keywords))
-            guard = ast.withitem(self.style.swallow(call))
+            guard = ast.withitem(swallow(call, self.style))
             return ast.copy_location(ast.With([guard], [inner]), node)
         unittest = ast.unparse(call.func) == f"self.{name}"
         values = [*call.args, *(keyword.value for keyword in call.keywords)]
         if isinstance(call.func, ast.Attribute) and not unittest:
             values.insert(0, call.func.value)  # The mock.
-        return self.checks(computed(values), unittest)
+        return self.replaced(node, computed(values), computed(values), unittest)
 
-    def checks(self, values: list[ast.expr], unittest: bool) -> list[ast.stmt]:
-        code = "\n".join(self.style.check(value, unittest) for value in values)
-        return ast.parse(code or "pass").body
+    def replaced(
+        self, node: ast.stmt, values: list[ast.expr], evaluated: list[ast.expr], unittest: bool
+    ) -> list[ast.stmt]:
+        recomputed = {value: code for value in values if (code := self.recomputer.again(value))}
+        sites = self.style.sites(Check(node, values, evaluated, unittest, recomputed))
+        return ast.parse("\n".join(map(self.spell, sites))).body or [ast.Pass()]
