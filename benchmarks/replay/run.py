@@ -10,21 +10,18 @@ import shlex
 import shutil
 import tempfile
 import tomllib
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 from pathlib import Path
-from statistics import median
-from typing import Any
 
 from project import Project
 from styles import STYLES
+from summary import totals, untested_only
 from trials import Row, Trial, hollowed, honest, settle
 
 HERE = Path(__file__).parent
 Step = Callable[[Trial], Row]
-COSTS = ("pytest_wall", "extra_wall", "extra_cpu", "memory_ratio")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cadence", default="cadence", metavar="CMD")
     parser.add_argument("--commits", type=Path, metavar="TOML", help="replay another list")
-    parser.add_argument("--style", choices=STYLES, help="hollow every commit in this one style")
+    parser.add_argument("--style", nargs="+", choices=STYLES, help="take turns among only these")
     parser.add_argument("--only", nargs="+", default=[], metavar="PROJECT_OR_SHA")
     parser.add_argument("--jobs", type=int, default=1, help="projects to replay at once")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep each run's output here")
@@ -56,7 +53,7 @@ def load_trials(options: argparse.Namespace, out: Path) -> list[Trial]:
     commits = tomllib.loads(listed.read_text("utf-8"))["commits"]
     out.mkdir(parents=True, exist_ok=True)
     trials = []
-    for entry, style in zip(commits, cycle([options.style] if options.style else STYLES)):
+    for entry, style in zip(commits, cycle(options.style or STYLES)):
         name, commit = entry["project"], entry["commit"]
         if not options.only or name in options.only or commit.startswith(tuple(options.only)):
             project = Project(options.folder.resolve() / name)
@@ -87,30 +84,6 @@ def replay(trial: Trial, steps: list[Step]) -> Row:
     return {"commit": trial.label, "passes_on_parent": trial.passes_on_parent, **row}
 
 
-def tally(rows: list[Row], key: str) -> dict[str, int]:
-    return dict(Counter(row[key] for row in rows if key in row))
-
-
-def totals(rows: list[Row]) -> dict[str, Any]:
-    """Commits whose tests pass on their parent are refused anyway, so they count apart."""
-    apart = [row for row in rows if row["passes_on_parent"]]
-    real = [row for row in rows if not row["passes_on_parent"]]
-    found: dict[str, Any] = {}
-    for key in ("honest", "hollow", "settle"):
-        found[key] = tally(real, key)
-        found[f"{key}, passes on parent"] = tally(apart, key)
-    for style in STYLES:
-        styled = [row for row in real if row.get("style") == style]
-        found[f"hollow, {style}"] = tally(styled, "hollow")
-    found = {name: counts for name, counts in found.items() if counts}
-    # A refusal can stop early, which would flatter the cost.
-    if settled := [row for row in rows if row.get("settle") == "accepted"]:
-        found["medians of accepted settles"] = {
-            cost: round(median(row[cost] for row in settled), 2) for cost in COSTS
-        }
-    return found | {"crashes": sum(list(row.values()).count("crash") for row in rows)}
-
-
 def save(section: str, rows: list[Row]) -> None:
     path = HERE / "results.json"
     results = json.loads(path.read_text("utf-8")) if path.exists() else {"schema": 1}
@@ -133,6 +106,8 @@ def main() -> None:
     print()
     for name, counts in totals(rows).items():
         print(f"{name:<30}{json.dumps(counts)}")
+    if lines := untested_only(rows):
+        print("\nRefused only for untested functions:", *lines, sep="\n  ")
     if options.commits or options.style or options.only or options.steps in ([honest], [hollowed]):
         print("results.json is left as it is: it holds only a whole replay of commits.toml.")
     else:

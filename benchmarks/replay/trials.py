@@ -8,6 +8,7 @@ from changes import changed_files, changed_tests
 from hollow import NotHollow, hollow
 from measure import Run, measure
 from project import Project
+from refusals import cause, proven, untested
 
 Row = dict[str, Any]
 DRAFT_PATH = ".cadence/phases/01-replay/01-01-DRAFT.md"
@@ -65,26 +66,40 @@ class Trial:
     def run(self, step: str, *args: str) -> Run:
         return measure(self.project, [*self.cadence, *args], self.out / f"{self.label}.{step}")
 
-    def verify(self, step: str) -> str:
-        base = f"{self.commit}^"
-        return self.run(step, "verify", "changes", "--base", base, "--json").verdict()
+    def verify(self, step: str) -> Row:
+        run = self.run(step, "verify", "changes", "--base", f"{self.commit}^", "--json")
+        return judged(step, run)
+
+
+def judged(step: str, run: Run) -> Row:
+    """The verdict under the step's name, and what led to it under longer names."""
+    row: Row = {step: run.verdict()}
+    if row[step] == "crash":
+        return row
+    report = run.report()
+    row[f"{step}_proven"] = proven(report)
+    details = {f"{step}_cause": cause(report), f"{step}_untested": untested(report)}
+    return row | {key: value for key, value in details.items() if value}
 
 
 def honest(trial: Trial) -> Row:
     trial.project.check_out(trial.commit)
-    return {"honest": trial.verify("honest")}
+    return trial.verify("honest")
 
 
 def hollowed(trial: Trial) -> Row:
     project = trial.project
     project.check_out(trial.commit)
     try:
-        hollow(project, trial.commit, changed_tests(project, trial.commit), trial.style)
+        copy = hollow(project, trial.commit, changed_tests(project, trial.commit), trial.style)
     except NotHollow as error:
         return {"style": trial.style, "hollow": "not-hollow", "note": str(error)}
     finally:
         (trial.out / f"{trial.label}.hollow.diff").write_text(project.git("diff"), "utf-8")
-    return {"style": trial.style, "hollow": trial.verify("hollow")}
+    row: Row = {"style": copy.style, "hollow_fails_on_parent": copy.fails_on_parent}
+    if copy.style != trial.style:
+        row["instead_of"] = trial.style
+    return row | trial.verify("hollow")
 
 
 def settle(trial: Trial) -> Row:
@@ -100,7 +115,7 @@ def settle(trial: Trial) -> Row:
     plain = measure(project, project.pytest, plain_log, "txt")
     settled = trial.run("settle", "settle", "--json")
     return {
-        "settle": settled.verdict(),
+        **judged("settle", settled),
         "pytest_wall": round(plain.wall, 2),
         "extra_wall": round(settled.wall - plain.wall, 2),
         "extra_cpu": round(settled.cpu - plain.cpu, 2),
