@@ -38,6 +38,8 @@ if TYPE_CHECKING:
         """The tests' own Python files. If there are any, the calls that they make are recorded."""
         spared: dict[str, list[str]]
         """For each test, the keys of the calls during which a mutant leaves the code as it is."""
+        only_lines_of: list[str]
+        """If there are any, record the lines of no other files, which is far quicker."""
         trace_imports: bool
         """Also record the lines of functions that run before any test does."""
         files: list[str]

@@ -46,6 +46,7 @@ class Recorder:
         self._began = self._clock()
         if self.request["stub_missing_names"]:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
+        self.tracer.only_files = frozenset(self.request["only_lines_of"])
         self.calls = None
         if self.request["test_files"]:
             from cadence_pytest_plugin.runtime.calls import CallWatcher

@@ -39,6 +39,8 @@ class Tracer:
 
     def __init__(self, paths: PathMapper, journal: Journal) -> None:
         self._paths, self._journal = paths, journal
+        self.only_files: frozenset[str] = frozenset()
+        """If there are any, the lines of other files are not collected."""
         self.follows_lines = True
         """If not, the owner's calls only go to `watcher`."""
         self.watcher: Callable[[FrameType], Trace | None] | None = None
@@ -140,7 +142,8 @@ class Tracer:
 
         if filename in self._paths.loaded_elsewhere.values():
             self._journal.write("foreign", files=self._paths.loaded_elsewhere)
-        self._by_filename[filename] = on_line if name else None
+        is_wanted = name and (not self.only_files or name in self.only_files)
+        self._by_filename[filename] = on_line if is_wanted else None
         return self._by_filename[filename]
 
     def _flush(self, forget: bool) -> None:

@@ -74,7 +74,8 @@ class UnitSearch:
 
     A test that checks a value is enough. A weaker failure counts only if no wrong value was seen to
     get past the tests: else `assert b(1) is not None` would vouch for `b` by the first mutant that
-    crashes. From a new test it counts only in the end, once every mutant has had its turn.
+    crashes. From a new test that calls the unit itself, or checks no value anywhere, it counts only
+    in the end, if no lost effect got past the tests either.
     """
 
     def __init__(
@@ -118,7 +119,9 @@ class UnitSearch:
             failures = [
                 (step, nodeid) for nodeid in results if self._notices(step, nodeid, results[nodeid])
             ]
-            strong = [each for each in failures if self._counts_at_once(*each, seen_a_miss)]
+            strong = [
+                each for each in failures if self._counts_at_once(evidence, *each, seen_a_miss)
+            ]
             evidence.catch = self._first_repeated(strong)
             if evidence.catch:
                 return
@@ -127,13 +130,7 @@ class UnitSearch:
                 seen_a_miss |= any(result.differences for result in results.values())
                 lost_an_effect |= step.mutant.kind.always_matters
             yield self._prober.cost(step.probe.needs_process)
-        if lost_an_effect:
-            weak = [
-                (step, nodeid)
-                for step, nodeid in weak
-                if self._checks_it_from_afar(evidence.changed, nodeid)
-            ]
-        if not seen_a_miss:
+        if not seen_a_miss and not lost_an_effect:
             evidence.catch = self._first_repeated(weak)
 
     def _checks_it_from_afar(self, changed: ChangedUnit, nodeid: str) -> bool:
@@ -224,12 +221,15 @@ class UnitSearch:
         failure = self._prober.record_of(step.probe, nodeid).tests[nodeid].failure
         return failure is not None and step.missing_names.isdisjoint(failure.kinds)
 
-    def _counts_at_once(self, step: _Step, nodeid: str, seen_a_miss: bool) -> bool:
+    def _counts_at_once(
+        self, evidence: UnitEvidence, step: _Step, nodeid: str, seen_a_miss: bool
+    ) -> bool:
         seen = self._prober.matrix.results_of(step.probe.variant.id)[nodeid]
-        is_old = not self._facts.is_new(self._tests[nodeid])
-        return (
-            seen.result is MutantResult.KILLED or step.is_of_a_value or (is_old and not seen_a_miss)
-        )
+        if seen.result is MutantResult.KILLED or step.is_of_a_value:
+            return True
+        if self._checks_it_from_afar(evidence.changed, nodeid):
+            return step.fault is Fault.PUT_BACK or not seen_a_miss
+        return not seen_a_miss and not self._facts.is_new(self._tests[nodeid])
 
     def _first_repeated(self, failures: Sequence[tuple[_Step, str]]) -> Catch | None:
         """The catch of the first test whose failure repeats. One that was repeated before is free."""

@@ -64,7 +64,7 @@ class UnitTests:
             return self._near(changed)
         is_decorated = is_decorated_function(changed.statements[0])
         unseen = [test for test in self._tests if test.trace_gap]
-        return unseen + (self._relying_on(changed) if is_decorated else [])
+        return unseen + (self._relying_on(changed) or self._naming(changed) if is_decorated else [])
 
     def unheard(self, changed: ChangedUnit) -> list[Test]:
         """Tests that did not pass, and that ran it or, since they were skipped, name it."""
@@ -79,7 +79,7 @@ class UnitTests:
                 found.append(test)
         return found
 
-    def chosen(self, changed: ChangedUnit, tests: Sequence[Test]) -> list[Test]:
+    def chosen(self, changed: ChangedUnit, tests: Sequence[Test], is_thorough: bool) -> list[Test]:
         """Those to try: first the tests of its changed lines, and those that run least beside it."""
         path, lines = changed.unit.path, set[int]()
         for statement in changed.statements:
@@ -95,7 +95,7 @@ class UnitTests:
             (test.path, test.name, test.lines.get(path, frozenset()) & lines) for test in ordered
         )
         chosen, seconds = list[Test](), 0.0
-        for test in spread(ordered, paths)[:_MOST_TESTS]:
+        for test in spread(ordered, paths)[: _MOST_TESTS if is_thorough else _LEAST_TESTS]:
             seconds += test.seconds
             if len(chosen) >= _LEAST_TESTS and seconds > _SECONDS_OF_TESTS:
                 break
@@ -133,6 +133,11 @@ class UnitTests:
         for statement in changed.statements:
             found.update((test.nodeid, test) for test in self._by_reliance.get(statement, ()))
         return list(found.values())
+
+    def _naming(self, changed: ChangedUnit) -> list[Test]:
+        """The tests in files that hold its name."""
+        name = changed.unit.name.rpartition(".")[2]
+        return [test for test in self._tests if name in self._change.now(test.path).text]
 
     def _near(self, changed: ChangedUnit) -> list[Test]:
         """The tests that run some line of its file, or else all."""

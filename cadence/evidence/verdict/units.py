@@ -70,7 +70,7 @@ class UnitJudge:
         index = UnitTests(
             analysis, [analysis.record.tests[nodeid] for nodeid in prober.runner.tests]
         )
-        work = self._assign(index, facts)
+        work = self._assign(index, facts, is_thorough=True)
         UnitSearch(analysis, prober, index, facts, self._executor.runner.announce).search(work)
 
     def try_the_rest(self, suite: Record, facts: TestFacts) -> None:
@@ -81,13 +81,17 @@ class UnitJudge:
         record = suite if self._scope.is_followed else self._follow_the_suite()
         analysis = Analysis(self._change, record)
         index = UnitTests(analysis, list(record.tests.values()))
-        work = self._assign(index, facts)
-        tests = {test.nodeid: test for _, chosen in work for test in chosen}
-        if tests:
-            announce = self._executor.runner.announce
-            announce("Running the older tests of the changed code in a copy of the project")
-            with probing(self._executor, list(tests.values()), record, {}) as prober:
-                UnitSearch(analysis, prober, index, facts, announce).search(work)
+        # Most units are caught by one of the few likeliest tests.
+        for is_thorough in (False, True):
+            work = self._assign(index, facts, is_thorough)
+            tests: dict[str, Test] = {}
+            for _, chosen in work:
+                tests.update((test.nodeid, test) for test in chosen)
+            if tests:
+                announce = self._executor.runner.announce
+                announce("Running the older tests of the changed code in a copy of the project")
+                with probing(self._executor, list(tests.values()), record, {}) as prober:
+                    UnitSearch(analysis, prober, index, facts, announce).search(work)
         for evidence in self._waiting():
             self._try_commands(evidence)
             if record.ended_early:
@@ -111,7 +115,7 @@ class UnitJudge:
         return [evidence for evidence in self._measured if not evidence.catch]
 
     def _assign(
-        self, index: UnitTests, facts: TestFacts
+        self, index: UnitTests, facts: TestFacts, is_thorough: bool
     ) -> list[tuple[UnitEvidence, Sequence[Test]]]:
         """The tests that each waiting unit is to meet. It also notes what they run."""
         self._unrun = {each: of for each, of in self._unrun.items() if not index.is_run(each)}
@@ -125,11 +129,11 @@ class UnitJudge:
             if not tests or changed.unit.kind is UnitKind.NAME:
                 # What a test relies on is a guess from the source, so others get their turn.
                 tests = [
-                    *index.chosen(changed, tests),
-                    *index.chosen(changed, index.may_reach(changed)),
+                    *index.chosen(changed, tests, is_thorough),
+                    *index.chosen(changed, index.may_reach(changed), is_thorough),
                 ]
             else:
-                tests = index.chosen(changed, tests)
+                tests = index.chosen(changed, tests, is_thorough)
             done = {*evidence.tests_tried, *ignored}
             fresh = {test.nodeid: test for test in tests if test.nodeid not in done}
             if fresh:
@@ -140,7 +144,12 @@ class UnitJudge:
         executor = self._executor
         executor.reset_for_user()
         executor.runner.announce("Running the suite again, to see which tests run the changed code")
-        return executor.runner.pytest(following_all(executor.request)).record
+        request = following_all(executor.request)
+        waiting = [evidence.changed for evidence in (*self._waiting(), *self._unrun.values())]
+        # What a test relies on, or has read earlier, takes all its lines to tell.
+        if all(changed.unit.kind is UnitKind.FUNCTION for changed in waiting):
+            request["only_lines_of"] = sorted({changed.unit.path for changed in waiting})
+        return executor.runner.pytest(request).record
 
     def _try_commands(self, evidence: UnitEvidence) -> None:
         """A command that proves a criterion vouches for a unit that it fails without."""
