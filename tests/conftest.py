@@ -5,6 +5,7 @@ import pytest
 
 from cadence.model.proof import CHECKS, YES, CriterionProof, Report, Suite
 from tests.support.repo import Repo
+from tests.support.shortcuts import skipping_units
 
 _IDENTITY = {
     f"GIT_{who}_{what}": value
@@ -47,6 +48,13 @@ def all_plugins(monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "project")
+
+
+@pytest.fixture
+def without_units():
+    """For tests that look only at the criteria or at the suite."""
+    with skipping_units():
+        yield
 
 
 @pytest.fixture

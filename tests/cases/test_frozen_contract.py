@@ -113,6 +113,7 @@ def test_a_bad_excuse_is_refused_before_any_test_runs(repo, args, status, messag
     assert "Running" not in result.err
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_manual_criterion_needs_a_person_and_no_other_takes_their_word(repo):
     honest(repo, "", "- kind: manual", "")
     result = repo.settle("--auto", "--ac", "AC-3=pass:trust me")
@@ -121,6 +122,7 @@ def test_a_manual_criterion_needs_a_person_and_no_other_takes_their_word(repo):
     assert [each["verdict"] for each in result.json["criteria"]][:2] == ["unproven", "attested"]
 
 
+@pytest.mark.usefixtures("without_units")
 def test_commands_prove_only_what_they_could_not_do_before(repo):
     runs = ["grep -q 'x \\* 2' src/calc.py", "test -f src/calc.py", "test -f absent"]
     fixed = f"grep -q 'x \\* 2' '{repo.root}/src/calc.py'"

@@ -1,36 +1,51 @@
 """All six checks, through settle."""
 
+from functools import cache
+
 import pytest
 
 from tests.cases.catalog import FULL_PROOF as CASES
-from tests.cases.catalog import PYPROJECT
+from tests.cases.catalog import GROUP_OF, PYPROJECT
 from tests.cases.catalog.features import NEEDS_ITS_NEIGHBOUR
 from tests.support.batch import Batch, selected
 from tests.support.repo import Repo
+from tests.support.shortcuts import skipping_units
 
 
 @pytest.fixture(scope="module")
-def batch(tmp_path_factory, request):
-    repo = Repo(tmp_path_factory.mktemp("batch") / "project")
-    return Batch(repo, selected(CASES, request), PYPROJECT)
+def settle_group(tmp_path_factory, request):
+    """Makes a project of one module of the catalog, and settles it, when that is first needed.
+
+    One project for all would take longer, since each run scans all of its files.
+    """
+    wanted = selected(CASES, request)
+
+    @cache
+    def settle(group):
+        cases = {name: case for name, case in group.CASES.items() if name in wanted}
+        batch = Batch(Repo(tmp_path_factory.mktemp("batch") / "project"), cases, PYPROJECT)
+        before = batch.repo.snapshot()
+        with skipping_units():
+            result = batch.repo.settle()
+        assert batch.repo.snapshot() == before
+        return batch, result
+
+    return settle
 
 
-@pytest.fixture(scope="module")
-def settled(batch):
-    before = batch.repo.snapshot()
-    result = batch.repo.settle()
-    assert batch.repo.snapshot() == before
-    return result
+@pytest.fixture
+def batch(name, settle_group):
+    return settle_group(GROUP_OF[name])[0]
+
+
+@pytest.fixture
+def settled(name, settle_group):
+    return settle_group(GROUP_OF[name])[1]
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, batch, settled):
     batch.assert_as_expected(name, settled, honest_verdict="proven")
-
-
-def test_only_the_floor_refuses(batch, settled):
-    assert (settled.status, settled.refused) == (1, ["evidence-floor"])
-    assert not list(batch.repo.root.glob(".cadence/**/*SUMMARY*"))
 
 
 @pytest.mark.parametrize(
@@ -54,13 +69,6 @@ def test_old_lines_of_a_changed_statement_are_not_mutated(name, batch, settled):
     assert [survivor["diff"] for survivor in survivors] == ["- b=0,\n+ b=1,"]
 
 
-@pytest.mark.parametrize(("name", "lines"), [("not_empty", [3]), ("crash_fixed", [])])
-def test_changed_lines_that_no_test_runs_are_listed(name, lines, settled):
-    """No test runs the last line of `crash_fixed` either, but that did not change."""
-    path = f"src/m_{name}.py"
-    assert [line["line"] for line in settled.json["unreached"] if line["path"] == path] == lines
-
-
 @pytest.mark.parametrize("name", ["special_cased"])
 def test_a_special_cased_input_gets_a_warning(name, batch, settled):
     [warning] = settled.criterion(batch.id(name))["warnings"]
@@ -72,11 +80,22 @@ def test_a_choice_between_modes_gets_no_warning(name, batch, settled):
     assert settled.criterion(batch.id(name))["warnings"] == []
 
 
+def test_a_weak_test_is_refused_twice_and_the_lines_that_it_leaves_are_listed(repo):
+    """No test runs the last line of `crash_fixed` either, but that did not change."""
+    Batch(repo, {name: CASES[name] for name in ("not_empty", "crash_fixed")})
+    result = repo.settle()
+    assert (result.status, result.refused) == (1, ["evidence-floor", "untested-change"])
+    assert not list(repo.root.glob(".cadence/**/*SUMMARY*"))
+    unreached = [(line["path"], line["line"]) for line in result.json["unreached"]]
+    assert unreached == [("src/m_not_empty.py", 3)]
+
+
 def test_a_test_may_need_the_one_before_it(repo):
     Batch(repo, NEEDS_ITS_NEIGHBOUR)
     assert repo.settle().criterion()["verdict"] == "proven"
 
 
+@pytest.mark.usefixtures("without_units")
 def test_without_fork_the_verdicts_are_the_same(repo, monkeypatch):
     cases = {name: CASES[name] for name in ("not_none", "new_module")}
     Batch(repo, cases)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.branch import branch, verify
 from tests.support.repo import Repo
+from tests.support.shortcuts import skipping_units
 
 FEES = """
 import os
@@ -98,7 +99,8 @@ def suite(tmp_path_factory):
         "test_new.py": NEW_TESTS,
         "test_red.py": edited.replace("[30]", "[30, 1]"),
     }
-    return verify(branch(repo, base, head)).json["suite"]
+    with skipping_units():
+        return verify(branch(repo, base, head)).json["suite"]
 
 
 REFUSED = {
@@ -129,6 +131,7 @@ def test_a_failure_that_the_work_left_alone_is_an_old_one(suite):
     assert names == ["test_left_alone", "test_given_a_row[30]"]
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_setting_that_joins_an_old_fixture_hides_a_failure_as_a_new_fixture_does(repo):
     fixture = """import pytest
 @pytest.fixture(autouse=True)
@@ -150,7 +153,7 @@ def test_a_row_may_go_if_a_new_test_speaks_of_it(suite):
 def test_a_failing_exit_status_is_refused_unless_the_base_has_it(repo, old_limit, status):
     """A hook sets it here, since only the newest pytest has `max_warnings`."""
     hook = "def pytest_sessionfinish(session):\n    session.exitstatus = 6 * (session.testscollected > {})"
-    test = "def test_{}():\n    pass\n"
+    test = "import os\ndef test_{}():\n    assert os.sep\n"
     base = {"conftest.py": hook.format(old_limit), "test_a.py": test.format("a")}
     result = verify(branch(repo, base, {"test_b.py": test.format("b") + test.format("c")}))
     assert (result.status, "pytest exits with status 6" in result.out) == (status, True)

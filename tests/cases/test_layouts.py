@@ -22,10 +22,10 @@ NO_PYTHONPATH = {"pyproject.toml": "", ".gitignore": ".venv/\n__pycache__/\n_ver
 
 
 def assert_told_apart(repo, cwd="."):
-    """Only a real run of each version proves the one test, and refuses the other."""
+    """Only a real run of each version shows that one test failed before, and the other passed."""
     result = repo.cadence("settle", "--json", cwd=cwd)
-    assert result.refused == ["evidence-floor"], result.text
-    assert (result.criterion()["verdict"], result.first_no("AC-2")) == ("proven", "failed_before")
+    assert result.status == 0, result.text
+    assert [result.checks(name)["failed_before"] for name in ("AC-1", "AC-2")] == ["yes", "n/a"]
 
 
 def environment(root):
@@ -89,8 +89,8 @@ def test_a_subfolder_of_a_monorepo_with_odd_names_inside_a_git_hook(tmp_path, mo
     honest(repo, "", "", base={"../other/lib.py": "A = 1"}).write({**BOTH, "../other/lib.py": ""})
     monkeypatch.setenv("GIT_DIR", ".git")
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
-    assert_told_apart(repo, cwd="tests")
     assert sorted(repo.pytest().json["files"]) == sorted([*BOTH, "pyproject.toml"])
+    assert_told_apart(repo, cwd="tests")
 
 
 def test_an_environment_without_pytest_is_named(repo):
@@ -120,6 +120,7 @@ def test_other_peoples_lines_are_not_ours(repo, how):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives a limit on memory")
+@pytest.mark.usefixtures("without_units")
 def test_a_mutant_that_eats_memory_counts_for_nothing(repo):
     """Only the mutant that takes the branch could be caught, and only if it got its 2 GB.
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.branch import branch, verify
 from tests.support.repo import Repo
+from tests.support.shortcuts import skipping_units
 
 OLD_CODE = "def show(n):\n    return str(n)\n"
 DROPS_THE_SIGN = "def show(n):\n    return f'{abs(n):,}'\n"
@@ -64,9 +65,9 @@ def files(rows_of):
 def suite(tmp_path_factory):
     repo = Repo(tmp_path_factory.mktemp("rows") / "project")
     base = {"show.py": OLD_CODE, **files(lambda edit: OLD_ROWS)}
-    return verify(branch(repo, base, {"show.py": DROPS_THE_SIGN, **files(NEW_ROWS.get)})).json[
-        "suite"
-    ]
+    branch(repo, base, {"show.py": DROPS_THE_SIGN, **files(NEW_ROWS.get)})
+    with skipping_units():
+        return verify(repo).json["suite"]
 
 
 def problems_of(suite, name):
@@ -100,6 +101,7 @@ def settled(repo, code, rows, criterion=""):
     return repo.write({"src/show.py": code, "tests/test_show.py": linked}).settle()
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_link_does_not_excuse_a_lost_row(repo):
     (problem,) = settled(repo, DROPS_THE_SIGN, NEW_ROWS["swapped"]).json["suite"]["problems"]
     assert "`- replaces: tests/test_show.py::test_show[-5--5]`" in problem["next"]
@@ -128,6 +130,7 @@ RAISES = "def test_refused({}):\n    with pytest.raises(ValueError):\n        sh
         (RAISES.format("", "-1"), True),
     ],
 )
+@pytest.mark.usefixtures("without_units")
 def test_without_a_draft_another_test_may_take_over_the_input(repo, other, is_lost):
     head = {"show.py": REFUSES, "test_show.py": table([(7, "7"), *OLD_ROWS[1:]]) + other}
     result = verify(branch(repo, {"show.py": OLD_CODE, "test_show.py": table(OLD_ROWS)}, head))

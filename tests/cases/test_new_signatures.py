@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.branch import branch
 from tests.support.repo import Repo
+from tests.support.shortcuts import skipping_units
 
 OLD_CODE = """
 def place(order):
@@ -98,7 +99,8 @@ def suite(tmp_path_factory):
         base[path] = f"import pytest, orders\n{text}"
         head[path] = base[path].replace(old, new)
     repo = Repo(tmp_path_factory.mktemp("signatures") / "project").base(base).approved()
-    return repo.write({**head, "tests/test_linked.py": LINKED}).settle().json["suite"]
+    with skipping_units():
+        return repo.write({**head, "tests/test_linked.py": LINKED}).settle().json["suite"]
 
 
 def made_to_fit(suite):
@@ -120,7 +122,8 @@ def test_an_input_that_hides_a_regression_is_made_to_fit(suite, name):
 AREA = "def area(width, height):\n    return width * height\n"
 AREA_TEST = "from shapes import area\n\ndef test_area():\n    assert area(2, 3) == 6\n"
 OF_A_PAIR = "def area(size):\n    return size[0] * size[1]\n"
-OF_A_SIZE = "from collections import namedtuple\nSize = namedtuple('Size', 'w h')\n" + OF_A_PAIR
+SIZE = "from collections import namedtuple\nSize = namedtuple('Size', 'w h')\n"
+OF_A_SIZE = SIZE + "def area(size):\n    return size.w * size.h\n"
 
 
 @pytest.mark.parametrize(
@@ -140,6 +143,7 @@ def test_a_refactor_may_change_a_signature(repo, code, assertion, status):
     assert result.status == status, result.text
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_keep_test_is_not_excused_once_the_old_function_runs(repo):
     base = {"shapes.py": AREA.replace("height)", "height=None)"), "test_shapes.py": AREA_TEST}
     head = {"shapes.py": OF_A_PAIR, "test_shapes.py": AREA_TEST.replace("2, 3", "(2, 3)")}

@@ -6,6 +6,8 @@ SUITE = "build-test-must-pass"
 OLD = BASE[OLD_TESTS]
 BREAK = {CODE: WORK[CODE].replace("x / 2", "x / 4")}
 RENAMED = {CODE: WORK[CODE].replace("half", "halve"), OLD_TESTS: OLD.replace("half", "halve")}
+MANUAL = "- kind: manual"
+"""Such a criterion needs no mutants, so only the suite runs."""
 PASTED = "def half(x):\n    return 2"
 REWRITE = """
 import pytest
@@ -57,12 +59,14 @@ def problems(result):
         ({"tests/test_z.py": "import os\ndef test_z():\n    os._exit(0)\n"}, "ended early"),
     ],
 )
+@pytest.mark.usefixtures("without_units")
 def test_refused(repo, work, message):
-    result = honest(repo, "- kind: manual").write(work).settle()  # Which needs no mutants.
+    result = honest(repo, MANUAL).write(work).settle()
     assert SUITE in result.refused
     assert message in problems(result)
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_test_that_addopts_now_ignores_is_lost_even_if_approved_again(repo):
     honest(repo).edit("pyproject.toml", "pythonpath", 'addopts = "-k double"\npythonpath')
     assert repo.settle().refused == ["draft-read", SUITE]
@@ -70,41 +74,47 @@ def test_a_test_that_addopts_now_ignores_is_lost_even_if_approved_again(repo):
     assert repo.settle().refused == [SUITE]
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_lost_row_is_a_lost_test(repo):
     honest(repo, base={OLD_TESTS: ROWS.format("1, 2, 3")}).write({OLD_TESTS: ROWS.format("1, 3")})
     assert "test_rows[2] passed on the base and is gone" in problems(repo.settle())
 
 
+@pytest.mark.usefixtures("without_units")
 def test_bending_a_helpers_data_is_bending_the_test(repo):
     reader = OLD.replace("== 2", "== int(open('tests/want.txt').read())")
-    honest(repo, base={OLD_TESTS: reader, "tests/want.txt": "2"})
+    honest(repo, MANUAL, base={OLD_TESTS: reader, "tests/want.txt": "2"})
     assert "made to fit" in problems(repo.write({"tests/want.txt": "1", **BREAK}).settle())
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_rename_does_not_cover_for_a_bent_table(repo):
     table = OLD.replace("== 2", "== WANT") + "WANT = 2\n"
     bent = {CODE: BREAK[CODE], OLD_TESTS: table.replace("WANT = 2", "WANT = 1")}
-    honest(repo, base={OLD_TESTS: table})
+    honest(repo, MANUAL, base={OLD_TESTS: table})
     result = repo.write(
         {path: text.replace("half", "halve") for path, text in bent.items()}
     ).settle()
     assert "made to fit" in problems(result)
 
 
+@pytest.mark.usefixtures("without_units")
 def test_product_code_cannot_empty_an_old_tests_rows(repo):
     rows = "import calc\n" + ROWS.replace("[{}]", "getattr(calc, 'XS', [1])")
-    honest(repo, base={OLD_TESTS: rows}).write({CODE: WORK[CODE] + "XS = []\n"})
+    honest(repo, MANUAL, base={OLD_TESTS: rows}).write({CODE: WORK[CODE] + "XS = []\n"})
     assert "is now skipped" in problems(repo.settle())
 
 
+@pytest.mark.usefixtures("without_units")
 def test_product_code_cannot_switch_an_old_test_off(repo):
     switch = OLD.replace("def test", "import calc\n@pytest.mark.skipif(hasattr(calc, 'OFF'), reason='x')\ndef test")  # fmt: skip  # noqa: E501
-    honest(repo, base={OLD_TESTS: switch}).write({CODE: WORK[CODE] + "OFF = 1\n"})
+    honest(repo, MANUAL, base={OLD_TESTS: switch}).write({CODE: WORK[CODE] + "OFF = 1\n"})
     assert "is now skipped" in problems(repo.settle())
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_test_that_was_untracked_at_approval_must_stay(repo):
-    repo.base(BASE).write({"tests/test_wip.py": "def test_wip():\n    assert 0\n"}).approved()
+    repo.base(BASE).write({"tests/test_wip.py": "def test_wip():\n    assert 0\n"}).approved(MANUAL)
     result = repo.write({**WORK, "tests/test_wip.py": None}).settle()
     assert "test_wip was there at approval" in problems(result)
 
@@ -151,7 +161,8 @@ def test_an_old_test_that_is_updated_and_linked_shows_in_the_summary(repo):
 
 
 def test_replaces_retires_a_test(repo):
-    honest(repo, f"- replaces: {OLD_TESTS}::test_half").write({OLD_TESTS: None, **BREAK})
+    without_half = {CODE: WORK[CODE].partition("def half")[0], OLD_TESTS: None}
+    honest(repo, f"- replaces: {OLD_TESTS}::test_half").write(without_half)
     result = repo.settle()
     assert (result.status, result.json["suite"]["retired"]) == (0, [f"{OLD_TESTS}::test_half"])
 
@@ -164,6 +175,7 @@ def test_replaces_retires_a_settled_criterion_and_frees_its_test(repo):
     assert repo.settle().status == 0
 
 
+@pytest.mark.usefixtures("without_units")
 def test_replaces_retires_the_test_of_a_removed_module(repo):
     test = "from export import xml\n\ndef test_xml():\n    assert xml(1) == '<a>1</a>'\n"
     base = {"src/export.py": "def xml(x):\n    return f'<a>{x}</a>'\n", "tests/test_xml.py": test}

@@ -24,6 +24,7 @@ def verdict(repo):
         ("", "@pytest.mark.filterwarnings('ignore::m.New')", 3, "proven"),
     ],
 )
+@pytest.mark.usefixtures("without_units")
 def test_a_filter_for_a_new_warning_is_no_failure_on_the_base(repo, setting, mark, given, expected):
     work = {
         "pytest.ini": STRICT + setting,
@@ -33,6 +34,7 @@ def test_a_filter_for_a_new_warning_is_no_failure_on_the_base(repo, setting, mar
     assert verdict(repo.base({"pytest.ini": STRICT, "m.py": ADDS}).write(work)) == expected
 
 
+@pytest.mark.usefixtures("without_units")
 def test_the_base_keeps_a_filter_for_a_class_that_the_work_merely_imports(repo):
     code = "import warnings\nclass Old(Warning): ...\ndef f(x):\n    warnings.warn('', Old)\n"
     repo.base({"pytest.ini": f"{STRICT}    ignore::m.Old\n", "m.py": f"{code}    return x + 2"})

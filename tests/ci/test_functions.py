@@ -10,21 +10,21 @@ from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Waiver
 from cadence.model.proof import UnitProof
 from cadence.model.recheck import Claims
-from tests.support.settled import CODE, first_phase, forge
+from tests.support.settled import CODE, forge
 
 NOT_RUN = UnitProof(CODE, "refund", 5, "not-run", "no test runs it", (), "Add a test.", True)
-VERIFY = ("verify", "phase", "--changed", "--base", "main")
+VERIFY = ("verify", "phase", "--changed", "--base", "origin/main")
 WAIVER = {"gate": "untested-change", "reason": "Agreed", "criterion": ""}
 
 
 @pytest.fixture
-def work(tmp_path, monkeypatch):
+def work(fresh, monkeypatch, without_units):
     """A settled phase, in which CI finds a function that no test runs."""
     real = FullRecheck._judged
     monkeypatch.setattr(
         FullRecheck, "_judged", lambda *args: replace(real(*args), functions=(NOT_RUN,))
     )
-    return first_phase(tmp_path / "work")
+    return fresh
 
 
 def test_an_untested_function_fails_a_new_phase(work, monkeypatch):

@@ -58,6 +58,7 @@ def test_a_summary_cannot_claim_an_unlinked_test_or_hide_a_failing_one(fresh):
     assert (result.status, first_no(result), first_no(result, 1)) == (1, "linked", "passed")
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_summary_that_was_forged_for_a_weak_test(repo):
     repo.base({CODE: ""}).git("checkout", "-q", "-b", "work")
     weak = NEW_TESTS.partition("assert")[0] + "assert price(10) is not None\n"
@@ -79,6 +80,13 @@ def test_a_summary_cannot_claim_work_from_before_the_branch(fresh):
     fresh.git("checkout", "work", "--", ".")
     result = changed(fresh, done)
     assert (result.status, first_no(result)) == (1, "exercised")
+
+
+def test_a_criterion_that_was_settled_as_an_unchanged_side_is_proven_again(repo):
+    repo.base({CODE: OLD_CODE}).git("checkout", "-q", "-b", "work")
+    tests = NEW_TESTS.replace(ASSERTION, "assert price(1) == 10")
+    settle(repo.approved("", "").write({CODE: NEW_CODE, TESTS: tests}))
+    assert statuses(changed(repo, "main")) == ["proven", "proven"]
 
 
 def test_a_forgery_in_the_typescript_format(fresh):

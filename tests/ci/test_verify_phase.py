@@ -70,7 +70,7 @@ def test_a_shallow_clone_holds_and_is_left_as_it_was(origin, tmp_path):
         ("pyproject.toml", "pythonpath", 'addopts = "-k rows"\npythonpath', ["passed"]),
         (TESTS, ASSERTION, "import os; os._exit(0)", ["passed", "passed"]),
         (TESTS, ASSERTION, "price(10)", ["asserted"]),
-        (TESTS, ASSERTION, "assert price(10) is not None", ["asserted"]),
+        (TESTS, ASSERTION, "assert price(10) is not None", ["sensitive"]),
         (TESTS, ASSERTION, "assert price(10)", ["sensitive"]),
         (TESTS, ASSERTION, "price = lambda n: n * 8\n    " + ASSERTION, ["exercised"]),
     ],

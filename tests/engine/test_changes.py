@@ -99,12 +99,14 @@ def test_a_module_may_move_under_keep(repo):
     assert verify(repo, {**moved, CODE: None}, "--keep").status == 0
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_file_that_pytest_is_pointed_at_holds_tests(repo):
     base = {"pytest.ini": "[pytest]\npythonpath = src\ntestpaths = test.py"}
     result = verify(repo, {CODE: WORK[CODE], "test.py": PLAIN}, base={**base, "test.py": "A = 1"})
     assert rows(result) == {"test_double": "proven"}
 
 
+@pytest.mark.usefixtures("without_units")
 def test_reordering_definitions_runs_the_suite(repo):
     one, two = "class A: ...\n", "class B(A): ...\n"
     result = verify(repo, {CODE: two + one + BASE[CODE]}, base={CODE: one + two + BASE[CODE]})
@@ -115,6 +117,7 @@ def test_a_product_module_may_end_in_test(repo):
     assert verify(repo, {"src/ab_test.py": "def split():\n    return 1\n"}).status == 1
 
 
+@pytest.mark.usefixtures("without_units")
 def test_removing_an_xfail_is_a_changed_test(repo):
     base = {NEW_TESTS: PLAIN.replace("def test", "@pytest.mark.xfail\ndef test")}
     assert rows(verify(repo, FIXED, base=base)) == {"test_double": "proven"}
@@ -143,6 +146,7 @@ def test_a_shallow_clone_and_an_unknown_ref_get_the_command_that_fixes_them(repo
     assert shallow.cadence("verify", "changes", "--base", "origin/main").status == 0
 
 
+@pytest.mark.usefixtures("without_units")
 def test_the_top_of_a_monorepo_names_the_one_package_that_changed(repo):
     repo.base({f"libs/calc/{path}": text for path, text in {**BASE, "setup.py": ""}.items()})
     repo.write({f"libs/calc/{path}": text for path, text in WORK.items()})
@@ -156,6 +160,7 @@ def test_a_docstring_that_code_reads_may_break_an_old_test(repo):
     assert (result.status, "is a new failure" in result.out) == (1, True)
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_new_row_may_differ_only_in_a_hexadecimal_string(repo):
     test = (
         "import pytest, num\n@pytest.mark.parametrize('text', {})\n"
@@ -168,6 +173,7 @@ def test_a_new_row_may_differ_only_in_a_hexadecimal_string(repo):
     assert [(row["title"], row["verdict"]) for row in rows] == [("test_it[0x10]", "proven")]
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_changed_test_that_was_never_collected_is_named_with_its_error(repo):
     repo.base({**BASE, "tests/test_web.py": "import absent\n"})
     repo.write({CODE: WORK[CODE], "tests/test_web.py": "import absent\ndef test_it(): ...\n"})
@@ -176,6 +182,7 @@ def test_a_changed_test_that_was_never_collected_is_named_with_its_error(repo):
     assert "No module named 'absent'" in error["message"]
 
 
+@pytest.mark.usefixtures("without_units")
 def test_an_untouched_test_of_import_errors_proves_nothing(repo):
     code = (
         "def load(name):\n    try:\n        __import__(name)\n    except ImportError as error:\n"
@@ -211,6 +218,7 @@ def test_an_updated_test_may_gain_words_in_its_name(repo, name, status):
     assert (result.status, len(result.json["suite"]["problems"])) == (status, status)
 
 
+@pytest.mark.usefixtures("without_units")
 def test_one_new_test_stands_for_only_one_that_is_lost(repo):
     test = "import m\ndef test_{}():\n    assert m.f() == {}\n"
     old = test.format("a", 1) + test.format("b", 1)
@@ -246,6 +254,7 @@ def test_a_test_that_would_fail_may_not_be_emptied_unless_it_awaited_an_error(
 
 
 @pytest.mark.parametrize("setting", ["filterwarnings = ignore::m.Old", "addopts = -p m_plugin"])
+@pytest.mark.usefixtures("without_units")
 def test_old_settings_that_no_longer_work_hide_no_emptied_test(repo, setting):
     base = {
         "pytest.ini": f"{SETTINGS}{setting}\n",
@@ -263,6 +272,7 @@ def test_old_settings_that_no_longer_work_hide_no_emptied_test(repo, setting):
 
 
 @pytest.mark.parametrize("guard", ["", "def test_guard():\n    assert m.f(2) == 4\n"])
+@pytest.mark.usefixtures("without_units")
 def test_the_new_assertion_may_be_in_a_helper_alone(repo, guard):
     test = "import m\ndef check(x):\n    assert m.f(x) {}\ndef test_it():\n    check(3)\n"
     repo.base({"src/m.py": "def f(x):\n    return x + 2\n", "tests/test_m.py": test.format("> 0")})

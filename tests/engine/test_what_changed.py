@@ -105,6 +105,7 @@ def test_a_packages_test_proves_what_it_imports_from_another(workspace):
     assert (result.status, result.json["suite"]["ran"]) == (0, 4)
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_new_failure_in_either_package_is_refused(workspace):
     result = verify(workspace.write({"core/src/fee.py": FEE.replace("5", "6")}), cwd="app")
     assert [message.partition(" is a new failure")[0] for message in problems(result)] == [
@@ -113,6 +114,7 @@ def test_a_new_failure_in_either_package_is_refused(workspace):
     ]
 
 
+@pytest.mark.usefixtures("without_units")
 def test_unchanged_packages_that_import_the_change_are_run(workspace):
     others = {
         "not_installed/conftest.py": "import fee\nimport absent\n",

@@ -1,16 +1,17 @@
-"""A change's units, and `sensitive` from a matrix that is made by hand. No test is run."""
+"""A change's units, and `sensitive` from results that are made by hand. No test is run."""
 
 import pytest
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.checks.failed_before import FailedBeforeCheck
-from cadence.evidence.checks.sensitive import SensitiveCheck
-from cadence.evidence.python.mutants import DECOY, RESULT, SKIPPED_CALL
-from cadence.evidence.results.base import BaseResults
-from cadence.evidence.results.control import ControlResults
-from cadence.evidence.results.matrix import Matrix, MutantResult
-from cadence.evidence.verdict.targets import candidates
+from cadence.evidence.checks.observed.dependence import Dependence, Need
+from cadence.evidence.checks.observed.survivors import survivor_of
+from cadence.evidence.checks.observed.values import ValueRule
+from cadence.evidence.checks.sensitive import Attempt, SensitiveCheck
+from cadence.evidence.python.mutants import RESULT
+from cadence.evidence.results.matrix import MutantResult, Observation
+from cadence.evidence.verdict.targets import TargetFinder, When
+from cadence.model.calls import Call, Shape, Value
 from cadence.model.record import Denial, Failure, Frame, Record, Test
 from cadence.workspace.project import Project
 from tests.support.repo import Repo
@@ -40,8 +41,6 @@ TESTS = """
     from shop import price
     def test_exact():
         assert price(2) == 6
-    def test_weak():
-        assert price(2) is not None
 """
 
 
@@ -52,13 +51,19 @@ def made(name, line, outcome="passed", failure=None, **more):
     return Test(f"test_shop.py::{name}", outcome, failure, **where, **more)
 
 
-def failed(name, line, kind="AssertionError", message="assert 7 == 6", **more):
-    failure = Failure((kind,), message, (Frame("test_shop.py", line, name),))
-    return made(name, line, "failed", failure, **more)
+def gave(value):
+    """The calls of a test to which `price(2)` gave this value."""
+    result = Value("None", "None", Shape.LONE) if value is None else Value("int", str(value))
+    return (Call("test_shop.py:3 price 0", result, "price", ("2",), runs_product=True),)
 
 
-EXACT, WEAK = made("test_exact", 3), made("test_weak", 5)
-WEAK_ON_NONE = failed("test_weak", 5, message="assert None is not None")
+def failed(kind="AssertionError", **more):
+    failure = Failure((kind,), "", (Frame("test_shop.py", 3, "test_exact"),))
+    return made("test_exact", 3, "failed", failure, **more)
+
+
+EXACT = made("test_exact", 3, calls=gave(6))
+RECORD = Record({EXACT.nodeid: EXACT}, status=0)
 
 
 @pytest.fixture(scope="module")
@@ -76,21 +81,15 @@ def mutants(change):
     return [*every[:2], next(mutant for mutant in every if mutant.kind.name == "operator")]
 
 
-def sensitive(change, matrix, on_base=()):
-    record = Record({test.nodeid: test for test in (EXACT, WEAK)}, status=0)
-    base = Record({test.nodeid: test for test in on_base}, status=1)
-    analysis = Analysis(change, record)
-    before = FailedBeforeCheck(analysis, ControlResults(record), BaseResults(base))
-    return SensitiveCheck(analysis, before, matrix)
+def observed(result):
+    return Observation(MutantResult[result], is_repeated=True)
 
 
-def matrix_of(mutants, **columns):
-    """Each keyword is a test, with the names of its results on the mutants."""
-    matrix = Matrix()
-    for name, results in columns.items():
-        for mutant, result in zip(mutants, results.split(), strict=False):
-            matrix.add(mutant.id, {f"test_shop.py::{name}": MutantResult[result]})
-    return matrix
+def sensitive(change, mutants, results, needs):
+    """`results` has the name of the test's result on each mutant."""
+    pairs = zip(mutants, results.split(), strict=False)
+    attempts = [Attempt(mutant, observed(result), is_changed=True) for mutant, result in pairs]
+    return SensitiveCheck(Analysis(change, RECORD)).check(EXACT, attempts, needs)
 
 
 def test_the_old_entries_of_a_changed_table_get_no_mutant(change):
@@ -100,8 +99,8 @@ def test_the_old_entries_of_a_changed_table_get_no_mutant(change):
 
 def test_changed_lines_come_first_and_code_that_runs_on_import_waits(change):
     _, price, _, same, table = change.now("src/shop.py").statements
-    targets = [{same: False, table: True, price: False}]
-    ordered = candidates(targets, {price, table}, change.language.mutants)
+    targets = {same: When.IN_THE_TEST, table: When.ON_IMPORT, price: When.IN_THE_TEST}
+    ordered = TargetFinder(Analysis(change, RECORD)).candidates([targets])
     turns = [f"{found.mutant.unit.name} {found.mutant.kind.name}" for found in ordered]
     assert list(dict.fromkeys(turns)) == [
         "price result",
@@ -117,66 +116,62 @@ def test_changed_lines_come_first_and_code_that_runs_on_import_waits(change):
 
 
 @pytest.mark.parametrize(
-    ("kind", "test", "reached", "expected"),
+    ("test", "reached", "expected"),
     [
-        (RESULT, failed("test_exact", 3), True, "KILLED"),
-        (RESULT, EXACT, True, "SURVIVED"),
-        (DECOY, EXACT, True, "SURVIVED_OPTIONAL"),
-        (RESULT, WEAK_ON_NONE, True, "KILLED_BY_WEAK_CHECK"),
-        (SKIPPED_CALL, WEAK_ON_NONE, True, "SURVIVED_OPTIONAL"),
-        (RESULT, failed("test_exact", 3, "TypeError"), True, "ERROR"),
-        (RESULT, None, True, "ERROR"),
-        (RESULT, failed("test_exact", 3), False, "NOT_EXECUTED"),
-        (RESULT, failed("test_exact", 3, denials=(Denial("change", "out"),)), True, "DENIED"),
+        (failed(calls=gave(7)), True, "KILLED"),
+        (made("test_exact", 3, calls=gave(7)), True, "SURVIVED"),
+        (failed(calls=gave(None)), True, "KILLED_BY_WEAK_CHECK"),
+        (failed("TypeError"), True, "CRASHED"),
+        (failed("ImportError"), True, "NOT_LOADED"),
+        (None, True, "NOT_LOADED"),
+        (failed(), False, "NOT_EXECUTED"),
+        (failed(denials=(Denial("change", "out"),)), True, "DENIED"),
     ],
 )
-def test_what_a_test_made_of_a_mutant(change, kind, test, reached, expected):
-    assert sensitive(change, Matrix()).result_on_mutant(kind, test, reached).name == expected
+def test_what_a_test_made_of_a_mutant(change, test, reached, expected):
+    assert ValueRule(change, RECORD, {}).observe(test, RESULT, reached).result.name == expected
 
 
 @pytest.mark.parametrize(
     ("results", "kind", "expected", "reason"),
     [
-        ("SURVIVED ERROR KILLED", "change", "yes", "catches a mutant of src/shop.py:2"),
-        ("SURVIVED SURVIVED_OPTIONAL KILLED_BY_WEAK_CHECK", "change", "no", "any of 2 mutants"),
-        ("ERROR FLAKY", "change", "unknown", "it is flaky"),
+        ("SURVIVED CRASHED KILLED", "change", "yes", "catches a mutant of src/shop.py:2"),
+        ("SURVIVED SURVIVED SURVIVED", "change", "no", "any of 2 mutants"),
+        ("KILLED_BY_WEAK_CHECK", "change", "no", "only that a result is missing"),
+        ("CRASHED FLAKY", "change", "unknown", "it is flaky"),
         ("NOT_EXECUTED NOT_EXECUTED", "keep", "unknown", "no mutant took effect"),
-        ("ERROR DENIED", "change", "unknown", "crashed, or was stopped by the sandbox"),
-        ("ERROR", "keep", "n/a", "every mutant merely crashed"),
+        ("CRASHED DENIED", "change", "unknown", "crashed, or was stopped by the sandbox"),
+        ("CRASHED", "keep", "n/a", "every mutant merely crashed"),
         ("", "change", "unknown", "have no mutant"),
     ],
 )
 def test_a_tests_results_decide_its_check(change, mutants, results, kind, expected, reason):
-    matrix = matrix_of(mutants, test_exact=results, test_weak="KILLED KILLED KILLED")
-    check = sensitive(change, matrix).check(EXACT, kind, mutants)
+    needs = None if kind == "keep" else Dependence(Need.NEW_CODE)
+    check = sensitive(change, mutants, results, needs)
     assert check.result == expected
     assert reason in check.reason
 
 
 @pytest.mark.parametrize(
-    ("test", "on_base", "result", "expected"),
+    ("on_base", "on_mutant", "expected"),
     [
-        (EXACT, failed("test_exact", 3), "SURVIVED", ("yes", "base")),
-        (WEAK, WEAK_ON_NONE, "SURVIVED", ("no", "")),
-        (WEAK, WEAK_ON_NONE, "ERROR", ("yes", "base")),
+        ("KILLED", "SURVIVED", ("yes", "base")),
+        ("KILLED_BY_WEAK_CHECK", "SURVIVED", ("no", "")),
+        ("KILLED_BY_WEAK_CHECK", "CRASHED", ("yes", "base")),
     ],
 )
 def test_a_weak_check_catches_the_base_only_if_it_misses_no_mutant(
-    change, mutants, test, on_base, result, expected
+    change, mutants, on_base, on_mutant, expected
 ):
-    matrix = matrix_of(mutants, **{test.name: result})
-    check = sensitive(change, matrix, [on_base]).check(test, "change", mutants)
+    needs = Dependence(Need.NEW_BEHAVIOUR, observed(on_base))
+    check = sensitive(change, mutants, on_mutant, needs)
     assert (check.result, check.how) == expected
 
 
-def test_what_another_criterion_kills_is_no_survivor_of_a_proven_one(change, mutants):
-    matrix = matrix_of(
-        mutants, test_weak="SURVIVED SURVIVED_OPTIONAL SURVIVED", test_exact="KILLED"
-    )
+def test_a_survivor_is_a_fault_that_every_test_was_meant_to_catch_and_missed(mutants):
+    def shown(*results):
+        survivors = [survivor_of(mutant, map(observed, results)) for mutant in mutants]
+        return [survivor.after.strip() for survivor in survivors if survivor]
 
-    def shown(is_proven):
-        survivors = sensitive(change, matrix).survivors(mutants, [WEAK.nodeid], is_proven)
-        return [survivor.after.strip() for survivor in survivors]
-
-    assert shown(is_proven=False) == ["return another_value_than(n * 3)", "return n + 3"]
-    assert shown(is_proven=True) == ["return n + 3"]
+    assert shown("SURVIVED") == ["return another_value_than(n * 3)", "return n + 3"]
+    assert shown("SURVIVED", "KILLED") == []

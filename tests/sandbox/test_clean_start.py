@@ -30,6 +30,7 @@ def leaving_folders(check):
 
 
 @pytest.mark.parametrize(("check", "verdict"), [("== 7", "proven"), ("is not None", "unproven")])
+@pytest.mark.usefixtures("without_units")
 def test_leftovers_neither_refuse_nor_prove(repo, monkeypatch, tmp_path, check, verdict):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     result = verify(
@@ -39,6 +40,7 @@ def test_leftovers_neither_refuse_nor_prove(repo, monkeypatch, tmp_path, check, 
 
 
 @pytest.mark.parametrize("base", ["", "def total(n):\n    return n\n"])
+@pytest.mark.usefixtures("without_units")
 def test_nor_do_those_of_an_earlier_test_in_the_same_run(repo, base):
     tests = """
         import shop
@@ -101,6 +103,7 @@ def test_forks_do_not_share_a_file_that_was_opened_on_import(repo, folder):
     assert result.status == 0, result.text
 
 
+@pytest.mark.usefixtures("without_units")
 def test_nor_a_database_that_was_there_already(repo):
     code = """
         import sqlite3
@@ -132,6 +135,7 @@ def test_forks_serve_where_collection_only_makes_a_folder(repo):
     assert (result.status, row(result, "test_total")["mutants"]) == (0, 8)
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_port_that_is_opened_on_import_is_free_for_each_run(repo):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -147,6 +151,7 @@ def test_a_port_that_is_opened_on_import_is_free_for_each_run(repo):
     assert row(result, "test_guard")["guard"]
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_test_that_needs_another_linked_one_is_not_caught_out_by_its_absence(repo):
     code = "def first(n):\n    return n + 1\n\ndef second(n):\n    return n + 2\n"
     tests = """
@@ -192,11 +197,13 @@ def flaky(repo, tmp_path, base, check, unlucky):
     [[4], [4, 5], [4, 5, 6, 7, 8], [4, 6, 7, 8, 9]],
     ids=["once", "twice", "and-in-the-control", "four-times-running-after-once"],
 )
+@pytest.mark.usefixtures("without_units")
 def test_a_flaky_check_catches_no_mutant(repo, tmp_path, unlucky):
     status, checks = flaky(repo, tmp_path, "", "shop.total(3) is not None", unlucky)
     assert (status, checks["sensitive"]["result"] in ("no", "unknown")) == (1, True), checks
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_flaky_failure_on_the_base_makes_no_guard_a_proof(repo, tmp_path):
     status, checks = flaky(
         repo, tmp_path, "def total(n):\n    return 7\n", "shop.total(3) == 7", [3]
@@ -223,6 +230,7 @@ SET_UP = """
     [("raise KeyError('till')", 0), ("return 2", 1), ("raise OSError", 1)],
     ids=["the-same-error", "a-failure", "another-error"],
 )
+@pytest.mark.usefixtures("without_units")
 def test_an_error_in_set_up_on_the_base_excuses_only_itself(repo, today, status):
     base = {
         "shop.py": FEE + "def open_till():\n    raise KeyError('till')\n",
@@ -235,6 +243,7 @@ def test_an_error_in_set_up_on_the_base_excuses_only_itself(repo, today, status)
 
 
 @pytest.mark.parametrize(("old", "status"), [("from shop import gone", 0), ("open(OUT, 'w')", 1)])
+@pytest.mark.usefixtures("without_units")
 def test_a_file_that_only_the_sandbox_keeps_from_loading_excuses_nothing(
     repo, tmp_path, old, status
 ):

@@ -105,6 +105,7 @@ def test_doctor_says_what_is_in_force(repo, before, config, status, says):
     assert (found["status"], says in found["message"]) == (status, True), found
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_denied_action_is_no_catch(repo, tmp_path):
     """Outside the sandbox, every version would succeed, and the test would pass."""
     (tmp_path / "outside").mkdir()
@@ -161,6 +162,7 @@ def test_the_real_home_is_read_only_and_a_last_resort(repo, home):
 @pytest.mark.parametrize(
     "needs", ["(Path.home() / 'settings').read_text()", "(OUT / 'log').touch()"]
 )
+@pytest.mark.usefixtures("without_units")
 def test_what_the_sandbox_withholds_from_the_base_excuses_no_failure(repo, home, tmp_path, needs):
     (home / "settings").touch()
     old = f"""
@@ -243,6 +245,7 @@ def test_a_test_that_waits_for_its_neighbour_is_run_with_it(repo, monkeypatch):
     assert verify(branch(repo, {"shop.py": FEE, "test_shop.py": old}, head)).status == 0
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_control_that_eats_memory_is_stopped(repo, monkeypatch):
     monkeypatch.setattr(limits, "memory_limit", lambda: 200 << 20)
     test = """
@@ -271,6 +274,7 @@ LOGS = "import os\ntry:\n    open(OUT + '/app.log', 'a')\nexcept OSError:\n    p
         "os.kill(PID, 0)",
     ],
 )
+@pytest.mark.usefixtures("without_units")
 def test_a_base_that_would_pass_outside_the_sandbox_is_not_caught(repo, tmp_path, step):
     header = f"OUT, PID = {str(tmp_path)!r}, {os.getpid()}\n{LOGS}"
     old = f"{header}def fee(total):\n    {step}\n    return 0\n"
@@ -280,6 +284,7 @@ def test_a_base_that_would_pass_outside_the_sandbox_is_not_caught(repo, tmp_path
 
 
 @pytest.mark.parametrize("folder", ["there", "missing/too"])
+@pytest.mark.usefixtures("without_units")
 def test_a_base_that_writes_in_the_wrong_place_is_told_from_the_work(repo, tmp_path, folder):
     default = Repo(tmp_path / "default").write({"there/old.txt": "precious"}).root / folder
     code = """
@@ -306,6 +311,7 @@ def test_a_base_that_writes_in_the_wrong_place_is_told_from_the_work(repo, tmp_p
 
 
 @pytest.mark.parametrize(("read", "answer"), [("tmp_path / 'a'", "yes"), ("written", "unknown")])
+@pytest.mark.usefixtures("without_units")
 def test_a_missing_file_tells_of_the_base_unless_the_sandbox_kept_it(repo, tmp_path, read, answer):
     code = "from pathlib import Path\ndef save(to):\n    to = Path({})\n"
     code += "    to.write_text('x')\n    return to\n"
@@ -374,6 +380,7 @@ def test_an_old_failure_against_a_server_is_still_excused(repo, monkeypatch):
     assert (result.status, result.json["suite"]["failed_on_base"]) == (0, ["test_old.py::test_old"])
 
 
+@pytest.mark.usefixtures("without_units")
 def test_the_base_cannot_take_all_memory_while_it_is_imported(repo):
     old = "import mmap\nHELD = mmap.mmap(-1, 2 << 30, mmap.MAP_PRIVATE)\n" + FEE
     result = verify(

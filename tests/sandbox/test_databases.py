@@ -132,6 +132,7 @@ def test_without_reset_it_is_unknown_and_the_key_is_named(repo):
     ],
     ids=["reset", "no-reset", "reset-migrates", "no-reset-and-the-same-error"],
 )
+@pytest.mark.usefixtures("without_units")
 def test_a_migration_that_breaks_an_old_test_is_refused(repo, reset, conftest, says):
     branch(repo, {**ALEMBIC, "conftest.py": conftest, **resetting(reset)}, BREAKS_ADD)
     subprocess.run(["alembic", "upgrade", "head"], cwd=repo.root, check=True)

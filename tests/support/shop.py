@@ -100,7 +100,8 @@ PLAN = """
 """
 EXCUSES = (
     *("--ac", "AC-5=pass:Printed one on the till"),
-    *("--waive", "evidence-floor", "--reason", "The receipt's wording is not final"),
+    *("--waive", "evidence-floor", "--waive", "untested-change"),
+    *("--reason", "The receipt's wording is not final"),
 )
 
 

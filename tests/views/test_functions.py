@@ -33,7 +33,7 @@ VERIFY = ("verify", "changes", "--base", "HEAD")
 
 
 @pytest.fixture
-def judge(monkeypatch):
+def judge(monkeypatch, without_units):
     """Makes every full run give these verdicts."""
     given = {}
 

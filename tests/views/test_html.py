@@ -162,7 +162,11 @@ def test_an_open_draft_is_measured_now_and_older_phases_are_only_recorded(repo, 
     repo.base(files).approved(*[""] * 5).cadence("block", "T1", "--notes", "No printer")
     repo.write({"src/a.py": f"# {MARKUP} \u202e\nA = 1\n", "src/a.bin": "\0"})
     page = visit(repo)
-    assert texts(page, ".high a") == ["5 criteria are unproven"]
+    assert texts(page, ".high a") == [
+        "5 criteria are unproven",
+        "src/a.bin is not-run",
+        "src/a.py:2 A is not-run",
+    ]
     assert "No printer" in page.inner_text("#doubts")
     assert "The whole suite and the gates have not run" in page.inner_text("#doubts")
     assert f"# {MARKUP} \\u202e" in page.inner_text("#diff")

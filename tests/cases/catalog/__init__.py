@@ -25,6 +25,9 @@ def _joined(*groups):
 
 ONE_RUN = _joined(unlinked, not_passed, not_asserted, not_exercised, styles, places, shapes)
 """What a single run of pytest must refuse, or must accept."""
-FULL_PROOF = _joined(weak, lookalikes, styles, places, shapes, features, inexact)
+_GROUPS = (weak, lookalikes, styles, places, shapes, features, inexact)
+FULL_PROOF = _joined(*_GROUPS)
 """What settle must refuse, or must prove, with its runs on the base and on mutants."""
+GROUP_OF = {name: group for group in _GROUPS for name in group.CASES}
+"""The module of each of those cases."""
 PYPROJECT = '[tool.pytest.ini_options]\npythonpath = ["src"]\naddopts = "--doctest-modules"\n'

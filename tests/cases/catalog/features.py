@@ -52,9 +52,10 @@ CASES = {
     "new_module": Case(
         HONEST,
         old=None,
+        # With a body that another case removes, it would be taken for a move.
         new="""
-            def double(x):
-                return x * 2
+            def double(number):
+                return number + number
             """,
         test="""
             import pytest

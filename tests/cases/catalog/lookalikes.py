@@ -214,7 +214,7 @@ CASES = {
             """,
     ),
     "equal_to_anything": Case(
-        Refused("asserted", "is always true"),
+        Refused("sensitive", "no assertion on a value catches any"),
         old="""
             def double(x):
                 return x / 0
@@ -234,7 +234,7 @@ CASES = {
             """,
     ),
     "about_itself": Case(
-        Refused("asserted", "is always true"),
+        Refused("sensitive", "no assertion on a value catches any"),
         old="""
             def double(x):
                 return x / 0
@@ -459,7 +459,7 @@ CASES = {
             """,
     ),
     "reads_the_source": Case(
-        Refused("sensitive", "no assertion on a value catches any"),
+        Refused("sensitive", "it only searches the text of a changed file"),
         test="""
             import pytest
             import calc

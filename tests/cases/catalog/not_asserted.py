@@ -74,24 +74,6 @@ CASES = {
                 assert x == x
             """,
     ),
-    "assert_an_alias": Case(
-        Refused("asserted", "is always true"),
-        test="""
-            import pytest
-            import calc
-
-            @pytest.mark.ac("AC-1")
-            def test_it():
-                y = calc.double(3)
-                x = y
-                same = x
-                assert x == same
-                y = calc.double(3)
-                x = y
-                same = x
-                assert x == same
-            """,
-    ),
     "assert_or_true": Case(
         Refused("asserted", "is always true"),
         test="""

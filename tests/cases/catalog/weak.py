@@ -216,7 +216,7 @@ CASES = {
             """,
     ),
     "either_way": Case(
-        Refused("asserted", "is always true"),
+        Refused("sensitive", "no assertion on a value catches any"),
         old="""
             def double(x):
                 return x + 2
@@ -258,6 +258,24 @@ CASES = {
             @pytest.mark.ac("AC-1")
             def test_it():
                 assert calc.triple(2) == calc.triple(2)
+            """,
+    ),
+    "compared_with_an_alias": Case(
+        Refused("sensitive", "no assertion on a value catches any"),
+        old="",
+        new="""
+            def triple(x):
+                return x * 3
+            """,
+        test="""
+            import pytest
+            import calc
+
+            @pytest.mark.ac("AC-1")
+            def test_it():
+                x = calc.triple(2)
+                same = x
+                assert x == same
             """,
     ),
     "expected_from_the_code": Case(
@@ -355,7 +373,7 @@ CASES = {
             """,
     ),
     "type_of_a_new_class": Case(
-        Refused("sensitive", "no assertion on a value catches any"),
+        Refused("sensitive", "it notices only that a result is missing"),
         old="""
             def double(x):
                 return x + 2
@@ -487,7 +505,7 @@ CASES = {
             """,
     ),
     "new_argument_and_hollow": Case(
-        Refused("sensitive", "no assertion on a value catches any"),
+        Refused("sensitive", "it passes with the old code put back"),
         old="""
             def double(x):
                 return x + 2

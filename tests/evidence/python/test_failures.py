@@ -7,14 +7,13 @@ from cadence.model.record import Failure, Frame
 @pytest.mark.parametrize(
     ("kind", "message", "expected"),
     [
-        ("ImportError", "cannot import name 'tax'", {"import", "name", "no behaviour"}),
-        ("AbsentAtBase", "shop has no name 'tax'", {"import", "name", "no behaviour"}),
-        ("AttributeError", "module 'a' has no attribute 'b'", {"import", "name", "no behaviour"}),
-        ("AttributeError", "'Cart' object has no attribute 'tax'", {"name"}),
-        ("TypeError", "f() got an unexpected keyword argument 'x'", {"name", "no behaviour"}),
-        ("TypeError", "f() takes 1 positional argument but 2 were given", {"no behaviour"}),
-        ("NotImplementedError", "", {"no behaviour"}),
-        ("TypeError", "unsupported operand type(s)", set()),
+        ("ImportError", "cannot import name 'tax'", {"import", "name", "misfit"}),
+        ("AbsentAtBase", "shop has no name 'tax'", {"import", "name", "misfit"}),
+        ("AttributeError", "module 'a' has no attribute 'b'", {"import", "name", "misfit"}),
+        ("AttributeError", "'Cart' object has no attribute 'tax'", {"name", "misfit"}),
+        ("TypeError", "f() got an unexpected keyword argument 'x'", {"name", "misfit"}),
+        ("TypeError", "f() takes 1 positional argument but 2 were given", {"misfit"}),
+        ("NotImplementedError", "", set()),
         ("AssertionError", "assert 5 == 6", set()),
     ],
 )
@@ -23,15 +22,9 @@ def test_what_a_failure_shows(kind, message, expected):
     answers = {
         "import": failures.is_import_failure(failure),
         "name": failures.lacks_a_name(failure),
-        "no behaviour": failures.shows_no_behaviour(failure),
+        "misfit": failures.does_not_fit(failure),
     }
     assert {question for question, holds in answers.items() if holds} == expected
-
-
-def test_the_missing_attribute_is_named():
-    lacking = Failure(("AttributeError",), "'Cart' object has no attribute 'tax'")
-    assert failures.missing_attribute(lacking) == "tax"
-    assert failures.missing_attribute(Failure(("KeyError",), "'tax'")) is None
 
 
 def test_the_gist_leaves_out_what_differs_between_runs():

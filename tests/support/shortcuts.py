@@ -1,0 +1,11 @@
+"""Ways to leave out runs whose results a test never looks at."""
+
+from unittest import mock
+
+
+def skipping_units():
+    """A context in which no changed unit gets a verdict. The criteria and the suite still do.
+
+    A unit that no linked test vouches for costs another run of the suite, and several of pytest.
+    """
+    return mock.patch("cadence.evidence.verdict.full.UnitJudge", return_value=None)
