@@ -52,6 +52,7 @@ class ClaimedCriterion:
     note: str = ""
     caught_in: str = ""
     """The file that held the mutant."""
+    failed_before: bool = False
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,8 @@ class FullRecheck:
                 if may_be_other and (proof := sources.proof(entry.draft, criterion)):
                     proofs.append(proof)
                 else:
-                    cases.append(LinkedCriterion(criterion, Links(list(tests.values()))))
+                    links = Links(list(tests.values()))
+                    cases.append(LinkedCriterion(criterion, links, checked.claimed.failed_before))
             criteria = [claimed.criterion for claimed in wanted]
             scope = scope_of(criteria, proofs) if entry.claims.judges_units else None
             found = run_all_checks(cases, self._check.collected, UserSelection(), executor, scope)

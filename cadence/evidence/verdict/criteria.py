@@ -146,6 +146,8 @@ class CriteriaJudge:
         That takes a mutant in a unit that another criterion proves. With no DRAFT there is no
         such statement to prove, and the test stays a guard.
         """
+        if pending.case.must_fail_before:
+            return
         criterion = pending.case.criterion
         guards = [
             n for n, checks in pending.checks.items() if checks["failed_before"].how == "passed"

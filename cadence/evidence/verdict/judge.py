@@ -24,6 +24,8 @@ class LinkedCriterion:
 
     criterion: Criterion
     links: Links
+    must_fail_before: bool = False
+    """It was settled as new behaviour, so it cannot pass for the unchanged side of a rule."""
 
 
 class Judge:

@@ -88,6 +88,7 @@ def _criterion(data: dict[str, Any]) -> ClaimedCriterion:
         caught_mutant=sensitive.get("how") == "mutant",
         caught_in=place[1] if place else "",
         note=_text(data["note"]),
+        failed_before=data["checks"]["failed_before"]["result"] == "yes",
     )
 
 
