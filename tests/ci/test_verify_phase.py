@@ -225,7 +225,7 @@ def test_replaces_retires_work_and_all_phases_share_one_run(fresh, tmp_path):
 
 
 def test_commands_attestations_and_waivers(repo):
-    repo.base({CODE: OLD_CODE}).approved("- run: test -f src/rates.csv", "- kind: manual", "")
+    repo.base({CODE: OLD_CODE}).approved("- run: grep -q 8 src/rates.csv", "- kind: manual", "")
     repo.write({"src/rates.csv": "8"})
     settle(repo, "--ac", "AC-2=pass:saw it", "--waive", "AC-3", "--reason", "no rig")
     assert statuses(verify(repo)) == ["holds", "attested", "waived"]

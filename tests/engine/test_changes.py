@@ -89,8 +89,9 @@ def test_a_new_data_file_is_a_new_row(repo):
 
 
 def test_a_test_may_be_renamed_with_its_function(repo):
+    """Following a rename proves nothing, and a rename needs no proof."""
     result = verify(repo, {path: text.replace("half", "halve") for path, text in BASE.items()})
-    assert (result.status, rows(result)) == (0, {"test_halve": "proven"})
+    assert (result.status, rows(result)) == (0, {"test_halve": "unproven"})
     assert list(result.json["suite"]["moved"].values()) == [f"{OLD_TESTS}::test_halve"]
 
 
