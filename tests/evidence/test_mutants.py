@@ -58,6 +58,14 @@ def test_the_mutants_of_a_statement(statement, expected):
     assert [(mutant.kind.name, mutant.mutation.shown) for mutant in mutants] == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "is_emptied"),
+    [("STEPS = [Run(seed)]", True), ("SIZES = [1]", False), ("def f():\n  a = [g()]", False)],
+)
+def test_a_list_of_objects_that_is_made_on_import_is_emptied(text, is_emptied):
+    assert ("[]" in [mutant.mutation.shown for mutant in mutants_in(text)]) is is_emptied
+
+
 def test_a_kind_that_can_survive_has_a_hint_and_comes_before_the_optional_ones():
     kinds = {mutant.kind for mutant in mutants_in(FEE + "    log.info(1)\n    x = int(total)\n")}
     optional = {kind for kind in kinds if kind.optional}

@@ -369,6 +369,19 @@ def _misread_field(statement: Statement) -> Iterator[Mutation]:
             yield Mutation(node, VALUE, f"{name} = another_value_than({name})", code)
 
 
+def _emptied_list(statement: Statement) -> Iterator[Mutation]:
+    """Empties a list of objects that is made on import, such as a migration's `operations`.
+
+    Such objects may hold only functions, so that another value of the list does just the same.
+    """
+    node = statement.node
+    value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
+    if statement.function or not isinstance(value, ast.List):
+        return
+    if value.elts and all(isinstance(item, ast.Call) for item in value.elts):
+        yield _replaced(value, EFFECT, "[]")
+
+
 def _without_decorator(statement: Statement) -> Iterator[Mutation]:
     """Drops each decorator, but for those without which every caller would merely crash."""
     if isinstance(statement.node, Definition):
@@ -486,6 +499,7 @@ _STATEMENT_MUTATORS: tuple[Callable[[Statement], Iterator[Mutation]], ...] = (
     _without_call,
     _repeated_call,
     _misread_field,
+    _emptied_list,
     _without_decorator,
     _decoys,
     _skipped_call,
