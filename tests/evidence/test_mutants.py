@@ -39,9 +39,26 @@ def ids_in(text, path="shop.py"):
         ),
         ("raise Empty", [("raise", "return"), ("effect", "pass")]),
         ("m = n + n", [("value", "another_value_than(n + n)"), ("operator", "n - n")]),
-        ("save(n)", [("effect", "pass"), ("argument", "another_value_than(n)")]),
-        ("print('No {n}')", [("effect", "pass"), ("constant", "'Xx {n}'")]),
-        ("logger.info('Saved %s', n + 1)", [("diagnostic", "pass")]),
+        (
+            "save(n)",
+            [
+                ("effect", "pass"),
+                ("decoy", "(save(n), save(n))"),
+                ("argument", "another_value_than(n)"),
+            ],
+        ),
+        (
+            "print('No {n}')",
+            [
+                ("effect", "pass"),
+                ("decoy", "(print('No {n}'), print('No {n}'))"),
+                ("constant", "'Xx {n}'"),
+            ],
+        ),
+        (
+            "logger.info('Saved %s', n + 1)",
+            [("diagnostic", "pass"), ("decoy", "another_value_than(n + 1)")],
+        ),
         (
             "return n",
             [

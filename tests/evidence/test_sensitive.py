@@ -9,6 +9,7 @@ from cadence.evidence.checks.observed.survivors import survivor_of
 from cadence.evidence.checks.observed.values import ValueRule
 from cadence.evidence.checks.sensitive import Attempt, SensitiveCheck
 from cadence.evidence.python.mutants import RESULT
+from cadence.evidence.results.differences import differences
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.evidence.verdict.targets import TargetFinder, When
 from cadence.model.calls import Call, Shape, Value
@@ -82,7 +83,9 @@ def mutants(change):
 
 
 def observed(result):
-    return Observation(MutantResult[result], is_repeated=True)
+    """Where only a weak check failed, the mutant gave None."""
+    found = differences(gave(6), gave(6), gave(None)) if "WEAK" in result else ()
+    return Observation(MutantResult[result], tuple(found), is_repeated=True)
 
 
 def sensitive(change, mutants, results, needs):

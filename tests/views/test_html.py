@@ -62,7 +62,12 @@ def texts(page, selector):
 def test_the_first_screen_says_what_to_distrust(settled, visit):
     page = visit(settled)
     doubts = texts(page, ".doubts a")
-    assert doubts[:2] == ["AC-4 is waived, not proven", "AC-5 is attested, not proven"]
+    assert doubts[:4] == [
+        "AC-4 is waived, not proven",
+        "src/shop.py:19 receipt is unchecked",
+        "The gate untested-change is waived",
+        "AC-5 is attested, not proven",
+    ]
     assert "The contract was amended after approval" in doubts
     assert "1 changed statement run by no criterion" in doubts
     assert texts(page, ".score") == ["3 of 5 criteria proven"]

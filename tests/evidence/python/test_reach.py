@@ -57,7 +57,7 @@ def test_the_products_values_are_listed_whether_they_changed_or_not(reach_of):
         ("assert shop.UNUSED == 3", ["UNUSED = 3"]),
         ("assert getattr(shop, 'UNUSED') == 3", ["UNUSED = 3"]),
         ("from shop import UNUSED as U; assert U == 3", ["UNUSED = 3"]),
-        ("assert hasattr(shop, 'UNUSED')", []),
+        ("assert shop.__name__ == 'shop'", []),
     ],
 )
 def test_the_ways_in_which_a_test_reads_a_constant(reach_of, body, on_import):
