@@ -270,8 +270,11 @@ def _expressions(statement: Statement) -> Iterator[ast.expr]:
 
 def _while_awake(code: str, node: ast.expr) -> str:
     """The code, but for the calls in which a mutant sleeps and the node does as it did."""
+    original = ast.unparse(node)
+    if "\n" in original:
+        return f"({code})"  # A very deep node keeps its lines, and a second copy would move others.
     # The outer brackets are for a generator that is a call's only argument, and owns the call's.
-    return f"({code} if {_PROBE}.is_awake() else ({ast.unparse(node)}))"
+    return f"({code} if {_PROBE}.is_awake() else ({original}))"
 
 
 def _replaced(node: ast.expr, kind: MutantKind, text: str) -> Mutation:
@@ -357,7 +360,8 @@ def _repeated_call(statement: Statement) -> Iterator[Mutation]:
     node = statement.node
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call | ast.Await):
         call = ast.unparse(node.value)
-        yield _replaced(node.value, DECOY, f"({call}, {call})")
+        if "\n" not in call:
+            yield _replaced(node.value, DECOY, f"({call}, {call})")
 
 
 def _misread_field(statement: Statement) -> Iterator[Mutation]:
