@@ -108,7 +108,8 @@ def test_a_dry_run_reports_every_refusal_and_writes_nothing(repo):
     result = repo.settle("--dry-run")
     assert (result.status, result.json["dryRun"]) == (1, True)
     assert result.refused == [
-        *("draft-read", "structural-verifier", "boundary-scan", "skill-audit", "evidence-floor")
+        *("draft-read", "structural-verifier", "boundary-scan", "skill-audit"),
+        *("evidence-floor", "untested-change"),
     ]
     assert (records(repo), repo.snapshot()) == before
 

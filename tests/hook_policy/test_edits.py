@@ -142,6 +142,7 @@ def test_the_agent_is_not_told_to_undo_what_the_user_wrote(repo, claude, monkeyp
     ],
     ids=["boundary", "rule"],
 )
+@pytest.mark.usefixtures("without_units")
 def test_a_denied_edit_made_from_the_shell_is_told_and_stops_the_settle(repo, claude, ban):
     building(repo, files="`src/`", **ban).write(WORK).cadence("done", "T1")
     assert claude.before_edit("src/other.py").decision == "deny"

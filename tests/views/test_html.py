@@ -69,7 +69,7 @@ def test_the_first_screen_says_what_to_distrust(settled, visit):
         "AC-5 is attested, not proven",
     ]
     assert "The contract was amended after approval" in doubts
-    assert "1 changed statement run by no criterion" in doubts
+    assert "1 changed statement run by no test" in doubts
     assert texts(page, ".score") == ["3 of 5 criteria proven"]
     results = page.locator("#matrix tbody tr").nth(3).locator(".result").all()
     assert [each.get_attribute("aria-label") for each in results] == [*["yes"] * 5, "no"]
