@@ -164,6 +164,9 @@ def _different_container(value: Any, depth: int) -> Any:
             return _SAME  # A longer tuple would crash where it is unpacked.
         else:
             items += items[-1:] or ["X"]
+            if type(items[0]) is FunctionType:
+                # An equal function that is another object, for `listeners()[0] == handler`.
+                items[0] = functools.partial(items[0])
         return kind(*items) if hasattr(kind, "_fields") else kind(items)
     return _different_object(value, depth)
 
