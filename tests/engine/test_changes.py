@@ -49,6 +49,7 @@ def test_each_new_test_gets_a_row_and_a_guard_is_no_refusal(repo):
         ({**FIXED, CODE: WORK[CODE].replace("/ 2", "/ 4")}, "new failure"),
     ],
 )
+@pytest.mark.usefixtures("without_units")
 def test_refused(repo, work, message):
     result = verify(repo, work)
     assert (result.status, result.json["ok"]) == (1, False)
@@ -242,6 +243,7 @@ RAISES = "with pytest.raises(ValueError) as caught:\n        m.f(-1)\n    "
         (RAISES, "pass", 1),
     ],
 )
+@pytest.mark.usefixtures("without_units")
 def test_a_test_that_would_fail_may_not_be_emptied_unless_it_awaited_an_error(
     repo, old, new, status
 ):

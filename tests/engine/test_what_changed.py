@@ -46,6 +46,7 @@ def problems(result):
     return [problem["message"] for problem in result.json["suite"]["problems"]]
 
 
+@pytest.mark.usefixtures("without_units")
 def test_changes_that_need_no_test_may_still_break_one(repo, tmp_path):
     Repo(tmp_path / "inner").write({"rate": "2"}).commit()
     repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", "../inner", "vendor")
@@ -65,6 +66,7 @@ def test_changes_that_need_no_test_may_still_break_one(repo, tmp_path):
     assert (result.status, result.json["errors"]) == (1, [])
 
 
+@pytest.mark.usefixtures("without_units")
 def test_a_base_that_git_cannot_check_out_proves_and_excuses_nothing(repo):
     for step in ("clean", "smudge"):
         repo.git("config", f"filter.shift.{step}", "tr a-z n-za-m")

@@ -71,4 +71,4 @@ def test_a_scenario_is_proven_by_all_six_checks(project):
     result = project.cadence("verify", "coverage", "--full", "--json")
     assert result.criterion()["verdict"] == "proven"
     # The feature file is new, and must not be taken from the base's run as if it were product.
-    assert result.first_no("AC-3") == "failed_before"
+    assert "passes on the base" in result.criterion("AC-3")["checks"]["failed_before"]["reason"]

@@ -348,7 +348,7 @@ def a_refusal_then_a_settle_with_a_waiver(agent):
     agent.repo.settle()
     yield told(agent.start(), "Settling 01-01 was refused by test-coverage", never="was settled")
     waivers = ("--waive", "test-coverage", "--waive", "evidence-floor", "--reason", "Demo at noon")
-    agent.repo.settle(*waivers)
+    agent.repo.settle(*waivers, "--waive", "untested-change")
     settled = ("01-01 was settled: AC-1 waived", "not confirmed by a person", "Demo at noon")
     yield told(agent.start(), *settled, never=("refused", "stale", "AC-1 proven"))
     agent.repo.commit()

@@ -5,6 +5,7 @@ import pytest
 from tests.support.branch import branch, row, verify
 from tests.support.calc import honest
 from tests.support.repo import Repo
+from tests.support.shortcuts import skipping_units
 
 OLD = "def price(n):\n    return n * 2\n\ndef tax(n):\n    return n // 10\n"
 NEW = "CACHE = {}\n" + OLD.replace("* 2", "* 3").replace("10", "5")
@@ -68,7 +69,8 @@ TESTS = {
 def judged(tmp_path_factory):
     repo = Repo(tmp_path_factory.mktemp("versions") / "project")
     base = {"shop.py": OLD, "conftest.py": TESTS["conftest.py"]}
-    return verify(branch(repo, base, {"shop.py": NEW, **TESTS}))
+    with skipping_units():  # Only guards run `tax`.
+        return verify(branch(repo, base, {"shop.py": NEW, **TESTS}))
 
 
 def test_the_project_runs_on_the_versions_that_were_asked_for(judged):

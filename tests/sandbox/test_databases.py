@@ -113,6 +113,7 @@ def test_an_alembic_migration_is_proven(repo):
     assert repo.plain_pytest().returncode == 0
 
 
+@pytest.mark.usefixtures("without_units")
 def test_without_reset_it_is_unknown_and_the_key_is_named(repo):
     result = verify(branch(repo, ALEMBIC, PRIORITY))
     checks = row(result, "test_priority")["checks"]
