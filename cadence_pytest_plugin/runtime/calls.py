@@ -31,8 +31,8 @@ _MOST_AT_ONE_PLACE = 8
 _MOST_IN_A_TEST = 300
 _CO_OPTIMIZED, _CO_VARARGS, _CO_VARKEYWORDS, _CO_COROUTINE = 1, 4, 8, 0x80
 _MACHINERY_FILES = ("<frozen importlib", PLUGIN_FOLDER)
-_ASSERTING_FILES = ("_pytest/assertion/", "_pytest/_io/", "unittest/case.py")
-"""These compare and explain values, and bring none to the test."""
+_TOOL_FILES = ("_pytest/assertion/", "_pytest/_io/", "unittest/case.py", "/tempfile.py")
+"""These compare and explain values or make scratch files, and bring no result to the test."""
 _LEAVING = ("RETURN", "YIELD", "RESUME")
 """A frame that is left at any other instruction is left by an exception."""
 
@@ -102,7 +102,7 @@ class CallWatcher:
                 side = _TEST
             elif name:
                 side = _PRODUCT
-            elif any(part in filename.replace("\\", "/") for part in _ASSERTING_FILES):
+            elif any(part in filename.replace("\\", "/") for part in _TOOL_FILES):
                 side = _MACHINERY
             else:
                 side = _MACHINERY if filename.startswith(_MACHINERY_FILES) else _LIBRARY

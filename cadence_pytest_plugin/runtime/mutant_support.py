@@ -185,13 +185,19 @@ def _different_object(value: Any, depth: int) -> Any:
                 fields[name] = getattr(value, name)
     fields.update(getattr(value, "__dict__", {}))
     plain = {name: field for name, field in fields.items() if not name.startswith("__")}
-    changes = _changes(plain, depth)
+    changes = _changes(plain, depth) or _subclasses(plain)
     twin = copy.copy(value) if changes else value
     if twin is value:
         return _SAME
     for name, changed in changes.items():
         object.__setattr__(twin, name, changed)
     return twin
+
+
+def _subclasses(fields: dict[str, Any]) -> dict[str, Any]:
+    """A subclass for each field that holds a class, for an object that holds nothing else."""
+    classes = {name: kind for name, kind in fields.items() if type(kind) is type}
+    return {name: type(kind.__name__, (kind,), {}) for name, kind in classes.items()}
 
 
 def _changes(values: Any, depth: int) -> dict[Any, Any]:

@@ -367,7 +367,10 @@ def _repeated_call(statement: Statement) -> Iterator[Mutation]:
 def _misread_field(statement: Statement) -> Iterator[Mutation]:
     """Has a declared field give another value than it holds, since a library makes its code."""
     node = statement.node
-    if declares_a_member(statement) and not statement.function and isinstance(node, ast.stmt):
+    # A call in a class's body may make a descriptor, as `property(fget)` does.
+    is_made = statement.scope and isinstance(node, ast.Assign) and isinstance(node.value, ast.Call)
+    is_member = (is_made or declares_a_member(statement)) and not statement.function
+    if is_member and isinstance(node, ast.stmt):
         for name in sorted(statement.bound_names):
             code = f"{ast.unparse(node)}; __getattribute__ = {_DECOYS}.misread({name!r})"
             yield Mutation(node, VALUE, f"{name} = another_value_than({name})", code)

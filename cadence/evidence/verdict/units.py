@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.observed.units import Catch, Fault, UnitEvidence, verdict_on
 from cadence.evidence.language import UnitKind
-from cadence.evidence.python.changed_units import ChangedUnit
+from cadence.evidence.python.changed_units.constants import new_constants
 from cadence.evidence.python.syntax.edits import can_be_reached
-from cadence.evidence.python.syntax.shapes import names_mentioned
 from cadence.evidence.python.syntax.source import Statement
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import following_all
@@ -44,25 +43,16 @@ class UnitJudge:
 
     def __init__(self, executor: Executor, scope: UnitScope) -> None:
         self._executor, self._change, self._scope = executor, executor.change, scope
-        self._evidence = []
-        read = _names_read_by_new_code(executor.change.units)
-        for changed in executor.change.units:
-            is_new_value = (
-                changed.unit.kind is UnitKind.NAME
-                and not changed.before
-                and not changed.statements[0].name
-            )
-            is_read = is_new_value and read.issuperset(changed.unit.name.split(", "))
-            self._evidence.append(UnitEvidence(changed, is_part_of_its_readers=is_read))
+        constants = new_constants(executor.change.units)
+        self._evidence = [
+            UnitEvidence(each, each.unit in constants) for each in executor.change.units
+        ]
         self._measured = [e for e in self._evidence if not (e.changed.exempt or e.changed.unknown)]
         self._unrun: dict[Statement, UnitEvidence] = {}
         for evidence in self._measured:
             for statement in evidence.changed.changed:
-                if (
-                    statement.function
-                    and can_be_reached(statement)
-                    and statement not in evidence.changed.excluded
-                ):
+                is_counted = statement.function and statement not in evidence.changed.excluded
+                if is_counted and can_be_reached(statement):
                     self._unrun[statement] = evidence
 
     def try_linked(self, analysis: Analysis, prober: Prober, facts: TestFacts) -> None:
@@ -164,15 +154,6 @@ class UnitJudge:
             if not runs.variant(variant).is_whole and runs.control().is_whole:
                 evidence.catch = Catch("a `run:` command", Fault.PUT_BACK, is_new=True)
                 return
-
-
-def _names_read_by_new_code(units: Sequence[ChangedUnit]) -> set[str]:
-    """The names in the changed statements, but for those that a statement itself gives a value."""
-    names: set[str] = set()
-    for changed in units:
-        for statement in changed.changed:
-            names |= names_mentioned(statement) - statement.bound_names
-    return names
 
 
 def _only_unheard(test: Test) -> Check:

@@ -83,6 +83,13 @@ class InertStatements:
             return TYPES
         if block.parent is None and is_main_block(node):
             return "it is a `__main__` block"
+        is_run_as_a_program = (
+            block.path.rpartition("/")[2] == "__main__.py" and block.parent is None
+        )
+        if is_run_as_a_program and isinstance(node, ast.Expr | ast.Raise):
+            return "it is a `__main__` block"
+        if isinstance(node, ast.Expr) and ast.unparse(node).lstrip("_").startswith("sys.path."):
+            return "" if block.function else IMPORTS
         if not isinstance(node, Function):
             return ""
         if block.name == "__repr__":
