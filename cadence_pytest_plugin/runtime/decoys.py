@@ -14,7 +14,12 @@ import threading
 from types import BuiltinFunctionType, FunctionType
 from typing import Any, NoReturn
 
-from cadence_pytest_plugin.runtime.mutant_support import different_value, discard_run, reached
+from cadence_pytest_plugin.runtime.mutant_support import (
+    different_value,
+    discard_run,
+    reached,
+    twin_of,
+)
 
 _numbered: dict[int, tuple[int, object]] = {}
 _first: dict[type, Any] = {}
@@ -27,7 +32,7 @@ def distorted(value: Any) -> Any:
     if type(value) in (int, float):
         return reached(_far_from(value))
     if isinstance(value, (FunctionType, BuiltinFunctionType)):
-        return reached(functools.wraps(value)(lambda *args, **options: value(*args, **options)))
+        return reached(twin_of(value))
     if type(value) in (list, str, bytes) and value:
         return reached(value[::-1] + value[:1])
     if type(value) in (dict, set):

@@ -92,6 +92,11 @@ def different_value(value: Any) -> Any:
     return value if changed is _SAME else reached(changed)
 
 
+def twin_of(function: Any) -> Any:
+    """Another function that does the same."""
+    return functools.wraps(function)(lambda *args, **options: function(*args, **options))
+
+
 def _with_different_results(function: Any) -> Any:
     """A callable like this one, whose every result is a different value."""
 
@@ -166,7 +171,7 @@ def _different_container(value: Any, depth: int) -> Any:
             items += items[-1:] or ["X"]
             if type(items[0]) is FunctionType:
                 # An equal function that is another object, for `listeners()[0] == handler`.
-                items[0] = functools.partial(items[0])
+                items[0] = twin_of(items[0])
         return kind(*items) if hasattr(kind, "_fields") else kind(items)
     return _different_object(value, depth)
 

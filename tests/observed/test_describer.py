@@ -1,5 +1,6 @@
 """Describing a value must neither run the project's code nor use the value up."""
 
+import datetime
 import io
 import sys
 from types import ModuleType
@@ -106,3 +107,21 @@ def test_a_cycle_and_a_huge_value_have_a_small_description(describer):
 
 def test_what_varies_from_run_to_run_is_left_out(describer):
     assert describer.brief("/copy/a <job at 0x7f3a>") == "'/project/a <job>'"
+
+
+def test_no_hook_of_a_key_a_time_zone_or_a_metaclass_runs():
+    ran = []
+
+    def noting(name, result):
+        return lambda *_: ran.append(name) or result
+
+    key = type("Key", (), {"__hash__": noting("hash", 1)})()
+    lazy = type("Lazy", (), {"__dict__": property(noting("dict", {}))})()
+    zone = type("Zone", (datetime.tzinfo,), {"__repr__": noting("repr", "")})()
+    meta = type("Meta", (type,), {"__eq__": noting("eq", False), "__hash__": type.__hash__})
+    values = [{key: 1}, lazy, datetime.datetime(2020, 1, 1, tzinfo=zone), meta("Model", (), {})()]
+    describer = Describer(lambda path: path == __file__, {})
+    ran.clear()
+    described = [describer.describe(value)[0] for value in values]
+    assert describer.brief(values[0]) == "{<Key>: 1}"
+    assert (described, ran) == (["dict", "object", "datetime", "object"], [])

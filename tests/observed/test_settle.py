@@ -39,8 +39,24 @@ def test_the_unchanged_side_is_proven_as_keep(tmp_path):
     repo = approved(tmp_path, "", "").write({"src/basket.py": NEW, "tests/test_basket.py": TESTS})
     result = repo.settle()
     guest = result.criterion("AC-2")
-    assert (result.status, guest["verdict"], guest["kind"]) == (0, "proven", "keep")
+    assert (result.status, guest["verdict"], guest["kind"]) == (0, "proven", "change")
+    assert guest["checks"]["failed_before"]["how"] == "keep"
+    assert "proven (keep)" in repo.read(".cadence/phases/01-work/01-01-SUMMARY.md")
     assert "unchanged side of AC-1" in guest["checks"]["failed_before"]["reason"]
+
+
+def test_input_that_a_new_check_lets_through_is_its_unchanged_side(tmp_path):
+    checked = OLD.replace(
+        "return text", "if not text:\n            raise ValueError(text)\n        return text"
+    )
+    tests = TESTS.replace(
+        "assert basket.total(100, member=True) == 90", 'pytest.raises(ValueError, basket.name, "")'
+    ).replace("assert basket.total(100, member=False) == 100", 'basket.name("Ann")')
+    repo = approved(tmp_path, "", "").write(
+        {"src/basket.py": checked, "tests/test_basket.py": tests}
+    )
+    result = repo.settle()
+    assert (result.status, result.checks("AC-2")["asserted"]) == (0, "n/a"), result.text
 
 
 def test_ci_refuses_a_function_that_was_added_after_settle(tmp_path):

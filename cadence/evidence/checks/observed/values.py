@@ -47,12 +47,21 @@ class ValueRule:
         return Observation(self._result(control, test, kind, found), tuple(found))
 
     def _differences(self, control: Test, test: Test) -> list[Difference]:
-        """All but the errors of libraries, since `mock.assert_called()` raises to do its job."""
+        """All but the errors that are the test's own doing.
+
+        `mock.assert_called()` raises to do its job. And a failed check passes through any call that
+        is around it, such as `asyncio.run(…)` or `pytest.raises(E, f, x)`.
+        """
         again = self._again.get(test.nodeid, control)
         found = []
         for difference in differences(control.calls, again.calls, test.calls):
             if difference.call.runs_product or not difference.other.raised:
                 found.append(difference)
+        failure = test.failure
+        if failure and self._is_own_check(control, test, failure, found):
+            return [
+                each for each in found if each.call.raised or each.other.raised != failure.kinds
+            ]
         return found
 
     def _result(
