@@ -19,8 +19,8 @@ from typing import Any
 from cadence_pytest_plugin.runtime.values import is_success
 
 MEMORY_BYTES = 1 << 30
-_DEPTH = 4
-"""How many levels of containers and objects are entered."""
+_DEPTH = 8
+"""How many levels of containers are entered. An object counts as two, since its graph is wider."""
 _ALPHABETS = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
 _SHIFT = str.maketrans("".join(_ALPHABETS), "".join(abc[1:] + abc[0] for abc in _ALPHABETS))
 """Turns `Az-9` into `Ba-0`, so that a text keeps its length, its case and its punctuation."""
@@ -121,7 +121,7 @@ def _with_different_results(function: Any) -> Any:
 def _different(value: Any, depth: int) -> Any:
     """A different value of the same type, or `_SAME`."""
     kind = type(value)
-    if value is None or not depth or callable(value):
+    if value is None or depth <= 0 or callable(value):
         return _SAME
     if kind is bool:
         return not value
@@ -173,7 +173,7 @@ def _different_container(value: Any, depth: int) -> Any:
                 # An equal function that is another object, for `listeners()[0] == handler`.
                 items[0] = twin_of(items[0])
         return kind(*items) if hasattr(kind, "_fields") else kind(items)
-    return _different_object(value, depth)
+    return _different_object(value, depth - 1)
 
 
 def _is_reply(items: list[Any]) -> bool:

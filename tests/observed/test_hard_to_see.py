@@ -53,6 +53,14 @@ NEW = """
     def listeners(handler):
         return [handler]
 
+    class Walker:
+        def __init__(self):
+            self._seen = set()
+            self._is_busy = False
+
+        def is_new(self, node):
+            return node not in self._seen
+
     class Chain:
         def __init__(self, first):
             self.first = first
@@ -98,6 +106,9 @@ NEW_TESTS = """
         db.execute("create table users (name)")
         shop.purge(db)
         assert shop.Chain(len).wrapped is len
+
+    def test_walker():
+        assert shop.Walker().is_new(1)
 
     def test_status():
         assert shop.status() == shop.OPEN
@@ -152,6 +163,7 @@ def test_a_test(result, name, verdict):
         ("OPEN", "exempt"),
         ("shop", "exempt"),  # The call in `__main__.py`.
         ("Chain", "proven"),
+        ("Walker.__init__", "proven"),
     ],
 )
 def test_a_unit(result, name, verdict):

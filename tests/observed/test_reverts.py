@@ -86,3 +86,12 @@ def test_a_future_import_stays_first():
 
 def test_a_file_that_does_not_parse_has_no_revert():
     assert reverted(source_of("def f(:"), source_of(NEW)) is None
+
+
+def test_a_function_that_replaces_a_registered_one_is_not_registered():
+    registry = "RULES = []\ndef register(rule):\n    RULES.append(rule.__name__)\n    return rule\n"
+    old = source_of(registry + "@register\ndef on_call(): return 1\n")
+    new = source_of(registry + "@register\ndef on_attribute(): return 2\n")
+    module = {}
+    exec(reverted(old, new), module)
+    assert (module["RULES"], module["on_attribute"]()) == (["on_call"], 2)

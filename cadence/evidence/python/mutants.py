@@ -35,6 +35,7 @@ from cadence.evidence.python.syntax.source import (
     Function,
     Source,
     Statement,
+    is_target,
     is_text,
     last_name,
     root_name,
@@ -91,6 +92,9 @@ _LOGGERS = re.compile(r"_?(log|logger|logging)", re.IGNORECASE)
 _LEVELS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 _WORD = re.compile(r"(?<![\w{%(\\<!:])[^\W\d]{2,}")
 """A word of a string, but not a format field such as `{name}` or `%(name)s`."""
+_EMPTY = re.compile(
+    r"\[\]|\{\}|(\w+\.)?((list|set|dict|deque|OrderedDict|Counter)\(\)|defaultdict\(\w+\))"
+)
 _FIELDS_LEFT_ALONE = ("annotation", "returns", "pattern", "type_params", "bases")
 _MOST_LINES_SHOWN = 8
 _MOST_LETTERS_SHOWN = 100
@@ -324,6 +328,14 @@ def _by_kind_of_statement(statement: Statement) -> Iterator[Mutation]:
         yield _deleted(node, EFFECT)
     elif isinstance(node, ast.If | ast.While):
         yield from _negated(node.test)
+    elif (
+        isinstance(node, ast.Assign | ast.AnnAssign)
+        and node.value
+        and _empties_an_attribute(statement)
+    ):
+        # A stray item in `self.seen = set()` may rightly change nothing. To leave it out must.
+        yield _deleted(node, EFFECT)
+        yield from _different_value(node.value, DECOY)
     elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
         yield from _different_value(node.value, VALUE)
     elif isinstance(node, ast.For):
@@ -332,6 +344,13 @@ def _by_kind_of_statement(statement: Statement) -> Iterator[Mutation]:
         node, ast.Delete | ast.Continue | ast.Break | ast.Return
     ) and not _ends_its_block_anyway(statement):
         yield _deleted(node, EFFECT)
+
+
+def _empties_an_attribute(statement: Statement) -> bool:
+    """Whether it is like `self.items = []`, in a function."""
+    is_stored = any(isinstance(node, ast.Attribute) and is_target(node) for node in statement.nodes)
+    value = getattr(statement.node, "value", None)
+    return bool(statement.function and is_stored and value and _EMPTY.fullmatch(ast.unparse(value)))
 
 
 def _ends_its_block_anyway(statement: Statement) -> bool:

@@ -127,7 +127,7 @@ class UnitSearch:
                 return
             weak += failures
             if self._note_miss(evidence, step, results) and step.mutant:
-                seen_a_miss |= any(result.differences for result in results.values())
+                seen_a_miss |= any(result.shows_in_public for result in results.values())
                 lost_an_effect |= step.mutant.kind.always_matters
             yield self._prober.cost(step.probe.needs_process)
         if not seen_a_miss and not lost_an_effect:
