@@ -13,6 +13,14 @@ OLD = """
     def show(n):
         print(n * 3)
         return 0
+
+    def sign(text, digits=2):
+        return text + "0" * digits
+
+    def unsign(text):
+        if len(text) < 4:
+            raise ValueError(text)
+        return text[0]
     """
 NEW = """
     import os
@@ -29,6 +37,14 @@ NEW = """
 
     def tax(net):
         return net // 5
+
+    def sign(text, digits=3):
+        return text + "0" * digits
+
+    def unsign(text):
+        if len(text) < 4:
+            raise ValueError(text)
+        return text[0]
 
     def status():
         return OPEN
@@ -81,6 +97,7 @@ NEW_TESTS = """
     import asyncio
     import sqlite3
     import uuid
+    import warnings
     from unittest import mock
 
     import shop
@@ -109,6 +126,15 @@ NEW_TESTS = """
 
     def test_walker():
         assert shop.Walker().is_new(1)
+
+    def test_old_behaviour_beside_a_new_default():
+        assert shop.unsign("abcd") == "a"
+        shop.unsign(shop.sign("b"))
+
+    def test_does_not_warn():
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            shop.tax(1)
 
     def test_status():
         assert shop.status() == shop.OPEN
@@ -145,6 +171,7 @@ def result(tmp_path_factory):
     ("name", "verdict"),
     [
         ("test_random_input", "unproven"),
+        ("test_old_behaviour_beside_a_new_default", "unproven"),
         ("test_only_called", "unproven"),
         ("test_the_call_is_all", "proven"),
         ("test_listeners", "proven"),

@@ -70,15 +70,18 @@ def differences(
     """One for each call whose outcome the variant changed, in the order of the calls.
 
     `again` is a second run of the control. What differs between those two, such as a clock or a new
-    id, is noise. A call with other arguments is left out too: either the test chose them at random,
-    or it is working on a difference that an earlier call shows, as in `re.match("[0-9]", result)`.
+    id, is noise. A call with other arguments is left out too, if the test chose them at random or is
+    working on an earlier difference, as in `re.match("[0-9]", result)`. Else a default has changed.
     """
     repeated = {call.key: call for call in again}
     others = {call.key: call for call in variant}
-    found = []
+    found: list[Difference] = []
     for call in control:
         other, twin = others.get(call.key), repeated.get(call.key, call)
-        if other is None or other.inputs != call.inputs or twin.raised != call.raised:
+        if other is None or twin.raised != call.raised:
+            continue
+        has_another_default = call.path and not found and twin.inputs == call.inputs
+        if other.inputs != call.inputs and not has_another_default:
             continue
         if difference := _difference(call, twin, other):
             found.append(difference)

@@ -73,13 +73,13 @@ def calls_to_spare(control: Test, old: Test, differences: Sequence[Difference]) 
     differing = {each.call.key for each in differences if each.call.runs_product}
     if not differing:
         return ()
-    made_on_old_code = {call.key for call in old.calls}
+    made_on_old_code = {(call.key, call.inputs) for call in old.calls}
     awake: list[Call] = []
     spared = []
     for call in control.calls:
         if not call.runs_product:
             continue
-        is_unanswered = call.key not in made_on_old_code
+        is_unanswered = (call.key, call.inputs) not in made_on_old_code
         if call.key in differing or (is_unanswered and any(_goes_on(call, one) for one in awake)):
             awake.append(call)
         elif call.place[0]:  # Any other is made by a framework, inside a call that has a place.

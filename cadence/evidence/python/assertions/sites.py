@@ -18,7 +18,9 @@ from cadence.evidence.python.syntax.source import (
     calls_in,
     contains,
     is_target,
+    is_text,
     last_name,
+    nodes_of,
     root_name,
     variables_in,
 )
@@ -54,10 +56,19 @@ def sites_in(function: Statement, source: Source) -> list[AssertionSite]:
     body = source.body(function)
     known = _assigned_once(function.node)
     sites = []
+    if body and any(map(_forbids_warnings, calls_in(nodes_of([function, *body])))):
+        sites.append(AssertionSite(body[0], body[0]))
     for statement in body:
         if site := _site(statement, body, known):
             sites.append(site)
     return sites
+
+
+def _forbids_warnings(call: ast.Call) -> bool:
+    """Whether it is like `warnings.simplefilter("error")`, which asserts that nothing warns."""
+    if last_name(call) not in ("simplefilter", "filterwarnings") or not call.args:
+        return False
+    return is_text(call.args[0]) and str(call.args[0].value).startswith("error")
 
 
 def only_awaits_errors(function: Statement, source: Source) -> bool:
