@@ -98,3 +98,15 @@ def test_a_new_test_must_check_something_unless_not_raising_is_all(result):
 
 def test_they_refuse_the_branch(result):
     assert result.status == 1
+
+
+def test_a_smoke_test_that_follows_a_new_rule_has_lost_nothing(repo):
+    old = "def sign(key):\n    return key * 2\n"
+    new = old.replace(
+        "    return", "    if len(key) < 2:\n        raise ValueError(key)\n    return"
+    )
+    smoke = "import pytest, keys\n\ndef test_signs():\n    keys.sign('a')\n"
+    rule = "\ndef test_short():\n    pytest.raises(ValueError, keys.sign, 'a')\n"
+    head = {"keys.py": new, "test_keys.py": smoke.replace("'a'", "'ab'") + rule}
+    found = verify(branch(repo, {"keys.py": old, "test_keys.py": smoke}, head))
+    assert (found.status, found.json["suite"]["problems"]) == (0, [])

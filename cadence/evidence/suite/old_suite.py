@@ -132,7 +132,7 @@ class OldSuite(Protocol):
         return False
 
     def only_awaited_errors(self, old: Test) -> bool:
-        """Whether its old version checked nothing but that an error was raised."""
+        """Whether its old version checked nothing but whether an error was raised."""
         return False
 
     def is_no_longer_supplied(self, old: Test) -> bool:

@@ -7,9 +7,14 @@ from functools import cached_property
 from cadence.evidence.checks.outcomes import unsupported
 from cadence.evidence.checks.wording import PYTEST_WORDING
 from cadence.evidence.links.scenarios import scenario_text
-from cadence.evidence.python.assertions.sites import only_awaits_errors
+from cadence.evidence.python.assertions.sites import only_awaits_errors, sites_in
 from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.testing.bodies import lost_a_statement, outside_names, shrunk_helpers
+from cadence.evidence.python.testing.bodies import (
+    called_names,
+    lost_a_statement,
+    outside_names,
+    shrunk_helpers,
+)
 from cadence.evidence.python.testing.defined_tests import (
     body_digest,
     body_of,
@@ -150,7 +155,14 @@ class PytestSuite(OldSuite):
     def only_awaited_errors(self, old: Test) -> bool:
         source = self._change.before(old.path)
         written = source.definitions.get(old.name)
-        return written is not None and only_awaits_errors(written, source)
+        if written is None:
+            return False
+        # One with no check of its own, which now meets an error, only ever showed that none came.
+        has_crashed = old.failure is not None and not is_assertion(old.failure)
+        today = self._change.now(old.path).definitions.get(old.name)
+        calls_as_much = called_names(written) <= called_names(today)  # A helper may have checked.
+        is_a_smoke_test = has_crashed and calls_as_much and not sites_in(written, source)
+        return is_a_smoke_test or only_awaits_errors(written, source)
 
     def is_no_longer_supplied(self, old: Test) -> bool:
         """It is absent even with the base's test files, so no edit of theirs took it away."""

@@ -148,6 +148,7 @@ def test_bases_and_decorators_are_followed_through_the_projects_imports(repo):
         ("@register\nclass C: pass", {"C": ["@register\nclass C: pass"]}),
         ("@dataclass\nclass C:\n    x: int", {"C": ["@dataclass\nclass C:", "x: int"]}),
         ("if __name__ == '__main__':\n    x = run()", {"__main__": "it is a `__main__` block"}),
+        ("if TYPE_CHECKING or DOCS:\n    K = A | B", {"K": "only its type annotations changed"}),
         ("import os\nfrom a import b", {"<imports>": "it only imports"}),
         ("try:\n    import a\nexcept ImportError:\n    import b", {"try": "it only imports"}),
         ("__all__ = ['a']\n__all__ += ['b']", {"__all__": "it is the package's metadata"}),

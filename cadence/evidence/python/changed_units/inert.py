@@ -79,7 +79,7 @@ class InertStatements:
 
     def _for_whole_block(self, block: Statement) -> str:
         node = block.node
-        if isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING":
+        if isinstance(node, ast.If) and _is_for_type_checkers(node.test):
             return TYPES
         if block.parent is None and is_main_block(node):
             return "it is a `__main__` block"
@@ -226,3 +226,10 @@ def _only_asks(header: Statement) -> bool:
     if any(isinstance(node, ast.NamedExpr | ast.Await | ast.Yield) for node in header.nodes):
         return False
     return all(last_name(call) in _QUESTIONS for call in calls_in(header.nodes))
+
+
+def _is_for_type_checkers(condition: ast.expr) -> bool:
+    """Whether it is `TYPE_CHECKING`, or `TYPE_CHECKING or BUILDING_DOCS`."""
+    is_either = isinstance(condition, ast.BoolOp) and isinstance(condition.op, ast.Or)
+    options = getattr(condition, "values", []) if is_either else [condition]
+    return "TYPE_CHECKING" in map(last_name, options)
