@@ -141,7 +141,7 @@ class CriteriaJudge:
     # After the mutants
 
     def _try_as_unchanged_side(self, pending: _Pending) -> None:
-        """ "Guests get no discount" passes on the base, and is proven if it guards the new rule.
+        """A rule's other side, such as "guests get no discount", is proven if it guards the rule.
 
         That takes a mutant in a unit that another criterion proves. With no DRAFT there is no
         such statement to prove, and the test stays a guard.
@@ -149,11 +149,12 @@ class CriteriaJudge:
         if pending.case.must_fail_before:
             return
         criterion = pending.case.criterion
-        guards = [
-            n for n, checks in pending.checks.items() if checks["failed_before"].how == "passed"
-        ]
-        is_a_test = any(function_of(nodeid) == function_of(criterion.id) for nodeid in guards)
-        if criterion.kind == "keep" or is_a_test or not guards or len(guards) < len(pending.checks):
+        guards = list(pending.checks)
+        all_pass_on_base = all(
+            each["failed_before"].how == "passed" for each in pending.checks.values()
+        )
+        is_a_test = function_of(criterion.id) in map(function_of, guards)
+        if criterion.kind == "keep" or is_a_test or not guards or not all_pass_on_base:
             return
         proven_by = {}
         for other in self._pending:

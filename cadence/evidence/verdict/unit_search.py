@@ -109,23 +109,21 @@ class UnitSearch:
         weak: list[tuple[_Step, str]] = []
         seen_a_miss = lost_an_effect = False
         for step in self._steps(evidence, sound):
-            if evidence.is_part_of_its_readers and not self._prober.matrix.results_of(
-                step.probe.variant.id
-            ):
+            is_known = bool(self._prober.matrix.results_of(step.probe.variant.id))
+            if evidence.is_part_of_its_readers and not is_known:
                 continue  # A catch would be good to know of, and is not worth a new process.
             self._announce(f"Breaking {evidence.changed.unit.name or evidence.changed.unit.path}")
             known = self._prober.observe(step.probe, step.tests)
             results = {nodeid: known[nodeid] for nodeid in step.tests}
-            failures = [
-                (step, nodeid) for nodeid in results if self._notices(step, nodeid, results[nodeid])
-            ]
-            strong = [
-                each for each in failures if self._counts_at_once(evidence, *each, seen_a_miss)
-            ]
+            strong = []
+            for nodeid, seen in results.items():
+                if self._notices(step, nodeid, seen):
+                    weak.append((step, nodeid))
+                    if self._counts_at_once(evidence, step, nodeid, seen_a_miss):
+                        strong.append((step, nodeid))
             evidence.catch = self._first_repeated(strong)
             if evidence.catch:
                 return
-            weak += failures
             if self._note_miss(evidence, step, results) and step.mutant:
                 seen_a_miss |= any(result.shows_in_public for result in results.values())
                 lost_an_effect |= step.mutant.kind.always_matters
@@ -179,28 +177,22 @@ class UnitSearch:
             return
         if variant := revert_of(self._change, changed):
             # A function keeps today's signature, but a class loses its new fields.
-            errors = (
-                _OF_A_MISSING_FIELD
-                if changed.unit.kind is UnitKind.NAME
-                else frozenset({"NameError"})
-            )
-            yield _Step(
-                Probe(variant),
-                [test.nodeid for test in tests],
-                Fault.PUT_BACK,
-                missing_names=errors,
-            )
+            is_name = changed.unit.kind is UnitKind.NAME
+            errors = _OF_A_MISSING_FIELD if is_name else frozenset({"NameError"})
+            nodeids = [test.nodeid for test in tests]
+            yield _Step(Probe(variant), nodeids, Fault.PUT_BACK, missing_names=errors)
 
     def _mutants(
         self, evidence: UnitEvidence, tests: Sequence[Test], fault: Fault
     ) -> Iterator[_Step]:
-        changed, new = evidence.changed, set(evidence.changed.changed)
+        changed = evidence.changed
+        wanted = set(changed.changed)
+        if fault is Fault.IN_OLD_LINES:
+            wanted = set(changed.statements) - wanted
         targets = {}
         for test in tests:
             found = self._index.targets(changed, test).items()
-            targets[test.nodeid] = {
-                s: when for s, when in found if (s in new) == (fault is Fault.IN_THE_CHANGE)
-            }
+            targets[test.nodeid] = {each: when for each, when in found if each in wanted}
         spent = 0
         for candidate in self._finder.candidates(targets.values()):
             spent += self._prober.cost(candidate.on_import)

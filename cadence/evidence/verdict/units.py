@@ -44,10 +44,12 @@ class UnitJudge:
     def __init__(self, executor: Executor, scope: UnitScope) -> None:
         self._executor, self._change, self._scope = executor, executor.change, scope
         constants = new_constants(executor.change.units)
-        self._evidence = [
-            UnitEvidence(each, each.unit in constants) for each in executor.change.units
-        ]
-        self._measured = [e for e in self._evidence if not (e.changed.exempt or e.changed.unknown)]
+        self._evidence: list[UnitEvidence] = []
+        self._measured: list[UnitEvidence] = []
+        for changed in executor.change.units:
+            self._evidence.append(UnitEvidence(changed, changed.unit in constants))
+            if not changed.exempt and not changed.unknown:
+                self._measured.append(self._evidence[-1])
         self._unrun: dict[Statement, UnitEvidence] = {}
         for evidence in self._measured:
             for statement in evidence.changed.changed:
@@ -57,9 +59,8 @@ class UnitJudge:
 
     def try_linked(self, analysis: Analysis, prober: Prober, facts: TestFacts) -> None:
         """Have the tests that `prober` runs meet each unit."""
-        index = UnitTests(
-            analysis, [analysis.record.tests[nodeid] for nodeid in prober.runner.tests]
-        )
+        linked = [analysis.record.tests[nodeid] for nodeid in prober.runner.tests]
+        index = UnitTests(analysis, linked)
         work = self._assign(index, facts, is_thorough=True)
         UnitSearch(analysis, prober, index, facts, self._executor.runner.announce).search(work)
 
