@@ -73,6 +73,14 @@ class CallWatcher:
 
     def on_call(self, frame: FrameType) -> Trace | None:
         """The frame's trace function, if its outcome is to be recorded."""
+        # This runs for every call of the test's, so the usual one takes no further call of ours.
+        code, caller, sides = frame.f_code, frame.f_back, self._sides
+        side = sides.get(code.co_filename)
+        is_known = side is not None and side != _TEST
+        if is_known and caller and self._open_product_calls and code.co_name != "__call__":
+            self._product_calls += side == _PRODUCT
+            if sides.get(caller.f_code.co_filename, _TEST) != _TEST:
+                return None
         side = self._side_of(frame)
         if side == _PRODUCT:
             self._product_calls += 1
@@ -81,7 +89,6 @@ class CallWatcher:
             return self._safely(self._note_globals, frame)
         elif side != _LIBRARY:
             return None
-        caller = frame.f_back
         if caller is None or not frame.f_code.co_flags & _CO_OPTIMIZED:
             return None
         if frame.f_code.co_name == "__call__" and frame.f_code.co_filename.endswith("mock.py"):

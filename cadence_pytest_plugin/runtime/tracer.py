@@ -118,7 +118,9 @@ class Tracer:
         def watching(frame: FrameType, event: str, arg: Any) -> Trace | None:
             lines = alone(frame, event, arg) if self.follows_lines else None
             outcome = self.watcher(frame) if self.watcher and self.owner else None
-            if outcome and not lines and theirs is None:
+            if outcome is None:
+                return lines
+            if not lines and theirs is None:
                 frame.f_trace_lines = False
             return _joined(lines, outcome)
 

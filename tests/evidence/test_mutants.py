@@ -43,7 +43,7 @@ def ids_in(text, path="shop.py"):
             "save(n)",
             [
                 ("effect", "pass"),
-                ("decoy", "(save(n), save(n))"),
+                ("decoy", "(save(n), save(n))[1]"),
                 ("argument", "another_value_than(n)"),
             ],
         ),
@@ -51,7 +51,7 @@ def ids_in(text, path="shop.py"):
             "print('No {n}')",
             [
                 ("effect", "pass"),
-                ("decoy", "(print('No {n}'), print('No {n}'))"),
+                ("decoy", "(print('No {n}'), print('No {n}'))[1]"),
                 ("constant", "'Xx {n}'"),
             ],
         ),

@@ -375,12 +375,11 @@ def _without_call(statement: Statement) -> Iterator[Mutation]:
 
 
 def _repeated_call(statement: Statement) -> Iterator[Mutation]:
-    """Makes such a call twice, for a test that counts. With none, `len(items) > 0` would fail too."""
+    """Makes a call twice, for a test that counts. With none, `len(items) > 0` would fail too."""
     node = statement.node
-    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call | ast.Await):
+    if isinstance(node, ast.Expr | ast.Return) and isinstance(node.value, ast.Call | ast.Await):
         call = ast.unparse(node.value)
-        if "\n" not in call:
-            yield _replaced(node.value, DECOY, f"({call}, {call})")
+        yield _replaced(node.value, DECOY, f"({call}, {call})[1]")
 
 
 def _misread_field(statement: Statement) -> Iterator[Mutation]:

@@ -25,7 +25,7 @@ def in_doubt(units: Sequence[UnitProof]) -> list[UnitProof]:
 
 def unit_lines(units: Sequence[UnitProof], refusals: bool = True) -> Iterator[str]:
     """Without `refusals` where a gate will give them."""
-    if not units:
+    if not any(refusals or not unit.refuses for unit in units):
         return
     yield f"\nChanged functions ({unit_tally(units)}):"
     doubtful = [unit for unit in in_doubt(units) if refusals or not unit.refuses]

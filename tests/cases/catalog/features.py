@@ -52,9 +52,9 @@ CASES = {
     "new_module": Case(
         HONEST,
         old=None,
-        # With a body that another case removes, it would be taken for a move.
+        # With the name or the body of a function that another case removes, it would be taken for a move.
         new="""
-            def double(number):
+            def doubled(number):
                 return number + number
             """,
         test="""
@@ -63,7 +63,7 @@ CASES = {
 
             @pytest.mark.ac("AC-1")
             def test_it():
-                assert calc.double(3) == 6
+                assert calc.doubled(3) == 6
             """,
     ),
     "new_name_imported": Case(
