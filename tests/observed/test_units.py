@@ -143,3 +143,12 @@ def test_a_survivor_that_no_test_could_catch_is_not_shown(result):
     """Another list in `len(items)` has the same length."""
     room = row(result, "test_room")
     assert (room["verdict"], room["survivors"]) == ("proven", [])
+
+
+def test_a_function_that_cannot_be_broken_excuses_no_branch(repo):
+    head = {
+        "shop.py": "def nothing():\n    global done\n    done = None\n",
+        "test_new.py": "import shop\n\ndef test_it():\n    assert shop.nothing() is None\n",
+    }
+    found = verify(branch(repo, {"shop.py": "done = None\n"}, head))
+    assert (found.status, unit(found, "nothing")["verdict"]) == (1, "unknown")

@@ -85,6 +85,8 @@ class UnitJudge:
                     UnitSearch(analysis, prober, index, facts, announce).search(work)
         for evidence in self._waiting():
             self._try_commands(evidence)
+            if evidence.running and not evidence.tried:
+                evidence.doubt = evidence.doubt or self._change.base_doubt  # It left no revert.
             if record.ended_early:
                 evidence.doubt, evidence.is_doubt_new = _NOT_FOLLOWED, True
             elif not evidence.running and (unheard := index.unheard(evidence.changed)):

@@ -11,6 +11,7 @@ from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _MOST_TESTS_NAMED = 5
 _MOST_SURVIVORS = 3
+_BY_HAND = "Check it some other way."
 
 
 class Fault(enum.Enum):
@@ -70,7 +71,7 @@ def verdict_on(evidence: UnitEvidence, keep: bool) -> UnitProof:
     if changed.exempt:
         return proof("exempt", changed.exempt)
     if changed.unknown:
-        return proof("unknown", changed.unknown, "Check it some other way.", keep)
+        return proof("unknown", changed.unknown, _BY_HAND, keep)
     if catch:
         is_proven = catch.is_new and catch.fault is not Fault.IN_OLD_LINES
         reason = f"{function_of(catch.by)} notices {catch.fault.value}"
@@ -91,7 +92,7 @@ def verdict_on(evidence: UnitEvidence, keep: bool) -> UnitProof:
     if evidence.tried:
         step = "Assert on a value that it produces."
         return proof("unknown", "tests run it, and no mutant of it took effect", step, keep)
-    return proof("exempt", "tests run it, and it holds nothing that could be broken")
+    return proof("unknown", "tests run it, and Cadence knows no way to break it", _BY_HAND, keep)
 
 
 def _nothing_noticed(evidence: UnitEvidence) -> str:
