@@ -128,6 +128,11 @@ class Test:
     """From its setup to the end of its teardown. 0 if that is not known."""
     denials: tuple[Denial, ...] = ()
 
+    @property
+    def gets_a_result(self) -> bool:
+        """Whether some call of the product gave it more than None or its own input."""
+        return any(call.runs_product and not call.gives_nothing for call in self.calls)
+
 
 @dataclass(frozen=True, slots=True)
 class Uncollected:

@@ -36,12 +36,11 @@ def asserted_by_runs(
         )
     ran = analysis.change.now(control.path).at(control.own_lines.get(control.path, frozenset()))
     uses_product = any(map(analysis.change.is_product, control.own_lines)) or any(map(imports, ran))
-    has_result = any(call.runs_product and not call.gives_nothing for call in control.calls)
     # A validator's helper may be left out unnoticed too, but a validator raises if it decides wrongly.
     decides = any(each.observation.is_noticed and each.mutant.kind.is_decision for each in attempts)
     missed = [attempt for attempt in attempts if attempt.is_miss]
-    has_effect = any(each.observation.differences for each in missed) or (missed and not decides)
-    return needs_none if uses_product and not has_result and not has_effect else guess
+    has_effect = any(each.is_seen_miss for each in missed) or (missed and not decides)
+    return needs_none if uses_product and not control.gets_a_result and not has_effect else guess
 
 
 def _check_doctest(test: Test, analysis: Analysis) -> tuple[Check, tuple[Excerpt, ...]]:

@@ -54,7 +54,12 @@ class Attempt:
         kind, seen = self.mutant.kind, self.observation
         if kind.optional or seen.result is not MutantResult.SURVIVED:
             return False
-        return seen.is_seen_miss or kind.always_matters
+        return bool(seen.differences) or kind.always_matters
+
+    @property
+    def is_seen_miss(self) -> bool:
+        """Whether it is a miss in which something else was seen to come back to the test."""
+        return self.is_miss and bool(self.observation.differences)
 
 
 class SensitiveCheck:
@@ -134,7 +139,7 @@ def _by_the_old_code(needs: Dependence, attempts: Sequence[Attempt], asserts: bo
     calls = [difference.call for difference in needs.differing_calls or old.differences]
     if old.result is MutantResult.CRASHED and calls and all(call.gives_nothing for call in calls):
         # A validator that now accepts more has other branches, which this test need not check.
-        is_whole = not any(each.is_miss and each.observation.differences for each in of_the_change)
+        is_whole = not any(each.is_seen_miss for each in of_the_change)
         return NOT_RAISING if is_whole else None
     if any(call.result.holds_a_success for call in calls):
         # A request that was refused and is now allowed gets a body that old code computes.

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from cadence.evidence.python.syntax.shapes import PLAIN_DECORATORS
+from cadence.evidence.python.syntax.shapes import active_decorators
 from cadence.evidence.python.syntax.source import (
     Definition,
     Function,
@@ -51,7 +51,7 @@ class _Reverter:
         was, now = _by_key(old), _by_key(new)
         old_names = set().union(*map(_names, old))
         merged: list[ast.stmt] = [node for node in new[:1] if is_docstring(node)]
-        replaced = set().union(*(_decorators(was[key]) for key in was if key not in now))
+        replaced = set().union(*(active_decorators(was[key]) for key in was if key not in now))
         matcher = SequenceMatcher(None, list(was), list(now), autojunk=False)
         for _, old_start, old_end, start, end in matcher.get_opcodes():
             # The old statements come last, so that they win where both give a name a value.
@@ -101,12 +101,6 @@ class _Reverter:
         names = _names(node)
         is_missed = bool(names) and all(names.isdisjoint(_names(other)) for other in today)
         return not scope and (is_missed or isinstance(node, _Import))
-
-
-def _decorators(node: ast.stmt) -> set[str]:
-    """The names of those of a function's decorators that may register it."""
-    found = map(last_name, node.decorator_list) if isinstance(node, Function) else ()
-    return set(found).difference(PLAIN_DECORATORS)
 
 
 def _unregistered(node: ast.stmt, replaced: set[str]) -> ast.stmt:

@@ -56,11 +56,6 @@ class Observation:
         """Whether more than a private attribute differs, which a test is not meant to look at."""
         return any("._" not in difference.place for difference in self.differences)
 
-    @property
-    def is_seen_miss(self) -> bool:
-        """Whether the test passed although something else came back to it."""
-        return self.result is MutantResult.SURVIVED and bool(self.differences)
-
 
 @dataclass
 class Matrix:

@@ -129,8 +129,7 @@ class MutationLoop:
         """
         for candidate in () if found.holds else selection.tried:
             for nodeid, attempts in selection.attempts.items():
-                calls = self._prober.runner.control.record.tests[nodeid].calls
-                has_result = any(call.runs_product and not call.gives_nothing for call in calls)
+                has_result = self._prober.runner.control.record.tests[nodeid].gets_a_result
                 own = [
                     each for each in attempts if each.mutant is candidate.mutant and each.is_changed
                 ]
@@ -165,7 +164,7 @@ class MutationLoop:
             needs = old.needs[test.nodeid]
             has_raised = any(difference.other.raised for difference in needs.differing_calls)
             attempts = selection.attempts[test.nodeid]
-            has_missed = any(each.is_miss and each.observation.differences for each in attempts)
+            has_missed = any(each.is_seen_miss for each in attempts)
             if needs.need is Need.NEW_BEHAVIOUR and (has_raised or not has_missed):
                 targets[test.nodeid] = self.finder.unchanged(test)
         return targets

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.failed_before import FailedBeforeCheck
@@ -41,6 +41,7 @@ class OldCode:
         self._analysis, self._change, self._reach = analysis, analysis.change, analysis.reach
         self._before, self._base, self._prober = before, base, prober
         self._control = prober.runner.control.record
+        self._reverted_source = cache(self._change.source)
         self.needs: dict[str, Dependence] = {}
         self._unsure: set[str] = set()
         """Tests that seem to check a value on the base, and have not met the revert."""
@@ -216,10 +217,10 @@ class OldCode:
         units: set[Unit] = set()
         for file in self._change.product:
             if file.is_python and file.path in old.lines:
-                data = self._reverted_files.get(file.path, file.new)
-                units.update(
-                    map(unit_of, self._change.source(file.path, data).at(old.lines[file.path]))
+                source = self._reverted_source(
+                    file.path, self._reverted_files.get(file.path, file.new)
                 )
+                units.update(map(unit_of, source.at(old.lines[file.path])))
         return frozenset(units)
 
     def _dependence(self, test: Test, old: Test, seen: Observation) -> Dependence:

@@ -27,7 +27,7 @@ class ValueRule:
         None                KILLED_BY_WEAK_CHECK    KILLED_BY_WEAK_CHECK
         an exception        CRASHED                 CRASHED
 
-    An effect that no call brings back, such as a call on a mock, counts as having kept its shape.
+    An effect that no call brings back, such as a row in a database, counts as having kept its shape.
     """
 
     def __init__(self, change: Change, control: Record, again: Mapping[str, Test]) -> None:

@@ -40,9 +40,13 @@ def drops_its_result(statement: Statement) -> bool:
 
 def is_decorated_function(statement: Statement) -> bool:
     """Whether it is a `def` whose decorator may put something else in the function's place."""
-    if not isinstance(statement.node, Function):
-        return False
-    return any(last_name(each) not in PLAIN_DECORATORS for each in statement.node.decorator_list)
+    return bool(active_decorators(statement.node))
+
+
+def active_decorators(node: ast.AST) -> set[str]:
+    """The names of those of a function's decorators that may replace it or register it."""
+    found = map(last_name, node.decorator_list) if isinstance(node, Function) else ()
+    return set(found).difference(PLAIN_DECORATORS)
 
 
 def names_mentioned(statement: Statement) -> set[str]:
