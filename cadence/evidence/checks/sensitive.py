@@ -173,7 +173,8 @@ def may_be_enough(observation: Observation) -> bool:
 def _missed(count: int, needs: Dependence | None) -> Check:
     mutants = "1 mutant" if count == 1 else f"{count} mutants"
     reason = f"no assertion on a value catches any of {mutants}"
-    if needs and needs.spared:
+    # A failure on the old code that did not repeat leaves its spared calls, and no difference.
+    if needs and needs.spared and needs.differing_calls:
         # Its name alone, since a reason may be committed and the arguments may be secret.
         reason += f" in the call of `{needs.differing_calls[0].call.name}` that the work changes"
     return Check("no", reason, _COMPARE)
