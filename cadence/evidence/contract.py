@@ -1,4 +1,4 @@
-"""The meaning that approval freezes, as named texts that spacing does not change."""
+"""The meaning that approval freezes, as named texts. Spacing counts only in examples."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -30,6 +30,10 @@ _NOT_FROZEN = ("python",)
 def terms_of(project: Project, draft: Draft) -> dict[str, str]:
     """What an approval would freeze now, such as `{"AC-1 kind": "keep"}`. Nothing is empty."""
     terms = {name: _squeezed(value) for name, value in _terms(project, draft)}
+    for criterion in draft.criteria:
+        # Spacing is part of what Python means, so these are not squeezed.
+        for number, example in enumerate(criterion.examples, 1):
+            terms[f"{criterion.id} example {number}"] = example.code
     return {name: text for name, text in terms.items() if text}
 
 

@@ -7,6 +7,22 @@ from typing import Any, Literal
 Kind = Literal["change", "keep", "manual"]
 Tier = Literal["quick-fix", "standard", "complex"]
 
+VERSION = 2
+"""Of the rules by which a DRAFT is read. Its contract keeps the version that it was approved by.
+
+In version 1, an `- example:` line is plain text.
+"""
+
+
+@dataclass(frozen=True)
+class Example:
+    """A test that a criterion carries in its DRAFT."""
+
+    code: str
+    """Without the fence, its margin, and spaces at the ends of lines."""
+    line: int
+    """The DRAFT's line that the code starts on."""
+
 
 @dataclass(frozen=True)
 class Criterion:
@@ -15,7 +31,7 @@ class Criterion:
     title: str
     line: int = 0
     text: str = ""
-    """The whole body as typed (steps, prose, examples), without the option lines below."""
+    """The whole body as typed (steps, prose, illustrations), without the options below."""
     given: str = ""
     when: str = ""
     then: str = ""
@@ -25,6 +41,7 @@ class Criterion:
     replaces: tuple[str, ...] = ()
     source: tuple[str, int] | None = None
     """The file and line that it was imported from. They are no part of its meaning."""
+    examples: tuple[Example, ...] = ()
 
 
 @dataclass(frozen=True)

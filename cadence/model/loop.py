@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from cadence.model.confirmation import Confirmable, Confirmation
+from cadence.model.draft import VERSION
 from cadence.model.proof import Floor, Problem, Report
 
 TaskStatus = Literal[
@@ -64,6 +65,8 @@ class Contract:
     amendments: tuple[Amendment, ...] = ()
     head: str = ""
     """HEAD at approval, if the base is earlier: the commits between them are this work."""
+    version: int = VERSION
+    """Of its own format, and of the rules by which its DRAFT is read."""
 
     def amended(self, at: str, how: Confirmation, changes: Sequence[Difference]) -> "Contract":
         amendment = Amendment(at, False, tuple(changes), confirmed_by=how)

@@ -18,7 +18,7 @@ from cadence.formats.state.active import dump_state, parse_state, state_keys
 from cadence.formats.state.contract import parse_contract
 from cadence.formats.state.progress import parse_progress
 from cadence.model.config import Config
-from cadence.model.draft import Draft
+from cadence.model.draft import VERSION, Draft
 from cadence.model.loop import Contract, Position, TaskProgress
 from cadence.workspace.files import locked, read_text, write_text
 
@@ -58,15 +58,23 @@ class Phase:
     def file(self, suffix: str) -> Path:
         return self.draft_path.with_name(f"{self.id}-{suffix}")
 
-    def draft(self) -> Draft:
+    def draft(self, *, to_approve: bool = False) -> Draft:
+        """The DRAFT with the meaning that it was approved with, or that approval would give it."""
         from cadence.formats.plans.draft import parse_draft
 
-        draft = parse_draft(read_text(self.draft_path), shown(self.draft_path))
+        version = VERSION if to_approve else self.version()
+        draft = parse_draft(read_text(self.draft_path), shown(self.draft_path), version)
         if "hooks" in draft.front:
             from cadence.formats.settings.hook_rules import check_rules
 
             check_rules(draft.front["hooks"], draft.id, shown(self.draft_path))
         return draft
+
+    def version(self) -> int:
+        """Of the rules by which its DRAFT is read. The TypeScript tool settled with no contract."""
+        if contract := self.contract():
+            return contract.version
+        return VERSION if self.is_open else 1
 
     def contract(self) -> Contract | None:
         path = self.file("CONTRACT.json")

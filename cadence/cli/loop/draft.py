@@ -113,7 +113,7 @@ def approve(phase: str | None, num: str | None, base: str | None, waivers: list[
 
 
 def _confirmed_plan(phase: Phase) -> bool:
-    say(check_lines(drafts.Checked(phase.draft_path, phase.draft())), err=True)
+    say(check_lines(drafts.Checked(phase.draft_path, phase.draft(to_approve=True))), err=True)
     return confirmed(f"Approve {phase.id}{' again' if phase.contract() else ''}?")
 
 

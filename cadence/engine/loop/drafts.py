@@ -110,7 +110,7 @@ def approve(
 ) -> Approved:
     phase = named_phase(project, name, number)
     still_open(phase)
-    draft = phase.draft()
+    draft = phase.draft(to_approve=True)
     check_replaces(project, draft)
     terminal = confirmed_by is Confirmation.TERMINAL
     work = work_on(project, phase, draft, waivers, terminal, progress)
@@ -130,6 +130,7 @@ def approve(
                 terms=contract.terms,
                 files=contract.files,
                 hooks=contract.hooks,
+                version=contract.version,
             )
         keep_results(phase, "approve", results, work)
         set_refusal_aside(phase)
@@ -143,7 +144,7 @@ def would_amend(project: Project, phase: Phase) -> bool:
     first = phase.contract() if phase.is_open else None
     if not first:
         return False
-    today = _frozen(project, phase, phase.draft(), None, terminal=False)
+    today = _frozen(project, phase, phase.draft(to_approve=True), None, terminal=False)
     return bool(_amended(first, today, moves_base=False))
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import cast, get_args
 
+from cadence.formats.plans.examples import split_examples
 from cadence.formats.plans.fields import CRITERION_KEYS, SOURCE, Field, split_fields
 from cadence.formats.plans.outline import Part
 from cadence.formats.plans.steps import Step, joined, read_steps
@@ -14,8 +15,10 @@ from cadence.model.draft import Criterion, Kind
 _FILLERS = ("", "and", "none", "n/a", "-")
 
 
-def read_criterion(part: Part, remarks: Remarks) -> Criterion:
-    fields, body = split_fields(part.body, CRITERION_KEYS, remarks)
+def read_criterion(part: Part, remarks: Remarks, version: int) -> Criterion:
+    """An option that came after this version of the format stays in the criterion's text."""
+    examples, body = split_examples(part.body, remarks) if version >= 2 else ([], part.body)
+    fields, body = split_fields(body, CRITERION_KEYS, remarks)
     steps = read_steps(body)
     source = _source(fields)
     _refuse_placeholders(part, [] if source else steps, fields, remarks)
@@ -32,6 +35,7 @@ def read_criterion(part: Part, remarks: Remarks) -> Criterion:
         tests=_names("tests", fields),
         replaces=tuple(map(_spell_reference, _names("replaces", fields))),
         source=source,
+        examples=tuple(examples),
     )
     _check(criterion, remarks)
     return criterion
@@ -128,7 +132,8 @@ def _check(criterion: Criterion, remarks: Remarks) -> None:
     proofs = {
         "`kind: manual`": criterion.kind == "manual",
         "`run:`": criterion.run,
-        "`tests:`": criterion.tests,
+        # Both name pytest's tests, so they go together.
+        "`tests:`" if criterion.tests else "`example:`": criterion.tests or criterion.examples,
     }
     named = [name for name, is_set in proofs.items() if is_set]
     if len(named) > 1:
@@ -137,9 +142,11 @@ def _check(criterion: Criterion, remarks: Remarks) -> None:
             f"{criterion.id} has {' and '.join(named)}, which conflict",
             "Keep one way to prove it, or split it into two criteria.",
         )
-    if not (criterion.title or criterion.text or criterion.run or criterion.tests):
+    has_proof = criterion.run or criterion.tests or criterion.examples
+    if not (criterion.title or criterion.text or has_proof):
         problem = f"{criterion.id} is empty"
         raise remarks.error(criterion.line, problem, "Add Given, When and Then, or remove it.")
     # An imported one keeps its source's way of saying it: SHALL, or another language.
-    if not (criterion.then or criterion.run or criterion.source or criterion.kind == "manual"):
+    shows_outcome = criterion.then or criterion.run or criterion.examples
+    if not (shows_outcome or criterion.source or criterion.kind == "manual"):
         remarks.note(criterion.line, f"{criterion.id} has no Then: say what must be observed.")

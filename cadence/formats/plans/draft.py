@@ -19,17 +19,17 @@ from cadence.formats.text.markdown import (
     unindented_lines,
     without_bullet,
 )
-from cadence.model.draft import Draft, Tier
+from cadence.model.draft import VERSION, Draft, Tier
 
 _ID = r"P?[0-9]+-[0-9]+"
 
 
 @lru_cache(maxsize=1)  # The MCP server, and settle, read the same one again and again.
-def parse_draft(text: str, path: str) -> Draft:
+def parse_draft(text: str, path: str, version: int = VERSION) -> Draft:
     """Raises FormatError rather than drop or invent a criterion or a task."""
     remarks = Remarks(path)
     front, outline = _cut(text, remarks)
-    criteria = tuple(read_criterion(part, remarks) for part in outline.of("criterion"))
+    criteria = tuple(read_criterion(part, remarks, version) for part in outline.of("criterion"))
     if not criteria:
         home = (part for part in outline.of("section") if part.id == "acceptance criteria")
         raise remarks.error(

@@ -9,7 +9,7 @@ from cadence.formats.plans.draft import outline_of, parse_draft
 from cadence.formats.plans.templates import document_head
 from cadence.formats.text.front_matter import split_front_matter
 from cadence.formats.text.markdown import list_items, text_of, unindented_lines
-from cadence.model.draft import Criterion, Draft
+from cadence.model.draft import Criterion
 from cadence.model.spec import Spec
 
 _SPEC = """\
@@ -70,7 +70,8 @@ def parse_spec(text: str, path: str) -> Spec:
     questions = list_items(plan.sections.get("open questions", ""))
     approved = str(plan.front.get("status", "")).strip().upper() == "APPROVED"
     # The TypeScript tool's approvals have no digest.
-    edited = approved and plan.front.get("digest", _digest(plan)) != _digest(plan)
+    digest = _digest(text, path)
+    edited = approved and plan.front.get("digest", digest) != digest
     return Spec(
         plan,
         constraints=(*list_items(plan.sections.get("constraints", "")), *plan.boundaries),
@@ -79,8 +80,10 @@ def parse_spec(text: str, path: str) -> Spec:
     )
 
 
-def _digest(plan: Draft) -> str:
+def _digest(text: str, path: str) -> str:
     """Of what seeds the DRAFT, without its spacing."""
+    # In version 1 each later option is part of the text, so a new one voids no approval.
+    plan = parse_draft(text, path, version=1)
     criteria = [_digested(criterion) for criterion in plan.criteria]
     limits = [plan.sections.get(name, "") for name in ("constraints", "boundaries")]
     words = json.dumps([plan.objective, criteria, limits]).replace("\\n", " ").split()
@@ -107,7 +110,7 @@ def _digested(criterion: Criterion) -> dict[str, Any]:
 
 def approved_text(text: str, path: str) -> str:
     """The same document, with its approval in the front matter."""
-    marks = ["status: APPROVED", f"digest: {_digest(parse_draft(text, path))}"]
+    marks = ["status: APPROVED", f"digest: {_digest(text, path)}"]
     lines = unindented_lines(text, path)
     front, _ = split_front_matter(lines, path)
     if not front.lines:

@@ -5,14 +5,13 @@ from typing import Any
 
 from cadence.formats.text import versioned_json
 from cadence.model.confirmation import Confirmation
+from cadence.model.draft import VERSION
 from cadence.model.loop import Amendment, Contract, Difference
-
-VERSION = 1
 
 
 def contract_data(contract: Contract) -> dict[str, Any]:
     return {
-        "schemaVersion": VERSION,
+        "schemaVersion": contract.version,
         "draftId": contract.draft,
         "base": contract.base,
         "branch": contract.branch,
@@ -57,6 +56,7 @@ def parse_contract(text: str, path: str) -> Contract:
             uncommitted_tests=dict(data["uncommittedTests"]),
             amendments=tuple(map(amendment_of, data["amendments"])),
             head=str(data.get("head", "")),
+            version=int(data.get("schemaVersion", 1)),
         )
 
 
