@@ -21,6 +21,7 @@ __all__: list[str] = []
 # These repeat `protocol.environment`, so that a run without Cadence imports no other module.
 _MARKER = "ac(*ids): the acceptance criteria that this test proves, such as AC-1 or 01-01/AC-1"
 _RECORD_VARIABLE = "CADENCE_RECORD"
+_EXAMPLES = "cadence_examples"
 
 _OPTIONS = {
     "--cadence": (None, "show how far each criterion of the active DRAFT is proven"),
@@ -59,6 +60,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
             group.addoption(flag, metavar=metavar, help=text)
         else:
             group.addoption(flag, action="store_true", help=text)
+    parser.addini(_EXAMPLES, "collect the examples of every DRAFT", type="bool", default=False)
     if request_path := os.environ.pop(_RECORD_VARIABLE, None):
         _spare_our_modules()
         from cadence_pytest_plugin.recorder.launch import Launch
@@ -100,3 +102,16 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(
             ShardSplit(config.option.cadence_shard), "cadence-shard-split"
         )
+    _collect_examples(config)
+
+
+def _collect_examples(config: pytest.Config) -> None:
+    """In a run that is not recorded: if a DRAFT is named, or the project wants all of them."""
+    paths = [str(argument).partition("::")[0] for argument in config.args]
+    named = [path for path in paths if path.endswith("DRAFT.md")]
+    is_recorded = config.pluginmanager.has_plugin("cadence-recorder")
+    if (named or config.getini(_EXAMPLES)) and not is_recorded:
+        _spare_our_modules()
+        from cadence_pytest_plugin.frontend import examples
+
+        examples.start(config, named)

@@ -52,7 +52,7 @@ def _confirmed_waivers(call: Call, name: str) -> list[Waiver]:
     return [replace(waiver, confirmed_by=how) for waiver in waivers]
 
 
-def _said(lines: Iterable[str], **facts: str) -> Reply:
+def _said(lines: Iterable[str], **facts: object) -> Reply:
     text = "\n".join(lines).strip()
     return Reply([text], {"ok": True, **facts, "message": text})
 
@@ -136,19 +136,21 @@ def draft_check(call: Call) -> Reply:
     "Freeze a DRAFT's criteria, and begin the build. Needs the user's grant.",
     {**NAMED, **_WAIVING},
     needs=list(NAMED),
-    gives={"base": TEXT, "message": TEXT},
+    gives={"base": TEXT, "examples": LIST, "message": TEXT},
 )
 def draft_approve(call: Call) -> Reply:
     from cadence.engine.loop.drafts import approve, would_amend
     from cadence.engine.state.phases import named_phase
-    from cadence.views.loop.drafts import approval_lines
+    from cadence.views.loop.drafts import approval_data, approval_lines
 
     project, name, number = call.project, call["phase"], call["num"]
     is_amendment = would_amend(project, named_phase(project, name, number))
     how = _confirmation(call, "draft_approve", is_amendment or bool(_waivers(call)))
     waivers = [replace(waiver, confirmed_by=how) for waiver in _waivers(call)]
     done = approve(project, name, number, None, how, waivers=waivers, progress=call.progress)
-    return _said(approval_lines(done), base=done.contract.base)
+    return _said(
+        approval_lines(done), base=done.contract.base, examples=approval_data(done)["examples"]
+    )
 
 
 @tool(

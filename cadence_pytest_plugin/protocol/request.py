@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Set
     from typing import NotRequired, TypedDict
 
+    from cadence_pytest_plugin.protocol.examples import Examples
+
     class RunRequest(TypedDict):
         """What to run and to record. To trace a test is to record the lines that it runs."""
 
@@ -56,6 +58,8 @@ if TYPE_CHECKING:
         """The sandbox's own absolute folders, and those that they stand for in a test's id."""
         rows: NotRequired[dict[str, list[str]]]
         """For test functions whose parameter sets get new ids at each collection, the ids to use."""
+        examples: NotRequired[Examples]
+        """The DRAFTs to collect tests from, if there are any."""
         stub_missing_names: bool
         """Let test modules and warning filters use names that do not exist."""
         cpu_seconds: float
@@ -79,6 +83,11 @@ def load(path: str) -> RunRequest:
     with open(path, "rb") as file:
         request: RunRequest = json.load(file)
     return request
+
+
+def drafts_of(request: RunRequest) -> list[str]:
+    """The paths of the DRAFTs whose examples are tests in this run."""
+    return [file["path"] for file in request["examples"]["files"]] if "examples" in request else []
 
 
 def is_among(path: str, files: Set[str]) -> bool:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import prefixes
 from cadence_pytest_plugin.protocol.request import is_among
 from cadence_pytest_plugin.recorder import compat, describe
@@ -132,7 +133,8 @@ class Catalog:
         self, file: str, names: str, items: list[pytest.Item], selected: set[int]
     ) -> None:
         """Describe one function's items. There may be thousands, so what they share is read once."""
-        written = describe.written_claims(items[0], names)
+        # An example belongs to the criterion that it stands under, whatever its name.
+        written = [] if is_draft(file) else describe.written_claims(items[0], names)
         scenario = describe.scenario_of(items[0], self._paths)
         selectors = [*prefixes(f"{file}::{names}"), *(scenario or ())[:1]]
         all_named = not self._selectors.isdisjoint(selectors)

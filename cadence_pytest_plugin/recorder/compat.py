@@ -7,11 +7,15 @@ go on: no verdict rests on it.
 
 from __future__ import annotations
 
+import ast
 import functools
 import inspect
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from pathlib import Path
+from types import CodeType
 from typing import Any, NamedTuple
 
 import pytest
@@ -149,6 +153,65 @@ def wrap_warning_lookup(wrap: Callable[[Callable[[str], Any]], Callable[[str], A
     module: Any = sys.modules.get("_pytest.config")
     if resolve := _required(module, "_resolve_warning_category", "_pytest.config"):
         module._resolve_warning_category = wrap(resolve)
+
+
+# Collecting examples
+
+
+def typed_paths(config: pytest.Config) -> list[str]:
+    """The paths and node ids on the command line, or in `addopts`."""
+    return list(_required(config.option, "file_or_dir", "_pytest.main") or [])
+
+
+def is_folder(node: object) -> bool:
+    """Whether the collector stands for a folder, as only those of pytest 8 and later do."""
+    return _is_a(node, "Directory")
+
+
+def collect_folder(folder: pytest.Collector) -> None:
+    """Have pytest list the folder and load its `conftest.py`, unless it has done so."""
+    if collect := _required(folder.session, "_collect_one_node", "Session"):
+        collect(folder)
+
+
+def load_conftests(session: pytest.Session, folder: Path) -> None:
+    """Before pytest 8, to ask for a path's hooks loads the conftests above it."""
+    session.gethookproxy(folder / "conftest.py")
+
+
+def share_conftests(config: pytest.Config, home: Path, folder: Path) -> None:
+    """Have the tests in `folder` call the hooks of the conftests that those in `home` call."""
+    loaded = _required(config.pluginmanager, "_dirpath2confmods", "PytestPluginManager") or {}
+    nearest = next((place for place in (home, *home.parents) if place in loaded), None)
+    if nearest:
+        loaded[folder] = loaded[nearest]
+
+
+def set_nodeid(item: Any, nodeid: str) -> None:
+    if hasattr(item, "_nodeid"):  # Before pytest 9.2.
+        item._nodeid = nodeid
+    elif parse := _required(_required(item, "_id", "Node"), "parse", "NodeId"):
+        item._id = parse(nodeid)
+
+
+def compile_test(source: str, filename: str, config: pytest.Config) -> CodeType:
+    """The code, with assertions that explain their failures as those of a test module do."""
+    tree = ast.parse(source, filename)
+    rewriter = import_module("_pytest.assertion.rewrite")
+    if rewrite := _required(rewriter, "rewrite_asserts", rewriter.__name__):
+        rewrite(tree, source.encode(), filename, config)
+    return compile(tree, filename, "exec", dont_inherit=True)
+
+
+def hypothesis_settings(function: Any) -> tuple[Any, bool]:
+    """The settings of a `@given` test, and whether it has a `@settings` of its own."""
+    settings = _required(function, "_hypothesis_internal_use_settings", "hypothesis")
+    is_its_own = getattr(function, "_hypothesis_internal_settings_applied", False)
+    return settings or sys.modules["hypothesis"].settings(), is_its_own
+
+
+def set_hypothesis_settings(function: Any, settings: object) -> None:
+    function._hypothesis_internal_use_settings = settings
 
 
 # Fixtures

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from cadence_pytest_plugin.protocol import claims
+from cadence_pytest_plugin.protocol.examples import FOUND_INPUT
 from cadence_pytest_plugin.recorder import compat
 
 if TYPE_CHECKING:
@@ -108,7 +109,10 @@ def describe(error: BaseException, paths: PathMapper) -> dict[str, Any]:
     text = "".join(traceback.format_exception_only(type(error), error)).partition(": ")[2]
     if kinds[0] == "DocTestFailure":
         text = f"expected {vars(error)['example'].want!r}, got {vars(error)['got']!r}"
-    return {"kinds": kinds, "message": text.strip()[:1000], "frames": frames}
+    # The note that says how to repeat a failure must outlast the cut.
+    repeat = [note for note in getattr(error, "__notes__", ()) if str(note).startswith(FOUND_INPUT)]
+    message = "\n".join([text.partition(FOUND_INPUT)[0].strip()[:1000], *repeat])
+    return {"kinds": kinds, "message": message, "frames": frames}
 
 
 def _innermost(error: BaseException) -> BaseException:

@@ -63,6 +63,14 @@ class Recorder:
         config.pluginmanager.register(self, "cadence-recorder")
         config.pluginmanager.register(self.catalog, "cadence-catalog")
         config.add_cleanup(self.stop)
+        if examples := self.request.get("examples"):
+            from cadence_pytest_plugin.recorder.examples import ExampleCollection
+
+            wanted = frozenset(self.request["files"])
+            files = [file for file in examples["files"] if requests.is_among(file["path"], wanted)]
+            root, is_users_run = self.request["root"], not self.request["redirect"]
+            collection = ExampleCollection(root, {**examples, "files": files}, is_users_run)
+            config.pluginmanager.register(collection, "cadence-examples")
 
     def pytest_configure(self, config: pytest.Config) -> None:
         compat.check_options(config)

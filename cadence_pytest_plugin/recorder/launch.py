@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cadence_pytest_plugin.protocol.nodeid import prefixes
-from cadence_pytest_plugin.protocol.request import is_among
+from cadence_pytest_plugin.protocol.request import drafts_of, is_among
 from cadence_pytest_plugin.recorder import compat
 from cadence_pytest_plugin.recorder.collection import Wrapper
 from cadence_pytest_plugin.recorder.hooks import Recorder
@@ -24,6 +24,9 @@ class Launch:
         """The files to collect, and the folders that lead to them."""
         for file in self._files:
             self._on_the_way.update(prefixes(file))
+        examples = self._recorder.request.get("examples")
+        if examples and not self._files.isdisjoint(drafts_of(self._recorder.request)):
+            self._on_the_way.update(prefixes(examples["home"]))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -42,7 +45,8 @@ class Launch:
         if request["stub_missing_names"]:
             from cadence_pytest_plugin.recorder.missing_names import MissingNameStubs
 
-            plugins.register(MissingNameStubs(recorder.paths, request["edited"]), "cadence-stubs")
+            edited = [*request["edited"], *drafts_of(request)]
+            plugins.register(MissingNameStubs(recorder.paths, edited), "cadence-stubs")
         if request["cpu_seconds"]:
             from cadence_pytest_plugin.runtime.mutant_support import limit
 

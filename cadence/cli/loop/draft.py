@@ -26,7 +26,7 @@ from cadence.formats.plans.templates import TEMPLATES
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Tier
 from cadence.model.loop import Waiver
-from cadence.views.loop.drafts import approval_lines, check_data, check_lines
+from cadence.views.loop.drafts import approval_data, approval_lines, check_data, check_lines
 from cadence.views.progress import Ticker
 from cadence.views.proof.suggestions import skeleton_data, skeleton_lines
 from cadence.workspace.project import Phase, Project, shown
@@ -97,7 +97,10 @@ def check(path: Path | None, as_json: bool) -> int:
 @click.argument("num", required=False)
 @base_option
 @waiver_options
-def approve(phase: str | None, num: str | None, base: str | None, waivers: list[Waiver]) -> None:
+@json_option
+def approve(
+    phase: str | None, num: str | None, base: str | None, waivers: list[Waiver], as_json: bool
+) -> int:
     """Freeze the DRAFT's criteria, and take HEAD as the base."""
     project = here()
     chosen = named_phase(project, phase, num)
@@ -109,7 +112,7 @@ def approve(phase: str | None, num: str | None, base: str | None, waivers: list[
     how = Confirmation.TERMINAL if terminal else host_confirmation()
     with Ticker() as progress:
         done = drafts.approve(project, phase, num, base, how, waivers=waivers, progress=progress)
-    say(approval_lines(done))
+    return answer(as_json, approval_data(done), approval_lines(done))
 
 
 def _confirmed_plan(phase: Phase) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from cadence.base.redact import redacted_sparingly
 from cadence.base.secret_files import WITHHELD
 from cadence.engine.extensions.gating import keep_results, pass_gates, work_on
+from cadence.engine.loop.examples import ExamplesOnBase, examples_on_base, with_examples_checked
 from cadence.engine.planning.recommendations import starting_from
 from cadence.engine.state.numbering import claim, default_title
 from cadence.engine.state.phases import (
@@ -54,6 +55,7 @@ class Approved:
     is_first: bool
     differences: tuple[Difference, ...]
     gates: tuple[GateResult, ...] = ()
+    examples: tuple[ExamplesOnBase, ...] = ()
 
 
 def new_draft(
@@ -90,7 +92,7 @@ def _approved_spec(phase: Phase) -> str:
 
 def check_draft(start: Path, path: Path | None = None) -> Checked:
     phase = phase_at(path) if path else active_phase(find_project(start))
-    draft = phase.draft()
+    draft = with_examples_checked(phase, phase.draft())
     if phase.file("IMPORT.json").exists():
         from cadence.engine.loop.import_spec import source_notes
 
@@ -110,7 +112,7 @@ def approve(
 ) -> Approved:
     phase = named_phase(project, name, number)
     still_open(phase)
-    draft = phase.draft(to_approve=True)
+    draft = with_examples_checked(phase, phase.draft(to_approve=True))
     check_replaces(project, draft)
     terminal = confirmed_by is Confirmation.TERMINAL
     work = work_on(project, phase, draft, waivers, terminal, progress)
@@ -136,7 +138,8 @@ def approve(
         set_refusal_aside(phase)
         project.choose(phase, "BUILD")
         write_text(phase.file("CONTRACT.json"), dump_contract(contract))
-    return Approved(draft, contract, first is None, changes, results)
+    examples = examples_on_base(project, phase, draft, contract.base, progress)
+    return Approved(draft, contract, first is None, changes, results, examples)
 
 
 def would_amend(project: Project, phase: Phase) -> bool:

@@ -11,11 +11,12 @@ from cadence.engine.recheck.history import History
 from cadence.engine.recheck.quick import QuickRecheck
 from cadence.engine.recheck.unsettled import unsettled
 from cadence.engine.state.phases import matching
+from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.pipeline import project_executor, project_snapshot
 from cadence.engine.verify.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.requests import only_these, request_for
+from cadence.evidence.runs.requests import only_these
 from cadence.evidence.settled.matching import SettledMatches
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck
@@ -73,7 +74,7 @@ def verify_phase(
         selection.selectors.update(filter(tree.layout.is_test_module, history.change.files))
     with ExitStack() as stack:
         executor = stack.enter_context(
-            project_executor(project, tree, request_for(tree, None), progress, full=False)
+            project_executor(project, tree, request_with_examples(tree), progress, full=False)
         )
         # Whether the sandbox will be needed shows only after the tests have changed the tree.
         snapshot = stack.enter_context(project_snapshot(project)) if test_run and entries else None

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from cadence.engine.extensions.evidence import EvidenceSources
 from cadence.engine.recheck.history import History
 from cadence.engine.recheck.units import with_excuses
+from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.pipeline import project_executor
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.defined_tests import is_edited
-from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.names import is_named
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck
@@ -90,7 +90,7 @@ class FullRecheck:
     ) -> Report:
         """The report on the wanted criteria, with that commit as the base."""
         change = Change(self._project, commit, self._outputs)
-        request = request_for(change, None)
+        request = request_with_examples(change)
         cases, proofs = [], []
         with project_executor(self._project, change, request, progress, full=False) as executor:
             executor.open_sandbox(self._snapshot)

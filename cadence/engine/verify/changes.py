@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from cadence.engine.verify.base_settings import notes_on_settings, with_base_settings
 from cadence.engine.verify.criteria import Verified
+from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.packages import Neighbours, merged
 from cadence.engine.verify.pipeline import project_executor, run_suite
 from cadence.errors import CadenceError
@@ -16,7 +17,7 @@ from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.python.changed_units import doubts_about
 from cadence.evidence.python.reach import Reach
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.requests import following_all, request_for
+from cadence.evidence.runs.requests import following_all
 from cadence.evidence.suite.changed_tests import changed_tests, old_tests_of_change
 from cadence.evidence.suite.integrity import SuiteCheck
 from cadence.evidence.suite.old_suite import AllowedChanges
@@ -63,7 +64,7 @@ def verify_changes(
     if not this_package:
         neighbours.adopt_code()
     dependents = {} if this_package else neighbours.dependents([change, *others.values()])
-    request = request_for(change, None)
+    request = request_with_examples(change)
     with project_executor(project, change, request, progress, full=True) as executor:
         report, record = _judged(executor, keep)
     reports = {}
@@ -121,7 +122,7 @@ def _executor_of_other(name: str, change: Change, progress: Progress) -> Iterato
         progress(f"{name}: {doing}")
 
     try:
-        project, request = change.project, request_for(change, None)
+        project, request = change.project, request_with_examples(change)
         with project_executor(project, change, request, tell, full=True) as executor:
             yield executor
     except CadenceError as error:

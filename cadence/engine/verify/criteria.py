@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cadence.engine.state.phases import active_phase, base_of
+from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.pipeline import judge_draft, project_executor, remember
 from cadence.engine.verify.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.requests import request_for
 from cadence.evidence.verdict.suggestions import Suggester, Suggestion
 from cadence.formats.text.diagnostics import nearest
 from cadence.formats.text.ids import criterion_id
@@ -57,7 +57,8 @@ def verify_coverage(
     wanted = criterion_named(draft, only) if only else None
     merged = merge_shards(project, shards) if shards else None
     change = Change(project, base_of(project, phase, base_ref), merged.paths if merged else ())
-    with project_executor(project, change, request_for(change, draft), progress, full) as executor:
+    request = request_with_examples(change, phase, draft)
+    with project_executor(project, change, request, progress, full) as executor:
         if merged:
             record = merged.record_of(draft.id, change.base)
         else:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadence.engine.state.phases import active_phase, base_of, phase_at
+from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.pipeline import judge_draft, project_snapshot, remember
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.runs.executor import open_executor
-from cadence.evidence.runs.requests import request_for
 from cadence.formats.results.journal import read_journal
 from cadence.model.proof import Report
 from cadence.workspace.bytecode import drop_stale_bytecode
@@ -42,7 +42,7 @@ class PytestRun:
         phase = phase_at(draft_path) if draft_path else active_phase(self.project)
         self._folder, self._draft = folder, phase.draft()
         self._change = Change(self.project, base_of(self.project, phase, base_ref), outputs)
-        self._request = request_for(self._change, self._draft)
+        self._request = request_with_examples(self._change, phase, self._draft)
         self._stack = ExitStack()
         self._snapshot: Snapshot | None = None
         drop_stale_bytecode(self.project.root)

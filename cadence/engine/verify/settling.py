@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from cadence.engine.extensions.evidence import EvidenceSources
+from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.pipeline import judge_draft, project_executor, run_suite
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Linker
 from cadence.evidence.links.replaces import replaced_tests
 from cadence.evidence.python.changed_units import doubts_about
-from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.expectations import rewritten_tests
 from cadence.evidence.suite.integrity import SuiteCheck
 from cadence.evidence.suite.old_suite import AllowedChanges
@@ -34,7 +34,7 @@ def prove(
 ) -> Report:
     """The report that settle's gates read. Its suite is pytest's and every other runner's."""
     replaced = replaced_tests(project, draft)
-    request = request_for(change, draft)
+    request = request_with_examples(change, phase, draft)
     with project_executor(project, change, request, progress, full=True) as executor:
         executor.runner.announce("Running the suite")
         run = run_suite(executor, executor.request)

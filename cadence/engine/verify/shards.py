@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import Path
 
 from cadence.engine.state.phases import active_phase, base_of
+from cadence.engine.verify.examples import request_with_examples
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change.diff import Change
-from cadence.evidence.runs.requests import request_for
 from cadence.evidence.settled.phases import SettledPhases
 from cadence.evidence.settled.selection import SettledSelection
 from cadence.evidence.settled.tree import UnchangedTree
@@ -72,12 +72,12 @@ class Recording:
         self._shard = Shard(number, count, tree.base, "", "", "", Record())
         self._uncommitted = _Uncommitted(project)
         drop_stale_bytecode(project.root)
-        self._plan = request_for(tree, None)
+        self._plan = request_with_examples(tree)
         # Settled work can be verified without the DRAFT. `verify coverage` says what it lacks.
         with suppress(CadenceError):
             phase = active_phase(project)
             change, draft = Change(project, base_of(project, phase, None)), phase.draft()
-            self._plan = request_for(change, draft)
+            self._plan = request_with_examples(change, phase, draft)
             self._shard = replace(self._shard, draft=draft.id, base=change.base)
         self._plan["selectors"] += sorted(
             SettledSelection(tree, ledger.all_required(ledger.entries)).selectors

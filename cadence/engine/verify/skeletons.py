@@ -62,6 +62,7 @@ def _untested(
             criterion
             for criterion in draft.criteria
             if not (criterion.run or criterion.tests or criterion.kind == "manual")
+            and not criterion.examples
             and not (links[criterion.id].tests or links[criterion.id].uncollected)
             and _is_left_to_pytest(draft, criterion, sources)
         ]

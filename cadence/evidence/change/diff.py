@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadence.base.encoding import decoded
+from cadence.evidence.change.examples import examples_of
 from cadence.evidence.change.roles import FileRoles, Role
 from cadence.evidence.language import Language
 from cadence.evidence.python.changed_units import ChangedUnit, changed_units
@@ -21,9 +22,10 @@ from cadence.formats.external import pytest_config
 from cadence.model.proof import Check, Excerpt, Problem
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.interpreter import find_python
-from cadence.workspace.project import Project, likely_project
+from cadence.workspace.project import Phase, Project, likely_project
 from cadence.workspace.repository import git
 from cadence.workspace.repository.checkout import Blob, Mode, check_out, differ, read_blob
+from cadence_pytest_plugin.protocol.examples import is_draft
 
 if TYPE_CHECKING:
     from cadence.evidence.change.surroundings import Surroundings
@@ -118,11 +120,18 @@ class Change:
         return Watch(self.top, is_ignored)
 
     def _now(self, path: str) -> Source:
+        if is_draft(path):
+            return Source(path, examples_of(Phase(self.root / path)).source.encode())
         if path in self.files:
             return self.source(path, self.files[path].new)
         return self.source(path, read_blob(Path(os.path.realpath(self.root / path)), MAX_BYTES))
 
     def _before(self, path: str) -> Source:
+        if is_draft(path):
+            # Its examples are new tests until their phase is settled, wherever the DRAFT stood.
+            summary = f"{path.removesuffix('DRAFT.md')}SUMMARY.json"
+            was_settled = git.contents_at(self.root, self.base, [summary])
+            return self.now(path) if was_settled else Source(path, b"")
         return self.source(path, self.files[path].old) if path in self.files else self.now(path)
 
     def source(self, path: str, data: bytes | None) -> Source:
@@ -143,7 +152,7 @@ class Change:
 
     def is_test_side(self, path: str) -> bool:
         """Whether the file is a test, or a helper or data of the tests."""
-        return self.layout.role(path) == "test"
+        return self.layout.role(path) == "test" or is_draft(path)
 
     @cached_property
     def product(self) -> list[ChangedFile]:

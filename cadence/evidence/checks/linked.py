@@ -6,7 +6,10 @@ from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.defined_tests import DefinedTest
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record
+from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import file_of
+
+_COLLECT_EXAMPLES = "Keep the DRAFT in .cadence/phases/, and let no hook remove its examples."
 
 
 class LinkedCheck:
@@ -22,6 +25,8 @@ class LinkedCheck:
         wording, broken = self._wording, broken_run(self._record)
         for name in links.unmatched:
             if not self._selection.leaves_out(name):
+                if is_draft(file_of(name)):
+                    return broken or Check("no", f"{name} was not collected", _COLLECT_EXAMPLES)
                 reason = f"`tests:` names {name}, which {wording.not_found}"
                 return broken or Check("no", reason, wording.how_to_name)
         if links.tests:

@@ -1,11 +1,13 @@
 """`passed`: whether a criterion's tests ran and passed."""
 
+from cadence.base.redact import redacted
 from cadence.evidence.checks.inspector import Inspector
 from cadence.evidence.checks.outcomes import FIX, LEFT_OUT, UserSelection, broken_run, unsupported
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.failures import advice
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test
+from cadence_pytest_plugin.protocol.examples import FOUND_INPUT
 
 # What to say of each outcome that is no pass, and the next step.
 _FAULTS = {
@@ -65,6 +67,9 @@ class PassedCheck:
             return None
         if test.outcome == "failed":
             detail = f" ({test.failure})" if test.failure else ""
+            if test.failure and FOUND_INPUT in test.failure.message:
+                repeat = redacted(test.failure.message.rpartition("\n")[2])
+                return Check("no", f"{name} failed{detail}", f"Fix the code. {repeat}")
             return Check("no", f"{name} failed{detail}", advice(test.failure, FIX))
         if test.outcome == "skipped":
             why = self._inspector.why_always_skipped(test)

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from cadence.evidence.change.diff import Change
 from cadence.evidence.links.replaces import replaces_entries
 from cadence.evidence.links.scenarios import Scenarios
+from cadence.evidence.python.examples.module import write_module
 from cadence.evidence.python.testing.defined_tests import DefinedTest, defined_tests, is_edited
 from cadence.formats.text.diagnostics import nearest
 from cadence.model.draft import Draft
@@ -15,7 +16,14 @@ from cadence.model.proof import Problem
 from cadence.model.record import Claim, Record, Test
 from cadence.workspace.project import Phase, Project
 from cadence.workspace.repository import git
-from cadence_pytest_plugin.protocol.nodeid import as_selector, function_of, prefixes
+from cadence_pytest_plugin.protocol.examples import is_draft
+from cadence_pytest_plugin.protocol.nodeid import (
+    as_selector,
+    file_of,
+    function_of,
+    names_of,
+    prefixes,
+)
 
 _MOST_COMPARED = 50
 """Ids to suggest a near one among. A DRAFT may hold thousands."""
@@ -31,7 +39,7 @@ class Links:
     stale: list[tuple[str, str]] = field(default_factory=list)
     """Tests with its bare id that do not count, and why."""
     unmatched: list[str] = field(default_factory=list)
-    """Entries of its `tests:` line that name no collected test."""
+    """Entries of its `tests:` line that name no collected test, and examples that were not."""
     uncollected: list[DefinedTest] = field(default_factory=list)
     """Functions that claim it in their source, and that pytest did not collect."""
 
@@ -71,6 +79,7 @@ class Linker:
     def _link(self) -> None:
         self._link_collected()
         self._link_uncollected()
+        self._note_missing_examples()
         for links in self.links.values():
             links.tests.sort(key=lambda test: test.nodeid)
             # One that this work edited is likelier to be meant than an old namesake.
@@ -104,6 +113,20 @@ class Linker:
                 self.links[criterion].tests.append(skipped)
             else:
                 self.links[criterion].uncollected.append(written)
+
+    def _note_missing_examples(self) -> None:
+        """An example that was not collected must not be made up for by another test."""
+        examples = write_module(self._draft.criteria).examples
+        if not examples:
+            return
+        ours = [phase for phase in self._project.phases() if phase not in self._other_phases]
+        path = ours[0].draft_path.relative_to(self._project.root).as_posix() if ours else "DRAFT.md"
+        for example in examples:
+            links = self.links[example.criterion]
+            nodeids = [test.nodeid for test in links.tests if is_draft(file_of(test.nodeid))]
+            found = {names_of(nodeid)[0] for nodeid in nodeids}
+            missing = [name for name in example.tests if name not in found]
+            links.unmatched += [f"{path}::{name}" for name in missing]
 
     def _skipped_with_its_module(self, written: DefinedTest) -> Test | None:
         """A skipped test to stand for it, if its module was skipped, as by `importorskip`."""

@@ -8,6 +8,7 @@ from cadence.evidence.python.dependencies import Dependencies, Use
 from cadence.evidence.python.syntax.edits import imports
 from cadence.evidence.python.syntax.source import Definition, Statement
 from cadence.model.record import Frame, Record, Test
+from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
 
@@ -72,7 +73,8 @@ class Reach:
 
     def _find_relied_on(self, test: Test) -> set[Statement]:
         ran, headers = [], set()
-        for statement in self._ran(test, (path for path in test.lines if path.endswith(".py"))):
+        python = [path for path in test.lines if path.endswith(".py") or is_draft(path)]
+        for statement in self._ran(test, python):
             if statement.function or not isinstance(statement.node, Definition):
                 ran.append(statement)
                 for outer in statement.ancestors():

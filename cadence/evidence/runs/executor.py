@@ -15,6 +15,7 @@ from cadence.model.config import Config
 from cadence.workspace import processes
 from cadence.workspace.processes import Progress
 from cadence.workspace.runner import Runner
+from cadence_pytest_plugin.protocol.request import drafts_of
 
 if TYPE_CHECKING:
     from cadence.sandbox.command import SandboxedCommand
@@ -86,7 +87,8 @@ class Executor:
     def _test_files(self) -> list[str]:
         python = [path for path in self.change.layout.files if path.endswith(".py")]
         # Calls are recorded only if the list has something, and doctests need no file of tests.
-        return [path for path in python if self.change.is_test_side(path)] or ["<doctest>"]
+        tests = [path for path in python if self.change.is_test_side(path)]
+        return [*tests, *drafts_of(self.request)] or ["<doctest>"]
 
     def open_sandbox(self, snapshot: "Snapshot") -> None:
         """Starts to copy the snapshot in the background, while the suite runs in the tree."""

@@ -7,6 +7,7 @@ from cadence.evidence.python.testing.defined_tests import DefinedTest, body_dige
 from cadence.evidence.settled.names import dotted_name, short_name
 from cadence.evidence.settled.phases import RequiredTest
 from cadence.model.record import Claim, Record, Test
+from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import as_selector, file_of, prefixes
 
 
@@ -34,13 +35,14 @@ class SettledSelection:
     def files(self) -> list[str]:
         """The files that the selectors name. A `tests:` line may name a whole folder."""
         places = set(map(file_of, self.selectors))
-        return [path for path in self._roles.files if not places.isdisjoint(prefixes(path))]
+        files = [path for path in self._roles.files if not places.isdisjoint(prefixes(path))]
+        return sorted({*files, *filter(is_draft, places)})  # Git may ignore a DRAFT.
 
     def unrun(self) -> Record:
         """The tests in those files, as far as reading can tell."""
         tests = {}
         for path in self.files:
-            if not path.endswith(".py"):
+            if not (path.endswith(".py") or is_draft(path)):
                 continue
             for defined in defined_tests(self._tree.now(path)):
                 nodeid = defined.nodeid

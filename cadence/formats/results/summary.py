@@ -88,7 +88,10 @@ def meaning_of(criterion: Criterion) -> dict[str, str]:
         "run": criterion.run,
         "replaces": ", ".join(sorted(criterion.replaces)),
     }
-    return {name: " ".join(text.split()) for name, text in parts.items() if text}
+    meaning = {name: " ".join(text.split()) for name, text in parts.items() if text}
+    for number, example in enumerate(criterion.examples, 1):
+        meaning[f"example {number}"] = example.code
+    return meaning
 
 
 def with_hash(data: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cadence.engine.loop.drafts import Approved, Checked
+from cadence.engine.loop.examples import ExamplesOnBase
 from cadence.views.envelope import HEAD
 from cadence.views.proof.gates import gate_lines
 from cadence.views.text import counted, indented, table
@@ -45,7 +46,40 @@ def approval_lines(approved: Approved) -> Iterator[str]:
             yield "No person confirmed them. After settle, CI refuses until one runs `cadence confirm`."
     else:
         yield f"{draft.id} is approved, against {base}, and has not changed."
+    yield from filter(None, map(_examples_line, approved.examples))
     is_pytest = "config.toml: junit" not in approved.contract.terms
     link = '@pytest.mark.ac("AC-1")' if is_pytest else "`AC-1` in its title"
     step = f"build it, and link each test with {link}." if approved.is_first else "cadence next"
+    if approved.is_first and all(criterion.examples for criterion in draft.criteria):
+        step = "build it, until `pytest --cadence` passes its examples."
     yield f"Next: {step}"
+
+
+def _examples_line(found: ExamplesOnBase) -> str:
+    name, is_kept = found.criterion.id, found.criterion.kind == "keep"
+    if found.result == "not-run":
+        return f"{name}: its examples were not run on the base: {found.reason}"
+    if found.result == "failed" and is_kept:
+        return (
+            f"Warning: {name} is of kind `keep`, but its examples fail on the base "
+            f"({found.reason}). Correct them, or remove `- kind: keep`, and approve again."
+        )
+    if found.result == "passed" and not is_kept:
+        return (
+            f"Warning: {name}'s examples pass already, so they say nothing new. Add one that "
+            "the old code gets wrong, or add `- kind: keep`, and approve again."
+        )
+    return f"{name}: its examples {'pass' if is_kept else 'fail'} on the base, as they should."
+
+
+def approval_data(approved: Approved) -> dict[str, Any]:
+    examples = []
+    for found in approved.examples:
+        criterion = {"id": found.criterion.id, "kind": found.criterion.kind}
+        examples.append({**criterion, "on_base": found.result, "reason": found.reason})
+    return {
+        **HEAD,
+        "draft": approved.draft.id,
+        "base": approved.contract.base,
+        "examples": examples,
+    }

@@ -21,6 +21,7 @@ from cadence.evidence.python.syntax.source import (
 )
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol import claims
+from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
 
 
@@ -112,7 +113,7 @@ def _shape(node: object) -> object:
 def is_edited(test: Test, change: ChangedCode) -> bool:
     """Whether the test, its parameter sets or its marks were added or changed since the base."""
     module = file_of(test.nodeid)
-    if module not in change.files and test.path not in change.files:
+    if module not in change.files and test.path not in change.files and not is_draft(module):
         return False
     if test.kind == "doctest":
         return _squeezed(test.docstring) not in _docstrings(change.before(module))

@@ -1,0 +1,1 @@
+"""A DRAFT's examples, as a Python file of tests."""
