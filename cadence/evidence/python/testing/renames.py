@@ -19,6 +19,7 @@ from cadence.evidence.python.testing.expected_values import ExpectedValues
 from cadence.evidence.python.testing.following import Following, names_in, only_makes_values
 from cadence.evidence.python.testing.signatures import Signatures
 from cadence.model.record import Test
+from cadence_pytest_plugin.protocol.examples import is_draft
 
 _NAMING = ("id", "attr", "arg", "name")
 """The fields in which a node holds a name."""
@@ -150,7 +151,7 @@ class Renames:
 
     def _parts_of(self, source: Source) -> list[tuple[str, Part]]:
         """Each part of the file but its imports, with its dotted name."""
-        if not source.path.endswith(".py"):
+        if not (source.path.endswith(".py") or is_draft(source.path)):
             return []
         groups: dict[Statement, list[str]] = {}
         for statement in source.statements:
