@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         """Python, in which each example keeps the lines that it has in the DRAFT."""
         examples: list[ExampleCode]
         retired: list[str]
-        """The node ids of its tests that later work has replaced."""
+        """Its tests that later work has replaced, by their node ids without the file."""
 
     class Examples(TypedDict):
         """All that one command collects."""

@@ -18,19 +18,19 @@ def is_generated(item: pytest.Item) -> bool:
     return hasattr(getattr(item, "function", None), "hypothesis")
 
 
-def use_seed(item: pytest.Item, seed: int) -> None:
+def use_seed(item: pytest.Item, seed: int, shrinks: bool) -> None:
     """Have Hypothesis draw from this seed, whatever the project's profile says."""
     if not isinstance(item, pytest.Function) or not is_generated(item):
         return
     hypothesis = sys.modules["hypothesis"]
     hypothesis.seed(seed)(item.function)
     current, is_its_own = compat.hypothesis_settings(item.function)
-    phases = hypothesis.Phase
+    phases = [hypothesis.Phase.explicit, hypothesis.Phase.generate]
     settings = hypothesis.settings(
         current,
         database=None,
         derandomize=False,
-        phases=(phases.explicit, phases.generate, phases.shrink),
+        phases=[*phases, hypothesis.Phase.shrink] if shrinks else phases,
         max_examples=current.max_examples if is_its_own else _LEAST_INPUTS,
         report_multiple_bugs=False,
         # A test is far slower while its lines are recorded.

@@ -42,6 +42,11 @@ class DoctestSteps:
             text += f"{value!r}\n"
         return self._output(text, options)
 
+    def echo(self, value: object) -> None:
+        """For an expression inside a step, whose value is part of the step's output."""
+        if value is not None:
+            print(repr(value))
+
     def silent(self, value: object, **options: bool) -> None:
         """For a step that expects no output."""
         __tracebackhide__ = True

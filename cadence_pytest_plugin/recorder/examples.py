@@ -28,8 +28,14 @@ class ExampleCollection:
     the fixtures of that folder's `conftest.py`, and shares a session's with the other tests.
     """
 
-    def __init__(self, root: str, examples: Examples, is_users_run: bool) -> None:
-        """In the user's own run, the command line may narrow the tests and choose the seed."""
+    def __init__(
+        self, root: str, examples: Examples, is_users_run: bool, shrinks: bool = True
+    ) -> None:
+        """In the user's own run, the command line may narrow the tests and choose the seed.
+
+        `shrinks` has Hypothesis look for the simplest input that fails, which a mutant has no time for.
+        """
+        self._shrinks = shrinks
         self._root, self._is_users_run = Path(root), is_users_run
         self._files = {self._root / file["path"]: file for file in examples["files"]}
         self._home, self._seed = self._root / examples["home"], examples["seed"]
@@ -91,7 +97,7 @@ class ExampleCollection:
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if module := item.getparent(ExampleModule):
             compat.set_nodeid(item, f"{module.draft.nodeid}::{item.nodeid.partition('::')[2]}")
-            example_inputs.use_seed(item, self._seed_for(item.config))
+            example_inputs.use_seed(item, self._seed_for(item.config), self._shrinks)
 
     def _seed_for(self, config: pytest.Config) -> int:
         typed = str(config.getoption("hypothesis_seed", None)) if self._is_users_run else ""
@@ -116,8 +122,8 @@ def _is_retired(item: pytest.Item) -> bool:
     module = item.getparent(ExampleModule)
     if module is None:
         return False
-    nodeid = f"{module.draft.file['path']}::{item.nodeid.partition('::')[2]}"
-    return not {nodeid, nodeid.partition("[")[0]}.isdisjoint(module.draft.file["retired"])
+    name = item.nodeid.partition("::")[2]
+    return not {name, name.partition("[")[0]}.isdisjoint(module.draft.file["retired"])
 
 
 def _import_root(folder: Path) -> Path:

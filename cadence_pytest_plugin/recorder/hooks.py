@@ -69,7 +69,12 @@ class Recorder:
             wanted = frozenset(self.request["files"])
             files = [file for file in examples["files"] if requests.is_among(file["path"], wanted)]
             root, is_users_run = self.request["root"], not self.request["redirect"]
-            collection = ExampleCollection(root, {**examples, "files": files}, is_users_run)
+            collection = ExampleCollection(
+                root,
+                {**examples, "files": files},
+                is_users_run,
+                shrinks=not self.request["scratch"],
+            )
             config.pluginmanager.register(collection, "cadence-examples")
 
     def pytest_configure(self, config: pytest.Config) -> None:

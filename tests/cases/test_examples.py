@@ -81,7 +81,6 @@ def test_examples_alone_settle_a_phase_and_guard_it_until_they_are_replaced(repo
     assert {each["verdict"] for each in settled.json["criteria"]} == {"proven"}
     assert {each["verdict"] for each in settled.json["functions"]} == {"proven"}
     repo.commit()
-    assert repo.cadence("verify", "phase", "--all").status == 0
 
     # To edit the settled example along with the code frees nothing.
     repo.edit("src/shop.py", "40", "50")
@@ -97,6 +96,7 @@ def test_examples_alone_settle_a_phase_and_guard_it_until_they_are_replaced(repo
     assert repo.cadence("draft", "approve").status == 0
     settled = repo.cadence("settle")
     assert settled.status == 0, settled.text
+    repo.git("mv", ".cadence/phases/01-work", ".cadence/phases/01-renamed")
     verified = repo.cadence("verify", "phase", "--all")
     assert verified.status == 0, verified.text
     assert "replaced by 02-01/AC-1" in verified.text
@@ -149,6 +149,29 @@ def test_plain_pytest_takes_an_example_by_its_id_or_all_by_a_setting(unbuilt):
         "AC-3 or test_name",
     )
     assert "3 passed in" in unbuilt.plain_pytest(*options).stdout
+
+
+DOCTESTS = {
+    ">>> for n in (1, 2):\n...     n\n1\n2": "PASSED",
+    ">>> x = 1; x + 1  # A sum.\n2\n>>> _ + 1\n3": "PASSED",
+    ">>> list(range(20))  # doctest: +ELLIPSIS\n[0, 1, ..., 19]": "PASSED",
+    ">>> print('a\\n\\nb')\na\n<BLANKLINE>\nb": "PASSED",
+    ">>> if 1:\n...     {}[1]\nTraceback (most recent call last):\nKeyError: 1": "PASSED",
+    ">>> 1 / 0  # doctest: +SKIP\n>>> getfixture('cart')\n2": "PASSED",
+    "text = '''a\n>>> b'''\nassert text == 'a\\n>>> b'": "PASSED",
+    ">>> '1'\n1": "FAILED",
+    ">>> 1": "FAILED",
+    ">>> 1\nTraceback (most recent call last):\nKeyError: 1": "FAILED",
+    ">>> {}[2]\nTraceback (most recent call last):\nKeyError: 1": "FAILED",
+    ">>> [][1]\nTraceback (most recent call last):\nKeyError: 1": "FAILED",
+    "assert (": "FAILED",
+}
+
+
+def test_a_doctest_means_what_it_does_at_a_prompt(repo):
+    repo.base(BASE).write({DRAFT: draft_text(*map(example, DOCTESTS))})
+    outcomes = re.findall(r"::test_AC\d+ (\w+) ", repo.plain_pytest("-v", DRAFT).stdout)
+    assert dict(zip(DOCTESTS, outcomes, strict=True)) == DOCTESTS
 
 
 def test_shards_and_workers_share_out_the_examples(repo, without_units):

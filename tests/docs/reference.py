@@ -36,6 +36,9 @@ Each command's positional arguments are listed first, in the order in which you 
 
 {pytest}
 
+With `cadence_examples = true` in pytest's settings, every run collects [the DRAFTs' examples]\
+(examples.md).
+
 ## Configuration
 
 These are the keys of `.cadence/config.toml`. [Configuration](configuration.md) says how to change \

@@ -87,6 +87,7 @@ def _command_lines():
                     yield f"{name} {flag} {_takes(option)}".rstrip()
     yield from (f"slash {name}" for name in COMMANDS)
     yield from (f"pytest {usage}" for usage, _ in pytest_options())
+    yield f"pytest setting {cadence_pytest_plugin._EXAMPLES}"
     yield f"pytest marker {MARKER.partition(':')[0]}"
 
 

@@ -21,7 +21,7 @@ from tests.docs.pages import PAGES, ROOT, fences, spans
 
 PLACEHOLDER = re.compile(r"[A-Z]+|…")
 INVOCATION = re.compile(rf"(?:^|uv run |\$\()((?:pytest|{'|'.join(surface.SCRIPTS)}) [^)|]*)")
-OTHER_FLAGS = {"--retry", "--help", "--lf"}
+OTHER_FLAGS = {"--retry", "--help", "--lf", "--hypothesis-seed"}
 
 
 def examples(*languages):

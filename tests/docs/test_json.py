@@ -22,6 +22,7 @@ FEATURE = "Feature: Cart\n  Scenario: Add\n    When I add\n    Then it is there\
 KEYS = {
     "config get": HEAD + "values",
     "draft check": CHECK,
+    "draft approve": HEAD + "draft base examples",
     "spec check SPEC.md": CHECK + "status openQuestions",
     "draft import a.feature --dry-run": HEAD
     + "format draft path dryRun criteria tasks removed leftOut ticked restored overwritten notes",

@@ -196,3 +196,14 @@ def test_a_damaged_record_is_named(library, damage, message):
     assert result.status == 1
     assert "01-01-IMPORT.json" in result.err
     assert message in result.err
+
+
+def test_the_users_example_outlasts_a_change_of_its_criterion(library):
+    library.imported("kiro")
+    fence = "\n- example:\n  ```python\n  days = due()\n\n  assert days == 21\n  ```"
+    library.edit(library.path, "md:15` (Requirement 1: Borrowing)", f"md:15`{fence}")
+    library.edit(KIRO, "21 days", "14 days")
+    library.imported("kiro")
+    first = library.draft.criteria[0]
+    assert "14 days" in first.text
+    assert [example.code for example in first.examples] == ["days = due()\n\nassert days == 21"]

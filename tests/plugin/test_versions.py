@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.branch import branch, row, verify
 from tests.support.calc import honest
-from tests.support.repo import Repo
+from tests.support.repo import DRAFT, Repo, draft_text
 from tests.support.shortcuts import skipping_units
 
 OLD = "def price(n):\n    return n * 2\n\ndef tax(n):\n    return n // 10\n"
@@ -117,3 +117,12 @@ def test_a_private_name_that_is_missing_gives_unknown(repo):
     check = result.criterion()["checks"]["failed_before"]
     assert (result.status, check["result"]) == (1, "unknown")
     assert "lacks FixtureManager._getautousenames" in check["reason"]
+
+
+def test_an_example_gets_the_fixtures_of_the_folder_of_tests(repo):
+    code = "import shop\n  def test_price(two):\n      assert shop.price(two) == 6"
+    fixture = "import pytest\n\n@pytest.fixture\ndef two():\n    return 2\n"
+    repo.base({"src/shop.py": OLD, "tests/conftest.py": fixture})
+    repo.write({DRAFT: draft_text(f"- example:\n  ```python\n  {code}\n  ```")}).cadence("init")
+    result = repo.write({"src/shop.py": NEW}).cadence("verify", "coverage", "--json")
+    assert result.criterion()["verdict"] == "passing", result.text

@@ -17,7 +17,7 @@ from cadence.formats.external import pytest_config
 from cadence.workspace.project import Phase, Project, existing_project, likely_project
 from cadence.workspace.repository import git
 from cadence_pytest_plugin.protocol.examples import is_draft
-from cadence_pytest_plugin.protocol.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 if TYPE_CHECKING:
     from cadence.model.draft import Draft
@@ -84,7 +84,7 @@ def _file(project: Project, phase: Phase, retired: Sequence[str] = ()) -> "Examp
     draft = phase.draft().id if phase.is_open else phase.id
     examples: list[ExampleCode] = []
     for example in module.examples:
-        if tests := [name for name in example.tests if f"{path}::{name}" not in retired]:
+        if tests := [name for name in example.tests if name not in retired]:
             examples.append(
                 {
                     "claim": f"{draft}/{example.criterion}",
@@ -111,7 +111,7 @@ def _settled(project: Project, planned: Sequence[Phase]) -> Iterator["ExampleFil
 
 
 def _retired(settled: SettledPhases, entry: SettledPhase) -> list[str]:
-    """The node ids of the phase's tests that need not pass any more, or never had to."""
+    """The phase's examples that need not pass any more, or never had to, as `test_a[1]`."""
     retired: list[str] = []
     for claimed in entry.claims.criteria:
         left = [] if claimed.verdict == "waived" else settled.required(entry, claimed).tests
@@ -122,7 +122,7 @@ def _retired(settled: SettledPhases, entry: SettledPhase) -> list[str]:
                 retired += [nodeid for nodeid in sorted(gone) if nodeid != function_of(nodeid)]
             else:
                 retired.append(test.function)
-    return retired
+    return [nodeid.partition("::")[2] for nodeid in retired if is_draft(file_of(nodeid))]
 
 
 def _home(project: Project) -> str:

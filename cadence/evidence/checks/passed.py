@@ -7,7 +7,8 @@ from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.failures import advice
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record, Test
-from cadence_pytest_plugin.protocol.examples import FOUND_INPUT
+from cadence_pytest_plugin.protocol.examples import FOUND_INPUT, is_draft
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 # What to say of each outcome that is no pass, and the next step.
 _FAULTS = {
@@ -67,10 +68,7 @@ class PassedCheck:
             return None
         if test.outcome == "failed":
             detail = f" ({test.failure})" if test.failure else ""
-            if test.failure and FOUND_INPUT in test.failure.message:
-                repeat = redacted(test.failure.message.rpartition("\n")[2])
-                return Check("no", f"{name} failed{detail}", f"Fix the code. {repeat}")
-            return Check("no", f"{name} failed{detail}", advice(test.failure, FIX))
+            return Check("no", f"{name} failed{detail}", _how_to_fix(test))
         if test.outcome == "skipped":
             why = self._inspector.why_always_skipped(test)
             return Check("no", f"{name} {why}", "Let it run to its end.") if why else None
@@ -85,3 +83,13 @@ class PassedCheck:
     def _skipped(self, test: Test) -> str:
         reason = test.skip_reason.removeprefix("Skipped: ")
         return f"{self._inspector.wording.test(test.nodeid)} is skipped here ({reason})"
+
+
+def _how_to_fix(test: Test) -> str:
+    if not is_draft(file_of(test.nodeid)):
+        return advice(test.failure, FIX)
+    step = "Make the code meet the example. If the example is wrong, correct it and approve again."
+    if test.failure and FOUND_INPUT in test.failure.message:
+        repeat = test.failure.message.rpartition("\n")[2]
+        return f"{step} {redacted(repeat)}"
+    return step

@@ -65,7 +65,7 @@ class SettledSelection:
             ids.update((test.criterion.id, f"{test.draft}/{test.criterion.id}"))
             if not test.claimed.digest:
                 words.add(name)
-        for defined in self._defined_tests():
+        for defined in self._defined_tests(missing):
             if short_name(defined.nodeid) in names or body_digest(defined.statement) in digests:
                 words.update(defined.statement.scope)
                 yield defined.statement.path
@@ -74,9 +74,12 @@ class SettledSelection:
         if words:
             yield from self._files_that_mention(words)
 
-    def _defined_tests(self) -> Iterator[DefinedTest]:
+    def _defined_tests(self, missing: Sequence[RequiredTest]) -> Iterator[DefinedTest]:
+        # An example moves only with its phase's folder.
+        drafts = tuple(f"/{test.draft}-DRAFT.md" for test in missing)
         for path in self._roles.files:
-            if path.endswith(".py") and self._roles.role(path) == "test":
+            is_test_code = path.endswith(".py") and self._roles.role(path) == "test"
+            if is_test_code or path.endswith(drafts):
                 yield from defined_tests(self._tree.now(path))
 
     def _files_that_mention(self, words: set[str]) -> Iterator[str]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from cadence.errors import CadenceError
 from cadence.formats.imports.entries import block, inline, source_line
 from cadence.formats.plans.draft import outline_of
-from cadence.formats.plans.fields import CRITERION_KEYS, split_fields
+from cadence.formats.plans.examples import split_examples
+from cadence.formats.plans.fields import CRITERION_KEYS, Field, split_fields
 from cadence.formats.plans.outline import CRITERIA, TASKS, Outline, Part
 from cadence.formats.plans.templates import document_head
 from cadence.formats.text.diagnostics import Remarks
-from cadence.formats.text.markdown import split_lines
+from cadence.formats.text.markdown import Line, split_lines
 from cadence.model.planning.imports import Entry, Revision
 
 
@@ -62,7 +63,7 @@ def _refuse_conflicts(text: str, path: str, revisions: Sequence[Revision]) -> No
 
 def _has_own_words(revision: Revision, part: Part, lines: list[str]) -> bool:
     """Whether its heading or its text is neither the last import's nor the new one's."""
-    _, body = split_fields(part.body, _option_keys(part), Remarks(""))
+    _, body = _split_options(part)
     heading = lines[part.heading.number - 1].split()
     words = " ".join(lines[line.number - 1] for line in body).split()
     imported = [entry for entry in (revision.old, revision.new) if entry]
@@ -70,8 +71,12 @@ def _has_own_words(revision: Revision, part: Part, lines: list[str]) -> bool:
     return not (is_heading_known and any(words == entry.text.split() for entry in imported))
 
 
-def _option_keys(part: Part) -> Sequence[str]:
-    return CRITERION_KEYS if part.role == "criterion" else ()
+def _split_options(part: Part) -> tuple[list[Field], list[Line]]:
+    """Its option lines, and its text. An import brings no example, so each is the user's own."""
+    if part.role != "criterion":
+        return [], part.body
+    _, body = split_examples(part.body, Remarks(""))
+    return split_fields(body, CRITERION_KEYS, Remarks(""))
 
 
 def _merge(merged: Merged, path: str, role: str, name: str, revisions: Sequence[Revision]) -> None:
@@ -117,7 +122,7 @@ def _end_of(outline: Outline, role: str, name: str, lines: list[str]) -> int | N
 
 
 def _revised(revision: Revision, part: Part, lines: list[str]) -> list[str]:
-    fields, rest = split_fields(part.body, _option_keys(part), Remarks(""))
+    fields, rest = _split_options(part)
     first = part.heading.number
     options = {line.number for line in part.body} - {line.number for line in rest}
     sources = {each.line for each in fields if each.key == "source"}

@@ -95,7 +95,7 @@ def _is_test(node: Definition) -> bool:
         is_fixture = any("fixture" in ast.unparse(mark) for mark in node.decorator_list[:1])
         is_marked = any("mark." in ast.unparse(mark) for mark in node.decorator_list[:1])
         return node.name.startswith("test") and (is_marked or not is_fixture)
-    return node.name.startswith("Test") and any(
+    return "Test" in node.name and any(
         isinstance(member, Function) and _is_test(member) for member in node.body
     )
 

@@ -9,6 +9,7 @@ import re
 from typing import TYPE_CHECKING
 
 from cadence.evidence.python.examples.lines import indented, parsed
+from cadence.evidence.python.syntax.source import Definition
 
 if TYPE_CHECKING:
     import doctest
@@ -64,7 +65,22 @@ def _statements(step: "doctest.Example", options: list[str]) -> str:
             return f"{before}assert _doctest.shown({arguments}) == {expected}"
         return f"{before}_doctest.silent({arguments})"
     if step.want:
-        return f"{source}\nassert _doctest.shown({', '.join(options)}) == {expected}"
+        return f"{_with_echoes(source, body)}\nassert _doctest.shown({', '.join(options)}) == {expected}"
+    return source
+
+
+def _with_echoes(source: str, body: list[ast.stmt]) -> str:
+    """At a prompt, an expression shows its value even inside a loop, though not in a definition."""
+    expressions, waiting = [], list[ast.AST](body)
+    for node in waiting:  # The list grows as children are met.
+        if isinstance(node, ast.Expr):
+            expressions.append(node)
+        elif not isinstance(node, Definition):
+            waiting += ast.iter_child_nodes(node)
+    places = [(_offset(source, node), ast.get_source_segment(source, node)) for node in expressions]
+    for start, value in sorted(places, reverse=True):
+        rest = source[start + len(value or "") :]
+        source = f"{source[:start]}_doctest.echo(({value})){rest}"
     return source
 
 
