@@ -146,7 +146,7 @@ class Workbench(Protocol):
 
     @property
     def full(self) -> bool:
-        """Whether all six checks are wanted. If not, only `tree` may be asked for."""
+        """Whether all the checks are wanted. If not, only `tree` may be asked for."""
 
     def command(
         self, command: str, where: Literal["tree", "copy", "base"]

@@ -1,4 +1,4 @@
-"""Times all six checks against mutmut on the functions that each commit changed, both cold.
+"""Times all the checks against mutmut on the functions that each commit changed, both cold.
 
 Takes run.py's arguments. mutmut must be installed in each project's environment.
 """

@@ -1,1 +1,1 @@
-"""The six checks, and the runs that they rest on."""
+"""The checks, and the runs that they rest on."""

@@ -42,6 +42,7 @@ def _terms(project: Project, draft: Draft) -> Iterator[tuple[str, object]]:
         yield criterion.id, f"{criterion.title}\n{criterion.text}"
         yield f"{criterion.id} kind", criterion.kind
         yield f"{criterion.id} run", criterion.run
+        yield f"{criterion.id} values", criterion.values_line
         yield f"{criterion.id} replaces", ", ".join(sorted(criterion.replaces))
         for test in criterion.tests:
             yield f"{criterion.id}{_LINK}{as_selector(test)}", "yes"

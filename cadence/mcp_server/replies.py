@@ -61,7 +61,7 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
     if rows := _unit_rows(report):
         data["functions"] = rows
     if not report.full:
-        data["notChecked"] = ["failed_before", "sensitive"]
+        data["notChecked"] = report.not_checked
     return data | (
         {"errors": [problem_data(error) for error in report.errors]} if report.errors else {}
     )

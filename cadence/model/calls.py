@@ -1,7 +1,7 @@
 """The calls that a test made, as the recorder saw them. They may hold secrets, and are never stored."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 _MOST_LETTERS = 100
@@ -88,10 +88,13 @@ class Call:
         # A library's function has many parameters that the test left at their defaults.
         while not self.path and shown[1:] and shown[-1] in ("None", "True", "False"):
             shown.pop()
-        arguments = ", ".join(map(_without_digest, shown))
-        if len(arguments) > _MOST_LETTERS:
-            arguments = "…"
-        return f"{self.name}({arguments})"
+        return shown_call(self.name, shown)
+
+
+def shown_call(name: str, arguments: Iterable[str]) -> str:
+    """Such as `price(2)`. Arguments that are too long to read are left out."""
+    text = ", ".join(map(_without_digest, arguments))
+    return f"{name}({text if len(text) <= _MOST_LETTERS else '…'})"
 
 
 def _without_digest(text: str) -> str:

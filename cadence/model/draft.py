@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from cadence.model.stated import Stated
+
 Kind = Literal["change", "keep", "manual"]
 Tier = Literal["quick-fix", "standard", "complex"]
 
 VERSION = 2
 """Of the rules by which a DRAFT is read. Its contract keeps the version that it was approved by.
 
-In version 1, an `- example:` line is plain text.
+In version 1, an `- example:` or `- values:` line is plain text, and no value is stated.
 """
 
 
@@ -42,6 +44,10 @@ class Criterion:
     source: tuple[str, int] | None = None
     """The file and line that it was imported from. They are no part of its meaning."""
     examples: tuple[Example, ...] = ()
+    values: tuple[Stated, ...] = ()
+    """Those that it states, and that its tests must use."""
+    values_line: str = ""
+    """What its `- values:` line lists, if it has one. Else the values come from its steps."""
 
 
 @dataclass(frozen=True)

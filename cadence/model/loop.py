@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from cadence.model.confirmation import Confirmable, Confirmation
-from cadence.model.draft import VERSION
+from cadence.model.draft import VERSION, Criterion
 from cadence.model.proof import Floor, Problem, Report
+from cadence.model.stated import Stated
 
 TaskStatus = Literal[
     "PENDING", "IN_PROGRESS", "DONE", "DONE_WITH_CONCERNS", "NEEDS_CONTEXT", "BLOCKED"
@@ -67,6 +68,17 @@ class Contract:
     """HEAD at approval, if the base is earlier: the commits between them are this work."""
     version: int = VERSION
     """Of its own format, and of the rules by which its DRAFT is read."""
+    values: Mapping[str, tuple[Stated, ...]] = field(default_factory=dict)
+    """What each criterion stated at approval. A later Cadence might read its steps otherwise."""
+
+    def with_frozen_values(self, criterion: Criterion) -> Criterion:
+        """The criterion with the values of its approval, unless it has been rewritten since."""
+        words = f"{criterion.title} {criterion.text}".split()
+        is_as_approved = words == self.terms.get(criterion.id, "").split()
+        had_a_line = f"{criterion.id} values" in self.terms
+        if not is_as_approved or had_a_line or criterion.values_line:
+            return criterion
+        return replace(criterion, values=self.values.get(criterion.id, ()))
 
     def amended(self, at: str, how: Confirmation, changes: Sequence[Difference]) -> "Contract":
         amendment = Amendment(at, False, tuple(changes), confirmed_by=how)

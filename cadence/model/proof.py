@@ -6,6 +6,7 @@ from typing import Literal
 
 from cadence.model.draft import Criterion
 from cadence.model.record import Lines, Outcome, Record
+from cadence.model.stated import Met
 
 Result = Literal["yes", "no", "n/a", "unknown", "not-run"]
 Verdict = Literal["proven", "passing", "unproven", "attested", "waived"]
@@ -14,8 +15,8 @@ Floor = Literal["proven", "passing"]
 Fault = tuple[str, int, str]
 """A path, a line, and the broken code that stands there."""
 
-CHECKS = ("linked", "passed", "asserted", "exercised", "failed_before", "sensitive")
-JOINT_CHECKS = CHECKS[2:]
+CHECKS = ("linked", "passed", "asserted", "exercised", "failed_before", "sensitive", "stated")
+JOINT_CHECKS = CHECKS[2:6]
 """One test must meet these together."""
 MOST_COLUMNS = 240
 """Of a line of source code that a report quotes."""
@@ -40,6 +41,7 @@ class Check:
 
 
 YES = Check("yes")
+NOTHING_STATED = Check("n/a")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +123,13 @@ class CriterionProof:
     """The words of the person who attested or waived it."""
     evidence: str = "tests"
     """What kind of evidence it has: `tests`, `command-only`, `manual`, or a plugin's own."""
+    values: tuple[Met, ...] = ()
+    """Each value that the criterion states, with where it was met. Only a full run gives them."""
+
+    def __post_init__(self) -> None:
+        # Evidence that records no calls, such as a plugin's, need not answer `stated`.
+        if "stated" not in self.checks:
+            object.__setattr__(self, "checks", {**self.checks, "stated": NOTHING_STATED})
 
     @property
     def verdict(self) -> Verdict:
@@ -272,6 +281,12 @@ class Report:
             if not above or above[-1].verdict != "not-run":
                 lines.append(excerpt)
         return lines
+
+    @property
+    def not_checked(self) -> list[str]:
+        """The checks that a quick run leaves to a full one."""
+        states_values = any(each.criterion.values for each in self.criteria)
+        return [] if self.full else list(CHECKS[4 : None if states_values else -1])
 
     @property
     def untested(self) -> list[UnitProof]:

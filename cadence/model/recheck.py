@@ -16,7 +16,7 @@ Status = Literal[
     "proven", "passing", "holds", "drifted", "replaced", "attested", "waived", "recorded",
     "not-checked",
 ]  # fmt: skip
-"""`proven` and `passing` come from six checks. `recorded` is the TypeScript tool's word alone."""
+"""`proven` and `passing` come from seven checks. `recorded` is the TypeScript tool's word alone."""
 STANDING = ("proven", "passing", "holds")
 
 
@@ -146,7 +146,7 @@ class PhaseResult:
     """Faults of the SUMMARY itself."""
     warnings: tuple[str, ...] = ()
     base: str = ""
-    """Set if all six checks were repeated."""
+    """Set if all the checks were repeated."""
     functions: tuple[UnitProof, ...] = ()
     """The verdict on each unit that changed since that base."""
 

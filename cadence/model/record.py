@@ -6,6 +6,7 @@ from typing import Literal
 
 from cadence.base.redact import redacted
 from cadence.model.calls import Call
+from cadence.model.stated import Sighting
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 Lines = Mapping[str, frozenset[int]]
@@ -119,6 +120,8 @@ class Test:
     """It opened a changed Python file, and not to run it."""
     calls: tuple[Call, ...] = field(default=(), compare=False)
     """Those that its own code made. Only runs in the sandbox record them."""
+    sightings: tuple[Sighting, ...] = field(default=(), compare=False)
+    """Every plain value in its calls. Only the control of a criterion that states values has them."""
     trace_gap: str = ""
     """Why some of its lines may have gone unseen."""
     failed_in_setup: bool = False

@@ -9,7 +9,7 @@ _CONCEPTS = {
     "draft": "The plan that a phase is held to: objective, criteria, tasks and boundaries. Start "
     "one with `cadence draft new`, and find its mistakes with `cadence draft check`.",
     "criterion": "`### AC-1: title` with Given, When and Then: one outcome that a test can "
-    "observe. Six checks give it a verdict. See also `kinds` and `links`.",
+    "observe. Seven checks give it a verdict. See also `kinds` and `links`.",
     "kinds": "`change` (the default): new behaviour, whose test must fail on the base. "
     "`- kind: keep`: behaviour that must stay, whose test must pass on the base too. "
     "`- kind: manual`: a person attests it at settle. `- run: COMMAND` proves a criterion by a "
@@ -25,8 +25,8 @@ _CONCEPTS = {
     "approved again, and the SUMMARY shows the amendment.",
     "boundaries": "The tasks' `files:`, and what the DRAFT's Boundaries say not to edit. Hooks "
     "watch them while an agent edits, and the gate boundary-scan asks git at settle.",
-    "checks": "Six questions about a criterion: linked, passed, asserted, exercised, "
-    "failed_before and sensitive. One test must meet the last four together. Each answers yes, "
+    "checks": "Seven questions about a criterion: linked, passed, asserted, exercised, "
+    "failed_before, sensitive and stated. One test must meet the third to the sixth. Each answers yes, "
     "no, n/a, unknown or not-run. `pytest --cadence` asks four; `--full` and settle ask all.",
     "verdicts": "proven, passing and unproven are measured by the checks. attested and waived are "
     "a person's word. Settle needs each criterion to reach the floor.",
@@ -44,7 +44,7 @@ _CONCEPTS = {
     "waiver": "`--waive GATE --reason TEXT` overrides a gate or one criterion, and the SUMMARY "
     "records it. It is the user's decision. A gate listed in `sealed` cannot be waived. If work "
     "cannot be done, say so with `cadence block TASK --notes WHY`.",
-    "settle": "Runs the whole suite and all six checks, asks every gate, and writes a SUMMARY only "
+    "settle": "Runs the whole suite and all the checks, asks every gate, and writes a SUMMARY only "
     "if none refuses. It trusts no stored report. `--dry-run` writes nothing.",
     "summary": "The record of a settled DRAFT: verdicts, tests, gates, waivers and amendments. "
     "Commit it. `cadence verify phase` checks it again, in CI too.",
@@ -80,12 +80,15 @@ _CHECKS = {
     "not show the change: assert what is new, or make the criterion `- kind: keep`.",
     "sensitive": "Its tests notice when the changed lines that they run are broken on purpose. If "
     "not, read the surviving mutants, and assert exact values.",
+    "stated": "Its tests use each value that it states: the quoted texts, numbers, exceptions and "
+    "names in backticks of its short steps. If not, build and test that case. `- values:` replaces "
+    "the list, and needs a new approval.",
 }
 
 _VERDICTS = {
     "proven": "Every check that applies is yes.",
     "passing": "No check is no, but one is unknown or was not run. It settles only where the "
-    "floor is `passing`. `cadence verify coverage --full` runs all six.",
+    "floor is `passing`. `cadence verify coverage --full` runs all seven.",
     "unproven": "A check is no. `cadence verify coverage --explain AC-1` shows which, and why.",
     "attested": "A person vouched for a manual criterion: `cadence settle --ac AC-3=pass:NOTE`.",
     "waived": "It fell short, and a person overrode that with a recorded reason.",

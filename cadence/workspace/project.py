@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,6 +68,8 @@ class Phase:
             from cadence.formats.settings.hook_rules import check_rules
 
             check_rules(draft.front["hooks"], draft.id, shown(self.draft_path))
+        if not to_approve and (contract := self.contract()):
+            draft = replace(draft, criteria=tuple(map(contract.with_frozen_values, draft.criteria)))
         return draft
 
     def version(self) -> int:

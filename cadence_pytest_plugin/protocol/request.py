@@ -38,6 +38,8 @@ if TYPE_CHECKING:
         """Changed files, whose readers matter."""
         test_files: list[str]
         """The tests' own Python files. If there are any, the calls that they make are recorded."""
+        lists_values: bool
+        """Also list every plain value in the calls of the traced tests."""
         spared: dict[str, list[str]]
         """For each test, the keys of the calls during which a mutant leaves the code as it is."""
         only_lines_of: list[str]

@@ -48,11 +48,17 @@ class Recorder:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
         self.tracer.only_files = frozenset(self.request["only_lines_of"])
         self.calls = None
+        self._values = None
         if self.request["test_files"]:
             from cadence_pytest_plugin.runtime.calls import CallWatcher
 
             self.calls = CallWatcher(self.request, self.paths)
             self.tracer.watcher = self.calls.on_call
+            if self.request["lists_values"]:
+                from cadence_pytest_plugin.runtime.sightings import ValueLister
+
+                self._values = ValueLister(self.calls.sides, self.calls.describer)
+                self.tracer.also_watch(self._values.on_call)
         self.tracer.watch(self.request["data"])
         self.tracer.trace_threads()
         self.tracer.hide()
@@ -136,6 +142,8 @@ class Recorder:
         nodeid = self.catalog.ids.get(id(item), "")
         if self.calls and stage == "setup":
             self.calls.start_test(self.request["spared"].get(nodeid, ()))
+        if self._values and stage == "setup":
+            self._values.start_test()
         if id(item) in self.catalog.traced:
             owner = self._new_owner()
             names = getattr(item, "fixturenames", ())
@@ -151,6 +159,8 @@ class Recorder:
             result = yield
         if self.calls and (calls := self.calls.take()):
             self.journal.write("calls", id=nodeid, calls=calls)
+        if self._values and (sightings := self._values.take()):
+            self.journal.write("sightings", id=nodeid, sightings=sightings)
         self._note_error(item, result)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)

@@ -6,13 +6,12 @@ library counts too, since effects come back that way: `capsys.readouterr()`, `cl
 
 from __future__ import annotations
 
-import opcode
 import zlib
 from types import FunctionType, ModuleType
 
-from cadence_pytest_plugin.protocol.environment import PLUGIN_FOLDER
 from cadence_pytest_plugin.protocol.journal import MOCKS
-from cadence_pytest_plugin.runtime import mutant_support
+from cadence_pytest_plugin.runtime import frames, mutant_support
+from cadence_pytest_plugin.runtime.frames import LIBRARY, PRODUCT, TEST
 from cadence_pytest_plugin.runtime.values import Describer, is_plain
 
 TYPE_CHECKING = False
@@ -26,15 +25,8 @@ if TYPE_CHECKING:
 
     Trace = Callable[[FrameType, Any, Any], Any]
 
-_TEST, _PRODUCT, _LIBRARY, _MACHINERY = range(4)
 _MOST_AT_ONE_PLACE = 8
 _MOST_IN_A_TEST = 300
-_CO_OPTIMIZED, _CO_VARARGS, _CO_VARKEYWORDS, _CO_COROUTINE = 1, 4, 8, 0x80
-_MACHINERY_FILES = ("<frozen importlib", PLUGIN_FOLDER)
-_TOOL_FILES = ("_pytest/assertion/", "_pytest/_io/", "unittest/case.py", "/tempfile.py")
-"""These compare and explain values or make scratch files, and bring no result to the test."""
-_LEAVING = ("RETURN", "YIELD", "RESUME")
-"""A frame that is left at any other instruction is left by an exception."""
 
 
 class CallWatcher:
@@ -46,9 +38,9 @@ class CallWatcher:
     """
 
     def __init__(self, request: RunRequest, paths: PathMapper) -> None:
-        self._paths, self._test_files = paths, frozenset(request["test_files"])
-        self._describer = Describer(paths.name_of, request["aliases"])
-        self._sides: dict[str, int] = {}
+        self._paths = paths
+        self.describer = Describer(paths.name_of, request["aliases"])
+        self.sides = frames.Sides(paths, request["test_files"])
         self._calls: dict[str, dict[str, Any]] = {}
         self._counts: dict[str, int] = {}
         self._waiting: dict[int, dict[str, Any]] = {}
@@ -74,47 +66,32 @@ class CallWatcher:
     def on_call(self, frame: FrameType) -> Trace | None:
         """The frame's trace function, if its outcome is to be recorded."""
         # This runs for every call of the test's, so the usual one takes no further call of ours.
-        code, caller, sides = frame.f_code, frame.f_back, self._sides
+        code, caller, sides = frame.f_code, frame.f_back, self.sides.known
         side = sides.get(code.co_filename)
-        is_known = side is not None and side != _TEST
+        is_known = side is not None and side != TEST
         if is_known and caller and self._open_product_calls and code.co_name != "__call__":
-            self._product_calls += side == _PRODUCT
-            if sides.get(caller.f_code.co_filename, _TEST) != _TEST:
+            self._product_calls += side == PRODUCT
+            if sides.get(caller.f_code.co_filename, TEST) != TEST:
                 return None
-        side = self._side_of(frame)
-        if side == _PRODUCT:
+        side = self.sides.of(frame)
+        if side == PRODUCT:
             self._product_calls += 1
-        elif side == _TEST and not self._has_begun:
+        elif side == TEST and not self._has_begun:
             self._has_begun = True
             return self._safely(self._note_globals, frame)
-        elif side != _LIBRARY:
+        elif side != LIBRARY:
             return None
-        if caller is None or not frame.f_code.co_flags & _CO_OPTIMIZED:
+        if caller is None or not frame.f_code.co_flags & frames.CO_OPTIMIZED:
             return None
-        if frame.f_code.co_name == "__call__" and frame.f_code.co_filename.endswith("mock.py"):
+        if frames.is_a_mock(frame):
             return (
-                self._safely(self._note_mock, frame) if self._side_of(caller) == _PRODUCT else None
+                self._safely(self._note_mock, frame) if self.sides.of(caller) == PRODUCT else None
             )
-        if self._side_of(caller) == _TEST:
+        if self.sides.of(caller) == TEST:
             return self._safely(self._watch, frame, caller, side)
-        if side == _PRODUCT and not self._open_product_calls:
+        if side == PRODUCT and not self._open_product_calls:
             return self._safely(self._watch, frame, None, side)
         return None
-
-    def _side_of(self, frame: FrameType) -> int:
-        filename = frame.f_code.co_filename
-        if filename not in self._sides:
-            name = self._paths.name_of(filename)
-            if filename.startswith("<doctest ") or name in self._test_files:
-                side = _TEST
-            elif name:
-                side = _PRODUCT
-            elif any(part in filename.replace("\\", "/") for part in _TOOL_FILES):
-                side = _MACHINERY
-            else:
-                side = _MACHINERY if filename.startswith(_MACHINERY_FILES) else _LIBRARY
-            self._sides[filename] = side
-        return self._sides[filename]
 
     def _safely(self, step: Callable[..., Trace | None], *args: Any) -> Trace | None:
         try:
@@ -140,25 +117,27 @@ class CallWatcher:
             state = self._described(self._named_globals(frame))
             self._calls[key] = {
                 "key": key,
-                "result": self._describer.describe(None),
+                "result": self.describer.describe(None),
                 "state": state,
             }
 
     def _note_mock(self, frame: FrameType) -> None:
         """Keep what the product passes to a mock, which is an effect of the test's open calls."""
-        given = {name: value for name, value in _arguments(frame).items() if name != "self"}
+        given = {
+            name: value for name, value in frames.arguments_of(frame).items() if name != "self"
+        }
         for received in self._to_mocks:
             received.append(list(given.values()))
 
     def _watch(self, frame: FrameType, caller: FrameType | None, side: int) -> Trace | None:
         """Start a call's record, and return the trace function that finishes it."""
-        arguments = _arguments(frame)
+        arguments = frames.arguments_of(frame)
         call = self._waiting.pop(id(frame), None) or self._new_call(frame, caller, arguments)
         if call is None:
-            return self._only_counted() if side == _PRODUCT else None
+            return self._only_counted() if side == PRODUCT else None
         is_spared, calls_before = call["key"] in self._spared, self._product_calls
         mutant_support.switch.sleepers += is_spared
-        self._open_product_calls += side == _PRODUCT
+        self._open_product_calls += side == PRODUCT
         errors: list[BaseException] = []
         to_mocks: list[Any] = []
         self._to_mocks.append(to_mocks)
@@ -168,12 +147,12 @@ class CallWatcher:
                 errors[:] = arg[1:2]
             elif event == "return":
                 mutant_support.switch.sleepers -= is_spared
-                self._open_product_calls -= side == _PRODUCT
-                if side == _PRODUCT or self._product_calls > calls_before:
+                self._open_product_calls -= side == PRODUCT
+                if side == PRODUCT or self._product_calls > calls_before:
                     call["runs_product"] = True
-                error = errors.pop() if errors and _is_raising(frame, arg) else None
+                error = errors.pop() if errors and frames.is_raising(frame, arg) else None
                 # What a library keeps in its arguments, such as a client's pool, is no result.
-                state = dict(arguments) if side == _PRODUCT else {}
+                state = dict(arguments) if side == PRODUCT else {}
                 self._to_mocks = [other for other in self._to_mocks if other is not to_mocks]
                 if call.get("runs_product"):
                     state[MOCKS] = to_mocks
@@ -210,7 +189,7 @@ class CallWatcher:
             if parameter == "self":
                 name = type(value).__name__ + ("" if name == "__init__" else f".{name}")
             elif parameter != "cls":
-                shown.append(self._describer.brief(value))
+                shown.append(self.describer.brief(value))
         inputs = ", ".join(shown)
         self._calls[key] = {
             "key": key,
@@ -225,7 +204,11 @@ class CallWatcher:
         self, call: dict[str, Any], frame: FrameType, outcome: Any, raised: bool, state: Any
     ) -> None:
         name = frame.f_code.co_name
-        if frame.f_code.co_flags & _CO_COROUTINE and not raised and not _has_returned(frame):
+        if (
+            frame.f_code.co_flags & frames.CO_COROUTINE
+            and not raised
+            and not frames.has_returned(frame)
+        ):
             self._waiting[id(frame)] = call
             return
         if raised and isinstance(outcome, SystemExit) and not outcome.code:
@@ -236,19 +219,19 @@ class CallWatcher:
             outcome = state.pop("self")
         else:
             call["is_input"] = any(outcome is given for given in state.values())
-        if self._side_of(frame) == _PRODUCT:
+        if self.sides.of(frame) == PRODUCT:
             call["at"] = [self._paths.name_of(frame.f_code.co_filename), frame.f_lineno]
         if not is_plain(outcome):
             call["objects"].append(id(outcome))
         call["state"] = self._described(state)
-        call["result"] = self._describer.describe(outcome, name)
+        call["result"] = self.describer.describe(outcome, name)
 
     def _described(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """A plain argument is left out, since a call cannot change it. A global has a dot."""
         found = {}
         for name, value in values.items():
             if "." in name or not is_plain(value):
-                found[name] = self._describer.describe(value)
+                found[name] = self.describer.describe(value)
         return found
 
     def _named_globals(self, frame: FrameType) -> dict[str, Any]:
@@ -267,34 +250,3 @@ class CallWatcher:
                 if is_data and not issubclass(type(values[name]), (type, ModuleType, FunctionType)):
                     found[f"{prefix}.{name}"] = values[name]
         return found
-
-
-def _arguments(frame: FrameType) -> dict[str, Any]:
-    """By parameter. Empty `*args` and `**options` are left out."""
-    code, values = frame.f_code, frame.f_locals
-    count = code.co_argcount + code.co_kwonlyargcount
-    extra = bool(code.co_flags & _CO_VARARGS) + bool(code.co_flags & _CO_VARKEYWORDS)
-    found = {}
-    for index, name in enumerate(code.co_varnames[: count + extra]):
-        if name not in values:
-            continue
-        if index < count:
-            found[name] = values[name]
-        elif type(values[name]) is tuple:
-            found.update((f"{name}[{at}]", value) for at, value in enumerate(values[name]))
-        elif type(values[name]) is dict:
-            found.update(values[name])
-    return found
-
-
-def _instruction(frame: FrameType) -> str:
-    return opcode.opname[frame.f_code.co_code[frame.f_lasti]]
-
-
-def _has_returned(frame: FrameType) -> bool:
-    return _instruction(frame).startswith("RETURN")
-
-
-def _is_raising(frame: FrameType, result: Any) -> bool:
-    """Python reports a frame that an exception ends as one that returns None."""
-    return result is None and not _instruction(frame).startswith(_LEAVING)

@@ -75,6 +75,16 @@ class Tracer:
                 _forget_stopped_tracer()
             settrace(self._beside(gettrace()))
 
+    def also_watch(self, second: Callable[[FrameType], Trace | None]) -> None:
+        """Add a watcher, which gets call events only while lines are followed."""
+        first = self.watcher
+
+        def both(frame: FrameType) -> Trace | None:
+            trace = first(frame) if first else None
+            return _joined(trace, second(frame)) if self.follows_lines else trace
+
+        self.watcher = both
+
     def hide(self) -> None:
         """Replace `sys.gettrace` and `sys.settrace` with versions that see and set only theirs."""
         vars(sys).update(gettrace=_theirs, settrace=self._set_theirs)

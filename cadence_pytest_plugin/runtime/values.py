@@ -103,9 +103,9 @@ class Describer:
             label, text, is_full = "None", "None", False
         elif issubclass(kind, enum.Enum):
             text = f"{label}.{vars(value).get('_name_')}"
-        elif base := _base_among(kind, _SCALARS):
+        elif base := base_among(kind, _SCALARS):
             text, is_full = self._scalar(value, base)
-        elif base := _base_among(kind, (*_SEQUENCES, dict, set, frozenset)):
+        elif base := base_among(kind, (*_SEQUENCES, dict, set, frozenset)):
             count = base.__len__(value)
             text, is_full = f"{count} item{'' if count == 1 else 's'}", count > 0
             if base in (set, frozenset) and count <= _MOST_NAMES:
@@ -120,7 +120,7 @@ class Describer:
             label, text = "object", label
         elif _is_one_of(kind, io.StringIO, io.BytesIO) and not value.closed:
             text, is_full = self._scalar(value.getvalue(), str if kind is io.StringIO else bytes)
-        elif _module_of(kind).partition(".")[0] in _SAFE_TO_PRINT:
+        elif module_of(kind).partition(".")[0] in _SAFE_TO_PRINT:
             text = self._short(_printed(value))
         shape = SUCCESS if is_success(value, name) else FULL if is_full else LONE
         return [label, text, shape, {}, False]
@@ -154,29 +154,29 @@ class Describer:
             for key, item in islice(dict.items(value), _MOST_NAMES):
                 parts.append((f"[{self.brief(key)}]", item))
             is_whole = dict.__len__(value) <= _MOST_NAMES
-        elif base := _base_among(kind, _SEQUENCES):
+        elif base := base_among(kind, _SEQUENCES):
             for index, item in enumerate(islice(base.__iter__(value), _MOST_ITEMS)):
                 parts.append((f"[{index}]", item))
             is_whole = False  # A shorter list has lost no part. Its length is its value.
-        if self._has_telling_attributes(kind, is_attribute):
-            attributes = _attributes(value)
+        if self.has_telling_attributes(kind, is_attribute):
+            attributes = attributes_of(value)
             parts += attributes[:_MOST_NAMES]
             is_whole = is_whole and len(attributes) <= _MOST_NAMES
         return parts, is_whole
 
-    def _has_telling_attributes(self, kind: type, is_attribute: bool) -> bool:
+    def has_telling_attributes(self, kind: type, is_attribute: bool) -> bool:
         """A library's object tells a result, as a response does. What it holds in turn is plumbing."""
         if issubclass(kind, (type, ModuleType, FunctionType, enum.Enum)):
             return False
-        if any(_module_of(base).startswith(_OPAQUE) for base in kind.__mro__):
+        if any(module_of(base).startswith(_OPAQUE) for base in kind.__mro__):
             return False
         if self._is_own_class(kind):
             return True
-        return not is_attribute and _module_of(kind).partition(".")[0] not in _SAFE_TO_PRINT
+        return not is_attribute and module_of(kind).partition(".")[0] not in _SAFE_TO_PRINT
 
     def _is_own_class(self, kind: type) -> bool:
         if id(kind) not in self._own_classes:
-            module = sys.modules.get(_module_of(kind))
+            module = sys.modules.get(module_of(kind))
             file = object.__getattribute__(module, "__dict__").get("__file__") if module else None
             # The class is kept, so that no other can get its id.
             self._own_classes[id(kind)] = kind, isinstance(file, str) and bool(self._is_ours(file))
@@ -199,21 +199,21 @@ def _is_one_of(kind: type, *kinds: type) -> bool:
 
 def _printed(value: Any) -> str:
     """A library's value, without the parts that may be the project's: a time zone, or an array's objects."""
-    if getattr(value, "tzinfo", None) is not None and _module_of(type(value.tzinfo)) != "datetime":
+    if getattr(value, "tzinfo", None) is not None and module_of(type(value.tzinfo)) != "datetime":
         return repr(value.replace(tzinfo=None))
     return "" if str(getattr(value, "dtype", "")) == "object" else repr(value)
 
 
-def _base_among(kind: type, bases: Iterable[type]) -> Any:
+def base_among(kind: type, bases: Iterable[type]) -> Any:
     return next((base for base in bases if issubclass(kind, base)), None)
 
 
-def _module_of(kind: type) -> str:
+def module_of(kind: type) -> str:
     name = vars(type)["__module__"].__get__(kind)
     return name if isinstance(name, str) else ""
 
 
-def _attributes(value: Any) -> Parts:
+def attributes_of(value: Any) -> Parts:
     """Those that are stored. A property is code, and is not run."""
     found: dict[Any, Any] = {}
     for base in type(value).__mro__:

@@ -1,4 +1,4 @@
-"""All six checks, through settle."""
+"""All the checks, through settle."""
 
 from functools import cache
 

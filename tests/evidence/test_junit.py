@@ -50,6 +50,7 @@ def test_a_project_without_python_settles_at_passing(project):
     assert result.checks() == {
         **dict.fromkeys(("linked", "passed", "failed_before"), "yes"),
         **dict.fromkeys(("asserted", "exercised", "sensitive"), "unknown"),
+        "stated": "n/a",
     }
     found = result.criterion()
     assert (found["verdict"], found["checks"]["failed_before"]["how"]) == ("passing", "assertion")

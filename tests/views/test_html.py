@@ -72,7 +72,7 @@ def test_the_first_screen_says_what_to_distrust(settled, visit):
     assert "1 changed statement run by no test" in doubts
     assert texts(page, ".score") == ["3 of 5 criteria proven"]
     results = page.locator("#matrix tbody tr").nth(3).locator(".result").all()
-    assert [each.get_attribute("aria-label") for each in results] == [*["yes"] * 5, "no"]
+    assert [each.get_attribute("aria-label") for each in results] == [*["yes"] * 5, "no", "yes"]
     box = page.locator("#matrix").bounding_box()
     assert box["y"] + box["height"] <= 800
     targets = page.eval_on_selector_all("a", "links => links.map(link => link.hash.slice(1))")

@@ -117,7 +117,7 @@ def phase(
     junit: Path | None,
     as_json: bool,
 ) -> int:
-    """Does settled work still hold? With --changed, new phases get all six checks again."""
+    """Does settled work still hold? With --changed, new phases get all the checks again."""
     with Publisher(junit) as ci, Ticker() as progress:
         verified = verify_phase(
             here(),

@@ -133,6 +133,7 @@ def approve(
                 files=contract.files,
                 hooks=contract.hooks,
                 version=contract.version,
+                values=contract.values,
             )
         keep_results(phase, "approve", results, work)
         set_refusal_aside(phase)
@@ -186,6 +187,7 @@ def _frozen(
         hooks=tuple(hooks) if isinstance(hooks, list) else (hooks,) if hooks else (),
         uncommitted_tests=uncommitted_tests(Change(project, commit)),
         head=head if earlier else "",
+        values={each.id: each.values for each in draft.criteria if each.values},
     )
 
 

@@ -49,11 +49,11 @@ def verify_phase(
     """The results of the chosen settled phases, each checked again in this checkout.
 
     1. One run of their tests gives each criterion a status (`QuickRecheck`).
-    2. A phase that the branch brings gets all six checks again (`FullRecheck`).
+    2. A phase that the branch brings gets all the checks again (`FullRecheck`).
     3. An edited test must expect what it did (`OldVersionsCheck`), and still notice broken code
        (`EditedTestsCheck`).
 
-    `changed` and `every` may be joined: all phases, with six checks for the new ones.
+    `changed` and `every` may be joined: all phases, with seven checks for the new ones.
     """
     if bool(phase) == (changed or every):
         raise UsageError("Say which settled phases to verify, in one way.", _CHOICES)

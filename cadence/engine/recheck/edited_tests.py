@@ -120,7 +120,7 @@ def _with_mutants(checked: Rechecked, edited: _EditedTest, found: CriterionProof
     if check.result == "no" and edited.must_catch:
         return replace(checked, status="drifted", proof=proof, problems=shortfall(proof))
     if check.holds:
-        # A `proven` or `passing` criterion has had all six checks, and keeps that proof.
+        # A `proven` or `passing` criterion has had all the checks, and keeps that proof.
         return replace(checked, proof=proof) if checked.status == "holds" else checked
     name = function_of(edited.case.links.tests[0].nodeid)
     reason = check.reason.removeprefix(f"{name}: ")

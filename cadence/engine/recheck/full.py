@@ -1,4 +1,4 @@
-"""Repeats all six checks for a phase that a branch brings, believing nothing that it stored."""
+"""Repeats all the checks for a phase that a branch brings, believing nothing that it stored."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -59,7 +59,7 @@ class FullRecheck:
         self._check, self._outputs, self._snapshot = check, outputs, snapshot
 
     def repeat(self, entry: SettledPhase, result: PhaseResult, progress: Progress) -> PhaseResult:
-        """The quick result, with all six checks for each criterion that it found no fault in.
+        """The quick result, with all the checks for each criterion that it found no fault in.
 
         A rebase may leave several commits that can be the base. The one with the fewest faults counts.
         """

@@ -85,7 +85,7 @@ def run_suite(executor: Executor, request: "RunRequest") -> SuiteRun:
 def judge_cases(
     cases: Sequence[LinkedCriterion], record: Record, selection: UserSelection, executor: Executor
 ) -> list[CriterionProof]:
-    """Each criterion's proof by its pytest tests: six checks if the executor is full, else four."""
+    """Each criterion's proof by its pytest tests: seven checks if the executor is full, else four."""
     if executor.full:
         from cadence.evidence.verdict.full import run_all_checks
 

@@ -48,7 +48,7 @@ class PytestRun:
         drop_stale_bytecode(self.project.root)
 
     def take_snapshot(self) -> None:
-        """Prepares for all six checks. It must come before the tests, which may change the tree."""
+        """Prepares for all the checks. It must come before the tests, which may change the tree."""
         self._snapshot = self._stack.enter_context(project_snapshot(self.project))
 
     def close(self) -> None:

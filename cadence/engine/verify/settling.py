@@ -1,4 +1,4 @@
-"""The evidence that settle asks for: all six checks on each criterion, and the suite check."""
+"""The evidence that settle asks for: all the checks on each criterion, and the suite check."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from cadence.evidence.links.linker import Linker
 from cadence.evidence.links.replaces import replaced_tests
 from cadence.evidence.python.changed_units import doubts_about
 from cadence.evidence.settled.expectations import rewritten_tests
+from cadence.evidence.suite.bent import with_bent_tests
 from cadence.evidence.suite.integrity import SuiteCheck
 from cadence.evidence.suite.old_suite import AllowedChanges
 from cadence.evidence.suite.old_tests import OldTests
@@ -55,6 +56,7 @@ def prove(
         record = suite.without_known_errors(run.record)
         report = judge_draft(project, draft, record, UserSelection(), executor, linker, sources)
         suite = check.with_emptied_tests(suite, report.criteria)
+        suite = with_bent_tests(suite, facts, change, report.criteria)
         suite = with_weak_tests(suite, facts, executor, report.criteria)
 
         warnings = [*report.warnings, *doubts_about(change)]

@@ -83,6 +83,15 @@ class Executor:
             "data": [*self.change.data, *sources],
         }
 
+    @contextmanager
+    def listing_values(self, is_wanted: bool) -> Iterator[None]:
+        """Runs that start meanwhile list every value in their traced tests' calls, which is slow."""
+        self.request["lists_values"] = is_wanted
+        try:
+            yield
+        finally:
+            self.request["lists_values"] = False
+
     @cached_property
     def _test_files(self) -> list[str]:
         python = [path for path in self.change.layout.files if path.endswith(".py")]

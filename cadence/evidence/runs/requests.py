@@ -30,6 +30,7 @@ def request_for(change: Change, draft: Draft | None) -> "RunRequest":
         "selectors": [*selectors_of(draft), *feature_files(draft)] if draft else [],
         "data": change.data,
         "test_files": [],
+        "lists_values": False,
         "spared": {},
         "only_lines_of": [],
         "trace_imports": False,

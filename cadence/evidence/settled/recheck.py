@@ -98,6 +98,7 @@ class SettledCheck:
             "exercised": unless_faulted,
             "failed_before": _SETTLED,
             "sensitive": _SETTLED,
+            "stated": _SETTLED,
         }
         for name, check in self._faults(criterion, required, proofs):
             if checks[name].result != "no":

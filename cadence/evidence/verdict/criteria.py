@@ -1,4 +1,4 @@
-"""Takes each criterion's tests from their first four checks to all six."""
+"""Takes each criterion's tests from their first four checks to all seven."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +10,7 @@ from cadence.evidence.checks.failed_before import FailedBeforeCheck
 from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.observed.dependence import Need
 from cadence.evidence.checks.outcomes import UserSelection
+from cadence.evidence.checks.stated.check import StatedCheck
 from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.python.units import unit_of
 from cadence.evidence.results.base import BaseResults
@@ -39,7 +40,7 @@ class _Pending:
 
 
 class CriteriaJudge:
-    """Makes `failed_before` and `sensitive`, and lets the runs overrule the other checks' guesses."""
+    """Makes the last three checks, and lets the runs overrule the other checks' guesses."""
 
     def __init__(
         self,
@@ -54,6 +55,7 @@ class CriteriaJudge:
         self._before = FailedBeforeCheck(analysis, prober.runner.control, base)
         self._old = OldCode(analysis, self._before, base, prober)
         self._loop = MutationLoop(analysis, prober, announce)
+        self._stated = StatedCheck(analysis, prober.runner.control.record.tests)
         self._pending: list[_Pending] = []
 
     def measure(self, cases: Sequence[LinkedCriterion]) -> None:
@@ -224,8 +226,18 @@ class CriteriaJudge:
             # Whatever the verdict, the user's own pytest may now fail.
             warnings.append(f"{spoiled[0]}: {leak.reason}. {leak.next_step}")
         return replace(
-            concluded,
+            self._with_stated(concluded),
             survivors=tuple(pending.found.survivors),
             mutants=pending.found.mutants_tried,
             warnings=tuple(warnings),
         )
+
+    def _with_stated(self, proof: CriterionProof) -> CriterionProof:
+        """A test that failed or was left out may be the one with the values, so all must have run."""
+        passing = [test.nodeid for test in proof.tests if test.outcome == "passed"]
+        if not (proof.criterion.values and passing and proof.checks["passed"].holds):
+            return proof
+        check, values = self._stated.check(proof.criterion, passing)
+        if not check.holds and any(test.outcome == "deselected" for test in proof.tests):
+            return proof
+        return replace(proof, checks={**proof.checks, "stated": check}, values=values)

@@ -1,4 +1,4 @@
-"""All six checks, and the verdict on each unit.
+"""All the checks, and the verdict on each unit.
 
 This is where running and judging meet. It has the linked tests run on the control, on the base and
 on mutants, in that order, and hands each run's results to the checks.
@@ -64,7 +64,8 @@ def run_all_checks(
         with ExitStack() as stack:
             announce("Running the linked tests in a copy of the project")
             base = prepare_base(executor, tests, record, stack)
-            runner = run_control(executor, tests, record, stack, base.end_forks)
+            with executor.listing_values(any(case.criterion.values for case in cases)):
+                runner = run_control(executor, tests, record, stack, base.end_forks)
             repeats = Repeats(runner)
             analysis = Analysis(change, _with_lines_of_control(record, runner.control.record))
 

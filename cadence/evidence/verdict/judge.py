@@ -1,4 +1,4 @@
-"""The one judge: from a run's record to each criterion's six checks."""
+"""The one judge: from a run's record to each criterion's seven checks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +10,19 @@ from cadence.evidence.checks.passed import PassedCheck
 from cadence.evidence.checks.wording import Wording
 from cadence.evidence.links.linker import Links
 from cadence.model.draft import Criterion
-from cadence.model.proof import CHECKS, JOINT_CHECKS, Check, CriterionProof, TestProof
+from cadence.model.proof import (
+    CHECKS,
+    JOINT_CHECKS,
+    NOTHING_STATED,
+    Check,
+    CriterionProof,
+    TestProof,
+)
 from cadence.model.record import Record
 
 UNTRIED = Check("not-run", "mutants were tried on others of the criterion's tests")
 _NO_TEST = Check("not-run", "it has no test")
+_LATER = Check("not-run", "only a full run of passing pytest tests records their values")
 _SCORES = {"no": 0, "not-run": 1, "unknown": 2, "n/a": 3, "yes": 4}
 
 
@@ -31,7 +39,7 @@ class LinkedCriterion:
 class Judge:
     """Joins the checks of a criterion's tests into the criterion's own, for any test runner.
 
-    `linked` and `passed` are decided over all the linked tests. The other four must be met by one
+    `linked` and `passed` are decided over all the linked tests. Four others must be met by one
     and the same test: if one test asserts and another runs the change, nothing is shown. So the
     tests are ranked, and the criterion gets the checks of the best.
     """
@@ -57,7 +65,7 @@ class Judge:
         return proofs
 
     def conclude(self, case: LinkedCriterion, proofs: Sequence[TestProof]) -> CriterionProof:
-        """The criterion's six checks, with its tests in order from the best."""
+        """The criterion's seven checks, with its tests in order from the best."""
         criterion, links = case.criterion, case.links
         linked = self._linked.check(links, criterion.id)
         if not links.tests:
@@ -71,6 +79,7 @@ class Judge:
                 if ranked[0].outcome != "passed" or joint[name].result == "no":
                     joint[name] = LEFT_OUT
         checks = {"linked": linked, "passed": self._passed.check(links), **joint}
+        checks["stated"] = _LATER if criterion.values else NOTHING_STATED
         warnings = self._warnings(links, proofs)
         return CriterionProof(criterion, checks, tuple(ranked), warnings=warnings)
 

@@ -1,16 +1,19 @@
 """Reads one criterion: its steps and its option lines."""
 
 import re
+from dataclasses import replace
 from typing import cast, get_args
 
 from cadence.formats.plans.examples import split_examples
 from cadence.formats.plans.fields import CRITERION_KEYS, SOURCE, Field, split_fields
 from cadence.formats.plans.outline import Part
+from cadence.formats.plans.stated import listed_values, stated_values
 from cadence.formats.plans.steps import Step, joined, read_steps
 from cadence.formats.text.diagnostics import Remarks, is_placeholder
 from cadence.formats.text.ids import criterion_id
 from cadence.formats.text.markdown import CODE_SPAN, text_of, without_backticks
 from cadence.model.draft import Criterion, Kind
+from cadence.model.stated import Stated
 
 _FILLERS = ("", "and", "none", "n/a", "-")
 
@@ -18,7 +21,8 @@ _FILLERS = ("", "and", "none", "n/a", "-")
 def read_criterion(part: Part, remarks: Remarks, version: int) -> Criterion:
     """An option that came after this version of the format stays in the criterion's text."""
     examples, body = split_examples(part.body, remarks) if version >= 2 else ([], part.body)
-    fields, body = split_fields(body, CRITERION_KEYS, remarks)
+    keys = (*CRITERION_KEYS, "values") if version >= 2 else CRITERION_KEYS
+    fields, body = split_fields(body, keys, remarks)
     steps = read_steps(body)
     source = _source(fields)
     _refuse_placeholders(part, [] if source else steps, fields, remarks)
@@ -38,7 +42,25 @@ def read_criterion(part: Part, remarks: Remarks, version: int) -> Criterion:
         examples=tuple(examples),
     )
     _check(criterion, remarks)
-    return criterion
+    if version < 2 or criterion.run or criterion.kind == "manual":
+        return criterion  # Only a test's calls can be searched for values.
+    return _with_values(criterion, stated_values(steps, body), fields, remarks)
+
+
+def _with_values(
+    criterion: Criterion, found: tuple[Stated, ...], fields: list[Field], remarks: Remarks
+) -> Criterion:
+    """`found` are the values in its steps, which a `- values:` line replaces."""
+    lines = [field for field in fields if field.key == "values"]
+    if not lines:
+        return replace(criterion, values=found)
+    values = listed_values(", ".join(line.value for line in lines), found)
+    if values is None:
+        step = (
+            'List quoted texts, numbers, exceptions and `names`, as in `"2h", 7200`, or say `none`.'
+        )
+        raise remarks.error(lines[0].line, "`values:` holds something that is no value", step)
+    return replace(criterion, values=values, values_line=", ".join(map(str, values)) or "none")
 
 
 def _refuse_placeholders(

@@ -23,6 +23,7 @@ _STEP = re.compile(r"\s*[*_]*(?:Given|When|Then|And|But|GIVEN|WHEN|THEN|AND|BUT)
 _UNBULLETED = {
     "kind": r"\W*\w+\W*$",
     "run": r"`",
+    "values": r"[`\"'\d]|none$",
     "tests": r".*(::|\.py)",
     "replaces": r".*(::|\.py|/AC)",
 }
@@ -139,7 +140,7 @@ def _continues(key: str, previous: str, line: Line, is_under: bool, keys: Sequen
         names_test = re.match(r"`|\S*(::|\.py|/AC)", without_bullet(line.text), re.IGNORECASE)
         is_unfinished = previous.endswith(",") or not previous
         return bool(names_test or is_unfinished) and (is_under or not is_bullet(line.text))
-    return not previous and is_under
+    return is_under and (not previous or (key == "values" and previous.endswith(",")))
 
 
 def _fenced_value(body: Sequence[Line], index: int) -> tuple[str, int] | None:

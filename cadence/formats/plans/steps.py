@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from cadence.formats.text.markdown import BULLET, Line, is_rule
 
@@ -19,10 +19,18 @@ class Step:
     keyword: str
     line: int
     words: list[str]
+    joints: list[int] = field(default_factory=list)
+    """Where in `words` a further line starts with And or But."""
 
     @property
     def text(self) -> str:
         return " ".join(word for word in self.words if word)
+
+    @property
+    def clauses(self) -> list[str]:
+        """The step itself, and each And or But that follows it."""
+        starts, ends = [0, *(joint + 1 for joint in self.joints)], [*self.joints, None]
+        return [" ".join(self.words[start:end]) for start, end in zip(starts, ends, strict=True)]
 
 
 def leading_keywords(body: Sequence[Line]) -> set[str]:
@@ -55,6 +63,7 @@ def _steps(body: Sequence[Line]) -> list[Step]:
             steps.append(Step(word, line.number, [rest]))
             is_open = True
         elif found and steps and word not in _MAIN:
+            steps[-1].joints.append(len(steps[-1].words))
             steps[-1].words += [word, rest]
             is_open = True
         elif not line.text or is_rule(line.text):
@@ -83,6 +92,6 @@ def _split_sentences(steps: list[Step]) -> list[Step]:
         pattern = rf"\s[*_]{{0,2}}{keyword}[:,]?[*_]{{0,2}}:?\s"
         found = re.search(rf"[,;.]{pattern}", text, re.I) or re.search(pattern, text, re.I)
         if found:
-            holder.words = [text[: found.start()]]
+            holder.words, holder.joints = [text[: found.start()]], []
             steps.insert(steps.index(holder) + 1, Step(keyword, holder.line, [text[found.end() :]]))
     return steps

@@ -4,11 +4,12 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from cadence.errors import CadenceError
-from cadence.model.calls import Call, Shape, Value
+from cadence.model.calls import Call, Shape, Value, shown_call
 from cadence.model.record import (
     Claim,
     Failure,
@@ -20,6 +21,7 @@ from cadence.model.record import (
     Test,
     Uncollected,
 )
+from cadence.model.stated import Role, Sighting
 from cadence_pytest_plugin.protocol.journal import ON_IMPORT, VERSION
 from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
 
@@ -32,7 +34,7 @@ def read_journal(folder: Path) -> Record:
     by_test: defaultdict[str, list[Event]] = defaultdict(list)
     by_owner: defaultdict[str, list[Event]] = defaultdict(list)
     for event in _events(folder):
-        if event["event"] in ("stage", "start", "raised", "report", "calls"):
+        if event["event"] in ("stage", "start", "raised", "report", "calls", "sightings"):
             by_test[event["id"]].append(event)
             continue
         if event["event"] == "read" and event["path"].endswith(".py"):
@@ -121,6 +123,7 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         reads=frozenset(each["path"] for each in traces if each["event"] == "read"),
         reads_source=any(each["event"] == "read-source" and each["stack"] for each in traces),
         calls=_calls(events),
+        sightings=tuple(_sightings(events)),
         trace_gap=_blindness(traces),
         failed_in_setup="setup" in failed_stages,
         started=min(times, default=0.0),
@@ -149,6 +152,21 @@ def _calls(events: list[Event]) -> tuple[Call, ...]:
             )
             calls.append(call)
     return tuple(calls)
+
+
+def _sightings(events: list[Event]) -> Iterator[Sighting]:
+    for event in events:
+        for facts in event.get("sightings", ()):
+            name, *arguments = facts["place"]
+            yield Sighting(
+                Role(facts["role"]),
+                shown_call(name, arguments),
+                texts=tuple(facts.get("texts", ())),
+                numbers=tuple(map(Decimal, facts.get("numbers", ()))),
+                lengths=tuple(facts.get("lengths", ())),
+                names=tuple(facts.get("names", ())),
+                is_cut=facts["cut"],
+            )
 
 
 def _value(description: list[Any]) -> Value:

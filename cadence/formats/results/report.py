@@ -20,6 +20,7 @@ from cadence.model.proof import (
     UnitProof,
     clipped,
 )
+from cadence.model.stated import Met
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 SCHEMA = 1
@@ -109,11 +110,17 @@ def criterion_data(proof: CriterionProof) -> dict[str, Any]:
         "guard": proof.is_guard,
         "tests": [_test(test, redactor) for test in proof.tests],
         "checks": {name: _check(check) for name, check in proof.checks.items()},
+        **({"values": [_met(value) for value in proof.values]} if proof.values else {}),
         "mutants": proof.mutants,
         "survivors": [_survivor(survivor) for survivor in proof.survivors],
         "warnings": list(proof.warnings),
         "note": proof.note,
     }
+
+
+def _met(met: Met) -> dict[str, str]:
+    """`test` is empty for a value that no test met."""
+    return {"value": met.value, "test": function_of(met.test), "by": clipped(redacted(met.by))}
 
 
 def _stored_id(nodeid: str, redactor: Redactor) -> str:

@@ -65,7 +65,10 @@ def summary_data(summary: Summary) -> dict[str, Any]:
 
 def _to_commit(report: Report) -> Report:
     """The report without recorded values, and with its units in brief."""
-    criteria = [replace(proof, survivors=_unobserved(proof.survivors)) for proof in report.criteria]
+    criteria = []
+    for proof in report.criteria:
+        values = tuple(replace(met, by="") for met in proof.values)
+        criteria.append(replace(proof, survivors=_unobserved(proof.survivors), values=values))
     units = []
     for unit in report.functions:
         tests = tuple(dict.fromkeys(map(function_of, unit.tests)))[:_MOST_TESTS]
@@ -86,6 +89,7 @@ def meaning_of(criterion: Criterion) -> dict[str, str]:
         "text": f"{criterion.title}\n{criterion.text}",
         "kind": criterion.kind,
         "run": criterion.run,
+        "values": criterion.values_line,
         "replaces": ", ".join(sorted(criterion.replaces)),
     }
     meaning = {name: " ".join(text.split()) for name, text in parts.items() if text}

@@ -26,6 +26,7 @@ from cadence.model.proof import (
     UnitProof,
     UnitVerdict,
 )
+from cadence.model.stated import Met
 
 Data = Mapping[str, Any]
 
@@ -129,9 +130,10 @@ def _their_gate(data: Data) -> GateResult:
 
 
 def _criterion(data: Data) -> CriterionProof:
+    checks = {"stated": {"result": "n/a"}, **data["checks"]}  # 0.1.0 made six.
     return CriterionProof(
         Criterion(str(data["id"]), str(data["title"]), kind=data["kind"]),
-        {name: _check(data["checks"][name]) for name in CHECKS},
+        {name: _check(checks[name]) for name in CHECKS},
         tuple(TestProof(str(each["nodeid"]), each["outcome"], {}) for each in data["tests"]),
         tuple(map(_survivor, data["survivors"])),
         int(data["mutants"]),
@@ -139,6 +141,7 @@ def _criterion(data: Data) -> CriterionProof:
         data["verdict"] if data["verdict"] in ("attested", "waived") else None,
         str(data["note"]),
         str(data["evidence"]),
+        tuple(Met(str(e["value"]), str(e["test"]), str(e["by"])) for e in data.get("values", ())),
     )
 
 

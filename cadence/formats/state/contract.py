@@ -7,9 +7,12 @@ from cadence.formats.text import versioned_json
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import VERSION
 from cadence.model.loop import Amendment, Contract, Difference
+from cadence.model.stated import Limit, Stated, ValueKind
 
 
 def contract_data(contract: Contract) -> dict[str, Any]:
+    values = {name: list(map(_value_data, found)) for name, found in contract.values.items()}
+    optional = {"head": contract.head, "values": values}
     return {
         "schemaVersion": contract.version,
         "draftId": contract.draft,
@@ -22,7 +25,32 @@ def contract_data(contract: Contract) -> dict[str, Any]:
         "hooks": list(contract.hooks),
         "uncommittedTests": dict(contract.uncommitted_tests),
         "amendments": [amendment_data(amendment) for amendment in contract.amendments],
-    } | ({"head": contract.head} if contract.head else {})
+    } | {key: value for key, value in optional.items() if value}
+
+
+def _value_data(value: Stated) -> dict[str, Any]:
+    context = {
+        "outcome": value.is_outcome,
+        "unit": value.unit,
+        "limit": value.limit.value,
+        "instance": value.is_instance,
+    }
+    return {value.kind.value: value.text} | {key: fact for key, fact in context.items() if fact}
+
+
+def _value_of(data: Mapping[str, Any]) -> Stated:
+    [kind] = (kind for kind in ValueKind if kind in data)
+    text = str(data[kind])
+    if kind is ValueKind.NUMBER:
+        float(text)  # A damaged number must be reported here.
+    return Stated(
+        kind,
+        text,
+        is_outcome=bool(data.get("outcome")),
+        unit=str(data.get("unit", "")),
+        limit=Limit(data.get("limit", "")),
+        is_instance=bool(data.get("instance")),
+    )
 
 
 def amendment_data(amendment: Amendment) -> dict[str, Any]:
@@ -57,6 +85,9 @@ def parse_contract(text: str, path: str) -> Contract:
             amendments=tuple(map(amendment_of, data["amendments"])),
             head=str(data.get("head", "")),
             version=int(data.get("schemaVersion", 1)),
+            values={
+                name: tuple(map(_value_of, found)) for name, found in data.get("values", {}).items()
+            },
         )
 
 

@@ -76,7 +76,7 @@ def _some(names: Sequence[str], separator: str = ", ") -> str:
 
 def _unmeasured(account: PhaseView) -> Iterator[Doubt]:
     if account.state == "recorded":
-        detail = "The TypeScript tool settled this phase. None of the six checks was made."
+        detail = "The TypeScript tool settled this phase. None of the checks was made."
         yield Doubt("medium", "Its evidence is recorded, not proven", detail, "matrix")
     elif account.state == "refused":
         detail = "The phase is still open. Take it over with `cadence draft approve`."

@@ -5,6 +5,7 @@ from typing import Any
 
 from cadence.engine.loop.drafts import Approved, Checked
 from cadence.engine.loop.examples import ExamplesOnBase
+from cadence.model.draft import Draft
 from cadence.views.envelope import HEAD
 from cadence.views.proof.gates import gate_lines
 from cadence.views.text import counted, indented, table
@@ -16,7 +17,15 @@ def check_lines(checked: Checked) -> Iterator[str]:
     criteria = counted(len(draft.criteria), "criterion", "criteria")
     yield f"{path} is well formed: {criteria}, {counted(len(draft.tasks), 'task')}."
     yield from indented(table([(c.id, c.kind, c.title) for c in draft.criteria]))
+    yield from _value_lines(draft)
     yield from (f"{path}:{note.line}: note: {note.message}" for note in draft.notes)
+
+
+def _value_lines(draft: Draft) -> Iterator[str]:
+    rows = [(each.id, ", ".join(map(str, each.values))) for each in draft.criteria if each.values]
+    if rows:
+        yield "Values that the tests must use (a `- values:` line changes a list):"
+        yield from indented(table(rows))
 
 
 def check_data(checked: Checked) -> dict[str, Any]:
@@ -24,7 +33,10 @@ def check_data(checked: Checked) -> dict[str, Any]:
     return {
         **HEAD,
         "draft": draft.id,
-        "criteria": [{"id": c.id, "title": c.title, "kind": c.kind} for c in draft.criteria],
+        "criteria": [
+            {"id": c.id, "title": c.title, "kind": c.kind, "values": list(map(str, c.values))}
+            for c in draft.criteria
+        ],
         "tasks": [{"id": task.id, "title": task.title} for task in draft.tasks],
         "notes": [{"line": note.line, "message": note.message} for note in draft.notes],
     }
@@ -47,6 +59,7 @@ def approval_lines(approved: Approved) -> Iterator[str]:
     else:
         yield f"{draft.id} is approved, against {base}, and has not changed."
     yield from filter(None, map(_examples_line, approved.examples))
+    yield from _value_lines(draft)
     is_pytest = "config.toml: junit" not in approved.contract.terms
     link = '@pytest.mark.ac("AC-1")' if is_pytest else "`AC-1` in its title"
     step = f"build it, and link each test with {link}." if approved.is_first else "cadence next"

@@ -4,12 +4,13 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from cadence.base.redact import redacted
 from cadence.formats.results.report import excerpt_data
 from cadence.model.proof import Check, CriterionProof, Fault, Report, TestProof
 from cadence.views.proof.report import excerpts
 from cadence.views.proof.survivors import MOST_SURVIVORS, survivor_lines
 from cadence.views.proof.units import unit_lines
-from cadence.views.text import MOST_LISTED, fitted, indented, listed, problem_lines
+from cadence.views.text import MOST_LISTED, fitted, indented, listed, problem_lines, table
 
 
 def explanation(report: Report) -> Iterator[str]:
@@ -26,6 +27,7 @@ def _criterion(proof: CriterionProof, report: Report) -> Iterator[str]:
     yield from indented(_checks(proof.checks))
     if proof.shortfall and proof.shortfall[1].next_step:
         yield f"  Next: {proof.shortfall[1].next_step}"
+    yield from listed("Values that it states", _values(proof))
     shown, is_traced = None, proof.evidence == "tests"
     for test in proof.tests[:MOST_LISTED]:
         yield fitted(f"\n{test.nodeid} {test.outcome}{' (guard)' if test.is_guard else ''}")
@@ -42,6 +44,11 @@ def _criterion(proof: CriterionProof, report: Report) -> Iterator[str]:
     survivors = ["\n".join(survivor_lines(survivor)) for survivor in untold]
     yield from listed("Breakages that its tests did not notice", survivors)
     yield from listed("Warnings", proof.warnings)
+
+
+def _values(proof: CriterionProof) -> list[str]:
+    rows = [(met.value, redacted(met.by) or "not met") for met in proof.values]
+    return list(table(rows or [(str(value), "not checked") for value in proof.criterion.values]))
 
 
 def _lines(proof: CriterionProof, report: Report) -> Iterator[str]:

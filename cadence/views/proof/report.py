@@ -56,7 +56,9 @@ def tally(report: Report) -> str:
 
 
 def _table(report: Report) -> Iterator[str]:
-    names = CHECKS[report.draft is None : None if report.full else 4]
+    # Without a DRAFT, each test is its own criterion, which needs no link and states nothing.
+    asked = CHECKS if report.draft else CHECKS[1:-1]
+    names = [name for name in asked if report.full or name in CHECKS[:4]]
     rows = [["verdict", *names, "criterion" if report.draft else "test"]]
     for each in report.criteria:
         results = (each.checks[name].result.replace("not-run", "-") for name in names)
@@ -117,4 +119,4 @@ def verdict_line(report: Report, ok: bool) -> str:
         found += f"; {counted(len(report.untested), 'untested function')}"
     subject = f"{report.draft} against" if report.draft else "Changes since"
     line = f"{'OK' if ok else 'Refused'}. {subject} {report.base[:8]}: {found}{suite}."
-    return line if report.full else f"{line} Not checked: failed_before, sensitive."
+    return line if report.full else f"{line} Not checked: {', '.join(report.not_checked)}."
