@@ -113,6 +113,16 @@ def test_approval_says_what_the_examples_do_on_the_base(repo):
     assert warned == ["AC-2", "AC-4"]
 
 
+def test_a_failing_example_makes_no_old_test_of_its_neighbours(repo, without_units):
+    repo.base(BASE).approved(DOCTEST, FUNCTIONS).write({"src/shop.py": NEW.replace("3600", "360")})
+    refused = repo.settle().json
+    assert [each["verdict"] for each in refused["criteria"]] == ["unproven", "proven"]
+    assert (refused["suite"]["changed_expectations"], refused["suite"]["failed_on_base"]) == (
+        {},
+        [],
+    )
+
+
 @pytest.fixture(scope="module")
 def unbuilt(tmp_path_factory):
     """A DRAFT whose code is not written yet."""

@@ -105,6 +105,10 @@ class PytestRunner(TestRunner):
         }
         if tests and "" in tests:
             request["files"] = []
+        if examples := request.get("examples"):
+            # Only those that were settled on the base are among its tests.
+            old = [file for file in examples["files"] if self._change.before(file["path"]).data]
+            request["examples"] = {**examples, "files": old}
         limits = Limits(self._seconds)
         run = self._executor.sandbox.pytest(request, variant, conditions, limits, args)
         if variant.has_base_code:
