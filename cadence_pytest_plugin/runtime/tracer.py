@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 
 _BESIDE = "_cadence_beside"
 """An attribute that marks a trace function as ours, and holds the one that it passes events to."""
-_LOADERS = ("importlib._bootstrap", "_frozen_importlib", "pkgutil")
+_LOADERS = ("importlib._bootstrap", "_frozen_importlib", "pkgutil", "hypothesis.internal.constants")
+"""What these read is no test's search. Hypothesis looks in the source for values to try."""
 _CO_OPTIMIZED = 1  # Set on functions, and not on the body of a module or class.
 
 

@@ -232,6 +232,22 @@ def test_hypothesis_gets_new_inputs_whatever_the_profile_and_says_how_to_repeat(
     assert not (repo.root / ".hypothesis" / "examples").exists()
 
 
+def test_hypothesis_proves_a_criterion_from_an_example_or_from_a_file(repo, without_units):
+    """Hypothesis reads the product's source for constants, which is no search of its text."""
+    code = """
+        from hypothesis import Phase, given, settings, strategies
+        from shop import price
+
+        @settings(max_examples=15, phases=[Phase.generate])
+        @given(strategies.integers(0, 10**6))
+        def test_ac2(n):
+            assert price(n) == 3 * n
+    """
+    repo.base(BASE).approved(example(code), "")
+    repo.write({"src/shop.py": OLD.replace("* 2", "* 3"), "tests/test_price.py": code})
+    assert [each["verdict"] for each in repo.settle().json["criteria"]] == ["proven"] * 2
+
+
 def test_a_hook_cannot_drop_an_example_in_favour_of_another_test(repo):
     hook = """
         def pytest_pycollect_makeitem(name):
