@@ -5,6 +5,7 @@ Usage: python benchmarks/verify_phase.py [PHASES]. One phase of the demo is sett
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,7 +32,9 @@ def settle_one(root):
         cpu_seconds(root, *GIT, *args)
     folder = root / ".cadence/phases/01-slug"
     folder.mkdir(parents=True)
-    shutil.copy(DEMO / "DRAFT.md", folder / "01-01-DRAFT.md")
+    # Plain pytest would not run the example, and both sides must run the same tests.
+    text = re.sub(r"(?s)- example:.*?  ```\n", "", (DEMO / "DRAFT.md").read_text())
+    (folder / "01-01-DRAFT.md").write_text(text)
     for args in (["init"], ["draft", "approve"], ["done", "T1"]):
         cpu_seconds(root, *CADENCE, *args)
     for part in ("change", "honest"):

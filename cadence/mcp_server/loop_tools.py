@@ -69,7 +69,10 @@ def _created(call: Call, document: str) -> Reply:
         phase = drafts.new_draft(project, name, number, title, tier, from_rec=from_rec)
     path = phase.file(f"{document.upper()}.md")
     lines = [f"Created {shown(path)}", *collisions(project, phase)]
-    step = f"Next: fill it in, and once the user agrees, call cadence_{document}_approve."
+    step = (
+        "Next: fill it in, with an example under each criterion. "
+        f"Once the user agrees, call cadence_{document}_approve."
+    )
     return _said([*lines, step], id=phase.id, path=shown(path))
 
 

@@ -30,22 +30,33 @@ Plan this goal as a Cadence DRAFT. Do not build it yet.
 2. Run {start}`cadence draft new {phase}-SLUG 01 --title TITLE`. Add `--template bugfix` or \
 `--template refactor` where one fits.
 3. Fill in the DRAFT. Give each criterion one outcome that a test can observe, with concrete \
-values, and give bad input its own criterion. "Works well" cannot be tested; this can:
+values, and give bad input its own criterion. Under each, write an example that uses those \
+values: a doctest, `assert` statements or `test_` functions. It imports what it calls, even if \
+that is not written yet, and approval freezes it. "Works well" cannot be tested; this can:
 
    ### AC-1: A blank title is refused
    Given the title "  "
    When it is slugified
    Then a ValueError says "title is blank"
+   - example:
+     ```python
+     >>> from slug import slugify
+     >>> slugify("  ")
+     Traceback (most recent call last):
+     ValueError: title is blank
+     ```
 
 4. Give each criterion its kind, on a line below Then:
    - New or different behaviour needs no line. Its test will have to fail on today's code.
    - `- kind: keep`: behaviour that holds today and must stay, as in a refactor.
    - `- run: COMMAND`: what pytest cannot see, such as a build. It must fail today.
    - `- kind: manual`: only what no program can judge. A person will attest it.
+   The last two take no example. Nor does code that is not Python.
    Add `- replaces: NODEID` where the work retires an existing test.
 5. Give each task its `files:`, `action:`, `verify:`, and the criteria that it serves in `done:`; \
 add `depends:` where order matters. Under Boundaries, list what must not change.
-6. Run `cadence draft check`, and fix its errors and notes.
+6. Run `cadence draft check`, and fix its errors and notes. It lists the values that the tests \
+must use: where a list is wrong, reword the step or add a `- values:` line.
 7. Show the user the criteria, and stop. Approval is theirs: do not run `cadence draft approve`, \
 and change no code or test until they have."""
 
@@ -88,6 +99,8 @@ def _criterion(draft: Draft, criterion: Criterion, has_junit: bool) -> str:
         how = f"It is proven by this command:\n{textwrap.indent(criterion.run, '    ')}"
     elif criterion.kind == "manual":
         how = _KINDS["manual"]
+    elif criterion.examples:
+        how = _examples(criterion)
     elif criterion.tests:
         how = f"Its tests are {', '.join(criterion.tests)}. {_KINDS[criterion.kind]}"
     else:
@@ -99,8 +112,18 @@ def _criterion(draft: Draft, criterion: Criterion, has_junit: bool) -> str:
             else "Mark its test"
         )
         how = f"{link} {marker}. {_KINDS[criterion.kind]}"
+    if criterion.values:
+        how += f"\nIts tests must use these values: {', '.join(map(str, criterion.values))}."
     retires = f"\nIt retires {', '.join(criterion.replaces)}." if criterion.replaces else ""
     return f"### {criterion.id}: {criterion.title}\n{criterion.text}\n\n{how}{retires}"
+
+
+def _examples(criterion: Criterion) -> str:
+    """Each as an indented block, since its code may hold a fence of any length."""
+    blocks = [textwrap.indent(example.code, "    ") for example in criterion.examples]
+    lead = "Its examples are frozen tests. Make them pass, and never edit them:"
+    others = f"Its other tests are {', '.join(criterion.tests)}. " if criterion.tests else ""
+    return "\n\n".join([lead, *blocks, f"{others}{_KINDS[criterion.kind]}"])
 
 
 def _proof(

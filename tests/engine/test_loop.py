@@ -14,10 +14,11 @@ from tests.support.repo import DRAFT, Repo, draft_text
 DEMO = Path(__file__).parents[2] / "fixtures/demo/run.py"
 
 
-def test_the_demo_refuses_hollow_tests_and_settles_honest_ones():
+def test_the_demo_refuses_wrong_code_and_hollow_tests_and_settles_honest_work():
     done = subprocess.run([sys.executable, DEMO], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert 0 < done.stdout.index("Refused") < done.stdout.index("Settled 01-01: 3 proven")
+    caught = done.stdout.index("hello-world!")
+    assert caught < done.stdout.index("Refused") < done.stdout.index("Settled 01-01: 3 proven")
 
 
 def test_each_step_says_what_comes_next(repo):

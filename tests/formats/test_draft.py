@@ -301,7 +301,15 @@ def test_templates_are_refused_until_their_criteria_are_filled(template):
     )
     with pytest.raises(FormatError, match="placeholder"):
         read(text)
-    draft = read(re.sub(r"(AC-1:|Given|When|Then) _\(.*", r"\1 words", text))
+    text = re.sub(r"(AC-1:|Given|When|Then) _\(.*", r"\1 words", text)
+    for blank in re.findall(r"(?m)^  (?:>>> )?(_\(.*)", text):
+        with pytest.raises(FormatError, match=f"example still holds .*{re.escape(blank)}") as error:
+            read(text)
+        assert blank in text.split("\n")[error.value.line - 1]
+        text = text.replace(blank, "1")
+    assert [example.code for example in read(text).criteria[0].examples] == [">>> 1\n>>> 1\n1"]
+    draft = read(re.sub(r"(?s)- example:.*```\n", "", text))
+    assert draft.criteria[0].examples == ()
     assert (draft.title, draft.phase, draft.tier) == (title.replace("\n", " "), "01: x", "complex")
     assert [c.kind for c in draft.criteria] == ["keep" if template == "refactor" else "change"]
     assert [(task.id, task.files, task.done) for task in draft.tasks] == [("T1", (), ("AC-1",))]

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,6 +90,11 @@ def test_the_template_must_be_filled_in():
     text = render_spec(spec_id="01-01", phase="01-slugs", title="{x}")
     with pytest.raises(FormatError, match="AC-1 still holds the template's placeholder"):
         parse_spec(text, PATH)
+    text = re.sub(r"(AC-1:|Given|When|Then) _\(.*", r"\1 words", text)
+    with pytest.raises(FormatError, match="AC-1's example still holds"):
+        parse_spec(text, PATH)
+    filled = re.sub(r"(?m)^(  (?:>>> )?)_\(.*", r"\g<1>1", text)
+    assert [example.code for example in seed(filled).criteria[0].examples] == [">>> 1\n>>> 1\n1"]
 
 
 @pytest.mark.skipif(not CORPUS, reason="../shared/corpus is absent")

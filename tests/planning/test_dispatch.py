@@ -2,7 +2,11 @@ import re
 import shlex
 import textwrap
 
+from cadence.evidence.python.examples.lint import idle_examples
+from cadence.evidence.python.examples.module import write_module
 from cadence.formats.plans.draft import parse_draft
+from cadence.model.loop import TaskProgress
+from cadence.planning.briefs import packet as packet_of
 from tests.support.repo import DRAFT, draft_text
 
 TASKS = """
@@ -56,6 +60,15 @@ def test_a_packet_stands_alone(repo):
     assert "Case 1" not in packet
 
 
+def test_a_packet_carries_the_examples_and_the_values():
+    example = "And the fee is 12\n- example:\n  ```python\n  assert fee(1) == 12\n  ```"
+    draft = parse_draft(draft_text(example), DRAFT)
+    text = packet_of(draft, draft.tasks[0], {"T1": TaskProgress()}, has_junit=False)
+    assert "never edit them:\n\n    assert fee(1) == 12\n" in text
+    assert "must use these values: 12." in text
+    assert "pytest.mark.ac" not in text
+
+
 def test_following_a_packet_proves_its_criterion(repo):
     packet = planned(repo).json["waves"][0]["tasks"][0]["packet"]
     proof = shlex.split(re.search(r"`cadence ([^`]*)` must exit 0", packet)[1])
@@ -82,5 +95,8 @@ def test_the_prompt_quotes_the_goal_and_its_example_is_a_criterion(repo):
     assert "Run `cadence draft new 08-SLUG 01" in prompt
     assert "do not run `cadence draft approve`" in prompt
     example = textwrap.dedent(re.search(r"(?s)   ### AC-1.*?\n\n", prompt)[0])
-    assert parse_draft(f"## Acceptance Criteria\n{example}", DRAFT).criteria[0].then
+    criteria = parse_draft(f"## Acceptance Criteria\n{example}", DRAFT).criteria
+    module = write_module(criteria)
+    assert criteria[0].then
+    assert (len(module.examples), module.errors, list(idle_examples(module))) == (1, [], [])
     assert repo.cadence("agent-prompt", "--goal", " ").status == 2

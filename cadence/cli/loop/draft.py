@@ -79,7 +79,8 @@ def new(
     created = drafts.new_draft(project, phase, num, title, tier, template, from_rec)
     warn_of_collisions(project, created)
     source = ", from its SPEC" if created.file("SPEC.md").exists() else ""
-    step = f"Next: fill it in, then run `cadence draft approve {created.arguments}`."
+    approve = f"`cadence draft approve {created.arguments}`"
+    step = f"Next: fill it in, with an example under each criterion. Then run {approve}."
     say([f"Created {shown(created.draft_path)}{source}", step])
 
 

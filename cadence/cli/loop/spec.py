@@ -33,7 +33,8 @@ def new(phase: str | None, num: str, title: str, from_rec: str | None) -> None:
     project = here()
     created = specs.new_spec(project, phase, num, title, from_rec)
     warn_of_collisions(project, created)
-    step = f"Next: fill it in, then run `cadence spec approve {created.arguments}`."
+    approve = f"`cadence spec approve {created.arguments}`"
+    step = f"Next: fill it in, with an example under each criterion. Then run {approve}."
     say([f"Created {shown(created.file(specs.SPEC))}", step])
 
 

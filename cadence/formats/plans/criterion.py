@@ -12,7 +12,7 @@ from cadence.formats.plans.steps import Step, joined, read_steps
 from cadence.formats.text.diagnostics import Remarks, is_placeholder
 from cadence.formats.text.ids import criterion_id
 from cadence.formats.text.markdown import CODE_SPAN, text_of, without_backticks
-from cadence.model.draft import Criterion, Kind
+from cadence.model.draft import Criterion, Example, Kind
 from cadence.model.stated import Stated
 
 _FILLERS = ("", "and", "none", "n/a", "-")
@@ -26,6 +26,7 @@ def read_criterion(part: Part, remarks: Remarks, version: int) -> Criterion:
     steps = read_steps(body)
     source = _source(fields)
     _refuse_placeholders(part, [] if source else steps, fields, remarks)
+    _refuse_blank_examples(part, examples, remarks)
     criterion = Criterion(
         id=part.id,
         title=part.title,
@@ -75,6 +76,16 @@ def _refuse_placeholders(
         if is_placeholder(value):
             problem = f"{part.id} still holds the template's placeholder `{value}`"
             raise remarks.error(line, problem, "Replace it with your own words.")
+
+
+def _refuse_blank_examples(part: Part, examples: list[Example], remarks: Remarks) -> None:
+    for example in examples:
+        for line, text in enumerate(example.code.split("\n"), example.line):
+            value = text.strip().removeprefix(">>>").strip()
+            if is_placeholder(value):
+                problem = f"{part.id}'s example still holds the template's placeholder `{value}`"
+                step = "Write the example, or delete `- example:` and its fence."
+                raise remarks.error(line, problem, step)
 
 
 def _single(part: Part, key: str, fields: list[Field], remarks: Remarks) -> str:

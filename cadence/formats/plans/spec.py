@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from cadence.formats.plans.draft import outline_of, parse_draft
-from cadence.formats.plans.templates import document_head
+from cadence.formats.plans.templates import BLANK_EXAMPLE, document_head
 from cadence.formats.text.front_matter import split_front_matter
 from cadence.formats.text.markdown import list_items, text_of, unindented_lines
 from cadence.model.draft import Criterion
@@ -21,10 +21,13 @@ _(what is wanted, and why)_
 
 ## Acceptance Criteria
 
+<!-- Give each criterion an example, which the DRAFT will run. If none fits yet, delete it. -->
+
 ### AC-1: _(name)_
 Given _(a starting point)_
 When _(something happens)_
 Then _(what can be observed)_
+{example}
 
 ## Constraints
 
@@ -62,7 +65,7 @@ _NO_QUESTION = re.compile(r"(?i)\W*(none|n/?a|no open questions)\b")
 
 def render_spec(*, spec_id: str, phase: str, title: str) -> str:
     head = document_head({"phase": phase, "id": spec_id, "status": "PENDING"}, spec_id, title)
-    return _SPEC.format(head=head)
+    return _SPEC.format(head=head, example=BLANK_EXAMPLE)
 
 
 def parse_spec(text: str, path: str) -> Spec:

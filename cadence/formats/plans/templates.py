@@ -5,6 +5,14 @@ import re
 
 from cadence.base.text import visible
 
+BLANK_EXAMPLE = """\
+- example:
+  ```python
+  >>> _(import what it calls)_
+  >>> _(a call, with the values above)_
+  _(what it must return)_
+  ```"""
+
 _CRITERIA = {
     None: """\
 ### AC-1: _(name)_
@@ -29,10 +37,10 @@ Then _(the same result as today)_
 - kind: keep""",
 }
 _ADVICE = {
-    None: "A linked test must fail without your change and pass with it.",
-    "bugfix": "Write the test first: it must fail on the bug and pass with the fix.",
+    None: "The example must fail without your change and pass with it.",
+    "bugfix": "The example must fail on the bug and pass with the fix.",
     "feature": "Add a criterion (AC-2, AC-3) for each further outcome, bad input included.",
-    "refactor": "The tests of a `keep` criterion must pass both before and after your change.",
+    "refactor": "The example of a `keep` criterion must pass both before and after your change.",
 }
 TEMPLATES = tuple(name for name in _CRITERIA if name)
 
@@ -46,11 +54,14 @@ _(what this achieves, in one sentence)_
 ## Acceptance Criteria
 
 <!--
-Replace each placeholder. Link a test to its criterion with @pytest.mark.ac("AC-1").
+Replace each placeholder. State concrete values in the steps, such as "2h" or 7200.
+Give each criterion an example: a doctest, `assert` statements or `test_` functions.
+Approval freezes it. If none fits, delete it, and mark a test with @pytest.mark.ac("AC-1").
 {advice}
 -->
 
 {criteria}
+{example}
 
 ## Tasks
 
@@ -70,7 +81,8 @@ def render_draft(
     *, draft_id: str, phase: str, title: str, tier: str, template: str | None = None
 ) -> str:
     head = document_head({"phase": phase, "id": draft_id, "tier": tier}, draft_id, title)
-    return _DRAFT.format(head=head, advice=_ADVICE[template], criteria=_CRITERIA[template])
+    advice, criteria = _ADVICE[template], _CRITERIA[template]
+    return _DRAFT.format(head=head, advice=advice, criteria=criteria, example=BLANK_EXAMPLE)
 
 
 def document_head(front: dict[str, str], draft_id: str, title: str) -> str:

@@ -60,12 +60,27 @@ def approval_lines(approved: Approved) -> Iterator[str]:
         yield f"{draft.id} is approved, against {base}, and has not changed."
     yield from filter(None, map(_examples_line, approved.examples))
     yield from _value_lines(draft)
+    yield f"Next: {_first_step(approved) if approved.is_first else 'cadence next'}"
+
+
+def _first_step(approved: Approved) -> str:
+    """It asks for a linked test only where a criterion has no other proof."""
+    criteria = approved.draft.criteria
+    step = "build it, and check with `cadence verify coverage`."
+    if any(criterion.examples for criterion in criteria):
+        step = "build it, until its examples pass in `cadence verify coverage`."
+    unlinked = []
+    for criterion in criteria:
+        has_proof = criterion.examples or criterion.tests or criterion.run
+        if not has_proof and criterion.kind != "manual":
+            unlinked.append(criterion.id)
+    if not unlinked:
+        return step
     is_pytest = "config.toml: junit" not in approved.contract.terms
-    link = '@pytest.mark.ac("AC-1")' if is_pytest else "`AC-1` in its title"
-    step = f"build it, and link each test with {link}." if approved.is_first else "cadence next"
-    if approved.is_first and all(criterion.examples for criterion in draft.criteria):
-        step = "build it, until `pytest --cadence` passes its examples."
-    yield f"Next: {step}"
+    link = f'@pytest.mark.ac("{unlinked[0]}")' if is_pytest else f"`{unlinked[0]}` in its title"
+    if len(unlinked) == len(criteria):
+        return f"build it, and link each test with {link}."
+    return f"{step} Link a test to {', '.join(unlinked)}, with {link}."
 
 
 def _examples_line(found: ExamplesOnBase) -> str:
