@@ -78,6 +78,25 @@ def test_gherkin(library):
 
 
 @pytest.mark.parametrize(
+    "outline",
+    [
+        "Feature: f\nScenario Outline: Fines\nGiven a <item> is <days> days late\n"
+        "Then the fine is <cents>\nExamples: Short\n{first}\n@slow\nExamples: Long\n{second}",
+        "#language: fr\nFonctionnalité: f\nPlan du scénario: Amendes\nSoit un <item>, <days> jours\n"
+        "Alors on doit <cents>\nExemples:\n{first}\nExemples:\n{second}",
+    ],
+    ids=["english", "french"],
+)
+def test_the_cells_of_an_outline_are_stated_values(library, outline):
+    first = "| item | days | cents | remark |\n| book | 1 | 10 | unused |"
+    second = "| cents | days | item |\n# The cap.\n| 2.50 | 90 | a\\|b |"
+    library.write({"fines.feature": outline.format(first=first, second=second)})
+    library.imported("fines.feature")
+    (criterion,) = library.draft.criteria
+    assert list(map(str, criterion.values)) == ['"book"', "1", "10", "2.50", "90", '"a|b"']
+
+
+@pytest.mark.parametrize(
     "listing",
     [
         f"- {ONE}\n- {TWO}",
