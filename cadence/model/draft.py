@@ -25,6 +25,10 @@ class Example:
     line: int
     """The DRAFT's line that the code starts on."""
 
+    def holds(self, line: int) -> bool:
+        """The fence's own line counts, since the test of a doctest or of statements starts there."""
+        return self.line - 1 <= line <= self.line + self.code.count("\n")
+
 
 @dataclass(frozen=True)
 class Criterion:

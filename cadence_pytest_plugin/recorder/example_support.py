@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import doctest
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import pytest
@@ -53,30 +52,47 @@ class DoctestSteps:
         if text := self.shown(value, **options):
             raise AssertionError(f"expected nothing, got {text}")
 
-    @contextmanager
-    def raises(self, expected: str, **options: bool) -> Iterator[None]:
+    def raises(self, expected: str, **options: bool) -> _Raises:
         """For a step that expects a traceback, whose last lines are `expected`."""
+        return _Raises(self, expected, options)
+
+    def accepts(self, error: Exception, expected: str, options: dict[str, bool]) -> bool:
+        """Whether it is of the expected kind. If only its message differs, the step fails."""
         __tracebackhide__ = True
-        try:
-            yield
-        except Exception as error:
-            self._capsys.readouterr()
-            got = "".join(traceback.format_exception_only(type(error), error))
-            kinds = [text.partition(":")[0].strip().rpartition(".")[2] for text in (got, expected)]
-            output = self._output(got, options)
-            ignores_detail = output.flags & doctest.IGNORE_EXCEPTION_DETAIL
-            if output == expected or (ignores_detail and kinds[0] == kinds[1]):
-                return
-            if kinds[0] != kinds[1]:
-                raise
-            raise AssertionError(f"expected {expected}, got {output}") from None
-        pytest.fail(f"DID NOT RAISE {expected}")
+        self._capsys.readouterr()
+        got = "".join(traceback.format_exception_only(type(error), error))
+        kinds = [text.partition(":")[0].strip().rpartition(".")[2] for text in (got, expected)]
+        output = self._output(got, options)
+        ignores_detail = output.flags & doctest.IGNORE_EXCEPTION_DETAIL
+        if output == expected or (ignores_detail and kinds[0] == kinds[1]):
+            return True
+        if kinds[0] != kinds[1]:
+            return False
+        raise AssertionError(f"expected {expected}, got {output}") from None
 
     def _output(self, text: str, options: dict[str, bool]) -> _Output:
         output = _Output(text.removesuffix("\n"))
         for name, is_on in (dict.fromkeys(self._flags, True) | options).items():
             output.flags |= doctest.OPTIONFLAGS_BY_NAME.get(name, 0) if is_on else 0
         return output
+
+
+class _Raises:
+    """Not made with `contextlib`, whose frames would stand in tracebacks and among a test's calls."""
+
+    def __init__(self, steps: DoctestSteps, expected: str, options: dict[str, bool]) -> None:
+        self._steps, self._expected, self._options = steps, expected, options
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        __tracebackhide__ = True
+        if error is None:
+            pytest.fail(f"DID NOT RAISE {self._expected}")
+        if not isinstance(error, Exception):
+            return False
+        return self._steps.accepts(error, self._expected, self._options)
 
 
 @pytest.fixture

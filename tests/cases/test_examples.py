@@ -1,5 +1,7 @@
 """Examples in a DRAFT, from approval to `verify phase`, with real runs."""
 
+import html
+import json
 import re
 from textwrap import dedent, indent
 
@@ -80,11 +82,17 @@ def test_examples_alone_settle_a_phase_and_guard_it_until_they_are_replaced(repo
     assert settled.refused == []
     assert {each["verdict"] for each in settled.json["criteria"]} == {"proven"}
     assert {each["verdict"] for each in settled.json["functions"]} == {"proven"}
+    assert "/copy/" not in json.dumps(settled.json)
     repo.commit()
 
     # To edit the settled example along with the code frees nothing.
     repo.edit("src/shop.py", "40", "50")
     repo.edit(DRAFT, "  40\n", "  50\n")
+    repo.cadence("report")
+    page = html.unescape(re.sub("<[^>]*>", "", repo.read(".cadence/local/report.html")))
+    assert '>>> seconds("90s"), seconds("2h")' in page
+    assert re.search(r">>> shop.LIMIT\s+\d+40\n", page)
+    assert "cannot be shown" not in page
     assert "edited after settle" in repo.cadence("verify", "phase", "--all").text
     later = ".cadence/phases/02-more/02-01-DRAFT.md"
     raised = CONSTANT.replace("40", "50")
@@ -111,6 +119,14 @@ def test_approval_says_what_the_examples_do_on_the_base(repo):
     assert results == {"AC-1": "failed", "AC-2": "passed", "AC-3": "passed", "AC-4": "failed"}
     warned = re.findall(r"Warning: (AC-\d)", repo.cadence("draft", "approve").out)
     assert warned == ["AC-2", "AC-4"]
+
+
+def test_approval_asks_for_a_linked_test_only_where_there_is_no_other_proof(repo):
+    criteria = (KEPT, "- kind: manual", "", "- run: `true`", "")
+    repo.base(BASE).write({DRAFT: draft_text(*criteria)}).cadence("init")
+    step = repo.cadence("draft", "approve").out.splitlines()[-1]
+    assert "until its examples pass" in step
+    assert step.endswith('Link a test to AC-3, AC-5, with @pytest.mark.ac("AC-3").')
 
 
 def test_a_failing_example_makes_no_old_test_of_its_neighbours(repo, without_units):
@@ -143,6 +159,23 @@ def test_an_example_that_fails_or_cannot_import_stops_nothing_else(unbuilt):
     assert f"{DRAFT}:{line_of(unbuilt, 'assert price')}: AssertionError" in result.out
     assert "where 4 = price((2 + 0))" in result.out
     assert f"FAILED {DRAFT}::test_price_2 - ModuleNotFound"[:60] in result.out
+
+
+def test_explain_shows_an_example_as_it_was_written_and_the_call_that_met_each_value(
+    repo, without_units
+):
+    steps = 'And "90s" is more than 89, and "2" is a ValueError\n'
+    limit = example("from shop import seconds\nassert seconds('89s') == 89")
+    repo.base(BASE).write({DRAFT: draft_text(steps + DOCTEST + limit)}).cadence("init")
+    explain = ("verify", "coverage", "--explain", "AC-1")
+    wrong = repo.write({"src/shop.py": NEW.replace("no unit", "what?")}).cadence(*explain).out
+    line = line_of(repo, '>>> seconds("2")')
+    assert f"::test_AC1 failed at line {line} (" in wrong
+    assert f'{line} | >>> seconds("2")' in wrong
+    text = repo.write({"src/shop.py": NEW}).cadence(*explain, "--full").out
+    assert re.search(r"ValueError +the outcome of seconds\('2'\)", text)
+    assert re.search(r"89 +(the outcome of )?seconds\('89s'\)", text)
+    assert "_doctest" not in wrong + text
 
 
 def test_plain_pytest_takes_an_example_by_its_id_or_all_by_a_setting(unbuilt):
@@ -180,7 +213,9 @@ DOCTESTS = {
 
 def test_a_doctest_means_what_it_does_at_a_prompt(repo):
     repo.base(BASE).write({DRAFT: draft_text(*map(example, DOCTESTS))})
-    outcomes = re.findall(r"::test_AC\d+ (\w+) ", repo.plain_pytest("-v", DRAFT).stdout)
+    printed = repo.plain_pytest("-v", DRAFT).stdout
+    assert "contextlib" not in printed
+    outcomes = re.findall(r"::test_AC\d+ (\w+) ", printed)
     assert dict(zip(DOCTESTS, outcomes, strict=True)) == DOCTESTS
 
 

@@ -1,6 +1,7 @@
 """`failed_before`: what today's tests do on the base's product code."""
 
 import enum
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -135,7 +136,9 @@ class FailedBeforeCheck:
         if old.outcome in ("skipped", "deselected") or old.failure is None:
             return OnBase.IMPORT, f"is {old.outcome}"
         if is_import_failure(old.failure):
-            return OnBase.IMPORT, f"lacks a name ({old.failure.headline or old.failure})"
+            # Python adds the module's path, which is in a copy that is gone by now.
+            what = re.sub(r"(from '[\w.]+') \(.*", r"\1", old.failure.headline)
+            return OnBase.IMPORT, f"lacks a name ({what or old.failure})"
         is_the_products = any(
             self._change.is_product(frame.path) for frame in old.failure.frames[-1:]
         )

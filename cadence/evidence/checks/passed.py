@@ -68,7 +68,7 @@ class PassedCheck:
             return None
         if test.outcome == "failed":
             detail = f" ({test.failure})" if test.failure else ""
-            return Check("no", f"{name} failed{detail}", _how_to_fix(test))
+            return Check("no", f"{name} failed{_line_in_example(test)}{detail}", _how_to_fix(test))
         if test.outcome == "skipped":
             why = self._inspector.why_always_skipped(test)
             return Check("no", f"{name} {why}", "Let it run to its end.") if why else None
@@ -83,6 +83,13 @@ class PassedCheck:
     def _skipped(self, test: Test) -> str:
         reason = test.skip_reason.removeprefix("Skipped: ")
         return f"{self._inspector.wording.test(test.nodeid)} is skipped here ({reason})"
+
+
+def _line_in_example(test: Test) -> str:
+    """An example has no name of its own to search for, so say where in the DRAFT it failed."""
+    frames = test.failure.frames if test.failure else ()
+    lines = [frame.line for frame in frames if is_draft(frame.path)]
+    return f" at line {lines[-1]}" if lines else ""
 
 
 def _how_to_fix(test: Test) -> str:

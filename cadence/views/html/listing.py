@@ -13,6 +13,7 @@ from pygments.util import ClassNotFound
 from cadence.base.encoding import decoded
 from cadence.base.redact import redacted_sparingly
 from cadence.base.secret_files import is_secret_file
+from cadence.model.draft import Example
 from cadence.model.phase_view import FileVersions, Span
 
 MOST_BYTES = 500_000
@@ -80,6 +81,12 @@ def _cut(words: Words) -> Words:
             kept.append((style, text[:room]))
         room -= len(text)
     return kept if room >= 0 else [*kept, ("c", f"… and {-room:,} more characters")]
+
+
+def example_rows(example: Example) -> list[Row]:
+    """As its author wrote it, at the DRAFT's lines."""
+    rows = _coloured("example.py", example.code.encode())
+    return [Row(" ", number, words) for number, words in enumerate(rows, example.line)]
 
 
 class Listings:

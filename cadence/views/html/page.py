@@ -10,22 +10,24 @@ from cadence import __version__
 from cadence.base.redact import Redactor
 from cadence.engine.report import ReportPage
 from cadence.formats.text.redaction import redacted_copy
-from cadence.model.draft import Criterion
+from cadence.model.draft import Criterion, Example
 from cadence.model.phase_view import Span
 from cadence.model.proof import CHECKS, CriterionProof, TestProof
 from cadence.views.html.doubts import anchor, doubts_of, headline, survivors_of
-from cadence.views.html.listing import Listings, Row, reworded
+from cadence.views.html.listing import Listings, Row, example_rows, reworded
 from cadence.views.proof.units import in_doubt, unit_tally
 from cadence.views.text import counted, printable
+from cadence_pytest_plugin.protocol.examples import is_draft
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A test's source, with each of its rows of parameters."""
+    """A test's source, with each of its rows of parameters. Or an example, with all its tests."""
 
     tests: list[TestProof]
     span: Span | None
     rows: list[Row]
+    is_example: bool = False
 
 
 def page(dossier: ReportPage) -> str:
@@ -83,11 +85,34 @@ def _written(dossier: ReportPage) -> dict[str, Criterion]:
     return found
 
 
+def _examples(name: str, dossier: ReportPage) -> list[Example]:
+    """A criterion's examples. Those of settled work have the code that was frozen."""
+    criteria = dossier.draft.criteria if dossier.draft else ()
+    today = next((each.examples for each in criteria if each.id == name), ())
+    if not dossier.account.terms:
+        return list(today)
+    found = []
+    for number, example in enumerate(today, 1):
+        if frozen := dossier.account.terms.get(f"{name} example {number}"):
+            found.append(Example(str(frozen), example.line))
+    return found
+
+
 def _exhibits(proof: CriterionProof, dossier: ReportPage, listings: Listings) -> Iterator[Exhibit]:
-    spans, groups = dossier.account.tests, defaultdict(list)
+    spans, examples = dossier.account.tests, _examples(proof.criterion.id, dossier)
+    groups: defaultdict[object, list[TestProof]] = defaultdict(list)
     for test in proof.tests:
         span = spans.get(test.nodeid)
-        groups[(span.path, span.line) if span else (test.nodeid, 0)].append(test)
-    for tests in groups.values():
+        key: object = (span.path, span.line) if span else test.nodeid
+        if span and is_draft(span.path):
+            key = next((each for each in examples if each.holds(span.line)), key)
+        groups[key].append(test)
+    for key, tests in groups.items():
         span = spans.get(tests[0].nodeid)
-        yield Exhibit(tests, span, listings.source(span) if span else [])
+        if span and isinstance(key, Example):
+            ran = [line for test in tests for line in spans[test.nodeid].assertions]
+            span = replace(span, assertions=tuple(ran))
+            yield Exhibit(tests, span, example_rows(key), is_example=True)
+        else:
+            rows = listings.source(span) if span and not is_draft(span.path) else []
+            yield Exhibit(tests, span, rows)

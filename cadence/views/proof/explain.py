@@ -6,11 +6,13 @@ from typing import Any
 
 from cadence.base.redact import redacted
 from cadence.formats.results.report import excerpt_data
-from cadence.model.proof import Check, CriterionProof, Fault, Report, TestProof
+from cadence.model.draft import Criterion, Example
+from cadence.model.proof import Check, CriterionProof, Excerpt, Fault, Report, TestProof
 from cadence.views.proof.report import excerpts
 from cadence.views.proof.survivors import MOST_SURVIVORS, survivor_lines
 from cadence.views.proof.units import unit_lines
 from cadence.views.text import MOST_LISTED, fitted, indented, listed, problem_lines, table
+from cadence_pytest_plugin.protocol.examples import is_draft
 
 
 def explanation(report: Report) -> Iterator[str]:
@@ -28,12 +30,17 @@ def _criterion(proof: CriterionProof, report: Report) -> Iterator[str]:
     if proof.shortfall and proof.shortfall[1].next_step:
         yield f"  Next: {proof.shortfall[1].next_step}"
     yield from listed("Values that it states", _values(proof))
-    shown, is_traced = None, proof.evidence == "tests"
+    shown: Example | Excerpt | None = None
+    is_traced = proof.evidence == "tests"
     for test in proof.tests[:MOST_LISTED]:
         yield fitted(f"\n{test.nodeid} {test.outcome}{' (guard)' if test.is_guard else ''}")
-        if test.source != shown or not shown:  # The parameter sets of one function share it.
+        example = _example_of(test, criterion)
+        # The parameter sets of one function share its source, and so do the tests of an example.
+        if example and example != shown:
+            yield from indented(_numbered(example.code, example.line))
+        elif not example and (test.source != shown or not shown):
             yield from indented(_test(test, is_traced))
-        shown = test.source
+        shown = example or test.source
     yield from listed("Other tests", [f"{t.nodeid} {t.outcome}" for t in proof.tests[MOST_LISTED:]])
     if is_traced:
         yield from _lines(proof, report)
@@ -52,6 +59,8 @@ def _values(proof: CriterionProof) -> list[str]:
 
 
 def _lines(proof: CriterionProof, report: Report) -> Iterator[str]:
+    if proof.tests and not any(test.outcome == "passed" for test in proof.tests):
+        return  # Only a passing test is credited with lines, so "missed" would be untrue.
     missed = report.missed_by(proof)
     reached = sorted(set(report.changed) - set(missed), key=lambda line: (line.path, line.line))
     for title, lines in (("reached", reached), ("missed", missed)):
@@ -64,10 +73,21 @@ def _checks(checks: Mapping[str, Check]) -> Iterator[str]:
         yield fitted(f"{name:<14} {check.result:<8} {check.reason}")
 
 
+def _example_of(test: TestProof, criterion: Criterion) -> Example | None:
+    """It is shown as its author wrote it, and not as the function that Cadence makes of it."""
+    if not (test.source and is_draft(test.source.path)):
+        return None
+    return next((each for each in criterion.examples if each.holds(test.source.line)), None)
+
+
+def _numbered(code: str, first: int) -> Iterator[str]:
+    for number, line in enumerate(textwrap.dedent(code).split("\n"), first):
+        yield f"{number:>4} | {line}"
+
+
 def _test(test: TestProof, is_traced: bool) -> Iterator[str]:
     if test.source:
-        for number, line in enumerate(textwrap.dedent(test.source.text).split("\n")):
-            yield f"{test.source.line + number:>4} | {line}"
+        yield from _numbered(test.source.text, test.source.line)
     if is_traced:
         yield f"Assertions that ran:{'' if test.assertions else ' none'}"
         yield from indented(excerpts(test.assertions))

@@ -124,15 +124,15 @@ class Seen:
         """
         step = Decimal(-1 if value.limit is Limit.BELOW else 1)
         for number in _spellings(stated, value.unit):
-            if found := self._constants.get(number):
-                return found
             itself, other_side, same_side = (
                 self._at_the_surface(number + each, value) for each in (0, step, -step)
             )
             if other_side and (itself or same_side):
-                return other_side
+                return itself or other_side
             if itself and not same_side:
                 return itself
+            if found := self._constants.get(number):
+                return found
         return self._proportion(stated) if value.unit == "%" else None
 
     def _at_the_surface(self, number: Decimal, value: Stated) -> Sighting | None:
