@@ -9,10 +9,8 @@ _CONCEPTS = {
     "draft": "The plan that a phase is held to: objective, criteria, tasks and boundaries. Start "
     "one with `cadence draft new`, and find its mistakes with `cadence draft check`.",
     "criterion": "`### AC-1: title` with Given, When and Then: one outcome that a test can "
-    "observe. Seven checks give it a verdict. See also `examples`, `kinds` and `links`.",
-    "examples": "`- example:` and a fence of Python under a criterion: a doctest, `assert` "
-    "statements or `test_` functions. It is a test of that criterion, and approval freezes it, so "
-    "whoever writes the code cannot bend it.",
+    "observe. Under it, `- example:` and a fence of Python is a test that approval freezes. "
+    "Seven checks give it a verdict. See also `kinds` and `links`.",
     "kinds": "`change` (the default): new behaviour, whose test must fail on the base. "
     "`- kind: keep`: behaviour that must stay, whose test must pass on the base too. "
     "`- kind: manual`: a person attests it at settle. `- run: COMMAND` proves a criterion by a "

@@ -11,6 +11,7 @@ from cadence.evidence.suite.old_failures import OldFailures
 from cadence.evidence.suite.old_suite import FAILING, PASSING, OldSuite
 from cadence.model.proof import CriterionProof, Problem, Suite
 from cadence.model.record import Test
+from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import names_of
 
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
@@ -153,7 +154,10 @@ class SuiteCheck:
                 self._refuse(message, "Remove the hook, and fix the failure.")
             else:
                 what = "never ran" if test.outcome == "not-run" else test.failure or test.outcome
-                self._refuse(f"{name} is a new failure ({what}).", "Fix the code, or the test.")
+                step = "Fix the code, or the test."
+                if is_draft(test.path):
+                    step = "Make the code meet the example."
+                self._refuse(f"{name} is a new failure ({what}).", step)
 
     def _check_excuse(self, old: Test, test: Test) -> None:
         excuse = self._old_failures.excuse(old, test)
