@@ -20,7 +20,7 @@ from cadence.sandbox.copying.stamps import Stamp
 from cadence.sandbox.limits import HUNG, Limits, Watch
 from cadence.sandbox.process import Activity
 from cadence.sandbox.sandbox import Sandbox
-from cadence.sandbox.variant import TestRun, Variant, services_among
+from cadence.sandbox.variant import Detail, TestRun, Variant, services_among
 from cadence.workspace import processes
 
 if TYPE_CHECKING:
@@ -93,9 +93,9 @@ class Forks:
         tests: Sequence[str],
         limits: Limits,
         usual_seconds: float,
+        detail: Detail,
         *,
         swap: str = "",
-        trace: bool = False,
         cpu_seconds: float = 0,
     ) -> TestRun | None:
         """None if the forks have failed, and a new process must make this run.
@@ -119,7 +119,9 @@ class Forks:
             "tests": list(tests),
             "swap": swap,
             "spared": {nodeid: list(keys) for nodeid, keys in variant.spared.items()},
-            "trace": trace,
+            "trace": detail is Detail.LINES,
+            # A mutant is put to sleep by what records the calls.
+            "calls": detail >= Detail.CALLS or bool(variant.spared),
             "cpu_seconds": cpu_seconds,
         }
         with suppress(BrokenPipeError), open(self._jobs, "w", closefd=False) as jobs:

@@ -31,6 +31,14 @@ class VariantKind(enum.Enum):
     """One result of the product is swapped for a wrong one of the same shape."""
 
 
+class Detail(enum.IntEnum):
+    """How much a run must record of each test. Each takes in those before it, and is slower."""
+
+    OUTCOME = enum.auto()
+    CALLS = enum.auto()
+    LINES = enum.auto()
+
+
 @dataclass(frozen=True)
 class Variant:
     """A version of the project to run: today's tree, with `files` written over it."""

@@ -78,6 +78,8 @@ if TYPE_CHECKING:
         """A file whose functions get the code that it now holds, if any."""
         spared: dict[str, list[str]]
         trace: bool
+        calls: bool
+        """Record the tests' calls."""
         cpu_seconds: float
 
 

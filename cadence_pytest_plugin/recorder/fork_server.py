@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from cadence_pytest_plugin.runtime import mutant_support
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import Job
+    from cadence_pytest_plugin.recorder.collection import Wrapper
     from cadence_pytest_plugin.recorder.hooks import Recorder
 
 
@@ -31,6 +33,8 @@ class ForkServer:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._functions: dict[str, list[FunctionType]] = {}
+        self._filenames: dict[str, set[str]] = {}
+        """The files of those functions, by their base names."""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
@@ -60,11 +64,20 @@ class ForkServer:
                 os.write(answers, b"!")
         return True
 
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_makereport(self) -> Wrapper:
+        """Leave the frames out of a failure's report. Nobody reads it, and they are slow to format."""
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys, "tracebacklimit", 0, raising=False)
+            yield
+
     def _find_functions(self) -> None:
         """Index every live function by its file, since a decorator or a table may hide one."""
         for value in gc.get_objects():
             if type(value) is FunctionType:
-                self._functions.setdefault(value.__code__.co_filename, []).append(value)
+                filename = value.__code__.co_filename
+                self._functions.setdefault(filename, []).append(value)
+                self._filenames.setdefault(os.path.basename(filename), set()).add(filename)
 
     def _work(self, session: pytest.Session, job: Job) -> None:
         """Run one job, in the fork."""
@@ -73,6 +86,8 @@ class ForkServer:
         if recorder.tracer.home is not None:
             recorder.tracer.home = os.getpid()
         recorder.request["spared"] = job["spared"]
+        if not job["calls"]:
+            recorder.calls = None
         if not job["trace"]:
             recorder.stop_tracing()
         if job["swap"]:
@@ -96,9 +111,7 @@ class ForkServer:
         path = os.path.join(self._recorder.request["root"], name)
         with open(path, "rb") as file:
             source = file.read()
-        for filename in self._functions:
-            if os.path.basename(filename) != os.path.basename(name):
-                continue
+        for filename in self._filenames.get(os.path.basename(name), ()):
             if self._recorder.paths.name_of(filename) != name:
                 continue
             codes: dict[tuple[object, ...], list[CodeType]] = {}

@@ -27,6 +27,8 @@ _BESIDE = "_cadence_beside"
 """An attribute that marks a trace function as ours, and holds the one that it passes events to."""
 _LOADERS = ("importlib._bootstrap", "_frozen_importlib", "pkgutil", "hypothesis.internal.constants")
 """What these read is no test's search. Hypothesis looks in the source for values to try."""
+_OPENING = frozenset({"open", "sqlite3.connect", "subprocess.Popen"})
+"""The audit events that name a file."""
 _CO_OPTIMIZED = 1  # Set on functions, and not on the body of a module or class.
 
 
@@ -176,16 +178,21 @@ class Tracer:
         """Note who opens these files, or names them in a command."""
         for name in data:
             self._data.setdefault(os.path.basename(name), set()).add(name)
-        if data:
-            sys.addaudithook(self._audit)
 
-    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
-        if event in ("open", "sqlite3.connect"):
-            paths = args[:1]
-        elif event == "subprocess.Popen":
+        def audit(event: str, args: tuple[Any, ...], wanted: frozenset[str] = _OPENING) -> None:
+            if event in wanted:
+                self._note_opened(event, args)
+
+        # Even `id(x)` and `frame.f_code` are audited, and for each Python looks up this attribute.
+        # That is several times slower if it is missing, or if the hook is a method.
+        vars(audit)["__cantrace__"] = False
+        if data:
+            sys.addaudithook(audit)
+
+    def _note_opened(self, event: str, args: tuple[Any, ...]) -> None:
+        paths = args[:1]
+        if event == "subprocess.Popen":
             paths = tuple(args[1]) if isinstance(args[1], (list, tuple)) else args[1:2]
-        else:
-            return
         for path in paths:
             if isinstance(path, (str, bytes, os.PathLike)):
                 name = os.fsdecode(path)

@@ -67,6 +67,7 @@ class Change:
         self.now, self.before = cache(self._now), cache(self._before)
         self.edits = cache(self._edits)
         self.language: Language[Statement] = PythonLanguage(self)
+        self.mutants_of = cache(self.language.mutants)
         self.files: dict[str, ChangedFile] = {}
         self.incidental: list[ChangedFile] = []
         """Links, and files of which only the mode or the line ends changed. They need no test."""

@@ -107,6 +107,8 @@ def _difference(call: Call, twin: Call, other: Call) -> Difference | None:
 
 def _gaps(value: Value, twin: Value, other: Value, place: str) -> Iterator[_Found]:
     """Each place at which `other` differs from `value`, and `twin` does not."""
+    if value == other:
+        return
     is_steady = (value.kind, value.text) == (twin.kind, twin.text)
     if (value.kind, value.text) != (other.kind, other.text):
         gap = _gap(value, other)

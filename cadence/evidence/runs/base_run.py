@@ -18,7 +18,7 @@ from cadence.model.record import Denial, Record, Test
 from cadence.sandbox.conditions import MOST_WIDENINGS, Conditions
 from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
-from cadence.sandbox.variant import TestRun, Variant, VariantKind
+from cadence.sandbox.variant import Detail, TestRun, Variant, VariantKind
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
 if TYPE_CHECKING:
@@ -138,9 +138,8 @@ class BaseRun:
         cpu_seconds = _SLOWDOWN * self._runner.cpu_limit(cold=True)
         if forks and forks.is_usable:
             usual = self._runner.control_seconds
-            run = forks.run(
-                variant, tests, self._limits, usual, trace=trace, cpu_seconds=cpu_seconds
-            )
+            detail = Detail.LINES if trace else Detail.OUTCOME
+            run = forks.run(variant, tests, self._limits, usual, detail, cpu_seconds=cpu_seconds)
             if run:
                 return run
         traced = tests if trace else ()

@@ -1,5 +1,6 @@
 """Where tests and commands run: in the user's tree, or in the sandbox."""
 
+import gc
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
 
 COMMAND_SECONDS = 1800
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic)/|\.sql$", re.IGNORECASE)
 _SCHEMA = re.compile(rb"(?i)\b(?:create|alter|drop) table\b.*")
 
@@ -108,6 +110,9 @@ class Executor:
         self.sandbox = Sandbox(snapshot, self.runner, self.request, self.config, facts)
         self.sandbox.start_copying(self._stack.enter_context(ThreadPoolExecutor(1)))
         self.full = True
+        # Records hold many objects and no cycles, so the usual searches for garbage are wasted.
+        self._stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def reset_for_user(self) -> None:
         """Clears what runs in the sandbox left in a service, before the user's own tests meet it."""

@@ -11,9 +11,10 @@ from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import only_these
 from cadence.model.record import Record, Test, row_ids
 from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
+from cadence.sandbox.copying.working_copy import Files
 from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
-from cadence.sandbox.variant import CONTROL, TestRun, Variant
+from cadence.sandbox.variant import CONTROL, Detail, TestRun, Variant
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 if TYPE_CHECKING:
@@ -52,8 +53,8 @@ class VariantRunner:
     ) -> None:
         self._unchanged = unchanged
         self._latest_stack = stack.enter_context(ExitStack())
-        self._latest: tuple[Variant, Forks, set[str]] | None = None
-        """The last variant that needed a new process, that process, and the tests that it has."""
+        self._latest: tuple[Files, Forks, set[str]] | None = None
+        """The files of the last variant that needed a new process, that process, and its tests."""
         self._executor, self._sandbox, self._suite = executor, executor.sandbox, suite
         self._mode, self._startup_seconds = best.result, startup_seconds
         self._runs_all_tests = False
@@ -70,9 +71,12 @@ class VariantRunner:
 
     def run_control_again(self, tests: Sequence[str]) -> set[str]:
         """Those of the tests that still pass on the unchanged code."""
-        record = self._run(self._unchanged, tests, swap="").record
+        is_second = not self._second_control.keys() >= set(tests)
+        detail = Detail.CALLS if is_second else Detail.OUTCOME
+        record = self._run(self._unchanged, tests, detail, swap="").record
         passed = passing(record, tests)
-        self._second_control.update((nodeid, record.tests[nodeid]) for nodeid in passed)
+        if is_second:
+            self._second_control.update((nodeid, record.tests[nodeid]) for nodeid in passed)
         return passed
 
     def second_control(self) -> Mapping[str, Test]:
@@ -145,59 +149,54 @@ class VariantRunner:
 
     # Running variants
 
-    def run_in_a_fork(self, variant: Variant, tests: Sequence[str]) -> TestRun:
+    def run_in_a_fork(self, variant: Variant, tests: Sequence[str], detail: Detail) -> TestRun:
         """Run the tests on a variant of one file's functions. Without forks, a process serves."""
         [path] = variant.files
-        return self._run(self._over_unchanged(variant), tests, swap=path)
+        return self._run(self._over_unchanged(variant), tests, detail, swap=path)
 
-    def run_in_a_process(self, variant: Variant, tests: Sequence[str], trace: bool) -> TestRun:
-        """Run the tests on any variant, such as one whose code runs on import."""
+    def run_in_a_process(self, variant: Variant, tests: Sequence[str], detail: Detail) -> TestRun:
+        """Run the tests on any variant, such as one whose code runs on import.
+
+        The process forks for the run, so that a failure can be repeated without another start.
+        """
         tests = self.tests if self._runs_all_tests else tests
-        variant = self._over_unchanged(variant)
-        self._end_latest()
-        if self.can_fork:
-            # It forks for the run, so that a failure can be repeated without another start.
-            request = self._request_for(tests, trace)
-            forks = start_forks(
-                self._sandbox, request, variant, self.conditions, self._latest_stack
+        variant, trace = self._over_unchanged(variant), detail is Detail.LINES
+        if self.can_fork and (forks := self._forks_for(variant, tests, trace)):
+            functions = list(map(function_of, tests))
+            limits, cpu = Limits(self.time_limit(cold=True)), self.cpu_limit(cold=True)
+            run = forks.run(
+                variant, functions, limits, self.control_seconds, detail, cpu_seconds=cpu
             )
-            if forks and forks.wait_until_collected(Limits(self.time_limit(cold=True))):
-                self._latest = variant, forks, set(tests)
-        return self.repeat_in_a_process(variant, tests, trace)
-
-    def repeat_in_a_process(
-        self, variant: Variant, tests: Sequence[str], trace: bool = False
-    ) -> TestRun:
-        """The same, in a fork of the latest process if that has this variant and these tests."""
-        tests = self.tests if self._runs_all_tests else tests
-        variant = self._over_unchanged(variant)
-        if self._latest and self.can_fork:
-            latest, forks, collected = self._latest
-            if latest == variant and forks.is_usable and collected.issuperset(tests):
-                functions = list(map(function_of, tests))
-                limits, cpu = Limits(self.time_limit(cold=True)), self.cpu_limit(cold=True)
-                run = forks.run(
-                    variant, functions, limits, self.control_seconds, trace=trace, cpu_seconds=cpu
-                )
-                if run:
-                    return self._with_known_ids(run, tests)
+            if run:
+                return self._with_known_ids(run, tests)
         return self._run_cold(variant, tests, trace)
+
+    def _forks_for(self, variant: Variant, tests: Sequence[str], trace: bool) -> Forks | None:
+        """The latest process if it has these files and tests, or else a new one. None if unusable."""
+        if self._latest and not trace:
+            files, forks, collected = self._latest
+            if files == variant.files and collected.issuperset(tests):
+                return forks if forks.is_usable else None
+        self._latest = None
+        self._latest_stack.close()
+        request = self._request_for(tests, trace)
+        started = start_forks(self._sandbox, request, variant, self.conditions, self._latest_stack)
+        if started is None:
+            return None
+        self._latest = variant.files, started, set(tests)
+        return started if started.wait_until_collected(Limits(self.time_limit(cold=True))) else None
 
     def _over_unchanged(self, variant: Variant) -> Variant:
         return replace(variant, files={**self._unchanged.files, **variant.files})
 
-    def _end_latest(self) -> None:
-        self._latest = None
-        self._latest_stack.close()
-
-    def _run(self, variant: Variant, tests: Sequence[str], swap: str) -> TestRun:
+    def _run(self, variant: Variant, tests: Sequence[str], detail: Detail, swap: str) -> TestRun:
         """`swap` is the file for a fork to load anew, if any."""
         if self._runs_all_tests:
             tests = self.tests
         if self._mode.forks and self.can_fork:
             limits, cpu = Limits(self.time_limit(cold=False)), self.cpu_limit(cold=False)
             run = self._mode.forks.run(
-                variant, tests, limits, self.control_seconds, swap=swap, cpu_seconds=cpu
+                variant, tests, limits, self.control_seconds, detail, swap=swap, cpu_seconds=cpu
             )
             if run:
                 return self.beyond_control(run)
@@ -297,7 +296,9 @@ class _ControlSearch:
         is_ready = forks and forks.wait_until_collected(limits)
         self.startup_seconds = time.monotonic() - start
         if forks and is_ready:
-            run = forks.run(self.unchanged, self.tests, limits, self._slowest_seconds(), trace=True)
+            run = forks.run(
+                self.unchanged, self.tests, limits, self._slowest_seconds(), Detail.LINES
+            )
             if run and not run.exceeded:
                 yield _LaunchMode(run, forks)
         self.make_room()

@@ -3,7 +3,6 @@
 `runs` runs each variant, and `checks.sensitive` says what the results mean.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -31,8 +30,8 @@ _BUDGET = 48
 """For each criterion. A run in a fork costs 1."""
 _BUDGET_FOR_OLD_LINES = 24
 _BUDGET_ONCE_CAUGHT = 8
-_SECONDS_ONCE_CAUGHT = 20
-"""Slow tests get a shorter list of survivors. No verdict depends on this."""
+_EFFORT_FOR_SURVIVORS = 20
+"""For all criteria together, once they are proven. `Prober.effort` says how it is counted."""
 _MOST_OTHER_TESTS = 60
 
 
@@ -49,6 +48,10 @@ class Selection:
     attempts: defaultdict[str, list[Attempt]] = field(default_factory=lambda: defaultdict(list))
     tried: list[Candidate] = field(default_factory=list)
     wants_survivors: bool = True
+
+    def is_in_doubt(self, nodeid: str) -> bool:
+        """Whether the test may prove nothing even with a catch, so that another test must."""
+        return self.needs is not None and self.needs[nodeid].need is Need.UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,8 @@ class Sensitivity:
 class MutationLoop:
     """Tries variants on each criterion's tests, from the most telling, until one is caught.
 
-    1. Mutants of the changed statements. Once one is caught, a few more only find survivors.
+    1. Mutants of the changed statements. Once one is caught, a few more only find survivors,
+       and all criteria share one small budget for those.
     2. The old code, with today's names and signatures.
     3. Mutants of unchanged statements, for a test that needs the new behaviour. A fix may be a
        condition whose every mutant crashes, and the test may still check what comes back.
@@ -85,6 +89,7 @@ class MutationLoop:
         """The selected tests of all criteria, by a statement and when it acts for them."""
         self._has_caught: set[str] = set()
         """Tests with a catch that was repeated."""
+        self._effort_left = _EFFORT_FOR_SURVIVORS
 
     def select(self, name: str, tests: Sequence[Test], old: OldCode | None) -> Selection:
         """Choose which of these tests will meet mutants. `old` is None under `keep`."""
@@ -173,8 +178,8 @@ class MutationLoop:
         self, selection: Selection, targets: Mapping[str, Targets], budget: int
     ) -> bool:
         """Whether some test caught one."""
-        is_caught, spent = False, 0
-        deadline = time.monotonic() + _SECONDS_ONCE_CAUGHT
+        is_caught = is_decided = False
+        spent = 0
         for candidate in self.finder.candidates(targets.values(), self._called(targets)):
             if all(map(self._prober.runner.is_spoiled, targets)):
                 break
@@ -182,17 +187,35 @@ class MutationLoop:
             if is_caught and candidate.mutant.kind.optional:
                 continue  # It would not be shown as a survivor.
             spent += self._prober.cost(candidate.on_import)
-            has_looked_enough = spent > _BUDGET_ONCE_CAUGHT or time.monotonic() > deadline
-            wants_more = selection.wants_survivors and is_changed and not has_looked_enough
+            wants_more = selection.wants_survivors and is_changed and spent <= _BUDGET_ONCE_CAUGHT
             if spent > budget or (is_caught and not wants_more):
                 break
+            own = [nodeid for nodeid in targets if candidate.statement in targets[nodeid]]
+            if is_decided and not self._can_afford(candidate, own):
+                continue  # A later one may have been run already, for another criterion.
             selection.tried.append(candidate)
             self._announce(f"Trying mutant {len(selection.tried)} on {selection.name}")
-            own = [nodeid for nodeid in targets if candidate.statement in targets[nodeid]]
-            for nodeid, seen in self._try_mutant(selection, candidate, own, is_caught).items():
+            effort_before = self._prober.effort
+            results = self._try_mutant(selection, candidate, own, is_caught)
+            if is_decided:
+                self._effort_left -= self._prober.effort - effort_before
+            for nodeid, seen in results.items():
                 selection.attempts[nodeid].append(Attempt(candidate.mutant, seen, is_changed))
                 is_caught = is_caught or seen.is_catch
+                is_decided = is_decided or (seen.is_catch and not selection.is_in_doubt(nodeid))
         return is_caught
+
+    def _can_afford(self, candidate: Candidate, own: list[str]) -> bool:
+        """Whether a mutant may be tried that can only add a survivor."""
+        wanted = self._wanted(candidate, own)
+        return self._prober.effort_to_observe(candidate.probe, wanted) <= max(self._effort_left, 0)
+
+    def _wanted(self, candidate: Candidate, own: list[str]) -> list[str]:
+        """The tests to run. Other criteria would need the mutant later, and one run for all is cheaper."""
+        if self._prober.matrix.results_of(candidate.mutant.id).keys() >= set(own):
+            return own
+        others = self._tests_of_line[candidate.statement, candidate.when]
+        return list(dict.fromkeys([*own, *others[:_MOST_OTHER_TESTS]]))
 
     def _called(self, nodeids: Collection[str]) -> list[Statement | None]:
         """The product's functions that these tests call themselves. Their results are the decoys."""
@@ -208,13 +231,8 @@ class MutationLoop:
         self, selection: Selection, candidate: Candidate, own: list[str], is_caught: bool
     ) -> dict[str, Observation]:
         """What each of the criterion's `own` tests makes of the mutant."""
-        prober, probe = self._prober, candidate.probe
-        wanted = own
-        if not prober.matrix.results_of(probe.variant.id).keys() >= set(own):
-            # Other criteria would need this mutant later, and one run for all is cheaper.
-            others = self._tests_of_line[candidate.statement, candidate.when]
-            wanted = list(dict.fromkeys([*own, *others[:_MOST_OTHER_TESTS]]))
-        known = prober.observe(probe, wanted)
+        wanted = self._wanted(candidate, own)
+        known = self._prober.observe(candidate.probe, wanted)
         spared = {}
         for nodeid in wanted:
             needs = selection.needs.get(nodeid) if selection.needs else None

@@ -14,9 +14,10 @@ from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
 from cadence.evidence.runs.variant_runner import VariantRunner, run_control
 from cadence.model.record import Record, Test
 from cadence.sandbox.copying.working_copy import Files
-from cadence.sandbox.variant import TestRun, Variant, VariantKind
+from cadence.sandbox.variant import Detail, TestRun, Variant, VariantKind
 
 _COST_OF_A_PROCESS = 4
+_SECONDS_FOR_ONE_EFFORT = 0.05
 _RESULT_BY_CAUSE = {
     Cause.CHANCE: MutantResult.FLAKY,
     Cause.STATE: MutantResult.NOT_LOADED,
@@ -53,6 +54,8 @@ class Prober:
     def __init__(self, change: Change, runner: VariantRunner, repeats: Repeats) -> None:
         self.runner, self.matrix = runner, Matrix()
         self.rule = ValueRule(change, runner.control.record, runner.second_control())
+        self.effort = 0
+        """The cost of all its runs so far, and 1 more for each 50 ms that their tests take."""
         self._repeats = repeats
         self._runs: dict[tuple[str, str], tuple[Record, tuple[str, ...]]] = {}
         """The record and the tests of a run that may be asked for again, by variant and test."""
@@ -61,11 +64,15 @@ class Prober:
         """Of one run, for a budget. A fork costs 1."""
         return 1 if self.runner.can_fork and not on_import else _COST_OF_A_PROCESS
 
+    def effort_to_observe(self, probe: Probe, tests: Sequence[str]) -> int:
+        """What `observe` would add to `effort`."""
+        missing = self._missing(probe, tests)
+        return self._effort_of_a_run(probe, missing) if missing else 0
+
     def observe(self, probe: Probe, tests: Sequence[str]) -> Mapping[str, Observation]:
         """All that is known of the variant, with these tests among it."""
-        known = self.matrix.results_of(probe.variant.id)
-        if missing := [nodeid for nodeid in tests if nodeid not in known]:
-            self._run_and_read(probe, tuple(missing))
+        if missing := self._missing(probe, tests):
+            self._run_and_read(probe, missing)
         return self.matrix.results_of(probe.variant.id)
 
     def record_of(self, probe: Probe, nodeid: str) -> Record:
@@ -89,13 +96,23 @@ class Prober:
                 # The runner now starts them more carefully, which it can do twice.
                 self._run_and_read(probe, ran)
 
-    def _run(self, probe: Probe, tests: Sequence[str]) -> TestRun:
+    def _run(self, probe: Probe, tests: Sequence[str], detail: Detail) -> TestRun:
+        self.effort += self._effort_of_a_run(probe, tests)
         if probe.needs_process:
-            return self.runner.run_in_a_process(probe.variant, tests, probe.trace)
-        return self.runner.run_in_a_fork(probe.variant, tests)
+            return self.runner.run_in_a_process(probe.variant, tests, detail)
+        return self.runner.run_in_a_fork(probe.variant, tests, detail)
+
+    def _effort_of_a_run(self, probe: Probe, tests: Sequence[str]) -> int:
+        known = self.runner.control.record.tests
+        seconds = sum(known[nodeid].seconds for nodeid in tests if nodeid in known)
+        return self.cost(probe.needs_process) + int(seconds / _SECONDS_FOR_ONE_EFFORT)
+
+    def _missing(self, probe: Probe, tests: Sequence[str]) -> tuple[str, ...]:
+        known = self.matrix.results_of(probe.variant.id)
+        return tuple(nodeid for nodeid in tests if nodeid not in known)
 
     def _run_and_read(self, probe: Probe, tests: tuple[str, ...]) -> None:
-        run = self._run(probe, tests)
+        run = self._run(probe, tests, Detail.LINES if probe.trace else Detail.CALLS)
         results = {}
         for nodeid in tests:
             reached = run.reached or not probe.tells_if_reached
@@ -113,9 +130,7 @@ class Prober:
 
     def _find_causes(self, probe: Probe, ran: Sequence[str], suspects: Sequence[str]) -> None:
         def rerun(chosen: Sequence[str]) -> Record:
-            if probe.needs_process:
-                return self.runner.repeat_in_a_process(probe.variant, chosen).record
-            return self.runner.run_in_a_fork(probe.variant, chosen).record
+            return self._run(probe, chosen, Detail.OUTCOME).record
 
         record = self.record_of(probe, suspects[0])
         known = self.matrix.results_of(probe.variant.id)

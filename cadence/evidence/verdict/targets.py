@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.language import Mutant
@@ -65,7 +65,7 @@ class TargetFinder:
 
     def __init__(self, analysis: Analysis) -> None:
         self._change, self._reach = analysis.change, analysis.reach
-        self._mutants_of = cache(analysis.change.language.mutants)
+        self._mutants_of = analysis.change.mutants_of
 
     def changed(self, test: Test) -> Targets:
         """The changed statements that the test runs or relies on."""

@@ -106,6 +106,9 @@ class UnitSearch:
         """Tries one variant each time that it is resumed, and yields the cost."""
         sound = self._sound(evidence, tests)
         self._tests.update((test.nodeid, test) for test in sound)
+        evidence.catch = self._known_catch(evidence, sound)
+        if evidence.catch:
+            return
         weak: list[tuple[_Step, str]] = []
         seen_a_miss = lost_an_effect = False
         for step in self._steps(evidence, sound):
@@ -130,6 +133,17 @@ class UnitSearch:
             yield self._prober.cost(step.probe.needs_process)
         if not seen_a_miss and not lost_an_effect:
             evidence.catch = self._first_repeated(weak)
+
+    def _known_catch(self, evidence: UnitEvidence, tests: Sequence[Test]) -> Catch | None:
+        """A new test's catch of a mutant that was run for a criterion, which saves the search."""
+        kills = []
+        for step in self._mutants(evidence, tests, Fault.IN_THE_CHANGE):
+            known = self._prober.matrix.results_of(step.probe.variant.id)
+            for nodeid in step.tests:
+                is_kill = nodeid in known and known[nodeid].result is MutantResult.KILLED
+                if is_kill and self._facts.is_new(self._tests[nodeid]):
+                    kills.append((step, nodeid))
+        return self._first_repeated(kills)
 
     def _checks_it_from_afar(self, changed: ChangedUnit, nodeid: str) -> bool:
         """Whether the test checks values, and the unit is plumbing on its way to them.

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -171,8 +171,28 @@ def _sightings(events: list[Event]) -> Iterator[Sighting]:
 
 def _value(description: list[Any]) -> Value:
     kind, text, shape, parts, is_whole = description
-    described = {label: _value(part) for label, part in parts.items()}
-    return Value(kind, text, Shape(shape), described, is_whole)
+    return Value(kind, text, Shape(shape), _Parts(parts), is_whole)
+
+
+class _Parts(Mapping[str, Value]):
+    """A value's parts, each read when it is asked for. Most are only ever compared as a whole."""
+
+    def __init__(self, descriptions: dict[str, list[Any]]) -> None:
+        self._descriptions = descriptions
+
+    def __getitem__(self, label: str) -> Value:
+        return _value(self._descriptions[label])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._descriptions)
+
+    def __len__(self) -> int:
+        return len(self._descriptions)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, _Parts):
+            return self._descriptions == other._descriptions
+        return super().__eq__(other)
 
 
 def _outcome(reports: list[Event], starts: int, raised: bool) -> Outcome:

@@ -40,10 +40,10 @@ class ValueRule:
             return Observation(MutantResult.NOT_LOADED)
         if test.denials and test.outcome != "passed":
             return Observation(MutantResult.DENIED)
-        control = self._control.tests.get(test.nodeid, test)
-        found = self._differences(control, test)
         if not reached:
             return Observation(MutantResult.NOT_EXECUTED)
+        control = self._control.tests.get(test.nodeid, test)
+        found = self._differences(control, test)
         return Observation(self._result(control, test, kind, found), tuple(found))
 
     def _differences(self, control: Test, test: Test) -> list[Difference]:
