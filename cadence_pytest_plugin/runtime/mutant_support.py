@@ -11,12 +11,16 @@ import itertools
 import numbers
 import os
 import pathlib
+import signal
 import sys
 from collections.abc import Iterator, MutableMapping
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 from cadence_pytest_plugin.runtime.values import is_success
+
+if sys.platform != "win32":
+    import resource
 
 MEMORY_BYTES = 1 << 30
 _DEPTH = 8
@@ -222,9 +226,6 @@ def limit(cpu_seconds: float) -> None:
     """Bound this process and its children. The engine's clock ends one that only waits."""
     if sys.platform == "win32":
         return
-    import resource
-    import signal
-
     signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
     if not os.path.exists("/proc/self/statm"):
         return  # The limit goes on top of what is in use, which only Linux tells us.
