@@ -79,6 +79,13 @@ class Forks:
             self.close()
         return self.is_usable
 
+    def failed_start(self) -> TestRun | None:
+        """The server's own run, if it ended since a conftest cannot be loaded, as any other would."""
+        collected = self._collected
+        if collected.tests or not any(error.nodeid == "" for error in collected.errors):
+            return None
+        return TestRun(collected, 0.0, self._collecting.denials)
+
     def close(self) -> None:
         self.is_usable = False
         self.stack.close()

@@ -19,6 +19,8 @@ Progress = Callable[[str], None]
 """Told what is being done, and again several times a second. It may raise to cancel the work."""
 
 TICK = 0.2
+_WAITS_IN_A_TICK = 20
+"""Each is short, since `Popen.wait` looks ever more seldom."""
 _GRACE_SECONDS = 2
 _LEAST_FREE_BYTES = 128 * 1024
 _REMOVE = 'chmod -R u+rwx "$0"; rm -rf "$0"'
@@ -177,8 +179,9 @@ def wait(
     start = time.monotonic()
     while seconds is None or time.monotonic() - start < seconds:
         tick()
-        with suppress(subprocess.TimeoutExpired):
-            return process.wait(TICK)
+        for _ in range(_WAITS_IN_A_TICK):
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(TICK / _WAITS_IN_A_TICK)
     return None
 
 

@@ -83,6 +83,7 @@ class ForkServer:
         """Run one job, in the fork."""
         recorder = self._recorder
         recorder.journal.folder = job["journal"]
+        recorder.journal.hold_open()
         if recorder.tracer.home is not None:
             recorder.tracer.home = os.getpid()
         recorder.request["spared"] = job["spared"]

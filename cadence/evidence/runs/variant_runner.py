@@ -162,29 +162,30 @@ class VariantRunner:
         tests = self.tests if self._runs_all_tests else tests
         variant, trace = self._over_unchanged(variant), detail is Detail.LINES
         if self.can_fork and (forks := self._forks_for(variant, tests, trace)):
-            functions = list(map(function_of, tests))
+            functions, usual = list(map(function_of, tests)), self.control_seconds
             limits, cpu = Limits(self.time_limit(cold=True)), self.cpu_limit(cold=True)
-            run = forks.run(
-                variant, functions, limits, self.control_seconds, detail, cpu_seconds=cpu
-            )
+            if forks.is_usable:
+                run = forks.run(variant, functions, limits, usual, detail, cpu_seconds=cpu)
+            else:
+                run = forks.failed_start()
             if run:
                 return self._with_known_ids(run, tests)
         return self._run_cold(variant, tests, trace)
 
     def _forks_for(self, variant: Variant, tests: Sequence[str], trace: bool) -> Forks | None:
-        """The latest process if it has these files and tests, or else a new one. None if unusable."""
+        """The latest process if it has these files and tests, or else a new one."""
         if self._latest and not trace:
             files, forks, collected = self._latest
             if files == variant.files and collected.issuperset(tests):
-                return forks if forks.is_usable else None
+                return forks
         self._latest = None
         self._latest_stack.close()
         request = self._request_for(tests, trace)
         started = start_forks(self._sandbox, request, variant, self.conditions, self._latest_stack)
-        if started is None:
-            return None
-        self._latest = variant.files, started, set(tests)
-        return started if started.wait_until_collected(Limits(self.time_limit(cold=True))) else None
+        if started:
+            started.wait_until_collected(Limits(self.time_limit(cold=True)))
+            self._latest = variant.files, started, set(tests)
+        return started
 
     def _over_unchanged(self, variant: Variant) -> Variant:
         return replace(variant, files={**self._unchanged.files, **variant.files})

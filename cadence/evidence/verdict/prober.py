@@ -75,6 +75,12 @@ class Prober:
             self._run_and_read(probe, missing)
         return self.matrix.results_of(probe.variant.id)
 
+    def has_caught(self, probe: Probe, nodeid: str) -> bool:
+        """Whether the test is known to catch the mutant, even if that slept through some calls."""
+        ids = probe.variant.id, probe.sparing({nodeid: ()}).variant.id
+        known = (self.matrix.results_of(variant_id).get(nodeid) for variant_id in ids)
+        return any(seen and seen.is_catch for seen in known)
+
     def record_of(self, probe: Probe, nodeid: str) -> Record:
         """The run in which this test met a traced variant, or failed on any."""
         return self._runs[probe.variant.id, nodeid][0]
@@ -113,6 +119,7 @@ class Prober:
 
     def _run_and_read(self, probe: Probe, tests: tuple[str, ...]) -> None:
         run = self._run(probe, tests, Detail.LINES if probe.trace else Detail.CALLS)
+        kept = run.record if probe.trace else _without_calls(run.record)
         results = {}
         for nodeid in tests:
             reached = run.reached or not probe.tells_if_reached
@@ -124,7 +131,7 @@ class Prober:
             if any(difference.call.key in spared for difference in seen.differences):
                 seen = Observation(MutantResult.NOT_EXECUTED)  # A `raise` cannot be put to sleep.
             if seen.is_noticed or probe.trace:
-                self._runs[probe.variant.id, nodeid] = run.record, tests
+                self._runs[probe.variant.id, nodeid] = kept, tests
             results[nodeid] = seen
         self.matrix.add(probe.variant.id, results)
 
@@ -142,6 +149,12 @@ class Prober:
             else:
                 results[nodeid] = Observation(_RESULT_BY_CAUSE[cause])
         self.matrix.add(probe.variant.id, results)
+
+
+def _without_calls(record: Record) -> Record:
+    """They take much memory, and an observation keeps the few that differ."""
+    tests = {nodeid: replace(test, calls=()) for nodeid, test in record.tests.items()}
+    return replace(record, tests=tests)
 
 
 @contextmanager

@@ -142,6 +142,8 @@ class UnitSearch:
             for nodeid in step.tests:
                 is_kill = nodeid in known and known[nodeid].result is MutantResult.KILLED
                 if is_kill and self._facts.is_new(self._tests[nodeid]):
+                    if self._prober.has_caught(step.probe, nodeid):
+                        return Catch(nodeid, step.fault, is_new=True)
                     kills.append((step, nodeid))
         return self._first_repeated(kills)
 
