@@ -22,6 +22,7 @@ from cadence.sandbox.process import Activity
 from cadence.sandbox.sandbox import Sandbox
 from cadence.sandbox.variant import Detail, TestRun, Variant, services_among
 from cadence.workspace import processes
+from cadence_pytest_plugin.protocol.request import READY_IN_A_FORK, START_AGAIN
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import Job, RunRequest
@@ -48,9 +49,28 @@ class Forks:
                 theirs.callback(os.close, descriptor)
             for descriptor in (self._jobs, self._answers):
                 ours.callback(os.close, descriptor)
-            serving: RunRequest = {**plan, "serve": [their_jobs, their_answers]}
+            self._their_pipes = [their_jobs, their_answers]
+            serving: RunRequest = {**plan, "serve": self._their_pipes}
             self._server = ours.enter_context(sandbox.launch_pytest(serving, variant, conditions))
             self.stack = ours.pop_all()
+
+    def collect_again(self, plan: "RunRequest", variant: Variant) -> bool:
+        """Have the server's template start another in its place, which saves importing pytest.
+
+        False if it cannot, and the caller must start anew.
+        """
+        sandbox = self._sandbox
+        # The template's import finder has been told which files are absent.
+        has_same_files = sandbox.absent_from(variant) == sandbox.absent_from(self._variant)
+        if not (self.is_usable and self._has_template and has_same_files):
+            return False
+        self._variant, self.is_usable = variant, False
+        sandbox.prepare(variant, self.conditions, reset=False)
+        self._before = self._scan_copy()
+        sandbox.launch_again(self._server, {**plan, "serve": self._their_pipes}, variant)
+        with suppress(BrokenPipeError):
+            os.write(self._jobs, START_AGAIN)
+        return True
 
     def wait_until_collected(self, limits: Limits) -> bool:
         """Whether it can be used. If not, it is ended."""
@@ -59,9 +79,12 @@ class Forks:
         self._collecting = self._sandbox.activity_of(process, self._variant)
         self._collected = read_journal(self._server.folder)
         self._home = stamps.scan(self._server.home.folder) if answer else {}
+        self._is_reached_on_import = self._server.reached_flag.exists()
+        self._has_template = answer == READY_IN_A_FORK
         members = process.members()
+        self._servers = {member.pid for member in members}
         self._has_native_threads = any(map(_has_threads, members))
-        copy = self._sandbox.copy_for(self._variant).folder
+        folders = [self._sandbox.copy_for(self._variant).folder, self._server.home.folder]
         # Plugins and settings often make an empty folder, which each job can be given anew.
         found = self._scan_copy()
         self._new_folders = [n for n in found if n not in self._before and found[n].is_folder]
@@ -72,8 +95,8 @@ class Forks:
             and found == self._before
             and not services_among(self._collecting.addresses)
             and not any(denial.action == "reach" for denial in self._collecting.denials)
-            and len(members) == 1
-            and not _holds_what_runs_need(members[0], [copy, self._server.home.folder])
+            and len(members) == (2 if self._has_template else 1)
+            and not any(_holds_what_runs_need(member, folders) for member in members)
         )
         if not self.is_usable:
             self.close()
@@ -118,6 +141,8 @@ class Forks:
         for name in self._new_folders:
             (sandbox.copy_for(variant).folder / name).mkdir(exist_ok=True)
         sandbox.set_policy(process, variant, self.conditions)
+        if self._is_reached_on_import:
+            self._server.reached_flag.touch()
         self._count += 1
         journal, start = self._server.folder / f"job{self._count}", time.monotonic()
         journal.mkdir()
@@ -134,7 +159,7 @@ class Forks:
         with suppress(BrokenPipeError), open(self._jobs, "w", closefd=False) as jobs:
             print(json.dumps(job), file=jobs)
         done, exceeded = self._answer(limits)
-        process.end_processes(but=process.pid)
+        process.end_processes(but=self._servers)
         if exceeded:
             done, _ = self._answer(Limits(_SECONDS_TO_END_A_JOB))
         processes.check_space(self._server.folder.parent)

@@ -116,11 +116,11 @@ class ConfinedProcess:
             found.update(marked_processes(str(self._folder)))
         return list(found)
 
-    def end_processes(self, but: int | None = None) -> None:
+    def end_processes(self, but: Collection[int] = ()) -> None:
         """Kill them until none is left, since one may start another meanwhile."""
         deadline = time.monotonic() + _SWEEP_SECONDS
         while time.monotonic() < deadline:
-            living = [each for each in self.members() if each.pid != but and _is_alive(each)]
+            living = [each for each in self.members() if each.pid not in but and _is_alive(each)]
             if not living:
                 return
             for each in living:

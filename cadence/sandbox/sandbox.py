@@ -27,7 +27,7 @@ from cadence.sandbox.process import Activity, ConfinedProcess
 from cadence.sandbox.reset import RESET_SECONDS, Reset
 from cadence.sandbox.variant import CommandRun, TestRun, Variant, services_among, with_denials
 from cadence.workspace import processes
-from cadence.workspace.runner import Runner
+from cadence.workspace.runner import Runner, write_request
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
@@ -47,6 +47,11 @@ class Launched:
     home: Home
     folder: Path
     """It takes the run's journal."""
+
+    @property
+    def reached_flag(self) -> Path:
+        """A mutant makes this file when its own code runs."""
+        return self.folder / "plan.json.reached"
 
 
 class Sandbox:
@@ -171,6 +176,21 @@ class Sandbox:
         with self._launch(command, env, variant, home, folder, plan["serve"]) as launched:
             yield launched
 
+    def launch_again(self, launched: Launched, plan: "RunRequest", variant: Variant) -> None:
+        """Leave its folder as a launch with this plan would find it."""
+        conditions = launched.home.conditions
+        processes.remove(launched.home.folder)
+        home = Home(launched.home.folder, conditions)
+        for journal in launched.folder.glob("*.jsonl"):
+            journal.unlink()
+        write_request(self._in_copy(plan, variant, home), launched.folder)
+        self.set_policy(launched.process, variant, conditions)
+
+    def absent_from(self, variant: Variant) -> set[str]:
+        """The files that the variant must not import from anywhere."""
+        absent = set(self._change.deleted) - variant.files.keys()
+        return absent | {name for name, contents in variant.files.items() if contents is None}
+
     @contextmanager
     def _launch(
         self,
@@ -194,8 +214,6 @@ class Sandbox:
                 processes.remove(home.folder)
 
     def _in_copy(self, plan: "RunRequest", variant: Variant, home: Home) -> "RunRequest":
-        absent = set(self._change.deleted) - variant.files.keys()
-        absent |= {name for name, contents in variant.files.items() if contents is None}
         root = str(self.copy_for(variant).root)
         aliases = {root: self._plan["root"], **home.aliases}
         spared = {nodeid: list(keys) for nodeid, keys in variant.spared.items()}
@@ -203,7 +221,7 @@ class Sandbox:
             **plan,
             "root": root,
             "scratch": True,
-            "absent": sorted(absent),
+            "absent": sorted(self.absent_from(variant)),
             "aliases": aliases,
             "spared": spared,
         }
@@ -222,9 +240,8 @@ class Sandbox:
     def test_run(
         self, launched: Launched, journal: Path, activity: Activity, start: float
     ) -> TestRun:
-        flag = launched.folder / "plan.json.reached"
-        reached = flag.exists()
-        flag.unlink(missing_ok=True)
+        reached = launched.reached_flag.exists()
+        launched.reached_flag.unlink(missing_ok=True)
         return TestRun(
             with_denials(read_journal(journal), activity.denials),
             time.monotonic() - start,

@@ -43,11 +43,18 @@ def _has_work() -> bool:
 
 
 def _prepare_pytest() -> None:
-    """Patch pytest's filters for warnings now, since it reads them before it loads any plugin."""
+    """Do what cannot wait until pytest loads its plugins."""
     from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
     from cadence_pytest_plugin.protocol.request import load
 
-    if RECORD_VARIABLE in os.environ and load(os.environ[RECORD_VARIABLE])["stub_missing_names"]:
+    if RECORD_VARIABLE not in os.environ:
+        return
+    request = load(os.environ[RECORD_VARIABLE])
+    if request.get("template"):
+        from cadence_pytest_plugin.recorder import template
+
+        template.start(request["packages"])
+    if request["stub_missing_names"]:
         from cadence_pytest_plugin.recorder.missing_names import forgive_absent_warnings
 
         forgive_absent_warnings()

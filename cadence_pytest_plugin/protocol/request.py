@@ -68,6 +68,8 @@ if TYPE_CHECKING:
         """If not zero, the run is of a mutant, and its time and memory are limited."""
         serve: list[int]
         """Descriptors to take jobs from and to answer on, instead of running the tests once."""
+        template: NotRequired[bool]
+        """Serve from a fork of a process that has only imported pytest, and can fork again."""
 
     class Job(TypedDict):
         """One run in a fork of a process that serves."""
@@ -81,6 +83,12 @@ if TYPE_CHECKING:
         calls: bool
         """Record the tests' calls."""
         cpu_seconds: float
+
+
+READY, READY_IN_A_FORK = b"!", b"+"
+"""What a server answers once it has collected the tests. With the second, it has a template."""
+START_AGAIN = b"again\n"
+"""In place of a job, it has the template start another server."""
 
 
 def load(path: str) -> RunRequest:

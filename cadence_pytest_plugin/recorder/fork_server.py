@@ -15,6 +15,8 @@ from typing import TYPE_CHECKING
 import pytest
 
 from cadence_pytest_plugin.protocol.nodeid import function_of
+from cadence_pytest_plugin.protocol.request import READY, READY_IN_A_FORK, START_AGAIN
+from cadence_pytest_plugin.recorder import template
 from cadence_pytest_plugin.runtime import mutant_support
 
 if TYPE_CHECKING:
@@ -47,9 +49,11 @@ class ForkServer:
             self._find_functions()
         gc.freeze()
         cwd = os.getcwd()
-        os.write(answers, b"!")
+        os.write(answers, READY_IN_A_FORK if template.is_in_a_fork else READY)
         with open(jobs, "rb") as lines:
             for line in lines:
+                if line == START_AGAIN:
+                    template.start_again()
                 pid = _fork()
                 if pid == 0:
                     try:
@@ -61,7 +65,7 @@ class ForkServer:
                     finally:
                         os._exit(0)
                 os.waitpid(pid, 0)
-                os.write(answers, b"!")
+                os.write(answers, READY)
         return True
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)

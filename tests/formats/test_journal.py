@@ -1,5 +1,7 @@
 """A journal that was cut short or damaged never makes a test pass."""
 
+import os
+
 import pytest
 
 from cadence.errors import CadenceError
@@ -30,3 +32,16 @@ def test_a_damaged_line_is_refused(path, damage):
     path.write_bytes(damage + path.read_bytes())
     with pytest.raises(CadenceError, match="damaged"):
         read_journal(path.parent)
+
+
+def test_a_file_that_a_test_opens_in_place_of_the_journal_is_left_alone(tmp_path):
+    theirs = tmp_path / "theirs.txt"
+    with theirs.open("w") as file:
+        number = os.dup(file.fileno())
+        os.close(number)
+        journal = Journal(str(tmp_path))
+        journal.hold_open()  # It gets the lowest free number, which is that one.
+        os.dup2(file.fileno(), number)
+        journal.write("exit", status=3)
+        os.close(number)
+    assert (theirs.read_text(), read_journal(tmp_path).final_status) == ("", 3)

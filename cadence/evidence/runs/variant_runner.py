@@ -178,10 +178,12 @@ class VariantRunner:
             files, forks, collected = self._latest
             if files == variant.files and collected.issuperset(tests):
                 return forks
-        self._latest = None
-        self._latest_stack.close()
-        request = self._request_for(tests, trace)
-        started = start_forks(self._sandbox, request, variant, self.conditions, self._latest_stack)
+        request: RunRequest = {**self._request_for(tests, trace), "template": True}
+        started = self._latest[1] if self._latest else None
+        if not (started and started.collect_again(request, variant)):
+            stack = self._latest_stack
+            stack.close()
+            started = start_forks(self._sandbox, request, variant, self.conditions, stack)
         if started:
             started.wait_until_collected(Limits(self.time_limit(cold=True)))
             self._latest = variant.files, started, set(tests)

@@ -121,11 +121,9 @@ class WeakenedTests:
                 )
                 if has_run and nodeid in prober.runner.tests and not control.obstacle(nodeid):
                     running.append(nodeid)
-            results = prober.observe(catch.candidate.probe, running)
-            if all(
-                results[nodeid].result in (MutantResult.SURVIVED, MutantResult.NOT_EXECUTED)
-                for nodeid in running
-            ):
+            # The edited test usually still notices, which saves running the others.
+            itself = [nodeid for nodeid in running if nodeid == catch.edit.current.nodeid]
+            if all(_miss(catch.candidate, tests, prober) for tests in (itself, running)):
                 mutant, name = catch.candidate.mutant, function_of(catch.edit.current.nodeid)
                 fault = f"a fault in {mutant.unit.name} ({mutant.unit.path}:{mutant.line})"
                 message = (
@@ -152,6 +150,13 @@ class WeakenedTests:
                 message = f"{name} was weakened: it would fail as it was, and now checks no value."
                 problems[name] = Problem(message, "Assert on the value that is right now.")
         return problems
+
+
+def _miss(candidate: Candidate, tests: Sequence[str], prober: Prober) -> bool:
+    """Whether none of these tests notices the mutant."""
+    results = prober.observe(candidate.probe, tests)
+    unnoticed = (MutantResult.SURVIVED, MutantResult.NOT_EXECUTED)
+    return all(results[nodeid].result in unnoticed for nodeid in tests)
 
 
 def _spread(edits: Sequence[Edit]) -> list[Edit]:
