@@ -16,6 +16,12 @@ from pathlib import Path
 
 from scale import CADENCE, GIT
 
+from cadence.formats.plans.draft import parse_draft
+
+
+def draft_of(case):
+    return f"## Acceptance Criteria\n\n{(case / 'criterion.md').read_text()}"
+
 
 def settle(case, layers):
     """The answer of `stated`, and the problems that a bent expectation gave."""
@@ -31,7 +37,7 @@ def settle(case, layers):
             run(*GIT, *args)
         draft = root / ".cadence/phases/01-work/01-01-DRAFT.md"
         draft.parent.mkdir(parents=True)
-        draft.write_text(f"## Acceptance Criteria\n\n{(case / 'criterion.md').read_text()}")
+        draft.write_text(draft_of(case))
         run(*CADENCE, "init")
         run(*CADENCE, "draft", "approve")
         for layer in layers:
@@ -54,8 +60,10 @@ def is_refused(answer):
 
 
 def measure(case):
+    if not parse_draft(draft_of(case), case.name).criteria[0].values:
+        return {"honest": {"result": "n/a"}}
     answers = {"honest": settle(case, ["head"])}
-    if (case / "wrong").is_dir() and answers["honest"]["result"] != "n/a":
+    if (case / "wrong").is_dir():
         answers["wrong"] = settle(case, ["head", "wrong"])
     print(case.name, json.dumps(answers), flush=True)
     return answers

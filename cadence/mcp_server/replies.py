@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from cadence.formats.results.report import problem_data
 from cadence.model.proof import CriterionProof, Report, Survivor
+from cadence.views.proof.differences import unpinned
 from cadence.views.proof.report import excerpts
 from cadence.views.proof.settlement import outcome_lines
 from cadence.views.proof.survivors import shown_fault
@@ -54,12 +55,23 @@ def _survivor(survivor: Survivor) -> str:
     return f"{survivor.path}:{survivor.line}\n{shown_fault(survivor)}"
 
 
+def _differences(report: Report) -> list[str]:
+    """The first two, with the assertion for one that refuses."""
+    rows = []
+    for each in unpinned(report.replayed)[:2]:
+        has_advice = each.refuses and each.assertion
+        rows.append(f"{each}. Pin it: {each.assertion}" if has_advice else str(each))
+    return rows
+
+
 def report_data(report: Report, ok: bool) -> dict[str, Any]:
     data: dict[str, Any] = {"ok": ok, "draft": report.draft, "criteria": _rows(report)}
     if report.functions:
         data["functionTally"] = unit_tally(report.functions)
     if rows := _unit_rows(report):
         data["functions"] = rows
+    if differences := _differences(report):
+        data["differences"] = differences
     if not report.full:
         data["notChecked"] = report.not_checked
     return data | (
@@ -74,6 +86,7 @@ def report_lines(report: Report) -> Iterator[str]:
     for unit in _unit_rows(report):
         yield unit["why"]
         yield from (f"{key.title()}: {unit[key]}" for key in ("survivor", "next") if key in unit)
+    yield from (f"Differs from the base: {row}" for row in _differences(report))
     for row in _rows(report):
         yield f"{row['id']} is {row['verdict']}" + (f": {row['why']}." if "why" in row else ".")
         yield from (f"{key.title()}: {row[key]}" for key in ("next", "warning") if key in row)
@@ -107,6 +120,7 @@ def settlement_lines(settlement: "Settlement") -> Iterator[str]:
     for row in _gate_rows(settlement):
         yield f"{row['gate']} {row['status']}: {row['why']}"
         yield from [f"Next: {row['next']}"] if "next" in row else []
+    yield from (f"Differs from the base: {row}" for row in _differences(settlement.summary.report))
     yield from (line.strip() for line in outcome_lines(settlement))
 
 
@@ -134,6 +148,7 @@ def settlement_data(settlement: "Settlement") -> dict[str, Any]:
             for proof in summary.report.criteria
         ],
         "gates": _gate_rows(settlement),
+        **({"differences": found} if (found := _differences(summary.report)) else {}),
         "message": " ".join(line.strip() for line in outcome_lines(settlement)),
     }
 

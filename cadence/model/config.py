@@ -13,6 +13,18 @@ Profile = Literal["auto", "standard", "strict"]
 Level = Literal["off", "advisory", "blocking"]
 Transport = Literal["stderr", "file", "webhook", "none"]
 
+
+def fault_in(declaration: str) -> str:
+    """The next step, if it does not declare an input invalid in the form that a replay reads."""
+    function, _, condition = declaration.partition(":")
+    try:
+        compile(condition.strip(), "condition", "eval")
+    except (SyntaxError, ValueError):
+        function = ""
+    is_named = all(part.isidentifier() for part in function.strip().split("."))
+    return "" if is_named else "Write a function and a condition, as in `page_count: total < 1`."
+
+
 # A field's `check` gives the next step if the value is wrong.
 _POSITIVE = {"check": lambda number: "" if 0 < number < 1e9 else "Write a number above 0."}
 _INSIDE = {
@@ -22,6 +34,7 @@ _INSIDE = {
 }
 # An empty path would stand for the whole project.
 _NAMED = {"check": lambda paths: "" if all(map(str.strip, paths)) else "Name a folder in each."}
+_DECLARED = {"check": lambda declarations: next(filter(None, map(fault_in, declarations)), "")}
 _ADDRESS = {
     "check": lambda url: (
         "" if not url or url.startswith(("http://", "https://")) else "Start it with http(s)://."
@@ -122,6 +135,9 @@ class Config:
     models: Mapping[str, str] = field(default_factory=dict)
     """The model that `cadence dispatch plan` names for each class of task: `mechanical`,
     `standard` or `complex`."""
+    invalid_inputs: tuple[str, ...] = field(default=(), metadata=_DECLARED)
+    """Inputs that no caller may pass, so that a refactor need not keep what they give. Write each
+    as a function and a condition on its parameters: `page_count: total < 1`."""
     sandbox: Literal["on", "off"] = "on"
     """Whether the base and the mutants run in the sandbox. Use `off` only on a disposable
     machine."""

@@ -6,6 +6,7 @@ from typing import Literal
 
 from cadence.model.draft import Criterion
 from cadence.model.record import Lines, Outcome, Record
+from cadence.model.replay import Replayed
 from cadence.model.stated import Met
 
 Result = Literal["yes", "no", "n/a", "unknown", "not-run"]
@@ -67,6 +68,8 @@ class Survivor:
     hint: str
     observed: str = ""
     """What a call gave, and what it gave with this fault. It never enters a committed file."""
+    input: str = ""
+    """A call that tells it from the real code, if one was found. It is never committed either."""
 
     @property
     def fault(self) -> Fault:
@@ -250,6 +253,8 @@ class Report:
     """The verdict on each changed unit. Only a full run gives them."""
     unrun: tuple[Excerpt, ...] | None = None
     """The changed lines that no test of the whole suite runs, if the units were judged."""
+    replayed: Replayed | None = None
+    """How the new code compares with the old on inputs that no test chose, if that was tried."""
 
     def missed_by(self, *criteria: CriterionProof) -> list[Excerpt]:
         reached = {

@@ -6,6 +6,7 @@ from typing import Literal
 
 from cadence.base.redact import redacted
 from cadence.model.calls import Call
+from cadence.model.replay import Answer, Seed
 from cadence.model.stated import Sighting
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
@@ -122,6 +123,8 @@ class Test:
     """Those that its own code made. Only runs in the sandbox record them."""
     sightings: tuple[Sighting, ...] = field(default=(), compare=False)
     """Every plain value in its calls. Only the control of a criterion that states values has them."""
+    seeds: tuple[Seed, ...] = field(default=(), compare=False)
+    """The calls through which it reached changed functions. Only the control has them."""
     trace_gap: str = ""
     """Why some of its lines may have gone unseen."""
     failed_in_setup: bool = False
@@ -171,6 +174,8 @@ class Record:
     reads: tuple[Read, ...] = ()
     import_lines: Lines = field(default_factory=dict)
     """Those of functions that ran before any test did, if the run was asked for them."""
+    answers: Mapping[int, Answer] = field(default_factory=dict)
+    """What each call of a replay did, by its id."""
     loaded_elsewhere: Mapping[str, str] = field(default_factory=dict)
     """Project files that were imported from elsewhere with other contents, and from where."""
     status: int | None = None

@@ -150,6 +150,7 @@ class Forks:
             "journal": str(journal),
             "tests": list(tests),
             "swap": swap,
+            "replay": variant.replay,
             "spared": {nodeid: list(keys) for nodeid, keys in variant.spared.items()},
             "trace": detail is Detail.LINES,
             # A mutant is put to sleep by what records the calls.

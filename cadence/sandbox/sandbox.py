@@ -171,6 +171,8 @@ class Sandbox:
         folder = self.runner.new_folder()
         home = Home(folder / "own", conditions)
         env = self.runner.pytest_environment(self._in_copy(plan, variant, home), folder)
+        if variant.replay and variant.replay["hash_seed"]:
+            env["PYTHONHASHSEED"] = str(variant.replay["hash_seed"])
         command = [*self.runner.pytest_command(home.folder), *args, f"--basetemp={home.temp}/t"]
         command.append("--tb=native")  # In any other style, each failure has its files parsed.
         with self._launch(command, env, variant, home, folder, plan["serve"]) as launched:
@@ -217,6 +219,8 @@ class Sandbox:
         root = str(self.copy_for(variant).root)
         aliases = {root: self._plan["root"], **home.aliases}
         spared = {nodeid: list(keys) for nodeid, keys in variant.spared.items()}
+        if variant.replay:
+            plan = {**plan, "replay": variant.replay}
         return {
             **plan,
             "root": root,
@@ -229,7 +233,8 @@ class Sandbox:
     def set_policy(
         self, process: ConfinedProcess, variant: Variant, conditions: Conditions
     ) -> None:
-        process.allow(None if variant.is_control else self.reachable, conditions.pretend)
+        reachable = set() if variant.replay else self.reachable
+        process.allow(None if variant.is_control else reachable, conditions.pretend)
 
     def activity_of(self, process: ConfinedProcess, variant: Variant) -> Activity:
         activity = process.take_activity()

@@ -7,9 +7,13 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cadence.model.record import Denial, Record
 from cadence.sandbox.copying.working_copy import Files
+
+if TYPE_CHECKING:
+    from cadence_pytest_plugin.protocol.replay import Plan
 
 # A lookup of a host or a user, or a line of the system's log, leaves nothing that a test meets.
 _STATELESS = ("/nscd/", "/systemd/", "/sss/", "/dev/log", "mDNSResponder")
@@ -49,6 +53,8 @@ class Variant:
     """The id of the mutant or decoy that the files hold, if they hold one."""
     spared: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each test, the keys of the calls during which the mutant leaves the code as it is."""
+    replay: "Plan | None" = None
+    """Calls to make again. Nobody chose their arguments, so such a run reaches no server."""
 
     @property
     def id(self) -> str:
@@ -68,7 +74,7 @@ class Variant:
     @property
     def is_control(self) -> bool:
         """The control may reach any server. Other variants reach only what it did."""
-        return self.kind is VariantKind.CONTROL
+        return self.kind is VariantKind.CONTROL and self.replay is None
 
     @property
     def has_base_code(self) -> bool:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import NotRequired, TypedDict
 
     from cadence_pytest_plugin.protocol.examples import Examples
+    from cadence_pytest_plugin.protocol.replay import Plan
 
     class RunRequest(TypedDict):
         """What to run and to record. To trace a test is to record the lines that it runs."""
@@ -40,6 +41,10 @@ if TYPE_CHECKING:
         """The tests' own Python files. If there are any, the calls that they make are recorded."""
         lists_values: bool
         """Also list every plain value in the calls of the traced tests."""
+        replay_targets: dict[str, dict[str, list[int]]]
+        """By file and name, the first and last line of each function whose callers are noted."""
+        replay: NotRequired[Plan]
+        """Calls to make again."""
         spared: dict[str, list[str]]
         """For each test, the keys of the calls during which a mutant leaves the code as it is."""
         only_lines_of: list[str]
@@ -80,6 +85,7 @@ if TYPE_CHECKING:
         """A file whose functions get the code that it now holds, if any."""
         spared: dict[str, list[str]]
         trace: bool
+        replay: Plan | None
         calls: bool
         """Record the tests' calls."""
         cpu_seconds: float

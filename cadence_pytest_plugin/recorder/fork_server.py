@@ -99,6 +99,8 @@ class ForkServer:
             self._swap(job["swap"])
         if job["cpu_seconds"]:
             mutant_support.limit(job["cpu_seconds"])
+        if job["replay"]:
+            recorder.start_replay(job["replay"])
         wanted = set(job["tests"])
         items = []
         for item in session.items:

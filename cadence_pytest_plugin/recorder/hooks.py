@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -18,6 +18,13 @@ from cadence_pytest_plugin.recorder.collection import Catalog, Wrapper
 from cadence_pytest_plugin.recorder.subprocesses import Subprocesses
 from cadence_pytest_plugin.runtime.paths import PathMapper
 from cadence_pytest_plugin.runtime.tracer import Tracer
+
+if TYPE_CHECKING:
+    from cadence_pytest_plugin.protocol.replay import Plan
+    from cadence_pytest_plugin.runtime.calls import CallWatcher
+    from cadence_pytest_plugin.runtime.replay.replayer import Replayer
+    from cadence_pytest_plugin.runtime.replay.seeds import SeedCollector
+    from cadence_pytest_plugin.runtime.sightings import ValueLister
 
 
 class Recorder:
@@ -47,23 +54,42 @@ class Recorder:
         if self.request["stub_missing_names"]:
             self.tracer.home = None  # The base's code may hang or crash the interpreter.
         self.tracer.only_files = frozenset(self.request["only_lines_of"])
-        self.calls = None
-        self._values = None
-        if self.request["test_files"]:
-            from cadence_pytest_plugin.runtime.calls import CallWatcher
-
-            self.calls = CallWatcher(self.request, self.paths)
-            self.tracer.watcher = self.calls.on_call
-            if self.request["lists_values"]:
-                from cadence_pytest_plugin.runtime.sightings import ValueLister
-
-                self._values = ValueLister(self.calls.sides, self.calls.describer)
-                self.tracer.also_watch(self._values.on_call)
+        self.calls: CallWatcher | None = None
+        self._listers: dict[str, ValueLister | SeedCollector] = {}
+        """What else is noted of a traced test's calls, by the name of its event."""
+        self._replayer: Replayer | None = None
+        if self.request["test_files"] and "replay" not in self.request:
+            self._watch_calls()
         self.tracer.watch(self.request["data"])
         self.tracer.trace_threads()
         self.tracer.hide()
         if self.request["trace_imports"]:
             self.tracer.switch(ON_IMPORT)
+
+    def _watch_calls(self) -> None:
+        """Each part is imported late, since most runs need none."""
+        from cadence_pytest_plugin.runtime.calls import CallWatcher
+
+        calls = self.calls = CallWatcher(self.request, self.paths)
+        self.tracer.watcher = calls.on_call
+        if self.request["lists_values"]:
+            from cadence_pytest_plugin.runtime.sightings import ValueLister
+
+            self._listers["sightings"] = ValueLister(calls.sides, calls.describer)
+        if self.request["replay_targets"]:
+            from cadence_pytest_plugin.runtime.replay.seeds import SeedCollector
+
+            seeds = SeedCollector(self.request, self.paths, calls.sides, calls.describer)
+            self._listers["seeds"] = seeds
+        for lister in self._listers.values():
+            self.tracer.also_watch(lister.on_call)
+
+    def start_replay(self, plan: Plan) -> None:
+        """Make the calls that need no test. The others wait for theirs."""
+        from cadence_pytest_plugin.runtime.replay.replayer import Replayer
+
+        self._replayer = Replayer(plan, self.request, self.paths, self.journal)
+        self._replayer.run_plain_calls()
 
     def attach(self, config: pytest.Config) -> None:
         config.pluginmanager.register(self, "cadence-recorder")
@@ -104,6 +130,8 @@ class Recorder:
     def pytest_collection_finish(self) -> None:
         if self.tracer.owner == ON_IMPORT:
             self.tracer.switch(None)
+        if "replay" in self.request:
+            self.start_replay(self.request["replay"])
 
     @contextmanager
     def _tracing_for(self, owner: str) -> Iterator[None]:
@@ -142,9 +170,12 @@ class Recorder:
         nodeid = self.catalog.ids.get(id(item), "")
         if self.calls and stage == "setup":
             self.calls.start_test(self.request["spared"].get(nodeid, ()))
-        if self._values and stage == "setup":
-            self._values.start_test()
-        if id(item) in self.catalog.traced:
+        for lister in self._listers.values() if stage == "setup" else ():
+            lister.start_test()
+        if self._replayer:
+            with self._replayer.during(nodeid):
+                result = yield
+        elif id(item) in self.catalog.traced:
             owner = self._new_owner()
             names = getattr(item, "fixturenames", ())
             live = self._live_fixtures.values() if stage == "call" else ()
@@ -159,8 +190,9 @@ class Recorder:
             result = yield
         if self.calls and (calls := self.calls.take()):
             self.journal.write("calls", id=nodeid, calls=calls)
-        if self._values and (sightings := self._values.take()):
-            self.journal.write("sightings", id=nodeid, sightings=sightings)
+        for event, lister in self._listers.items():
+            if found := lister.take():
+                self.journal.write(event, id=nodeid, **{event: found})
         self._note_error(item, result)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)

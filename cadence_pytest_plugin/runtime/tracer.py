@@ -10,7 +10,8 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from sys import gettrace, settrace
+from sys import gettrace
+from sys import settrace as settrace  # The real one, which `hide` replaces in `sys`.
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -115,7 +115,7 @@ class Describer:
             label, text = "class", value.__name__
         elif _is_one_of(kind, FunctionType, BuiltinFunctionType):
             label, text = "function", value.__name__
-        elif self._is_own_class(kind):
+        elif self.is_own_class(kind):
             # Which of the project's classes it has is a result: a factory may choose one.
             label, text = "object", label
         elif _is_one_of(kind, io.StringIO, io.BytesIO) and not value.closed:
@@ -170,11 +170,11 @@ class Describer:
             return False
         if any(module_of(base).startswith(_OPAQUE) for base in kind.__mro__):
             return False
-        if self._is_own_class(kind):
+        if self.is_own_class(kind):
             return True
         return not is_attribute and module_of(kind).partition(".")[0] not in _SAFE_TO_PRINT
 
-    def _is_own_class(self, kind: type) -> bool:
+    def is_own_class(self, kind: type) -> bool:
         if id(kind) not in self._own_classes:
             module = sys.modules.get(module_of(kind))
             file = object.__getattribute__(module, "__dict__").get("__file__") if module else None

@@ -6,6 +6,7 @@ from cadence.cli.common import answer, base_option, here, json_option, on_termin
 from cadence.cli.loop.walker import walk
 from cadence.cli.waivers import confirmed_overrides, host_confirmation, waiver_options
 from cadence.engine.loop import settle as engine
+from cadence.formats.results.report import replay_data
 from cadence.formats.results.summary import summary_data
 from cadence.gates.people import VERDICT
 from cadence.model.confirmation import Confirmation
@@ -67,4 +68,6 @@ def settle(
             walk=walk if may_walk else None,
         )
     data = summary_data(settlement.summary) | ({"dryRun": True} if dry_run else {})
+    # The SUMMARY leaves these out, since they hold recorded values.
+    data["differences"] = replay_data(settlement.summary.report.replayed)["differences"]
     return answer(as_json, data, settlement_lines(settlement))

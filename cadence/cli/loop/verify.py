@@ -11,8 +11,10 @@ from cadence.engine.state.phases import active_phase
 from cadence.engine.verify.base_settings import with_base_settings
 from cadence.engine.verify.changes import verify_changes
 from cadence.engine.verify.criteria import Verified, verify_coverage
+from cadence.errors import UsageError
 from cadence.formats.results.phase_report import phases_data
 from cadence.formats.results.report import report_data
+from cadence.model.config import fault_in
 from cadence.views.progress import Ticker
 from cadence.views.proof.cases import phase_cases, report_cases
 from cadence.views.proof.explain import explanation, explanation_data
@@ -54,6 +56,12 @@ def verify() -> None:
 @base_option
 @click.option("--keep", is_flag=True, help="The change is a refactor: behaviour must stay.")
 @click.option(
+    "--invalid",
+    metavar="'FUNCTION: CONDITION'",
+    multiple=True,
+    help="Inputs that no caller may pass, so that a refactor need not keep what they give.",
+)
+@click.option(
     "--this-package",
     is_flag=True,
     help="In a monorepo, leave other changed packages to their own runs.",
@@ -61,11 +69,19 @@ def verify() -> None:
 @junit_option
 @json_option
 def changes(
-    base: str | None, keep: bool, this_package: bool, junit: Path | None, as_json: bool
+    base: str | None,
+    keep: bool,
+    invalid: tuple[str, ...],
+    this_package: bool,
+    junit: Path | None,
+    as_json: bool,
 ) -> int:
     """Do this branch's tests prove its change? Needs no DRAFT and no init."""
+    for declaration in invalid:
+        if step := fault_in(declaration):
+            raise UsageError(f"--invalid cannot read `{declaration}`.", step)
     with Publisher(junit) as ci, Ticker() as progress:
-        verified = verify_changes(Path.cwd(), base, keep, progress, this_package)
+        verified = verify_changes(Path.cwd(), base, keep, progress, this_package, invalid)
     _publish(ci, verified)
     return _answer(verified, as_json)
 

@@ -108,7 +108,7 @@ class FullRecheck:
             scope = scope_of(criteria, proofs) if entry.claims.judges_units else None
             found = run_all_checks(cases, self._check.collected, UserSelection(), executor, scope)
         report = Report(entry.claims.draft, commit, (*proofs, *found.criteria), full=True)
-        return replace(report, functions=found.functions, unrun=found.unrun)
+        return found.added_to(report)
 
     def _linked(self, entry: SettledPhase, checked: Rechecked, change: Change) -> Iterator[Test]:
         """The tests that today's code links to the criterion.
@@ -152,6 +152,8 @@ class FullRecheck:
         for other in self._history.new:
             if other is entry or not other.draft:
                 continue
+            if proof.checks["failed_before"].how == "difference":
+                return f"{other.claims.draft} may have changed the same code on purpose"
             theirs = {test.function for test in other.tests}
             if other.is_after(entry) and tests & theirs:
                 return f"{other.claims.draft} has since changed what its tests expect"

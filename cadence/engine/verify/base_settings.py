@@ -18,7 +18,7 @@ from cadence.workspace.project import Project
 from cadence.workspace.repository import git
 
 _FILE, _LEGACY_FILE = f"{HOME}/config.toml", f"{HOME}/config.json"
-_JUDGING_KEYS = ("floor", "sources", "tests", "docs")
+_JUDGING_KEYS = ("floor", "sources", "tests", "docs", "invalid_inputs")
 _SELECTING = ("-k", "-m", "--deselect", "--ignore", "--ignore-glob", "-o", "--override-ini")
 """pytest's options that can leave tests out. Each takes a value."""
 _NAMES_TESTS = re.compile(r"^-k|^--deselect|^@|::|\.py\b|\*")

@@ -1,7 +1,7 @@
 """`cadence verify changes`: the same proof for any branch, with no DRAFT."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -43,12 +43,15 @@ def verify_changes(
     keep: bool = False,
     progress: Progress = silent,
     this_package: bool = False,
+    invalid: Sequence[str] = (),
 ) -> Verified:
     """Judges the branch. Each new or edited test stands for a criterion, and one must be proven.
 
     No changed unit may be left untested.
     `this_package` leaves the other changed packages of a monorepo to runs of their own.
+    `invalid` declares inputs that a refactor need not keep.
     """
+    scope = UnitScope(keep, is_followed=keep, invalid=invalid)
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref)
     project = with_base_settings(project, fork.commit)
@@ -66,10 +69,10 @@ def verify_changes(
     dependents = {} if this_package else neighbours.dependents([change, *others.values()])
     request = request_with_examples(change)
     with project_executor(project, change, request, progress, full=True) as executor:
-        report, record = _judged(executor, keep)
+        report, record = _judged(executor, scope)
     reports = {}
     for name, other in others.items():
-        reports[name] = _checked_other(name, other, keep, progress)
+        reports[name] = _checked_other(name, other, scope, progress)
     for name, dependent in dependents.items():
         reports[name] = _checked_dependent(name, dependent, progress)
     if elsewhere := [*others.values(), *dependents.values()]:
@@ -91,10 +94,10 @@ def verify_changes(
     return Verified(report, not is_refused)
 
 
-def _checked_other(name: str, change: Change, keep: bool, progress: Progress) -> Report:
+def _checked_other(name: str, change: Change, scope: UnitScope, progress: Progress) -> Report:
     """The report on another package that the work changed."""
     with _executor_of_other(name, change, progress) as executor:
-        return _judged(executor, keep)[0]
+        return _judged(executor, scope)[0]
 
 
 def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
@@ -174,9 +177,9 @@ def _only_package(change: Change) -> str:
     return ""
 
 
-def _judged(executor: Executor, keep: bool) -> tuple[Report, Record]:
+def _judged(executor: Executor, scope: UnitScope) -> tuple[Report, Record]:
     """One package's report, and the record of its suite."""
-    change = executor.change
+    change, keep = executor.change, scope.keep
     package = _only_package(change)
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
     executor.runner.announce(f"Running the suite{hint}")
@@ -193,14 +196,13 @@ def _judged(executor: Executor, keep: bool) -> tuple[Report, Record]:
     suite = check.run()
     if keep:
         cases += old_tests_of_change(Reach(change, record), record, cases)
-    scope = UnitScope(keep, is_followed=keep)
     found = run_all_checks(
         cases, suite.without_known_errors(record), UserSelection(), executor, scope
     )
     suite = check.with_emptied_tests(suite, found.criteria)
     suite = with_weak_tests(suite, facts, executor, found.criteria)
     report = Report(None, change.base, tuple(found.criteria), full=True, suite=suite)
-    report = replace(report, functions=found.functions, unrun=found.unrun)
+    report = found.added_to(report)
     return replace(report, changed=change.reachable_lines(), files=change.digests()), record
 
 
@@ -240,6 +242,9 @@ def _not_kept(report: Report, floor: Floor) -> Problem | None:
         if proof.checks["failed_before"].how in ("assertion", "exception"):
             message = f"This is no refactor: {proof.criterion.id} fails on the base."
             return Problem(message, "Restore the old behaviour, or leave out `--keep`.")
+    for difference in report.replayed.refusing if report.replayed else ():
+        message = f"This is no refactor: `{difference.function}` behaves differently."
+        return Problem(message, "Restore the old behaviour, and pin it with the assertion above.")
     if not report.changed or any(_keeps(proof, floor) for proof in report.criteria):
         return None
     # The units' verdicts say the same of each function, and say where.

@@ -22,6 +22,7 @@ from cadence.model.proof import (
     TestProof,
     UnitProof,
 )
+from cadence.model.replay import Replayed
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.project import Project, likely_project
 from cadence.workspace.repository import git
@@ -149,9 +150,27 @@ def _joined(root: Path, report: Report, other: Report, folder: str) -> Report:
         rows.setdefault(name, _moved_row(proof, name, moved))
     warnings = (*report.warnings, *other.warnings)
     report = replace(report, criteria=tuple(rows.values()), suite=suite, warnings=warnings)
+    report = replace(report, replayed=_both_replays(report.replayed, other.replayed, moved))
     units = [_moved_unit(unit, moved) for unit in other.functions]
     unrun = [replace(line, path=moved(line.path)) for line in other.unrun or ()]
     return _with_units(report, units, unrun) if units else report
+
+
+def _both_replays(
+    ours: Replayed | None, theirs: Replayed | None, moved: Callable[[str], str]
+) -> Replayed | None:
+    if theirs is None:
+        return ours
+    ours = ours or Replayed(ran_every_line=True)
+    return Replayed(
+        tuple(sorted((*ours.differences, *theirs.differences), key=lambda each: not each.refuses)),
+        ours.calls + theirs.calls,
+        (*ours.compared, *map(moved, theirs.compared)),
+        {**ours.not_compared, **{moved(name): why for name, why in theirs.not_compared.items()}},
+        ours.ran_every_line and theirs.ran_every_line,
+        tuple(dict.fromkeys((*ours.invalid, *theirs.invalid))),
+        ours.claims_to_keep or theirs.claims_to_keep,
+    )
 
 
 def _with_units(report: Report, units: list[UnitProof], unrun: list[Excerpt]) -> Report:

@@ -135,7 +135,7 @@ def judge_draft(
         found = run_all_checks(
             cases, record, selection, executor, scope_of(draft.criteria, proofs.values())
         )
-        report = replace(report, functions=found.functions, unrun=found.unrun)
+        report = found.added_to(report)
         judged = found.criteria
     else:
         judged = judge_cases(cases, record, selection, executor)

@@ -101,7 +101,6 @@ class BaseRun:
             except StartedWrongly:
                 if not self._runner.can_fork:
                     self._base.end_forks()
-        self._base.end_forks()
         database = self._state if self._may_meet_todays_schema() else ""
         if database and not self._executor.change.base_doubt:
             self._blame_todays_schema()

@@ -86,13 +86,15 @@ class Executor:
         }
 
     @contextmanager
-    def listing_values(self, is_wanted: bool) -> Iterator[None]:
-        """Runs that start meanwhile list every value in their traced tests' calls, which is slow."""
-        self.request["lists_values"] = is_wanted
+    def looking_closely(
+        self, lists_values: bool, replay_targets: dict[str, dict[str, list[int]]]
+    ) -> Iterator[None]:
+        """Runs that start meanwhile note more of their traced tests' calls, which is slow."""
+        self.request |= {"lists_values": lists_values, "replay_targets": replay_targets}
         try:
             yield
         finally:
-            self.request["lists_values"] = False
+            self.request |= {"lists_values": False, "replay_targets": {}}
 
     @cached_property
     def _test_files(self) -> list[str]:

@@ -31,6 +31,7 @@ def request_for(change: Change, draft: Draft | None) -> "RunRequest":
         "data": change.data,
         "test_files": [],
         "lists_values": False,
+        "replay_targets": {},
         "spared": {},
         "only_lines_of": [],
         "trace_imports": False,

@@ -172,6 +172,14 @@ class VariantRunner:
                 return self._with_known_ids(run, tests)
         return self._run_cold(variant, tests, trace)
 
+    def replay(self, variant: Variant, tests: Sequence[str], limits: Limits) -> TestRun | None:
+        """Make the variant's calls in a fork, with these tests. None if that takes a new process."""
+        forks, swap = self._mode.forks, next(iter(variant.files), "")
+        if forks is None or not forks.is_usable:
+            return None
+        usual, cpu = self.control_seconds, limits.seconds
+        return forks.run(variant, tests, limits, usual, Detail.OUTCOME, swap=swap, cpu_seconds=cpu)
+
     def _forks_for(self, variant: Variant, tests: Sequence[str], trace: bool) -> Forks | None:
         """The latest process if it has these files and tests, or else a new one."""
         if self._latest and not trace:

@@ -4,37 +4,47 @@ This is where running and judging meet. It has the linked tests run on the contr
 on mutants, in that order, and hands each run's results to the checks.
 """
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import UserSelection
+from cadence.evidence.python.replay_targets import spans_of, targets_of
 from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.runs.base_run import BaseRun, prepare_base
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Repeats
+from cadence.evidence.runs.replay_runner import ReplayRunner
 from cadence.evidence.runs.variant_runner import run_control
 from cadence.evidence.verdict.criteria import CriteriaJudge
 from cadence.evidence.verdict.judge import Judge, LinkedCriterion
 from cadence.evidence.verdict.prober import Prober
+from cadence.evidence.verdict.replaying import Replaying, with_differences, with_inputs
 from cadence.evidence.verdict.unit_search import TestFacts
 from cadence.evidence.verdict.units import UnitJudge, UnitScope
 from cadence.model.draft import Criterion
-from cadence.model.proof import CriterionProof, Excerpt, UnitProof
+from cadence.model.proof import CriterionProof, Excerpt, Fault, Report, UnitProof
 from cadence.model.record import Lines, Record, Test
+from cadence.model.replay import Replayed
 
 __all__ = ["Findings", "UnitScope", "run_all_checks", "scope_of"]
 
 
 @dataclass(frozen=True)
 class Findings:
-    """What the runs showed. The last two are as in a `Report`."""
+    """What the runs showed. All but the first are as in a `Report`."""
 
     criteria: Sequence[CriterionProof]
     functions: tuple[UnitProof, ...] = ()
     unrun: tuple[Excerpt, ...] | None = None
+    replayed: Replayed | None = None
+
+    def added_to(self, report: Report) -> Report:
+        """The report, with all of these but the criteria."""
+        return replace(report, functions=self.functions, unrun=self.unrun, replayed=self.replayed)
 
 
 def scope_of(criteria: Sequence[Criterion], others: Iterable[CriterionProof]) -> UnitScope:
@@ -55,7 +65,11 @@ def run_all_checks(
     change = executor.change
     units = UnitJudge(executor, scope) if scope and not record.ended_early else None
     facts = TestFacts(lambda test: is_edited(test, change))
+    # A replay makes its calls in forks, and Windows has none.
+    targets = targets_of(change, change.units) if units and hasattr(os, "fork") else []
     tests = _passing_tests(cases)
+    replayed: Replayed | None = None
+    inputs: Mapping[Fault, str] = {}
     if not tests or record.ended_early:
         judge = Judge(PytestInspector(Analysis(change, record)), record, selection)
         proofs = [judge.judge(case) for case in cases]
@@ -64,13 +78,23 @@ def run_all_checks(
         with ExitStack() as stack:
             announce("Running the linked tests in a copy of the project")
             base = prepare_base(executor, tests, record, stack)
-            with executor.listing_values(any(case.criterion.values for case in cases)):
+            states_values = any(case.criterion.values for case in cases)
+            with executor.looking_closely(states_values, spans_of(targets)):
                 runner = run_control(executor, tests, record, stack, base.end_forks)
             repeats = Repeats(runner)
             analysis = Analysis(change, _with_lines_of_control(record, runner.control.record))
 
             announce("Running the linked tests on the base")
             on_base = BaseRun(executor, base, runner, repeats, record).run()
+            replaying = None
+            if scope and targets:
+                announce("Comparing the old code and the new on other inputs")
+                invalid = (*executor.config.invalid_inputs, *scope.invalid)
+                calls = ReplayRunner(executor, runner, base)
+                replaying = Replaying(analysis, runner.control, targets, invalid, calls)
+                replayed = replaying.compare(cases, on_base, scope.keep)
+            base.end_forks()
+
             prober = Prober(change, runner, repeats)
             criteria = CriteriaJudge(analysis, selection, on_base, prober, announce)
             criteria.measure(cases)
@@ -79,10 +103,20 @@ def run_all_checks(
                 units.try_linked(analysis, prober, facts)
             runner.look_for_leaks()
             proofs = criteria.conclude()
+            if replaying and units:
+                doubted: list[UnitProof | CriterionProof] = [*units.verdicts(), *proofs]
+                inputs = replaying.inputs_for([s for each in doubted for s in each.survivors])
     if units is None:
         return Findings(proofs)
     units.try_the_rest(record, facts)
-    return Findings(proofs, units.verdicts(), units.unrun())
+    if replayed:
+        proofs = [with_differences(proof, replayed) for proof in proofs]
+    return Findings(
+        [replace(proof, survivors=with_inputs(proof.survivors, inputs)) for proof in proofs],
+        tuple(replace(u, survivors=with_inputs(u.survivors, inputs)) for u in units.verdicts()),
+        units.unrun(),
+        replayed,
+    )
 
 
 def _passing_tests(cases: Sequence[LinkedCriterion]) -> list[Test]:

@@ -32,6 +32,8 @@ class UnitScope:
     """The `run:` commands that prove a criterion. They may be all that runs a script."""
     is_followed: bool = False
     """The suite's record already has the lines of every test."""
+    invalid: Sequence[str] = ()
+    """Inputs that the user declares invalid for this run, beside those in the settings."""
 
 
 class UnitJudge:

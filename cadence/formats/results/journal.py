@@ -21,6 +21,7 @@ from cadence.model.record import (
     Test,
     Uncollected,
 )
+from cadence.model.replay import Answer, Data, Seed, Status
 from cadence.model.stated import Role, Sighting
 from cadence_pytest_plugin.protocol.journal import ON_IMPORT, VERSION
 from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
@@ -34,7 +35,7 @@ def read_journal(folder: Path) -> Record:
     by_test: defaultdict[str, list[Event]] = defaultdict(list)
     by_owner: defaultdict[str, list[Event]] = defaultdict(list)
     for event in _events(folder):
-        if event["event"] in ("stage", "start", "raised", "report", "calls", "sightings"):
+        if event["event"] in ("stage", "start", "raised", "report", "calls", "sightings", "seeds"):
             by_test[event["id"]].append(event)
             continue
         if event["event"] == "read" and event["path"].endswith(".py"):
@@ -53,6 +54,7 @@ def read_journal(folder: Path) -> Record:
         tests={name: _test(test, by_test[name], by_owner) for name, test in described.items()},
         uncollected=tuple(uncollected.values()),
         reads=tuple({Read(each["path"], _frames(each["stack"])) for each in general["read"]}),
+        answers={a["id"]: _answer(a) for each in general["replayed"] for a in each["answers"]},
         import_lines=_lines(by_owner[ON_IMPORT]),
         loaded_elsewhere={
             name: at for each in general["foreign"] for name, at in each["files"].items()
@@ -123,6 +125,7 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         reads=frozenset(each["path"] for each in traces if each["event"] == "read"),
         reads_source=any(each["event"] == "read-source" and each["stack"] for each in traces),
         calls=_calls(events),
+        seeds=tuple(_seed(facts) for event in events for facts in event.get("seeds", ())),
         sightings=tuple(_sightings(events)),
         trace_gap=_blindness(traces),
         failed_in_setup="setup" in failed_stages,
@@ -152,6 +155,37 @@ def _calls(events: list[Event]) -> tuple[Call, ...]:
             )
             calls.append(call)
     return tuple(calls)
+
+
+def _seed(facts: Event) -> Seed:
+    return Seed(
+        facts["path"],
+        facts["module"],
+        facts["owner"],
+        facts["name"],
+        tuple(_named(facts["arguments"]).items()),
+        frozenset(facts["defaulted"]),
+        facts["key"],
+        facts["targets"],
+        facts["async"],
+    )
+
+
+def _answer(facts: Event) -> Answer:
+    return Answer(
+        Status(facts["status"]),
+        result=Data.of(facts["result"]) if "result" in facts else None,
+        raised=tuple(facts.get("kinds", ())),
+        is_meant=facts.get("meant", False),
+        before=_named(facts.get("before", {})),
+        after=_named(facts.get("after", {})),
+        printed=facts["printed"][1] if "printed" in facts else "",
+        lines=_lines([facts]),
+    )
+
+
+def _named(nodes: Event) -> dict[str, Data]:
+    return {name: Data.of(node) for name, node in nodes.items()}
 
 
 def _sightings(events: list[Event]) -> Iterator[Sighting]:

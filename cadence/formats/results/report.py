@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from cadence.base.redact import Redactor, redacted
@@ -20,10 +21,12 @@ from cadence.model.proof import (
     UnitProof,
     clipped,
 )
+from cadence.model.replay import Difference, Replayed
 from cadence.model.stated import Met
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 SCHEMA = 1
+_FROM_THE_CRITERION = "Take the expected value from the requirement, never from the code."
 
 
 def report_data(report: Report, ok: bool) -> dict[str, Any]:
@@ -35,6 +38,7 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
         "full": report.full,
         "criteria": [criterion_data(proof) for proof in report.criteria],
         "functions": [unit_data(unit) for unit in report.functions],
+        **replay_data(report.replayed),
         "errors": [problem_data(problem) for problem in report.errors],
         "warnings": list(report.warnings),
         "changed": _changed(report),
@@ -43,6 +47,49 @@ def report_data(report: Report, ok: bool) -> dict[str, Any]:
         "files": with_secrets_withheld(report.files),
     }
     return redacted_data(data)
+
+
+def replay_data(replayed: Replayed | None) -> dict[str, Any]:
+    """`replay` is None if nothing was made again, as in a run of four checks."""
+    if replayed is None:
+        return {"differences": [], "replay": None}
+    return {
+        "differences": [_difference(shown_difference(each)) for each in replayed.differences],
+        "replay": {
+            "calls": replayed.calls,
+            "compared": list(replayed.compared),
+            "not_compared": dict(replayed.not_compared),
+            "invalid": list(replayed.invalid),
+        },
+    }
+
+
+def shown_difference(difference: Difference) -> Difference:
+    """It holds a program's values, so it is redacted as such. Advice that was cut would mislead."""
+    call, was, now = (_shown(text) for text in (difference.call, difference.was, difference.now))
+    assertion, condition = (
+        text if _shown(text) == text else ""
+        for text in (difference.assertion, difference.condition)
+    )
+    return replace(
+        difference, call=call, was=was, now=now, assertion=assertion, condition=condition
+    )
+
+
+def _difference(difference: Difference) -> dict[str, Any]:
+    return {
+        "function": difference.function,
+        "call": difference.call,
+        "was": difference.was,
+        "now": difference.now,
+        "pinned": difference.pinned,
+        "refuses": difference.refuses,
+        "assertion": difference.assertion,
+    }
+
+
+def _shown(recorded: str) -> str:
+    return clipped(redacted(recorded))
 
 
 def failure_data(error: CadenceError) -> dict[str, Any]:
@@ -62,7 +109,10 @@ def excerpt_data(excerpt: Excerpt) -> dict[str, Any]:
 
 def observed_text(survivor: Survivor) -> str:
     """What was observed, fit to be shown. It is a program's output, so it is redacted as such."""
-    return clipped(redacted(survivor.observed)) if survivor.observed else ""
+    lines = [_shown(survivor.observed)] if survivor.observed else []
+    if survivor.input:
+        lines.append(f"`{_shown(survivor.input)}` would catch it. {_FROM_THE_CRITERION}")
+    return "\n".join(lines)
 
 
 def survivor_data(survivor: Survivor) -> dict[str, Any]:
@@ -77,7 +127,8 @@ def survivor_data(survivor: Survivor) -> dict[str, Any]:
 
 
 def _survivor(survivor: Survivor) -> dict[str, Any]:
-    return survivor_data(survivor) | {"diff": survivor.diff, "observed": observed_text(survivor)}
+    recorded = {"observed": _shown(survivor.observed), "input": _shown(survivor.input)}
+    return survivor_data(survivor) | {"diff": survivor.diff, **recorded}
 
 
 def unit_data(unit: UnitProof) -> dict[str, Any]:
@@ -120,7 +171,7 @@ def criterion_data(proof: CriterionProof) -> dict[str, Any]:
 
 def _met(met: Met) -> dict[str, str]:
     """`test` is empty for a value that no test met."""
-    return {"value": met.value, "test": function_of(met.test), "by": clipped(redacted(met.by))}
+    return {"value": met.value, "test": function_of(met.test), "by": _shown(met.by)}
 
 
 def _stored_id(nodeid: str, redactor: Redactor) -> str:

@@ -73,11 +73,12 @@ def _to_commit(report: Report) -> Report:
     for unit in report.functions:
         tests = tuple(dict.fromkeys(map(function_of, unit.tests)))[:_MOST_TESTS]
         units.append(replace(unit, tests=tests, survivors=_unobserved(unit.survivors)))
-    return replace(report, criteria=tuple(criteria), functions=tuple(units))
+    replayed = report.replayed and replace(report.replayed, differences=())
+    return replace(report, criteria=tuple(criteria), functions=tuple(units), replayed=replayed)
 
 
 def _unobserved(survivors: tuple[Survivor, ...]) -> tuple[Survivor, ...]:
-    return tuple(replace(survivor, observed="") for survivor in survivors)
+    return tuple(replace(survivor, observed="", input="") for survivor in survivors)
 
 
 def meaning_of(criterion: Criterion) -> dict[str, str]:

@@ -9,6 +9,7 @@ from cadence.gates.proof import COVERAGE, FLOOR
 from cadence.model.loop import TROUBLED
 from cadence.model.phase_view import PhaseView
 from cadence.model.proof import CriterionProof, Fault, Report, Suite, Survivor, UnitProof
+from cadence.views.proof.differences import MOST_DIFFERENCES, unpinned
 from cadence.views.text import counted
 
 Level = Literal["high", "medium"]
@@ -92,6 +93,9 @@ def _of_report(report: Report) -> Iterator[Doubt]:
     yield from (Doubt("high", error.message, error.next_step, "") for error in report.errors)
     yield from _of_criteria(report.criteria)
     yield from _of_units(report.functions)
+    for each in unpinned(report.replayed)[:MOST_DIFFERENCES]:
+        title = f"`{each.function}` behaves differently, and no test pins it"
+        yield Doubt("high" if each.refuses else "medium", title, f"`{each}`", "differences")
     for proof in report.criteria:
         if proof.warnings:
             title = f"{proof.criterion.id} has {counted(len(proof.warnings), 'warning')}"

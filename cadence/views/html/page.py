@@ -9,12 +9,14 @@ import jinja2
 from cadence import __version__
 from cadence.base.redact import Redactor
 from cadence.engine.report import ReportPage
+from cadence.formats.results.report import observed_text
 from cadence.formats.text.redaction import redacted_copy
 from cadence.model.draft import Criterion, Example
 from cadence.model.phase_view import Span
 from cadence.model.proof import CHECKS, CriterionProof, TestProof
 from cadence.views.html.doubts import anchor, doubts_of, headline, survivors_of
 from cadence.views.html.listing import Listings, Row, example_rows, reworded
+from cadence.views.proof.differences import unpinned
 from cadence.views.proof.units import in_doubt, unit_tally
 from cadence.views.text import counted, printable
 from cadence_pytest_plugin.protocol.examples import is_draft
@@ -71,7 +73,8 @@ def _environment() -> jinja2.Environment:
     )
     functions = (anchor, counted, doubts_of, headline, in_doubt, reworded, unit_tally)
     helpers = {function.__name__: function for function in functions}
-    environment.globals |= helpers | {"CHECKS": CHECKS, "version": __version__}
+    environment.globals |= helpers | {"observed_text": observed_text, "unpinned": unpinned}
+    environment.globals |= {"CHECKS": CHECKS, "version": __version__}
     return environment
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from cadence.model.proof import Check, CriterionProof, Floor, Problem, Report, Survivor, UnitProof
 from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
+from cadence.views.proof.differences import MOST_DIFFERENCES, unpinned
 from cadence.views.proof.report import label
 from cadence.views.proof.units import in_doubt
 
@@ -76,6 +77,7 @@ def report_cases(report: Report, ok: bool, floor: Floor, draft_path: str = "") -
             deserves_a_look=word.startswith("unproven"),
         )
     yield from _unit_cases(group, report.functions)
+    yield from _difference_cases(group, report)
     if problems := [*report.errors, *(report.suite.problems if report.suite else ())]:
         yield refusal(group, "the run as a whole", problems)
 
@@ -92,6 +94,21 @@ def _unit_cases(group: str, units: Sequence[UnitProof]) -> Iterator[Case]:
             (unit.path, unit.line),
             survivors=unit.survivors,
             deserves_a_look=not unit.refuses,
+            is_unit=True,
+        )
+
+
+def _difference_cases(group: str, report: Report) -> Iterator[Case]:
+    places = {unit.name: (unit.path, unit.line) for unit in report.functions}
+    for each in unpinned(report.replayed)[:MOST_DIFFERENCES]:
+        yield Case(
+            group,
+            each.call,
+            "failed" if each.refuses else "skipped",
+            "behaves differently",
+            (str(each),),
+            places.get(each.function),
+            deserves_a_look=not each.refuses,
             is_unit=True,
         )
 

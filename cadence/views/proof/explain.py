@@ -8,6 +8,7 @@ from cadence.base.redact import redacted
 from cadence.formats.results.report import excerpt_data
 from cadence.model.draft import Criterion, Example
 from cadence.model.proof import Check, CriterionProof, Excerpt, Fault, Report, TestProof
+from cadence.views.proof.differences import difference_lines
 from cadence.views.proof.report import excerpts
 from cadence.views.proof.survivors import MOST_SURVIVORS, survivor_lines
 from cadence.views.proof.units import unit_lines
@@ -19,6 +20,7 @@ def explanation(report: Report) -> Iterator[str]:
     for proof in report.criteria:
         yield from _criterion(proof, report)
     yield from unit_lines(report.functions)
+    yield from difference_lines(report.replayed, has_draft=True)
     yield from problem_lines(report.errors)
 
 

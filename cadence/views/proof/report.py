@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from cadence.model.proof import CHECKS, CriterionProof, Excerpt, Fault, Report, Suite, Survivor
+from cadence.views.proof.differences import difference_lines
 from cadence.views.proof.survivors import MOST_SURVIVORS, survivor_lines
 from cadence.views.proof.units import unit_lines
 from cadence.views.text import (
@@ -30,6 +31,7 @@ def report_lines(report: Report, reasons: bool = True) -> Iterator[str]:
             yield fitted(f"\n{each.criterion.id}")
             yield from indented(map(fitted, details))
     yield from unit_lines(report.functions, refusals=reasons)
+    yield from difference_lines(report.replayed, has_draft=report.draft is not None)
     yield from _survivors(report, with_units=not reasons)
     if report.unrun is not None:
         yield from listed("Changed lines that no test runs", excerpts(report.stray_lines))

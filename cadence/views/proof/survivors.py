@@ -17,4 +17,4 @@ def survivor_lines(survivor: Survivor) -> Iterator[str]:
 
 def shown_fault(survivor: Survivor) -> str:
     """The diff, and under it what was observed, if anything was."""
-    return f"{survivor.diff}\n{observed_text(survivor)}" if survivor.observed else survivor.diff
+    return f"{survivor.diff}\n{observed_text(survivor)}".rstrip("\n")

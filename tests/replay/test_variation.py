@@ -1,0 +1,52 @@
+"""Properties of the inputs that a replay makes up."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cadence.evidence.replay.comparison import mismatches
+from cadence.evidence.replay.variation import Variation, oddness, smaller
+from cadence.model.replay import Answer, Data, Status
+from cadence_pytest_plugin.runtime.replay.data import InputEncoder, ResultEncoder, decode
+
+SCALARS = (
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=5)
+)
+VALUES = st.recursive(
+    SCALARS
+    | st.binary(max_size=3)
+    | st.dates()
+    | st.decimals(places=2, allow_nan=False, allow_infinity=False),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.tuples(inner, inner)
+        | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
+    max_leaves=6,
+)
+quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+
+
+def data(value):
+    return Data.of(InputEncoder((), lambda _: None).encode(value))
+
+
+@quick
+@given(VALUES)
+def test_each_input_keeps_its_type_can_be_made_and_is_the_same_every_time(value):
+    seed = (("x", data(value)),)
+    assert decode(seed[0][1].node) == value
+    inputs = Variation([3, "a"], [seed]).inputs(20)
+    assert inputs == Variation([3, "a"], [seed]).inputs(20)
+    for _, arguments in inputs:
+        assert type(decode(arguments[0][1].node)) is type(value)
+        assert all(
+            oddness(less, seed) < oddness(arguments, seed) for less in smaller(arguments, seed)
+        )
+
+
+@quick
+@given(VALUES, VALUES)
+def test_equal_results_never_differ(one, other):
+    was, now = (Answer(Status.RETURNED, Data.of(ResultEncoder({}).encode(v))) for v in (one, other))
+    assert mismatches(was, was) == []
+    assert one != other or mismatches(was, now) == []
