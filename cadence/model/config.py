@@ -135,9 +135,6 @@ class Config:
     models: Mapping[str, str] = field(default_factory=dict)
     """The model that `cadence dispatch plan` names for each class of task: `mechanical`,
     `standard` or `complex`."""
-    invalid_inputs: tuple[str, ...] = field(default=(), metadata=_DECLARED)
-    """Inputs that no caller may pass, so that a refactor need not keep what they give. Write each
-    as a function and a condition on its parameters: `page_count: total < 1`."""
     sandbox: Literal["on", "off"] = "on"
     """Whether the base and the mutants run in the sandbox. Use `off` only on a disposable
     machine."""
@@ -147,3 +144,6 @@ class Config:
     reset: str = ""
     """A command that empties a service, such as a test database. It runs before each run in the
     sandbox, and after the last."""
+    invalid_inputs: tuple[str, ...] = field(default=(), metadata=_DECLARED)
+    """Inputs that no caller may pass, so that a refactor need not keep what they give. Write each
+    as a function and a condition on its parameters: `page_count: total < 1`."""

@@ -108,7 +108,7 @@ REFACTORS = {
 }
 DIFFERENCES = {
     "pages": ("pages(0, 10)", "1", "0"),
-    "fee": ("fee([{'price': 2500, 'n': 2}])", "0", "9"),
+    "fee": ("fee([{'price': 100, 'n': 50}])", "0", "9"),
     "Cart.total": ("Cart(prices=[]).total()", "None", "0"),
     "wait": ("await wait(-1)", "2", "0"),
     "evens": ("evens([0])", "iter([0])", "iter([])"),
