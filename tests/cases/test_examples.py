@@ -85,8 +85,10 @@ def test_examples_alone_settle_a_phase_and_guard_it_until_they_are_replaced(repo
     assert "/copy/" not in json.dumps(settled.json)
     repo.commit()
 
-    # To edit the settled example along with the code frees nothing.
     repo.edit("src/shop.py", "40", "50")
+    assert "meet the example, or retire it" in repo.cadence("verify", "phase", "--all").text
+
+    # To edit the settled example along with the code frees nothing.
     repo.edit(DRAFT, "  40\n", "  50\n")
     repo.cadence("report")
     page = html.unescape(re.sub("<[^>]*>", "", repo.read(".cadence/local/report.html")))

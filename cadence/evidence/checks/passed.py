@@ -10,6 +10,9 @@ from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.examples import FOUND_INPUT, is_draft
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
+MEET_THE_EXAMPLE = (
+    "Make the code meet the example. If the example is wrong, correct it and approve again."
+)
 # What to say of each outcome that is no pass, and the next step.
 _FAULTS = {
     "xfailed": ("is an expected failure", "Make it pass, and remove the {mark}."),
@@ -95,8 +98,7 @@ def _line_in_example(test: Test) -> str:
 def _how_to_fix(test: Test) -> str:
     if not is_draft(file_of(test.nodeid)):
         return advice(test.failure, FIX)
-    step = "Make the code meet the example. If the example is wrong, correct it and approve again."
     if test.failure and FOUND_INPUT in test.failure.message:
         repeat = test.failure.message.rpartition("\n")[2]
-        return f"{step} {redacted(repeat)}"
-    return step
+        return f"{MEET_THE_EXAMPLE} {redacted(repeat)}"
+    return MEET_THE_EXAMPLE

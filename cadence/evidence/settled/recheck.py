@@ -9,7 +9,7 @@ from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.examiner import examine
 from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import FIX, UserSelection
-from cadence.evidence.checks.passed import PassedCheck
+from cadence.evidence.checks.passed import MEET_THE_EXAMPLE, PassedCheck
 from cadence.evidence.links.linker import Links
 from cadence.evidence.settled.matching import SettledMatches
 from cadence.evidence.settled.names import dotted_name, is_named, parameter_label
@@ -21,6 +21,8 @@ from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
 
 _SETTLED = Check("not-run", "settle made this check, and --changed repeats it")
 _UNRUN = Check("not-run", "no test was run")
+# A settled DRAFT cannot be approved again.
+_MEET_OR_RETIRE = "Make the code meet the example, or retire it in a new DRAFT with `- replaces:`."
 _RESTORE = "Restore the test's checks, or retire it in a new DRAFT with `- replaces:`."
 
 
@@ -89,6 +91,9 @@ class SettledCheck:
         passed = self._passed.check(links) if links.tests else _UNRUN
         if passed.next_step == FIX:
             step = "If it passes elsewhere, set the project up here. If not, fix it or the code."
+            passed = replace(passed, next_step=step)
+        elif passed.next_step.startswith(MEET_THE_EXAMPLE):
+            step = passed.next_step.replace(MEET_THE_EXAMPLE, _MEET_OR_RETIRE)
             passed = replace(passed, next_step=step)
         unless_faulted = YES if passed.holds else Check("not-run", "its tests did not pass")
         checks = {
