@@ -25,6 +25,7 @@ ONE = {"phase": "01-work", "num": "01"}
 
 def fill_in(repo, name):
     text = re.sub(r"_\(paths.*\)_", "`src/shop.py`", repo.read(name))
+    text = re.sub(r"(?s)- example:.*```\n", "", text)
     repo.write({name: re.sub(r"_\((.*?)\)_", r"\1", text)})
 
 
