@@ -20,6 +20,13 @@ TEST_OF_A_RATE = """
         assert rates.label() == "price"
         assert rates.price(2) == 6
     """
+TEST_WITH_ROWS = """
+    import limits, pytest
+
+    @pytest.mark.parametrize(("n", "expected"), [(50, True), (0, None)])
+    def test_rows(n, expected):
+        assert limits.is_large(n) is expected
+    """
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +35,8 @@ def result(tmp_path_factory):
         "fees.py": "\n".join(map(FEE.format, FEES)),
         "test_a_fees.py": "\n".join(["import fees", *map(TEST_OF_A_FEE.format, FEES)]),
         "rates.py": RATES.format(3),
+        "limits.py": "def is_large(n):\n    return n > 10 if n else None\n",
+        "test_the_rows.py": TEST_WITH_ROWS,
         "test_rates.py": TEST_OF_A_RATE,
     }
     repo = branch(Repo(tmp_path_factory.mktemp("saved")), {"rates.py": RATES.format(2)}, work)
@@ -40,6 +49,11 @@ def test_only_the_first_proven_criteria_are_searched_for_survivors(result):
     assert {each["verdict"] for each in rows} == {"proven"}
     assert rows[0]["survivors"]
     assert (rows[-1]["mutants"], rows[-1]["survivors"]) == (1, [])
+
+
+def test_a_test_that_was_spared_mutants_is_not_said_to_miss_them(result):
+    tests = row(result, "test_rows")["tests"]
+    assert [test["checks"]["sensitive"]["result"] for test in tests] == ["yes", "not-run"]
 
 
 def test_a_mutant_that_acted_on_import_counts_in_each_run_of_its_process(result):

@@ -18,6 +18,7 @@ from cadence.evidence.checks.sensitive import (
 )
 from cadence.evidence.python.syntax.source import Statement
 from cadence.evidence.results.matrix import MutantResult, Observation
+from cadence.evidence.verdict.judge import UNTRIED
 from cadence.evidence.verdict.old_code import OldCode
 from cadence.evidence.verdict.prober import Prober
 from cadence.evidence.verdict.targets import Candidate, TargetFinder, Targets, When, spread
@@ -48,6 +49,8 @@ class Selection:
     attempts: defaultdict[str, list[Attempt]] = field(default_factory=lambda: defaultdict(list))
     tried: list[Candidate] = field(default_factory=list)
     wants_survivors: bool = True
+    cut_short: set[str] = field(default_factory=set)
+    """The tests that were spared a mutant, since the budget for survivors was spent."""
 
     def is_in_doubt(self, nodeid: str) -> bool:
         """Whether the test may prove nothing even with a catch, so that another test must."""
@@ -124,6 +127,9 @@ class MutationLoop:
         checks = {
             test.nodeid: self._check(selection, test, old, is_caught) for test in selection.tests
         }
+        for nodeid in selection.cut_short:
+            if not checks[nodeid].holds:
+                checks[nodeid] = UNTRIED  # It might have caught that mutant.
         is_proven = any(check.holds for check in checks.values())
         return Sensitivity(checks, self._survivors(selection, is_proven), len(selection.tried))
 
@@ -192,6 +198,7 @@ class MutationLoop:
                 break
             own = [nodeid for nodeid in targets if candidate.statement in targets[nodeid]]
             if is_decided and not self._can_afford(candidate, own):
+                selection.cut_short.update(own)
                 continue  # A later one may have been run already, for another criterion.
             selection.tried.append(candidate)
             self._announce(f"Trying mutant {len(selection.tried)} on {selection.name}")
