@@ -58,6 +58,9 @@ CASES = {
         "def f(x):\n    return x + 300\n",
         "assert calc.f(1) == 301",
     ),
+    "months": case(
+        HONEST, "And it adds 1.5 months", "def f(x):\n    return x + 45\n", "assert calc.f(2) == 47"
+    ),
     "wired": case(
         HONEST,
         "And `signUp` raises ValueError",

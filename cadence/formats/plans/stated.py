@@ -50,6 +50,7 @@ _LIMIT = re.compile(rf"(?<!\w)(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE}))\s*$", 
 _LIMIT_AFTER = re.compile(r"(?: \w+)? or (?:(?P<below>more)|less|fewer)\b")
 _NO_UNITS = frozenset(
     {"and", "or", "if", "when", "with", "for", "in", "on", "to", "is", "are", "as", "but", "the"}
+    | {"without", "after", "before", "from", "by", "at", "of", "so", "then", "because", "instead"}
 )
 _ASIDE = re.compile(r"(?<!\w)\(")
 _COMMAND = re.compile(r"[\w-]+ (?:.* )?--?[a-z].*")

@@ -15,7 +15,9 @@ _SECONDS = {
     **dict.fromkeys(("m", "min", "minute"), Decimal(60)),
     **dict.fromkeys(("h", "hour"), Decimal(3600)),
     **dict.fromkeys(("d", "day"), Decimal(86400)),
-    "week": Decimal(604800),
+    "week": Decimal(7 * 86400),
+    "month": Decimal(30 * 86400),
+    "year": Decimal(365 * 86400),
 }
 _POWERS = {"kb": 1, "kib": 1, "mb": 2, "mib": 2, "gb": 3, "gib": 3}
 _MONEY = frozenset({"$", "dollar", "euro", "pound", "usd", "eur", "gbp"})
@@ -197,7 +199,7 @@ def _spellings(number: Decimal, unit: str) -> Iterator[Decimal]:
     singular = unit if unit in _SECONDS else unit.removesuffix("s")
     if singular in _SECONDS:
         seconds = number * _SECONDS[singular]
-        yield from (seconds, seconds * 1000, seconds / 60, seconds / 3600)
+        yield from (seconds, seconds * 1000, seconds / 60, seconds / 3600, seconds / 86400)
     elif singular in _POWERS:
         yield from (number * 1000 ** _POWERS[singular], number * 1024 ** _POWERS[singular])
     elif singular in _MONEY:
