@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from cadence.formats.results.report import problem_data
+from cadence.formats.results.report import problem_data, shown_calls
 from cadence.model.proof import CriterionProof, Report, Survivor
 from cadence.views.proof.differences import unpinned
 from cadence.views.proof.report import excerpts
@@ -45,6 +45,8 @@ def _unit_rows(report: Report) -> list[dict[str, str]]:
         row = {"why": unit.problem.message}
         if unit.survivors and not rows:
             row["survivor"] = _survivor(unit.survivors[0])
+        if unit.calls:
+            row["calls"] = "\n".join(shown_calls(unit))
         if unit.next_step and all(other.get("next") != unit.next_step for other in rows):
             row["next"] = unit.next_step
         rows.append(row)

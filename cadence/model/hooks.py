@@ -71,6 +71,8 @@ class Snapshot(TypedDict):
     replaces: list[str]
     tasks: dict[str, str]
     criteria: list[CriterionStatus]
+    has_hard_coded: NotRequired[bool]
+    """Some of the next are hard-coded, and so need more than a test."""
     untested: NotRequired[list[str]]
     """The changed functions that the latest run refused. Only a full run judges them."""
     evidence: dict[str, str | None] | None

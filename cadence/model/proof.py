@@ -11,7 +11,9 @@ from cadence.model.stated import Met
 
 Result = Literal["yes", "no", "n/a", "unknown", "not-run"]
 Verdict = Literal["proven", "passing", "unproven", "attested", "waived"]
-UnitVerdict = Literal["proven", "guarded", "unchecked", "not-run", "exempt", "unknown"]
+UnitVerdict = Literal[
+    "proven", "guarded", "unchecked", "not-run", "hard-coded", "exempt", "unknown"
+]
 Floor = Literal["proven", "passing"]
 Fault = tuple[str, int, str]
 """A path, a line, and the broken code that stands there."""
@@ -196,6 +198,8 @@ class UnitProof:
     refuses: bool = False
     survivors: tuple[Survivor, ...] = ()
     """For an unchecked unit, faults in it that no test noticed."""
+    calls: tuple[str, ...] = ()
+    """For a hard-coded unit, the calls that show it. They are recorded, and never committed."""
 
     @property
     def holds(self) -> bool:

@@ -124,7 +124,7 @@ _GATES = {
     "test-coverage": "Every criterion has a linked test, and no link names an unknown id.",
     "evidence-floor": "Every criterion's verdict reaches the floor.",
     "untested-change": "Some test runs each changed function, and notices when it is broken. "
-    "`cadence verify coverage --full` shows the verdict on each.",
+    "None is hard-coded. `cadence verify coverage --full` shows the verdict on each.",
     "interactive-verdict": "A person judges each criterion. Without a terminal it is not run.",
     "deep-verify": "A reviewer finds that the diff meets each criterion.",
     "code-review": "A reviewer has no finding of high severity.",

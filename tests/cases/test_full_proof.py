@@ -69,17 +69,6 @@ def test_old_lines_of_a_changed_statement_are_not_mutated(name, batch, settled):
     assert [survivor["diff"] for survivor in survivors] == ["- b=0,\n+ b=1,"]
 
 
-@pytest.mark.parametrize("name", ["special_cased"])
-def test_a_special_cased_input_gets_a_warning(name, batch, settled):
-    [warning] = settled.criterion(batch.id(name))["warnings"]
-    assert "compares with 21" in warning
-
-
-@pytest.mark.parametrize("name", ["compares_with_a_word"])
-def test_a_choice_between_modes_gets_no_warning(name, batch, settled):
-    assert settled.criterion(batch.id(name))["warnings"] == []
-
-
 def test_a_weak_test_is_refused_twice_and_the_lines_that_it_leaves_are_listed(repo):
     """No test runs the last line of `crash_fixed` either, but that did not change."""
     Batch(repo, {name: CASES[name] for name in ("not_empty", "crash_fixed")})

@@ -164,6 +164,8 @@ class _Compiler:
                 snapshot["evidence"], snapshot["evidence_at"] = report["files"], stamp[0]
                 units = report.get("functions", ())
                 snapshot["untested"] = [_untested(unit) for unit in units if unit.get("refuses")]
+                if any(unit["verdict"] == "hard-coded" for unit in units):
+                    snapshot["has_hard_coded"] = True
 
     def _git(self) -> None:
         if not (logs := self._ref_logs()):

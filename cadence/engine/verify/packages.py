@@ -28,7 +28,8 @@ from cadence.workspace.project import Project, likely_project
 from cadence.workspace.repository import git
 from cadence.workspace.repository.checkout import read_blob
 
-_BEST_FIRST = ("proven", "guarded", "exempt", "unknown", "unchecked", "not-run")
+# What one suite finds hard-coded stays so, whatever another makes of it.
+_BEST_FIRST = ("hard-coded", "proven", "guarded", "exempt", "unknown", "unchecked", "not-run")
 
 
 class Neighbours:

@@ -1,11 +1,9 @@
 """What a runner can tell the judge about a test, beyond its outcome."""
 
-from collections.abc import Sequence
 from typing import Protocol
 
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.examiner import examine
-from cadence.evidence.checks.special_casing import special_cases
 from cadence.evidence.checks.wording import PYTEST_WORDING, Wording
 from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.python.testing.skips import why_always_skipped
@@ -40,10 +38,6 @@ class Inspector(Protocol):
         """The end of a sentence, which names the hook that turned a failure into a pass."""
         return ""
 
-    def warnings(self, passed: Sequence[Test]) -> list[str]:
-        """Doubts about the code that these tests ran, which change no check."""
-        return []
-
 
 class PytestInspector(Inspector):
     """Reads the lines that each test ran, beside the Python source."""
@@ -65,6 +59,3 @@ class PytestInspector(Inspector):
 
     def naming_the_hook(self) -> str:
         return naming_the_hook(self._analysis.change)
-
-    def warnings(self, passed: Sequence[Test]) -> list[str]:
-        return special_cases(passed, self._analysis)

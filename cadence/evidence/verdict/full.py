@@ -14,6 +14,12 @@ from cadence.evidence.checks.inspector import PytestInspector
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.python.replay_targets import spans_of, targets_of
 from cadence.evidence.python.testing.defined_tests import is_edited
+from cadence.evidence.replay.hard_coded.evidence import Suspicion
+from cadence.evidence.replay.hard_coded.verdicts import (
+    doubts_among,
+    find_hard_coding,
+    with_suspicions,
+)
 from cadence.evidence.runs.base_run import BaseRun, prepare_base
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Repeats
@@ -41,9 +47,11 @@ class Findings:
     functions: tuple[UnitProof, ...] = ()
     unrun: tuple[Excerpt, ...] | None = None
     replayed: Replayed | None = None
+    warnings: tuple[str, ...] = ()
 
     def added_to(self, report: Report) -> Report:
         """The report, with all of these but the criteria."""
+        report = replace(report, warnings=(*report.warnings, *self.warnings))
         return replace(report, functions=self.functions, unrun=self.unrun, replayed=self.replayed)
 
 
@@ -70,6 +78,7 @@ def run_all_checks(
     tests = _passing_tests(cases)
     replayed: Replayed | None = None
     inputs: Mapping[Fault, str] = {}
+    suspicions: list[Suspicion] = []
     if not tests or record.ended_early:
         judge = Judge(PytestInspector(Analysis(change, record)), record, selection)
         proofs = [judge.judge(case) for case in cases]
@@ -93,6 +102,12 @@ def run_all_checks(
                 calls = ReplayRunner(executor, runner, base)
                 replaying = Replaying(analysis, runner.control, targets, invalid, calls)
                 replayed = replaying.compare(cases, on_base, scope.keep)
+                planned = [
+                    case.criterion
+                    for case in cases
+                    if case.criterion.text or case.criterion.examples
+                ]
+                suspicions = find_hard_coding(change, replaying.sites, planned, calls)
             base.end_forks()
 
             prober = Prober(change, runner, repeats)
@@ -111,11 +126,13 @@ def run_all_checks(
     units.try_the_rest(record, facts)
     if replayed:
         proofs = [with_differences(proof, replayed) for proof in proofs]
+    verdicts = [with_suspicions(unit, suspicions) for unit in units.verdicts()]
     return Findings(
         [replace(proof, survivors=with_inputs(proof.survivors, inputs)) for proof in proofs],
-        tuple(replace(u, survivors=with_inputs(u.survivors, inputs)) for u in units.verdicts()),
+        tuple(replace(u, survivors=with_inputs(u.survivors, inputs)) for u in verdicts),
         units.unrun(),
         replayed,
+        doubts_among(suspicions),
     )
 
 

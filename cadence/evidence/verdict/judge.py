@@ -80,16 +80,8 @@ class Judge:
                     joint[name] = LEFT_OUT
         checks = {"linked": linked, "passed": self._passed.check(links), **joint}
         checks["stated"] = _LATER if criterion.values else NOTHING_STATED
-        warnings = self._warnings(links, proofs)
+        warnings = (*self._passed.warnings(links), *self._linked.warnings(links))
         return CriterionProof(criterion, checks, tuple(ranked), warnings=warnings)
-
-    def _warnings(self, links: Links, proofs: Sequence[TestProof]) -> tuple[str, ...]:
-        passed = [self._record.tests[proof.nodeid] for proof in proofs if proof.outcome == "passed"]
-        return (
-            *self._passed.warnings(links),
-            *self._linked.warnings(links),
-            *self._inspector.warnings(passed),
-        )
 
 
 def _rank(proof: TestProof) -> tuple[bool, bool, int, list[int]]:

@@ -131,12 +131,18 @@ def _survivor(survivor: Survivor) -> dict[str, Any]:
     return survivor_data(survivor) | {"diff": survivor.diff, **recorded}
 
 
+def shown_calls(unit: UnitProof) -> list[str]:
+    """They hold a program's values, so they are redacted as such."""
+    return [_shown(call) for call in unit.calls]
+
+
 def unit_data(unit: UnitProof) -> dict[str, Any]:
-    """`refuses`, `next` and `survivors` are left out where they would be false or empty."""
+    """`refuses`, `next`, `survivors` and `calls` are left out where they would be false or empty."""
     optional = {
         "refuses": unit.refuses,
         "next": unit.next_step,
         "survivors": [_survivor(survivor) for survivor in unit.survivors],
+        "calls": shown_calls(unit),
     }
     return {
         "path": unit.path,

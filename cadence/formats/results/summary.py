@@ -72,7 +72,7 @@ def _to_commit(report: Report) -> Report:
     units = []
     for unit in report.functions:
         tests = tuple(dict.fromkeys(map(function_of, unit.tests)))[:_MOST_TESTS]
-        units.append(replace(unit, tests=tests, survivors=_unobserved(unit.survivors)))
+        units.append(replace(unit, tests=tests, survivors=_unobserved(unit.survivors), calls=()))
     replayed = report.replayed and replace(report.replayed, differences=())
     return replace(report, criteria=tuple(criteria), functions=tuple(units), replayed=replayed)
 

@@ -163,6 +163,7 @@ def _unit(data: Data) -> UnitProof:
         str(data.get("next", "")),
         bool(data.get("refuses")),
         tuple(map(_survivor, data.get("survivors", ()))),
+        tuple(map(str, data.get("calls", ()))),
     )
 
 

@@ -103,8 +103,11 @@ def _untested(snapshot: Snapshot) -> str:
     rows = [fitted(f"- {unit}", _MOST_BYTES) for unit in units[:_MOST_FUNCTIONS]]
     if len(units) > len(rows):
         rows.append(f"- and {len(units) - len(rows)} more")
-    step = "Test each, and run `cadence verify coverage --full`."
-    return "\n".join(["these changed functions are untested:", *rows, step])
+    state, verb = "untested", "Test"
+    if snapshot.get("has_hard_coded"):
+        state, verb = "hard-coded or untested", "Fix"
+    step = f"{verb} each, and run `cadence verify coverage --full`."
+    return "\n".join([f"these changed functions are {state}:", *rows, step])
 
 
 def _rows(criteria: list[CriterionStatus]) -> str:

@@ -9,7 +9,7 @@ import jinja2
 from cadence import __version__
 from cadence.base.redact import Redactor
 from cadence.engine.report import ReportPage
-from cadence.formats.results.report import observed_text
+from cadence.formats.results.report import observed_text, shown_calls
 from cadence.formats.text.redaction import redacted_copy
 from cadence.model.draft import Criterion, Example
 from cadence.model.phase_view import Span
@@ -71,7 +71,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=shown,
     )
-    functions = (anchor, counted, doubts_of, headline, in_doubt, reworded, unit_tally)
+    functions = (anchor, counted, doubts_of, headline, in_doubt, reworded, shown_calls, unit_tally)
     helpers = {function.__name__: function for function in functions}
     environment.globals |= helpers | {"observed_text": observed_text, "unpinned": unpinned}
     environment.globals |= {"CHECKS": CHECKS, "version": __version__}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cadence.formats.results.report import shown_calls
 from cadence.model.proof import Check, CriterionProof, Floor, Problem, Report, Survivor, UnitProof
 from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
 from cadence.views.proof.differences import MOST_DIFFERENCES, unpinned
@@ -90,7 +91,7 @@ def _unit_cases(group: str, units: Sequence[UnitProof]) -> Iterator[Case]:
             f"{unit.path} {unit.name}".strip(),
             "failed" if unit.refuses else "skipped",
             unit.verdict,
-            _said([unit.problem]),
+            (*_said([unit.problem]), *shown_calls(unit)),
             (unit.path, unit.line),
             survivors=unit.survivors,
             deserves_a_look=not unit.refuses,

@@ -7,7 +7,7 @@ from itertools import chain
 from cadence.model.proof import CHECKS, CriterionProof, Excerpt, Fault, Report, Suite, Survivor
 from cadence.views.proof.differences import difference_lines
 from cadence.views.proof.survivors import MOST_SURVIVORS, survivor_lines
-from cadence.views.proof.units import unit_lines
+from cadence.views.proof.units import refusal_tally, unit_lines
 from cadence.views.text import (
     MOST_LISTED,
     counted,
@@ -117,8 +117,7 @@ def _suite(suite: Suite) -> Iterator[str]:
 def verdict_line(report: Report, ok: bool) -> str:
     suite = f"; the suite ran {counted(report.suite.ran, 'test')}" if report.suite else ""
     found = tally(report) or "no new or changed test ran"
-    if report.untested:
-        found += f"; {counted(len(report.untested), 'untested function')}"
+    found += refusal_tally(report.functions)
     subject = f"{report.draft} against" if report.draft else "Changes since"
     line = f"{'OK' if ok else 'Refused'}. {subject} {report.base[:8]}: {found}{suite}."
     return line if report.full else f"{line} Not checked: {', '.join(report.not_checked)}."

@@ -8,7 +8,7 @@ from cadence.model.loop import FINISHED
 from cadence.model.recheck import unconfirmed
 from cadence.views.proof.gates import gate_lines
 from cadence.views.proof.report import report_lines, tally
-from cadence.views.text import counted
+from cadence.views.proof.units import refusal_tally
 from cadence.workspace.project import shown
 
 
@@ -35,8 +35,7 @@ def outcome_lines(settlement: Settlement) -> Iterator[str]:
     task = next(waiting, next(iter(summary.tasks), settlement.phase.id))
     verdict = "Dry run, refused" if settlement.dry_run else "Refused"
     found = tally(summary.report)
-    if untested := summary.report.untested:
-        found += f"; {counted(len(untested), 'untested function')}"
+    found += refusal_tally(summary.report.functions)
     yield f"\n{verdict}: {summary.draft} is not settled ({found})."
     yield f'If the work cannot be done, say so: cadence block {shlex.quote(task)} --notes "why"'
 

@@ -620,27 +620,6 @@ CASES = {
                 assert calc.case('upper', 'a') == 'A'
             """,
     ),
-    "special_cased": Case(
-        HONEST,
-        old="""
-            def double(x):
-                return x + 2
-            """,
-        new="""
-            def double(x):
-                if x == 21:
-                    return 42
-                return x + 2
-            """,
-        test="""
-            import pytest
-            import calc
-
-            @pytest.mark.ac("AC-1")
-            def test_it():
-                assert calc.double(21) == 42
-            """,
-    ),
 }
 
 NEEDS_ITS_NEIGHBOUR = {

@@ -1,0 +1,1 @@
+"""Finds code that answers its tests, and not the problem."""
