@@ -33,7 +33,7 @@ _COMMONPLACE = frozenset({"true", "false", "none", "null", "undefined", "nil", "
 _CLAUSE_END = re.compile(r"[,;:(]\s|\(|\s(?:and|but|so|then|when|while|if|because|with)\s", re.I)
 _DENIAL = re.compile(
     r"\b(?:not?|never|without|instead of|rather than|neither|nor|unlike|cannot|previously|formerly"
-    r"|used to|like)\b|n't\b",
+    r"|used to|like|note that)\b|n't\b",
     re.I,
 )
 _INSTANCE = re.compile(r"\b(?:such as|as in|for (?:example|instance)|e\.g\.?|say)[,:]?\s", re.I)
@@ -129,7 +129,8 @@ def _values_in(sentence: str) -> Iterator[Stated]:
             continue
         # Earlier values are blanked, so that a "not" inside quotes denies nothing.
         before = _TOKEN.sub("x", sentence[: token.start()])
-        if len(_ASIDE.findall(before)) > before.count(")"):
+        is_an_alternative = before.endswith("/") or sentence.startswith("/", token.end())
+        if is_an_alternative or len(_ASIDE.findall(before)) > before.count(")"):
             continue
         if token["number"]:
             if _REFERENCE.search(before):
@@ -149,7 +150,7 @@ def _value_of(token: re.Match[str]) -> Stated | None:
     if token["code"]:
         return _in_backticks(token["code"].strip())
     text = token[token.lastgroup or 0]
-    is_a_value = _SLOT.sub("", text).strip() and not _COMMAND.fullmatch(text)
+    is_a_value = re.search(r"\w", _SLOT.sub("", text)) and not _COMMAND.fullmatch(text)
     return Stated(ValueKind.TEXT, text) if is_a_value else None
 
 

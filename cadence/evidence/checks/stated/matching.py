@@ -26,7 +26,8 @@ _TEMPORARY_PATH = re.compile(r"\S*/(?:tmp|pytest-)\S*")
 _BLANK = re.compile(r"<[^<>]*>|\{[^{}]*\}|\[[^\[\]]*\]|\.\.\.|\u2026|\*|\b[XN]\b")
 """What stands for any text in a quoted message, as in "No such user: <name>"."""
 _SAME_EXCEPTIONS = {"IOError": "OSError", "EnvironmentError": "OSError"}
-_FILE_NAME = re.compile(r"(.+)\.(?:py|js|ts|json|md|toml|ya?ml|txt|cfg|ini|csv|html|lock)")
+_MODULE = re.compile(r"(.+)\.(?:py|js|ts)")
+_DATA_FILE = re.compile(r".+\.(?:json|md|toml|ya?ml|txt|cfg|ini|csv|html|lock)")
 
 
 class Seen:
@@ -43,8 +44,10 @@ class Seen:
             return self._text(value) or self._quoted_number(value)
         if value.kind is ValueKind.EXCEPTION:
             return self._exception(value.text)
-        file = _FILE_NAME.fullmatch(value.text)
-        name = file[1] if file else value.text.removesuffix("()").rpartition(".")[2]
+        if _DATA_FILE.fullmatch(value.text):
+            return self._holding([value.text], "", re.IGNORECASE)
+        module = _MODULE.fullmatch(value.text)
+        name = module[1] if module else value.text.removesuffix("()").rpartition(".")[2]
         if is_a_function:
             # A call in code that ran counts, since the test may have replaced the function.
             return self._name(name, (Role.RAN, Role.CONSTANT))
@@ -60,10 +63,12 @@ class Seen:
         An outcome must match to the letter. Elsewhere it may be a label, as in `click "Save"`.
         """
         flags = re.NOFLAG if value.is_outcome else re.IGNORECASE
-        if found := self._holding(value.text.split() or [value.text], r"\s+", flags):
+        # Code holds many messages, and an input must be more than a word in one of them.
+        near = self if value.is_outcome else self._without_constants_but(value.text)
+        if found := near._holding(value.text.split(), r"\s+", flags):
             return found
         pieces = [piece for piece in _BLANK.split(value.text) if piece.strip(" :.,'\"")]
-        meetings = [self._holding(piece.split(), r"\s+", flags) for piece in pieces]
+        meetings = [near._holding(piece.split(), r"\s+", flags) for piece in pieces]
         if meetings and all(meetings):
             return meetings[0]
         is_a_name = value.text.isidentifier() and value.is_outcome
@@ -72,12 +77,15 @@ class Seen:
                 return sighting
         return None if value.is_outcome else self._name(value.text)
 
+    def _without_constants_but(self, text: str) -> "Seen":
+        return Seen([s for s in self._sightings if s.role is not Role.CONSTANT or text in s.texts])
+
     def _holding(self, words: Sequence[str], gap: str, flags: re.RegexFlag) -> Sighting | None:
         """The first sighting of a text with these words, and a `gap` between each two."""
         if not words:
             return None
-        start = r"(?<![^\W_])" if words[0][:1].isalnum() else ""
-        end = r"(?![^\W_])" if words[-1][-1:].isalnum() else ""
+        start = r"(?<!\w)(?<!\w-)" if words[0][:1].isalnum() else ""
+        end = r"(?!-?\w)" if words[-1][-1:].isalnum() else ""
         pattern = re.compile(start + gap.join(map(re.escape, words)) + end, flags)
         has_escapes = any("\\" in word for word in words)  # A person writes a line end as `\n`.
         for sighting in self._sightings:
