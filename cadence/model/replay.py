@@ -114,6 +114,7 @@ class Seed:
     targets: Mapping[str, int] = field(default_factory=dict, compare=False)
     """The changed functions that it reached, as `path::name`, and through how many calls."""
     is_async: bool = False
+    is_property: bool = False
 
     @property
     def function(self) -> str:
@@ -141,7 +142,8 @@ class Seed:
                 name = f"{value.value.lower() if value.kind == 'kept' else value}.{self.name}"
             elif parameter in passed:
                 texts.append(text if is_positional or "[" in parameter else f"{parameter}={text}")
-        return f"{'await ' * self.is_async}{name}({', '.join(texts)})"
+        call = name if self.is_property else f"{name}({', '.join(texts)})"
+        return f"await {call}" if self.is_async else call
 
 
 class Status(enum.StrEnum):
@@ -213,8 +215,6 @@ class Replayed:
     """The changed functions that those calls ran, as `path::name`."""
     not_compared: Mapping[str, str] = field(default_factory=dict)
     """The others that had an old version, each with the reason."""
-    ran_every_line: bool = False
-    """Those calls ran each changed line."""
     invalid: tuple[str, ...] = ()
     """The declarations that excused some input."""
     claims_to_keep: bool = False

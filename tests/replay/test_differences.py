@@ -9,7 +9,16 @@ from tests.support.branch import branch
 from tests.support.loopback import serving
 from tests.support.repo import DRAFT, Repo
 
-HEAD = "import asyncio, socket, sqlite3, time, uuid\n"
+HEAD = """
+import asyncio, socket, sqlite3, sys, time, uuid
+from decimal import Decimal
+KEY = uuid.uuid4().hex
+def stripped(function):
+    def wrapper(text):
+        return function(text.strip())
+    wrapper.__wrapped__ = function
+    return wrapper
+"""
 # Each is the old code, what is replaced in it, its replacement, and what the test asserts.
 REFACTORS = {
     "pages": (
@@ -67,12 +76,38 @@ REFACTORS = {
         "[:9]",
         "label('abc') == 'abc!'",
     ),
+    "Tank.is_full": (
+        "class Tank:\n    def __init__(self, n):\n        self._n = n\n"
+        "    @property\n    def is_full(self):\n        return self._n >= 40",
+        ">=",
+        ">",
+        "Tank(3).is_full is False",
+    ),
+    "tip": (
+        "def tip(bill, rate=2):\n    return rate if bill >= 20 else 0",
+        ">=",
+        ">",
+        "tip(Decimal('3')) == 0",
+    ),
     # These behave as they did, or cannot be compared.
     "ticket": (
         "def ticket(n):\n    return {'id': uuid.uuid4().hex, 'at': time.time(), 'n': n * 2}",
         "n * 2",
         "n + n",
         "ticket(2)['n'] == 4",
+    ),
+    "signed": ("def signed(n):\n    return KEY, n * 2", "n * 2", "n + n", "signed(2)[1] == 4"),
+    "say": (
+        "def say(n):\n    print(n)\n    return n",
+        "print(n)",
+        "sys.stdout.buffer.write(b'%d\\n' % n)",
+        "say(2) == 2",
+    ),
+    "shout": (
+        "def shout(text):\n    return text.strip().upper()",
+        "def shout(text):\n    return text.strip()",
+        "@stripped\ndef shout(text):\n    return text",
+        "shout('a') == 'A'",
     ),
     "tags": (
         "def tags(xs):\n    return list(set(xs))",
@@ -114,6 +149,8 @@ DIFFERENCES = {
     "evens": ("evens([0])", "iter([0])", "iter([])"),
     "rows": ("rows(db, 1)", "2", "1"),
     "top": ("top([1, 0])", "leaving xs as [1, 0]", "leaving xs as [0, 1]"),
+    "Tank.is_full": ("Tank(n=40).is_full", "True", "False"),
+    "tip": ("tip(Decimal('20'))", "2", "0"),
     "age": ("age(151)", "raising ValueError", "raising KeyError"),
 }
 
@@ -137,7 +174,14 @@ def keep(repo, *args):
 
 @pytest.fixture(scope="module")
 def refactored(tmp_path_factory):
-    return keep(branch(Repo(tmp_path_factory.mktemp("keep")), *project(REFACTORS)), "--json")
+    slips = project([*DIFFERENCES, "label"])
+    return keep(branch(Repo(tmp_path_factory.mktemp("slips")), *slips), "--json")
+
+
+@pytest.fixture(scope="module")
+def harmless(tmp_path_factory):
+    names = [name for name in REFACTORS if name not in (*DIFFERENCES, "label")]
+    return keep(branch(Repo(tmp_path_factory.mktemp("harmless")), *project(names)), "--json")
 
 
 def found(result, function):
@@ -151,30 +195,43 @@ def test_a_slip_in_a_refactor_is_shown_as_a_small_call(refactored, function):
     assert (refactored.status, first["refuses"], first["pinned"]) == (1, True, False)
 
 
+@pytest.mark.parametrize("function", sorted(DIFFERENCES.keys() - {"top"}))
+def test_the_advised_assertion_passes_on_the_old_code_and_fails_on_the_new(refactored, function):
+    assertion = found(refactored, function)[0]["assertion"]
+    check = f"async def check(db):\n    {assertion}\nasyncio.run(check(sqlite3.connect(':memory:')))"
+    base, work = project([function])
+    exec(f"{base['shop.py']}\n{check}", {"pytest": pytest})
+    with pytest.raises((AssertionError, KeyError)):
+        exec(f"{work['shop.py']}\n{check}", {"pytest": pytest})
+
+
 def test_a_private_function_is_reached_through_its_caller(refactored):
     assert (len(found(refactored, "label")[0]["now"]), found(refactored, "_cut")) == (12, [])
 
 
-@pytest.mark.parametrize("function", ["ticket", "tags", "first", "Box.size", "spin"])
-def test_what_is_unsteady_private_or_was_a_crash_is_no_difference(refactored, function):
-    assert found(refactored, function) == []
-    assert f"shop.py::{function}" in refactored.json["replay"]["compared"]
+@pytest.mark.parametrize("function", ["ticket", "signed", "say", "tags", "first", "Box.size", "spin"])
+def test_what_is_unsteady_private_or_was_a_crash_is_no_difference(harmless, function):
+    assert found(harmless, function) == []
+    assert f"shop.py::{function}" in harmless.json["replay"]["compared"]
 
 
-def test_a_function_with_effects_is_named_as_not_compared(refactored):
-    assert refactored.json["replay"]["not_compared"] == {
-        "shop.py::save": "it writes files, starts processes or uses the network"
+def test_a_function_with_effects_or_new_decorators_is_named_as_not_compared(harmless):
+    assert harmless.json["replay"]["not_compared"] == {
+        "shop.py::save": "it writes files, starts processes or uses the network",
+        "shop.py::shout": "its decorators changed, and no test reaches it through a caller",
     }
 
 
 def test_the_advice_pins_the_old_result_and_a_person_can_declare_the_input_invalid(repo):
-    branch(repo, *project(["pages"]))
+    branch(repo, *project(["pages", "tip"]))
     refused = keep(repo)
     assert "pages(0, 10): was 1, now 0" in refused.out
     assert "assert pages(0, 10) == 1" in refused.out
     assert "--invalid 'pages: total == 0'" in refused.out
+    assert "tip: bill == Decimal(" in refused.out
 
-    accepted = keep(repo, "--invalid", "pages: total < 1 or size < 1")
+    declarations = ["pages: total < 1 or size < 1", "tip: bill == Decimal('20') and rate != 0"]
+    accepted = keep(repo, *(f"--invalid={each}" for each in declarations))
     assert accepted.status == 0, accepted.text
     assert "pages: total < 1 or size < 1" in accepted.out
     assert "No difference from the base was found in" in accepted.out

@@ -50,3 +50,12 @@ def test_equal_results_never_differ(one, other):
     was, now = (Answer(Status.RETURNED, Data.of(ResultEncoder({}).encode(v))) for v in (one, other))
     assert mismatches(was, was) == []
     assert one != other or mismatches(was, now) == []
+
+
+def test_a_tuple_keeps_its_length_unless_the_tests_vary_that():
+    def lengths(*tuples):
+        inputs = Variation([], [(("x", data(each)),) for each in tuples]).inputs(40)
+        return {len(arguments[0][1].parts) for _, arguments in inputs}
+
+    assert lengths(("a", 1), ("b", 2)) == {2}
+    assert {0, 1} < lengths((1, (2, 3)), (1, 2, (3, 4)))

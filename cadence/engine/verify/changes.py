@@ -244,7 +244,7 @@ def _not_kept(report: Report, floor: Floor) -> Problem | None:
             return Problem(message, "Restore the old behaviour, or leave out `--keep`.")
     for difference in report.replayed.refusing if report.replayed else ():
         message = f"This is no refactor: `{difference.function}` behaves differently."
-        return Problem(message, "Restore the old behaviour, and pin it with the assertion above.")
+        return Problem(message, "Restore the old behaviour, and pin it with a test of that call.")
     if not report.changed or any(_keeps(proof, floor) for proof in report.criteria):
         return None
     # The units' verdicts say the same of each function, and say where.

@@ -162,13 +162,12 @@ def _both_replays(
 ) -> Replayed | None:
     if theirs is None:
         return ours
-    ours = ours or Replayed(ran_every_line=True)
+    ours = ours or Replayed()
     return Replayed(
         tuple(sorted((*ours.differences, *theirs.differences), key=lambda each: not each.refuses)),
         ours.calls + theirs.calls,
         (*ours.compared, *map(moved, theirs.compared)),
         {**ours.not_compared, **{moved(name): why for name, why in theirs.not_compared.items()}},
-        ours.ran_every_line and theirs.ran_every_line,
         tuple(dict.fromkeys((*ours.invalid, *theirs.invalid))),
         ours.claims_to_keep or theirs.claims_to_keep,
     )

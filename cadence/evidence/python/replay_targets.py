@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cadence.evidence.language import UnitKind
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.changed_units import ChangedUnit
+from cadence.evidence.python.syntax.shapes import active_decorators
 from cadence.evidence.python.syntax.source import Function, Source, Statement, last_name, nodes_of
 
 
@@ -21,6 +22,8 @@ class Target:
     """Those of both its versions, with those of the module-level names that they use."""
     changed: ChangedUnit | None
     """None if only a constant that it names has changed."""
+    has_new_decorators: bool = False
+    """A replay calls a function without them, and so would miss work that moved into one."""
 
     @property
     def id(self) -> str:
@@ -68,7 +71,16 @@ def _target(change: ChangedCode, function: Statement, changed: ChangedUnit | Non
     old = nodes_of(changed.before) if changed else ast.walk(was.node) if was else []
     nodes += _with_names(old, change.before(path))
     lines = range(function.first, getattr(function.node, "end_lineno", function.last) + 1)
-    return Target(path, name, lines, tuple(dict.fromkeys(_constants(nodes))), changed)
+    constants = tuple(dict.fromkeys(_constants(nodes)))
+    has_new_decorators = was is not None and _decorators(was) != _decorators(function)
+    return Target(path, name, lines, constants, changed, has_new_decorators)
+
+
+def _decorators(function: Statement) -> list[str]:
+    """Those that may change what goes in or what comes out."""
+    found = getattr(function.node, "decorator_list", ())
+    active = active_decorators(function.node) - {"cache", "lru_cache"}
+    return [ast.dump(decorator) for decorator in found if last_name(decorator) in active]
 
 
 def _with_names(nodes: Iterable[ast.AST], source: Source) -> list[ast.AST]:

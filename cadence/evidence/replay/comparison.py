@@ -1,7 +1,7 @@
 """Whether two answers to one call differ in a way that a caller could observe."""
 
 import math
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -32,12 +32,17 @@ def mismatches(old: Answer, new: Answer, unsteady: Set[Place] = frozenset()) -> 
     is_comparable = new.status in (Status.RETURNED, Status.RAISED, Status.ENDLESS)
     if not (old.accepts and is_comparable and _start_alike(old, new)):
         return []
-    found = []
-    for mismatch in _all_mismatches(old, new):
+    return outside(unsteady, _all_mismatches(old, new))
+
+
+def outside(places: Set[Place], found: Iterable[Mismatch]) -> list[Mismatch]:
+    """Those that neither lie in one of the places, nor hold one."""
+    kept = []
+    for mismatch in found:
         place = mismatch.place
-        if not any(place[: len(each)] == each[: len(place)] for each in unsteady):
-            found.append(mismatch)
-    return found
+        if not any(place[: len(each)] == each[: len(place)] for each in places):
+            kept.append(mismatch)
+    return kept
 
 
 def unsteady_places(one: Answer, other: Answer) -> set[Place]:
@@ -130,7 +135,7 @@ def described(old: Answer, new: Answer, first: Mismatch) -> tuple[str, str]:
 
 def _described(answer: Answer, place: Place) -> str:
     if answer.status is Status.ENDLESS:
-        return "endless"
+        return "not finishing"
     if answer.raised:
         return f"raising {answer.raised[0]}"
     if place[:1] == (_PRINTED,):

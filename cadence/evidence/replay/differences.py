@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from cadence.evidence.python.replay_targets import Target
-from cadence.evidence.python.syntax.edits import can_be_reached
 from cadence.evidence.replay.comparison import described, pinning
 from cadence.evidence.replay.exploration import Site, conditions_for
 from cadence.evidence.replay.search import DifferenceSearch, Finding, in_turns_by_function
-from cadence.evidence.runs.replay_runner import ReplayRunner
+from cadence.evidence.runs.replay_runner import ReplayRunner, Trial
 from cadence.model.replay import Answer, Difference, Replayed, Status
 
 _WHY_NOT = {
@@ -16,6 +15,7 @@ _WHY_NOT = {
     Status.ENDLESS: "it takes too long",
 }
 _NOT_REACHED = "no linked test reaches it by a call that can be made again"
+_REDECORATED = "its decorators changed, and no test reaches it through a caller"
 _NOT_ACCEPTED = "the old code accepts none of the tests' calls"
 
 
@@ -44,7 +44,7 @@ class DifferenceJudge:
 
     def judge(self, sites: Sequence[Site]) -> Replayed:
         comparable = [site for site in sites if any(map(_has_an_old_version, site.targets))]
-        findings = self._search.run(comparable, self._is_news)
+        findings = self._search.run(comparable, self._is_news, self._refuses)
         distinct: dict[str, Finding] = {}
         for finding in self._in_order(findings):
             distinct.setdefault(str(finding.trial), finding)
@@ -59,7 +59,6 @@ class DifferenceJudge:
                 if target.changed and target.changed.before and target not in compared
             },
             claims_to_keep=bool(self._intent.kept),
-            ran_every_line=self._ran_every_line(),
             invalid=tuple(each for each in self._intent.invalid if _has_excused(each, sites)),
         )
 
@@ -105,15 +104,6 @@ class DifferenceJudge:
     def _difference(self, finding: Finding) -> Difference:
         trial, first = finding.trial, finding.mismatches[0]
         was, now = described(finding.old, finding.new, first)
-        usual = dict(trial.seed.arguments)
-        varied = [
-            f"{name} == {value}"
-            for name, value in trial.arguments
-            if value != usual[name]
-            and value.is_literal
-            and name.isidentifier()
-            and value.kind != "new"
-        ]
         return Difference(
             finding.site.function,
             str(trial),
@@ -122,29 +112,23 @@ class DifferenceJudge:
             pinned=self._is_pinned(finding),
             refuses=self._refuses(finding),
             assertion=pinning(str(trial), finding.old, first),
-            condition=f"{finding.site.function}: {' and '.join(varied)}" if varied else "",
+            condition=_declaration_for(trial),
             tests=tuple(dict.fromkeys(seed.test for seed in finding.site.seeds)),
         )
 
     def _was_compared(self, target: Target) -> bool:
-        return any(_ran(target, answer) for _, _, answer in self._search.compared)
+        return any(_ran(target, answer) for answer in self._search.compared)
 
-    def _ran_every_line(self) -> bool:
-        """A changed header counts as run by a call, unless it has decorators, which a replay skips."""
-        ran: set[tuple[str, int]] = set()
-        for _, _, answer in self._search.compared:
-            ran.update((path, line) for path, lines in answer.lines.items() for line in lines)
-        for target in self._targets:
-            for statement in target.changed.changed if target.changed else ():
-                if not statement.function:
-                    is_run = self._was_compared(target) and not getattr(
-                        statement.node, "decorator_list", ()
-                    )
-                else:
-                    is_run = any((target.path, line) in ran for line in statement.lines)
-                if not is_run and can_be_reached(statement):
-                    return False
-        return bool(ran)
+
+def _declaration_for(trial: Trial) -> str:
+    """What would declare this input invalid. It is "" if no plain parameter was varied."""
+    usual = dict(trial.seed.arguments)
+    varied = []
+    for name, value in trial.arguments:
+        has_objects = any(part.kind == "new" for part in value.walk())
+        if value != usual[name] and value.is_literal and not has_objects and name.isidentifier():
+            varied.append(f"{name} == {value}")
+    return f"{trial.seed.function}: {' and '.join(varied)}" if varied else ""
 
 
 def _has_an_old_version(target: Target) -> bool:
@@ -158,7 +142,7 @@ def _ran(target: Target, answer: Answer) -> bool:
 def _why_not(target: Target, sites: Sequence[Site]) -> str:
     statuses = [a.status for site in sites if target in site.targets for a in site.answers.values()]
     if not statuses:
-        return _NOT_REACHED
+        return _REDECORATED if target.has_new_decorators else _NOT_REACHED
     return _WHY_NOT.get(statuses[0], _NOT_ACCEPTED)
 
 

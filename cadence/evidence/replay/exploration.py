@@ -1,7 +1,8 @@
 """Chooses which of the tests' calls to vary, and finds what the new code does with the inputs."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from cadence.evidence.python.replay_targets import Target
@@ -28,6 +29,8 @@ class Site:
     seeds: list[Trial]
     """The calls that tests made."""
     targets: list[Target] = field(default_factory=list)
+    conditions: tuple[str, ...] = ()
+    """Those that declare one of its inputs invalid."""
     trials: list[Trial] = field(default_factory=list)
     """The seeds, and then their variations."""
     answers: dict[int, Answer] = field(default_factory=dict)
@@ -50,7 +53,8 @@ def explore(
     count = max(_LEAST_CALLS, min(_MOST_CALLS, _CALLS_IN_ALL // max(1, len(sites))))
     trials: list[tuple[Site, int]] = []
     for site in sites[: _CALLS_IN_ALL // _LEAST_CALLS]:
-        site.trials = [*site.seeds, *_varied(site, count, conditions_for(site.function, invalid))]
+        site.conditions = conditions_for(site.function, invalid)
+        site.trials = [*site.seeds, *_varied(site, count)]
         trials += ((site, index) for index in range(len(site.trials)))
     answers = runner.on_new([site.trials[index] for site, index in trials])
     for number, answer in answers.items():
@@ -66,20 +70,20 @@ def conditions_for(function: str, invalid: Sequence[str]) -> tuple[str, ...]:
     return tuple(condition.strip() for name, _, condition in parts if name.strip() in names)
 
 
-def _varied(site: Site, count: int, conditions: tuple[str, ...]) -> list[Trial]:
-    step = -(-len(site.seeds) // _MOST_VARIED_SEEDS)
+def _varied(site: Site, count: int) -> list[Trial]:
+    step = math.ceil(len(site.seeds) / _MOST_VARIED_SEEDS)
     seeds = site.seeds[::step]
     constants = [constant for target in site.targets for constant in target.constants]
     variation = Variation(constants, [trial.arguments for trial in seeds])
     return [
-        replace(seeds[index], arguments=arguments, conditions=conditions)
+        replace(seeds[index], arguments=arguments, conditions=site.conditions)
         for index, arguments in variation.inputs(count)
     ]
 
 
 def _choose_sites(tests: Sequence[Test], targets: Sequence[Target]) -> list[Site]:
     """For each target, the few functions that reach it most directly."""
-    calls = _usable_calls(tests)
+    calls = _usable_calls(tests, {target.id for target in targets if target.has_new_decorators})
     by_target: defaultdict[str, dict[tuple[str, str], int]] = defaultdict(dict)
     for function, trials in calls.items():
         for trial in trials:
@@ -98,17 +102,20 @@ def _choose_sites(tests: Sequence[Test], targets: Sequence[Target]) -> list[Site
     return [site for site in sites.values() if site.seeds]
 
 
-def _usable_calls(tests: Sequence[Test]) -> dict[tuple[str, str], list[Trial]]:
-    """By function, each different call once."""
+def _usable_calls(
+    tests: Sequence[Test], redecorated: Set[str]
+) -> dict[tuple[str, str], list[Trial]]:
+    """By function, each different call once. The `redecorated` targets are left to their callers."""
     calls: defaultdict[tuple[str, str], dict[object, Trial]] = defaultdict(dict)
     for test in tests:
         for seed in test.seeds if test.outcome == "passed" else ():
-            if _is_usable(seed):
-                # Two objects of one class look alike, and may hold anything.
-                key = (repr(seed.arguments), (test.nodeid, seed.key) if seed.needs_its_test else ())
-                calls[seed.module, seed.function].setdefault(
-                    key, Trial(test.nodeid, seed, seed.arguments)
-                )
+            is_redecorated = any(seed.targets.get(target) == 0 for target in redecorated)
+            if is_redecorated or not _is_usable(seed):
+                continue
+            # Two objects of one class look alike, and may hold anything.
+            origin = (test.nodeid, seed.key) if seed.needs_its_test else ()
+            trial = Trial(test.nodeid, seed, seed.arguments)
+            calls[seed.module, seed.function].setdefault((repr(seed.arguments), origin), trial)
     return {function: list(found.values()) for function, found in calls.items()}
 
 

@@ -3,6 +3,7 @@
 import datetime
 import math
 import random
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -38,6 +39,7 @@ class Variation:
         self._texts = _distinct(c for c in constants if isinstance(c, str) and 0 < len(c) <= 20)
         self._lent = list(dict.fromkeys(lent))[: 8 * _MOST_CONSTANTS]
         self._seeds = seeds
+        self._rows = _tuples_of_any_length(seeds)
         self._known_steps: dict[Data, list[Data]] = {}
 
     def inputs(self, count: int) -> list[tuple[int, Arguments]]:
@@ -115,7 +117,7 @@ class Variation:
             yield from (_with_part(value, 0, key) for key in islice(self._steps(value.parts[0]), 3))
         elif kind == "enum":
             yield from (_with_part(value, 0, name) for name in value.parts[1:])
-        elif kind in _SEQUENCES and not _is_a_record(value):
+        elif kind in _SEQUENCES and (value in self._rows or not _is_a_record(value)):
             yield from (replace(value, parts=parts) for parts in self._near_items(value))
 
     def _near_numbers(self, number: float) -> Iterator[float]:
@@ -245,6 +247,19 @@ def _is_a_record(value: Data) -> bool:
     return value.kind == "tuple" and (
         len(value.parts) == 2 or len({p.kind for p in value.parts}) > 1
     )
+
+
+def _tuples_of_any_length(seeds: Sequence[Arguments]) -> set[Data]:
+    """Those of a parameter to which the tests pass tuples of several lengths. They are no records."""
+    tuples: defaultdict[str, set[Data]] = defaultdict(set)
+    for name, value in chain(*seeds):
+        if value.kind == "tuple":
+            tuples[name].add(value)
+    found: set[Data] = set()
+    for values in tuples.values():
+        if len({len(value.parts) for value in values}) > 1:
+            found |= values
+    return found
 
 
 def _may_share_items(one: Data, other: Data) -> bool:

@@ -18,8 +18,8 @@ from cadence.model.proof import Check, CriterionProof, Fault, Survivor
 from cadence.model.replay import Replayed
 
 _RESTORE = (
-    "Restore the old behaviour, and pin it with the assertion that is shown. If no caller may pass "
-    "that input, a person can declare it invalid."
+    "Restore the old behaviour, and pin it with a test of the call that is shown. If no caller may "
+    "pass that input, a person can declare it invalid."
 )
 
 
@@ -66,10 +66,9 @@ class Replaying:
 
     def _mutant_of(self, survivor: Survivor) -> Iterator[Mutant]:
         """None for a line that runs on import, since a fork has already done that."""
+        language = PythonLanguage(self._change)
         for statement in self._change.now(survivor.path).by_line.get(survivor.line, ()):
-            for mutant in (
-                PythonLanguage(self._change).mutants(statement) if statement.function else ()
-            ):
+            for mutant in language.mutants(statement) if statement.function else ():
                 if mutant.line == survivor.line and mutant.as_survivor().fault == survivor.fault:
                     yield mutant
                     return

@@ -168,6 +168,7 @@ def _seed(facts: Event) -> Seed:
         facts["key"],
         facts["targets"],
         facts["async"],
+        facts["property"],
     )
 
 

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import datetime
+import decimal
+import enum
 import importlib
 import inspect
 import io
@@ -13,7 +16,7 @@ import sys
 
 from cadence_pytest_plugin.runtime.replay.data import MOST_YIELDS, ResultEncoder, decode, referent
 from cadence_pytest_plugin.runtime.replay.effects import Barrier
-from cadence_pytest_plugin.runtime.replay.functions import function_in
+from cadence_pytest_plugin.runtime.replay.functions import defaults_of, function_in
 from cadence_pytest_plugin.runtime.tracer import settrace
 
 TYPE_CHECKING = False
@@ -24,6 +27,10 @@ if TYPE_CHECKING:
 
     from cadence_pytest_plugin.protocol.replay import Batch, Plan, Trial
     from cadence_pytest_plugin.runtime.paths import PathMapper
+
+WAITING = 4
+"""A call that only waits may take this many times its limit of CPU time."""
+_VALUE_TYPES = (decimal.Decimal, datetime.date, datetime.datetime, datetime.timedelta)
 
 
 class _OutOfTime(BaseException):
@@ -45,6 +52,7 @@ class Caller:
         self._encoder, self._barrier = ResultEncoder(aliases), Barrier()
         self._lines: dict[str, set[int]] = {}
         os.environ.setdefault("PYTEST_CURRENT_TEST", "replay (call)")
+        signal.signal(signal.SIGPROF, _run_out)
         signal.signal(signal.SIGALRM, _run_out)
 
     def call(self, batch: Batch, trial: Trial, kept: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,12 +61,8 @@ class Caller:
             if batch["module"] not in sys.modules:
                 importlib.import_module(batch["module"])
             self._barrier.is_up = True
-            # It fires again and again, in case the code swallows even this.
-            signal.setitimer(signal.ITIMER_REAL, self._seconds, self._seconds)
-            try:
+            with _time_limit(self._seconds):
                 answer = self._answer(batch, trial, kept)
-            finally:
-                signal.setitimer(signal.ITIMER_REAL, 0)
         except (_OutOfTime, MemoryError):
             answer = {"status": "endless"}
         except BaseException:
@@ -78,14 +82,16 @@ class Caller:
         arguments = {}
         for name, node in trial["arguments"].items():
             arguments[name] = kept[name] if node[0] == "kept" else decode(node)
-        if any(_holds(condition, arguments) for condition in trial["conditions"]):
+        if any(_holds(condition, function, arguments) for condition in trial["conditions"]):
             return {"status": "invalid"}
         is_constructor = batch["name"] == "__init__"
         args, options = _bound(function, arguments, is_constructor)
         before = self._states(arguments)
         answer: dict[str, Any] = {"status": "returned"}
-        printed = io.StringIO()
-        with contextlib.redirect_stdout(printed), _hiding_pytest(trial["hide_pytest"]):
+        # Code may write bytes to the `buffer` of a real stdout.
+        printed = io.BytesIO()
+        stdout = io.TextIOWrapper(printed, "utf-8", "backslashreplace", write_through=True)
+        with contextlib.redirect_stdout(stdout), _hiding_pytest(trial["hide_pytest"]):
             settrace(self._trace)
             try:
                 result = _finished((holder if is_constructor else function)(*args, **options))
@@ -97,7 +103,8 @@ class Caller:
             finally:
                 settrace(None)
         answer["before"], answer["after"] = before, self._states(arguments)
-        return answer | {"printed": self._encoder.encode(printed.getvalue())}
+        text = "" if printed.closed else printed.getvalue().decode(errors="replace")
+        return answer | {"printed": self._encoder.encode(text)}
 
     def _states(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Of the arguments that a call could change."""
@@ -133,14 +140,34 @@ class Caller:
         return on_line
 
 
+@contextlib.contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Of CPU time, so that a busy machine gives the same answers."""
+    # They fire again and again, in case the code swallows even this.
+    signal.setitimer(signal.ITIMER_PROF, seconds, seconds)
+    signal.setitimer(signal.ITIMER_REAL, seconds * WAITING, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
 def _run_out(number: int, frame: object) -> None:
     raise _OutOfTime
 
 
-def _holds(condition: str, arguments: Mapping[str, Any]) -> bool:
-    """A condition that cannot be evaluated for these arguments says nothing of them."""
+def _holds(condition: str, function: FunctionType, arguments: Mapping[str, Any]) -> bool:
+    """A condition that cannot be evaluated for these arguments says nothing of them.
+
+    It may use the names of the function's module, and those with which a call is shown.
+    """
+    enums = [type(value) for value in arguments.values() if isinstance(value, enum.Enum)]
+    types = {kind.__name__: kind for kind in (*_VALUE_TYPES, *enums)}
     try:
-        return bool(eval(condition, dict(arguments)))
+        return bool(
+            eval(condition, {**function.__globals__, **types, **defaults_of(function), **arguments})
+        )
     except Exception:
         return False
 

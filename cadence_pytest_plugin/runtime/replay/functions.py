@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import opcode
+from functools import cached_property
 from types import FunctionType
 
 from cadence_pytest_plugin.runtime.frames import PRODUCT, TEST, Sides
@@ -35,6 +36,11 @@ def _held(wrapper: Any, label: str) -> Any:
         return None
     inner = getattr(wrapper, label, None)
     return inner if callable(inner) else None
+
+
+def is_a_property(owner: type | None, name: str) -> bool:
+    found = inspect.getattr_static(owner, name, None)
+    return issubclass(type(found), (property, cached_property))
 
 
 def defaults_of(function: FunctionType) -> dict[str, Any]:

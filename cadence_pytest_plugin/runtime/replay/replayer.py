@@ -12,7 +12,7 @@ import warnings
 from contextlib import contextmanager
 
 from cadence_pytest_plugin.runtime import frames
-from cadence_pytest_plugin.runtime.replay.calling import Caller
+from cadence_pytest_plugin.runtime.replay.calling import WAITING, Caller
 from cadence_pytest_plugin.runtime.replay.functions import call_key, is_entry, is_starting
 
 TYPE_CHECKING = False
@@ -42,12 +42,8 @@ class Replayer:
     def __init__(
         self, plan: Plan, request: RunRequest, paths: PathMapper, journal: Journal
     ) -> None:
-        self._plan, self._aliases, self._paths, self._journal = (
-            plan,
-            request["aliases"],
-            paths,
-            journal,
-        )
+        self._plan, self._aliases = plan, request["aliases"]
+        self._paths, self._journal = paths, journal
         self._sides = frames.Sides(paths, request["test_files"])
         self._counts: dict[str, int] = {}
         self._test = ""
@@ -115,7 +111,8 @@ class Replayer:
         os.close(writing)
         data = b""
         # Native code does not heed the call's own timer.
-        while select.select([reading], [], [], self._plan["seconds"] + _SECONDS_OF_GRACE)[0]:
+        patience = self._plan["seconds"] * WAITING + _SECONDS_OF_GRACE
+        while select.select([reading], [], [], patience)[0]:
             if not (chunk := os.read(reading, 1 << 16)):
                 break
             data += chunk

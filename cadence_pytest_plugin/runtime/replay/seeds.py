@@ -13,6 +13,7 @@ from cadence_pytest_plugin.runtime.replay.functions import (
     call_key,
     defaults_of,
     function_in,
+    is_a_property,
     is_entry,
     is_starting,
 )
@@ -131,11 +132,12 @@ class SeedCollector:
             "module": frame.f_globals["__name__"],
             "path": self._paths.name_of(frame.f_code.co_filename),
             "name": frame.f_code.co_name,
-            "owner": owner,
+            "owner": reference(owner) if owner is not None else "",
             "arguments": {name: self._encoder.encode(value) for name, value in arguments.items()},
             "defaulted": [n for n in arguments if n in defaults and arguments[n] is defaults[n]],
             "key": f"{key} {self._keys[key]}" if enters else "",
             "async": bool(frame.f_code.co_flags & frames.CO_COROUTINE),
+            "property": is_a_property(owner, frame.f_code.co_name),
             "targets": {},
         }
 
@@ -177,16 +179,16 @@ class SeedCollector:
         return json.dumps(self._describer.describe(value))
 
 
-def _function_of(frame: FrameType, arguments: dict[str, Any]) -> tuple[FunctionType | None, str]:
+def _function_of(frame: FrameType, arguments: dict[str, Any]) -> tuple[FunctionType | None, Any]:
     """The frame's function, and the class that leads to it, if it is a method."""
     code, module = frame.f_code, sys.modules.get(frame.f_globals.get("__name__", ""))
     function = function_in(module, code.co_name)
     if function and function.__code__ is code:
-        return function, ""
+        return function, None
     first: Any = next(iter(arguments.values()), None)
     nearby = [value for value in frame.f_globals.values() if issubclass(type(value), type)]
     for owner in (first if issubclass(type(first), type) else type(first), *nearby):
         function = function_in(owner, code.co_name)
         if function and function.__code__ is code and "<locals>" not in owner.__qualname__:
-            return function, reference(owner)
-    return None, ""
+            return function, owner
+    return None, None
