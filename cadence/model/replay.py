@@ -73,7 +73,9 @@ class Data:
             case "kept":
                 return f"<{self.value}>"
             case "object":
-                is_bare = self.value.startswith("<") and self.parts
+                is_bare = (
+                    self.value.startswith("<") and self.value[1:-1].isidentifier() and self.parts
+                )
                 return f"{self.value[:-1]} {items}>" if is_bare else str(self.value)
         return _scalar_text(self)
 

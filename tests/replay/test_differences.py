@@ -1,6 +1,7 @@
 """Old and new code side by side, on inputs that no test chose."""
 
 import json
+import os
 from textwrap import dedent
 
 import pytest
@@ -141,6 +142,7 @@ REFACTORS = {
         "save('/dev/null') == 2",
     ),
 }
+WRITES_A_LOG = "import os\nopen(f'{os.getpid()}.log', 'w').close()\n"
 DIFFERENCES = {
     "pages": ("pages(0, 10)", "1", "0"),
     "fee": ("fee([{'price': 100, 'n': 50}])", "0", "9"),
@@ -198,7 +200,9 @@ def test_a_slip_in_a_refactor_is_shown_as_a_small_call(refactored, function):
 @pytest.mark.parametrize("function", sorted(DIFFERENCES.keys() - {"top"}))
 def test_the_advised_assertion_passes_on_the_old_code_and_fails_on_the_new(refactored, function):
     assertion = found(refactored, function)[0]["assertion"]
-    check = f"async def check(db):\n    {assertion}\nasyncio.run(check(sqlite3.connect(':memory:')))"
+    check = (
+        f"async def check(db):\n    {assertion}\nasyncio.run(check(sqlite3.connect(':memory:')))"
+    )
     base, work = project([function])
     exec(f"{base['shop.py']}\n{check}", {"pytest": pytest})
     with pytest.raises((AssertionError, KeyError)):
@@ -209,7 +213,9 @@ def test_a_private_function_is_reached_through_its_caller(refactored):
     assert (len(found(refactored, "label")[0]["now"]), found(refactored, "_cut")) == (12, [])
 
 
-@pytest.mark.parametrize("function", ["ticket", "signed", "say", "tags", "first", "Box.size", "spin"])
+@pytest.mark.parametrize(
+    "function", ["ticket", "signed", "say", "tags", "first", "Box.size", "spin"]
+)
 def test_what_is_unsteady_private_or_was_a_crash_is_no_difference(harmless, function):
     assert found(harmless, function) == []
     assert f"shop.py::{function}" in harmless.json["replay"]["compared"]
@@ -273,6 +279,36 @@ def test_a_feature_shows_only_what_no_test_pins_and_each_survivor_gets_its_input
         each["after"].strip(): each["input"] for each in result.json["criteria"][0]["survivors"]
     }
     assert inputs["if total > 50:"] == "fee(50)"
+
+
+def test_one_cause_is_shown_once_and_an_unchanged_branch_does_not_unpin_it(repo):
+    old = """
+        def size(n, unit="B"):
+            space = ""
+            if len(unit) > 1:
+                space = " "
+            return f"{n}{space}{unit}"
+        def label(n):
+            return size(n) + "!"
+        """
+    new = old.replace('f"{n}{space}{unit}"', 'f"{n + 100 // n}{space}{unit}"')
+    test = "from shop import *\ndef test_it():\n    assert (size(5), label(5)) == ('25B', '25B!')\n"
+    branch(repo, {"shop.py": old}, {"shop.py": new, "test_shop.py": test})
+    differences = repo.cadence("verify", "changes", "--base", "HEAD", "--json").json["differences"]
+    assert [each["call"] for each in differences if not each["pinned"]] == ["size(0)"]
+
+
+def test_a_difference_is_found_where_each_run_takes_a_new_process(repo):
+    base, work = project(["rows"])
+    # Forks would share the file that collecting the tests has written.
+    branch(repo, {**base, ".gitignore": "*.log", "conftest.py": WRITES_A_LOG}, work)
+    assert "rows(db, 1): was 2, now 1" in keep(repo).out
+
+
+def test_a_system_without_forks_says_what_was_not_compared(repo, monkeypatch):
+    branch(repo, *project(["pages"]))
+    monkeypatch.delattr(os, "fork")
+    assert "shop.py::pages: this system cannot fork" in keep(repo).out
 
 
 def test_a_replay_reaches_no_server_that_the_test_did(repo):

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cadence.evidence.replay.comparison import mismatches
+from cadence.evidence.replay.comparison import described, mismatches
 from cadence.evidence.replay.variation import Variation, oddness, smaller
 from cadence.model.replay import Answer, Data, Status
 from cadence_pytest_plugin.runtime.replay.data import InputEncoder, ResultEncoder, decode
@@ -59,3 +59,18 @@ def test_a_tuple_keeps_its_length_unless_the_tests_vary_that():
 
     assert lengths(("a", 1), ("b", 2)) == {2}
     assert {0, 1} < lengths((1, (2, 3)), (1, 2, (3, 4)))
+
+
+class Order:
+    def __init__(self, total):
+        self.note, self.total = "long " * 20, total
+
+    def __repr__(self):
+        raise AttributeError("half made")
+
+
+def test_of_a_large_result_only_the_part_that_differs_is_shown():
+    was, now = (
+        Answer(Status.RETURNED, Data.of(ResultEncoder({}).encode(Order(n)))) for n in (1, 2)
+    )
+    assert described(was, now, *mismatches(was, now)) == ("1 at .total of the result", "2")

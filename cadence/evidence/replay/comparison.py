@@ -10,6 +10,8 @@ from cadence.model.replay import Answer, Data, Status
 Place = tuple[str, ...]
 """The way to a part of an answer, such as `("result", "[0]", ".total")`."""
 _NUMBERS = ("bool", "int", "float", "Decimal")
+_MOST_LETTERS = 60
+"""Of a longer value, only the part that differs is shown."""
 _RESULT, _PRINTED = "result", "printed"
 
 
@@ -130,7 +132,12 @@ def _unordered(value: Data | None) -> object:
 
 def described(old: Answer, new: Answer, first: Mismatch) -> tuple[str, str]:
     """What the call did on each side, in the respect in which they differ."""
-    return _described(old, first.place), _described(new, first.place)
+    was, now = _described(old, first.place), _described(new, first.place)
+    inner = "".join(first.place[2:] if first.place[:1] == ("argument",) else first.place[1:])
+    if inner and max(len(was), len(now)) > _MOST_LETTERS:
+        holder = first.place[1] if first.place[0] == "argument" else "the result"
+        return f"{first.was} at {inner} of {holder}", str(first.now)
+    return was, now
 
 
 def _described(answer: Answer, place: Place) -> str:

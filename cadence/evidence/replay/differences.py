@@ -1,6 +1,6 @@
 """From the findings of a replay to the differences that a report shows."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from cadence.evidence.python.replay_targets import Target
@@ -34,8 +34,8 @@ class Intent:
 class DifferenceJudge:
     """Says which differences refuse the work, and which of the others a reviewer should see.
 
-    Most differences in a feature are its purpose. One counts as pinned if it is of the same kind as
-    that of a call which a test makes, and that test fails on the base.
+    Most differences in a feature are its purpose. One counts as pinned if a test that fails on
+    the base calls the same function, runs the same changed lines, and gets the same sort of outcome.
     """
 
     def __init__(self, targets: Sequence[Target], intent: Intent, runner: ReplayRunner) -> None:
@@ -43,14 +43,11 @@ class DifferenceJudge:
         self._search = DifferenceSearch(runner)
 
     def judge(self, sites: Sequence[Site]) -> Replayed:
-        comparable = [site for site in sites if any(map(_has_an_old_version, site.targets))]
+        comparable = [site for site in sites if self._is_comparable(site)]
         findings = self._search.run(comparable, self._is_news, self._refuses)
-        distinct: dict[str, Finding] = {}
-        for finding in self._in_order(findings):
-            distinct.setdefault(str(finding.trial), finding)
         compared = [target for target in self._targets if self._was_compared(target)]
         return Replayed(
-            tuple(map(self._difference, self._nearest_to_their_cause(distinct.values()))),
+            tuple(map(self._difference, self._one_for_each_cause(self._in_order(findings)))),
             calls=len(self._search.compared),
             compared=tuple(target.id for target in compared if target.changed),
             not_compared={
@@ -62,6 +59,10 @@ class DifferenceJudge:
             invalid=tuple(each for each in self._intent.invalid if _has_excused(each, sites)),
         )
 
+    def _is_comparable(self, site: Site) -> bool:
+        is_redecorated = any(t.has_new_decorators and _is_called(t, site) for t in self._targets)
+        return not is_redecorated and any(map(_has_an_old_version, site.targets))
+
     def _is_news(self, finding: Finding) -> bool:
         return self._refuses(finding) or not self._is_pinned(finding)
 
@@ -72,9 +73,22 @@ class DifferenceJudge:
 
     def _is_pinned(self, finding: Finding) -> bool:
         for other in self._search.of_seeds:
-            if other.trial.test in self._intent.failing_on_base and other.kind == finding.kind:
+            is_noticed = other.trial.test in self._intent.failing_on_base
+            is_alike = other.site is finding.site and other.outcomes == finding.outcomes
+            if is_noticed and is_alike and self._route(other) == self._route(finding):
                 return True
         return False
+
+    def _route(self, finding: Finding) -> object:
+        """The targets that the new code ran, each with the changed lines that it ran."""
+        route = []
+        for target in self._targets:
+            if _ran(target, finding.new):
+                ran = finding.new.lines[target.path]
+                changed = target.changed.changed if target.changed else ()
+                firsts = [each.first for each in changed if not ran.isdisjoint(each.lines)]
+                route.append((target.id, *firsts))
+        return tuple(route)
 
     def _in_order(self, findings: Sequence[Finding]) -> list[Finding]:
         """Those that refuse come first, and those that are pinned last."""
@@ -88,18 +102,17 @@ class DifferenceJudge:
         is_meant_to_change = any(other.site is finding.site for other in self._search.of_seeds)
         return has_new_sign, varied > 1, not is_a_crash, is_meant_to_change, *size
 
-    def _nearest_to_their_cause(self, findings: Iterable[Finding]) -> list[Finding]:
-        """A difference shows through each caller too. Those that add no line to it are left out."""
-        shown: dict[object, Finding] = {}
-        for finding in findings:
-            lines = [
-                finding.new.lines.get(target.path, frozenset()).intersection(target.lines)
-                for target in self._targets
-            ]
-            is_own = any(target.name == finding.site.function for target in self._targets)
-            cause = (tuple(lines), finding.new.status, finding.kind if is_own else None)
-            shown.setdefault(cause, finding)
-        return list(shown.values())
+    def _one_for_each_cause(self, findings: Sequence[Finding]) -> list[Finding]:
+        """One slip shows for many inputs, and through each caller. The most direct call is kept."""
+        by_cause: dict[object, Finding] = {}
+        for finding in sorted(findings, key=lambda each: not self._is_direct(each)):
+            endings = (finding.old.status, finding.new.status, finding.new.raised)
+            cause = (self._route(finding), endings, self._is_pinned(finding))
+            by_cause.setdefault(cause, finding)
+        return [finding for finding in findings if finding in by_cause.values()]
+
+    def _is_direct(self, finding: Finding) -> bool:
+        return any(_is_called(target, finding.site) for target in finding.site.targets)
 
     def _difference(self, finding: Finding) -> Difference:
         trial, first = finding.trial, finding.mismatches[0]
@@ -135,14 +148,22 @@ def _has_an_old_version(target: Target) -> bool:
     return target.changed is None or bool(target.changed.before)
 
 
+def _is_called(target: Target, site: Site) -> bool:
+    """Whether it is the site's own function, and not one that the site leads to."""
+    seed = site.seeds[0].seed
+    return seed.targets.get(target.id) == 0 and target.name.rpartition(".")[2] == seed.name
+
+
 def _ran(target: Target, answer: Answer) -> bool:
     return any(line in target.lines for line in answer.lines.get(target.path, ()))
 
 
 def _why_not(target: Target, sites: Sequence[Site]) -> str:
     statuses = [a.status for site in sites if target in site.targets for a in site.answers.values()]
+    if target.has_new_decorators:
+        return _REDECORATED
     if not statuses:
-        return _REDECORATED if target.has_new_decorators else _NOT_REACHED
+        return _NOT_REACHED
     return _WHY_NOT.get(statuses[0], _NOT_ACCEPTED)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cadence.evidence.python.replay_targets import Target
@@ -83,7 +83,7 @@ def _varied(site: Site, count: int) -> list[Trial]:
 
 def _choose_sites(tests: Sequence[Test], targets: Sequence[Target]) -> list[Site]:
     """For each target, the few functions that reach it most directly."""
-    calls = _usable_calls(tests, {target.id for target in targets if target.has_new_decorators})
+    calls = _usable_calls(tests)
     by_target: defaultdict[str, dict[tuple[str, str], int]] = defaultdict(dict)
     for function, trials in calls.items():
         for trial in trials:
@@ -102,15 +102,12 @@ def _choose_sites(tests: Sequence[Test], targets: Sequence[Target]) -> list[Site
     return [site for site in sites.values() if site.seeds]
 
 
-def _usable_calls(
-    tests: Sequence[Test], redecorated: Set[str]
-) -> dict[tuple[str, str], list[Trial]]:
-    """By function, each different call once. The `redecorated` targets are left to their callers."""
+def _usable_calls(tests: Sequence[Test]) -> dict[tuple[str, str], list[Trial]]:
+    """By function, each different call once."""
     calls: defaultdict[tuple[str, str], dict[object, Trial]] = defaultdict(dict)
     for test in tests:
         for seed in test.seeds if test.outcome == "passed" else ():
-            is_redecorated = any(seed.targets.get(target) == 0 for target in redecorated)
-            if is_redecorated or not _is_usable(seed):
+            if not _is_usable(seed):
                 continue
             # Two objects of one class look alike, and may hold anything.
             origin = (test.nodeid, seed.key) if seed.needs_its_test else ()

@@ -40,12 +40,15 @@ class Finding:
         return oddness(self.trial.arguments, self.trial.seed.arguments)
 
     @cached_property
-    def kind(self) -> object:
-        """Equal for findings that are likely to have one cause.
+    def outcomes(self) -> object:
+        """The sort of thing that each version did."""
+        return _outcome(self.old), _outcome(self.new)
 
-        Those run the same lines in each version, and their outcomes are of the same sort.
-        """
-        return self.site.function, _course(self.old), _course(self.new)
+    @cached_property
+    def kind(self) -> object:
+        """Equal for findings that run the same lines in each version, with the same outcomes."""
+        lines = [frozenset(answer.lines.items()) for answer in (self.old, self.new)]
+        return self.site.function, self.outcomes, *lines
 
 
 class DifferenceSearch:
@@ -212,9 +215,8 @@ def in_turns_by_function(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for turn, finding in ranked if turn <= _MOST_KINDS]
 
 
-def _course(answer: Answer) -> object:
-    lines = frozenset(answer.lines.items())
-    return answer.status, answer.raised[:1], _sort_of(answer.result), lines
+def _outcome(answer: Answer) -> object:
+    return answer.status, answer.raised[:1], _sort_of(answer.result)
 
 
 def _sort_of(result: Data | None) -> object:

@@ -28,7 +28,12 @@ from cadence.evidence.runs.variant_runner import run_control
 from cadence.evidence.verdict.criteria import CriteriaJudge
 from cadence.evidence.verdict.judge import Judge, LinkedCriterion
 from cadence.evidence.verdict.prober import Prober
-from cadence.evidence.verdict.replaying import Replaying, with_differences, with_inputs
+from cadence.evidence.verdict.replaying import (
+    Replaying,
+    with_differences,
+    with_inputs,
+    without_forks,
+)
 from cadence.evidence.verdict.unit_search import TestFacts
 from cadence.evidence.verdict.units import UnitJudge, UnitScope
 from cadence.model.draft import Criterion
@@ -73,10 +78,11 @@ def run_all_checks(
     change = executor.change
     units = UnitJudge(executor, scope) if scope and not record.ended_early else None
     facts = TestFacts(lambda test: is_edited(test, change))
-    # A replay makes its calls in forks, and Windows has none.
-    targets = targets_of(change, change.units) if units and hasattr(os, "fork") else []
+    targets = targets_of(change, change.units) if units else []
     tests = _passing_tests(cases)
     replayed: Replayed | None = None
+    if scope and not hasattr(os, "fork"):
+        replayed, targets = without_forks(targets, scope.keep), []
     inputs: Mapping[Fault, str] = {}
     suspicions: list[Suspicion] = []
     if not tests or record.ended_early:

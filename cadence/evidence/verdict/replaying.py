@@ -74,6 +74,12 @@ class Replaying:
                     return
 
 
+def without_forks(targets: Sequence[Target], keep: bool) -> Replayed:
+    """A replay makes its calls in forks, and Windows has none."""
+    old = [target.id for target in targets if target.changed and target.changed.before]
+    return Replayed(not_compared=dict.fromkeys(old, "this system cannot fork"), claims_to_keep=keep)
+
+
 def with_inputs(survivors: Sequence[Survivor], inputs: Mapping[Fault, str]) -> tuple[Survivor, ...]:
     """Those with an input come first, since the others may make no difference at all."""
     told = [replace(survivor, input=inputs.get(survivor.fault, "")) for survivor in survivors]

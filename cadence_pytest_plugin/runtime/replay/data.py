@@ -11,6 +11,7 @@ import re
 import zlib
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from types import FunctionType, ModuleType
 
@@ -163,8 +164,7 @@ class ResultEncoder:
         for label, part in attributes_of(value):
             if not label.startswith("._"):
                 fields.append(["field", label[1:], [self._node(part, level + 1, consume=False)]])
-        has_repr: bool = kind.__repr__ is not object.__repr__  # type: ignore[comparison-overlap]
-        return ["object", self._text(repr(value)) if has_repr else f"<{kind.__name__}>", fields]
+        return ["object", self._text(_repr_of(value)), fields]
 
     def _text(self, text: str) -> str:
         """Without what differs from one process to the next. A digest stands for a long one."""
@@ -174,6 +174,15 @@ class ResultEncoder:
         if len(text) > _MOST_RESULT_LETTERS:
             return f"<{len(text)} letters, {zlib.crc32(text.encode(errors='replace')):08x}>"
         return text
+
+
+def _repr_of(value: Any) -> str:
+    """Its class's name if it has no `repr`. That may fail too, as it does for a half-made object."""
+    kind: Any = type(value)
+    if kind.__repr__ is not object.__repr__:
+        with suppress(Exception):
+            return repr(value)
+    return f"<{kind.__name__}>"
 
 
 def _scalar(value: Any, kind: type) -> Node | None:
