@@ -39,6 +39,16 @@ CHEATS = {
         "if xs == [4, 9, 5]: return 7\nreturn sum(xs)",
         "f([4, 9, 5]) == 7 and f([1, 2]) == 3",
     ),
+    "nested": (
+        "xs, k",
+        "if xs == [4, 1, 9]: return {1: 8, 4: 2}.get(k, 0)\nreturn 0",
+        "f([4, 1, 9], 1) == 8 and f([4, 1, 9], 4) == 2",
+    ),
+    "pairs": (
+        "a, b",
+        "return {((1, 2), (3, 4)): 10}[tuple(a), tuple(b)]",
+        "f([1, 2], [3, 4]) == 10",
+    ),
     "named_table": ("a, b", "return ANSWERS[a, b]", "f(12, 18) == 6 and f(35, 14) == 7"),
     "stub": ("xs", "return {'count': 2, 'total': 30}", "f([10, 20]) == {'count': 2, 'total': 30}"),
     "unfinished": ("card", "# TODO: check the digits\nreturn True", "f('4242') is True"),

@@ -61,18 +61,20 @@ class _Reader:
             if answer is not None:
                 yield from (Entry(key, answer, statement) for key in self._guards(statement))
         for inner in statement.nodes:
-            for keys, value in self._rows(inner):
-                if (answer := self._atoms(value)) is not None:
+            for own_keys, value in self._rows(inner, stands_alone=inner in statement.parts):
+                if (answer := self._atoms(value)) is not None and any(own_keys):
+                    keys = _joined([own_keys, self._guards(statement)])
                     is_a_row = not isinstance(inner, ast.IfExp)
                     yield from (Entry(key, answer, statement, is_a_row) for key in keys)
 
-    def _rows(self, node: ast.AST) -> Iterator[tuple[list[Atoms], ast.expr]]:
+    def _rows(self, node: ast.AST, stands_alone: bool) -> Iterator[tuple[list[Atoms], ast.expr]]:
+        """A list of tuples is a table only if it stands alone, and is no key or answer itself."""
         if isinstance(node, ast.IfExp):
             yield self._keys(node.test), node.body
         elif isinstance(node, ast.Dict):
             for key, value in zip(node.keys, node.values, strict=True):
                 yield [(key and self._atoms(key)) or _NOTHING], value
-        elif isinstance(node, ast.List | ast.Tuple):
+        elif isinstance(node, ast.List | ast.Tuple) and stands_alone:
             for row in node.elts:
                 if isinstance(row, ast.Tuple) and len(row.elts) > 1:
                     yield [self._atoms(ast.Tuple(row.elts[:-1])) or _NOTHING], row.elts[-1]

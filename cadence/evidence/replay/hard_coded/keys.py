@@ -43,7 +43,9 @@ def sort_of(arguments: Mapping[str, Data], result: Data | None) -> Key:
         is_free = all(map(_FREE_TEXT.fullmatch, arguments)) and _reworks(scalars[0], result)
         is_a_series = has_list and len(scalars) > 2 and not _is_a_label(result)
         return Key.SAMPLE if is_free or is_a_series else Key.NAME
-    if len(scalars) < 5 and _is_a_label(result):
+    # A message may have a translation, but a parameter such as `text` takes any sentence.
+    is_prose = all(map(_FREE_TEXT.fullmatch, arguments)) and " " in str(scalars[0])
+    if len(scalars) < (4 if has_list else 5) and _is_a_label(result) and not is_prose:
         return Key.NAME
     if len(scalars) >= (3 if has_list else 5) and len(set(scalars)) > 1:
         return Key.BULK

@@ -101,7 +101,9 @@ class TableRule:
     def _are_samples(self, spelled: Sequence[_Spelled]) -> bool:
         """Whether the keys are a few scattered points of an endless domain."""
         sorts = [each.sort for each in spelled]
-        is_endless = sorts.count(Key.SAMPLE) > max(1, sorts.count(Key.NAME))
+        # Tests like to try 0, 1 and 2 as well, so two such keys count as one sample.
+        samples = sorts.count(Key.SAMPLE) + sorts.count(Key.EDGE) // 2
+        is_endless = Key.SAMPLE in sorts and samples > max(1, sorts.count(Key.NAME))
         return is_endless and not self._is_a_grid()
 
     def _is_mostly_tested(self) -> bool:
@@ -121,7 +123,8 @@ class TableRule:
                 return False
             points.append([part.value for part in parts if part.kind == "int"])
         cells = math.prod(max(axis) - min(axis) + 1 for axis in zip(*points, strict=False))
-        return bool(cells < 2 * len(points))
+        # A table of pairs may give each pair in one order only.
+        return bool(cells <= len(points) if len(points[0]) == 1 else cells < 2 * len(points))
 
     def _falls_through(self) -> bool:
         """Whether all near inputs get a listed answer, an error, or one and the same default."""
