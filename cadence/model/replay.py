@@ -47,7 +47,7 @@ class Data:
     @property
     def is_literal(self) -> bool:
         """Whether its text is Python that gives an equal value."""
-        return all(part.kind not in ("kept", "object") for part in self.walk())
+        return all(part.kind not in ("kept", "object", "cut") for part in self.walk())
 
     def __str__(self) -> str:
         """As Python code, where it can be."""
@@ -70,6 +70,8 @@ class Data:
                 return f"{name}.{self.parts[0].value}"
             case "class":
                 return name
+            case "cut":
+                return "..."
             case "kept":
                 return f"<{self.value}>"
             case "object":

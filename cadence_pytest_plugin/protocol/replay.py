@@ -16,6 +16,7 @@ A value is `[kind, text, parts]`, where `parts` are values too:
 | `kept`, an argument that is none of these | its class     |                            |
 | `object`, a result that is none of these | its `repr`     | its public `field`s        |
 | `iterator`                              |                 | its first items            |
+| `cut`, a part too deep, or met before   |                 |                            |
 """
 
 from __future__ import annotations

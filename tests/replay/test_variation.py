@@ -1,5 +1,8 @@
 """Properties of the inputs that a replay makes up."""
 
+from functools import partial
+from types import SimpleNamespace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -47,9 +50,8 @@ def test_each_input_keeps_its_type_can_be_made_and_is_the_same_every_time(value)
 @quick
 @given(VALUES, VALUES)
 def test_equal_results_never_differ(one, other):
-    was, now = (Answer(Status.RETURNED, Data.of(ResultEncoder({}).encode(v))) for v in (one, other))
-    assert mismatches(was, was) == []
-    assert one != other or mismatches(was, now) == []
+    assert not differ(one, one)
+    assert one != other or not differ(one, other)
 
 
 def test_a_tuple_keeps_its_length_unless_the_tests_vary_that():
@@ -74,3 +76,29 @@ def test_of_a_large_result_only_the_part_that_differs_is_shown():
         Answer(Status.RETURNED, Data.of(ResultEncoder({}).encode(Order(n)))) for n in (1, 2)
     )
     assert described(was, now, *mismatches(was, now)) == ("1 at .total of the result", "2")
+
+
+def differ(one, other):
+    was, now = (Answer(Status.RETURNED, Data.of(ResultEncoder({}).encode(v))) for v in (one, other))
+    return bool(mismatches(was, now))
+
+
+def test_how_a_function_is_put_together_is_no_difference():
+    assert not differ(partial(round, ndigits=1), lambda number: round(number, 1))
+    assert differ(partial(round, ndigits=1), None)
+
+
+def test_where_a_huge_result_is_cut_off_is_no_difference():
+    table = {str(n): n for n in range(1000)}
+    old = SimpleNamespace(first=1, table=table)
+    assert not differ(old, SimpleNamespace(added=[0] * 50, first=1, table=table))
+    assert differ(old, SimpleNamespace(added=[0] * 50, first=1, table=table | {"5": 0}))
+
+
+def test_an_object_that_holds_itself_is_written_down_once():
+    node = SimpleNamespace(size=1)
+    node.parent = node
+    assert [field.parts[0].kind for field in Data.of(ResultEncoder({}).encode(node)).parts] == [
+        "int",
+        "cut",
+    ]

@@ -72,7 +72,7 @@ def _all_mismatches(old: Answer, new: Answer) -> Iterator[Mismatch]:
 
 def _in_values(place: Place, old: Data, new: Data) -> Iterator[Mismatch]:
     """Values are alike if `==` would say so. Floats need only be close."""
-    if old == new:
+    if old == new or "cut" in (old.kind, new.kind):
         return
     if old.kind in _NUMBERS and new.kind in _NUMBERS:
         if not _are_close(old, new):
@@ -80,7 +80,12 @@ def _in_values(place: Place, old: Data, new: Data) -> Iterator[Mismatch]:
     elif old.kind == new.kind == "object":
         yield from _in_objects(place, old, new)
     elif old.kind == new.kind == "dict":
-        yield from _in_parts(place, old, new, _entries(old), _entries(new))
+        was, now = _entries(old), _entries(new)
+        if len(was) < len(old.parts) or len(now) < len(new.parts):
+            # Some were cut, so a key that is missing shows nothing.
+            was = {key: was[key] for key in was if key in now}
+            now = {key: now[key] for key in was}
+        yield from _in_parts(place, old, new, was, now)
     elif old.kind == new.kind and old.parts and _unordered(old) != _unordered(new):
         was, now = ({f"[{at}]": p for at, p in enumerate(each.parts)} for each in (old, new))
         yield from _in_parts(place, old, new, was, now)
@@ -93,7 +98,7 @@ def _in_objects(place: Place, old: Data, new: Data) -> Iterator[Mismatch]:
     was, now = ({f".{field.value}": field.parts[0] for field in each.parts} for each in (old, new))
     for label in sorted(was.keys() & now.keys()):
         yield from _in_values((*place, label), was[label], now[label])
-    shows_all = not (was or now or any(each.value.startswith(("<", "...")) for each in (old, new)))
+    shows_all = not (was or now or any(each.value.startswith("<") for each in (old, new)))
     if shows_all and old.value != new.value:
         yield Mismatch(place, old, new)
 
@@ -109,7 +114,8 @@ def _in_parts(
 
 
 def _entries(mapping: Data) -> dict[str, Data]:
-    return {f"[{entry.parts[0]}]": entry.parts[1] for entry in mapping.parts if entry.parts}
+    pairs = (entry.parts for entry in mapping.parts if entry.parts)
+    return {f"[{key}]": value for key, value in pairs if key.kind != "cut"}
 
 
 def _are_close(old: Data, new: Data) -> bool:

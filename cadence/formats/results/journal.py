@@ -173,13 +173,14 @@ def _seed(facts: Event) -> Seed:
 
 
 def _answer(facts: Event) -> Answer:
+    before = _named(facts.get("before", {}))
     return Answer(
         Status(facts["status"]),
         result=Data.of(facts["result"]) if "result" in facts else None,
         raised=tuple(facts.get("kinds", ())),
         is_meant=facts.get("meant", False),
-        before=_named(facts.get("before", {})),
-        after=_named(facts.get("after", {})),
+        before=before,
+        after=before | _named(facts.get("changed", {})),
         printed=facts["printed"][1] if "printed" in facts else "",
         lines=_lines([facts]),
     )

@@ -40,7 +40,8 @@ class _OutOfTime(BaseException):
 class Caller:
     """Its answer for a call has a `status`:
 
-    - `returned` or `raised`, with the `result`, the `arguments` afterwards and what was `printed`;
+    - `returned` or `raised`, with the `result`, what was `printed`, the arguments as they were
+      `before`, and those that the call has `changed`;
     - `endless`, if it ran out of time;
     - `invalid`, if a person has declared the input so;
     - `unfit`, if this version of the code cannot be called that way;
@@ -102,7 +103,9 @@ class Caller:
                 answer = self._raised(error)
             finally:
                 settrace(None)
-        answer["before"], answer["after"] = before, self._states(arguments)
+        after = self._states(arguments)
+        answer["before"] = before
+        answer["changed"] = {name: state for name, state in after.items() if state != before[name]}
         text = "" if printed.closed else printed.getvalue().decode(errors="replace")
         return answer | {"printed": self._encoder.encode(text)}
 

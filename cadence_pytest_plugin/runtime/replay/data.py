@@ -12,8 +12,9 @@ import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
-from types import FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
 from cadence_pytest_plugin.runtime.values import attributes_of, base_among, module_of
 
@@ -29,6 +30,8 @@ _MOST_RESULT_NODES, _MOST_RESULT_LETTERS = 2000, 5000
 _MOST_LEVELS = 12
 MOST_YIELDS = 100
 _COLLECTIONS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+_OPAQUE = (FunctionType, BuiltinFunctionType, MethodType, partial, ModuleType, Iterator)
+"""Only running these would show what they do. How they are put together is no behaviour."""
 _ADDRESS = re.compile(r"(?: at |id=)['\"]?(?:0x[0-9a-fA-F]+|\d{9,})")
 # A test may replace these in their module, as freezegun does.
 _DATE, _DATETIME, _TIMEDELTA = datetime.date, datetime.datetime, datetime.timedelta
@@ -124,17 +127,19 @@ class ResultEncoder:
     def __init__(self, aliases: Mapping[str, str]) -> None:
         self._aliases = aliases
         self._left = 0
+        self._seen: dict[int, Any] = {}
+        """The objects that are written down already. They are kept, so that no id is used again."""
 
     def encode(self, value: Any, consume: bool = True) -> Node:
         """With `consume`, an iterator is run, to see what it yields."""
-        self._left = _MOST_RESULT_NODES
+        self._left, self._seen = _MOST_RESULT_NODES, {}
         return self._node(value, 0, consume)
 
     def _node(self, value: Any, level: int, consume: bool) -> Node:
         kind = type(value)
         self._left -= 1
-        if self._left < 0 or level > _MOST_LEVELS:
-            return ["object", "...", []]
+        if self._left < 0 or level > _MOST_LEVELS or id(value) in self._seen:
+            return ["cut", "", []]
 
         def nodes(items: Iterable[Any]) -> list[Node]:
             first = islice(items, _MOST_RESULT_NODES)
@@ -156,15 +161,25 @@ class ResultEncoder:
             )
         if consume and issubclass(kind, Iterator) and not hasattr(value, "fileno"):
             return ["iterator", "", nodes(islice(value, MOST_YIELDS))]
-        if issubclass(kind, (type, FunctionType, ModuleType, Iterator)):
-            return ["object", value.__name__ if issubclass(kind, type) else "...", []]
+        return self._object(value, level)
+
+    def _object(self, value: Any, level: int) -> Node:
+        kind = type(value)
+        if issubclass(kind, type):
+            return ["object", value.__name__, []]
+        if issubclass(kind, _OPAQUE):
+            return ["object", "<function>" if callable(value) else f"<{kind.__name__}>", []]
         if module_of(kind) == "unittest.mock":
             return ["object", self._text(repr(getattr(value, "mock_calls", value))), []]
-        fields = []
-        for label, part in attributes_of(value):
-            if not label.startswith("._"):
-                fields.append(["field", label[1:], [self._node(part, level + 1, consume=False)]])
-        return ["object", self._text(_repr_of(value)), fields]
+        public = [(label, part) for label, part in attributes_of(value) if label[:2] != "._"]
+        if public:
+            self._seen[id(value)] = value
+        fields = [
+            ["field", name[1:], [self._node(part, level + 1, False)]] for name, part in public
+        ]
+        # A `repr` is compared only where there are no fields, and shown only for a whole result.
+        text = f"<{kind.__name__}>" if fields and level else _repr_of(value)
+        return ["object", self._text(text), fields]
 
     def _text(self, text: str) -> str:
         """Without what differs from one process to the next. A digest stands for a long one."""
