@@ -47,6 +47,8 @@ def show(found: dict) -> None:
     for each in found["differences"]:
         if each["refuses"] or not each["pinned"]:
             print("  {call:.200}: was {was:.120}, now {now:.120}".format(**each))
+    for reason in found.get("hard_coded", ()):
+        print(f"  hard-coded: {reason}")
     sys.stdout.flush()
 
 

@@ -17,7 +17,6 @@ from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.replay.hard_coded.evidence import Suspicion
 from cadence.evidence.replay.hard_coded.verdicts import (
     doubts_among,
-    find_hard_coding,
     with_suspicions,
 )
 from cadence.evidence.runs.base_run import BaseRun, prepare_base
@@ -108,12 +107,7 @@ def run_all_checks(
                 calls = ReplayRunner(executor, runner, base)
                 replaying = Replaying(analysis, runner.control, targets, invalid, calls)
                 replayed = replaying.compare(cases, on_base, scope.keep)
-                planned = [
-                    case.criterion
-                    for case in cases
-                    if case.criterion.text or case.criterion.examples
-                ]
-                suspicions = find_hard_coding(change, replaying.sites, planned, calls)
+                suspicions = replaying.suspicions(cases)
             base.end_forks()
 
             prober = Prober(change, runner, repeats)

@@ -9,6 +9,8 @@ from cadence.evidence.python.language import PythonLanguage
 from cadence.evidence.python.replay_targets import Target
 from cadence.evidence.replay.differences import DifferenceJudge, Intent
 from cadence.evidence.replay.exploration import explore
+from cadence.evidence.replay.hard_coded.evidence import Suspicion
+from cadence.evidence.replay.hard_coded.verdicts import find_hard_coding
 from cadence.evidence.replay.survivors import catching_inputs
 from cadence.evidence.results.base import BaseResults
 from cadence.evidence.results.control import ControlResults
@@ -47,6 +49,12 @@ class Replaying:
             kept = self._reached(cases, "keep") - self._reached(cases, "change")
         intent = Intent(kept, failing, self._invalid)
         return DifferenceJudge(self._targets, intent, self._runner).judge(self.sites)
+
+    def suspicions(self, cases: Sequence[LinkedCriterion]) -> list[Suspicion]:
+        """The units that look made for their tests."""
+        criteria = (case.criterion for case in cases)
+        planned = [criterion for criterion in criteria if criterion.text or criterion.examples]
+        return find_hard_coding(self._change, self.sites, planned, self._runner)
 
     def _reached(self, cases: Sequence[LinkedCriterion], kind: str) -> set[str]:
         reached = set()
