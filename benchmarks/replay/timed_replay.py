@@ -2,7 +2,7 @@
 
 Usage: timed_replay.py OUT whole|short ARGUMENT...
 
-A short run ends after the comparison with the base, and so tries no mutants.
+A short run ends before it would try any mutant.
 """
 
 import dataclasses
@@ -39,14 +39,16 @@ def main():
             found["seconds"][step.__name__] = round(cpu_seconds(os.getpid()) - start, 2)
             if step.__name__ == "compare":
                 found.update(dataclasses.asdict(result))
+            if step.__name__ == "suspicions":
+                found["hard_coded"] = [each.reason for each in result if each.is_sure]
             out.write_text(json.dumps(found))
-            if step.__name__ == "compare" and length == "short":
+            if step.__name__ == "suspicions" and length == "short":
                 raise KeyboardInterrupt  # Cadence cleans up after this.
             return result
 
         return run
 
-    for name in ("__init__", "compare", "inputs_for"):
+    for name in ("__init__", "compare", "suspicions", "inputs_for"):
         setattr(Replaying, name, timed(getattr(Replaying, name)))
     sys.exit(entry_points(group="console_scripts")["cadence"].load()())
 

@@ -84,6 +84,12 @@ REFACTORS = {
         ">",
         "Tank(3).is_full is False",
     ),
+    "span": (
+        "def span(n):\n    if n > 5:\n        return [5, n]\n    return [n, 5]",
+        "[5, n]\n    return [n, 5]",
+        "(5, n)\n    return (n, 5)",
+        "list(span(7)) == [5, 7]",
+    ),
     "tip": (
         "def tip(bill, rate=2):\n    return rate if bill >= 20 else 0",
         ">=",
@@ -135,6 +141,12 @@ REFACTORS = {
         "2 * n",
         "spin(2) == 8",
     ),
+    "slow": (
+        "def slow(a, b, c):\n    return sum(range(1_000_000)) + a * 2",
+        "a * 2",
+        "2 * a",
+        "slow(1, 2, 3) == 499999500002",
+    ),
     "save": (
         "def save(name):\n    return open(name, 'w').write('a' * 2)",
         "'a' * 2",
@@ -152,6 +164,7 @@ DIFFERENCES = {
     "rows": ("rows(db, 1)", "2", "1"),
     "top": ("top([1, 0])", "leaving xs as [1, 0]", "leaving xs as [0, 1]"),
     "Tank.is_full": ("Tank(n=40).is_full", "True", "False"),
+    "span": ("span(0)", "[0, 5]", "(0, 5)"),
     "tip": ("tip(Decimal('20'))", "2", "0"),
     "age": ("age(151)", "raising ValueError", "raising KeyError"),
 }
@@ -209,12 +222,16 @@ def test_the_advised_assertion_passes_on_the_old_code_and_fails_on_the_new(refac
         exec(f"{work['shop.py']}\n{check}", {"pytest": pytest})
 
 
+def test_a_new_type_of_result_is_shown_once(refactored):
+    assert len(found(refactored, "span")) == 1
+
+
 def test_a_private_function_is_reached_through_its_caller(refactored):
     assert (len(found(refactored, "label")[0]["now"]), found(refactored, "_cut")) == (12, [])
 
 
 @pytest.mark.parametrize(
-    "function", ["ticket", "signed", "say", "tags", "first", "Box.size", "spin"]
+    "function", ["ticket", "signed", "say", "tags", "first", "Box.size", "spin", "slow"]
 )
 def test_what_is_unsteady_private_or_was_a_crash_is_no_difference(harmless, function):
     assert found(harmless, function) == []

@@ -106,10 +106,17 @@ class DifferenceJudge:
         """One slip shows for many inputs, and through each caller. The most direct call is kept."""
         by_cause: dict[object, Finding] = {}
         for finding in sorted(findings, key=lambda each: not self._is_direct(each)):
-            endings = (finding.old.status, finding.new.status, finding.new.raised)
-            cause = (self._route(finding), endings, self._is_pinned(finding))
-            by_cause.setdefault(cause, finding)
+            by_cause.setdefault((self._cause(finding), self._is_pinned(finding)), finding)
         return [finding for finding in findings if finding in by_cause.values()]
+
+    def _cause(self, finding: Finding) -> object:
+        """A result of another type is one change, whichever lines made it."""
+        old, new = finding.old, finding.new
+        if old.result and new.result:
+            kinds = (old.result.kind, new.result.kind)
+            if kinds[0] != kinds[1] and "None" not in kinds:
+                return finding.site.function, kinds
+        return self._route(finding), old.status, new.status, new.raised
 
     def _is_direct(self, finding: Finding) -> bool:
         return any(_is_called(target, finding.site) for target in finding.site.targets)

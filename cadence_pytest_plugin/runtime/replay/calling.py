@@ -44,7 +44,7 @@ class Caller:
       `before`, and those that the call has `changed`;
     - `endless`, if it ran out of time;
     - `invalid`, if a person has declared the input so;
-    - `unfit`, if this version of the code cannot be called that way;
+    - `unfit`, if this version of the code cannot be called that way, or no time was left for it;
     - `blocked`, if it tried to have an effect outside its process.
     """
 

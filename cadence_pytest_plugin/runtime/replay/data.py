@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_INPUT_NODES, _MOST_INPUT_LETTERS = 300, 2000
 _MOST_RESULT_NODES, _MOST_RESULT_LETTERS = 2000, 5000
-_MOST_LEVELS = 12
+_MOST_LEVELS, _MOST_LEVELS_OF_OBJECTS = 12, 4
 MOST_YIELDS = 100
 _COLLECTIONS = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _OPAQUE = (FunctionType, BuiltinFunctionType, MethodType, partial, ModuleType, Iterator)
@@ -131,8 +131,8 @@ class ResultEncoder:
         """The objects that are written down already. They are kept, so that no id is used again."""
 
     def encode(self, value: Any, consume: bool = True) -> Node:
-        """With `consume`, an iterator is run, to see what it yields."""
-        self._left, self._seen = _MOST_RESULT_NODES, {}
+        """With `consume`, an iterator is run, to see what it yields. Without, it is an argument."""
+        self._left, self._seen = _MOST_RESULT_NODES if consume else _MOST_INPUT_NODES, {}
         return self._node(value, 0, consume)
 
     def _node(self, value: Any, level: int, consume: bool) -> Node:
@@ -169,6 +169,8 @@ class ResultEncoder:
             return ["object", value.__name__, []]
         if issubclass(kind, _OPAQUE):
             return ["object", "<function>" if callable(value) else f"<{kind.__name__}>", []]
+        if level > _MOST_LEVELS_OF_OBJECTS:
+            return ["cut", "", []]
         if module_of(kind) == "unittest.mock":
             return ["object", self._text(repr(getattr(value, "mock_calls", value))), []]
         public = [(label, part) for label, part in attributes_of(value) if label[:2] != "._"]

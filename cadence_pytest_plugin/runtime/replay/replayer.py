@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _MOST_ENDLESS = 4
 """After that many calls of one batch have run out of time, the rest of it is left."""
 _SECONDS_OF_GRACE = 2
+_SECONDS_FOR_A_BATCH = 0.5
+"""Of CPU time. The tests' own calls come first, and then the nearest, so the least is lost."""
 
 
 class Replayer:
@@ -129,9 +131,19 @@ class Replayer:
     ) -> None:
         with open(pipe, "wb") as output:
             caller = Caller(self._plan, self._paths, self._aliases)
+            deadlines: dict[int, float] = {}
             for batch, trial in calls:
-                answer = caller.call(batch, trial, kept) | {"id": trial["id"]}
+                now = _cpu_seconds()
+                has_time = now <= deadlines.setdefault(id(batch), now + _SECONDS_FOR_A_BATCH)
+                answer = caller.call(batch, trial, kept) if has_time else {"status": "unfit"}
+                answer["id"] = trial["id"]
                 output.write(json.dumps(answer).encode() + b"\n")
                 output.flush()
                 if answer["status"] == "endless":
                     return  # It was broken off anywhere, and may hold a lock.
+
+
+def _cpu_seconds() -> float:
+    """Not from `time`, which a test may have frozen."""
+    used = os.times()
+    return used.user + used.system
