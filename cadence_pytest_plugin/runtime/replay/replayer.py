@@ -135,7 +135,9 @@ class Replayer:
             for batch, trial in calls:
                 now = _cpu_seconds()
                 has_time = now <= deadlines.setdefault(id(batch), now + _SECONDS_FOR_A_BATCH)
-                answer = caller.call(batch, trial, kept) if has_time else {"status": "unfit"}
+                answer: dict[str, Any] = {"status": "unfit"}
+                if has_time:
+                    answer = caller.call(batch, trial, kept)
                 answer["id"] = trial["id"]
                 output.write(json.dumps(answer).encode() + b"\n")
                 output.flush()
