@@ -6,6 +6,7 @@ import pytest
 
 from cadence.engine.recheck.full import FullRecheck
 from cadence.engine.recheck.units import with_excuses
+from cadence.formats.results.summary_compact import expanded
 from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Waiver
 from cadence.model.proof import UnitProof
@@ -35,11 +36,16 @@ def test_an_untested_function_fails_a_new_phase(work, monkeypatch):
     assert "not-run,file=src/price.py,line=5::" in result.err
 
 
+def as_settled_by_0_1_0(data):
+    data.update(expanded(data), schemaVersion=3)
+    del data["functions"]
+
+
 @pytest.mark.parametrize(
     ("edit", "status"),
     [
         (lambda data: data["waivers"].append(WAIVER | {"confirmed_by": Confirmation.TERMINAL}), 0),
-        (lambda data: data.pop("functions"), 0),
+        (as_settled_by_0_1_0, 0),
         (lambda data: data["waivers"].append(WAIVER), 1),
     ],
     ids=["confirmed", "settled by 0.1.0", "unconfirmed"],

@@ -108,7 +108,6 @@ def test_settled_work_cannot_be_rewritten(fresh):
     fresh.edit(DRAFT, "Case 1", "Less")
     assert "was edited" in changed(fresh, "HEAD", "--no-test-run").out
     text = "Less Given an input When it is used Then it works"
-    forge(fresh, lambda s: s["meanings"]["AC-1"].update(text=text))
     forge(fresh, lambda s: s["terms"].update({"AC-1": text}))
     assert "AC-1 as it was approved" in changed(fresh, "origin/main", "--no-test-run").out
     result = changed(fresh, "HEAD", "--no-test-run")

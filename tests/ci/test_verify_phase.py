@@ -119,7 +119,11 @@ def test_an_edited_criterion(fresh, old, new, words):
         (lambda repo: repo.write({SUMMARY: "[]"}), "is damaged"),
         (lambda repo: repo.write({DRAFT: None}), "cannot be read"),
         (lambda repo: forge(repo, lambda s: s.update(schemaVersion=99)), "Upgrade"),
-        (lambda repo: forge(repo, lambda s: s.update(schemaVersion=2)), "did not approve"),
+        (
+            lambda repo: forge(repo, lambda s: s.update(schemaVersion=2, acResults=[])),
+            "did not approve",
+        ),
+        (lambda repo: forge(repo, lambda s: s.pop("functions")), "is damaged"),
         (lambda repo: forge(repo, lambda s: s.update(base=5)), "is damaged"),
         (lambda repo: forge(repo, lambda s: s.update(ok=False)), "refused"),
         (lambda repo: forge(repo, lambda s: s.update(draftId="02-01")), "SUMMARY of 02-01"),

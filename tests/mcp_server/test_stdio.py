@@ -66,7 +66,7 @@ def test_from_a_recommendation_to_a_settled_phase(repo):
         assert "passing" in host.ok("resume", mode="full")["doc"]
         assert host.ok("settle", auto=True)["criteria"] == [{"id": "AC-1", "verdict": "proven"}]
         summary = json.loads(host.read("phase/01-work/summary.json"))
-        assert (summary["ok"], summary["approval"]["terminal"]) == (True, False)
+        assert (summary["ok"], summary["draftId"]) == (True, "01-01")
         assert host.ok("verify_phase", **ONE)["results"][0]["criteria"] == {"AC-1": "holds"}
         assert host.ok("status")["loopPosition"] == "IDLE"
     assert "settle-pending" in repo.cadence("recommendation", "list").out

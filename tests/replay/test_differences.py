@@ -1,6 +1,5 @@
 """Old and new code side by side, on inputs that no test chose."""
 
-import json
 import os
 from textwrap import dedent
 
@@ -280,7 +279,7 @@ def test_a_keep_criterion_is_refused_and_no_value_is_committed(repo):
         "label": False,
     }
     stored = repo.read(DRAFT.replace("DRAFT.md", "SUMMARY.json"))
-    assert ("pages(0" in stored, json.loads(stored)["replay"]["calls"] > 0) == (False, True)
+    assert ("pages(0" in stored, result.json["replay"]["calls"] > 0) == (False, True)
 
 
 def test_a_feature_shows_only_what_no_test_pins_and_each_survivor_gets_its_input(repo):

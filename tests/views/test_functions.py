@@ -1,6 +1,5 @@
 """The verdicts on changed functions, on every surface. The runs are real, and the verdicts given."""
 
-import json
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -180,8 +179,7 @@ def test_settle_refuses_until_the_gate_is_waived_and_commits_no_value(built, jud
 
     result = built.settle(*waiving("untested-change"))
     assert (result.status, gates(result)["untested-change"]["status"]) == (0, "waived")
-    stored = json.loads(built.read(SUMMARY))["functions"]
-    assert stored[0]["tests"] == [f"tests/test_a.py::test_{n}" for n in range(3)]
+    assert result.json["functions"][0]["tests"] == [f"tests/test_a.py::test_{n}" for n in range(3)]
     assert "`src/calc.py:9 Cart.drop` is not-run" in built.read(SUMMARY.replace("json", "md"))
     assert built.cadence("recommendation", "harvest").status == built.cadence("handoff").status == 0
     holders = [name for name, data in records(built).items() if b"98123" in data]

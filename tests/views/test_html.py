@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from cadence.formats.results.summary import content_hash
+from cadence.formats.results.summary_compact import expanded
 from tests.support import shop
 from tests.support.repo import DRAFT, Repo, draft_text
 
@@ -147,7 +148,8 @@ def test_users_words_stay_text(settled, visit):
         is_free = isinstance(value, str) and key not in fixed
         return value + MARKUP if is_free else value
 
-    data = marked(json.loads(settled.read(SUMMARY)))
+    # In the longer form, which has each check's result under a key.
+    data = marked(expanded(json.loads(settled.read(SUMMARY)))) | {"schemaVersion": 3}
     data["files"] = json.loads(settled.read(SUMMARY))["files"]
     data["contentHash"] = {"value": content_hash(data)}
     page = visit(settled.write({SUMMARY: json.dumps(data)}))

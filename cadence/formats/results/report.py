@@ -1,4 +1,4 @@
-"""The report as JSON: what `--cadence-json` and `verify --json` give, and a SUMMARY holds."""
+"""The report as JSON: what `--cadence-json` and `verify --json` give, and `settle --json` holds."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""`<id>-SUMMARY.json`. Versions 1 and 2 are the TypeScript tool's, and ours keeps their keys."""
+"""`<id>-SUMMARY.json`, and the longer form of it that `settle --json` prints.
+
+Versions 1 and 2 are the TypeScript tool's. Version 3 is the longer form, which keeps their keys.
+"""
 
 import hashlib
 import json
@@ -6,10 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cadence.formats.results import summary_compact
 from cadence.formats.results.report import problem_data, report_data
 from cadence.formats.state.contract import amendment_data
 from cadence.formats.state.gate_log import waiver_data
-from cadence.formats.text import versioned_json
+from cadence.formats.text import compact_json, versioned_json
 from cadence.formats.text.redaction import redacted_data
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
@@ -17,7 +21,8 @@ from cadence.model.loop import Attestation, GateResult, Summary
 from cadence.model.proof import CriterionProof, Floor, Report, Survivor
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
-VERSION = 3
+VERSION = summary_compact.VERSION
+_LONG_VERSION = 3
 CONFIRMATION = "confirmation"
 """The key that says who confirmed the SUMMARY after settle. 0.1.0 did not write it."""
 _MOST_TESTS = 3
@@ -39,7 +44,7 @@ def summary_data(summary: Summary) -> dict[str, Any]:
     """The report's keys, and what settle adds to them."""
     contract, proofs = summary.contract, summary.report.criteria
     data = {
-        "schemaVersion": VERSION,
+        "schemaVersion": _LONG_VERSION,
         "draftId": summary.draft,
         "phase": summary.phase,
         "title": summary.title,
@@ -112,9 +117,9 @@ def content_hash(data: Mapping[str, Any]) -> str:
 
 def with_confirmation(text: str, path: str, how: Confirmation, at: str) -> str:
     with versioned_json.reading(text, path, VERSION) as data:
-        return versioned_json.dumps(
-            with_hash(data | {CONFIRMATION: {"confirmed_by": how, "at": at}})
-        )
+        # It keeps its version and its layout, so that the diff shows the confirmation alone.
+        dumps = compact_json.dumps if data["schemaVersion"] == VERSION else versioned_json.dumps
+        return dumps(with_hash(data | {CONFIRMATION: {"confirmed_by": how, "at": at}}))
 
 
 def _result(proof: CriterionProof, floor: Floor) -> dict[str, Any]:
@@ -143,7 +148,7 @@ def _gate(gate: GateResult) -> dict[str, Any]:
 
 
 def dump_summary(summary: Summary) -> str:
-    return versioned_json.dumps(summary_data(summary))
+    return compact_json.dumps(with_hash(summary_compact.compacted(summary_data(summary))))
 
 
 def parse_summary(text: str, path: str) -> Settled:

@@ -6,6 +6,7 @@ from typing import Any
 
 from cadence.formats.legacy.typescript import NEWEST_SUMMARY
 from cadence.formats.results.summary import CONFIRMATION, VERSION, content_hash
+from cadence.formats.results.summary_compact import expanded
 from cadence.formats.state.contract import amendment_of, confirmation_of
 from cadence.formats.text import versioned_json
 from cadence.model.loop import Attestation, Waiver
@@ -17,9 +18,10 @@ _CHANGED = "changed_expectations"
 
 
 def parse_claims(text: str, path: str) -> Claims:
-    with versioned_json.reading(text, path, VERSION) as data:
-        draft, digest = _text(data["draftId"]), content_hash(data)
-        stated = data.get("contentHash", {}).get("value")
+    with versioned_json.reading(text, path, VERSION) as stored:
+        data = expanded(stored)
+        draft, digest = _text(data["draftId"]), content_hash(stored)
+        stated = stored.get("contentHash", {}).get("value")
         if data["schemaVersion"] <= NEWEST_SUMMARY:
             recorded = tuple(map(_recorded, data["acResults"]))
             return Claims(draft, False, digest, stated in (None, digest), recorded)
@@ -28,7 +30,7 @@ def parse_claims(text: str, path: str) -> Claims:
         return Claims(
             draft,
             is_ours=True,
-            digest=content_hash(data | {CONFIRMATION: None}),
+            digest=content_hash(stored | {CONFIRMATION: None}),
             is_intact=stated == digest,
             criteria=tuple(map(_criterion, data["criteria"])),
             completed_at=_text(data["completedAt"]),

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from cadence.formats.legacy.typescript import NEWEST_SUMMARY, is_refusal
 from cadence.formats.results.summary import CONFIRMATION, VERSION, content_hash
+from cadence.formats.results.summary_compact import expanded
 from cadence.formats.state.contract import amendment_of, confirmation_of
 from cadence.formats.text import versioned_json
 from cadence.model.confirmation import Confirmation
@@ -32,11 +33,12 @@ Data = Mapping[str, Any]
 
 
 def parse_account(text: str, path: str) -> PhaseView:
-    with versioned_json.reading(text, path, VERSION) as data:
+    with versioned_json.reading(text, path, VERSION) as stored:
+        data = expanded(stored)
         is_ours = data["schemaVersion"] > NEWEST_SUMMARY
         account = _ours(data) if is_ours else _theirs(data)
-        is_hashed = is_ours or "contentHash" in data
-        is_edited = is_hashed and data.get("contentHash", {}).get("value") != content_hash(data)
+        is_hashed = is_ours or "contentHash" in stored
+        is_edited = is_hashed and stored.get("contentHash", {}).get("value") != content_hash(stored)
         return replace(
             account,
             at=str(data["completedAt"]),
@@ -49,7 +51,7 @@ def parse_account(text: str, path: str) -> PhaseView:
 
 
 def measured(data: Data) -> PhaseView:
-    """From the report's JSON, which a SUMMARY of ours holds too."""
+    """From the report's JSON, or from a SUMMARY of ours once it is expanded."""
     units = tuple(map(_unit, data.get("functions", ())))  # 0.1.0 judged none.
     report = Report(
         data["draft"],

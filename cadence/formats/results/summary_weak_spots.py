@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cadence.formats.results import summary
+from cadence.formats.results.summary_compact import expanded
 from cadence.formats.text import versioned_json
 from cadence.model.planning.recommendations import Priority
 
@@ -25,7 +26,8 @@ class Lead:
 
 
 def leads_in(text: str, path: str) -> list[Lead]:
-    with versioned_json.reading(text, path, summary.VERSION) as data:
+    with versioned_json.reading(text, path, summary.VERSION) as stored:
+        data = expanded(stored)
         return [*_waivers(data), *_survivors(data), *_unreached(data)]
 
 
