@@ -32,6 +32,7 @@ from cadence.formats.text.escaping import escaped
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft, Tier
 from cadence.model.loop import Contract, Difference, GateResult, Waiver
+from cadence.workspace.attributes import mark_generated_files
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project, find_project, shown
@@ -137,6 +138,7 @@ def approve(
             )
         keep_results(phase, "approve", results, work)
         set_refusal_aside(phase)
+        mark_generated_files(project)
         project.choose(phase, "BUILD")
         write_text(phase.file("CONTRACT.json"), dump_contract(contract))
     examples = examples_on_base(project, phase, draft, contract.base, progress)

@@ -37,6 +37,7 @@ from cadence.hookspecs import Gate, Settling, Work
 from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Attestation, Contract, Difference, GateLog, Summary, Waiver
 from cadence.model.proof import CriterionProof, Report
+from cadence.workspace.attributes import mark_generated_files
 from cadence.workspace.files import write_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
@@ -171,6 +172,7 @@ def _store(project: Project, settlement: Settlement, work: Work) -> None:
         if (phase.draft(), phase.contract(), tasks_of(phase, work.draft)) != judged:
             raise CadenceError(f"{phase.id} changed while it was being settled.", "Settle again.")
         activate(project, phase, "BUILD")
+        mark_generated_files(project)
         # The JSON is what settles a phase, so that a page never stands without it.
         write_text(staged_page(phase), summary_page(summary))
         write_text(phase.file("SUMMARY.json"), dump_summary(summary))

@@ -10,6 +10,7 @@ from cadence.formats.external import pytest_config
 from cadence.formats.legacy.typescript_config import Migration
 from cadence.formats.settings.config import with_value
 from cadence.model.config import Profile
+from cadence.workspace.attributes import missing_attributes
 from cadence.workspace.files import read_text, with_line_ends_of, write_text
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Project, likely_project, shown
@@ -45,7 +46,7 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
         files[config] = with_line_ends_of(
             config, with_value(text, shown(config), "profile", profile)
         )
-    files |= missing_marker(project)
+    files |= missing_attributes(project) | missing_marker(project)
     for path, text in () if dry_run else files.items():
         write_text(path, text)
     project = Project(project.root)
