@@ -174,6 +174,12 @@ class Record:
     reads: tuple[Read, ...] = ()
     import_lines: Lines = field(default_factory=dict)
     """Those of functions that ran before any test did, if the run was asked for them."""
+    lines_outside_tests: Lines = field(default_factory=dict)
+    """The bodies of modules and classes, and what ran between tests, if all lines were asked for."""
+    other_lines: Mapping[str, Lines] = field(default_factory=dict)
+    """Those that are in no test's `lines`, by the node id of the test that ran them, or by ""."""
+    trace_gap: str = ""
+    """Why some of the run's lines may have gone unseen."""
     answers: Mapping[int, Answer] = field(default_factory=dict)
     """What each call of a replay did, by its id."""
     loaded_elsewhere: Mapping[str, str] = field(default_factory=dict)

@@ -10,6 +10,9 @@ MOCKS = "calls_on_mocks"
 """In a call's state, the name of what the product passed to mocks meanwhile."""
 ON_IMPORT = "import"
 """The owner of the lines that run before any test does."""
+OUTSIDE_TESTS = "outside"
+"""If all lines are recorded, the owner of the bodies of modules and classes, and of all else that
+runs while no test does."""
 
 
 class Journal:

@@ -51,6 +51,8 @@ if TYPE_CHECKING:
         """If there are any, record the lines of no other files, which is far quicker."""
         trace_imports: bool
         """Also record the lines of functions that run before any test does."""
+        all_lines: NotRequired[bool]
+        """Also record every other line that runs, apart from those of the traced tests."""
         files: list[str]
         """If there are any, collect no other files."""
         suite: bool

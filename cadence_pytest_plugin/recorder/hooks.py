@@ -12,7 +12,7 @@ import pytest
 
 from cadence_pytest_plugin.protocol import request as requests
 from cadence_pytest_plugin.protocol.environment import RECORD_VARIABLE
-from cadence_pytest_plugin.protocol.journal import ON_IMPORT, Journal
+from cadence_pytest_plugin.protocol.journal import ON_IMPORT, OUTSIDE_TESTS, Journal
 from cadence_pytest_plugin.recorder import compat, describe
 from cadence_pytest_plugin.recorder.collection import Catalog, Wrapper
 from cadence_pytest_plugin.recorder.subprocesses import Subprocesses
@@ -63,8 +63,12 @@ class Recorder:
         self.tracer.watch(self.request["data"])
         self.tracer.trace_threads()
         self.tracer.hide()
-        if self.request["trace_imports"]:
-            self.tracer.switch(ON_IMPORT)
+        self._between_tests = OUTSIDE_TESTS if self.request.get("all_lines") else None
+        """The owner of the lines that run outside any test. Without one, they are not traced."""
+        if self._between_tests:
+            self.tracer.follow_bodies(OUTSIDE_TESTS)
+        if owner := ON_IMPORT if self.request["trace_imports"] else self._between_tests:
+            self.tracer.switch(owner)
 
     def _watch_calls(self) -> None:
         """Each part is imported late, since most runs need none."""
@@ -129,7 +133,7 @@ class Recorder:
 
     def pytest_collection_finish(self) -> None:
         if self.tracer.owner == ON_IMPORT:
-            self.tracer.switch(None)
+            self.tracer.switch(self._between_tests)
         if "replay" in self.request:
             self.start_replay(self.request["replay"])
 
@@ -142,7 +146,7 @@ class Recorder:
             yield
         finally:
             self.tracer.switch(outer)
-            self.subprocesses.work_for(outer)
+            self.subprocesses.work_for(None if outer == OUTSIDE_TESTS else outer)
 
     def stop_tracing(self) -> None:
         self.catalog.traced.clear()
@@ -181,6 +185,12 @@ class Recorder:
             live = self._live_fixtures.values() if stage == "call" else ()
             shared = [its_owner for name, its_owner in live if name in names]
             self.journal.write("stage", id=nodeid, stage=stage, owner=owner, uses=shared)
+            with self._tracing_for(owner):
+                result = yield
+        elif self.request.get("all_lines"):
+            # Not as a "stage", so that the checks see the same with and without these lines.
+            owner = self._new_owner()
+            self.journal.write("other-stage", id=nodeid, owner=owner)
             with self._tracing_for(owner):
                 result = yield
         elif self.calls:

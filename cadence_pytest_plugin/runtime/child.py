@@ -7,7 +7,7 @@ import sys
 
 from cadence_pytest_plugin.protocol import request as requests
 from cadence_pytest_plugin.protocol.environment import GUARD, HANDOVER, JOURNAL, OWNER, REQUEST
-from cadence_pytest_plugin.protocol.journal import Journal
+from cadence_pytest_plugin.protocol.journal import OUTSIDE_TESTS, Journal
 from cadence_pytest_plugin.runtime.paths import PathMapper
 
 TYPE_CHECKING = False
@@ -74,6 +74,8 @@ class _ChildRecorder:
 
         tracer = Tracer(self._paths, self._journal)
         tracer.home = None
+        if self._request.get("all_lines"):
+            tracer.follow_bodies(OUTSIDE_TESTS)
         tracer.watch(self._request["data"])
         _stop_before_shutdown()
         tracer.hide()

@@ -63,6 +63,13 @@ class Tracer:
         self._theirs_for_threads: Trace | None = None
         self._data: dict[str, set[str]] = {}
         """The watched data files, by their base names."""
+        self._bodies: Tracer | None = None
+        """It collects the lines of modules and classes, if they are wanted."""
+
+    def follow_bodies(self, owner: str) -> None:
+        """Credit the bodies of modules and classes to this owner, whichever test they run in."""
+        self._bodies = Tracer(self._paths, self._journal)
+        self._bodies.owner, self._bodies.home = owner, None
 
     def switch(self, owner: str | None) -> None:
         """Write down what has run so far, and give what follows to another owner, or to none."""
@@ -127,7 +134,9 @@ class Tracer:
             if trace is None or code.co_flags & _CO_OPTIMIZED:
                 return trace
             # The body of a module runs for whichever test imports it first, unless it is a script.
-            return trace if frame.f_globals.get("__name__") == "__main__" else None
+            if frame.f_globals.get("__name__") == "__main__":
+                return trace
+            return self._bodies._learn(code.co_filename) if self._bodies else None
 
         def watching(frame: FrameType, event: str, arg: Any) -> Trace | None:
             lines = alone(frame, event, arg) if self.follows_lines else None

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from cadence.cli.common import answer, base_option, here, json_option
+from cadence.cli.loop.coverage_file import CoverageFile, coverage_option
 from cadence.cli.loop.publishing import Publisher, junit_option, shards_option
 from cadence.engine.recheck.command import verify_phase
 from cadence.engine.state.phases import active_phase
@@ -66,6 +67,7 @@ def verify() -> None:
     is_flag=True,
     help="In a monorepo, leave other changed packages to their own runs.",
 )
+@coverage_option
 @junit_option
 @json_option
 def changes(
@@ -73,6 +75,7 @@ def changes(
     keep: bool,
     invalid: tuple[str, ...],
     this_package: bool,
+    coverage_data: Path | None,
     junit: Path | None,
     as_json: bool,
 ) -> int:
@@ -80,8 +83,12 @@ def changes(
     for declaration in invalid:
         if step := fault_in(declaration):
             raise UsageError(f"--invalid cannot read `{declaration}`.", step)
+    export = CoverageFile(coverage_data)
     with Publisher(junit) as ci, Ticker() as progress:
-        verified = verify_changes(Path.cwd(), base, keep, progress, this_package, invalid)
+        verified = verify_changes(
+            Path.cwd(), base, keep, progress, this_package, invalid, all_lines=export.is_wanted
+        )
+        export.write(verified.coverage)
     _publish(ci, verified)
     return _answer(verified, as_json)
 
@@ -92,6 +99,7 @@ def changes(
 @click.option("--suggest", is_flag=True, help="Propose tests for the criteria that have none.")
 @base_option
 @shards_option
+@coverage_option
 @junit_option
 @json_option
 def coverage(
@@ -100,12 +108,17 @@ def coverage(
     suggest: bool,
     base: str | None,
     shards: Path | None,
+    coverage_data: Path | None,
     junit: Path | None,
     as_json: bool,
 ) -> int:
     """How far is each criterion of the active DRAFT proven?"""
+    export = CoverageFile(coverage_data, shards)
     with Publisher(junit) as ci, Ticker() as progress:
-        verified = verify_coverage(here(), full, explain, base, progress, shards, suggest)
+        verified = verify_coverage(
+            here(), full, explain, base, progress, shards, suggest, all_lines=export.is_wanted
+        )
+        export.write(verified.coverage)
     _publish(ci, verified)
     return _answer(verified, as_json, explain=bool(explain))
 

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from cadence.engine.verify.base_settings import notes_on_settings, with_base_settings
 from cadence.engine.verify.criteria import Verified
 from cadence.engine.verify.examples import request_with_examples
+from cadence.engine.verify.line_coverage import line_coverage, tests_by_context
 from cadence.engine.verify.packages import Neighbours, merged
 from cadence.engine.verify.pipeline import project_executor, run_suite
 from cadence.errors import CadenceError
@@ -44,12 +45,14 @@ def verify_changes(
     progress: Progress = silent,
     this_package: bool = False,
     invalid: Sequence[str] = (),
+    all_lines: bool = False,
 ) -> Verified:
     """Judges the branch. Each new or edited test stands for a criterion, and one must be proven.
 
     No changed unit may be left untested.
     `this_package` leaves the other changed packages of a monorepo to runs of their own.
     `invalid` declares inputs that a refactor need not keep.
+    `all_lines` asks for the lines that the whole suite ran.
     """
     scope = UnitScope(keep, is_followed=keep, invalid=invalid)
     project = likely_project(start)
@@ -69,7 +72,9 @@ def verify_changes(
     dependents = {} if this_package else neighbours.dependents([change, *others.values()])
     request = request_with_examples(change)
     with project_executor(project, change, request, progress, full=True) as executor:
+        executor.records_all_lines = all_lines
         report, record = _judged(executor, scope)
+    coverage = line_coverage(change, record, tests_by_context(report)) if all_lines else None
     reports = {}
     for name, other in others.items():
         reports[name] = _checked_other(name, other, scope, progress)
@@ -91,7 +96,7 @@ def verify_changes(
     notes += notes_on_settings(project, change.base) + doubts_about(change)
     report = replace(report, errors=tuple(errors), warnings=(*report.warnings, *notes))
     is_refused = report.errors or report.untested or (report.suite and report.suite.problems)
-    return Verified(report, not is_refused)
+    return Verified(report, not is_refused, coverage=coverage)
 
 
 def _checked_other(name: str, change: Change, scope: UnitScope, progress: Progress) -> Report:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cadence.engine.state.phases import active_phase, base_of
 from cadence.engine.verify.examples import request_with_examples
+from cadence.engine.verify.line_coverage import line_coverage, tests_by_context
 from cadence.engine.verify.pipeline import judge_draft, project_executor, remember
 from cadence.engine.verify.shards import merge_shards
 from cadence.errors import CadenceError, UsageError
@@ -16,6 +17,7 @@ from cadence.evidence.verdict.suggestions import Suggester, Suggestion
 from cadence.formats.text.diagnostics import nearest
 from cadence.formats.text.ids import criterion_id
 from cadence.model.draft import Draft
+from cadence.model.line_coverage import LineCoverage
 from cadence.model.proof import Report
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project
@@ -30,6 +32,8 @@ class Verified:
     ok: bool
     suggestions: Mapping[str, Sequence[Suggestion]] | None = None
     """For each criterion that has no test, if they were asked for."""
+    coverage: LineCoverage | None = None
+    """The lines that ran, if they were asked for and pytest ran."""
 
 
 def criterion_named(draft: Draft, name: str) -> str:
@@ -50,6 +54,7 @@ def verify_coverage(
     progress: Progress = silent,
     shards: Path | None = None,
     suggest: bool = False,
+    all_lines: bool = False,
 ) -> Verified:
     """Runs the linked tests, or reads `shards`, and judges them. `only` is a criterion to report."""
     phase = active_phase(project)
@@ -63,13 +68,15 @@ def verify_coverage(
             record = merged.record_of(draft.id, change.base)
         else:
             executor.runner.announce("Running the linked tests")
-            record = executor.runner.pytest({**executor.request, "only": True}).record
+            request = {**executor.request, "only": True, "all_lines": all_lines}
+            record = executor.runner.pytest(request).record
         report = judge_draft(project, draft, record, UserSelection(), executor)
         suggestions = _suggestions(draft, report, wanted, executor) if suggest else None
     remember(project, report, report.meets(project.config.floor))
+    coverage = line_coverage(change, record, tests_by_context(report)) if all_lines else None
     if wanted:
         report = _narrowed(report, wanted)
-    return Verified(report, report.meets(project.config.floor), suggestions)
+    return Verified(report, report.meets(project.config.floor), suggestions, coverage)
 
 
 def _narrowed(report: Report, criterion: str) -> Report:

@@ -79,7 +79,8 @@ def run_suite(executor: Executor, request: "RunRequest") -> SuiteRun:
             if file.is_python:
                 executor.change.edits(file.path)
 
-    return executor.runner.pytest({**request, "suite": True}, meanwhile=get_ready)
+    request = {**request, "suite": True, "all_lines": executor.records_all_lines}
+    return executor.runner.pytest(request, meanwhile=get_ready)
 
 
 def judge_cases(

@@ -19,6 +19,7 @@ from cadence.evidence.python.language import PythonLanguage
 from cadence.evidence.python.syntax.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.formats.external import pytest_config
+from cadence.formats.external.coverage_data import is_coverage_data
 from cadence.model.proof import Check, Excerpt, Problem
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.interpreter import find_python
@@ -85,6 +86,8 @@ class Change:
         for name, path in names.items():
             old, new = checkout.files.get(name), read_blob(self.root / path, MAX_BYTES)
             file = ChangedFile(path, self.layout.role(path), old, new)
+            if file.role == "product" and is_coverage_data(new or old or b""):
+                continue  # `--coverage-data` may have written it, under any name.
             if needs_a_test(old, new):
                 self.files[path] = file
             elif differ(old, new):

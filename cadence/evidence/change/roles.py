@@ -22,6 +22,7 @@ Role = Literal["product", "test", "config", "docs", "ignored"]
 _IGNORED = (
     *(HOME, ".git", "__pycache__", ".*_cache", ".hypothesis", ".tox", ".nox", "node_modules"),
     *("*.pyc", "*.egg-info", ".coverage", ".coverage.*", "htmlcov", "coverage.xml", ".DS_Store"),
+    "coverage.lcov",
     *(".*.swp", ".*.swo", "*~", ".#*", "#*#"),  # What editors keep beside an open file.
 )
 _TEST_FOLDERS = frozenset({"tests", "test", "testdata", "test_data", "__snapshots__"})

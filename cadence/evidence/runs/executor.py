@@ -65,6 +65,8 @@ class Executor:
         self.request: RunRequest = {**request, "redirect": True}
         """What the recorder is asked in every run. A run adds the tests that it wants."""
         self.full = False
+        self.records_all_lines = False
+        """Whether the suite's run is to record every line, for `--coverage-data`."""
         self.commands_in_tree: list[str] = []
         """The shell commands that ran in the user's tree, and so may have written there."""
         self._stack = stack

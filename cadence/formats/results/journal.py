@@ -23,7 +23,7 @@ from cadence.model.record import (
 )
 from cadence.model.replay import Answer, Data, Seed, Status
 from cadence.model.stated import Role, Sighting
-from cadence_pytest_plugin.protocol.journal import ON_IMPORT, VERSION
+from cadence_pytest_plugin.protocol.journal import ON_IMPORT, OUTSIDE_TESTS, VERSION
 from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
 
 Event = dict[str, Any]
@@ -56,6 +56,9 @@ def read_journal(folder: Path) -> Record:
         reads=tuple({Read(each["path"], _frames(each["stack"])) for each in general["read"]}),
         answers={a["id"]: _answer(a) for each in general["replayed"] for a in each["answers"]},
         import_lines=_lines(by_owner[ON_IMPORT]),
+        lines_outside_tests=_lines(by_owner[OUTSIDE_TESTS]),
+        other_lines=_other_lines(general, by_test),
+        trace_gap=next(filter(None, map(_blindness, by_owner.values())), ""),
         loaded_elsewhere={
             name: at for each in general["foreign"] for name, at in each["files"].items()
         },
@@ -80,6 +83,23 @@ def _events(folder: Path) -> Iterator[Event]:
                     "The record of this run is damaged.",
                     f"Check that the disk is not full and no test writes in {folder}, and run again.",
                 ) from error
+
+
+def _other_lines(
+    general: dict[str, list[Event]], by_test: dict[str, list[Event]]
+) -> dict[str, Lines]:
+    """By test, the lines whose owner is no stage of a traced test, and no fixture that one used."""
+    claimed = {ON_IMPORT, OUTSIDE_TESTS}
+    for events in by_test.values():
+        for event in events:
+            if event["event"] == "stage":
+                claimed.update((event["owner"], *event["uses"]))
+    nodeids = {stage["owner"]: stage["id"] for stage in general["other-stage"]}
+    traces = defaultdict(list)
+    for trace in general["lines"]:
+        if trace["owner"] not in claimed:
+            traces[nodeids.get(trace["owner"], "")].append(trace)
+    return {nodeid: _lines(found) for nodeid, found in traces.items()}
 
 
 def _frames(rows: Iterable[list[Any]]) -> tuple[Frame, ...]:
