@@ -16,6 +16,16 @@
   stages: [pre-commit, manual]
   minimum_pre_commit_version: 3.2.0
 
+- id: cadence-verify-branch
+  name: the branch passes as it would in CI
+  description: Judges the branch's changes and rechecks all settled phases, in one run of the suite.
+  language: python
+  entry: cadence verify branch
+  pass_filenames: false
+  always_run: true
+  stages: [pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
+
 - id: cadence-verify-phase
   name: settled phases still hold
   description: Runs the tests of every settled phase.

@@ -7,9 +7,9 @@ branding:
 inputs:
   verify:
     description: >-
-      `phase` checks all settled phases, and proves new ones again. `coverage` checks the open
-      DRAFT. `changes` checks the branch's own tests, and needs no DRAFT.
-    default: phase
+      `branch` judges the branch's changes and rechecks all settled phases. `changes` does only the
+      first, and `phase` only the second. `coverage` checks the open DRAFT.
+    default: branch
   base:
     description: >-
       What to compare with. By default, a pull request's target or the default branch, and on the
@@ -22,11 +22,16 @@ inputs:
     description: Where to write JUnit XML.
     default: ""
   shards:
-    description: A folder with the record of every `pytest --cadence-shard`.
+    description: >-
+      A folder with the record of every `pytest --cadence-shard`, for `phase` or `coverage`. With
+      `branch`, only the phases are then checked.
     default: ""
   this-package:
-    description: With `changes` in a monorepo, `true` leaves other packages to their own runs.
+    description: With `branch` or `changes` in a monorepo, `true` leaves other packages to their own runs.
     default: "false"
+  token:
+    description: The token for the comment on a pull request. It needs `pull-requests` set to `write`.
+    default: ${{ github.token }}
 
 runs:
   using: composite
@@ -60,48 +65,25 @@ runs:
         JUNIT: ${{ inputs.junit }}
         SHARDS: ${{ inputs.shards }}
         THIS_PACKAGE: ${{ inputs.this-package }}
-        BEFORE: ${{ github.event.merge_group.base_sha || github.event.before }}
-        TRUNK: ${{ github.event.repository.default_branch }}
+        GITHUB_TOKEN: ${{ inputs.token }}
       run: |
         # Unless the project has an environment of its own, its tests run on the job's Python.
         if [ -z "$VIRTUAL_ENV$CONDA_PREFIX" ] && [ ! -e poetry.lock ]; then
           VIRTUAL_ENV=$(python -I -c 'import sys; print(sys.prefix)' 2>/dev/null || true)
           export VIRTUAL_ENV
         fi
-        if [ -n "$BASE" ]; then
-          base=$BASE
-        elif [ -n "$GITHUB_BASE_REF" ]; then
-          base=origin/$GITHUB_BASE_REF
-        elif [ "$GITHUB_EVENT_NAME" = merge_group ]; then
-          base=$BEFORE
-        elif [ -n "$TRUNK" ] && [ "$GITHUB_REF" != "refs/heads/$TRUNK" ]; then
-          base=origin/$TRUNK # The whole branch, or a second push would clear what the first broke.
-        elif [ -n "$BEFORE" ] && git merge-base "$BEFORE" HEAD >/dev/null 2>&1; then
-          base=$BEFORE
-        elif [ "$VERIFY" = coverage ]; then
-          base= # The DRAFT's approval names its base.
-        elif [ "$(git rev-parse --is-shallow-repository)" = true ]; then
-          echo "::error::This clone lacks the history to compare with. Check out with fetch-depth: 0."
-          exit 1
-        elif git rev-parse -q --verify "HEAD^" >/dev/null; then
-          echo "::warning::What this run follows is unknown, so only the last commit counts as new."
-          base=HEAD^
-        elif [ "$VERIFY" = changes ]; then
-          echo "::warning::The first commit has nothing to compare with, so nothing was checked."
-          exit 0
-        else
-          base=
+        if [ "$VERIFY" = branch ] && [ -n "$SHARDS" ]; then
+          echo "::warning::Shards record only the phases' tests, so other changes are not checked."
+          VERIFY=phase
         fi
         case $VERIFY in
-          phase) set -- --all ${base:+--changed "--base=$base"} ;;
-          changes)
-            set -- "--base=$base"
-            if [ "$THIS_PACKAGE" = true ]; then set -- "$@" --this-package; fi
-            ;;
-          coverage) set -- --full ${BASE:+"--base=$BASE"} ;;
+          branch | changes) if [ "$THIS_PACKAGE" = true ]; then set -- --this-package; fi ;;
+          phase) set -- --all --changed ;;
+          coverage) set -- --full ;;
           *)
-            echo "::error::The input 'verify' must be phase, coverage or changes."
+            echo "::error::The input 'verify' must be branch, changes, phase or coverage."
             exit 2
             ;;
         esac
-        cadence verify "$VERIFY" "$@" ${JUNIT:+"--junit=$JUNIT"} ${SHARDS:+"--shards=$SHARDS"}
+        cadence verify "$VERIFY" "$@" ${BASE:+"--base=$BASE"} ${JUNIT:+"--junit=$JUNIT"} \
+          ${SHARDS:+"--shards=$SHARDS"}

@@ -66,6 +66,15 @@ def _settings(pytest_options: Mapping[str, object], config: Config) -> Iterator[
             yield f"config.toml: {key}", value
 
 
+def frozen_settings(terms: Mapping[str, str], config: Config) -> Iterator[str]:
+    """The keys of the configuration that are still as these terms froze them."""
+    today = {name: _squeezed(value) for name, value in _settings({}, config)}
+    for key in vars(config):
+        term = f"config.toml: {key}"
+        if terms.get(term, "") == today.get(term, ""):
+            yield key
+
+
 def _squeezed(value: object) -> str:
     if not isinstance(value, str):
         value = json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)

@@ -7,13 +7,14 @@ from cadence.model.proof import CriterionProof, Problem
 FLOOR = "evidence-floor"
 COVERAGE = "test-coverage"
 UNTESTED = "untested-change"
+WHOLE_SUITE = "build-test-must-pass"
 
 
 @hookimpl
 def cadence_gates() -> list[Gate[Settling]]:
     return [
         Gate("draft-read", contract_is_frozen, 10),
-        Gate("build-test-must-pass", suite_is_whole, 50),
+        Gate(WHOLE_SUITE, suite_is_whole, 50),
         Gate(COVERAGE, criteria_are_linked, 60, within=FLOOR),
         Gate(FLOOR, criteria_reach_the_floor, 200),
         Gate(UNTESTED, units_are_tested, 205),

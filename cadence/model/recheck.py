@@ -7,7 +7,7 @@ from typing import Literal
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
 from cadence.model.loop import Amendment, Attestation, Waiver
-from cadence.model.proof import CriterionProof, Problem, UnitProof
+from cadence.model.proof import CriterionProof, Problem, Report, UnitProof
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
@@ -72,6 +72,8 @@ class Claims:
     meanings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Of the criteria, as they were settled."""
     waivers: tuple[Waiver, ...] = ()
+    findings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each gate, the messages of what it objected to and a waiver let pass."""
     moved: Mapping[str, str] = field(default_factory=dict)
     attestations: tuple[Attestation, ...] = ()
     amendments: tuple[Amendment, ...] = ()
@@ -171,3 +173,24 @@ class PhasesVerified:
     @property
     def ok(self) -> bool:
         return all(each.ok for each in self.results)
+
+
+@dataclass(frozen=True)
+class BranchVerified:
+    """What `verify branch` found."""
+
+    report: Report
+    """On the suite, and on the changes that no new phase answers for."""
+    changes_ok: bool
+    phases: PhasesVerified
+    override: str = ""
+    """The label by which a person lets this pull request pass, if it has one."""
+
+    @property
+    def is_overridden(self) -> bool:
+        """Whether it passes only because of the label."""
+        return bool(self.override) and not (self.changes_ok and self.phases.ok)
+
+    @property
+    def ok(self) -> bool:
+        return bool(self.override) or (self.changes_ok and self.phases.ok)

@@ -77,6 +77,7 @@ class Runner:
         for name in list(env):
             if name.startswith(("PYTEST_ADDOPTS", "PYTEST_XDIST_", "COV_CORE_", environment.OWNER)):
                 del env[name]
+        env.pop("GITHUB_TOKEN", None)  # It is given to us, to comment on a pull request.
         env.setdefault("PYTHONHASHSEED", "0")
         if request["scratch"]:
             env.pop("PYTHONPYCACHEPREFIX", None)  # We could not clear a mutant's bytecode there.

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from cadence.engine.recheck.excuses import with_excuses
 from cadence.engine.recheck.full import FullRecheck
-from cadence.engine.recheck.units import with_excuses
 from cadence.formats.results.summary_compact import expanded
 from cadence.model.confirmation import Confirmation
 from cadence.model.loop import Waiver
@@ -16,6 +16,15 @@ from tests.support.settled import CODE, forge
 NOT_RUN = UnitProof(CODE, "refund", 5, "not-run", "no test runs it", (), "Add a test.", True)
 VERIFY = ("verify", "phase", "--changed", "--base", "origin/main")
 WAIVER = {"gate": "untested-change", "reason": "Agreed", "criterion": ""}
+
+
+def waiving(**more):
+    def edit(data):
+        data["waivers"].append(WAIVER | more)
+        (gate,) = (gate for gate in data["gates"] if gate["gate"] == WAIVER["gate"])
+        gate.update(status="waived", problems=[{"message": NOT_RUN.problem.message, "next": ""}])
+
+    return edit
 
 
 @pytest.fixture
@@ -44,9 +53,9 @@ def as_settled_by_0_1_0(data):
 @pytest.mark.parametrize(
     ("edit", "status"),
     [
-        (lambda data: data["waivers"].append(WAIVER | {"confirmed_by": Confirmation.TERMINAL}), 0),
+        (waiving(confirmed_by=Confirmation.TERMINAL), 0),
         (as_settled_by_0_1_0, 0),
-        (lambda data: data["waivers"].append(WAIVER), 1),
+        (waiving(), 1),
     ],
     ids=["confirmed", "settled by 0.1.0", "unconfirmed"],
 )
@@ -58,9 +67,11 @@ def test_an_excused_function_is_shown_and_does_not_refuse(work, edit, status):
     assert [unit["verdict"] for unit in units] == ([] if status else ["not-run"])
 
 
-def test_another_phases_waiver_covers_only_that_phases_files():
+def test_a_waiver_covers_only_the_functions_that_it_was_given_for():
     own = Claims("01-01", True, "", True, (), judges_units=True)
     waiver = Waiver("untested-change", "Agreed", confirmed_by=Confirmation.TERMINAL)
-    later = replace(own, draft="02-01", waivers=(waiver,), files=(CODE,))
-    units = with_excuses([NOT_RUN, replace(NOT_RUN, path="src/tax.py")], own, [own, later])
-    assert [unit.refuses for unit in units] == [False, True]
+    findings = {waiver.gate: (NOT_RUN.problem.message,)}
+    later = replace(own, draft="02-01", waivers=(waiver,), files=(CODE,), findings=findings)
+    changes = ({"line": 9}, {"name": "refund_all"}, {"path": "src/tax.py"})
+    units = with_excuses([replace(NOT_RUN, **each) for each in changes], [own, later])
+    assert [unit.refuses for unit in units] == [False, True, True]

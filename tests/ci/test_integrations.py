@@ -1,5 +1,6 @@
 """The workflow, the action and the pre-commit hooks, run by the real tools."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from cadence.workspace.github_event import event_base
 from tests.support.repo import DRAFT, PYPROJECT, Repo
 from tests.support.settled import ASSERTION, TESTS
 
@@ -131,26 +133,43 @@ def test_a_pull_request_gets_six_checks(fresh):
     assert (done.returncode, "failed_before is no" in done.stdout) == (1, True)
 
 
-@pytest.mark.parametrize("source", ["workflow", "action"])
-def test_each_event_is_compared_with_what_it_follows(repo, source):
-    repo.base({}).cadence("init", "--ci")
-    step = (steps(repo) if source == "workflow" else ACTION["runs"]["steps"])[-1]
+def test_each_event_is_compared_with_what_it_follows(repo, tmp_path_factory, monkeypatch):
+    first = repo.base({}).git("rev-parse", "HEAD")
+    assert event_base(repo.root) is None
+    file = tmp_path_factory.mktemp("github") / "event.json"
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(file))
+
+    def base_of(ref="dev", **event):
+        file.write_text(json.dumps({"repository": {"default_branch": "dev"}, **event}))
+        monkeypatch.setenv("GITHUB_REF", f"refs/heads/{ref}")
+        found = event_base(repo.root)
+        return found.ref, bool(found.doubt)
+
+    assert base_of(before="0" * 40) == ("HEAD", True)
+    repo.commit()
+    assert base_of(before=first) == (first, False)
+    assert base_of() == base_of(before="f" * 40) == ("HEAD^", True)
+    assert base_of("work", before=first) == ("origin/dev", False)
+    assert base_of("queue", merge_group={"base_sha": first}) == (first, False)
+    monkeypatch.setenv("GITHUB_BASE_REF", "release")
+    assert base_of(before=first) == ("origin/release", False)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "command"),
+    [
+        ({"THIS_PACKAGE": "true"}, "branch --this-package"),
+        ({"SHARDS": "all"}, "phase --all --changed --shards=all"),
+        ({"VERIFY": "phase", "THIS_PACKAGE": "true"}, "phase --all --changed"),
+        ({"VERIFY": "changes", "BASE": "v1"}, "changes --base=v1"),
+        ({"VERIFY": "coverage", "JUNIT": "a.xml"}, "coverage --full --junit=a.xml"),
+    ],
+)
+def test_the_action_runs_the_command_that_its_inputs_name(repo, inputs, command):
+    step = ACTION["runs"]["steps"][-1]
     step = step | {"run": f'cadence() {{ echo "$@"; return 7; }}\n{step["run"]}'}
-    assert run_step(repo, step, VERIFY="phase", BEFORE="0" * 40).stdout == "verify phase --all\n"
-    head = repo.commit()
-    branch = {"TRUNK": "dev", "GITHUB_REF": "refs/heads/work", "BEFORE": head}
-    for event, more in (
-        (branch, f" --changed --base {'origin/dev' if source == 'action' else head}"),
-        ({"GITHUB_BASE_REF": "main"}, " --changed --base origin/main"),
-        ({"BEFORE": head}, f" --changed --base {head}"),
-        ({}, " --changed --base HEAD^"),
-        ({"BEFORE": "f" * 40}, " --changed --base HEAD^"),
-    ):
-        done = run_step(repo, step, VERIFY="phase", **event)
-        assert (done.returncode, done.stdout.replace("=", " ").splitlines()[-1]) == (
-            7,
-            f"verify phase --all{more}",
-        )
+    done = run_step(repo, step, **{"VERIFY": ACTION["inputs"]["verify"]["default"]} | inputs)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (7, f"verify {command}")
 
 
 def test_the_actions_inputs_are_not_code(fresh):

@@ -7,22 +7,40 @@ import click
 from cadence.cli.common import answer, base_option, here, json_option
 from cadence.cli.loop.coverage_file import CoverageFile, coverage_option
 from cadence.cli.loop.publishing import Publisher, junit_option, shards_option
+from cadence.engine.recheck.branch import verify_branch
 from cadence.engine.recheck.command import verify_phase
 from cadence.engine.state.phases import active_phase
 from cadence.engine.verify.base_settings import with_base_settings
 from cadence.engine.verify.changes import verify_changes
 from cadence.engine.verify.criteria import Verified, verify_coverage
 from cadence.errors import UsageError
+from cadence.formats.results.branch_report import branch_data
 from cadence.formats.results.phase_report import phases_data
 from cadence.formats.results.report import report_data
 from cadence.model.config import fault_in
 from cadence.views.progress import Ticker
+from cadence.views.proof.branch import branch_cases, branch_lines, branch_verdict
 from cadence.views.proof.cases import phase_cases, report_cases
 from cadence.views.proof.explain import explanation, explanation_data
 from cadence.views.proof.phases import phases_lines, phases_verdict
 from cadence.views.proof.report import report_lines, verdict_line
 from cadence.views.proof.suggestions import suggestion_lines, with_suggestions
+from cadence.workspace.github_event import event_base, overriding_label
 from cadence.workspace.project import likely_project
+
+_this_package_option = click.option(
+    "--this-package",
+    is_flag=True,
+    help="In a monorepo, leave other changed packages to their own runs.",
+)
+
+
+def _base_in_ci() -> str | None:
+    """Under GitHub Actions, the base that the event calls for."""
+    found = event_base(Path.cwd())
+    if found and found.doubt:
+        click.echo(f"::warning::{found.doubt}", err=True)
+    return found.ref if found else None
 
 
 def _publish(ci: Publisher, verified: Verified) -> None:
@@ -55,6 +73,21 @@ def verify() -> None:
 
 @verify.command()
 @base_option
+@_this_package_option
+@junit_option
+@json_option
+def branch(base: str | None, this_package: bool, junit: Path | None, as_json: bool) -> int:
+    """The check for CI: are this branch's changes tested, and does all settled work hold?"""
+    with Publisher(junit) as ci, Ticker() as progress:
+        base, label = base or _base_in_ci(), overriding_label()
+        verified = verify_branch(Path.cwd(), base, progress, this_package, label)
+    floor = with_base_settings(likely_project(Path.cwd()), verified.report.base).config.floor
+    ci.publish(branch_cases(verified, floor), branch_verdict(verified))
+    return answer(as_json, branch_data(verified), branch_lines(verified))
+
+
+@verify.command()
+@base_option
 @click.option("--keep", is_flag=True, help="The change is a refactor: behaviour must stay.")
 @click.option(
     "--invalid",
@@ -62,11 +95,7 @@ def verify() -> None:
     multiple=True,
     help="Inputs that no caller may pass, so that a refactor need not keep what they give.",
 )
-@click.option(
-    "--this-package",
-    is_flag=True,
-    help="In a monorepo, leave other changed packages to their own runs.",
-)
+@_this_package_option
 @coverage_option
 @junit_option
 @json_option
@@ -85,6 +114,7 @@ def changes(
             raise UsageError(f"--invalid cannot read `{declaration}`.", step)
     export = CoverageFile(coverage_data)
     with Publisher(junit) as ci, Ticker() as progress:
+        base = base or _base_in_ci()
         verified = verify_changes(
             Path.cwd(), base, keep, progress, this_package, invalid, all_lines=export.is_wanted
         )
@@ -153,7 +183,7 @@ def phase(
             name,
             number,
             changed=changed,
-            base_ref=base,
+            base_ref=base or (_base_in_ci() if changed else None),
             every=every,
             test_run=not no_test_run,
             shards=shards,

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cadence.engine.extensions.evidence import EvidenceSources
+from cadence.engine.recheck.excuses import with_excuses
 from cadence.engine.recheck.history import History
-from cadence.engine.recheck.units import with_excuses
+from cadence.engine.recheck.ownership import Ownership
 from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.pipeline import project_executor
 from cadence.evidence.change.diff import Change
@@ -53,10 +54,12 @@ class FullRecheck:
         check: SettledCheck,
         outputs: Sequence[Path],
         snapshot: "Snapshot",
+        ownership: Ownership | None,
     ) -> None:
         """`outputs` are files in the tree that are no part of the change."""
         self._project, self._settled, self._history = project, settled, history
         self._check, self._outputs, self._snapshot = check, outputs, snapshot
+        self._ownership = ownership
 
     def repeat(self, entry: SettledPhase, result: PhaseResult, progress: Progress) -> PhaseResult:
         """The quick result, with all the checks for each criterion that it found no fault in.
@@ -78,12 +81,15 @@ class FullRecheck:
                     criteria.append(self._concluded(entry, checked, proof, bases.is_exact))
                 else:
                     criteria.append(checked)
-            units = with_excuses(report.functions, entry.claims, branch)
+            units = with_excuses(report.functions, branch)
             attempt = replace(result, criteria=tuple(criteria), base=commit, functions=units)
-            if not attempt.faults:
-                return attempt
             attempts.append(attempt)
-        return min(attempts, key=lambda attempt: attempt.faults)
+            if not attempt.faults:
+                break
+        best = min(attempts, key=lambda attempt: attempt.faults)
+        if self._ownership:
+            self._ownership.note(best.functions)
+        return best
 
     def _judged(
         self, entry: SettledPhase, wanted: Sequence[Rechecked], commit: str, progress: Progress
@@ -106,6 +112,9 @@ class FullRecheck:
                     cases.append(LinkedCriterion(criterion, links, checked.claimed.failed_before))
             criteria = [claimed.criterion for claimed in wanted]
             scope = scope_of(criteria, proofs) if entry.claims.judges_units else None
+            if scope and self._ownership:
+                linked = [test for case in cases for test in case.links.tests]
+                scope = self._ownership.scope_for(entry, change, linked, scope)
             found = run_all_checks(cases, self._check.collected, UserSelection(), executor, scope)
         report = Report(entry.claims.draft, commit, (*proofs, *found.criteria), full=True)
         return found.added_to(report)

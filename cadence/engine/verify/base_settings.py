@@ -5,7 +5,7 @@ still say how its tests are run, since no verdict can be had until they run.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,18 +28,20 @@ Argument = tuple[str, ...]
 """One of pytest's arguments, with its value if that is a word of its own: `("-k", "slow")`."""
 
 
-def with_base_settings(project: Project, base: str) -> Project:
+def with_base_settings(project: Project, base: str, frozen: Collection[str] = ()) -> Project:
     """The project, with the base's value for each setting that could excuse the branch.
 
     If the base has no settings, those are the defaults. Such a first set-up may still turn off the
-    sandbox, and choose its tests by folder or by mark.
+    sandbox, and choose its tests by folder or by mark. `frozen` are keys that a DRAFT's approval
+    covers, and so keep the branch's values.
     """
     ours, theirs = project.config, _settings_at(project.root, base)
     config = replace(ours, **{key: getattr(theirs or Config(), key) for key in _JUDGING_KEYS})
     if theirs and theirs.sandbox == "on":
         config = replace(config, sandbox="on")
     args = _pytest_args(project.root, ours.pytest_args, theirs.pytest_args if theirs else None)
-    return Project(project.root, replace(config, pytest_args=args))
+    config = replace(config, pytest_args=args)
+    return Project(project.root, replace(config, **{key: getattr(ours, key) for key in frozen}))
 
 
 def notes_on_settings(project: Project, base: str) -> list[str]:

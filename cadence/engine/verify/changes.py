@@ -12,6 +12,7 @@ from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.line_coverage import line_coverage, tests_by_context
 from cadence.engine.verify.packages import Neighbours, merged
 from cadence.engine.verify.pipeline import project_executor, run_suite
+from cadence.engine.verify.settled_work import SettledWork
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
@@ -35,6 +36,7 @@ from cadence_pytest_plugin.protocol.nodeid import function_of
 
 _ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
 _ARGUMENTS = "If it needs arguments, run `cadence init`, then `cadence config set pytest_args A,B`."
+_NO_PHASES = SettledWork()
 _APART = "If each package is checked by itself, add `--this-package`."
 
 
@@ -46,6 +48,7 @@ def verify_changes(
     this_package: bool = False,
     invalid: Sequence[str] = (),
     all_lines: bool = False,
+    settled: SettledWork = _NO_PHASES,
 ) -> Verified:
     """Judges the branch. Each new or edited test stands for a criterion, and one must be proven.
 
@@ -53,11 +56,12 @@ def verify_changes(
     `this_package` leaves the other changed packages of a monorepo to runs of their own.
     `invalid` declares inputs that a refactor need not keep.
     `all_lines` asks for the lines that the whole suite ran.
+    `settled` is the part of the change that the branch's phases answer for.
     """
     scope = UnitScope(keep, is_followed=keep, invalid=invalid)
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref)
-    project = with_base_settings(project, fork.commit)
+    project = with_base_settings(project, fork.commit, settled.frozen_settings)
     change = Change(project, fork.commit)
     if not (change.files or change.incidental or change.surroundings):
         if fork.unless_unchanged:
@@ -73,7 +77,7 @@ def verify_changes(
     request = request_with_examples(change)
     with project_executor(project, change, request, progress, full=True) as executor:
         executor.records_all_lines = all_lines
-        report, record = _judged(executor, scope)
+        report, record = _judged(executor, scope, settled)
     coverage = line_coverage(change, record, tests_by_context(report)) if all_lines else None
     reports = {}
     for name, other in others.items():
@@ -90,7 +94,7 @@ def verify_changes(
     errors = change.parse_errors() or _only_elsewhere(change, report)
     needs_proof = change.product or (not this_package and neighbours.have_changed_product)
     problem = _unproven(report, keep, project.config.floor) if needs_proof else None
-    if problem and not errors and not record.ended_early:
+    if problem and not settled.proves_the_change(report) and not errors and not record.ended_early:
         errors = [_unjudged(change, record) or problem]
     notes = [*_not_on_disk(change), *(neighbours.not_checked() if this_package else ())]
     notes += notes_on_settings(project, change.base) + doubts_about(change)
@@ -182,30 +186,34 @@ def _only_package(change: Change) -> str:
     return ""
 
 
-def _judged(executor: Executor, scope: UnitScope) -> tuple[Report, Record]:
+def _judged(
+    executor: Executor, scope: UnitScope, settled: SettledWork = _NO_PHASES
+) -> tuple[Report, Record]:
     """One package's report, and the record of its suite."""
     change, keep = executor.change, scope.keep
     package = _only_package(change)
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
     executor.runner.announce(f"Running the suite{hint}")
     # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
-    run = run_suite(executor, following_all(executor.request) if keep else executor.request)
+    run = settled.run_suite(executor, following_all(executor.request) if keep else executor.request)
     record, old = run.record, OldTests(executor, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
-    linked: set[str] = set()
+    linked = set(settled.linked)
     for case in cases:
         linked.update(function_of(test.nodeid) for test in case.links.tests)
-    allowed = AllowedChanges(linked, without_draft=True)
+    allowed = AllowedChanges(linked, settled.replaced, without_draft=True)
     facts = PytestSuite(executor, record, old, allowed)
     check = SuiteCheck(executor, facts)
     suite = check.run()
     if keep:
         cases += old_tests_of_change(Reach(change, record), record, cases)
+    cases, scope = settled.other_cases(cases), settled.other_units(scope)
     found = run_all_checks(
         cases, suite.without_known_errors(record), UserSelection(), executor, scope
     )
-    suite = check.with_emptied_tests(suite, found.criteria)
-    suite = with_weak_tests(suite, facts, executor, found.criteria)
+    proofs = [*settled.proofs, *found.criteria]
+    suite = check.with_emptied_tests(suite, proofs)
+    suite = settled.without_waived(with_weak_tests(suite, facts, executor, proofs))
     report = Report(None, change.base, tuple(found.criteria), full=True, suite=suite)
     report = found.added_to(report)
     return replace(report, changed=change.reachable_lines(), files=change.digests()), record

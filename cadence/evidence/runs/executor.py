@@ -49,7 +49,8 @@ class Executor:
     """
 
     sandbox: "Sandbox"
-    """Only once it is `full`."""
+    snapshot: "Snapshot"
+    """Both only once it is `full`."""
 
     def __init__(
         self,
@@ -113,7 +114,7 @@ class Executor:
         facts = ChangeFacts(deleted, self.has_migration)
         self.sandbox = Sandbox(snapshot, self.runner, self.request, self.config, facts)
         self.sandbox.start_copying(self._stack.enter_context(ThreadPoolExecutor(1)))
-        self.full = True
+        self.snapshot, self.full = snapshot, True
         # Records hold many objects and no cycles, so the usual searches for garbage are wasted.
         self._stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -267,7 +267,7 @@ class SuiteCheck:
 
     def _check_lost_parameter_set(self, old: Test) -> None:
         if self._allowed.without_draft:
-            is_meant = self._suite.is_accounted_for(old)
+            is_meant = self._suite.is_replaced(old.nodeid) or self._suite.is_accounted_for(old)
             name = f"{names_of(old.nodeid)[-1]}_removed"
             step = f"Restore it, or add a test that it is gone, with a name such as `{name}`."
         else:

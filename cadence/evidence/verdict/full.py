@@ -77,7 +77,7 @@ def run_all_checks(
     change = executor.change
     units = UnitJudge(executor, scope) if scope and not record.ended_early else None
     facts = TestFacts(lambda test: is_edited(test, change))
-    targets = targets_of(change, change.units) if units else []
+    targets = targets_of(change, scope.units_of(change)) if scope and units else []
     tests = _passing_tests(cases)
     replayed: Replayed | None = None
     if scope and not hasattr(os, "fork"):

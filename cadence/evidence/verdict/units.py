@@ -1,11 +1,13 @@
 """A verdict on each changed unit: first by the criteria's tests, and then by the whole suite."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.observed.units import Catch, Fault, UnitEvidence, verdict_on
 from cadence.evidence.language import UnitKind
+from cadence.evidence.python.changed_units import ChangedUnit
 from cadence.evidence.python.changed_units.constants import new_constants
 from cadence.evidence.python.syntax.edits import can_be_reached
 from cadence.evidence.python.syntax.source import Statement
@@ -34,6 +36,13 @@ class UnitScope:
     """The suite's record already has the lines of every test."""
     invalid: Sequence[str] = ()
     """Inputs that the user declares invalid for this run, beside those in the settings."""
+    judged_elsewhere: Collection[tuple[str, str]] = ()
+    """The paths and names of the units that another part of the same command answers for."""
+
+    def units_of(self, change: Change) -> list[ChangedUnit]:
+        """The changed units that are to be judged."""
+        others = self.judged_elsewhere
+        return [each for each in change.units if (each.unit.path, each.unit.name) not in others]
 
 
 class UnitJudge:
@@ -48,7 +57,7 @@ class UnitJudge:
         constants = new_constants(executor.change.units)
         self._evidence: list[UnitEvidence] = []
         self._measured: list[UnitEvidence] = []
-        for changed in executor.change.units:
+        for changed in scope.units_of(executor.change):
             self._evidence.append(UnitEvidence(changed, changed.unit in constants))
             if not changed.exempt and not changed.unknown:
                 self._measured.append(self._evidence[-1])

@@ -7,17 +7,20 @@ from dataclasses import dataclass
 from string import Template
 
 _WORKFLOW = Template("""\
-# Checks settled work again on a clean checkout. `cadence init --ci` wrote this; edit it freely.
+# Checks each change, and all settled work. `cadence init --ci` wrote this; edit it freely.
 name: $name
 
 on:
   pull_request:
+    # The label `cadence-waive` overrides a refusal, so a change of labels runs the check again.
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   merge_group:
   push:
     branches: [$branch]
 
 permissions:
   contents: read
+  pull-requests: write # For one comment with the result.
 
 jobs:
   verify:
@@ -28,7 +31,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # New phases are proven against their base.
+          fetch-depth: 0 # The work is compared with its base.
           persist-credentials: false$checkout
       - uses: actions/setup-python@v6
         id: tool-python
@@ -45,20 +48,11 @@ jobs:
       - name: Install the project and what its tests need
         run: |
 $install
-      - name: Verify settled phases
+      - name: Verify the branch
         env:
-          BEFORE: $${{ github.event.merge_group.base_sha || github.event.before }}
-        run: |
-          if [ -n "$$GITHUB_BASE_REF" ]; then
-            cadence verify phase --all --changed --base "origin/$$GITHUB_BASE_REF"
-          elif [ -n "$$BEFORE" ] && git merge-base "$$BEFORE" HEAD >/dev/null 2>&1; then
-            cadence verify phase --all --changed --base "$$BEFORE"
-          elif git rev-parse -q --verify "HEAD^" >/dev/null; then
-            echo "::warning::What this push follows is unknown, so only its last commit counts as new."
-            cadence verify phase --all --changed --base "HEAD^"
-          else
-            cadence verify phase --all # The first commit has nothing to compare with.
-          fi
+          GITHUB_TOKEN: $${{ github.token }} # Cadence keeps it out of the tests' environment.
+        # Outside a pull request, Cadence takes the base from the event.
+        run: cadence verify branch $${GITHUB_BASE_REF:+--base "origin/$$GITHUB_BASE_REF"}
 """)
 
 

@@ -39,6 +39,7 @@ def parse_claims(text: str, path: str) -> Claims:
             terms=_texts(data["terms"]),
             meanings={name: _texts(each) for name, each in data["meanings"].items()},
             waivers=tuple(map(_waiver, data["waivers"])),
+            findings={_text(gate["gate"]): _messages(gate) for gate in data["gates"]},
             moved=_texts(suite.get("moved", {})),
             attestations=tuple(map(_attestation, data["attestations"])),
             amendments=tuple(map(amendment_of, data["amendments"])),
@@ -58,6 +59,10 @@ def _text(value: object) -> str:
 
 def _texts(table: dict[str, object]) -> dict[str, str]:
     return {key: _text(value) for key, value in table.items()}
+
+
+def _messages(gate: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(_text(problem["message"]) for problem in gate.get("problems", ()))
 
 
 def _waiver(data: dict[str, Any]) -> Waiver:

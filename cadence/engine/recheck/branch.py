@@ -1,0 +1,192 @@
+"""`cadence verify branch`: a branch's changes and all its phases, from one run of the suite."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cadence.base.roots import HOME
+from cadence.engine.recheck.command import verify_phase
+from cadence.engine.recheck.excuses import without_waived
+from cadence.engine.recheck.history import History
+from cadence.engine.recheck.ownership import Ownership
+from cadence.engine.recheck.phases import PhaseRecheck, tests_passed
+from cadence.engine.recheck.unsettled import unsettled
+from cadence.engine.verify.base_settings import with_base_settings
+from cadence.engine.verify.changes import verify_changes
+from cadence.engine.verify.examples import request_with_examples
+from cadence.engine.verify.pipeline import project_executor, run_suite
+from cadence.engine.verify.settled_work import SettledWork
+from cadence.evidence.contract import frozen_settings
+from cadence.evidence.language import UnitKind
+from cadence.evidence.links.replaces import replaces_entries
+from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.requests import following_all
+from cadence.evidence.settled.phases import SettledPhases
+from cadence.evidence.verdict.full import UnitScope
+from cadence.evidence.verdict.judge import LinkedCriterion
+from cadence.model.proof import Report, Suite
+from cadence.model.recheck import BranchVerified, PhaseResult, PhasesVerified
+from cadence.workspace.processes import Progress, silent
+from cadence.workspace.project import Project, likely_project
+from cadence.workspace.repository import base, git
+from cadence.workspace.runner import SuiteRun
+from cadence_pytest_plugin.protocol.nodeid import as_selector, function_of
+
+if TYPE_CHECKING:
+    from cadence_pytest_plugin.protocol.request import RunRequest
+
+_STILL_OPEN = "Not checked: the branch's other changes, until its DRAFT is settled or abandoned."
+
+
+def verify_branch(
+    start: Path,
+    base_ref: str | None = None,
+    progress: Progress = silent,
+    this_package: bool = False,
+    override: str = "",
+) -> BranchVerified:
+    """Rechecks every phase, and judges what the new ones leave as `verify changes` would.
+
+    `override` is the label by which a person lets the branch pass, whatever is found.
+    """
+    project = likely_project(start)
+    fork = base.of_branch(project.root, base_ref).commit
+    if not _has_phases(project, fork):
+        changes = verify_changes(
+            start, base_ref, progress=progress, this_package=this_package, settled=_OneRun()
+        )
+        no_phases = PhasesVerified("all", (), None)
+        return BranchVerified(changes.report, changes.ok, no_phases, override)
+    work = _BranchPhases(project, fork, progress)
+    if work.has_open_draft:
+        # Its examples and `replaces:` lines do not count yet, so any advice would mislead.
+        report, ok = Report(None, fork, (), full=True, warnings=(_STILL_OPEN,)), True
+    else:
+        changes = verify_changes(
+            start, base_ref, progress=progress, this_package=this_package, settled=work
+        )
+        report, ok = changes.report, changes.ok
+    return BranchVerified(report, ok, work.verified(), override)
+
+
+def _has_phases(project: Project, fork: str) -> bool:
+    """Here or on the base, since a branch may not delete them."""
+    folder = f"{HOME}/phases"
+    if any(project.root.glob(f"{folder}/*/*")):
+        return True
+    return bool(git.ask(project.root, "ls-tree", fork, "--", folder))
+
+
+class _OneRun(SettledWork):
+    """Has the suite's one run follow every test, so that no unit needs a second to find its own."""
+
+    _is_followed = False
+
+    def run_suite(self, executor: Executor, request: "RunRequest") -> SuiteRun:
+        units = [each.unit for each in executor.change.units if not each.exempt]
+        if units and "" not in request["selectors"]:
+            are_functions = all(unit.kind is UnitKind.FUNCTION for unit in units)
+            # Settled tests need all their lines, and so does a unit that is only relied on.
+            is_narrow = are_functions and not request["selectors"]
+            paths = sorted({unit.path for unit in units}) if is_narrow else []
+            request = {**following_all(request), "only_lines_of": paths}
+        self._is_followed = "" in request["selectors"]
+        return run_suite(executor, request)
+
+    def other_units(self, scope: UnitScope) -> UnitScope:
+        return replace(scope, is_followed=self._is_followed)
+
+
+class _BranchPhases(_OneRun):
+    """Rechecks the phases straight after the suite's run, and tells what the new ones cover."""
+
+    def __init__(self, project: Project, fork: str, progress: Progress) -> None:
+        self._fork, self._progress = fork, progress
+        self._settled = SettledPhases(project)
+        self._history = History(project, self._settled, fork)
+        self._new = [entry for entry in self._history.new if entry.draft]
+        self.frozen_settings = set(self._frozen(project))
+        self._project = with_base_settings(project, fork, self.frozen_settings)
+        self.has_open_draft = not all(result.ok for result in unsettled(project, self._history))
+        self.replaced = set(self._retired())
+        self._ownership = Ownership()
+        self._results: tuple[PhaseResult, ...] | None = None
+        self._tests: set[str] = set()
+
+    def _frozen(self, project: Project) -> Iterator[str]:
+        for entry in self._new:
+            contract = entry.phase.contract()
+            terms = contract.terms if contract else entry.claims.terms
+            yield from frozen_settings(terms, project.config)
+
+    def _retired(self) -> Iterator[str]:
+        """The tests that the new phases' `replaces:` lines name, or whose criteria they name."""
+        for entry in self._new:
+            if entry.draft:
+                yield from map(as_selector, replaces_entries(entry.draft))
+        new_ids = {entry.claims.draft for entry in self._new}
+        for entry in self._settled.entries if new_ids else ():
+            for claimed in entry.claims.criteria:
+                left, replaced_by = self._settled.required(entry, claimed)
+                if not left and replaced_by.partition("/")[0] in new_ids:
+                    for test in claimed.tests:
+                        yield from test.passed
+
+    def run_suite(self, executor: Executor, request: "RunRequest") -> SuiteRun:
+        project, settled = self._project, self._settled
+        recheck = PhaseRecheck(project, settled, self._history, settled.entries)
+        selectors = sorted({*request["selectors"], *recheck.selection.selectors})
+        run = super().run_suite(executor, {**request, "selectors": selectors})
+        self._ownership = Ownership(self._is_followed)
+        tree, progress = recheck.tree, self._progress
+        with project_executor(project, tree, request_with_examples(tree), progress, False) as own:
+            self._results = recheck.results(
+                run.record, own, executor.snapshot, progress, ownership=self._ownership
+            )
+        executor.commands_in_tree += own.commands_in_tree  # What they wrote is nobody's edit.
+        self._take_over(self._results)
+        return run
+
+    def _take_over(self, results: Sequence[PhaseResult]) -> None:
+        """Notes the proofs and the tests of the new phases' criteria."""
+        summaries, proofs = {entry.path for entry in self._new}, []
+        for result in results:
+            for checked in result.criteria if result.summary_path in summaries else ():
+                if checked.proof:
+                    proofs.append(checked.proof)
+                    self._tests.update(test.nodeid for test in checked.proof.tests)
+                elif checked.status == "waived":
+                    for claimed in checked.claimed.tests:
+                        self._tests.update(claimed.passed)
+        self.proofs, self.linked = proofs, set(map(function_of, self._tests))
+
+    def other_cases(self, cases: Sequence[LinkedCriterion]) -> list[LinkedCriterion]:
+        others = []
+        for case in cases:
+            if any(test.nodeid not in self._tests for test in case.links.tests):
+                others.append(case)
+        return others
+
+    def other_units(self, scope: UnitScope) -> UnitScope:
+        return replace(super().other_units(scope), judged_elsewhere=self._ownership.judged)
+
+    def without_waived(self, suite: Suite) -> Suite:
+        return without_waived(suite, [entry.claims for entry in self._new])
+
+    def proves_the_change(self, report: Report) -> bool:
+        """A unit that is only guarded may behave differently, which a phase beside it cannot prove."""
+        are_covered = all(unit.verdict in ("proven", "exempt") for unit in report.functions)
+        return bool(self._new) and are_covered
+
+    def verified(self) -> PhasesVerified:
+        """The phases' results. If the changes needed no run of the suite, their own tests run now."""
+        if self._results is None:
+            return verify_phase(
+                self._project,
+                changed=True,
+                base_ref=self._fork,
+                every=True,
+                progress=self._progress,
+            )
+        return PhasesVerified("changed", self._results, tests_passed(self._results))
