@@ -101,7 +101,7 @@ def _settled(project: Project, planned: Sequence[Phase]) -> Iterator["ExampleFil
     """The settled phases' examples, less those that later work or a `planned` DRAFT replaces."""
     # There may be thousands of SUMMARYs, so none is parsed unless it speaks of an example.
     summaries = project.home.glob("phases/*/*-SUMMARY.json")
-    wanted = {path for path in summaries if b'"example 1"' in path.read_bytes()}
+    wanted = {path for path in summaries if b'example 1"' in path.read_bytes()}
     if not wanted:
         return
     settled = SettledPhases(project, planned)
