@@ -21,3 +21,5 @@ class LineCoverage:
     """The lines of each criterion, of `OTHER_TESTS`, and of `OUTSIDE_TESTS`."""
     gap: str = ""
     """Why lines that ran may be missing."""
+    wants_relative_paths: bool = False
+    """coverage.py finds a file's lines only under the kind of path that its settings ask for."""

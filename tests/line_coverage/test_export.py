@@ -8,9 +8,11 @@ import coverage
 import pytest
 from coverage.cmdline import main as coverage_main
 
+from cadence.engine.verify.line_coverage import line_coverage
 from cadence.evidence.change.diff import Change
 from cadence.formats.external.coverage_data import dump_coverage
 from cadence.model.line_coverage import LineCoverage
+from cadence.model.record import Record
 from cadence.workspace.project import Project
 from tests.support.work import BASE, CODE, HONEST
 
@@ -96,12 +98,19 @@ def test_a_criterion_is_a_context_and_only_linked_tests_run(repo):
     assert contexts(repo, ".coverage") == {1: [""], 2: ["01-01/AC-1"]}
 
 
-def test_paths_are_relative_if_the_project_asks_for_that(repo):
-    repo.write({**CODE, ".coveragerc": "[run]\nrelative_files = true\n[report]\nfail_under = 100"})
-    measured = LineCoverage(repo.root, tuple(CODE), {"": {"src/calc.py": frozenset({1, 2})}})
+@pytest.mark.parametrize("source", ["src/shop", "shop"])
+def test_the_projects_settings_for_a_run_apply(repo, source):
+    settings = f"[run]\nrelative_files = true\nsource = {source}\nomit = */made.py\n"
+    files = dict.fromkeys(["src/shop/a.py", "src/shop/made.py", "src/shopping.py"], "X = 1\n")
+    repo.base({**files, ".coveragerc": settings})
+    record = Record(lines_outside_tests={"src/shop/a.py": frozenset({1})}, status=0)
+
+    measured = line_coverage(Change(Project(repo.root), "HEAD"), record, {})
+
+    assert measured.files == ("src/shop/a.py",)
     (repo.root / "out").mkdir()
     (repo.root / "out/lines.db").write_bytes(dump_coverage(measured))
-    report(repo, "report")
+    report(repo, "report", "--fail-under=100")
 
 
 def test_no_stale_data_stays_and_no_other_file_is_overwritten(repo):

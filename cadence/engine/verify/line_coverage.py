@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from cadence.evidence.change.diff import Change
+from cadence.evidence.python.changed_units.coverage_settings import CoverageSettings
 from cadence.evidence.suite.changed_tests import OLD_TESTS
+from cadence.formats.external.coverage_data import RunSettings, run_settings
 from cadence.model.line_coverage import OTHER_TESTS, OUTSIDE_TESTS, LineCoverage
 from cadence.model.proof import Report
 from cadence.model.record import Lines, Record
@@ -39,18 +41,31 @@ def line_coverage(
     gap = "pytest ended early" if record.ended_early else ""
     if record.trace_gap and not gap:
         gap = f"one test went partly unseen, since {record.trace_gap}"
-    files = _product_files(change, ran=set(_joined(contexts.values())))
-    return LineCoverage(change.root, files, contexts, gap)
+    settings = run_settings(change.root)
+    files = _measured_files(change, settings, ran=set(_joined(contexts.values())))
+    return LineCoverage(change.root, files, contexts, gap, settings.relative_files)
 
 
-def _product_files(change: Change, ran: set[str]) -> tuple[str, ...]:
-    """Less those that would stop coverage.py's reports: one that is gone, or does not parse."""
+def _measured_files(change: Change, settings: RunSettings, ran: set[str]) -> tuple[str, ...]:
+    """The product's modules, less those that the project does not measure."""
+    omits = CoverageSettings(settings.omit).omits
     files = []
     for path in sorted({*change.layout.files, *ran}):
-        is_module = path.endswith(".py") and (change.root / path).is_file()
-        if is_module and change.is_product(path) and (path in ran or not change.now(path).error):
+        if not path.endswith(".py") or not change.is_product(path) or omits(path):
+            continue
+        if settings.sources and not any(_is_in(name, path, change) for name in settings.sources):
+            continue
+        # A file that is gone, or does not parse, would stop every report.
+        if (change.root / path).is_file() and (path in ran or not change.now(path).error):
             files.append(path)
     return tuple(files)
+
+
+def _is_in(source: str, path: str, change: Change) -> bool:
+    """As in coverage.py, `source` is a folder if there is one, and else the name of a module."""
+    if (change.root / source).is_dir():
+        return (change.root / path).resolve().is_relative_to((change.root / source).resolve())
+    return f"/{source.replace('.', '/')}/" in f"/{path.removesuffix('.py')}/"
 
 
 def _joined(parts: Iterable[Lines]) -> Lines:

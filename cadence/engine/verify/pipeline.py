@@ -79,8 +79,9 @@ def run_suite(executor: Executor, request: "RunRequest") -> SuiteRun:
             if file.is_python:
                 executor.change.edits(file.path)
 
-    request = {**request, "suite": True, "all_lines": executor.records_all_lines}
-    return executor.runner.pytest(request, meanwhile=get_ready)
+    if executor.records_all_lines:
+        request = {**request, "all_lines": True, "only_lines_of": []}
+    return executor.runner.pytest({**request, "suite": True}, meanwhile=get_ready)
 
 
 def judge_cases(

@@ -1,11 +1,23 @@
-"""coverage.py's data file. Its own library writes it, and is imported late since that is slow."""
+"""coverage.py's data file and settings. Its own library handles both, and is slow to import."""
 
 import tempfile
 from contextlib import chdir
+from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from cadence.errors import CadenceError
 from cadence.model.line_coverage import LineCoverage
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """What a project asks of `coverage run`. The reports expect data that has obeyed it."""
+
+    sources: tuple[str, ...]
+    """Folders, or the names of packages and modules."""
+    omit: tuple[str, ...]
+    relative_files: bool
 
 
 def is_coverage_data(contents: bytes) -> bool:
@@ -16,11 +28,10 @@ def is_coverage_data(contents: bytes) -> bool:
 def dump_coverage(measured: LineCoverage) -> bytes:
     import coverage
 
-    # coverage.py finds a file's lines only under the kind of path that its settings ask for.
-    is_relative = _wants_relative_files(measured.root)
     names = {}
     for path in measured.files:
-        names[path] = str(Path(path) if is_relative else (measured.root / path).resolve())
+        absolute = (measured.root / path).resolve()
+        names[path] = str(Path(path) if measured.wants_relative_paths else absolute)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "data")
         data = coverage.CoverageData(str(file))
@@ -33,14 +44,20 @@ def dump_coverage(measured: LineCoverage) -> bytes:
     return contents
 
 
-def _wants_relative_files(root: Path) -> bool:
+def run_settings(root: Path) -> RunSettings:
     import coverage
 
     try:
         with chdir(root):
-            return bool(coverage.Coverage(data_file=None).get_option("run:relative_files"))
+            option = coverage.Coverage(data_file=None).get_option
     except coverage.CoverageException as error:
         raise CadenceError(
             f"coverage.py cannot read the project's settings: {error}",
             "Fix them, or leave out `--coverage-data`.",
         ) from error
+
+    def listed(key: str) -> tuple[str, ...]:
+        return tuple(cast("list[str] | None", option(key)) or ())
+
+    sources = listed("run:source") + listed("run:source_pkgs")
+    return RunSettings(sources, listed("run:omit"), bool(option("run:relative_files")))

@@ -1,4 +1,4 @@
-"""What the base's settings for coverage.py leave out. Only this module imports coverage.py."""
+"""What the base's settings for coverage.py leave out."""
 
 import re
 import tempfile
