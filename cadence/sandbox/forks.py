@@ -4,11 +4,11 @@ import json
 import os
 import select
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
@@ -22,7 +22,7 @@ from cadence.sandbox.process import Activity
 from cadence.sandbox.sandbox import Sandbox
 from cadence.sandbox.variant import Detail, TestRun, Variant, services_among
 from cadence.workspace import processes
-from cadence_pytest_plugin.protocol.request import READY_IN_A_FORK, START_AGAIN
+from cadence_pytest_plugin.protocol.request import PLUGINS_OWN, READY_IN_A_FORK, START_AGAIN
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import Job, RunRequest
@@ -83,7 +83,10 @@ class Forks:
         self._has_template = answer == READY_IN_A_FORK
         members = process.members()
         self._servers = {member.pid for member in members}
-        self._has_native_threads = any(map(_has_threads, members))
+        own: dict[str, Any] = {"threads": 0, "sockets": []}
+        if answer:
+            own = json.loads((self._server.folder / PLUGINS_OWN).read_bytes())
+        self._has_native_threads = any(_has_threads(each, own["threads"]) for each in members)
         folders = [self._sandbox.copy_for(self._variant).folder, self._server.home.folder]
         # Plugins and settings often make an empty folder, which each job can be given anew.
         found = self._scan_copy()
@@ -96,7 +99,7 @@ class Forks:
             and not services_among(self._collecting.addresses)
             and not any(denial.action == "reach" for denial in self._collecting.denials)
             and len(members) == (2 if self._has_template else 1)
-            and not any(_holds_what_runs_need(member, folders) for member in members)
+            and not any(_holds_what_runs_need(each, folders, own["sockets"]) for each in members)
         )
         if not self.is_usable:
             self.close()
@@ -193,19 +196,22 @@ class Forks:
         return all(found.get(name) == stamp for name, stamp in self._home.items())
 
 
-def _has_threads(process: psutil.Process) -> bool:
+def _has_threads(process: psutil.Process, plugins_threads: int) -> bool:
     try:
-        return process.num_threads() > 1
+        return process.num_threads() > 1 + plugins_threads
     except psutil.Error:
         return False
 
 
-def _holds_what_runs_need(process: psutil.Process, folders: Sequence[Path]) -> bool:
+def _holds_what_runs_need(
+    process: psutil.Process, folders: Sequence[Path], plugins_sockets: Collection[int]
+) -> bool:
     """A port would be taken for other runs. An open file would not be the one that we put back."""
     try:
         opened = (Path(file.path) for file in process.open_files())
         has_file = any(path.is_relative_to(folder) for path in opened for folder in folders)
-        return has_file or bool(process.net_connections("inet"))
+        sockets = process.net_connections("inet")
+        return has_file or any(each.fd not in plugins_sockets for each in sockets)
     except psutil.Error:
         return True
 

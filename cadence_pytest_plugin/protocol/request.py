@@ -97,6 +97,8 @@ READY, READY_IN_A_FORK = b"!", b"+"
 """What a server answers once it has collected the tests. With the second, it has a template."""
 START_AGAIN = b"again\n"
 """In place of a job, it has the template start another server."""
+PLUGINS_OWN = "plugins-own.json"
+"""Beside its journal, a server lists the `threads` and `sockets` that pytest's plugins keep."""
 
 
 def load(path: str) -> RunRequest:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+import socket
 import sys
 import threading
 import warnings
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from cadence_pytest_plugin.protocol.nodeid import function_of
-from cadence_pytest_plugin.protocol.request import READY, READY_IN_A_FORK, START_AGAIN
+from cadence_pytest_plugin.protocol.request import PLUGINS_OWN, READY, READY_IN_A_FORK, START_AGAIN
 from cadence_pytest_plugin.recorder import template
 from cadence_pytest_plugin.runtime import mutant_support
 
@@ -47,6 +48,7 @@ class ForkServer:
             return True  # A fork would lose those threads; the engine starts processes instead.
         if not self._recorder.request["stub_missing_names"]:  # The base gets no mutants.
             self._find_functions()
+        _list_what_plugins_keep(self._recorder.request["journal"])
         gc.freeze()
         cwd = os.getcwd()
         os.write(answers, READY_IN_A_FORK if template.is_in_a_fork else READY)
@@ -145,6 +147,22 @@ def _may_serve_tests(thread: threading.Thread) -> bool:
     """Whether a test may need this thread. pytest's plugins keep some that none needs."""
     module = getattr(getattr(thread, "_target", None), "__module__", None) or ""
     return thread is not threading.main_thread() and not module.startswith("pytest_")
+
+
+def _list_what_plugins_keep(folder: str) -> None:
+    """Tell the engine which threads and sockets are not the project's, and so hinder no fork.
+
+    pytest-rerunfailures listens on a port for xdist's workers, even if there are none.
+    """
+    threads = [each for each in threading.enumerate() if each is not threading.main_thread()]
+    sockets = []
+    for thread in threads:
+        owner = getattr(getattr(thread, "_target", None), "__self__", None)
+        for value in getattr(owner, "__dict__", {}).values():
+            if isinstance(value, socket.socket):
+                sockets.append(value.fileno())
+    with open(os.path.join(folder, PLUGINS_OWN), "w") as file:
+        json.dump({"threads": len(threads), "sockets": sockets}, file)
 
 
 def _key(code: CodeType) -> tuple[object, ...]:

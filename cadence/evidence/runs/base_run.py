@@ -48,6 +48,8 @@ def prepare_base(
 ) -> PreparedBase:
     """Start to collect on the base, on another core, while the caller runs the control."""
     variant = _base_variant(executor.change, tests)
+    if not variant.files:
+        return PreparedBase(variant, None)
     request = only_these(executor.watching, [test.nodeid for test in tests])
     request["stub_missing_names"] = True
     # Nobody watches it until the control is through, so it must limit itself.
@@ -89,6 +91,9 @@ class BaseRun:
 
     def run(self) -> BaseResults:
         """What each test did on the base."""
+        if not self._base.variant.files:
+            # The work changes no product code, so the control has run the base already.
+            return BaseResults(self._runner.control.record, {}, frozenset(), "")
         forks = self._base.forks
         if forks and self._runner.can_fork and self._conditions == forks.conditions:
             forks.wait_until_collected(self._limits)

@@ -59,8 +59,15 @@ class Repeats:
             causes[nodeid] = Cause.CHANCE if is_flaky else Cause.VARIANT
         if suspects := _unexplained(causes):
             tests = _up_to_the_last(suspects, first, ran)
-            causes |= self._repeat(rerun, first, tests, suspects)
-            causes |= self._run_alone(rerun, first, tests, _unexplained(causes))
+            repeats = _REPEATS + 1 if suspects & self._has_passed else _REPEATS
+            for _ in range(repeats - 1):
+                causes |= self._repeat(rerun, first, tests, _unexplained(causes))
+            # A run alone that fails in the same check is the last repeat too.
+            alone = _run_alone(rerun, first, tests, _unexplained(causes))
+            innocent = passing(alone, list(_unexplained(causes)))
+            causes |= dict.fromkeys(innocent, Cause.NEIGHBOUR)
+            unsure = {n for n in _unexplained(causes) if not fails_alike(first, alone, n)}
+            causes |= self._repeat(rerun, first, tests, unsure)
             causes |= self._run_control(first, tests, _unexplained(causes))
         self._has_passed |= passing(first, ran)
         return causes
@@ -68,37 +75,12 @@ class Repeats:
     def _repeat(
         self, rerun: Rerun, first: Record, tests: list[str], suspects: set[str]
     ) -> dict[str, Cause]:
-        """The suspects that do not fail every time."""
-        repeats = _REPEATS + 1 if suspects & self._has_passed else _REPEATS
-        unsteady: set[str] = set()
-        for _ in range(repeats):
-            if unsteady == suspects:
-                break
-            again = rerun(tests).tests
-            unsteady.update(nodeid for nodeid in suspects if not _fails(again.get(nodeid)))
+        """The suspects that do not fail in one more run."""
+        if not suspects:
+            return {}
+        again = rerun(_up_to_the_last(suspects, first, tests)).tests
+        unsteady = {nodeid for nodeid in suspects if not _fails(again.get(nodeid))}
         return self._note_flaky(unsteady, first)
-
-    def _run_alone(
-        self, rerun: Rerun, first: Record, tests: list[str], suspects: set[str]
-    ) -> dict[str, Cause]:
-        """The suspects that pass alone.
-
-        Each test function that ran after another had failed gets a run, while that is affordable.
-        """
-        functions = dict.fromkeys(function_of(nodeid) for nodeid in tests if nodeid in suspects)
-        results = [first.tests[nodeid] for nodeid in tests]
-        failures = [test for test in results if test.outcome == "failed"]
-        if failures:
-            earliest = min(failures, key=lambda test: test.started)
-            functions.pop(function_of(earliest.nodeid), None)
-        innocent: set[str] = set()
-        deadline = time.monotonic() + _SECONDS_FOR_RUNS_ALONE
-        for count, function in enumerate(functions):
-            if count >= _LEAST_RUNS_ALONE and time.monotonic() > deadline:
-                break
-            own = [nodeid for nodeid in tests if function_of(nodeid) == function]
-            innocent |= passing(rerun(own), own) & suspects
-        return dict.fromkeys(innocent, Cause.NEIGHBOUR)
 
     def _run_control(self, first: Record, tests: list[str], suspects: set[str]) -> dict[str, Cause]:
         """The suspects that fail on the unchanged code too, once or for good."""
@@ -120,6 +102,38 @@ class Repeats:
         for nodeid in tests:
             self._flaky_places[nodeid].add(_place_of_failure(first.tests[nodeid]))
         return dict.fromkeys(tests, Cause.CHANCE)
+
+
+def _run_alone(rerun: Rerun, first: Record, tests: list[str], suspects: set[str]) -> Record:
+    """Each test function that ran after another had failed gets a run, while that is affordable."""
+    functions = dict.fromkeys(function_of(nodeid) for nodeid in tests if nodeid in suspects)
+    if earliest := first_failure(first, tests):
+        functions.pop(function_of(earliest), None)
+    found: dict[str, Test] = {}
+    deadline = time.monotonic() + _SECONDS_FOR_RUNS_ALONE
+    for count, function in enumerate(functions):
+        if count >= _LEAST_RUNS_ALONE and time.monotonic() > deadline:
+            break
+        own = [nodeid for nodeid in tests if function_of(nodeid) == function]
+        results = rerun(own).tests
+        found.update((nodeid, results[nodeid]) for nodeid in own if nodeid in results)
+    return Record(found)
+
+
+def first_failure(record: Record, tests: Sequence[str]) -> str | None:
+    """The one of these tests that failed first, and so met no leftovers of another's failure."""
+    results = (record.tests[nodeid] for nodeid in tests if nodeid in record.tests)
+    failures = [test for test in results if test.outcome == "failed"]
+    return min(failures, key=lambda test: test.started).nodeid if failures else None
+
+
+def fails_alike(one: Record, other: Record, nodeid: str) -> bool:
+    """Whether the test fails in both runs, at the same place and with the same class of error."""
+    first, second = one.tests.get(nodeid), other.tests.get(nodeid)
+    if not (first and second and first.failure and second.failure and _fails(second)):
+        return False
+    is_same_place = _place_of_failure(first) == _place_of_failure(second)
+    return is_same_place and first.failure.kinds == second.failure.kinds
 
 
 def _unexplained(causes: dict[str, Cause]) -> set[str]:

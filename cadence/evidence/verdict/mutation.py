@@ -243,7 +243,9 @@ class MutationLoop:
         spared = {}
         for nodeid in wanted:
             needs = selection.needs.get(nodeid) if selection.needs else None
-            if needs and needs.spared and known[nodeid].is_noticed:
+            if not (needs and needs.spared and known[nodeid].is_noticed):
+                continue
+            if not self._prober.failed_before_any(candidate.probe, nodeid, needs.spared):
                 spared[nodeid] = needs.spared
         plain = [nodeid for nodeid in wanted if nodeid not in spared]
         results = self._with_first_catches_repeated(candidate, plain, {})

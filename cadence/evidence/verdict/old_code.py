@@ -99,6 +99,8 @@ class OldCode:
         if self._before.why_unknown(test) or test.nodeid in self._base.pretended:
             return Dependence(Need.UNKNOWN)
         on_base = replace(self._prober.rule.observe(old, None, reached=True), is_repeated=True)
+        if on_base.result is MutantResult.KILLED and on_base.differences:
+            self._prober.note_catch_of_base(test.nodeid, self._base.record)
         if self._revert is None and self._alters_anything and old:
             return self._dependence(test, old, on_base)
         if old and shows_old_behaviour(on_base, self._has_entered(old)):

@@ -10,7 +10,7 @@ from cadence.evidence.checks.observed.values import ValueRule
 from cadence.evidence.language import Mutant, MutantKind
 from cadence.evidence.results.matrix import Matrix, MutantResult, Observation
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
+from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly, fails_alike, first_failure
 from cadence.evidence.runs.variant_runner import VariantRunner, run_control
 from cadence.model.record import Record, Test
 from cadence.sandbox.copying.working_copy import Files
@@ -59,6 +59,18 @@ class Prober:
         self._repeats = repeats
         self._runs: dict[tuple[str, str], tuple[Record, tuple[str, ...]]] = {}
         """The record and the tests of a run that may be asked for again, by variant and test."""
+        self._calls_made: dict[tuple[str, str], frozenset[str]] = {}
+        """The keys of the calls that a test made before it failed, by variant and test."""
+        self._steady: dict[str, Record] = {}
+        """For a test that has caught the base and missed no variant since, the base's run."""
+
+    def note_catch_of_base(self, nodeid: str, base: Record) -> None:
+        """The test failed on a value there each time. That check need not be repeated again.
+
+        Where a service keeps state, it must be: only a repeat tells a catch from a leftover.
+        """
+        if not self.runner.control.state:
+            self._steady[nodeid] = base
 
     def cost(self, on_import: bool) -> int:
         """Of one run, for a budget. A fork costs 1."""
@@ -80,6 +92,11 @@ class Prober:
         ids = probe.variant.id, probe.sparing({nodeid: ()}).variant.id
         known = (self.matrix.results_of(variant_id).get(nodeid) for variant_id in ids)
         return any(seen and seen.is_catch for seen in known)
+
+    def failed_before_any(self, probe: Probe, nodeid: str, calls: Collection[str]) -> bool:
+        """Whether the test failed without making these calls, so that sparing them changes nothing."""
+        made = self._calls_made.get((probe.variant.id, nodeid))
+        return bool(made and made.isdisjoint(calls))
 
     def record_of(self, probe: Probe, nodeid: str) -> Record:
         """The run in which this test met a traced variant, or failed on any."""
@@ -123,17 +140,32 @@ class Prober:
         results = {}
         for nodeid in tests:
             reached = run.reached or not probe.tells_if_reached
-            seen = self.rule.observe(run.record.tests.get(nodeid), probe.kind, reached)
+            test = run.record.tests.get(nodeid)
+            seen = self.rule.observe(test, probe.kind, reached)
+            if test and test.outcome == "failed":
+                self._calls_made[probe.variant.id, nodeid] = frozenset(c.key for c in test.calls)
             may_be_unrun = probe.kind and not probe.tells_if_reached and not seen.differences
             if may_be_unrun and seen.result is MutantResult.SURVIVED:
                 seen = Observation(MutantResult.NOT_EXECUTED)
             spared = probe.variant.spared.get(nodeid, ())
             if any(difference.call.key in spared for difference in seen.differences):
                 seen = Observation(MutantResult.NOT_EXECUTED)  # A `raise` cannot be put to sleep.
+            if self._repeats_the_base(nodeid, seen, run.record):
+                seen = replace(seen, is_repeated=True)
+            elif seen.result is MutantResult.SURVIVED:
+                self._steady.pop(nodeid, None)  # It has had a chance to fail by luck.
             if seen.is_noticed or probe.trace:
                 self._runs[probe.variant.id, nodeid] = kept, tests
             results[nodeid] = seen
         self.matrix.add(probe.variant.id, results)
+
+    def _repeats_the_base(self, nodeid: str, seen: Observation, record: Record) -> bool:
+        """Whether a wrong value was seen to fail the very check that always fails on the base."""
+        base = self._steady.get(nodeid)
+        if base is None or seen.result is not MutantResult.KILLED or not seen.differences:
+            return False
+        is_first = first_failure(record, list(record.tests)) == nodeid
+        return is_first and fails_alike(base, record, nodeid)
 
     def _find_causes(self, probe: Probe, ran: Sequence[str], suspects: Sequence[str]) -> None:
         def rerun(chosen: Sequence[str]) -> Record:

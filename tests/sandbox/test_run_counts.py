@@ -1,0 +1,57 @@
+"""How often each test runs, and in how many processes. Runs are counted, and never timed."""
+
+from collections import Counter
+
+import pytest
+
+from cadence.formats.results.journal import read_journal
+from cadence.workspace.runner import Runner
+from tests.support.branch import branch, needs_landlock, verify
+
+pytestmark = needs_landlock
+OLD = "".join(f"def f{n}(x):\n    return x\n" for n in range(3))
+NEW = "".join(
+    f"def f{n}(x):\n    if x > {n}:\n        return x * 2\n    return x + 1\n" for n in range(3)
+)
+TESTS = "import shop\n" + "".join(
+    f"def test_{n}():\n    assert shop.f{n}(1000) == 2000\n    assert shop.f{n}({n}) == {n + 1}\n"
+    for n in range(3)
+)
+
+
+@pytest.fixture
+def counts(monkeypatch):
+    """Of pytest's starts and each test's runs. As with slow tests, no survivors are looked for."""
+    found = Counter()
+    pytest_command = Runner.pytest_command
+
+    def starting(runner, folder):
+        found["starts"] += 1
+        return pytest_command(runner, folder)
+
+    def reading(folder):
+        record = read_journal(folder)
+        found.update(test.name for test in record.tests.values() if test.started)
+        return record
+
+    monkeypatch.setattr(Runner, "pytest_command", starting)
+    monkeypatch.setattr("cadence.workspace.runner.read_journal", reading)
+    monkeypatch.setattr("cadence.sandbox.sandbox.read_journal", reading)
+    monkeypatch.setattr("cadence.evidence.verdict.mutation._EFFORT_FOR_SURVIVORS", 0)
+    return found
+
+
+def test_a_test_that_catches_the_base_runs_seven_times(repo, counts):
+    """The suite, the control, the base thrice, the control again, and one mutant."""
+    # Together these two keep a thread and a port, which must not cost a process for each run.
+    plugins = "[pytest]\naddopts = -p xdist -p rerunfailures\n"
+    base = {"shop.py": OLD, "pytest.ini": plugins}
+    result = verify(branch(repo, base, {"shop.py": NEW, "test_shop.py": TESTS}))
+    assert [unit["verdict"] for unit in result.json["functions"]] == ["proven"] * 3
+    assert counts == {"starts": 3, "test_0": 7, "test_1": 7, "test_2": 7}
+
+
+def test_the_base_is_not_run_where_it_is_the_control(repo, counts):
+    result = verify(branch(repo, {"shop.py": NEW}, {"test_shop.py": TESTS}))
+    assert result.status == 0, result.text
+    assert counts == {"starts": 2, "test_0": 3, "test_1": 3, "test_2": 3}
