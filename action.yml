@@ -21,6 +21,9 @@ inputs:
   junit:
     description: Where to write JUnit XML.
     default: ""
+  coverage-data:
+    description: Where to write coverage.py's data. It is not for `phase` or for shards.
+    default: ""
   shards:
     description: >-
       A folder with the record of every `pytest --cadence-shard`, for `phase` or `coverage`. With
@@ -63,6 +66,7 @@ runs:
         VERIFY: ${{ inputs.verify }}
         BASE: ${{ inputs.base }}
         JUNIT: ${{ inputs.junit }}
+        COVERAGE_DATA: ${{ inputs.coverage-data }}
         SHARDS: ${{ inputs.shards }}
         THIS_PACKAGE: ${{ inputs.this-package }}
         GITHUB_TOKEN: ${{ inputs.token }}
@@ -86,4 +90,4 @@ runs:
             ;;
         esac
         cadence verify "$VERIFY" "$@" ${BASE:+"--base=$BASE"} ${JUNIT:+"--junit=$JUNIT"} \
-          ${SHARDS:+"--shards=$SHARDS"}
+          ${SHARDS:+"--shards=$SHARDS"} ${COVERAGE_DATA:+"--coverage-data=$COVERAGE_DATA"}

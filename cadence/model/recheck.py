@@ -6,6 +6,7 @@ from typing import Literal
 
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Criterion
+from cadence.model.line_coverage import LineCoverage
 from cadence.model.loop import Amendment, Attestation, Waiver
 from cadence.model.proof import CriterionProof, Problem, Report, UnitProof
 from cadence.model.record import Test
@@ -185,6 +186,8 @@ class BranchVerified:
     phases: PhasesVerified
     override: str = ""
     """The label by which a person lets this pull request pass, if it has one."""
+    coverage: LineCoverage | None = None
+    """The lines that the suite ran, if they were asked for."""
 
     @property
     def is_overridden(self) -> bool:

@@ -2,6 +2,8 @@
 
 import json
 
+import coverage
+
 from tests.support.settled import CODE, SECOND, TESTS, forge
 
 VERIFY = ("verify", "branch", "--base", "origin/main", "--json")
@@ -34,7 +36,7 @@ def test_one_run_judges_a_phase_and_the_code_after_it(fresh, tmp_path, monkeypat
     log = tmp_path / "runs"
     counting = COUNTING.format(root=str(fresh.root), log=str(log))
     fresh.write({CODE: fresh.read(CODE) + REFUND, "tests/test_runs.py": counting}).commit()
-    result = fresh.cadence(*VERIFY)
+    result = fresh.cadence(*VERIFY, "--coverage-data", ".coverage")
     (phase,) = result.json["phases"]
     assert (result.status, phase["ok"], result.json["overridden_by"]) == (1, True, None)
     assert [each["status"] for each in phase["perAc"]] == ["proven", "proven"]
@@ -43,6 +45,11 @@ def test_one_run_judges_a_phase_and_the_code_after_it(fresh, tmp_path, monkeypat
     measured = [each["id"] for each in result.json["criteria"]]
     assert measured == ["tests/test_runs.py::test_counts_its_runs"]
     assert (result.json["suite"]["problems"], log.read_text()) == ([], "run ")
+    data = coverage.CoverageData(str(fresh.root / ".coverage"))
+    data.read()
+    contexts = data.contexts_by_lineno(str(fresh.root / CODE))
+    expected = {1: {""}, 2: {"01-01/AC-1", "01-01/AC-2"}, 5: {""}}
+    assert {line: set(names) for line, names in contexts.items()} == expected
 
 
 def test_what_settle_accepted_passes_and_a_waiver_covers_nothing_later(fresh):

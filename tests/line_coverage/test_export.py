@@ -118,7 +118,7 @@ def test_no_stale_data_stays_and_no_other_file_is_overwritten(repo):
     stale = repo.base(BASE).root / "stale"
     stale.write_bytes(dump_coverage(LineCoverage(repo.root, (), {"": {}})))
     result = repo.cadence(*verify, "stale")
-    assert (result.status, "no test ran" in result.err, stale.exists()) == (0, True, False)
+    assert (result.status, "did not run" in result.err, stale.exists()) == (0, True, False)
 
     assert repo.cadence(*verify, "src/calc.py").status == 2
     assert repo.read("src/calc.py") == BASE["src/calc.py"]

@@ -41,7 +41,7 @@ class CoverageFile:
         if self._path is None:
             return
         if measured is None:
-            click.echo(f"{self._path} is not written, since no test ran.", err=True)
+            click.echo(f"{self._path} is not written, since the suite did not run.", err=True)
             return
         write_bytes(self._path, dump_coverage(measured))
         if measured.gap:

@@ -74,13 +74,22 @@ def verify() -> None:
 @verify.command()
 @base_option
 @_this_package_option
+@coverage_option
 @junit_option
 @json_option
-def branch(base: str | None, this_package: bool, junit: Path | None, as_json: bool) -> int:
+def branch(
+    base: str | None,
+    this_package: bool,
+    coverage_data: Path | None,
+    junit: Path | None,
+    as_json: bool,
+) -> int:
     """The check for CI: are this branch's changes tested, and does all settled work hold?"""
+    export = CoverageFile(coverage_data)
     with Publisher(junit) as ci, Ticker() as progress:
         base, label = base or _base_in_ci(), overriding_label()
-        verified = verify_branch(Path.cwd(), base, progress, this_package, label)
+        verified = verify_branch(Path.cwd(), base, progress, this_package, label, export.is_wanted)
+        export.write(verified.coverage)
     floor = with_base_settings(likely_project(Path.cwd()), verified.report.base).config.floor
     ci.publish(branch_cases(verified, floor), branch_verdict(verified))
     return answer(as_json, branch_data(verified), branch_lines(verified))

@@ -15,6 +15,7 @@ from cadence.engine.recheck.unsettled import unsettled
 from cadence.engine.verify.base_settings import with_base_settings
 from cadence.engine.verify.changes import verify_changes
 from cadence.engine.verify.examples import request_with_examples
+from cadence.engine.verify.line_coverage import tests_of_phases
 from cadence.engine.verify.pipeline import project_executor, run_suite
 from cadence.engine.verify.settled_work import SettledWork
 from cadence.evidence.contract import frozen_settings
@@ -45,29 +46,42 @@ def verify_branch(
     progress: Progress = silent,
     this_package: bool = False,
     override: str = "",
+    all_lines: bool = False,
 ) -> BranchVerified:
     """Rechecks every phase, and judges what the new ones leave as `verify changes` would.
 
     `override` is the label by which a person lets the branch pass, whatever is found.
+    `all_lines` asks for the lines that the whole suite ran.
     """
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref).commit
     if not _has_phases(project, fork):
         changes = verify_changes(
-            start, base_ref, progress=progress, this_package=this_package, settled=_OneRun()
+            start,
+            base_ref,
+            progress=progress,
+            this_package=this_package,
+            settled=_OneRun(),
+            all_lines=all_lines,
         )
         no_phases = PhasesVerified("all", (), None)
-        return BranchVerified(changes.report, changes.ok, no_phases, override)
+        return BranchVerified(changes.report, changes.ok, no_phases, override, changes.coverage)
     work = _BranchPhases(project, fork, progress)
+    coverage = None
     if work.has_open_draft:
         # Its examples and `replaces:` lines do not count yet, so any advice would mislead.
         report, ok = Report(None, fork, (), full=True, warnings=(_STILL_OPEN,)), True
     else:
         changes = verify_changes(
-            start, base_ref, progress=progress, this_package=this_package, settled=work
+            start,
+            base_ref,
+            progress=progress,
+            this_package=this_package,
+            settled=work,
+            all_lines=all_lines,
         )
-        report, ok = changes.report, changes.ok
-    return BranchVerified(report, ok, work.verified(), override)
+        report, ok, coverage = changes.report, changes.ok, changes.coverage
+    return BranchVerified(report, ok, work.verified(), override, coverage)
 
 
 def _has_phases(project: Project, fork: str) -> bool:
@@ -146,6 +160,7 @@ class _BranchPhases(_OneRun):
             )
         executor.commands_in_tree += own.commands_in_tree  # What they wrote is nobody's edit.
         self._take_over(self._results)
+        self.tests_by_criterion = tests_of_phases(self._results)
         return run
 
     def _take_over(self, results: Sequence[PhaseResult]) -> None:

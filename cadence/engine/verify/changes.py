@@ -78,7 +78,8 @@ def verify_changes(
     with project_executor(project, change, request, progress, full=True) as executor:
         executor.records_all_lines = all_lines
         report, record = _judged(executor, scope, settled)
-    coverage = line_coverage(change, record, tests_by_context(report)) if all_lines else None
+    contexts = {**settled.tests_by_criterion, **tests_by_context(report)}
+    coverage = line_coverage(change, record, contexts) if all_lines else None
     reports = {}
     for name, other in others.items():
         reports[name] = _checked_other(name, other, scope, progress)

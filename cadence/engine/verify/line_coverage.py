@@ -9,6 +9,7 @@ from cadence.evidence.suite.changed_tests import OLD_TESTS
 from cadence.formats.external.coverage_data import RunSettings, run_settings
 from cadence.model.line_coverage import OTHER_TESTS, OUTSIDE_TESTS, LineCoverage
 from cadence.model.proof import Report
+from cadence.model.recheck import PhaseResult
 from cadence.model.record import Lines, Record
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
@@ -21,6 +22,17 @@ def tests_by_context(report: Report) -> dict[str, list[str]]:
         if name != OLD_TESTS:
             context = f"{report.draft}/{name}" if report.draft else function_of(name)
             tests[context] += [test.nodeid for test in proof.tests]
+    return tests
+
+
+def tests_of_phases(results: Iterable[PhaseResult]) -> dict[str, list[str]]:
+    """Each settled criterion's tests, by the same names. One that was not judged again has none."""
+    tests: defaultdict[str, list[str]] = defaultdict(list)
+    for result in results:
+        for checked in result.criteria:
+            if checked.proof:
+                context = f"{result.draft}/{checked.criterion.id}"
+                tests[context] += [test.nodeid for test in checked.proof.tests]
     return tests
 
 

@@ -1,6 +1,7 @@
 """The part of a branch that its settled phases answer for, which needs no second judgement."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from cadence.engine.verify.pipeline import run_suite
@@ -29,6 +30,8 @@ class SettledWork:
     """Selectors of the tests that the new phases retire."""
     proofs: Sequence[CriterionProof] = ()
     """Of the new phases' criteria."""
+    tests_by_criterion: Mapping[str, Sequence[str]] = MappingProxyType({})
+    """The node ids of today's tests for every phase's criteria, by names such as `01-01/AC-2`."""
 
     def run_suite(self, executor: Executor, request: "RunRequest") -> SuiteRun:
         """The suite's run in the user's tree, which the phases may use too."""
