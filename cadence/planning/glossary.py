@@ -48,7 +48,7 @@ _CONCEPTS = {
     "settle": "Runs the whole suite and all the checks, asks every gate, and writes a SUMMARY only "
     "if none refuses. It trusts no stored report. `--dry-run` writes nothing.",
     "summary": "The record of a settled DRAFT: verdicts, tests, gates, waivers and amendments. "
-    "Commit it. `cadence verify phase` checks it again, in CI too.",
+    "Commit it. `cadence verify phase` checks it again, as `verify branch` does in CI.",
     "reviewer": "A model that reads the plan or the diff. It can refuse work, never prove it. With "
     "none set, its gates report `not run`, and under the strict profile they refuse.",
     "config": "`.cadence/config.toml`. Every key has a default. `cadence config get` lists them, "

@@ -27,7 +27,11 @@ def test_a_rewritten_test_drifts_until_the_advice_is_followed(fresh):
     fresh.write({CODE: CHEAPER}).edit(TESTS, ASSERTION, "assert price(10) == 70")
     statuses, said = verify(fresh, "--all")
     assert (statuses, "- replaces: 01-01/AC-1" in said) == (["drifted", "holds"], True)
-    assert "- replaces: 01-01/AC-1" in fresh.approved(path=SECOND).cadence("settle").out
+    advice = fresh.approved(path=SECOND).cadence("settle").out
+    assert ("write `- replaces: 01-01/AC-1` under it" in advice, "- tests:" in advice) == (
+        True,
+        False,
+    )
     settle(fresh.approved("- replaces: 01-01/AC-1", path=SECOND))
     assert verify(fresh, "--all")[0] == ["replaced", "holds", "holds"]
 

@@ -9,7 +9,8 @@ from tests.support.work import CODE, HONEST, configured
 
 HEAD = "schemaVersion ok "
 REPORT = (
-    "schema ok draft base full criteria functions errors warnings changed unreached suite files "
+    "schema ok draft base full criteria functions differences replay errors warnings changed "
+    "unreached suite files "
 )
 CHECK = HEAD + "draft criteria tasks notes "
 ITEM = HEAD + "id recommendation "
@@ -43,6 +44,7 @@ KEYS = {
     "settle": REPORT + "schemaVersion draftId phase title completedAt floor acResults taskResults "
     "gates waivers attestations approval amendments confirmation terms meanings contentHash",
     "verify phase --all --no-test-run": "schema ok mode results testRun",
+    "verify branch --base HEAD": REPORT + "phases overridden_by",
     "report": HEAD + "path draft state doubts",
     "recommendation add --title x --status accepted": ITEM,
     "recommendation promote REC --readiness ready-for-milestone": ITEM,

@@ -1,1 +1,1 @@
-"""`cadence verify phase`: measures settled work again."""
+"""`cadence verify phase` and `verify branch`, which measure settled work again."""

@@ -40,6 +40,13 @@ class LinkedCheck:
         if links.stale:
             nodeid, why = links.stale[0]
             reason = f"{wording.test(nodeid)} says {criterion}, but {why}"
+            if owner := links.owners.get(nodeid):
+                # A `tests:` line would link it, and leave two criteria that contradict each other.
+                step = (
+                    f"If {criterion} changes that behaviour, write `- replaces: {owner}` under it, "
+                    "and have the DRAFT approved again. If not, write a new test."
+                )
+                return Check("no", reason, step)
             return Check("no", reason, wording.how_to_link_old.format(criterion=criterion))
         step = wording.how_to_link.format(criterion=criterion)
         return Check("no", "no test is linked to it", step)

@@ -38,6 +38,8 @@ class Links:
     tests: list[Test] = field(default_factory=list)
     stale: list[tuple[str, str]] = field(default_factory=list)
     """Tests with its bare id that do not count, and why."""
+    owners: dict[str, str] = field(default_factory=dict)
+    """For each of those that the work edited and a settled criterion owns, that criterion."""
     unmatched: list[str] = field(default_factory=list)
     """Entries of its `tests:` line that name no collected test, and examples that were not."""
     uncollected: list[DefinedTest] = field(default_factory=list)
@@ -148,6 +150,8 @@ class Linker:
         if why:
             if criterion in self.links:
                 self.links[criterion].stale.append((test.nodeid, why))
+                if not draft and test.nodeid in self._owners and self._is_edited(test.nodeid):
+                    self.links[criterion].owners[test.nodeid] = self._owners[test.nodeid]
             return None
         if criterion in self.links:
             return criterion
