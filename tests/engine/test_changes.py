@@ -44,7 +44,6 @@ def test_each_new_test_gets_a_row_and_a_guard_is_no_refusal(repo):
         ({CODE: WORK[CODE]}, "no test was added"),
         ({**FIXED, NEW_TESTS: PLAIN.replace("(3) == 6", "(2) == 4")}, "no test proves it"),
         ({**FIXED, NEW_TESTS: PLAIN.replace("== 6", "is not None")}, "no test proves it"),
-        (REFACTOR, "--keep"),
         ({**FIXED, CODE: WORK[CODE].replace("/ 2", "/ 4"), OLD_TESTS: None}, "would fail"),
         ({**FIXED, CODE: WORK[CODE].replace("/ 2", "/ 4")}, "new failure"),
     ],

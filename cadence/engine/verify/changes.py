@@ -6,6 +6,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from cadence.engine.verify.acceptance import (
+    Work,
+    is_a_refactor,
+    may_be_a_refactor,
+    named,
+    notes_on,
+    why_not_kept,
+    why_unproven,
+)
 from cadence.engine.verify.base_settings import notes_on_settings, with_base_settings
 from cadence.engine.verify.criteria import Verified
 from cadence.engine.verify.examples import request_with_examples
@@ -15,28 +24,29 @@ from cadence.engine.verify.pipeline import project_executor, run_suite
 from cadence.engine.verify.settled_work import SettledWork
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
+from cadence.evidence.change.trailers import Trailers, read_trailers
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.python.changed_units import doubts_about
 from cadence.evidence.python.reach import Reach
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import following_all
-from cadence.evidence.suite.changed_tests import changed_tests, old_tests_of_change
+from cadence.evidence.suite.changed_tests import changed_tests, is_of_old_tests, old_tests_of_change
 from cadence.evidence.suite.integrity import SuiteCheck
 from cadence.evidence.suite.old_suite import AllowedChanges
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.evidence.suite.pytest_suite import PytestSuite
 from cadence.evidence.suite.quality import with_weak_tests
 from cadence.evidence.verdict.full import UnitScope, run_all_checks
-from cadence.model.proof import CriterionProof, Floor, Problem, Report
+from cadence.model.proof import Problem, Report
 from cadence.model.record import Record
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import is_package, likely_project
 from cadence.workspace.repository import base
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
-_ADD_A_TEST = "Add a test that fails without the change. If this is a refactor, add `--keep`."
 _ARGUMENTS = "If it needs arguments, run `cadence init`, then `cadence config set pytest_args A,B`."
 _NO_PHASES = SettledWork()
+_BY_TRAILER = "Judged as with `--keep`, since each commit has the trailer `Cadence: keep`."
 _APART = "If each package is checked by itself, add `--this-package`."
 
 
@@ -52,13 +62,12 @@ def verify_changes(
 ) -> Verified:
     """Judges the branch. Each new or edited test stands for a criterion, and one must be proven.
 
-    No changed unit may be left untested.
+    Routine work and refactors need no such test. No changed unit may be left untested.
     `this_package` leaves the other changed packages of a monorepo to runs of their own.
     `invalid` declares inputs that a refactor need not keep.
     `all_lines` asks for the lines that the whole suite ran.
     `settled` is the part of the change that the branch's phases answer for.
     """
-    scope = UnitScope(keep, is_followed=keep, invalid=invalid)
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref)
     project = with_base_settings(project, fork.commit, settled.frozen_settings)
@@ -74,10 +83,10 @@ def verify_changes(
     if not this_package:
         neighbours.adopt_code()
     dependents = {} if this_package else neighbours.dependents([change, *others.values()])
-    request = request_with_examples(change)
-    with project_executor(project, change, request, progress, full=True) as executor:
-        executor.records_all_lines = all_lines
-        report, record = _judged(executor, scope, settled)
+    trailers = Trailers() if keep else read_trailers(change)
+    scope = UnitScope(keep or trailers.on_all, invalid=invalid)
+    work = Work(change, list(others.values()), trailers.kept)
+    report, record = _checked(work, scope, settled, all_lines, progress)
     contexts = {**settled.tests_by_criterion, **tests_by_context(report)}
     coverage = line_coverage(change, record, contexts) if all_lines else None
     reports = {}
@@ -94,20 +103,60 @@ def verify_changes(
 
     errors = change.parse_errors() or _only_elsewhere(change, report)
     needs_proof = change.product or (not this_package and neighbours.have_changed_product)
-    problem = _unproven(report, keep, project.config.floor) if needs_proof else None
+    judge = why_not_kept if scope.keep else why_unproven
+    problem = judge(work, report, project.config.floor) if needs_proof else None
+    if not scope.keep and not is_a_refactor(work, report):
+        report = _without_claim_to_keep(report)
     if problem and not settled.proves_the_change(report) and not errors and not record.ended_early:
         errors = [_unjudged(change, record) or problem]
     notes = [*_not_on_disk(change), *(neighbours.not_checked() if this_package else ())]
-    notes += notes_on_settings(project, change.base) + doubts_about(change)
+    notes += notes_on_settings(project, change.base) + doubts_about(change) + notes_on(work)
+    notes += [_BY_TRAILER] if trailers.on_all else []
     report = replace(report, errors=tuple(errors), warnings=(*report.warnings, *notes))
     is_refused = report.errors or report.untested or (report.suite and report.suite.problems)
     return Verified(report, not is_refused, coverage=coverage)
 
 
+def _checked(
+    work: Work, scope: UnitScope, settled: SettledWork, all_lines: bool, progress: Progress
+) -> tuple[Report, Record]:
+    """The report on the project's own package, and the record of its suite.
+
+    Any old test may show a refactor, but to follow them all is slow. So they get their turn at once
+    if no test changed, and otherwise only if the changed tests leave that question open.
+    """
+    change = work.change
+
+    def judged(with_old_tests: bool) -> tuple[Report, Record]:
+        request = request_with_examples(change)
+        with project_executor(change.project, change, request, progress, full=True) as executor:
+            executor.records_all_lines = all_lines
+            return _judged(executor, scope, with_old_tests, settled)
+
+    report, record = judged(with_old_tests=scope.keep)
+    if scope.keep or any(is_of_old_tests(proof.criterion) for proof in report.criteria):
+        return report, record
+    is_open = may_be_a_refactor(report) and all(proof.is_guard for proof in report.criteria)
+    is_guarded = any(unit.verdict in ("guarded", "proven") for unit in report.functions)
+    is_shown = is_a_refactor(work, report) or settled.proves_the_change(report)
+    if is_open and is_guarded and not is_shown:
+        return judged(with_old_tests=True)
+    return report, record
+
+
+def _without_claim_to_keep(report: Report) -> Report:
+    """The report, less our own try of the work as a refactor. Nobody said that it was one."""
+    criteria = [proof for proof in report.criteria if not is_of_old_tests(proof.criterion)]
+    if replayed := report.replayed:
+        differences = [replace(each, refuses=False) for each in replayed.differences]
+        report = replace(report, replayed=replace(replayed, differences=tuple(differences)))
+    return replace(report, criteria=tuple(criteria))
+
+
 def _checked_other(name: str, change: Change, scope: UnitScope, progress: Progress) -> Report:
     """The report on another package that the work changed."""
     with _executor_of_other(name, change, progress) as executor:
-        return _judged(executor, scope)[0]
+        return _judged(executor, scope, with_old_tests=scope.keep)[0]
 
 
 def _checked_dependent(name: str, change: Change, progress: Progress) -> Report:
@@ -188,15 +237,18 @@ def _only_package(change: Change) -> str:
 
 
 def _judged(
-    executor: Executor, scope: UnitScope, settled: SettledWork = _NO_PHASES
+    executor: Executor, scope: UnitScope, with_old_tests: bool, settled: SettledWork = _NO_PHASES
 ) -> tuple[Report, Record]:
     """One package's report, and the record of its suite."""
     change, keep = executor.change, scope.keep
     package = _only_package(change)
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
     executor.runner.announce(f"Running the suite{hint}")
-    # Any old test may prove a refactor, so all are followed. The others are followed in the copy.
-    run = settled.run_suite(executor, following_all(executor.request) if keep else executor.request)
+    # Changed tests are followed in the copy. Without any, only old ones can speak for the change.
+    needs_old_tests = with_old_tests or not any(file.is_python for file in change.tests)
+    scope = replace(scope, is_followed=needs_old_tests and bool(change.measured_units))
+    request = following_all(executor.request) if scope.is_followed else executor.request
+    run = settled.run_suite(executor, request)
     record, old = run.record, OldTests(executor, run)
     cases = [] if record.ended_early else changed_tests(change, record, old, keep)
     linked = set(settled.linked)
@@ -206,7 +258,7 @@ def _judged(
     facts = PytestSuite(executor, record, old, allowed)
     check = SuiteCheck(executor, facts)
     suite = check.run()
-    if keep:
+    if scope.is_followed and (with_old_tests or not cases):
         cases += old_tests_of_change(Reach(change, record), record, cases)
     cases, scope = settled.other_cases(cases), settled.other_units(scope)
     found = run_all_checks(
@@ -231,42 +283,7 @@ def _unjudged(change: Change, record: Record) -> Problem | None:
             return Problem(message, f"Make `pytest` work here. {_ARGUMENTS}")
     if not record.tests:
         step = f"{_ARGUMENTS} Tests in other languages need a DRAFT and `junit.command`."
-        return Problem("Product code changed, and plain `pytest` finds no test here.", step)
+        paths = [file.path for file in change.product]
+        what = f"Product code changed ({named(paths)})" if paths else "Product code changed"
+        return Problem(f"{what}, and plain `pytest` finds no test here.", step)
     return None
-
-
-def _unproven(report: Report, keep: bool, floor: Floor) -> Problem | None:
-    """Why the tests do not prove the change, or None if one does."""
-    if keep:
-        return _not_kept(report, floor)
-    if any(proof.reaches(floor) for proof in report.criteria):
-        return None
-    if report.functions and all(unit.verdict == "exempt" for unit in report.functions):
-        return None
-    if not report.criteria:
-        return Problem("Product code changed, and no test was added or changed.", _ADD_A_TEST)
-    are_guards = all(proof.is_guard for proof in report.criteria)
-    step = _ADD_A_TEST if are_guards else "Fix a test as its row says."
-    return Problem("Product code changed, and no test proves it.", step)
-
-
-def _not_kept(report: Report, floor: Floor) -> Problem | None:
-    """Why the tests do not show a refactor: one fails on the base, or none checks the change."""
-    for proof in report.criteria:
-        if proof.checks["failed_before"].how in ("assertion", "exception"):
-            message = f"This is no refactor: {proof.criterion.id} fails on the base."
-            return Problem(message, "Restore the old behaviour, or leave out `--keep`.")
-    for difference in report.replayed.refusing if report.replayed else ():
-        message = f"This is no refactor: `{difference.function}` behaves differently."
-        return Problem(message, "Restore the old behaviour, and pin it with a test of that call.")
-    if not report.changed or any(_keeps(proof, floor) for proof in report.criteria):
-        return None
-    # The units' verdicts say the same of each function, and say where.
-    if report.untested or (report.functions and all(unit.holds for unit in report.functions)):
-        return None
-    step = "Add a test that runs the changed lines, and asserts on their result."
-    return Problem("No test shows that the changed code behaves as it did.", step)
-
-
-def _keeps(proof: CriterionProof, floor: Floor) -> bool:
-    return proof.reaches(floor) and any(test.reached for test in proof.tests)

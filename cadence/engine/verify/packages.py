@@ -170,6 +170,7 @@ def _both_replays(
         {**ours.not_compared, **{moved(name): why for name, why in theirs.not_compared.items()}},
         tuple(dict.fromkeys((*ours.invalid, *theirs.invalid))),
         ours.claims_to_keep or theirs.claims_to_keep,
+        (*ours.ran_every_line, *map(moved, theirs.ran_every_line)),
     )
 
 

@@ -15,6 +15,7 @@ from cadence.evidence.change.examples import examples_of
 from cadence.evidence.change.roles import FileRoles, Role
 from cadence.evidence.language import Language
 from cadence.evidence.python.changed_units import ChangedUnit, changed_units
+from cadence.evidence.python.changed_units.removals import Removal, removals
 from cadence.evidence.python.language import PythonLanguage
 from cadence.evidence.python.syntax.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.python.syntax.source import Source, Statement
@@ -188,6 +189,16 @@ class Change:
     def units(self) -> list[ChangedUnit]:
         """The product's new and altered functions, module-level names and data files."""
         return changed_units(self)
+
+    @property
+    def measured_units(self) -> list[ChangedUnit]:
+        """Those that are not exempt, and that pytest's tests could check."""
+        return [changed for changed in self.units if not changed.exempt and not changed.unknown]
+
+    @cached_property
+    def removals(self) -> list[Removal]:
+        """The units that are gone, each with whether it was dead code."""
+        return removals(self)
 
     def parse_errors(self) -> list[Problem]:
         """A problem for each changed product file that does not parse, and so hides its changes."""

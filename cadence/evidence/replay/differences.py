@@ -7,6 +7,7 @@ from cadence.evidence.python.replay_targets import Target
 from cadence.evidence.replay.comparison import described, pinning
 from cadence.evidence.replay.exploration import Site, conditions_for
 from cadence.evidence.replay.search import DifferenceSearch, Finding, in_turns_by_function
+from cadence.evidence.replay.thoroughness import ran_every_line
 from cadence.evidence.runs.replay_runner import ReplayRunner, Trial
 from cadence.model.replay import Answer, Difference, Replayed, Status
 
@@ -57,7 +58,12 @@ class DifferenceJudge:
             },
             claims_to_keep=bool(self._intent.kept),
             invalid=tuple(each for each in self._intent.invalid if _has_excused(each, sites)),
+            ran_every_line=tuple(target.id for target in compared if self._ran_every_line(target)),
         )
+
+    def _ran_every_line(self, target: Target) -> bool:
+        old, new = self._search.compared_on_base, self._search.compared
+        return target.changed is not None and ran_every_line(target.changed, old, new)
 
     def _is_comparable(self, site: Site) -> bool:
         is_redecorated = any(t.has_new_decorators and _is_called(t, site) for t in self._targets)

@@ -66,6 +66,8 @@ class DifferenceSearch:
         self._runner = runner
         self.compared: list[Answer] = []
         """The new code's answer to each input that the old code accepted."""
+        self.compared_on_base: list[Answer] = []
+        """The old code's answers to the same."""
         self.of_seeds: list[Finding] = []
         """The findings for the tests' own calls."""
 
@@ -96,6 +98,7 @@ class DifferenceSearch:
             was = old.get(index)
             if was and was.accepts and new.status not in (Status.BLOCKED, Status.UNFIT):
                 self.compared.append(new)
+                self.compared_on_base.append(was)
                 if found := mismatches(was, new):
                     differing.append(Finding(site, trial, was, new, found))
         return differing

@@ -140,3 +140,8 @@ def old_tests_of_change(
     tests = list(distinct.values())[:_MOST_OLD_TESTS]
     criterion = Criterion(OLD_TESTS, "those that run the changed lines", kind="keep")
     return [LinkedCriterion(criterion, Links(tests))] if tests else []
+
+
+def is_of_old_tests(criterion: Criterion) -> bool:
+    """Whether it is that case, in this package or in another."""
+    return criterion.id.startswith(OLD_TESTS)

@@ -252,7 +252,8 @@ class SuiteCheck:
         """Whether nothing is hidden by its loss, although no `replaces:` line names it."""
         suite = self._suite
         if self._allowed.without_draft:
-            return suite.passes_on_new_code(old) or suite.is_taken_over(old)
+            is_covered = suite.passes_on_new_code(old) or suite.is_taken_over(old)
+            return is_covered or suite.tested_dead_code(old)
         function = suite.function_of(old.nodeid)
         is_linked = suite.moved.get(function, function) in self._allowed.linked
         return is_linked and suite.is_lost_row(old) and suite.passes_on_new_code(old)

@@ -131,6 +131,10 @@ class OldSuite(Protocol):
         """Whether its old version is known not to fail on today's code."""
         return False
 
+    def tested_dead_code(self, old: Test) -> bool:
+        """Whether it used a function or a class that the work removed, and that was dead."""
+        return False
+
     def only_awaited_errors(self, old: Test) -> bool:
         """Whether its old version checked nothing but whether an error was raised."""
         return False

@@ -12,6 +12,7 @@ from cadence.evidence.python.reach import Reach
 from cadence.evidence.python.testing.bodies import (
     called_names,
     lost_a_statement,
+    names_used_by,
     outside_names,
     shrunk_helpers,
 )
@@ -151,6 +152,15 @@ class PytestSuite(OldSuite):
     def passes_on_new_code(self, old: Test) -> bool:
         replayed = self._replay.tests.get(old.nodeid)
         return replayed is not None and replayed.outcome not in FAILING
+
+    def tested_dead_code(self, old: Test) -> bool:
+        """One that gets as far as a wrong value has met a change in code that is still there."""
+        replayed = self._replay.tests.get(old.nodeid)
+        if replayed and replayed.failure and is_assertion(replayed.failure):
+            return False
+        dead = [each.unit for each in self._change.removals if not each.why_alive]
+        used = names_used_by(old.name, self._change.before(old.path))
+        return any(unit.name.rpartition(".")[2] in used for unit in dead)
 
     def only_awaited_errors(self, old: Test) -> bool:
         source = self._change.before(old.path)

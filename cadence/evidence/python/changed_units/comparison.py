@@ -31,6 +31,8 @@ class Comparison:
         self._before: dict[Statement, Tokens] = {}
         if old:
             self._before = {own: renames.undone(own, old) for own in old.statements}
+        self.removed: list[Statement] = []
+        """The base's statements that are gone or altered."""
         self.changed = self._find_changed(old) if old else self._find_new()
 
     def _find_new(self) -> list[Statement]:
@@ -51,10 +53,13 @@ class Comparison:
         if was == now:
             return []
         if not active:
+            self.removed += old.active
             return self._left_after_emptying()
         changed: set[Statement] = set()
         matcher = SequenceMatcher(None, was, now, autojunk=len(now) > _MOST_COMPARED_EXACTLY)
-        for tag, _, _, start, end in matcher.get_opcodes():
+        for tag, old_start, old_end, start, end in matcher.get_opcodes():
+            if tag != "equal":
+                self.removed += old.active[old_start:old_end]
             if tag == "delete":
                 changed.update(self._beside_deletion(start))
             elif tag != "equal":

@@ -124,3 +124,11 @@ def why_file_is_unknown(file: FileVersions) -> str:
     if not suffix and (file.new or b"").startswith(b"#!"):
         return "scripts without the suffix .py are not supported"
     return ""
+
+
+def holds_logic(file: FileVersions) -> bool:
+    """Whether it is a program in another language, and not a style sheet, an image or data."""
+    suffix = PurePosixPath(file.path).suffix.lower()
+    if not suffix:
+        return (file.new or b"").startswith(b"#!")
+    return any(suffix in known.split() for name, known in _LANGUAGES.items() if name != "CSS")

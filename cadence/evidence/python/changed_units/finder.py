@@ -44,18 +44,34 @@ def _whole_file(file: FileVersions, change: ChangedCode, exempt: str) -> Changed
     return ChangedUnit(unit, exempt=exempt, unknown="" if exempt else why_file_is_unknown(file))
 
 
-def _python_units(change: ChangedCode) -> dict[str, list[ChangedUnit]]:
-    """The changed units of each Python file that parses, by what their code does."""
+def removed_versions(change: ChangedCode) -> list[Version]:
+    """The base's units that are gone, and that were neither moved nor renamed."""
+    now, before = _both_sides(change)
+    survivors = set(_origins(change, now, before).values())
+    return [old for old in before.values() if old not in survivors]
+
+
+def _parsed_paths(change: ChangedCode) -> list[str]:
+    return [f.path for f in change.product if f.is_python and not change.now(f.path).error]
+
+
+def _both_sides(change: ChangedCode) -> tuple[dict[Unit, Version], dict[Unit, Version]]:
+    """All the units of the changed Python files, as they are and as they were."""
     today, base = Tree(change, change.now), Tree(change, change.before)
     now: dict[Unit, Version] = {}
     before: dict[Unit, Version] = {}
+    for path in _parsed_paths(change):
+        now |= versions_in(today.module(path))
+        before |= versions_in(base.module(path))
+    return now, before
+
+
+def _python_units(change: ChangedCode) -> dict[str, list[ChangedUnit]]:
+    """The changed units of each Python file that parses, by what their code does."""
+    now, before = _both_sides(change)
     edited: set[Statement] = set()
-    for file in change.product:
-        if file.is_python and not change.now(file.path).error:
-            now |= versions_in(today.module(file.path))
-            before |= versions_in(base.module(file.path))
-            edits = change.edits(file.path)
-            edited.update(edits.changed, edits.removed)
+    for edits in map(change.edits, _parsed_paths(change)):
+        edited.update(edits.changed, edits.removed)
 
     origins = _origins(change, now, before)
     touched = []
@@ -77,6 +93,7 @@ def _python_units(change: ChangedCode) -> dict[str, list[ChangedUnit]]:
             tuple(old.statements) if old else (),
             exempt="" if comparison.changed else comparison.why_unchanged(),
             moved=comparison.moved(),
+            removed=tuple(comparison.removed),
         )
         found.setdefault(new.unit.path, []).append(unit)
     return found

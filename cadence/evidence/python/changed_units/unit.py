@@ -26,3 +26,5 @@ class ChangedUnit:
     """Those that no test need run, by the base's coverage settings or by a pragma."""
     moved: frozenset[Statement] = frozenset()
     """Those that are new to their place, and only moved there or follow a rename."""
+    removed: tuple[Statement, ...] = ()
+    """Those of `before` that are gone or altered, and that could change what the code did."""

@@ -49,6 +49,14 @@ def active_decorators(node: ast.AST) -> set[str]:
     return set(found).difference(PLAIN_DECORATORS)
 
 
+def has_defaults_or_decorators(header: Statement) -> bool:
+    """Whether a function's header holds more than names and types."""
+    node = header.node
+    if not isinstance(node, Function):
+        return False
+    return any((*node.args.defaults, *node.args.kw_defaults, *active_decorators(node)))
+
+
 def names_mentioned(statement: Statement) -> set[str]:
     """Its names, attributes and strings, since `item.size` and `data["size"]` read one field."""
     return {str(node.value) if is_text(node) else last_name(node) for node in statement.nodes}

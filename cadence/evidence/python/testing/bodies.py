@@ -82,6 +82,18 @@ def outside_names(function: Statement | None) -> set[str]:
     return fixtures | attributes | (used - local)
 
 
+def names_used_by(test: str, source: Source) -> set[str]:
+    """A test's `outside_names`, with those of its file's helpers, fixtures and set-up methods."""
+    owner = test.rpartition(".")[0]
+    waiting = [test, *(f"{owner}.{name}" for name in ("setUp", "setUpClass", "setup_method"))]
+    used: set[str] = set()
+    for dotted in waiting:  # The list grows as helpers are met.
+        for name in outside_names(source.definitions.get(dotted)) - used:
+            used.add(name)
+            waiting += (name, f"{owner}.{name}")
+    return used
+
+
 def docstring_of(function: Statement | None) -> str:
     if function is None or not isinstance(function.node, Function):
         return ""

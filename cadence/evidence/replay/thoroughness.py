@@ -1,0 +1,29 @@
+"""Whether the compared calls ran all that changed in a function."""
+
+from collections.abc import Iterable, Sequence
+
+from cadence.evidence.python.changed_units import ChangedUnit
+from cadence.evidence.python.syntax.edits import can_be_reached
+from cadence.evidence.python.syntax.shapes import has_defaults_or_decorators
+from cadence.evidence.python.syntax.source import Statement
+from cadence.model.replay import Answer
+
+
+def ran_every_line(changed: ChangedUnit, old: Sequence[Answer], new: Sequence[Answer]) -> bool:
+    """Each new statement ran on the new code, and each one that is gone ran on the old.
+
+    Otherwise a deleted branch that no call took would pass for a refactor.
+    """
+    headers = (changed.statements[0], *changed.before[:1])
+    # The lines of a call do not show whether it met a default value, and it meets no decorator.
+    if headers[0] in changed.changed and any(map(has_defaults_or_decorators, headers)):
+        return False
+    return _all_ran(changed.changed, new) and _all_ran(changed.removed, old)
+
+
+def _all_ran(statements: Iterable[Statement], answers: Sequence[Answer]) -> bool:
+    for statement in filter(can_be_reached, statements):
+        lines = (answer.lines.get(statement.path, frozenset()) for answer in answers)
+        if all(ran.isdisjoint(statement.lines) for ran in lines):
+            return False
+    return True
