@@ -126,7 +126,8 @@ def _measured(report: Report) -> dict[str, Any]:
 def _proof(proof: CriterionProof) -> dict[str, Any]:
     checks = {}
     for name, check in proof.checks.items():
-        checks[name] = f"{check.result} {check.reason}".strip()
+        if check.result != "n/a" or check.reason:
+            checks[name] = f"{check.result} {check.reason}".strip()
     tests = []
     for test in proof.tests:
         source = test.source.text if test.source else ""
