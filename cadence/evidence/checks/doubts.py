@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from cadence.evidence.results import obstacles
 from cadence.model.proof import Check
 from cadence.model.record import Denial
+from cadence_pytest_plugin.protocol.examples import is_draft
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 SET_RESET = (
     "Set `reset` in .cadence/config.toml to a command that empties that database or service."
@@ -101,10 +103,16 @@ def stale(state: str) -> Check:
     return Check("unknown", reason, f'{SET_RESET} If it keeps no state, `reset = "true"` says so.')
 
 
-def not_set_up(error: str) -> Check:
+def how_to_mend(nodeid: str) -> str:
+    """The next step for a test that fails. An example is frozen, so only the code can give way."""
+    is_example = is_draft(file_of(nodeid))
+    return "Make the code meet the example." if is_example else "Fix the code, or the test."
+
+
+def not_set_up(nodeid: str, error: str) -> Check:
     """An old test fails on the base too, but in its setup, which says nothing of its checks."""
     reason = f"on the base it does not get as far as its checks ({error})"
-    return Check("unknown", reason, f"Fix the code, or the test. {IF_A_SERVICE}")
+    return Check("unknown", reason, f"{how_to_mend(nodeid)} {IF_A_SERVICE}")
 
 
 def flaky(what: str, state: str) -> Check:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from cadence.evidence.checks.doubts import how_to_mend
 from cadence.evidence.python.testing.failures import advice
 from cadence.evidence.python.testing.suspects import naming_the_hook
 from cadence.evidence.runs.executor import Executor
@@ -11,7 +12,6 @@ from cadence.evidence.suite.old_failures import OldFailures
 from cadence.evidence.suite.old_suite import FAILING, PASSING, OldSuite
 from cadence.model.proof import CriterionProof, Problem, Suite
 from cadence.model.record import Test
-from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import names_of
 
 _RETIRE = "Restore it, or name it on a `- replaces:` line of the criterion that retires it."
@@ -154,10 +154,7 @@ class SuiteCheck:
                 self._refuse(message, "Remove the hook, and fix the failure.")
             else:
                 what = "never ran" if test.outcome == "not-run" else test.failure or test.outcome
-                step = "Fix the code, or the test."
-                if is_draft(test.path):
-                    step = "Make the code meet the example."
-                self._refuse(f"{name} is a new failure ({what}).", step)
+                self._refuse(f"{name} is a new failure ({what}).", how_to_mend(nodeid))
 
     def _check_excuse(self, old: Test, test: Test) -> None:
         excuse = self._old_failures.excuse(old, test)

@@ -32,7 +32,7 @@ class OldFailures:
             step = "Make it pass. If that must wait, mark it xfail, with the reason."
             return Check("no", "it failed on the base too, but the work has edited it", step)
         if _only_in_teardown(old) and current.failure and not _only_in_teardown(current):
-            step = "Fix the code, or the test."
+            step = doubts.how_to_mend(current.nodeid)
             return Check("no", "on the base only its teardown failed", step)
         is_alike = suite.gist(old.failure) == suite.gist(current.failure)
         state = suite.runner.state
@@ -40,7 +40,7 @@ class OldFailures:
         if state and (self._executor.has_migration or old.failed_in_setup or not is_alike):
             return doubts.stale(state)
         if old.failed_in_setup and not (is_alike and current.failed_in_setup):
-            return doubts.not_set_up(str(old.failure))
+            return doubts.not_set_up(current.nodeid, str(old.failure))
         return YES if is_alike else self._excuse_by_another_failure(old, current)
 
     def excuses_uncollected(self, old: Uncollected, current: Uncollected) -> bool:
@@ -62,7 +62,7 @@ class OldFailures:
         if old.denials:
             return doubts.denied(old.denials[0], "on the base")
         if self._suite.may_have_failed_in_setup(old):
-            return doubts.not_set_up(str(old.failure))
+            return doubts.not_set_up(current.nodeid, str(old.failure))
         copied = self._today_in_copy.tests.get(current.nodeid)
         if copied and self._suite.gist(copied.failure) == self._suite.gist(old.failure):
             return doubts.failed_control(str(old.failure), copied.denials, "")
