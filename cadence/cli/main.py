@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import chain
 
 import click
 
@@ -12,38 +13,49 @@ from cadence.cli.common import print_json, say
 from cadence.errors import CadenceError, UsageError
 from cadence.views.envelope import error_data
 
-# A command's module is imported only when it is used.
-COMMANDS = {
-    "init": "setup.init:init",
-    "config": "setup.config:config",
-    "spec": "loop.spec:spec",
-    "draft": "loop.draft:draft",
-    "build": "loop.tasks:build",
-    "done": "loop.tasks:done",
-    "block": "loop.tasks:block",
-    "needs-context": "loop.tasks:needs_context",
-    "status": "loop.status:status",
-    "next": "loop.status:next_",
-    "progress": "loop.status:progress",
-    "verify": "loop.verify:verify",
-    "settle": "loop.settle:settle",
-    "confirm": "loop.confirm:confirm",
-    "memory": "planning.memory:memory",
-    "recommend": "planning.recommendations:recommend",
-    "recommendation": "planning.recommendations:recommendation",
-    "milestone": "planning.milestones:milestone",
-    "dispatch": "planning.dispatch:dispatch",
-    "agent-prompt": "planning.dispatch:agent_prompt",
-    "handoff": "planning.handoff:handoff",
-    "resume": "planning.handoff:resume",
-    "explain": "setup.doctor:explain",
-    "doctor": "setup.doctor:doctor",
-    "mcp": "setup.mcp:mcp",
-    "completion": "completion:completion",
-    "hook": "setup.hook:hook",
-    "slash": "setup.hook:slash",
-    "report": "loop.report:report",
+# The sections of `--help`, in order. A command's module is imported only when it is used.
+_SECTIONS = {
+    "Everyday commands": {
+        "verify": "loop.verify:verify",
+        "report": "loop.report:report",
+        "next": "loop.status:next_",
+        "explain": "setup.doctor:explain",
+    },
+    "Work to a plan": {
+        "draft": "loop.draft:draft",
+        "done": "loop.tasks:done",
+        "settle": "loop.settle:settle",
+        "status": "loop.status:status",
+        "progress": "loop.status:progress",
+        "block": "loop.tasks:block",
+        "needs-context": "loop.tasks:needs_context",
+        "build": "loop.tasks:build",
+        "confirm": "loop.confirm:confirm",
+        "spec": "loop.spec:spec",
+    },
+    "Set up": {
+        "init": "setup.init:init",
+        "config": "setup.config:config",
+        "doctor": "setup.doctor:doctor",
+        "mcp": "setup.mcp:mcp",
+        "completion": "completion:completion",
+    },
+    "Plan ahead and hand over": {
+        "recommend": "planning.recommendations:recommend",
+        "recommendation": "planning.recommendations:recommendation",
+        "milestone": "planning.milestones:milestone",
+        "handoff": "planning.handoff:handoff",
+        "resume": "planning.handoff:resume",
+        "memory": "planning.memory:memory",
+    },
+    "For coding agents": {
+        "agent-prompt": "planning.dispatch:agent_prompt",
+        "dispatch": "planning.dispatch:dispatch",
+        "hook": "setup.hook:hook",
+        "slash": "setup.hook:slash",
+    },
 }
+COMMANDS = dict(chain.from_iterable(section.items() for section in _SECTIONS.values()))
 INTERRUPTED, CRASHED = 130, 70
 
 
@@ -54,14 +66,33 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module, _, name = COMMANDS[cmd_name].partition(":")
-        command: click.Command = getattr(import_module(f"cadence.cli.{module}"), name)
-        return command
+        return _command(cmd_name) if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        # Names are padded, so that all the sections share one column.
+        width = max(map(len, COMMANDS))
+        for title, names in _SECTIONS.items():
+            rows = [(name.ljust(width), _summary(_command(name))) for name in names]
+            with formatter.section(title):
+                formatter.write_dl(rows)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+def _command(name: str) -> click.Command:
+    module, _, attribute = COMMANDS[name].partition(":")
+    command: click.Command = getattr(import_module(f"cadence.cli.{module}"), attribute)
+    return command
+
+
+def _summary(command: click.Command) -> str:
+    """The whole first sentence of its help. By default, click cuts that to fit one line."""
+    return command.get_short_help_str(limit=sys.maxsize)
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="New here? Run `cadence verify changes` on a branch. It needs no set-up.",
+)
 @click.version_option(__version__, message="cadence %(version)s")
 def cadence() -> None:
     """Turns a plan's acceptance criteria into checks that cannot be talked past."""

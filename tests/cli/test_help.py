@@ -1,8 +1,11 @@
 """Everything that a user can type is shown and explained, for the reference is made from it."""
 
+import re
+
 import click
 import pytest
 
+from cadence.cli.main import COMMANDS
 from cadence.mcp_server import prompts
 from cadence.mcp_server.catalog import TOOLS
 from tests.docs import surface
@@ -21,6 +24,14 @@ def test_no_command_or_option_is_hidden_or_lacks_help(script):
                 )
     assert len(is_explained) > 10
     assert [name for name in is_explained if not is_explained[name]] == []
+
+
+def test_help_leads_with_the_everyday_commands_and_cuts_no_summary(repo):
+    text = repo.cadence("--help").out
+    assert re.findall(r"^(\w.*):$", text, re.MULTILINE)[:2] == ["Options", "Everyday commands"]
+    listed = re.findall(r"^  ([a-z][a-z-]+)  +[A-Z]", text, re.MULTILINE)
+    assert (listed[0], sorted(listed)) == ("verify", sorted(COMMANDS))
+    assert "..." not in text.partition("Everyday commands")[2]
 
 
 def test_every_pytest_option_has_help():

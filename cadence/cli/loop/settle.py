@@ -20,7 +20,12 @@ from cadence.views.proof.settlement import settlement_lines
     "run", required=False, type=click.Choice(["run"]), metavar="[run]", expose_value=False
 )
 @click.option("--dry-run", is_flag=True, help="Report every refusal, and write nothing.")
-@click.option("--auto", is_flag=True, help="Ask no questions. Every check still applies.")
+@click.option(
+    "--auto",
+    is_flag=True,
+    help="Do not prompt, even on a terminal. The tests run and are judged as usual, but you are "
+    "not asked to confirm a waiver or to give your verdict on a criterion.",
+)
 @click.option(
     "--ac",
     "verdicts",
