@@ -171,13 +171,15 @@ def draft_approve(call: Call) -> Reply:
     gives={"taskId": TEXT, "status": TEXT},
 )
 def build_task(call: Call) -> Reply:
-    from cadence.engine.loop.tasks import set_task
+    from cadence.engine.loop.tasks import set_tasks
     from cadence.engine.state.status import status
     from cadence.views.proof.gates import gate_lines
 
     project, state = call.project, call.arguments.get("status", "DONE")
     notes, waivers = call["notes"] or "", _confirmed_waivers(call, "build_task")
-    done = set_task(project, call["taskId"], state, notes, waivers=waivers, progress=call.progress)
+    [done] = set_tasks(
+        project, [call["taskId"]], state, notes, waivers=waivers, progress=call.progress
+    )
     step = status(project).command if state.startswith("DONE") else "tell the user"
     lines = [*gate_lines(done.gates), f"{done.task} is {state}.", f"Next: {step}"]
     return _said(lines, taskId=done.task, status=state)
@@ -187,8 +189,8 @@ def build_task(call: Call) -> Reply:
     "settle",
     "Run all tests, and close the DRAFT if its criteria are proven. Needs the user's grant.",
     {
-        "auto": described(FLAG, "Ask no questions, as is always so here."),
-        "dryRun": described(FLAG, "Report every refusal, and write nothing."),
+        "auto": described(FLAG, "Has no effect."),
+        "dryRun": described(FLAG, "Report every refusal, and write nothing. Needs no grant."),
         "ac": described(
             TEXTS, "AC-3=pass:NOTE attests a manual criterion. Only on the user's word."
         ),

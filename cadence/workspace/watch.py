@@ -29,6 +29,11 @@ class Watch:
     def start(self) -> None:
         self._digests = {path: self._digest(path) for path in self._differing()}
 
+    def differences_from(self, commit: str) -> dict[str, str]:
+        """The digest of each file that differs from the commit. Committing them changes none."""
+        self._commits[""] = commit
+        return {path: self._digest(path) for path in self._differing()}
+
     def accept(self, paths: Iterable[str]) -> None:
         """Take these files as they are now."""
         for path in paths:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.support.repo import DRAFT, draft_text
-from tests.support.work import CODE, HONEST, configured, records
+from tests.support.work import CODE, HONEST, configured, gates, records
 
 SPEC = DRAFT.replace("DRAFT", "SPEC")
 
@@ -57,6 +57,43 @@ def test_next_respects_dependencies_and_puts_blocked_tasks_last(repo):
     found = repo.cadence("next", "--json").json
     assert (found["remainingTasks"], found["blockedOn"]) == (["T1", "T2", "T3"], ["AC-1"])
     assert repo.cadence("status", "--json").json["acs"][0]["state"] == "blocked"
+
+
+def test_done_marks_all_of_its_tasks_or_none(repo):
+    configured(repo).write({DRAFT: draft_text() + "### T2: B\n### T3: C\n"})
+    repo.cadence("draft", "approve")
+    repo.cadence("build", "task", "T3", "--status", "IN_PROGRESS", "--execution", "dispatch")
+    before = records(repo.write({"stray.py": "X = 1\n"}))
+    assert repo.cadence("done", "T1", "T9").status == 2
+    assert "T3 is not marked done, and so neither is T1" in repo.cadence("done", "T1", "T3").err
+    assert records(repo) == before
+    done = repo.cadence("done", "T1", "t2", "T1")
+    assert done.out == "T1 is DONE.\nT2 is DONE.\nNext: cadence done T3\n"
+
+
+def test_next_follows_a_refusal_until_a_file_changes(repo):
+    configured(repo).approved().write(CODE)
+    refused = gates(repo.settle())
+    advised = [
+        "cadence verify coverage --full --explain AC-1",
+        "cadence explain untested-change",
+        "cadence settle",
+    ]
+    assert commands(repo) == advised
+    reason = repo.cadence("status", "--json").json["next"]["reason"]
+    [problem] = refused["test-coverage"]["problems"]
+    assert reason == f"Settle refused: {problem['message']} {problem['next']}"
+
+    repo.write({".cadence/handoff/note.md": "Half way"}).commit()
+    assert commands(repo) == advised
+    plain = ["cadence settle", "cadence settle --dry-run"]
+    assert commands(repo.write(HONEST)) == plain
+    assert commands(repo.write(dict.fromkeys(HONEST))) == advised
+    repo.edit(DRAFT, "action: edit", "action: mend")
+    assert commands(repo) == plain
+    repo.edit(DRAFT, "action: mend", "action: edit")
+    assert commands(repo) == advised
+    assert commands(repo.write({".cadence/local/last-refusal.json": "{"})) == plain
 
 
 def test_with_several_open_drafts_next_offers_each(repo):

@@ -8,13 +8,14 @@ import click
 from cadence.cli.common import here, say
 from cadence.cli.completion import suggesting
 from cadence.cli.waivers import confirmed_overrides, waiver_options
-from cadence.engine.loop.tasks import set_task
+from cadence.engine.loop.tasks import set_tasks
 from cadence.engine.state.status import status as loop_status
 from cadence.model.loop import STUCK, TaskStatus, Waiver
 from cadence.views.progress import Ticker
 from cadence.views.proof.gates import gate_lines
 
-task_argument = click.argument("task", shell_complete=suggesting(lambda: loop_status(here()).tasks))
+_task_ids = suggesting(lambda: loop_status(here()).tasks)
+task_argument = click.argument("task", shell_complete=_task_ids)
 notes_option = click.option(
     "--notes",
     default="",
@@ -24,7 +25,7 @@ notes_option = click.option(
 
 
 def _record(
-    task: str,
+    tasks: Sequence[str],
     status: TaskStatus,
     notes: str,
     waivers: Sequence[Waiver] = (),
@@ -32,9 +33,9 @@ def _record(
 ) -> None:
     project, terminal = here(), confirmed_overrides(waivers)
     with Ticker() as progress:
-        done = set_task(
+        recorded = set_tasks(
             project,
-            task,
+            tasks,
             status,
             notes,
             waivers=waivers,
@@ -44,7 +45,9 @@ def _record(
         )
     is_stuck = status in STUCK
     step = "tell the person who asked for the work" if is_stuck else loop_status(project).command
-    say([*gate_lines(done.gates), f"{done.task} is {status}.", f"Next: {step}"])
+    for each in recorded:
+        say([*gate_lines(each.gates), f"{each.task} is {status}."])
+    say([f"Next: {step}"])
 
 
 @click.group()
@@ -73,16 +76,16 @@ def build_task(
     task: str, status: TaskStatus, notes: str, waivers: list[Waiver], execution: str | None
 ) -> None:
     """Set a task's status."""
-    _record(task, status, notes, waivers, execution)
+    _record([task], status, notes, waivers, execution)
 
 
 @click.command()
-@task_argument
+@click.argument("tasks", metavar="TASK...", nargs=-1, required=True, shell_complete=_task_ids)
 @notes_option
 @waiver_options
-def done(task: str, notes: str, waivers: list[Waiver]) -> None:
-    """Mark a task done. That proves nothing: settle does."""
-    _record(task, "DONE", notes, waivers)
+def done(tasks: tuple[str, ...], notes: str, waivers: list[Waiver]) -> None:
+    """Mark tasks as done. If one is refused, none is marked. Only settle checks the work."""
+    _record(tasks, "DONE", notes, waivers)
 
 
 def _stuck(name: str, status: TaskStatus, text: str) -> click.Command:
@@ -90,7 +93,7 @@ def _stuck(name: str, status: TaskStatus, text: str) -> click.Command:
     @task_argument
     @notes_option
     def command(task: str, notes: str) -> None:
-        _record(task, status, notes)
+        _record([task], status, notes)
 
     return command
 

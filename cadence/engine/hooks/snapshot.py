@@ -9,7 +9,7 @@ from cadence.base.encoding import decoded
 from cadence.engine.extensions.hosts import registered_hosts
 from cadence.engine.hooks.rules import Declared
 from cadence.engine.state.phases import LAST_REPORT, base_of, open_phases
-from cadence.engine.state.status import Status, status
+from cadence.engine.state.status import Status, status_by_plan
 from cadence.errors import CadenceError
 from cadence.evidence.change.boundaries import off_limits
 from cadence.evidence.change.roles import FileRoles, pytest_settings
@@ -124,7 +124,7 @@ class _Compiler:
             self.snapshot["blocks_strays"] = _blocks_strays(contract)
 
     def _loop(self) -> None:
-        now, snapshot = status(self.project), self.snapshot
+        now, snapshot = status_by_plan(self.project), self.snapshot
         snapshot["position"], snapshot["next_step"] = now.position, _next_step(now)
         tasks = now.tasks
         if now.phase and now.draft and not now.draft.tasks:

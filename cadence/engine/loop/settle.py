@@ -22,6 +22,7 @@ from cadence.engine.state.phases import (
     still_open,
     tasks_of,
 )
+from cadence.engine.state.refusal import remember_outcome
 from cadence.engine.verify.pipeline import remember
 from cadence.engine.verify.settling import prove
 from cadence.errors import CadenceError
@@ -95,6 +96,7 @@ def settle(
         settlement = Settlement(phase, summary, dry_run)
         if not dry_run:
             remember(project, summary.report, settlement.ok)
+            remember_outcome(project, phase, summary)
             if settlement.ok:
                 _store(project, settlement, work)
                 settlement = replace(settlement, notes=after_settle(project, phase, ship_ref))

@@ -1,6 +1,6 @@
 """Recording how each task stands."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cadence.engine.extensions.gating import keep_results, pass_gates, work_on
@@ -34,9 +34,9 @@ def approved_contract(phase: Phase) -> Contract:
     )
 
 
-def set_task(
+def set_tasks(
     project: Project,
-    task: str,
+    names: Sequence[str],
     status: TaskStatus,
     notes: str = "",
     *,
@@ -44,37 +44,49 @@ def set_task(
     terminal: bool = False,
     execution: str | None = None,
     progress: Progress = silent,
-) -> Recorded:
-    """The DRAFT's id names all of its work, for it may have no tasks.
+) -> list[Recorded]:
+    """Gives the status to all of the tasks, or to none if one is unknown or refused.
 
-    `execution` says who carries it out: `inline`, or `dispatch` for a subagent.
+    The DRAFT's id names all of its work, for it may have no tasks.
+    `execution` says who carries them out: `inline`, or `dispatch` for a subagent.
     """
     phase = active_phase(project)
     approved_contract(phase)
     draft = phase.draft()
-    is_whole = task == phase.id
-    found = Task(phase.id, draft.title) if is_whole else _task_named(phase, draft, task)
-    is_gated = status in FINISHED and not is_whole
+    named = [_task_named(phase, draft, name) for name in names]
+    chosen = {task.id: task for task in named}
     work = work_on(project, phase, draft, waivers, terminal, progress)
-    results: tuple[GateResult, ...] = ()
-    if is_gated:
-        # A reviewer may take minutes, so other writers are not kept waiting.
-        tasks = tasks_of(phase, draft)
-        tasks[found.id] = _updated(tasks[found.id], status, notes, execution)
-        work = replace(work, task=found, tasks=tasks)
-        results = pass_gates("task", work, f"{found.id} is not marked done")
+
+    def with_status(tasks: dict[str, TaskProgress]) -> dict[str, TaskProgress]:
+        for name in chosen:
+            tasks[name] = _updated(tasks.get(name, TaskProgress()), status, notes, execution)
+        return tasks
+
+    results: dict[str, tuple[GateResult, ...]] = {}
+    for name, task in chosen.items():
+        if status in FINISHED and name != phase.id:
+            # A reviewer may take minutes, so other writers are not kept waiting.
+            work = replace(work, task=task, tasks=with_status(tasks_of(phase, draft)))
+            results[name] = pass_gates("task", work, _not_marked(name, chosen))
     with project.lock():
         still_open(phase)
-        tasks = phase.progress()
-        if is_gated:
-            keep_results(phase, found.id, results, work)
-        tasks[found.id] = _updated(tasks.get(found.id, TaskProgress()), status, notes, execution)
-        write_text(phase.file("PROGRESS.json"), dump_progress(phase.id, tasks))
-    tell_task(project, phase, found.id, status, tasks[found.id].notes)
-    return Recorded(found.id, results)
+        for name, gates in results.items():
+            keep_results(phase, name, gates, work)
+        stored = with_status(phase.progress())
+        write_text(phase.file("PROGRESS.json"), dump_progress(phase.id, stored))
+    for name in chosen:
+        tell_task(project, phase, name, status, stored[name].notes)
+    return [Recorded(name, results.get(name, ())) for name in chosen]
+
+
+def _not_marked(refused: str, chosen: Iterable[str]) -> str:
+    others = ", ".join(name for name in chosen if name != refused)
+    return f"{refused} is not marked done" + (f", and so neither is {others}" if others else "")
 
 
 def _task_named(phase: Phase, draft: Draft, typed: str) -> Task:
+    if typed == phase.id:
+        return Task(phase.id, draft.title)
     known = {task.id: task for task in draft.tasks}
     name = task_id(typed) or typed
     if name not in known:

@@ -1,9 +1,10 @@
 """Where the loop stands, and what comes next."""
 
 import shlex
+import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from cadence.engine.state.phases import (
@@ -18,9 +19,11 @@ from cadence.engine.state.typescript import their_name, was_begun_elsewhere
 from cadence.errors import CadenceError, FormatError
 from cadence.model.draft import Draft, Task
 from cadence.model.loop import FINISHED, STUCK, Position, TaskProgress
+from cadence.model.refusal import Objection
 from cadence.workspace.project import Phase, Project, shown
 
 MOST_MOVES = 3
+_MESSAGE_WIDTH = 300
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,9 @@ class Move:
 
 _ABANDON = Move("abandon", "cadence draft abandon --reason WHY", "Or give it up.")
 _VERIFY = Move("verify", "cadence verify coverage", "See how far the proof is.")
+_SETTLE_AGAIN = Move(
+    "settle", "cadence settle", "Once that is mended. No file has changed since it refused."
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,31 @@ class ScannedOnce(Project):
 
 
 def status(project: Project) -> Status:
+    """Where the loop stands. After a refused settle, its advice leads until a file changes."""
+    found = status_by_plan(project)
+    # An open task or an amendment is the first thing to mend anyway.
+    is_amended = found.moves[0].name == "draft-approve"
+    if not (found.phase and found.draft) or found.remaining_tasks or is_amended:
+        return found
+    from cadence.engine.state.refusal import standing_objections  # Seldom needed.
+
+    objections = standing_objections(project, found.phase)[: MOST_MOVES - 1]
+    return replace(found, moves=(*map(_mend, objections), _SETTLE_AGAIN)) if objections else found
+
+
+def _mend(objection: Objection) -> Move:
+    """The advice, with the command that tells more about what was refused."""
+    command = f"cadence explain {shlex.quote(objection.gate)}"
+    if objection.criterion:
+        command = f"cadence verify coverage --full --explain {shlex.quote(objection.criterion)}"
+    message = textwrap.shorten(objection.problem.message, _MESSAGE_WIDTH)
+    more = f" (And {objection.more} more.)" if objection.more else ""
+    reason = f"Settle refused: {message}{more} {objection.problem.next_step}"
+    return Move("mend", command, reason.strip())
+
+
+def status_by_plan(project: Project) -> Status:
+    """Where the loop stands by the files in `.cadence/` alone, which hooks can keep track of."""
     chosen = project.chosen()
     if chosen and chosen.awaits_draft:
         return _with_spec(project, chosen)
