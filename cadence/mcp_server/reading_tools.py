@@ -59,6 +59,34 @@ def next_moves(call: Call) -> Reply:
 
 
 @tool(
+    "verify_changes",
+    "Do this branch's tests prove its change? Needs no DRAFT and no init.",
+    # There is no `invalid`: which inputs a refactor may change is the user's to say.
+    {
+        "base": described(TEXT, "The branch to compare with."),
+        "keep": described(FLAG, "It is a refactor."),
+        "thisPackage": described(FLAG, "Leave out a monorepo's others."),
+        **WHOLE,
+    },
+    gives={"message": TEXT},
+)
+def verify_changes(call: Call) -> Reply:
+    from cadence.engine.verify.changes import verify_changes
+    from cadence.formats.results.report import report_data
+    from cadence.mcp_server.replies import changes_data, changes_lines
+
+    found = verify_changes(
+        call.folder,
+        base_ref=call["base"],
+        keep=bool(call["keep"]),
+        progress=call.progress,
+        this_package=bool(call["thisPackage"]),
+    )
+    data = changes_data(found.report, found.ok)
+    return Reply(changes_lines(data), data, report_data(found.report, found.ok))
+
+
+@tool(
     "verify_coverage",
     "Run the linked tests: how far is each criterion proven?",
     {

@@ -1,12 +1,13 @@
 """Verdicts in few words, for a model: what falls short, why, and the next step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from cadence.formats.results.report import problem_data, shown_calls
 from cadence.model.proof import CriterionProof, Report, Survivor
 from cadence.views.proof.differences import unpinned
-from cadence.views.proof.report import excerpts
+from cadence.views.proof.report import excerpts, verdict_line
 from cadence.views.proof.settlement import outcome_lines
 from cadence.views.proof.survivors import shown_fault
 from cadence.views.proof.units import in_doubt, unit_tally
@@ -87,11 +88,50 @@ def report_lines(report: Report) -> Iterator[str]:
         yield f"Changed functions: {unit_tally(report.functions)}."
     for unit in _unit_rows(report):
         yield unit["why"]
-        yield from (f"{key.title()}: {unit[key]}" for key in ("survivor", "next") if key in unit)
+        yield from _labelled(unit, "survivor", "next")
     yield from (f"Differs from the base: {row}" for row in _differences(report))
     for row in _rows(report):
         yield f"{row['id']} is {row['verdict']}" + (f": {row['why']}." if "why" in row else ".")
-        yield from (f"{key.title()}: {row[key]}" for key in ("next", "warning") if key in row)
+        yield from _labelled(row, "next", "warning")
+
+
+def changes_data(report: Report, ok: bool) -> dict[str, Any]:
+    """The verdict on a branch, then what to mend. Tests that prove something are only counted."""
+    problems = [*report.errors, *(report.suite.problems if report.suite else ())]
+    # A test that passes on the base too is no fault, unless the branch needs it to prove something.
+    short = [proof for proof in report.criteria if not (ok and proof.is_guard)]
+    parts = {
+        "errors": [problem_data(problem) for problem in problems],
+        "functionTally": unit_tally(report.functions),
+        "functions": _unit_rows(report),
+        "tests": [row for row in _rows(replace(report, criteria=tuple(short))) if "why" in row],
+        "differences": _differences(report),
+        "warnings": list(report.warnings),
+    }
+    verdict = {"ok": ok, "message": verdict_line(report, ok)}
+    return verdict | {key: part for key, part in parts.items() if part}
+
+
+def changes_lines(data: Mapping[str, Any]) -> Iterator[str]:
+    """The same as `changes_data` gives, with the verdict last, where shortening keeps it."""
+    for error in data.get("errors", ()):
+        yield error["message"]
+        yield from _labelled(error, "next")
+    for unit in data.get("functions", ()):
+        yield unit["why"]
+        yield from _labelled(unit, "survivor", "calls", "next")
+    for test in data.get("tests", ()):
+        yield f"{test['id']} is {test['verdict']}: {test['why']}."
+        yield from _labelled(test, "next")
+    yield from (f"Differs from the base: {row}" for row in data.get("differences", ()))
+    yield from data.get("warnings", ())
+    if "functionTally" in data:
+        yield f"Changed functions: {data['functionTally']}."
+    yield data["message"]
+
+
+def _labelled(row: Mapping[str, str], *keys: str) -> list[str]:
+    return [f"{key.title()}: {row[key]}" for key in keys if row.get(key)]
 
 
 def _details(report: Report) -> dict[str, list[str]]:

@@ -27,7 +27,7 @@ from cadence.mcp_server.brevity import brief, compact
 from cadence.mcp_server.catalog import TOOLS
 from cadence.mcp_server.requests import take_stdin
 from cadence.mcp_server.tool import Call, Reply, Tool, refusal
-from cadence.model.trust import GUARDED
+from cadence.model.trust import needs_grant
 from cadence.views.text import printable
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import existing_project
@@ -37,7 +37,8 @@ Answer = tuple[str, Mapping[str, Any]]
 
 INSTRUCTIONS = (
     "Cadence closes work only on test evidence: DRAFT, approve, build, settle. Call cadence_next "
-    "when unsure. A `cadence x y` command in a reply is the tool cadence_x_y, or else a shell "
+    "when unsure. With no DRAFT, call cadence_verify_changes before you say that work is done. "
+    "A `cadence x y` command in a reply is the tool cadence_x_y, or else a shell "
     "command. Only the user may decide on a waiver or an attestation."
 )
 _WAYS_TO_ALL = {"json": "json:true", "mode": "mode:full"}
@@ -104,7 +105,7 @@ def _answer(folder: Path, name: str, arguments: Mapping[str, Any], progress: Pro
     try:
         tool = TOOLS[name]
         call = Call(folder, tool.checked(arguments), progress)
-        if name in GUARDED:
+        if needs_grant(name, call.arguments):
             trust.require(call.project, name, tool.digest)
         return _sized(keeping_fresh(str(folder), partial(tool.run, call)), call, tool)
     except CadenceError as error:

@@ -1,5 +1,6 @@
 """An operator's leave for an MCP host to call a tool that approves or settles."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,6 +15,13 @@ WAIVERS = "cadence_waivers"
 WAIVER_DAYS = 1
 """How long that grant lasts, unless the user says otherwise."""
 CAPABILITIES = {**GUARDED, WAIVERS: "WAIVE"}
+
+
+def needs_grant(tool: str, arguments: Mapping[str, object]) -> bool:
+    """A dry run decides nothing, so it is free, unless it tries out one of the user's decisions."""
+    overrides = arguments.get("waive") or arguments.get("ac")
+    is_plain_dry_run = arguments.get("dryRun") and not overrides
+    return tool in GUARDED and not is_plain_dry_run
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def entries(host, repo):
 def test_install_is_portable_repeatable_and_reversible(repo, host):
     repo.write({host.settings: json.dumps({"z": 1, "hooks": {"PreToolUse": [THEIRS]}}, indent=4)})
     before = repo.snapshot()
-    assert "15 commands" in run(host, repo, "install").stdout
+    assert "16 commands" in run(host, repo, "install").stdout
     installed = repo.snapshot()
     assert entries(host, repo)["PreToolUse"][0] == THEIRS
     assert not any(BIN.encode() in text for text in installed.values())

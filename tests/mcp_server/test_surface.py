@@ -17,7 +17,7 @@ READING = "status progress next explain recommend resume"
 WRITING = (
     "spec_new spec_approve draft_new draft_check draft_approve build_task settle handoff "
     "recommendation_add recommendation_promote recommendation_convert recommendation_archive "
-    "milestone_propose verify_coverage verify_phase doctor"
+    "milestone_propose verify_changes verify_coverage verify_phase doctor"
 )
 
 

@@ -11,6 +11,7 @@ import pytest
 from cadence.mcp_server.catalog import TOOLS
 from tests.support.mcp_host import grant, in_process
 from tests.support.repo import DRAFT, Repo, draft_text
+from tests.support.work import records
 
 GRANTS = ".cadence/mcp-trust.json"
 ONE = {"phase": "01-work", "num": "01"}
@@ -44,6 +45,15 @@ def assert_refused(repo, cause):
 
 def test_none(project):
     assert_refused(project, "has no grant")
+
+
+def test_a_dry_run_needs_no_grant_unless_it_overrides(project):
+    before = records(project)
+    with in_process(project.root) as host:
+        assert "Dry run, refused" in host.refused("settle", dryRun=True)
+        for more in (CALLS["settle"], {"ac": ["AC-1=pass:saw it"]}, {"dryRun": False}):
+            assert "has no grant" in host.refused("settle", **{"dryRun": True} | more)
+    assert records(project) == before
 
 
 def test_a_grant_holds_for_its_tool_until_it_is_revoked(project):

@@ -51,7 +51,7 @@ def test_a_prompt_is_a_slash_command_there(claude, repo):
     assert "The user gave: exports" in heard
 
 
-def test_all_fifteen_slash_commands_run(claude, repo):
+def test_every_slash_command_runs(claude, repo):
     repo.base(BASE).cadence("init")
     repo.cadence("recommendation", "add", "--title", "Double any number")
     claude.install(repo.root)
@@ -64,6 +64,7 @@ def test_all_fifteen_slash_commands_run(claude, repo):
         assert COMMANDS[line.split()[0]].guidance in heard
         ran.add(line.split()[0])
 
+    slash("verify --base HEAD", "Nothing has changed")
     slash("recommend", "raw-idea   Double any number")
     slash("scout faster sums", "raw-idea   Double any number")
     slash("draft 01-work 01", f"Created {DRAFT}")

@@ -23,6 +23,14 @@ class Command:
 
 
 COMMANDS = {
+    "verify": Command(
+        "verify changes",
+        "Check that this branch's tests prove its change",
+        "Report the verdict as it was measured. For each function that falls short, add a test "
+        "that asserts on its result, or fix the code, then run it again. Only the user may "
+        "declare inputs `--invalid`.",
+        "[--base REF] [--keep]",
+    ),
     "progress": Command(
         "progress", "Show the next action in the Cadence loop", "Say what comes next, in a line."
     ),
@@ -63,15 +71,15 @@ COMMANDS = {
         "settle run",
         "Run the tests and close the work on their evidence",
         "Report each criterion's verdict as it was measured. Fix the code or the tests that fall "
-        "short, or report `cadence block TASK --notes WHY`. Waivers and attestations are the "
-        "user's.",
+        "short, but never edit the DRAFT's examples. If it cannot be done, report `cadence block "
+        "TASK --notes WHY`. Waivers and attestations are the user's.",
         "[--ac AC-1=pass:NOTE] [--waive GATE --reason TEXT]",
     ),
     "done": Command(
         "done",
-        "Mark a task as done",
+        "Mark tasks as done",
         "Go on to the next task. After the last, run `cadence settle`.",
-        "TASK [--notes TEXT]",
+        "TASK... [--notes TEXT]",
     ),
     "block": Command(
         "block",
