@@ -100,7 +100,8 @@ _RESULTS = {
     "no": "The check was made, and fails. That makes the criterion unproven.",
     "n/a": "The check does not apply, as failed_before does not to a `keep` criterion.",
     "unknown": "The check was tried and could not tell. The criterion is at best passing.",
-    "not-run": "The check or gate was not tried in this run. That is never a pass.",
+    "not-run": "The check or gate was not tried in this run. That is never a pass. Said of a "
+    "changed function, it means that no test runs it: see `untested-change`.",
 }
 
 _GATES = {
@@ -124,7 +125,10 @@ _GATES = {
     "test-coverage": "Every criterion has a linked test, and no link names an unknown id.",
     "evidence-floor": "Every criterion's verdict reaches the floor.",
     "untested-change": "Some test runs each changed function, and notices when it is broken. "
-    "None is hard-coded. `cadence verify coverage --full` shows the verdict on each.",
+    "A function is refused if it is `not-run` (no test runs it), `unchecked` (no test notices a "
+    "fault in it) or `hard-coded` (it answers only its tests' inputs). It is `guarded` if an older "
+    "test notices, and `exempt` if there is nothing to test. `cadence verify changes` and "
+    "`cadence verify coverage --full` show the verdict on each.",
     "interactive-verdict": "A person judges each criterion. Without a terminal it is not run.",
     "deep-verify": "A reviewer finds that the diff meets each criterion.",
     "code-review": "A reviewer has no finding of high severity.",
@@ -148,6 +152,7 @@ ALIASES = {
     **dict.fromkeys(("wave", "packet"), "dispatch"),
     **dict.fromkeys(("waive", "sealed", "block"), "waiver"),
     **dict.fromkeys(("marker", "replaces"), "links"),
+    **dict.fromkeys(("unchecked", "hard-coded", "guarded", "exempt"), "untested-change"),
     "build": "loop",
     "survivor": "mutant",
     "resume": "handoff",

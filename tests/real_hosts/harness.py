@@ -88,8 +88,12 @@ class Host:
         }
 
     def run(self, cwd, prompt, script=(), *, flags=(), env=None, seconds=120):
+        return self.start(cwd, self.arguments(Path(cwd), prompt, flags), script, env, seconds)
+
+    def start(self, cwd, arguments, script=(), env=None, seconds=120):
+        """The host with any arguments, such as those that manage its plugins."""
         job = {
-            "command": [str(self.executable), *self.arguments(Path(cwd), prompt, flags)],
+            "command": [str(self.executable), *arguments],
             "cwd": str(cwd),
             "env": self.environment() | (env or {}),
             "script": list(script),
