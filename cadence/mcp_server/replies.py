@@ -97,11 +97,14 @@ def report_lines(report: Report) -> Iterator[str]:
 
 def changes_data(report: Report, ok: bool) -> dict[str, Any]:
     """The verdict on a branch, then what to mend. Tests that prove something are only counted."""
-    problems = [*report.errors, *(report.suite.problems if report.suite else ())]
+    broken = report.suite.problems if report.suite else ()
     # A test that passes on the base too is no fault, unless the branch needs it to prove something.
-    short = [proof for proof in report.criteria if not (ok and proof.is_guard)]
+    # A broken suite has to be mended first, and its problems name their tests.
+    short = [proof for proof in report.criteria if not (broken or (ok and proof.is_guard))]
+    # Shortening keeps the first of each list, so each kind of problem has its own.
     parts = {
-        "errors": [problem_data(problem) for problem in problems],
+        "errors": [problem_data(problem) for problem in report.errors],
+        "suite": [problem_data(problem) for problem in broken],
         "functionTally": unit_tally(report.functions),
         "functions": _unit_rows(report),
         "tests": [row for row in _rows(replace(report, criteria=tuple(short))) if "why" in row],
@@ -114,7 +117,7 @@ def changes_data(report: Report, ok: bool) -> dict[str, Any]:
 
 def changes_lines(data: Mapping[str, Any]) -> Iterator[str]:
     """The same as `changes_data` gives, with the verdict last, where shortening keeps it."""
-    for error in data.get("errors", ()):
+    for error in (*data.get("errors", ()), *data.get("suite", ())):
         yield error["message"]
         yield from _labelled(error, "next")
     for unit in data.get("functions", ()):
