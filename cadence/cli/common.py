@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cadence.errors import CadenceError
+from cadence.errors import CadenceError, UsageError
 from cadence.views.envelope import HEAD
 from cadence.views.text import printable
 
@@ -23,6 +23,13 @@ def here() -> "Project":
     from cadence.workspace.project import find_project
 
     return find_project(Path.cwd())
+
+
+def page_path(path: Path) -> Path:
+    """Where to write an HTML page. Any other name may be a slip that would overwrite a file."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{path} is not the name of a page.", "End it in `.html`.")
+    return path.absolute()
 
 
 def on_terminal() -> bool:

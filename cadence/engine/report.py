@@ -1,4 +1,4 @@
-"""`cadence report`: one phase in full, and every phase in brief."""
+"""What the HTML report shows: one phase in full and every phase in brief, or a branch's changes."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,6 +16,7 @@ from cadence.formats.results.summary_view import measured, parse_account
 from cadence.model.draft import Draft
 from cadence.model.phase_view import FileVersions, PhaseView
 from cadence.model.proof import Report
+from cadence.model.recheck import PhasesVerified
 from cadence.workspace.files import read_text
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Phase, Project
@@ -29,7 +30,8 @@ _HEADING = re.compile(r"^# +(?:[\d-]+ +[\u2014\u2013:-] +)?(.+)", re.MULTILINE)
 class ReportPage:
     project: str
     made_at: str
-    phase: Phase
+    phase: Phase | None
+    """None on the page of a branch's changes."""
     account: PhaseView
     draft: Draft | None
     files: Mapping[str, FileVersions]
@@ -61,6 +63,29 @@ def build_report(
     files = {each.path: each for each in _files(project, account)}
     newest_first = sorted(history.items(), key=lambda each: _recency(each[1]), reverse=True)
     return ReportPage(project.root.name, now(), phase, account, draft, files, tuple(newest_first))
+
+
+def report_on_changes(
+    project: Project, report: Report, phases: PhasesVerified | None = None
+) -> ReportPage:
+    """With the criteria and units of those `phases` whose checks were all repeated.
+
+    Each other test stands for a criterion. It gets a number, which fits beside a line of the diff.
+    """
+    proofs, units = [], list(report.functions)
+    for result in phases.results if phases else ():
+        units += result.functions
+        for checked in result.criteria if result.base else ():
+            if checked.proof:
+                criterion = replace(checked.criterion, id=f"{result.draft}/{checked.criterion.id}")
+                proofs.append(replace(checked.proof, criterion=criterion))
+    for number, proof in enumerate(report.criteria, 1):
+        criterion = replace(proof.criterion, id=f"Test-{number}", title=proof.criterion.id)
+        proofs.append(replace(proof, criterion=criterion))
+    report = replace(report, criteria=tuple(proofs), functions=tuple(units))
+    account = replace(measured(report_data(report, ok=True)), id="changes", report=report)
+    files = {each.path: each for each in _files(project, account)}
+    return ReportPage(project.root.name, now(), None, account, None, files, ())
 
 
 def _recency(account: PhaseView) -> tuple[object, ...]:

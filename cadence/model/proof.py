@@ -298,6 +298,11 @@ class Report:
         return [] if self.full else list(CHECKS[4 : None if states_values else -1])
 
     @property
+    def problems(self) -> list[Problem]:
+        """What refuses the work, and belongs to no criterion or unit."""
+        return [*(self.suite.problems if self.suite else ()), *self.errors]
+
+    @property
     def untested(self) -> list[UnitProof]:
         """The units that refuse the work."""
         return [unit for unit in self.functions if unit.refuses]

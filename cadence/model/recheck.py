@@ -197,3 +197,9 @@ class BranchVerified:
     @property
     def ok(self) -> bool:
         return bool(self.override) or (self.changes_ok and self.phases.ok)
+
+    @property
+    def functions(self) -> tuple[UnitProof, ...]:
+        """The verdict on each changed unit, whether a new phase judged it or not."""
+        of_phases = [unit for result in self.phases.results for unit in result.functions]
+        return tuple(dict.fromkeys((*of_phases, *self.report.functions)))

@@ -42,7 +42,7 @@ def test_an_untested_function_fails_a_new_phase(work, monkeypatch):
     result = work.cadence(*VERIFY)
     assert result.status == 1
     assert result.out.count("src/price.py:5 refund is not-run: no test runs it.") == 1
-    assert "not-run,file=src/price.py,line=5::" in result.err
+    assert "To fix (Cadence),file=src/price.py,line=5::" in result.err
 
 
 def as_settled_by_0_1_0(data):

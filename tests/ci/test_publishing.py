@@ -9,13 +9,16 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from cadence.views.proof.cases import Case
-from cadence.views.proof.github import annotations, job_summary
+from cadence.views.proof.github import annotations
 from cadence.views.proof.junit import junit_xml
+from cadence.views.proof.markdown import job_summary
+from cadence.views.proof.result import Entry, Result, Section
 from cadence.views.text import printable
 from tests.support.repo import DRAFT, Repo
 from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, OLD_CODE, TESTS
 
 _PIECES = [*"a :,%|`\\<>&*_[]\n\r\x00\x1b\x85\u2028\ud800\uffff", "::", "##[", "<b>", "]]>", "@me"]
+_PIECES += ["#1", "1.", ":tada:", "www.a.b", "$", "```", "(", ")", "-", "!"]
 awkward = st.lists(st.sampled_from(_PIECES)).map("".join)
 
 
@@ -45,10 +48,10 @@ def test_a_regression_reaches_all_three(fresh, page):
     assert outcomes(fresh.root / "out/j.xml") == {"AC-1 Case 1": "failure", "AC-2 Case 2": "passed"}
     (error,) = commands(result.text)
     assert error.startswith(
-        f"::error title=01-work/01-01 AC-1 Case 1%3A drifted,file={TESTS},line=6::"
+        f"::error title=To fix (Cadence),file={TESTS},line=6::01-01/AC-1 Case 1: "
     )
-    assert page.read_text().startswith("Earlier\n## Cadence: refused")
-    assert "| `AC-2 Case 2` | `holds` | yes | yes | yes | yes | not-run |" in page.read_text()
+    assert page.read_text().startswith("Earlier\n## Cadence: Refused")
+    assert "| holds | `AC-2` Case 2 |" in page.read_text()
 
 
 def test_what_was_not_checked_is_skipped_and_an_error_fails(fresh):
@@ -65,7 +68,7 @@ def test_an_open_draft_in_a_monorepo(tmp_path, page):
     result = repo.cadence("verify", "coverage", f"--junit={tmp_path}/j.xml")
     assert list(outcomes(tmp_path / "j.xml").values()) == ["passed", "passed", "failure", "skipped"]
     line = repo.read(DRAFT).splitlines().index("### AC-3: Case 3") + 1
-    assert f"file=shop/{DRAFT},line={line}::linked is no" in commands(result.text)[0]
+    assert f"file=shop/{DRAFT},line={line}::AC-3 Case 3: `linked` is no" in commands(result.text)[0]
 
 
 def test_a_guard_does_not_fail_a_proven_change(fresh, page):
@@ -91,18 +94,31 @@ def test_a_title_gives_the_runner_no_command(fresh, flags):
 def test_users_words_stay_words(text):
     case = Case(f"g{text}", f"n{text}", "failed", "drifted", (f"m{text}",), (f"f{text}", 1))
     assert commands(printable(text)) == []
-    (command,) = commands("\n".join(annotations([case], ".")))
+    entry = Entry(text, (text,), f"n{text}", (f"f{text}", 1))
+    table = Section(f"t{text}", rows=((text, "last"),))
+    result = Result(False, text, (entry,), (table,))
+    (command,) = commands("\n".join(annotations(result, ".")))
     assert re.fullmatch(r"::error title=[^:,]+,file=[^:,]+,line=1::.*", command)
     assert len(ElementTree.fromstring(junit_xml([case])).findall("*/testcase/failure")) == 1
-    blocks = MarkdownIt("commonmark").enable("table").parse(job_summary([case], f"v{text}"))
-    inline = [[part.type for part in each.children] for each in blocks if each.children]
-    assert inline.count(["code_inline"]) == 6
-    assert all(each in (["text"], ["code_inline"]) for each in inline)
+
+    blocks = MarkdownIt("commonmark").enable("table").parse(job_summary(result, f"d{text}"))
+    kinds = [block.type for block in blocks]
+    counts = [kinds.count(kind) for kind in ("heading_open", "list_item_open", "fence", "td_open")]
+    assert (counts, "html_block" in kinds) == ([3, 1, 1, 2], False)
+    parts = [part for block in blocks for part in block.children or ()]
+    assert {part.type for part in parts} <= {"text", "code_inline", "strong_open", "strong_close"}
+    assert [part.type for part in parts].count("strong_open") == 1
+    plain = [part.content for part in parts if part.type == "text"]
+    assert "last" in plain
+    # GitHub makes mentions, links, emoji and formulas of these, wherever they are plain text.
+    assert not any(re.search(r"[@#$]|:\w|\.\w", words) for words in plain)
 
 
 def test_githubs_limits_are_kept_and_failures_come_first():
-    cases = [Case("g", "n" * 500, "passed", "holds")] * 3000 + [Case("g", "x", "failed", "no")] * 30
-    text = job_summary(cases, "Refused.")
+    notes = Section("Notes", (Entry("n" * 900),) * 10, "notice")
+    result = Result(False, "Refused.", (Entry("Mend it."),) * 30, (notes,) * 300)
+    text = job_summary(result, ".")
     assert len(text.encode()) < 1024 * 1024
-    assert (text.count("| `x` |"), "too long" in text) == (30, True)
-    assert len(list(annotations(cases, "."))) == 10
+    assert (text.count("Mend it."), "And 10 more" in text, "too long" in text) == (20, True, True)
+    levels = [line.split()[0] for line in annotations(result, ".")]
+    assert levels == ["::error"] * 10 + ["::notice"] * 10

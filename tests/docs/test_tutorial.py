@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.docs.pages import ROOT, tokens
 
-REFUSAL = re.compile(r"^(Refused|  drifted)", re.MULTILINE)
+REFUSAL = re.compile(r"^Refused", re.MULTILINE)
 
 
 def blocks():

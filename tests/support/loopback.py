@@ -17,10 +17,13 @@ class Answer:
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append({"path": self.path, "headers": self.headers, "body": body})
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
+        request = {"method": self.command, "path": self.path, "headers": self.headers, "body": body}
+        self.server.requests.append(request)
         answers = self.server.answers
         answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        if callable(answer):
+            answer = answer(request)
         if answer.hang:
             self.server.closing.wait()
             return
@@ -32,13 +35,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write((answer.body if is_text else json.dumps(answer.body)).encode())
 
+    do_GET = do_PATCH = do_POST
+
     def log_message(self, *_):
         pass
 
 
 @contextmanager
 def serving():
-    """Set `answers` on the server; the last one is repeated."""
+    """Set `answers` on the server; the last one is repeated. A function is given the request."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         server.answers, server.requests, server.closing = [Answer()], [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"

@@ -66,26 +66,41 @@ def assert_redacted(text):
 
 def test_a_refusing_unit_refuses_a_proven_branch_and_is_told_once(branch, judge):
     judge(PROVEN, UNKNOWN, UNCHECKED, NOT_RUN, unrun=UNRUN)
-    result = branch.cadence(*VERIFY)
+    assert branch.cadence(*VERIFY, "--html", CALC).status == 2
+    result = branch.write({"out.html": "stale"}).cadence(*VERIFY, "--html", "out.html")
     assert result.status == 1
-    section = result.out.partition("\nChanged functions")[2].split("\n\n")[0].split("\n")
-    assert section.pop(5).startswith("      `login(password=")
-    assert section == [
-        " (1 proven, 1 unchecked, 1 not-run, 1 unknown):",
+    headline, fixes, names, unknown = result.out.split("\n\n")[:4]
+    assert headline == "Refused, with 2 things to fix."
+    lines = fixes.split("\n")
+    assert lines.pop(5).startswith("    `login(password=")
+    assert lines == [
+        "To fix:",
         "  src/calc.py:5 login is unchecked: no test notices a fault.",
         "    src/calc.py:6  Assert on the result.",
-        "      - return n - 99",
-        "      + return n + 99",
+        "    - return n - 99",
+        "    + return n + 99",
         "    Next: Assert on it.",
         "  src/calc.py:9 Cart.drop is not-run: no test runs it.",
         "    Next: Add a test.",
-        "  web/app.js is unknown: its language is not supported.",
+    ]
+    assert names.split("\n") == [
+        "Changed functions (1 proven, 1 unchecked, 1 not-run, 1 unknown):",
+        "  unchecked: login",
+        "  not-run: Cart.drop",
+        "  unknown: web/app.js",
         "  proven: double",
     ]
-    assert result.out.count("Cart.drop") == result.out.count("n + 99") == 1
-    assert "Changed lines that no test runs:\n  src/calc.py:7  raise Locked\n\n" in result.out
+    assert unknown.endswith("  web/app.js is unknown: its language is not supported.")
+    assert result.out.count("Cart.drop is") == result.out.count("n + 99") == 1
+    assert "Changed lines that no test runs:\n  src/calc.py:7\n    raise Locked\n\n" in result.out
     assert "1 proven; 2 untested functions;" in result.out
     assert_redacted(result.out)
+
+    page = branch.read("out.html")
+    assert "<h1>Refused, with 2 things to fix</h1>" in page
+    assert page.index("Cart.drop is not-run") < page.index(TEST) < page.index('id="diff"')
+    assert ("out.html" in page, (branch.root / ".cadence").exists()) == (False, False)
+    assert_redacted(page)
 
 
 def test_the_json_and_cis_pages_have_the_units(branch, judge, monkeypatch, tmp_path):
@@ -106,10 +121,10 @@ def test_the_json_and_cis_pages_have_the_units(branch, judge, monkeypatch, tmp_p
     assert (unchecked["refuses"], unchecked["next"]) == (True, "Assert on it.")
     assert "refuses" not in unknown
     assert_redacted(unchecked["survivors"][0]["observed"])
-    assert "login%3A unchecked,file=src/calc.py,line=5::" in result.err
-    assert "::warning title=changes web/app.js%3A unknown" in result.err
+    assert "::error title=To fix (Cadence),file=src/calc.py,line=5::" in result.err
+    assert "::warning title=Not shown to be tested (Cadence),file=web/app.js" in result.err
     assert_redacted(result.err)
-    assert "Cadence: refused" in page.read_text() and "login is unchecked" in page.read_text()
+    assert "Cadence: Refused" in page.read_text() and "login is unchecked" in page.read_text()
     cases = ElementTree.parse(junit).iter("testcase")
     assert [(case.get("name"), case[0].tag) for case in cases] == [
         (TEST, "system-out"),

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from cadence.cli.common import answer, here, json_option
+from cadence.cli.common import answer, here, json_option, page_path
 from cadence.engine.report import build_report
-from cadence.errors import UsageError
 from cadence.views.html.doubts import doubt_data, doubts_of, headline
 from cadence.views.html.page import page
 from cadence.views.progress import Ticker
@@ -30,9 +29,7 @@ def report(phase: str | None, num: str | None, output: Path | None, as_json: boo
     It is about PHASE, or else the active DRAFT, or else the last one settled.
     """
     project = here()
-    path = (output or project.local / "report.html").absolute()
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"{shown(path)} is not the name of a page.", "End it in `.html`.")
+    path = page_path(output or project.local / "report.html")
     with Ticker() as progress:
         found = build_report(project, phase, num, progress)
     write_text(path, page(found))

@@ -6,7 +6,7 @@ import click
 
 from cadence.cli.common import answer, base_option, here, json_option
 from cadence.cli.loop.coverage_file import CoverageFile, coverage_option
-from cadence.cli.loop.publishing import Publisher, junit_option, shards_option
+from cadence.cli.loop.publishing import Publisher, html_option, junit_option, shards_option
 from cadence.engine.recheck.branch import verify_branch
 from cadence.engine.recheck.command import verify_phase
 from cadence.engine.state.phases import active_phase
@@ -19,12 +19,15 @@ from cadence.formats.results.phase_report import phases_data
 from cadence.formats.results.report import report_data
 from cadence.model.config import fault_in
 from cadence.views.progress import Ticker
-from cadence.views.proof.branch import branch_cases, branch_lines, branch_verdict
+from cadence.views.proof.branch import branch_cases, branch_result
 from cadence.views.proof.cases import phase_cases, report_cases
 from cadence.views.proof.explain import explanation, explanation_data
-from cadence.views.proof.phases import phases_lines, phases_verdict
-from cadence.views.proof.report import report_lines, verdict_line
+from cadence.views.proof.phases import phases_result
+from cadence.views.proof.report import report_lines
+from cadence.views.proof.result import Result
+from cadence.views.proof.review import report_result
 from cadence.views.proof.suggestions import suggestion_lines, with_suggestions
+from cadence.views.proof.terminal import result_lines
 from cadence.workspace.github_event import event_base, overriding_label
 from cadence.workspace.project import likely_project
 
@@ -43,27 +46,31 @@ def _base_in_ci() -> str | None:
     return found.ref if found else None
 
 
-def _publish(ci: Publisher, verified: Verified) -> None:
+def _publish(ci: Publisher, verified: Verified) -> Result:
     report, project = verified.report, likely_project(Path.cwd())
-    draft = active_phase(project).draft_path.relative_to(project.root) if report.draft else None
-    if not report.draft:
-        project = with_base_settings(project, report.base)
-    cases = report_cases(
-        report, verified.ok, project.config.floor, draft.as_posix() if draft else ""
-    )
-    ci.publish(cases, verdict_line(report, verified.ok))
+    if report.draft:
+        draft = active_phase(project).draft_path.relative_to(project.root).as_posix()
+    else:
+        draft, project = "", with_base_settings(project, report.base)
+    result = report_result(report, verified.ok, project.config.floor, draft)
+    ci.publish(report_cases(report, verified.ok, project.config.floor, draft), result)
+    ci.write_page(project, report, result)
+    return result
 
 
-def _answer(verified: Verified, as_json: bool, explain: bool = False) -> int:
-    report, ok = verified.report, verified.ok
-    data = report_data(report, ok)
+def _answer(verified: Verified, result: Result, as_json: bool, explain: bool = False) -> int:
+    report, suggestions = verified.report, verified.suggestions
+    data = report_data(report, verified.ok)
     if explain:
         data |= explanation_data(report)
-    lines = list(explanation(report) if explain else report_lines(report))
-    if verified.suggestions is not None:
-        data = with_suggestions(data, verified.suggestions)
-        lines += suggestion_lines(verified.suggestions)
-    return answer(as_json, data, lines if explain else [*lines, f"\n{verdict_line(report, ok)}"])
+    proposed = []
+    if suggestions is not None:
+        data, proposed = with_suggestions(data, suggestions), list(suggestion_lines(suggestions))
+    if explain:
+        return answer(as_json, data, [*explanation(report), *proposed])
+    if report.full:
+        return answer(as_json, data, result_lines(result, proposed))
+    return answer(as_json, data, [*report_lines(report), *proposed, f"\n{result.verdict}"])
 
 
 @click.group()
@@ -75,24 +82,28 @@ def verify() -> None:
 @base_option
 @_this_package_option
 @coverage_option
+@html_option
 @junit_option
 @json_option
 def branch(
     base: str | None,
     this_package: bool,
     coverage_data: Path | None,
+    html: Path | None,
     junit: Path | None,
     as_json: bool,
 ) -> int:
     """The check for CI: are this branch's changes tested, and does all settled work hold?"""
     export = CoverageFile(coverage_data)
-    with Publisher(junit) as ci, Ticker() as progress:
+    with Publisher(junit, html) as ci, Ticker() as progress:
         base, label = base or _base_in_ci(), overriding_label()
         verified = verify_branch(Path.cwd(), base, progress, this_package, label, export.is_wanted)
         export.write(verified.coverage)
-    floor = with_base_settings(likely_project(Path.cwd()), verified.report.base).config.floor
-    ci.publish(branch_cases(verified, floor), branch_verdict(verified))
-    return answer(as_json, branch_data(verified), branch_lines(verified))
+    project = with_base_settings(likely_project(Path.cwd()), verified.report.base)
+    result = branch_result(verified, project.config.floor)
+    ci.publish(branch_cases(verified, project.config.floor), result)
+    ci.write_page(project, verified.report, result, verified.phases)
+    return answer(as_json, branch_data(verified), result_lines(result))
 
 
 @verify.command()
@@ -106,6 +117,7 @@ def branch(
 )
 @_this_package_option
 @coverage_option
+@html_option
 @junit_option
 @json_option
 def changes(
@@ -114,6 +126,7 @@ def changes(
     invalid: tuple[str, ...],
     this_package: bool,
     coverage_data: Path | None,
+    html: Path | None,
     junit: Path | None,
     as_json: bool,
 ) -> int:
@@ -122,14 +135,13 @@ def changes(
         if step := fault_in(declaration):
             raise UsageError(f"--invalid cannot read `{declaration}`.", step)
     export = CoverageFile(coverage_data)
-    with Publisher(junit) as ci, Ticker() as progress:
+    with Publisher(junit, html) as ci, Ticker() as progress:
         base = base or _base_in_ci()
         verified = verify_changes(
             Path.cwd(), base, keep, progress, this_package, invalid, all_lines=export.is_wanted
         )
         export.write(verified.coverage)
-    _publish(ci, verified)
-    return _answer(verified, as_json)
+    return _answer(verified, _publish(ci, verified), as_json)
 
 
 @verify.command()
@@ -158,8 +170,7 @@ def coverage(
             here(), full, explain, base, progress, shards, suggest, all_lines=export.is_wanted
         )
         export.write(verified.coverage)
-    _publish(ci, verified)
-    return _answer(verified, as_json, explain=bool(explain))
+    return _answer(verified, _publish(ci, verified), as_json, explain=bool(explain))
 
 
 @verify.command()
@@ -198,5 +209,6 @@ def phase(
             shards=shards,
             progress=progress,
         )
-    ci.publish(phase_cases(verified), phases_verdict(verified))
-    return answer(as_json, phases_data(verified), phases_lines(verified))
+    result = phases_result(verified)
+    ci.publish(phase_cases(verified), result)
+    return answer(as_json, phases_data(verified), result_lines(result))

@@ -17,6 +17,8 @@ from cadence.model.proof import CHECKS, CriterionProof, TestProof
 from cadence.views.html.doubts import anchor, doubts_of, headline, survivors_of
 from cadence.views.html.listing import Listings, Row, example_rows, reworded
 from cadence.views.proof.differences import unpinned
+from cadence.views.proof.report import label
+from cadence.views.proof.result import Result
 from cadence.views.proof.units import in_doubt, unit_tally
 from cadence.views.text import counted, printable
 from cadence_pytest_plugin.protocol.examples import is_draft
@@ -32,7 +34,8 @@ class Exhibit:
     is_example: bool = False
 
 
-def page(dossier: ReportPage) -> str:
+def page(dossier: ReportPage, result: Result | None = None) -> str:
+    """The page of a branch's changes leads with its `result`, and that of a phase with doubts."""
     # Before the templates split texts into words. The other phases show only whole texts.
     account, draft = redacted_copy((dossier.account, dossier.draft))
     dossier = replace(dossier, account=account, draft=draft, files=redacted_copy(dossier.files))
@@ -45,6 +48,7 @@ def page(dossier: ReportPage) -> str:
     template = _environment().get_template("page.html")
     return template.render(
         dossier=dossier,
+        result=redacted_copy(result),
         account=account,
         proofs=proofs,
         places={each.criterion.id: at for at, each in enumerate(proofs)},
@@ -74,7 +78,7 @@ def _environment() -> jinja2.Environment:
     functions = (anchor, counted, doubts_of, headline, in_doubt, reworded, shown_calls, unit_tally)
     helpers = {function.__name__: function for function in functions}
     environment.globals |= helpers | {"observed_text": observed_text, "unpinned": unpinned}
-    environment.globals |= {"CHECKS": CHECKS, "version": __version__}
+    environment.globals |= {"CHECKS": CHECKS, "label": label, "version": __version__}
     return environment
 
 

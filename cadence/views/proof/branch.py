@@ -6,21 +6,35 @@ from dataclasses import replace
 from cadence.model.proof import Floor
 from cadence.model.recheck import BranchVerified
 from cadence.views.proof.cases import Case, phase_cases, report_cases
-from cadence.views.proof.phases import phases_lines, phases_verdict
-from cadence.views.proof.report import report_lines, verdict_line
+from cadence.views.proof.phases import is_quiet, phases_result, phases_verdict
+from cadence.views.proof.report import verdict_line
+from cadence.views.proof.result import Result
+from cadence.views.proof.review import report_result
 
 
-def branch_lines(verified: BranchVerified) -> Iterator[str]:
-    if verified.phases.results:
-        yield from list(phases_lines(verified.phases))[:-1]  # The last is their own verdict.
-        yield ""
-    yield from report_lines(verified.report)
-    yield f"\n{branch_verdict(verified)}"
+def branch_result(verified: BranchVerified, floor: Floor) -> Result:
+    """All the functions are listed together. An old phase that holds is only counted."""
+    report = replace(verified.report, functions=verified.functions)
+    changes = report_result(report, verified.changes_ok, floor)
+    told = [replace(each, functions=()) for each in verified.phases.results if not is_quiet(each)]
+    phases = phases_result(replace(verified.phases, results=tuple(told)))
+    doubts_last = sorted((*changes.details, *phases.details), key=lambda each: bool(each.level))
+    return Result(
+        verified.ok,
+        branch_verdict(verified),
+        (*phases.fixes, *changes.fixes),
+        tuple(doubts_last),
+        verified.override if verified.is_overridden else "",
+    )
 
 
 def branch_verdict(verified: BranchVerified) -> str:
     """One word for the whole, and then what each part found."""
-    parts = [verdict_line(verified.report, verified.changes_ok)]
+    report, parts = verified.report, []
+    has_new_phase = any(result.base for result in verified.phases.results)
+    # Without a suite, the changes were not judged, as while a DRAFT is open.
+    if report.suite or not verified.phases.results:
+        parts.append(verdict_line(report, verified.changes_ok, has_new_phase))
     if verified.phases.results:
         parts.append(phases_verdict(verified.phases))
     found = " ".join(part.partition(". ")[2] for part in parts)
@@ -35,6 +49,6 @@ def branch_cases(verified: BranchVerified, floor: Floor) -> Iterator[Case]:
     for case in (*phase_cases(verified.phases), *changes):
         if case.state == "failed" and verified.is_overridden:
             label = f"{case.label}, overridden by {verified.override}"
-            yield replace(case, state="skipped", label=label, deserves_a_look=True)
+            yield replace(case, state="skipped", label=label)
         else:
             yield case

@@ -1,18 +1,19 @@
-"""Any verification as a list of cases for CI's formats: its criteria, and its units in doubt."""
+"""Any verification as a list of cases for JUnit: its criteria, and its units in doubt."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from cadence.formats.results.report import shown_calls
-from cadence.model.proof import Check, CriterionProof, Floor, Problem, Report, Survivor, UnitProof
+from cadence.model.proof import Check, Floor, Problem, Report, UnitProof
 from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
 from cadence.views.proof.differences import MOST_DIFFERENCES, unpinned
 from cadence.views.proof.report import label
+from cadence.views.proof.result import Place
+from cadence.views.proof.review import falls_short, place_of
 from cadence.views.proof.units import in_doubt
 
 State = Literal["passed", "failed", "skipped"]
-Place = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,6 @@ class Case:
     messages: tuple[str, ...] = ()
     place: Place | None = None
     checks: Mapping[str, Check] = field(default_factory=dict)
-    survivors: tuple[Survivor, ...] = ()
-    deserves_a_look: bool = False
-    """It does not fail, but rests on somebody's word."""
-    is_unit: bool = False
-    """It stands for a changed function, and so has no checks."""
 
 
 def _said(problems: Sequence[Problem]) -> tuple[str, ...]:
@@ -41,23 +37,12 @@ def refusal(group: str, name: str, problems: Sequence[Problem], place: Place | N
     return Case(group, name, "failed", "refused", _said(problems), place)
 
 
-def _place(proof: CriterionProof | None) -> Place | None:
-    """The test that a failed check names, or else the first."""
-    tests = proof.tests if proof else ()
-    reason = proof.shortfall[1].reason if proof and proof.shortfall else ""
-    if proof and proof.checks["linked"].result == "no":
-        return None
-    ordered = sorted(tests, key=lambda test: test.nodeid.partition("[")[0] not in reason)
-    return next(((test.source.path, test.source.line) for test in ordered if test.source), None)
-
-
 def report_cases(report: Report, ok: bool, floor: Floor, draft_path: str = "") -> Iterator[Case]:
     group = report.draft or "changes"
     for proof in report.criteria:
         criterion, word = proof.criterion, label(proof, report)
-        alone = Report(report.draft, report.base, (proof,), report.full)
         state: State = "passed" if proof.checks["passed"].holds else "skipped"
-        if not alone.meets(floor):
+        if falls_short(proof, report, floor):
             # Without a DRAFT, one proven test carries the change, and the rest are advice.
             state = "skipped" if ok or word == "guard" else "failed"
         name, check = proof.shortfall or ("", None)
@@ -72,10 +57,8 @@ def report_cases(report: Report, ok: bool, floor: Floor, draft_path: str = "") -
             state,
             word,
             (*_said(why if state != "passed" else []), *proof.warnings),
-            _place(proof) or ((draft_path, criterion.line) if draft_path else None),
+            place_of(proof) or ((draft_path, criterion.line) if draft_path else None),
             proof.checks,
-            proof.survivors,
-            deserves_a_look=word.startswith("unproven"),
         )
     yield from _unit_cases(group, report.functions)
     yield from _difference_cases(group, report)
@@ -93,9 +76,6 @@ def _unit_cases(group: str, units: Sequence[UnitProof]) -> Iterator[Case]:
             unit.verdict,
             (*_said([unit.problem]), *shown_calls(unit)),
             (unit.path, unit.line),
-            survivors=unit.survivors,
-            deserves_a_look=not unit.refuses,
-            is_unit=True,
         )
 
 
@@ -109,8 +89,6 @@ def _difference_cases(group: str, report: Report) -> Iterator[Case]:
             "behaves differently",
             (str(each),),
             places.get(each.function),
-            deserves_a_look=not each.refuses,
-            is_unit=True,
         )
 
 
@@ -121,7 +99,7 @@ def phase_cases(verified: PhasesVerified) -> Iterator[Case]:
             yield refusal(group, "SUMMARY", result.problems, place)
         elif result.warnings:
             warnings = result.warnings
-            yield Case(group, "SUMMARY", "skipped", "noted", warnings, place, deserves_a_look=True)
+            yield Case(group, "SUMMARY", "skipped", "noted", warnings, place)
         yield from (_criterion_case(group, result, each) for each in result.criteria)
         yield from _unit_cases(group, result.functions)
 
@@ -135,8 +113,6 @@ def _criterion_case(group: str, result: PhaseResult, checked: Rechecked) -> Case
         "failed" if checked.problems else state,
         checked.status,
         (*_said(checked.problems), *checked.notes),
-        _place(proof) or (result.draft_path, criterion.line or 1),
+        place_of(proof) or (result.draft_path, criterion.line or 1),
         proof.checks if proof else {},
-        proof.survivors if proof else (),
-        deserves_a_look=checked.status in ("waived", "attested"),
     )

@@ -1,11 +1,14 @@
-"""What the replay found, for the terminal."""
+"""What the replay found."""
 
 import shlex
 from collections.abc import Iterator
 
 from cadence.formats.results.report import shown_difference
+from cadence.model.proof import Report
 from cadence.model.replay import Difference, Replayed
-from cadence.views.text import counted, indented, listed
+from cadence.views.proof.result import Entry, Section, section
+from cadence.views.proof.terminal import section_lines
+from cadence.views.text import counted
 
 MOST_DIFFERENCES = 3
 """Of those that do not refuse. Most differences are intended, so only the strangest are shown."""
@@ -18,22 +21,40 @@ def unpinned(replayed: Replayed | None) -> list[Difference]:
     return [shown_difference(each) for each in found if each.refuses or not each.pinned]
 
 
-def difference_lines(replayed: Replayed | None, has_draft: bool) -> Iterator[str]:
+def refusing_differences(report: Report) -> list[Entry]:
+    refusing = [each for each in unpinned(report.replayed) if each.refuses]
+    return [_entry(each, report) for each in refusing[:_MOST_REFUSING]]
+
+
+def difference_sections(report: Report) -> Iterator[Section]:
+    """All that the replay has to say, but for the differences that refuse."""
+    replayed = report.replayed
     if replayed is None:
         return
-    found = unpinned(replayed)
-    refusing = [each for each in found if each.refuses][:_MOST_REFUSING]
-    others = [str(each) for each in found if not each.refuses][:MOST_DIFFERENCES]
-    advice = ["\n".join([str(each), *indented(_advice(each, has_draft))]) for each in refusing]
-    yield from listed("Behaviour that was to be kept has changed", advice)
-    yield from listed("Behaviour that changed, and that no test pins", others)
-    yield from listed("Inputs that were declared invalid, and not compared", replayed.invalid)
-    if not replayed.differences and replayed.calls:
+    others = tuple(_entry(each, report) for each in unpinned(replayed) if not each.refuses)
+    title = "Behaviour that changed, and that no test pins"
+    yield Section(title, others, "warning", most=MOST_DIFFERENCES)
+    yield section("Inputs that were declared invalid, and not compared", replayed.invalid)
+    if replayed.calls and not replayed.differences:
         calls = counted(replayed.calls, "call")
-        yield f"\nNo difference from the base was found in {calls} with varied arguments."
+        found = f"No difference from the base was found in {calls} with varied arguments."
+        yield section("Compared with the base", [found])
     if replayed.claims_to_keep:
         rows = [f"{name}: {why}" for name, why in replayed.not_compared.items()]
-        yield from listed("Not compared with the base", rows)
+        yield section("Not compared with the base", rows, "warning")
+
+
+def difference_lines(report: Report) -> Iterator[str]:
+    title = "Behaviour that was to be kept has changed"
+    refusing = Section(title, tuple(refusing_differences(report)))
+    return section_lines(refusing, *difference_sections(report))
+
+
+def _entry(difference: Difference, report: Report) -> Entry:
+    places = {unit.name: (unit.path, unit.line) for unit in report.functions}
+    advice = _advice(difference, has_draft=report.draft is not None) if difference.refuses else ()
+    text = f"`{difference.function}` behaves differently."
+    return Entry(text, (str(difference), *advice), place=places.get(difference.function))
 
 
 def _advice(difference: Difference, has_draft: bool) -> Iterator[str]:

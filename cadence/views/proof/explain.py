@@ -20,7 +20,7 @@ def explanation(report: Report) -> Iterator[str]:
     for proof in report.criteria:
         yield from _criterion(proof, report)
     yield from unit_lines(report.functions)
-    yield from difference_lines(report.replayed, has_draft=True)
+    yield from difference_lines(report)
     yield from problem_lines(report.errors)
 
 

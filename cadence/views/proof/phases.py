@@ -1,41 +1,93 @@
-"""`verify phase` for the terminal: a row for each criterion, then what is wrong."""
+"""What `verify phase` tells a reviewer: what to fix, then the status of each criterion."""
 
 from collections import Counter
 from collections.abc import Iterator
 
-from cadence.model.recheck import PhaseResult, PhasesVerified
-from cadence.views.proof.survivors import survivor_lines
-from cadence.views.proof.units import unit_lines
-from cadence.views.text import MOST_LISTED, counted, indented, problem_lines, table
+from cadence.model.proof import CHECKS
+from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
+from cadence.views.proof.report import answers
+from cadence.views.proof.result import Entry, Place, Result, Section, section
+from cadence.views.proof.review import place_of
+from cadence.views.proof.survivors import shown_fault
+from cadence.views.proof.terminal import result_lines
+from cadence.views.proof.units import unit_entry, unit_sections
+from cadence.views.text import MOST_LISTED, counted
+
+_MOST_IN_FULL = 3
+"""Among more phases than this, one with nothing to say gets a line, and not a table."""
+_ON_TRUST = ("waived", "attested")
 
 
 def phases_lines(verified: PhasesVerified) -> Iterator[str]:
-    """Among many phases, those with nothing to say get one line."""
-    for each in verified.results:
-        if len(verified.results) > MOST_LISTED and _is_quiet(each):
-            yield f"{each.phase} {each.draft}: {_tally(each)}"
+    return result_lines(phases_result(verified))
+
+
+def phases_result(verified: PhasesVerified) -> Result:
+    fixes: list[Entry] = []
+    details: list[Section] = []
+    quiet = []
+    for result in verified.results:
+        if len(verified.results) > _MOST_IN_FULL and is_quiet(result):
+            quiet.append(f"{result.phase} {result.draft}: {_tally(result)}")
         else:
-            yield f"{each.phase} {each.draft}" + f", against {each.base[:8]}" * bool(each.base)
-            yield from indented(_details(each))
-    yield f"\n{phases_verdict(verified)}"
+            fixes += _fixes(result)
+            details += _sections(result)
+    details.append(section("Phases with nothing to fix", quiet))
+    return Result(verified.ok, phases_verdict(verified), tuple(fixes), tuple(details))
 
 
-def _is_quiet(result: PhaseResult) -> bool:
+def is_quiet(result: PhaseResult) -> bool:
+    """A phase whose checks were all repeated is the work under review, so it is never quiet."""
     statuses = {each.status for each in result.criteria}
-    units_hold = all(unit.holds for unit in result.functions)
-    return result.ok and units_hold and not result.warnings and "waived" not in statuses
+    return result.ok and not (result.base or result.warnings or "waived" in statuses)
 
 
-def _details(result: PhaseResult) -> Iterator[str]:
-    yield from problem_lines(result.problems)
-    yield from (f"Warning: {each}" for each in result.warnings)
-    rows = table([(c.status, f"{c.criterion.id} {c.criterion.title}") for c in result.criteria])
-    for row, each in zip(rows, result.criteria, strict=True):
-        yield row
-        yield from indented([*problem_lines(each.problems), *each.notes[:MOST_LISTED]], 4)
-        if each.problems and each.proof and each.proof.survivors:
-            yield from indented(survivor_lines(each.proof.survivors[0]), 4)
-    yield from unit_lines(result.functions)
+def _name(checked: Rechecked) -> str:
+    return f"{checked.criterion.id} {checked.criterion.title}".strip()
+
+
+def _place(result: PhaseResult, checked: Rechecked) -> Place:
+    return place_of(checked.proof) or (result.draft_path, checked.criterion.line or 1)
+
+
+def _fixes(result: PhaseResult) -> Iterator[Entry]:
+    for problem in result.problems:
+        text = f"{result.draft}: {problem.message}"
+        yield Entry(text, next_step=problem.next_step, place=(result.summary_path, 1))
+    for checked in result.criteria:
+        survivors = checked.proof.survivors[:1] if checked.proof else ()
+        quoted = [f"{s.path}:{s.line}  {s.hint}\n{shown_fault(s)}" for s in survivors]
+        for problem in checked.problems:
+            text = f"{result.draft}/{_name(checked)}: {problem.message}"
+            yield Entry(text, tuple(quoted), problem.next_step, _place(result, checked))
+            quoted = []
+    yield from (unit_entry(unit) for unit in result.functions if unit.refuses)
+
+
+def _sections(result: PhaseResult) -> Iterator[Section]:
+    yield from unit_sections(result.functions)
+    rows, short, notes = [], [], []
+    doubts = [Entry(warning, place=(result.summary_path, 1)) for warning in result.warnings]
+    for checked in sorted(result.criteria, key=lambda checked: not checked.problems):
+        rows.append((checked.status, _name(checked)))
+        if checked.problems and checked.proof and _has_failed_check(checked):
+            short.append((*answers(checked.proof, CHECKS), checked.criterion.id))
+        if checked.status in _ON_TRUST:
+            text = " ".join([f"{_name(checked)} is {checked.status}.", *checked.notes])
+            doubts.append(Entry(text, place=_place(result, checked)))
+        else:
+            notes += [f"{checked.criterion.id}: {note}" for note in checked.notes]
+
+    title = f"{result.phase} {result.draft}" + f", against {result.base[:8]}" * bool(result.base)
+    yield Section(title, tuple(map(Entry, notes)), rows=tuple(rows), most=2 * MOST_LISTED)
+    header = (*CHECKS, "criterion")
+    yield Section(f"What fell short in {result.draft}", rows=tuple(short), header=header)
+    yield Section(f"Warnings on {result.draft}", tuple(doubts), "warning")
+
+
+def _has_failed_check(checked: Rechecked) -> bool:
+    checks = checked.proof.checks.values() if checked.proof else ()
+    return any(check.result in ("no", "unknown") for check in checks)
 
 
 def _tally(*results: PhaseResult) -> str:

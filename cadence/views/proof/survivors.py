@@ -1,4 +1,4 @@
-"""Breakages that no test noticed, for the terminal."""
+"""Breakages that no test noticed."""
 
 from collections.abc import Iterator
 

@@ -1,13 +1,15 @@
-"""The verdicts on the changed functions, for the terminal. Those in doubt are told in full."""
+"""The verdicts on the changed functions. Those in doubt are told in full."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from cadence.formats.results.report import shown_calls
 from cadence.model.proof import UnitProof, UnitVerdict
-from cadence.views.proof.survivors import MOST_SURVIVORS, survivor_lines
-from cadence.views.text import MOST_LISTED, counted, fitted, indented
+from cadence.views.proof.result import Entry, Section, section
+from cadence.views.proof.survivors import MOST_SURVIVORS, shown_fault
+from cadence.views.proof.terminal import section_lines
+from cadence.views.text import counted, fitted, indented
 
 _MOST_NAMED = 5
 
@@ -30,28 +32,41 @@ def in_doubt(units: Sequence[UnitProof]) -> list[UnitProof]:
     return sorted(doubtful, key=lambda unit: not unit.refuses)
 
 
+def unit_entry(unit: UnitProof) -> Entry:
+    """A unit in doubt, told in full."""
+    quoted = shown_calls(unit)
+    for survivor in unit.survivors[:MOST_SURVIVORS]:
+        quoted += [f"{survivor.path}:{survivor.line}  {survivor.hint}", shown_fault(survivor)]
+    return Entry(unit.problem.message, tuple(quoted), unit.next_step, (unit.path, unit.line))
+
+
+def unit_sections(units: Sequence[UnitProof]) -> list[Section]:
+    """The names by verdict, and then in full those that are in doubt and do not refuse."""
+    doubts = [unit_entry(unit) for unit in in_doubt(units) if not unit.refuses]
+    return [
+        section(f"Changed functions ({unit_tally(units)})", _names_by_verdict(units)),
+        Section("Not shown to be tested", tuple(doubts), "warning", most=_MOST_NAMED),
+    ]
+
+
 def unit_lines(units: Sequence[UnitProof], refusals: bool = True) -> Iterator[str]:
     """Without `refusals` where a gate will give them. A gate has no calls, so those are given."""
     told = [unit for unit in units if refusals or not unit.refuses or unit.calls]
     if not told:
         return
-    yield f"\nChanged functions ({unit_tally(units)}):"
-    yield from indented(map(fitted, _doubts(in_doubt(told))))
-    for verdict in ("proven", "guarded", "exempt"):
-        if names := [unit.name or unit.path for unit in units if unit.verdict == verdict]:
-            more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-            yield fitted(f"  {verdict}: {', '.join(names[:_MOST_NAMED])}{more}")
+    title = f"Changed functions ({unit_tally(units)})"
+    doubts = Section(title, tuple(map(unit_entry, in_doubt(told))))
+    yield from section_lines(doubts) if doubts.entries else [f"\n{title}:"]
+    yield from indented(map(fitted, _names_by_verdict([unit for unit in units if unit.holds])))
 
 
-def _doubts(units: Sequence[UnitProof]) -> Iterator[str]:
-    """A next step that neighbours share is given once, after the last of them."""
-    shown = units[:MOST_LISTED]
-    for unit, following in zip(shown, [*shown[1:], None], strict=False):
-        yield unit.problem.message
-        yield from indented(shown_calls(unit))
-        for survivor in unit.survivors[:MOST_SURVIVORS]:
-            yield from indented(survivor_lines(survivor))
-        if unit.next_step and not (following and following.next_step == unit.next_step):
-            yield f"  Next: {unit.next_step}"
-    if len(units) > len(shown):
-        yield f"and {len(units) - len(shown)} more (--json has them all)"
+def _names_by_verdict(units: Sequence[UnitProof]) -> Iterator[str]:
+    """A line for each verdict, the worst first."""
+    sound = [unit for unit in units if unit.holds]
+    sound.sort(key=lambda unit: get_args(UnitVerdict).index(unit.verdict))
+    by_verdict = defaultdict(list)
+    for unit in (*in_doubt(units), *sound):
+        by_verdict[unit.verdict].append(unit.name or unit.path)
+    for verdict, names in by_verdict.items():
+        more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+        yield f"{verdict}: {', '.join(names[:_MOST_NAMED])}{more}"
