@@ -35,6 +35,9 @@ def _isolated_environment(tmp_path_factory):
         for name, value in (_IDENTITY | quiet | plugins).items():
             patch.setenv(name, value)
         patch.setenv("CADENCE_MEMORY_DIR", str(tmp_path_factory.mktemp("memory")))
+        # The cache's own tests turn it on. Others patch the engine, of which no key knows.
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CADENCE_NO_CACHE", "1")
         yield
 
 

@@ -81,6 +81,7 @@ def verify_changes(call: Call) -> Reply:
         keep=bool(call["keep"]),
         progress=call.progress,
         this_package=bool(call["thisPackage"]),
+        may_reuse=True,
     )
     data = changes_data(found.report, found.ok)
     return Reply(changes_lines(data), data, report_data(found.report, found.ok))

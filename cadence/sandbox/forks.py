@@ -185,6 +185,7 @@ class Forks:
             self._sandbox.runner.tick()
             if select.select([self._answers], [], [], processes.TICK)[0]:
                 return os.read(self._answers, 1), ""
+        self._sandbox.has_met_chance = True
         return b"", exceeded
 
     def _restore_home(self) -> bool:

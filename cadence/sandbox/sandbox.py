@@ -84,11 +84,21 @@ class Sandbox:
         self._real_top = snapshot.real_top
         self.leaves_files_out = bool(snapshot.selection.left_out)
         self._is_blind = False
+        self._has_seen_more = False
+        """Some run was given the real HOME, or files that the copy leaves out."""
+        self.has_met_chance = False
+        """A test was flaky, or a run was stopped at a limit that a busy machine may cause."""
         self._copying: list[Future[None]] = []
 
     def start_copying(self, pool: Executor) -> None:
         """Fill the working copies while the suite runs in the user's tree."""
         self._copying = [pool.submit(each.restore) for each in (self._copy, self._base_copy)]
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether the runs so far were seen to depend on nothing but what each of them is given."""
+        has_outer_state = services_among(self.reachable) or self.reset.command
+        return not (has_outer_state or self._is_blind or self._has_seen_more or self.has_met_chance)
 
     def copy_for(self, variant: Variant) -> WorkingCopy:
         for filling in self._copying:
@@ -109,6 +119,7 @@ class Sandbox:
         start = time.monotonic()
         with self.launch_pytest(plan, variant, conditions, args) as launched:
             _, exceeded = launched.process.wait(limits, self.runner.tick)
+        self.has_met_chance |= bool(exceeded)
         activity = self.activity_of(launched.process, variant)
         run = self.test_run(launched, launched.folder, activity, start)
         record = replace(run.record, output=processes.tail(launched.process.log))
@@ -203,6 +214,7 @@ class Sandbox:
         folder: Path,
         fds: Sequence[int],
     ) -> Iterator[Launched]:
+        self._has_seen_more |= home.conditions.real_home or home.conditions.all_ignored
         writable = [self.copy_for(variant).folder, self.outputs]
         process = ConfinedProcess(self.confinement, folder, writable, self._granted)
         self.set_policy(process, variant, home.conditions)

@@ -47,7 +47,7 @@ class Runner:
     """
 
     def __init__(self, python: str, args: Sequence[str], folder: Path, progress: Progress) -> None:
-        self._python, self._args, self._folder = python, args, folder
+        self.python, self._args, self._folder = python, args, folder
         self._progress, self._doing = progress, ""
         self._numbers = itertools.count()
 
@@ -87,7 +87,7 @@ class Runner:
             environment.REQUEST: str(write_request(request, folder)),
             environment.REDIRECT: "1",
             "PYTHONPATH": environment.with_boot(env.get("PYTHONPATH")),
-            "PATH": os.pathsep.join([os.path.dirname(self._python), env.get("PATH", "")]),
+            "PATH": os.pathsep.join([os.path.dirname(self.python), env.get("PATH", "")]),
             "PWD": request["root"],
         }
 
@@ -98,7 +98,7 @@ class Runner:
 
     def pytest_command(self, folder: Path) -> list[str]:
         """The command line of a run that goes on past every failure. `folder` takes its cache."""
-        command = [self._python, "-m", "pytest", "-p", "cadence_pytest_plugin"]
+        command = [self.python, "-m", "pytest", "-p", "cadence_pytest_plugin"]
         command += [arg for arg in self._args if arg != "--"]  # It would make paths of the rest.
         command += ["--maxfail=0", "--continue-on-collection-errors", "--color=no", "--tb=no"]
         return [*command, "-o", f"cache_dir={folder / 'cache'}"]
@@ -123,7 +123,7 @@ class Runner:
                 processes.kill_group(group)
             if "No module named pytest" in record.output:
                 raise CadenceError(
-                    f"pytest is not installed for {self._python}.",
+                    f"pytest is not installed for {self.python}.",
                     "Install it there, or set `python` to another interpreter in "
                     ".cadence/config.toml.",
                 )

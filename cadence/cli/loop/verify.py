@@ -138,7 +138,14 @@ def changes(
     with Publisher(junit, html) as ci, Ticker() as progress:
         base = base or _base_in_ci()
         verified = verify_changes(
-            Path.cwd(), base, keep, progress, this_package, invalid, all_lines=export.is_wanted
+            Path.cwd(),
+            base,
+            keep,
+            progress,
+            this_package,
+            invalid,
+            export.is_wanted,
+            may_reuse=True,
         )
         export.write(verified.coverage)
     return _answer(verified, _publish(ci, verified), as_json)

@@ -36,7 +36,8 @@ from cadence.evidence.suite.old_suite import AllowedChanges
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.evidence.suite.pytest_suite import PytestSuite
 from cadence.evidence.suite.quality import with_weak_tests
-from cadence.evidence.verdict.full import UnitScope, run_all_checks
+from cadence.evidence.verdict.full import UnitScope
+from cadence.evidence.verdict.reuse import run_or_reuse
 from cadence.model.proof import Problem, Report
 from cadence.model.record import Record
 from cadence.workspace.processes import Progress, silent
@@ -59,6 +60,7 @@ def verify_changes(
     invalid: Sequence[str] = (),
     all_lines: bool = False,
     settled: SettledWork = _NO_PHASES,
+    may_reuse: bool = False,
 ) -> Verified:
     """Judges the branch. Each new or edited test stands for a criterion, and one must be proven.
 
@@ -67,6 +69,7 @@ def verify_changes(
     `invalid` declares inputs that a refactor need not keep.
     `all_lines` asks for the lines that the whole suite ran.
     `settled` is the part of the change that the branch's phases answer for.
+    `may_reuse` lets the findings of an earlier run stand, if nothing has changed since.
     """
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref)
@@ -86,7 +89,7 @@ def verify_changes(
     trailers = Trailers() if keep else read_trailers(change)
     scope = UnitScope(keep or trailers.on_all, invalid=invalid)
     work = Work(change, list(others.values()), trailers.kept)
-    report, record = _checked(work, scope, settled, all_lines, progress)
+    report, record = _checked(work, scope, settled, all_lines, may_reuse, progress)
     contexts = {**settled.tests_by_criterion, **tests_by_context(report)}
     coverage = line_coverage(change, record, contexts) if all_lines else None
     reports = {}
@@ -118,7 +121,12 @@ def verify_changes(
 
 
 def _checked(
-    work: Work, scope: UnitScope, settled: SettledWork, all_lines: bool, progress: Progress
+    work: Work,
+    scope: UnitScope,
+    settled: SettledWork,
+    all_lines: bool,
+    may_reuse: bool,
+    progress: Progress,
 ) -> tuple[Report, Record]:
     """The report on the project's own package, and the record of its suite.
 
@@ -130,7 +138,7 @@ def _checked(
     def judged(with_old_tests: bool) -> tuple[Report, Record]:
         request = request_with_examples(change)
         with project_executor(change.project, change, request, progress, full=True) as executor:
-            executor.records_all_lines = all_lines
+            executor.records_all_lines, executor.may_reuse = all_lines, may_reuse
             return _judged(executor, scope, with_old_tests, settled)
 
     report, record = judged(with_old_tests=scope.keep)
@@ -261,7 +269,7 @@ def _judged(
     if scope.is_followed and (with_old_tests or not cases):
         cases += old_tests_of_change(Reach(change, record), record, cases)
     cases, scope = settled.other_cases(cases), settled.other_units(scope)
-    found = run_all_checks(
+    found = run_or_reuse(
         cases, suite.without_known_errors(record), UserSelection(), executor, scope
     )
     proofs = [*settled.proofs, *found.criteria]

@@ -64,6 +64,7 @@ def verify_coverage(
     change = Change(project, base_of(project, phase, base_ref), merged.paths if merged else ())
     request = request_with_examples(change, phase, draft)
     with project_executor(project, change, request, progress, full) as executor:
+        executor.may_reuse = not shards
         if merged:
             record = merged.record_of(draft.id, change.base)
         else:

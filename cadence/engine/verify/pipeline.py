@@ -73,7 +73,7 @@ def run_suite(executor: Executor, request: "RunRequest") -> SuiteRun:
     """The whole suite's run in the user's tree. Meanwhile we get ready to judge it."""
 
     def get_ready() -> None:
-        importlib.import_module("cadence.evidence.verdict.full")
+        importlib.import_module("cadence.evidence.verdict.reuse")
         executor.change.reachable_lines()  # This parses both versions of each changed file.
         for file in executor.change.tests:
             if file.is_python:
@@ -132,9 +132,10 @@ def judge_draft(
         files=change.digests(),
     )
     if executor.full:
-        from cadence.evidence.verdict.full import run_all_checks, scope_of
+        from cadence.evidence.verdict.full import scope_of
+        from cadence.evidence.verdict.reuse import run_or_reuse
 
-        found = run_all_checks(
+        found = run_or_reuse(
             cases, record, selection, executor, scope_of(draft.criteria, proofs.values())
         )
         report = found.added_to(report)

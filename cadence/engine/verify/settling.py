@@ -37,6 +37,7 @@ def prove(
     replaced = replaced_tests(project, draft)
     request = request_with_examples(change, phase, draft)
     with project_executor(project, change, request, progress, full=True) as executor:
+        executor.may_reuse = True
         executor.runner.announce("Running the suite")
         run = run_suite(executor, executor.request)
         linker = Linker(project, draft, change, run.record)

@@ -66,6 +66,8 @@ class Executor:
         self.request: RunRequest = {**request, "redirect": True}
         """What the recorder is asked in every run. A run adds the tests that it wants."""
         self.full = False
+        self.may_reuse = False
+        """Whether an earlier command's findings may stand. What CI relies on never sets it."""
         self.records_all_lines = False
         """Whether the suite's run is to record every line, for `--coverage-data`."""
         self.commands_in_tree: list[str] = []

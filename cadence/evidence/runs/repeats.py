@@ -100,6 +100,7 @@ class Repeats:
 
     def _note_flaky(self, tests: set[str], first: Record) -> dict[str, Cause]:
         for nodeid in tests:
+            self._runner.note_chance()
             self._flaky_places[nodeid].add(_place_of_failure(first.tests[nodeid]))
         return dict.fromkeys(tests, Cause.CHANCE)
 

@@ -75,6 +75,8 @@ class VariantRunner:
         detail = Detail.CALLS if is_second else Detail.OUTCOME
         record = self._run(self._unchanged, tests, detail, swap="").record
         passed = passing(record, tests)
+        if passing(self.control.record, tests) - passed:
+            self.note_chance()
         if is_second:
             self._second_control.update((nodeid, record.tests[nodeid]) for nodeid in passed)
         return passed
@@ -105,6 +107,10 @@ class VariantRunner:
         else:
             return False
         return True
+
+    def note_chance(self) -> None:
+        """A test gave two results on the same code, so another command might find otherwise."""
+        self._sandbox.has_met_chance = True
 
     def spoil(self, tests: set[str]) -> None:
         """Note that their control has stopped passing, so nothing more can be learnt of them."""
