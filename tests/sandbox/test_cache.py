@@ -72,7 +72,9 @@ def test_cached_and_cold_verdicts_agree_after_any_edit(
         lambda on: outer.write_text(f"STRICT = {on}\n"),
         lambda on: monkeypatch.setenv("STRICT", str(int(on))),
         lambda on: repo.write({"strict.txt": str(int(on))}),
-        lambda on: repo.write({"test_shop.py": HEAD + TEST.replace("not strict", "not strict" if on else "strict")}),
+        lambda on: repo.write(
+            {"test_shop.py": HEAD + TEST.replace("not strict", "not strict" if on else "strict")}
+        ),
     ]
     assert verify(repo).status == 0
     chance = random.Random(int(os.environ.get("CADENCE_TEST_SEED", 0)))
@@ -102,7 +104,9 @@ def test_settle_reuses_its_dry_run_and_ci_does_not(repo, entries, cold_runs, out
 def test_nothing_is_stored_if_the_tests_keep_state_outside(repo, entries, tmp_path):
     log = tmp_path / "log"
     log.touch()
-    test = f"import shop\ndef test_fee():\n    open({str(log)!r}, 'a').close()\n    assert shop.fee(50) == 0\n"
+    test = (
+        f"import shop\ndef test_fee():\n    open({str(log)!r}, 'a')\n    assert shop.fee(50) == 0\n"
+    )
     base = {"shop.py": SHOP, ".cadence/config.toml": f"writable = ['{log}']"}
     assert verify(branch(repo, base, {"test_shop.py": test})).status == 0
     assert entries() == []

@@ -6,7 +6,7 @@ import pytest
 
 from cadence.formats.results.journal import read_journal
 from cadence.workspace.runner import Runner
-from tests.support.branch import branch, needs_landlock, verify
+from tests.support.branch import branch, needs_landlock, row, verify
 
 pytestmark = needs_landlock
 OLD = "".join(f"def f{n}(x):\n    return x\n" for n in range(3))
@@ -55,3 +55,17 @@ def test_the_base_is_not_run_where_it_is_the_control(repo, counts):
     result = verify(branch(repo, {"shop.py": NEW}, {"test_shop.py": TESTS}))
     assert result.status == 0, result.text
     assert counts == {"starts": 2, "test_0": 3, "test_1": 3, "test_2": 3}
+
+
+def test_a_slow_test_meets_no_mutant_for_another_criterion(repo, counts):
+    """`test_0` misses them all. `test_1` catches the first, and then only repeats that."""
+    shop = "def price(n):\n    return n * 3 + 1\n"
+    tests = "import shop, time\n" + "".join(
+        f"def test_{n}():\n    time.sleep(0.06)\n    assert shop.price(2) {check}\n"
+        for n, check in enumerate(["is not None", "== 7"])
+    )
+    result = verify(branch(repo, {"shop.py": ""}, {"shop.py": shop, "test_shop.py": tests}))
+    hollow, sound = row(result, "test_0"), row(result, "test_1")
+    assert (hollow["verdict"], sound["verdict"]) == ("unproven", "proven")
+    assert hollow["mutants"] > 3
+    assert counts["test_1"] == 8

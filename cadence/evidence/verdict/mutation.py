@@ -218,11 +218,20 @@ class MutationLoop:
         return self._prober.effort_to_observe(candidate.probe, wanted) <= max(self._effort_left, 0)
 
     def _wanted(self, candidate: Candidate, own: list[str]) -> list[str]:
-        """The tests to run. Other criteria would need the mutant later, and one run for all is cheaper."""
+        """The tests to run. Other criteria may need the mutant later, so their quick tests join in.
+
+        A slow one waits: its criterion may be decided without it, and a run of its own adds little.
+        """
         if self._prober.matrix.results_of(candidate.mutant.id).keys() >= set(own):
             return own
-        others = self._tests_of_line[candidate.statement, candidate.when]
-        return list(dict.fromkeys([*own, *others[:_MOST_OTHER_TESTS]]))
+        others = self._tests_reaching(candidate)
+        quick = [nodeid for nodeid in others if self._prober.is_quick(candidate.probe, nodeid)]
+        return list(dict.fromkeys([*own, *quick]))
+
+    def _tests_reaching(self, candidate: Candidate) -> list[str]:
+        """Those of all the criteria."""
+        tests = self._tests_of_line[candidate.statement, candidate.when]
+        return list(dict.fromkeys(tests))[:_MOST_OTHER_TESTS]
 
     def _called(self, nodeids: Collection[str]) -> list[Statement | None]:
         """The product's functions that these tests call themselves. Their results are the decoys."""
@@ -296,10 +305,23 @@ class MutationLoop:
             ):
                 continue
             if is_proven:
-                seen = list(self._prober.matrix.results_of(mutant.id).values())
-            if survivor := survivor_of(mutant, seen):
+                seen = self._results_of_all(candidate)
+            if seen and (survivor := survivor_of(mutant, seen)):
                 survivors.append(survivor)
         return survivors
+
+    def _results_of_all(self, candidate: Candidate) -> list[Observation]:
+        """What every criterion's tests make of a mutant. Empty if the budget leaves that open."""
+        prober, probe = self._prober, candidate.probe
+        known = list(prober.matrix.results_of(candidate.mutant.id).values())
+        if not survivor_of(candidate.mutant, known):
+            return known
+        tests = self._tests_reaching(candidate)
+        effort = prober.effort_to_observe(probe, tests)
+        if effort > max(self._effort_left, 0):
+            return []
+        self._effort_left -= effort
+        return list(prober.observe(probe, tests).values())
 
 
 def _promise(needs: Dependence) -> tuple[bool, bool]:

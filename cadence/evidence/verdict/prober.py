@@ -81,6 +81,10 @@ class Prober:
         missing = self._missing(probe, tests)
         return self._effort_of_a_run(probe, missing) if missing else 0
 
+    def is_quick(self, probe: Probe, nodeid: str) -> bool:
+        """Whether the test takes less time than it does to start a run of this variant."""
+        return self._effort_of_a_run(probe, [nodeid]) < 2 * self.cost(probe.needs_process)
+
     def observe(self, probe: Probe, tests: Sequence[str]) -> Mapping[str, Observation]:
         """All that is known of the variant, with these tests among it."""
         if missing := self._missing(probe, tests):

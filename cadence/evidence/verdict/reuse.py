@@ -89,7 +89,7 @@ def _digest(data: bytes | None) -> str:
 
 def _has_doubts(found: Findings) -> bool:
     """Another run may well answer what this one could not."""
-    checks = []
+    checks: list[proof.Check] = []
     for criterion in found.criteria:
         checks += criterion.checks.values()
         for test in criterion.tests:
