@@ -1,9 +1,19 @@
 """`verify branch`: phases and other changes in one run, and the label that overrides it."""
 
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 import coverage
+import pytest
 
+from cadence.engine.recheck.excuses import without_waived
+from cadence.engine.verify.acceptance import Work, is_proven_by_phases
+from cadence.engine.verify.settled_work import SettledWork
+from cadence.model.confirmation import Confirmation
+from cadence.model.loop import Waiver
+from cadence.model.proof import Problem, Report, Suite, UnitProof
+from cadence.model.recheck import ClaimedCriterion, ClaimedTest, Claims
 from cadence.workspace.github_event import overriding_label
 from tests.support.settled import CODE, SECOND, TESTS, forge
 
@@ -54,8 +64,10 @@ def test_one_run_judges_a_phase_and_the_code_after_it(fresh, tmp_path, monkeypat
 
 
 def test_what_settle_accepted_passes(fresh):
-    """An example, a `replaces:` line, a setting of its own, and two confirmed waivers."""
+    """An example, `replaces:`, a setting of its own, two confirmed waivers, and a refactor."""
     old_tests = {"tests/test_old.py": "import old\n\ndef test_a():\n    assert old.a() == 1\n"}
+    old_tests["tests/test_tax.py"] = "import tax\n\ndef test_tax():\n    assert tax.of(2) == 5\n"
+    fresh.write({"src/tax.py": "def of(n):\n    return n * 2 + 1\n"})
     base = fresh.write({"src/old.py": "def a():\n    return 1\n", **old_tests}).commit()
     fresh.git("update-ref", "refs/remotes/origin/main", base)
     fresh.git("branch", "-f", "main", base)
@@ -70,13 +82,43 @@ def test_what_settle_accepted_passes(fresh):
     confirmed = {"confirmation": {"confirmed_by": "terminal", "at": ""}}
     forge(fresh, lambda data: data.update(confirmed), SECOND.replace("DRAFT.md", "SUMMARY.json"))
     fresh.commit()
+    fresh.edit("src/tax.py", "n * 2 + 1", "1 + 2 * n")
     result = fresh.cadence(*VERIFY)
     assert result.status == 0, result.text
+    assert verdicts(result.json["functions"]) == {"of": "guarded"}
     assert verdicts(result.json["phases"][1]["functions"]) == {
         "price": "proven",
         "refund": "not-run",
         "a": "not-run",
     }
+
+
+@pytest.mark.parametrize(
+    ("verdict", "removed_from", "is_proven"),
+    [("proven", CODE, True), ("guarded", CODE, False), ("proven", "src/routes.py", False)],
+)
+def test_a_phase_proves_no_other_change(verdict, removed_from, is_proven):
+    settled = SettledWork()
+    settled.files = {CODE}
+    removal = SimpleNamespace(unit=SimpleNamespace(path=removed_from), why_alive="it is exported")
+    work = Work(SimpleNamespace(removals=[removal]), settled=settled)
+    report = Report(None, "", (), functions=(UnitProof("src/tax.py", "of", 1, verdict, ""),))
+    assert is_proven_by_phases(work, report) is is_proven
+
+
+@pytest.mark.parametrize(("by", "count"), [(Confirmation.TERMINAL, 2), (Confirmation.NOBODY, 3)])
+def test_a_waiver_covers_only_the_tests_that_it_was_given_for(by, count):
+    waiver = Waiver("build-test-must-pass", "Agreed", confirmed_by=by)
+    hollow = ClaimedTest("t.py::test_c", "", (), False, "", False)
+    claims = replace(
+        Claims("01-01", True, "", True, (ClaimedCriterion("AC-1", "waived", True, "", (hollow,)),)),
+        waivers=(waiver,),
+        findings={waiver.gate: ("t.py::test_a passed on the base and is gone.",)},
+    )
+    standing = ["t.py::test_ab is a new failure.", "t.py::test_c is a new failure."]
+    messages = [*standing, "t.py::test_a is gone.", "t.py::test_c is new, and checks nothing: no."]
+    left = without_waived(Suite(3, tuple(map(Problem, messages))), [claims]).problems
+    assert [problem.message for problem in left] == messages[:count]
 
 
 def test_an_open_draft_is_refused(fresh, without_units):

@@ -24,6 +24,7 @@ from cadence.evidence.links.replaces import replaces_entries
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import following_all
 from cadence.evidence.settled.phases import SettledPhases
+from cadence.evidence.suite.changed_tests import is_of_old_tests
 from cadence.evidence.verdict.full import UnitScope
 from cadence.evidence.verdict.judge import LinkedCriterion
 from cadence.model.proof import Report, Suite
@@ -93,12 +94,18 @@ def _has_phases(project: Project, fork: str) -> bool:
 
 
 class _OneRun(SettledWork):
-    """Has the suite's one run follow every test, so that no unit needs a second to find its own."""
+    """Runs the suite once. That run follows every test, so that no later question needs another."""
 
+    _run: SuiteRun | None = None
     _is_followed = False
 
     def run_suite(self, executor: Executor, request: "RunRequest") -> SuiteRun:
-        units = [each.unit for each in executor.change.units if not each.exempt]
+        if self._run is None:
+            self._run = self._first_run(executor, request)
+        return self._run
+
+    def _first_run(self, executor: Executor, request: "RunRequest") -> SuiteRun:
+        units = [changed.unit for changed in executor.change.measured_units]
         if units and "" not in request["selectors"]:
             are_functions = all(unit.kind is UnitKind.FUNCTION for unit in units)
             # Settled tests need all their lines, and so does a unit that is only relied on.
@@ -124,7 +131,9 @@ class _BranchPhases(_OneRun):
         self._project = with_base_settings(project, fork, self.frozen_settings)
         self.has_open_draft = not all(result.ok for result in unsettled(project, self._history))
         self.replaced = set(self._retired())
+        self.files = {path for entry in self._new for path in entry.claims.files}
         self._ownership = Ownership()
+        self._leaves_units = True
         self._results: tuple[PhaseResult, ...] | None = None
         self._tests: set[str] = set()
 
@@ -147,11 +156,11 @@ class _BranchPhases(_OneRun):
                     for test in claimed.tests:
                         yield from test.passed
 
-    def run_suite(self, executor: Executor, request: "RunRequest") -> SuiteRun:
+    def _first_run(self, executor: Executor, request: "RunRequest") -> SuiteRun:
         project, settled = self._project, self._settled
         recheck = PhaseRecheck(project, settled, self._history, settled.entries)
         selectors = sorted({*request["selectors"], *recheck.selection.selectors})
-        run = super().run_suite(executor, {**request, "selectors": selectors})
+        run = super()._first_run(executor, {**request, "selectors": selectors})
         self._ownership = Ownership(self._is_followed)
         tree, progress = recheck.tree, self._progress
         with project_executor(project, tree, request_with_examples(tree), progress, False) as own:
@@ -160,6 +169,8 @@ class _BranchPhases(_OneRun):
             )
         executor.commands_in_tree += own.commands_in_tree  # What they wrote is nobody's edit.
         self._take_over(self._results)
+        left = self.other_units(UnitScope()).units_of(executor.change)
+        self._leaves_units = any(not (changed.exempt or changed.unknown) for changed in left)
         self.tests_by_criterion = tests_of_phases(self._results)
         return run
 
@@ -179,7 +190,11 @@ class _BranchPhases(_OneRun):
     def other_cases(self, cases: Sequence[LinkedCriterion]) -> list[LinkedCriterion]:
         others = []
         for case in cases:
-            if any(test.nodeid not in self._tests for test in case.links.tests):
+            if is_of_old_tests(case.criterion):
+                is_needed = self._leaves_units
+            else:
+                is_needed = any(test.nodeid not in self._tests for test in case.links.tests)
+            if is_needed:
                 others.append(case)
         return others
 
@@ -188,11 +203,6 @@ class _BranchPhases(_OneRun):
 
     def without_waived(self, suite: Suite) -> Suite:
         return without_waived(suite, [entry.claims for entry in self._new])
-
-    def proves_the_change(self, report: Report) -> bool:
-        """A unit that is only guarded may behave differently, which a phase beside it cannot prove."""
-        are_covered = all(unit.verdict in ("proven", "exempt") for unit in report.functions)
-        return bool(self._new) and are_covered
 
     def verified(self) -> PhasesVerified:
         """The phases' results. If the changes needed no run of the suite, their own tests run now."""

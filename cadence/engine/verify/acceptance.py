@@ -1,8 +1,9 @@
 """Whether a branch with no DRAFT has shown enough, and if not, what it has left unshown."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from cadence.engine.verify.settled_work import SettledWork
 from cadence.evidence.change.diff import Change
 from cadence.evidence.language import Unit, UnitKind
 from cadence.evidence.python.changed_units import ChangedUnit
@@ -10,6 +11,7 @@ from cadence.evidence.python.changed_units.constants import new_constants
 from cadence.evidence.python.changed_units.files import holds_logic
 from cadence.evidence.python.changed_units.removals import Removal
 from cadence.evidence.suite.changed_tests import is_of_old_tests
+from cadence.evidence.verdict.full import UnitScope
 from cadence.model.proof import CriterionProof, Floor, Problem, Report
 
 _MOST_NAMED = 5
@@ -26,11 +28,17 @@ class Work:
     others: Sequence[Change] = ()
     kept: Collection[Unit] = ()
     """The units that only commits with the trailer `Cadence: keep` changed."""
+    settled: SettledWork = field(default_factory=SettledWork)
+    """The part that the branch's phases answer for, which `units` and `removals` leave out."""
+
+    @property
+    def units(self) -> list[ChangedUnit]:
+        return self.settled.other_units(UnitScope()).units_of(self.change)
 
     @property
     def removals(self) -> list[Removal]:
         """Another package's code counts too, since `change` has adopted it."""
-        return self.change.removals
+        return [each for each in self.change.removals if each.unit.path not in self.settled.files]
 
     @property
     def foreign_tests(self) -> list[str]:
@@ -50,11 +58,11 @@ def why_unproven(work: Work, report: Report, floor: Floor) -> Problem | None:
         return None
     if alive := [removal for removal in work.removals if removal.why_alive]:
         return _removed(alive, "The branch removes code that is not dead, and no test proves that")
-    unmeasured = _unmeasured(work.change)
+    unmeasured = _unmeasured(work)
     if not work.foreign_tests and (sources := _with_logic(unmeasured, work.change)):
         message = f"No test was added or changed for {named(sources)}, which no runner measures."
         return Problem(message, "Add a test for it. If it is no product code, list it in `docs`.")
-    names = _names_to_prove(work.change, report, unmeasured)
+    names = _names_to_prove(work, report, unmeasured)
     if not names or is_a_refactor(work, report):
         return None
 
@@ -74,6 +82,16 @@ def why_unproven(work: Work, report: Report, floor: Floor) -> Problem | None:
     return Problem(message, step)
 
 
+def is_proven_by_phases(work: Work, report: Report) -> bool:
+    """Whether the branch's new phases leave nothing that needs a proven test of its own.
+
+    A unit that is only guarded may behave differently, and a phase beside it does not prove that.
+    """
+    are_proven = all(unit.verdict in ("proven", "exempt") for unit in report.functions)
+    removes_live_code = any(removal.why_alive for removal in work.removals)
+    return bool(work.settled.files) and are_proven and not removes_live_code
+
+
 def may_be_a_refactor(report: Report) -> bool:
     """Whether nothing speaks against it: no test fails on the base, and no call differs."""
     if report.untested or (report.suite and report.suite.problems):
@@ -85,7 +103,7 @@ def may_be_a_refactor(report: Report) -> bool:
 
 def is_a_refactor(work: Work, report: Report) -> bool:
     """Whether the runs show that, with no word from the user but for the trailers."""
-    unmeasured = {changed.unit.path for changed in _unmeasured(work.change)}
+    unmeasured = {changed.unit.path for changed in _unmeasured(work)}
     measured = [unit for unit in report.functions if unit.path not in unmeasured]
     if not measured or not all(unit.holds for unit in measured):
         return False
@@ -99,7 +117,7 @@ def is_a_refactor(work: Work, report: Report) -> bool:
 def why_not_kept(work: Work, report: Report, floor: Floor) -> Problem | None:
     """Why the tests do not show the refactor that the user declared."""
     step = "Restore the old behaviour, or leave out `--keep` and the trailer `Cadence: keep`."
-    names = named(_names_to_prove(work.change, report, ()))
+    names = named(_names_to_prove(work, report, ()))
     for proof in filter(_fails_on_the_base, report.criteria):
         changed = f", so behaviour changed in {names}" if names else ""
         return Problem(
@@ -144,22 +162,22 @@ def _not_replayed(work: Work, report: Report) -> list[str]:
     return names
 
 
-def _unmeasured(change: Change) -> list[ChangedUnit]:
+def _unmeasured(work: Work) -> list[ChangedUnit]:
     """The changed files that no runner can measure, such as TypeScript, CSS and images."""
-    return [changed for changed in change.units if changed.unknown and not changed.exempt]
+    return [changed for changed in work.units if changed.unknown and not changed.exempt]
 
 
 def _with_logic(units: Iterable[ChangedUnit], change: Change) -> list[str]:
     return [each.unit.path for each in units if holds_logic(change.files[each.unit.path])]
 
 
-def _names_to_prove(change: Change, report: Report, left_out: Iterable[ChangedUnit]) -> list[str]:
+def _names_to_prove(work: Work, report: Report, left_out: Iterable[ChangedUnit]) -> list[str]:
     """The changed units that are not exempt. A run that ended early gives no verdicts on them."""
     paths = {changed.unit.path for changed in left_out}
     if report.functions:
         places = [(unit.path, unit.name) for unit in report.functions if unit.verdict != "exempt"]
     else:
-        places = [(each.unit.path, each.unit.name) for each in change.units if not each.exempt]
+        places = [(each.unit.path, each.unit.name) for each in work.units if not each.exempt]
     return [f"{path}::{name}" if name else path for path, name in places if path not in paths]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from cadence.engine.verify.acceptance import (
     Work,
     is_a_refactor,
+    is_proven_by_phases,
     may_be_a_refactor,
     named,
     notes_on,
@@ -88,8 +89,8 @@ def verify_changes(
     dependents = {} if this_package else neighbours.dependents([change, *others.values()])
     trailers = Trailers() if keep else read_trailers(change)
     scope = UnitScope(keep or trailers.on_all, invalid=invalid)
-    work = Work(change, list(others.values()), trailers.kept)
-    report, record = _checked(work, scope, settled, all_lines, may_reuse, progress)
+    work = Work(change, list(others.values()), trailers.kept, settled)
+    report, record = _checked(work, scope, all_lines, may_reuse, progress)
     contexts = {**settled.tests_by_criterion, **tests_by_context(report)}
     coverage = line_coverage(change, record, contexts) if all_lines else None
     reports = {}
@@ -110,7 +111,7 @@ def verify_changes(
     problem = judge(work, report, project.config.floor) if needs_proof else None
     if not scope.keep and not is_a_refactor(work, report):
         report = _without_claim_to_keep(report)
-    if problem and not settled.proves_the_change(report) and not errors and not record.ended_early:
+    if problem and not is_proven_by_phases(work, report) and not errors and not record.ended_early:
         errors = [_unjudged(change, record) or problem]
     notes = [*_not_on_disk(change), *(neighbours.not_checked() if this_package else ())]
     notes += notes_on_settings(project, change.base) + doubts_about(change) + notes_on(work)
@@ -121,12 +122,7 @@ def verify_changes(
 
 
 def _checked(
-    work: Work,
-    scope: UnitScope,
-    settled: SettledWork,
-    all_lines: bool,
-    may_reuse: bool,
-    progress: Progress,
+    work: Work, scope: UnitScope, all_lines: bool, may_reuse: bool, progress: Progress
 ) -> tuple[Report, Record]:
     """The report on the project's own package, and the record of its suite.
 
@@ -139,14 +135,14 @@ def _checked(
         request = request_with_examples(change)
         with project_executor(change.project, change, request, progress, full=True) as executor:
             executor.records_all_lines, executor.may_reuse = all_lines, may_reuse
-            return _judged(executor, scope, with_old_tests, settled)
+            return _judged(executor, scope, with_old_tests, work.settled)
 
     report, record = judged(with_old_tests=scope.keep)
     if scope.keep or any(is_of_old_tests(proof.criterion) for proof in report.criteria):
         return report, record
     is_open = may_be_a_refactor(report) and all(proof.is_guard for proof in report.criteria)
     is_guarded = any(unit.verdict in ("guarded", "proven") for unit in report.functions)
-    is_shown = is_a_refactor(work, report) or settled.proves_the_change(report)
+    is_shown = is_a_refactor(work, report) or is_proven_by_phases(work, report)
     if is_open and is_guarded and not is_shown:
         return judged(with_old_tests=True)
     return report, record

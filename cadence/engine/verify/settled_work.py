@@ -8,7 +8,7 @@ from cadence.engine.verify.pipeline import run_suite
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.verdict.full import UnitScope
 from cadence.evidence.verdict.judge import LinkedCriterion
-from cadence.model.proof import CriterionProof, Report, Suite
+from cadence.model.proof import CriterionProof, Suite
 from cadence.workspace.runner import SuiteRun
 
 if TYPE_CHECKING:
@@ -19,11 +19,13 @@ class SettledWork:
     """What the judgement of a branch's changes asks about its phases.
 
     This class gives the answers of a branch with none, and is what `verify changes` uses.
-    `verify branch` has a subclass. Only `frozen_settings` is known before `run_suite` is called.
+    `verify branch` has a subclass. What its phases judged is known once `run_suite` has returned.
     """
 
     frozen_settings: Collection[str] = ()
     """The configuration keys whose values on the branch were approved with a phase."""
+    files: Collection[str] = ()
+    """Those that the new phases were settled with."""
     linked: Collection[str] = ()
     """The test functions of the new phases' criteria."""
     replaced: Collection[str] = ()
@@ -48,7 +50,3 @@ class SettledWork:
     def without_waived(self, suite: Suite) -> Suite:
         """The suite, less the problems that a person accepted when a phase was settled."""
         return suite
-
-    def proves_the_change(self, report: Report) -> bool:
-        """Whether the phases leave nothing for which the branch needs a proven test of its own."""
-        return False
