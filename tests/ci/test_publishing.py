@@ -18,7 +18,7 @@ from tests.support.repo import DRAFT, Repo
 from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, OLD_CODE, TESTS
 
 _PIECES = [*"a :,%|`\\<>&*_[]\n\r\x00\x1b\x85\u2028\ud800\uffff", "::", "##[", "<b>", "]]>", "@me"]
-_PIECES += ["#1", "1.", ":tada:", "www.a.b", "$", "```", "(", ")", "-", "!"]
+_PIECES += ["#1", "1.", ":tada:", "www.a.b", "$", "```", "(", ")", "-", "!", "a_b"]
 awkward = st.lists(st.sampled_from(_PIECES)).map("".join)
 
 
@@ -51,7 +51,7 @@ def test_a_regression_reaches_all_three(fresh, page):
         f"::error title=To fix (Cadence),file={TESTS},line=6::01-01/AC-1 Case 1: "
     )
     assert page.read_text().startswith("Earlier\n## Cadence: Refused")
-    assert "| holds | `AC-2` Case 2 |" in page.read_text()
+    assert "- holds: `AC-2` Case 2" in page.read_text()
 
 
 def test_what_was_not_checked_is_skipped_and_an_error_fails(fresh):
@@ -95,8 +95,9 @@ def test_users_words_stay_words(text):
     case = Case(f"g{text}", f"n{text}", "failed", "drifted", (f"m{text}",), (f"f{text}", 1))
     assert commands(printable(text)) == []
     entry = Entry(text, (text,), f"n{text}", (f"f{text}", 1))
-    table = Section(f"t{text}", rows=((text, "last"),))
-    result = Result(False, text, (entry,), (table,))
+    table = Section(f"t{text}", rows=((text, "last"),), header=("a", "b"))
+    listed = Section("List", (Entry(f"c{text}", is_code=True),), rows=(("a", text),))
+    result = Result(False, text, (entry,), (table, listed))
     (command,) = commands("\n".join(annotations(result, ".")))
     assert re.fullmatch(r"::error title=[^:,]+,file=[^:,]+,line=1::.*", command)
     assert len(ElementTree.fromstring(junit_xml([case])).findall("*/testcase/failure")) == 1
@@ -104,7 +105,7 @@ def test_users_words_stay_words(text):
     blocks = MarkdownIt("commonmark").enable("table").parse(job_summary(result, f"d{text}"))
     kinds = [block.type for block in blocks]
     counts = [kinds.count(kind) for kind in ("heading_open", "list_item_open", "fence", "td_open")]
-    assert (counts, "html_block" in kinds) == ([3, 1, 1, 2], False)
+    assert (counts, "html_block" in kinds) == ([4, 3, 1, 2], False)
     parts = [part for block in blocks for part in block.children or ()]
     assert {part.type for part in parts} <= {"text", "code_inline", "strong_open", "strong_close"}
     assert [part.type for part in parts].count("strong_open") == 1

@@ -66,8 +66,6 @@ def test_a_refusal_leads_with_what_to_fix_and_tabulates_only_what_fell_short():
         "What fell short:",
         "verdict   passed  asserted  exercised  failed_before  sensitive  test",
         "unproven  yes     yes       yes        yes            no         t::hollow",
-        "",
-        "Not proven:",
         "  t::hollow: `sensitive` is no: it notices nothing.",
         "    Next: Assert a value.",
         "",

@@ -69,7 +69,7 @@ def why_unproven(work: Work, report: Report, floor: Floor) -> Problem | None:
     step = f"{_ADD_A_TEST} {_DECLARE}"
     if rows:
         message = f"Product code changed, and no test proves it: {named(names)}."
-        step = step if all(proof.is_guard for proof in rows) else "Fix a test as its row says."
+        step = step if all(proof.is_guard for proof in rows) else "Fix a test that fell short."
     elif work.foreign_tests:
         message = f"Product code changed, and no pytest test is new or edited: {named(names)}."
     else:

@@ -52,9 +52,12 @@ def difference_lines(report: Report) -> Iterator[str]:
 
 def _entry(difference: Difference, report: Report) -> Entry:
     places = {unit.name: (unit.path, unit.line) for unit in report.functions}
-    advice = _advice(difference, has_draft=report.draft is not None) if difference.refuses else ()
-    text = f"`{difference.function}` behaves differently."
-    return Entry(text, (str(difference), *advice), place=places.get(difference.function))
+    place = places.get(difference.function)
+    if not difference.refuses:
+        return Entry(str(difference), place=place, is_code=True)
+    advice = _advice(difference, has_draft=report.draft is not None)
+    text = f"`{difference.function}` must behave as it did, and does not."
+    return Entry(text, (str(difference), *advice), place=place)
 
 
 def _advice(difference: Difference, has_draft: bool) -> Iterator[str]:

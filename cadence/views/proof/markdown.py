@@ -15,7 +15,7 @@ MOST_COMMENT_BYTES = 60_000
 _MOST_QUOTED_LINES = 24
 _TOO_LONG = "\nThe rest is too long for this page. The job's log has it."
 _WORD = re.compile(r"(?:`([^`]+)`|(\S+?))([.,;:]*)(?: |$)")
-_PLAIN = re.compile(r"\(?(?:[^\W\d_]+(?:['-][^\W\d_]+)*|\d{1,6})\)?")
+_PLAIN = re.compile(r"\(?(?:[^\W\d_]+(?:['_-][^\W\d_]+)*|\d{1,6})\)?")
 
 
 def job_summary(result: Result, folder: str) -> str:
@@ -69,11 +69,13 @@ def _blocks(result: Result, folder: str) -> Iterator[str]:
 
 
 def _table(section: Section) -> Iterator[str]:
-    if section.rows:
-        width = len(section.rows[0])
-        yield f"{_row(section.header or ('',) * width)}\n{'| --- ' * width}|"
-        yield from map(_row, section.rows[: section.most])
+    rows = section.rows[: section.most]
+    if section.header and rows:
+        yield f"{_row(section.header)}\n{'| --- ' * len(section.header)}|"
+        yield from map(_row, rows)
         yield ""
+    else:  # GitHub has no table without a header.
+        yield from (f"- {prose(': '.join(row))}" for row in rows)
 
 
 def _row(cells: Row) -> str:
@@ -81,7 +83,7 @@ def _row(cells: Row) -> str:
 
 
 def _item(entry: Entry, next_step: str) -> str:
-    parts = [f"- {prose(entry.text)}"]
+    parts = [f"- {code(fitted(entry.text)) if entry.is_code else prose(entry.text)}"]
     if entry.quoted:
         lines = fitted("\n".join(entry.quoted)).splitlines()
         shown = [*lines[:_MOST_QUOTED_LINES], *["…"] * bool(lines[_MOST_QUOTED_LINES:])]

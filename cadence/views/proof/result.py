@@ -25,6 +25,8 @@ class Entry:
     """Code and recorded calls, whose lines and spaces must be kept."""
     next_step: str = ""
     place: Place | None = None
+    is_code: bool = False
+    """The text is code and values, and no sentence."""
 
     @classmethod
     def of(cls, problem: Problem, place: Place | None = None) -> "Entry":
@@ -46,7 +48,7 @@ class Section:
 
     @property
     def left_out(self) -> int:
-        return len(self.entries[self.most :]) + len(self.rows[self.most :])
+        return max(len(self.entries[self.most :]), len(self.rows[self.most :]))
 
     def shown_entries(self) -> list[tuple[Entry, str]]:
         """Each with its next step. One that neighbours share is given after the last of them."""

@@ -29,8 +29,7 @@ def report_result(report: Report, ok: bool, floor: Floor, draft_path: str = "") 
     details = [
         *unit_sections(report.functions),
         _verdicts(report, short),
-        _checks(report, short),
-        Section("Not proven", tuple(advice), "warning"),
+        _checks(report, short, advice),
         *difference_sections(report),
         *doubt_sections(report),
         Section("Notes", tuple(_notes(report)), "notice"),
@@ -88,11 +87,12 @@ def _verdicts(report: Report, short: Sequence[CriterionProof]) -> Section:
     return Section(title, rows=tuple(rows))
 
 
-def _checks(report: Report, short: Sequence[CriterionProof]) -> Section:
+def _checks(report: Report, short: Sequence[CriterionProof], advice: Sequence[Entry]) -> Section:
+    """The table of checks, and under it the reasons that are not among the things to fix."""
     names = asked_checks(report)
     rows = [(label(p, report), *answers(p, names), _name(p, report)) for p in short]
     header = ("verdict", *names, "criterion" if report.draft else "test")
-    return Section("What fell short", rows=tuple(rows), header=header)
+    return Section("What fell short", tuple(advice), "warning", tuple(rows), header)
 
 
 def _notes(report: Report) -> Iterator[Entry]:

@@ -32,10 +32,10 @@ def in_doubt(units: Sequence[UnitProof]) -> list[UnitProof]:
     return sorted(doubtful, key=lambda unit: not unit.refuses)
 
 
-def unit_entry(unit: UnitProof) -> Entry:
-    """A unit in doubt, told in full."""
+def unit_entry(unit: UnitProof, most_survivors: int = 1) -> Entry:
+    """A unit in doubt. One fault that went unnoticed is enough to show a reviewer why."""
     quoted = shown_calls(unit)
-    for survivor in unit.survivors[:MOST_SURVIVORS]:
+    for survivor in unit.survivors[:most_survivors]:
         quoted += [f"{survivor.path}:{survivor.line}  {survivor.hint}", shown_fault(survivor)]
     return Entry(unit.problem.message, tuple(quoted), unit.next_step, (unit.path, unit.line))
 
@@ -55,7 +55,7 @@ def unit_lines(units: Sequence[UnitProof], refusals: bool = True) -> Iterator[st
     if not told:
         return
     title = f"Changed functions ({unit_tally(units)})"
-    doubts = Section(title, tuple(map(unit_entry, in_doubt(told))))
+    doubts = Section(title, tuple(unit_entry(unit, MOST_SURVIVORS) for unit in in_doubt(told)))
     yield from section_lines(doubts) if doubts.entries else [f"\n{title}:"]
     yield from indented(map(fitted, _names_by_verdict([unit for unit in units if unit.holds])))
 
