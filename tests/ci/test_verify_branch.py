@@ -47,7 +47,9 @@ def test_one_run_judges_a_phase_and_the_code_after_it(fresh, tmp_path, monkeypat
     log = tmp_path / "runs"
     counting = COUNTING.format(root=str(fresh.root), log=str(log))
     fresh.write({CODE: fresh.read(CODE) + REFUND, "tests/test_runs.py": counting}).commit()
-    result = fresh.cadence(*VERIFY, "--coverage-data", ".coverage")
+    page = tmp_path / "branch.html"
+    result = fresh.cadence(*VERIFY, "--coverage-data", ".coverage", "--html", str(page))
+    assert "refund is not-run" in page.read_text() and ">01-01/AC-1</a>" in page.read_text()
     (phase,) = result.json["phases"]
     assert (result.status, phase["ok"], result.json["overridden_by"]) == (1, True, None)
     assert [each["status"] for each in phase["perAc"]] == ["proven", "proven"]

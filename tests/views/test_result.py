@@ -9,13 +9,21 @@ from cadence.model.proof import (
     Check,
     CriterionProof,
     Excerpt,
+    Problem,
     Report,
     Suite,
     Survivor,
     TestProof,
     UnitProof,
 )
-from cadence.model.recheck import ClaimedCriterion, PhaseResult, PhasesVerified, Rechecked
+from cadence.model.recheck import (
+    BranchVerified,
+    ClaimedCriterion,
+    PhaseResult,
+    PhasesVerified,
+    Rechecked,
+)
+from cadence.views.proof.branch import branch_result
 from cadence.views.proof.github import annotations
 from cadence.views.proof.markdown import job_summary
 from cadence.views.proof.phases import phases_lines
@@ -75,7 +83,8 @@ def test_a_refusal_leads_with_what_to_fix_and_tabulates_only_what_fell_short():
 
 
 def test_a_hollow_test_must_be_fixed_unless_another_carries_the_change():
-    assert len(result_of(False, HOLLOW, GUARD).fixes) == 1
+    assert len(result_of(False, HOLLOW, GUARD, errors=(Problem("No proof."),)).fixes) == 2
+    assert len(result_of(False, HOLLOW, functions=(DROP,)).fixes) == 1
     assert len(result_of(False, HOLLOW, PROVEN, draft="01-01").fixes) == 1
     carried = result_of(True, HOLLOW, PROVEN)
     assert (carried.fixes, carried.headline) == ((), "OK, with 1 thing worth a look")
@@ -104,11 +113,29 @@ def test_doubts_are_few_and_every_surface_has_the_same():
         assert ("and 29 more lines" in text, text.count("step_")) == (True, 1)
 
 
-def test_many_settled_phases_leave_room_for_the_one_that_was_waived():
-    def phase(number, status):
-        checked = Rechecked(PROVEN.criterion, ClaimedCriterion("AC-1", "proven", True), status)
-        return PhaseResult(f"{number}-work", f"{number}-01", "D.md", "S.json", (checked,))
+def phase(number, status):
+    checked = Rechecked(PROVEN.criterion, ClaimedCriterion("AC-1", "proven", True), status)
+    return PhaseResult(f"{number}-work", f"{number}-01", "D.md", "S.json", (checked,))
 
+
+def test_a_branch_lists_all_its_functions_together_and_only_counts_old_phases():
+    new = replace(phase(2, "proven"), base="abc", functions=(FEE,))
+    tested = replace(PROVEN, survivors=(Survivor("shop.py", 2, "a", "b", "Add a case."),))
+    new = replace(new, criteria=(replace(new.criteria[0], proof=tested),))
+    phases = PhasesVerified("changed", (phase(1, "holds"), new), True)
+    report = Report(None, "abc", (), True, suite=Suite(9), functions=(DROP,), unrun=())
+    verified = BranchVerified(report, False, phases)
+    text = shown(branch_result(verified, "proven"))
+    assert text.startswith("Refused, with 1 thing to fix.")
+    assert "Changed functions (1 proven, 1 not-run):" in text and text.count("Changed f") == 1
+    assert ("1-work" in text, "2-work" in text, "1 holds, 1 proven" in text) == (False, True, True)
+
+    overridden = branch_result(replace(verified, override="cadence-waive"), "proven")
+    assert overridden.headline == "Overridden by the label cadence-waive, with 1 thing not fixed"
+    assert [line.split()[0] for line in annotations(overridden, ".")] == ["::warning", "::notice"]
+
+
+def test_many_settled_phases_leave_room_for_the_one_that_was_waived():
     results = (*(phase(number, "holds") for number in range(50)), phase(50, "waived"))
     lines = "\n".join(phases_lines(PhasesVerified("all", results, True))).splitlines()
     assert lines[0] == "OK, with 1 thing worth a look."

@@ -14,7 +14,7 @@ _MOST_DIFFS = 3
 
 def doubt_sections(report: Report, with_units: bool = False) -> Iterator[Section]:
     """Without `with_units`, the survivors of refusing units have been shown beside them."""
-    yield _survivors(report, with_units)
+    yield survivor_section(report, with_units)
     if report.unrun is not None:
         yield _unrun("test", report.stray_lines, report.functions)
     elif report.full and report.criteria:
@@ -24,7 +24,7 @@ def doubt_sections(report: Report, with_units: bool = False) -> Iterator[Section
         yield from _suite(report.suite)
 
 
-def _survivors(report: Report, with_units: bool) -> Section:
+def survivor_section(report: Report, with_units: bool = False) -> Section:
     """Those that cost a unit or a criterion its proof, and others only while there are few."""
     of_units = [unit.survivors for unit in report.untested]
     costly = [*of_units, *(p.survivors for p in report.criteria if p.verdict != "proven")]

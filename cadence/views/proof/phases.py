@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from cadence.model.proof import CHECKS
+from cadence.model.proof import CHECKS, Report
 from cadence.model.recheck import PhaseResult, PhasesVerified, Rechecked
+from cadence.views.proof.doubts import survivor_section
 from cadence.views.proof.report import answers
 from cadence.views.proof.result import Entry, Place, Result, Section, section
 from cadence.views.proof.review import place_of
@@ -83,6 +84,9 @@ def _sections(result: PhaseResult) -> Iterator[Section]:
     header = (*CHECKS, "criterion")
     yield Section(f"What fell short in {result.draft}", rows=tuple(short), header=header)
     yield Section(f"Warnings on {result.draft}", tuple(doubts), "warning")
+    # A criterion that drifted has shown its survivor among the things to fix.
+    sound = tuple(each.proof for each in result.criteria if each.proof and not each.problems)
+    yield survivor_section(Report(result.draft, result.base, sound, functions=result.functions))
 
 
 def _has_failed_check(checked: Rechecked) -> bool:

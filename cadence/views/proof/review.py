@@ -13,12 +13,13 @@ from cadence.views.proof.units import unit_entry, unit_sections
 def report_result(report: Report, ok: bool, floor: Floor, draft_path: str = "") -> Result:
     """`draft_path` gives a place to the criteria that have no test."""
     short = [proof for proof in report.criteria if _is_short(proof, report)]
-    # Without a DRAFT, one proven test carries the change, and the others' faults are advice.
-    is_carried = not report.draft and any(proof.reaches(floor) for proof in report.criteria)
+    # Without a DRAFT, a test's fault is advice unless the change is refused for want of a proof.
+    lacks_proof = report.errors and not any(proof.reaches(floor) for proof in report.criteria)
+    can_refuse = not ok and (report.draft or lacks_proof)
     refusing, advice = [], []
     for proof in short:
         entry = _shortfall(proof, report, draft_path)
-        if not ok and not is_carried and falls_short(proof, report, floor):
+        if can_refuse and falls_short(proof, report, floor):
             refusing.append(entry)
         else:
             advice.append(entry)
