@@ -27,6 +27,27 @@ TEST_WITH_ROWS = """
     def test_rows(n, expected):
         assert limits.is_large(n) is expected
     """
+LAZY = """
+    class App:
+        def serve(self):
+            self.routes = ["/"]
+
+        def count(self, n):
+            return n + 1
+
+    app = App()
+    app.routes = None
+    """
+TESTS_OF_THE_LAZY = """
+    from lazy import app
+
+    def test_serve():
+        app.serve()
+        assert app.routes == ["/"]
+
+    def test_count():
+        assert app.count(1) == 2
+    """
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +56,8 @@ def result(tmp_path_factory):
         "fees.py": "\n".join(map(FEE.format, FEES)),
         "test_a_fees.py": "\n".join(["import fees", *map(TEST_OF_A_FEE.format, FEES)]),
         "rates.py": RATES.format(3),
+        "lazy.py": LAZY,
+        "test_with_state.py": TESTS_OF_THE_LAZY,
         "limits.py": "def is_large(n):\n    return n > 10 if n else None\n",
         "test_the_rows.py": TEST_WITH_ROWS,
         "test_rates.py": TEST_OF_A_RATE,
@@ -54,6 +77,12 @@ def test_only_the_first_proven_criteria_are_searched_for_survivors(result):
 def test_a_test_that_was_spared_mutants_is_not_said_to_miss_them(result):
     tests = row(result, "test_rows")["tests"]
     assert [test["checks"]["sensitive"]["result"] for test in tests] == ["yes", "not-run"]
+
+
+def test_what_an_earlier_test_built_is_not_lost_by_the_mutant(result):
+    """Only in the control does `test_serve` run first, and leave the routes for `count` to see."""
+    sensitive = row(result, "test_count")["checks"]["sensitive"]
+    assert (sensitive["result"], sensitive["how"]) == ("yes", "mutant")
 
 
 def test_a_mutant_that_acted_on_import_counts_in_each_run_of_its_process(result):

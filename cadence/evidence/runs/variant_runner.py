@@ -90,6 +90,10 @@ class VariantRunner:
             self.run_control_again(waiting)
         return self._second_control
 
+    def calls_when_unchanged(self, tests: Sequence[str]) -> Record:
+        """A run of just these tests on the unchanged code, with their calls."""
+        return self._run(self._unchanged, tests, Detail.CALLS, swap="").record
+
     def run_control_under(self, conditions: Conditions) -> set[str]:
         """The tests that pass unchanged, in a new process, if they are given these conditions."""
         request = only_these(self._executor.request, (), self.selectors(self.tests))

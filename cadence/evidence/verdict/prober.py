@@ -6,18 +6,19 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.checks.observed.values import ValueRule
 from cadence.evidence.language import Mutant, MutantKind
 from cadence.evidence.results.matrix import Matrix, MutantResult, Observation
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly, fails_alike, first_failure
 from cadence.evidence.runs.variant_runner import VariantRunner, run_control
+from cadence.evidence.verdict.baselines import Baselines
 from cadence.model.record import Record, Test
 from cadence.sandbox.copying.working_copy import Files
 from cadence.sandbox.variant import Detail, TestRun, Variant, VariantKind
 
 _COST_OF_A_PROCESS = 4
 _SECONDS_FOR_ONE_EFFORT = 0.05
+_HELD_AGAINST_THE_TEST = (MutantResult.KILLED_BY_WEAK_CHECK, MutantResult.SURVIVED)
 _RESULT_BY_CAUSE = {
     Cause.CHANCE: MutantResult.FLAKY,
     Cause.STATE: MutantResult.NOT_LOADED,
@@ -53,7 +54,8 @@ class Prober:
 
     def __init__(self, change: Change, runner: VariantRunner, repeats: Repeats) -> None:
         self.runner, self.matrix = runner, Matrix()
-        self.rule = ValueRule(change, runner.control.record, runner.second_control())
+        self._baselines = Baselines(change, runner)
+        self.rule = self._baselines.usual
         self.effort = 0
         """The cost of all its runs so far, and 1 more for each 50 ms that their tests take."""
         self._repeats = repeats
@@ -146,6 +148,9 @@ class Prober:
             reached = run.reached or not probe.tells_if_reached
             test = run.record.tests.get(nodeid)
             seen = self.rule.observe(test, probe.kind, reached)
+            if seen.differences and seen.result in _HELD_AGAINST_THE_TEST:
+                rule = self._baselines.rule_for(nodeid, run.record)
+                seen = seen if rule is self.rule else rule.observe(test, probe.kind, reached)
             if test and test.outcome == "failed":
                 self._calls_made[probe.variant.id, nodeid] = frozenset(c.key for c in test.calls)
             may_be_unrun = probe.kind and not probe.tells_if_reached and not seen.differences
