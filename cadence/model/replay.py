@@ -224,7 +224,7 @@ class Replayed:
     claims_to_keep: bool = False
     """The work says that some function behaves as it did."""
     ran_every_line: tuple[str, ...] = ()
-    """Those of `compared` in which the calls ran every new line, and every old line that is gone."""
+    """Those of `compared` in which enough calls ran every new line, and every line that is gone."""
 
     @property
     def refusing(self) -> list[Difference]:

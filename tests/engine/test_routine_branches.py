@@ -33,6 +33,7 @@ def test_routine_work_of_every_kind_passes_and_what_was_not_measured_is_named(re
         "tests/test_shop.py": f"import shop\nfrom shop import _old\n{TEST_FEE}{old_test}",
         "requirements.txt": "packaging>=23\n",
         "noxfile.py": "PYTHONS = ['3.11']\n",
+        "setup.py": "import setuptools\nsetuptools.setup()\n",
     }
     hinted = "def fee(total: int) -> int:\n    logging.info('fee')\n" + FEE.partition("\n")[2]
     work = {
@@ -41,6 +42,8 @@ def test_routine_work_of_every_kind_passes_and_what_was_not_measured_is_named(re
         "requirements.txt": "packaging>=24\n",
         "uv.lock": "version = 1\n",
         "noxfile.py": "PYTHONS = ['3.11', '3.12']\n",
+        "setup.py": None,
+        "releasenotes/notes/tidy.yaml": "other: Tidied.\n",
         "Dockerfile": "FROM scratch\n",
         "web/site.css": "p { margin: 0 }\n",
         "web/badge.ts": "export const badge = () => 1;\n",
@@ -71,11 +74,14 @@ def test_a_slip_in_a_refactor_is_named(repo):
     assert "--keep" not in str(error)
 
 
-def test_a_deleted_branch_that_no_call_took_needs_the_trailer(repo):
+def test_a_deleted_branch_that_no_call_took_and_input_that_cannot_vary_need_the_trailer(repo):
     special = FEE.replace("\n", "\n    if hasattr(total, 'is_free'):\n        return 0\n", 1)
-    branch(repo, {**SHOP, "src/shop.py": special}).write({"src/shop.py": TIDY_FEE})
+    mask = "def mask(stream):\n    return int(stream.read()) & {}\n"
+    test = "import io, shop\ndef test_mask():\n    assert shop.mask(io.StringIO('7')) == 7\n"
+    branch(repo, {**SHOP, "src/shop.py": special + mask.format(255), "tests/test_mask.py": test})
+    repo.write({"src/shop.py": TIDY_FEE + mask.format(65535)})
     [error] = verify(repo).json["errors"]
-    assert "did not run all that changed in src/shop.py::fee" in error["message"]
+    assert "too little of src/shop.py::fee, src/shop.py::mask to call" in error["message"]
     repo.commit(KEEP)
     repo.write({"requirements.txt": "packaging\n"}).commit()
     assert verify(repo).status == 0

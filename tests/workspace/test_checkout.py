@@ -74,6 +74,15 @@ def test_a_submodule_that_is_moved_stale_or_removed(repo, tmp_path):
     assert submodule_changes(repo.root, commit).old == old
 
 
+def test_a_submodule_that_only_changed_its_folder_need_not_be_checked_out(repo):
+    commit = repo.write({"a.py": ""}).commit()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{commit},old")
+    repo.git("commit", "-qm", "Add a submodule")
+    repo.git("update-index", "--force-remove", "old")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{commit},new")
+    assert submodule_changes(repo.root, "HEAD").stale == []
+
+
 def test_a_file_outside_a_sparse_checkout_is_neither_deleted_nor_checked(repo):
     commit = repo.write({"here/a.py": "A = 1", "there/b.py": "B = 1"}).commit()
     repo.write({"there/b.py": "B = 2"}).commit()

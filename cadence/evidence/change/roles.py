@@ -51,7 +51,8 @@ _PAPERWORK = (
     *("notice*", "authors*", "contribut*", "codeowners", "claude.md", "agents.md", "mkdocs.yml"),
 )
 _HOUSEKEEPING = (
-    *("docs", "doc", "changelog.d", "newsfragments", ".git*", ".ci", ".circleci", ".editorconfig"),
+    *("changelog.d", "changelogs", "newsfragments", "release*notes", "reno.yaml", ".changeset"),
+    *("docs", "doc", ".git*", ".ci", ".circleci", ".editorconfig"),
     *(".pre-commit-*", ".readthedocs.*", ".vscode", ".idea", ".claude", ".codex", ".agents"),
     *(".cursor", ".memory", ".mcp.json", ".coveragerc", ".flake8", "ruff.toml", "mypy.ini"),
 )

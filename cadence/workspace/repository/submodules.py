@@ -34,7 +34,8 @@ def submodule_changes(top: Path, commit: str) -> SubmoduleChanges:
     for path in sorted({*before, *today}):
         old, new = before.get(path), today.get(path)
         present = git.commit_of(top / path, "HEAD") if (top / path / ".git").exists() else None
-        if new and new != old and present in (None, old):
+        only_moved = old is None and new in before.values()
+        if new and new != old and present in (None, old) and not only_moved:
             changes.stale.append(path)
         elif old is None:
             changes.old[path] = None

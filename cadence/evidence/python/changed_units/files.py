@@ -95,7 +95,7 @@ def why_file_is_exempt(file: FileVersions, change: ChangedCode) -> str:
             return "it only pins dependencies"
     if change.layout.is_listed_as_source(file.path):
         return ""
-    return _SCRIPT if _is_for_development(path, file.new or b"", change) else ""
+    return _SCRIPT if _is_for_development(path, file.new or file.old or b"", change) else ""
 
 
 def _is_for_development(path: PurePosixPath, text: bytes, change: ChangedCode) -> bool:
