@@ -44,7 +44,8 @@ class Check:
 
 
 YES = Check("yes")
-NOTHING_STATED = Check("n/a")
+NOTHING_STATED = Check("n/a", "it states no value")
+_NO_CALLS = Check("n/a", "its evidence records no calls")
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +135,7 @@ class CriterionProof:
     def __post_init__(self) -> None:
         # Evidence that records no calls, such as a plugin's, need not answer `stated`.
         if "stated" not in self.checks:
-            object.__setattr__(self, "checks", {**self.checks, "stated": NOTHING_STATED})
+            object.__setattr__(self, "checks", {**self.checks, "stated": _NO_CALLS})
 
     @property
     def verdict(self) -> Verdict:

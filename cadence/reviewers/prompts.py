@@ -126,7 +126,7 @@ def _measured(report: Report) -> dict[str, Any]:
 def _proof(proof: CriterionProof) -> dict[str, Any]:
     checks = {}
     for name, check in proof.checks.items():
-        if check.result != "n/a" or check.reason:
+        if (name, check.result) != ("stated", "n/a"):
             checks[name] = f"{check.result} {check.reason}".strip()
     tests = []
     for test in proof.tests:

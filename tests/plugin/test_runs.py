@@ -30,9 +30,9 @@ def test_a_run_over_max_warnings_is_not_ok(repo):
     assert result.out.splitlines()[-1] == "Refused after all. pytest then exited with status 6."
 
 
-def test_cadence_full_makes_all_six_checks(repo):
+def test_cadence_full_makes_all_the_checks(repo):
     result = honest(repo).pytest("--cadence-full", "test_new.py", cwd="tests")
-    assert (result.status, set(result.checks().values())) == (0, {"yes"})
+    assert (result.status, list(result.checks().values())) == (0, [*["yes"] * 6, "n/a"])
 
 
 @pytest.mark.parametrize(
