@@ -12,7 +12,7 @@ from cadence.evidence.verdict.full import Findings
 from cadence.model.draft import Criterion
 from cadence.model.proof import Check, CriterionProof, Survivor, UnitProof
 from cadence.sandbox.copying.snapshot import snapshot_of
-from cadence.sandbox.fingerprint import fingerprint
+from cadence.sandbox.fingerprint import _import_folders, fingerprint
 from cadence.workspace import cache
 from cadence.workspace.cache import Cache, user_cache
 from tests.support.branch import branch, needs_landlock, verify
@@ -37,6 +37,12 @@ def entries(tmp_path, monkeypatch):
     for name in ("CI", "CADENCE_NO_CACHE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def own_folders(python, root):
+        """This checkout is installed too, and other tests may write in it meanwhile."""
+        return [path for path in _import_folders(python, root) if path.is_relative_to(tmp_path)]
+
+    monkeypatch.setattr("cadence.sandbox.fingerprint._import_folders", own_folders)
     return lambda: list((tmp_path / "cache/cadence/findings").glob("*"))
 
 
@@ -87,7 +93,7 @@ def test_cached_and_cold_verdicts_agree_after_any_edit(
         edit(True)
 
 
-def test_settle_reuses_its_dry_run_and_ci_does_not(repo, entries, cold_runs, outer, monkeypatch):
+def test_settle_reuses_its_dry_run_except_in_ci(repo, entries, cold_runs, outer, monkeypatch):
     repo.base({"src/shop.py": "def fee(total):\n    return 5\n", "strict.txt": "1"}).approved()
     repo.write({"src/shop.py": SHOP, "tests/test_shop.py": HEAD + TEST})
     dry = repo.settle("--dry-run")
@@ -110,6 +116,14 @@ def test_nothing_is_stored_if_the_tests_keep_state_outside(repo, entries, tmp_pa
     base = {"shop.py": SHOP, ".cadence/config.toml": f"writable = ['{log}']"}
     assert verify(branch(repo, base, {"test_shop.py": test})).status == 0
     assert entries() == []
+
+
+def test_the_ci_command_has_no_cache_even_outside_ci(repo, entries, cold_runs):
+    test = "import shop\ndef test_fee():\n    assert shop.fee(50) == 0\n"
+    assert verify(branch(repo, {"shop.py": SHOP}, {"test_shop.py": test})).status == 0
+    stored = entries()
+    assert repo.cadence("verify", "branch", "--base", "HEAD").status == 0
+    assert (cold_runs.call_count, len(stored), entries()) == (2, 1, stored)
 
 
 def test_whatever_a_run_is_given_is_in_the_fingerprint(repo, outer, tmp_path, monkeypatch):
