@@ -16,7 +16,9 @@ from cadence.model.proof import CriterionProof, Floor, Problem, Report
 
 _MOST_NAMED = 5
 _ADD_A_TEST = "Add a test that fails without the change."
-_DECLARE = "If this is a refactor, end its commit message with `Cadence: keep`, or add `--keep` locally."
+_DECLARE = (
+    "If this is a refactor, end its commit message with `Cadence: keep`, or add `--keep` locally."
+)
 _SHOW_IT_IS_GONE = "Restore it, or add a test that it is gone."
 
 
