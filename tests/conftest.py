@@ -5,7 +5,7 @@ import pytest
 
 from cadence.model.proof import CHECKS, YES, CriterionProof, Report, Suite
 from tests.support.repo import Repo
-from tests.support.shortcuts import skipping_units
+from tests.support.shortcuts import skipping_replay, skipping_units
 
 _IDENTITY = {
     f"GIT_{who}_{what}": value
@@ -57,6 +57,13 @@ def repo(tmp_path):
 def without_units():
     """For tests that look only at the criteria or at the suite."""
     with skipping_units():
+        yield
+
+
+@pytest.fixture(scope="module")
+def without_replay():
+    """For modules that look at no difference in behaviour, and at no hard-coded answer."""
+    with skipping_replay():
         yield
 
 

@@ -7,6 +7,8 @@ from cadence.workspace.project import Project
 from tests.support.calc import BASE, NEW_TESTS, WORK, honest
 from tests.support.repo import DRAFT
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 SUMMARY = DRAFT.replace("DRAFT.md", "SUMMARY")
 SECOND = "### AC-2: Case 2\nGiven an input\nWhen it is used\nThen it works\n"
 

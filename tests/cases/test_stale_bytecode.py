@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.calc import CODE, OLD_TESTS, honest
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 
 @pytest.fixture(autouse=True)
 def _bytecode_is_written(monkeypatch):

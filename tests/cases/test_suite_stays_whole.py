@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.calc import BASE, CODE, NEW_TESTS, OLD_TESTS, TEST, WORK, honest
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 SUITE = "build-test-must-pass"
 OLD = BASE[OLD_TESTS]
 BREAK = {CODE: WORK[CODE].replace("x / 2", "x / 4")}

@@ -20,6 +20,8 @@ from tests.support.settled import (
     settle,
 )
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 CONTRACT = DRAFT.replace("DRAFT.md", "CONTRACT.json")
 
 

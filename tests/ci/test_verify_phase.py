@@ -21,6 +21,8 @@ from tests.support.settled import (
     settle,
 )
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 CORPUS = Path(__file__).parents[3] / "shared/corpus/cadence-ts/phases"
 BULK = f'@pytest.mark.ac("AC-1")\ndef test_bulk():\n    {ASSERTION}\n'
 

@@ -4,6 +4,8 @@ from cadence.hook_policy.activity import activity
 from tests.support.agent import BASE, CONTRACT, WORK, Agent, building
 from tests.support.repo import DRAFT
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 BLOCK = "boundaryEnforcement: block"
 TESTS = BASE["tests/test_calc.py"]
 

@@ -5,6 +5,8 @@ import pytest
 from tests.support.branch import branch, row, verify
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 TOKEN = "madeupvalue1234madeupvalue"
 OLD = """
     def fee(days):

@@ -13,6 +13,8 @@ import pytest
 from tests.support.branch import branch, row, verify
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 SEED = 15
 
 EXACT = [

@@ -1,7 +1,11 @@
 """Settle and CI: the unchanged side of a rule, and a function that no test checks."""
 
+import pytest
+
 from tests.support.repo import Repo
 from tests.support.settled import first_phase
+
+pytestmark = pytest.mark.usefixtures("without_replay")
 
 OLD = """
     def total(goods, member):

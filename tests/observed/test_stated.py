@@ -8,6 +8,8 @@ import pytest
 from tests.support.batch import HONEST, Batch, Case, Refused, selected
 from tests.support.repo import DRAFT, Repo
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 SUMMARY = DRAFT.replace("DRAFT.md", "SUMMARY.json")
 
 

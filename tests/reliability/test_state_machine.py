@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -25,6 +26,8 @@ from hypothesis.stateful import (
 from cadence.model.proof import YES, Check
 from tests.support.repo import DRAFT, Repo, draft_text
 from tests.support.work import BASE, CODE, HOLLOW, HONEST, SUMMARY, configured, waiving
+
+pytestmark = pytest.mark.usefixtures("without_replay")
 
 UNLINKED = {name: text.replace("@pytest.mark.ac('AC-1')", "") for name, text in HOLLOW.items()}
 TESTS = {"hollow": HOLLOW, "honest": HONEST, "unlinked": UNLINKED}

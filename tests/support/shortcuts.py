@@ -9,3 +9,8 @@ def skipping_units():
     A unit that no linked test vouches for costs another run of the suite, and several of pytest.
     """
     return mock.patch("cadence.evidence.verdict.full.UnitJudge", return_value=None)
+
+
+def skipping_replay():
+    """A context in which no call is made again, which saves a fifth of a small run."""
+    return mock.patch("cadence.evidence.verdict.full.targets_of", return_value=[])
