@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.repo import DRAFT, PYPROJECT, Repo, draft_text
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 OLD = "def price(n):\n    return n * 2\n\ndef name():\n    return 'shop'\n"
 NEW = (
     OLD.replace("* 2", "* 3")

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.calc import BASE
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 STRICT = "[pytest]\npythonpath = src\nfilterwarnings =\n    error\n"
 ADDS, DOUBLES = "def f(x):\n    return x + 2\n", "def f(x):\n    return x * 2\n"
 TEST = "import m, pytest\n{}\ndef test_it():\n    assert m.f({}) == {}\n"

@@ -14,6 +14,8 @@ from cadence.workspace.github_event import event_base
 from tests.support.repo import DRAFT, PYPROJECT, Repo
 from tests.support.settled import ASSERTION, TESTS
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 PROJECT = Path(__file__).parents[2]
 WORKFLOW = ".github/workflows/cadence.yml"
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())

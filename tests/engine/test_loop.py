@@ -11,6 +11,8 @@ from cadence.formats.results.summary import content_hash
 from tests.support.calc import BASE, CODE, WORK, honest
 from tests.support.repo import DRAFT, Repo, draft_text
 
+pytestmark = pytest.mark.usefixtures("without_replay")
+
 DEMO = Path(__file__).parents[2] / "fixtures/demo/run.py"
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.branch import FEE, FREE_FROM_50, branch, needs_landlock, row, verify
 
-pytestmark = needs_landlock
+pytestmark = [needs_landlock, pytest.mark.usefixtures("without_replay")]
 TOTAL = {"shop.py": "def total(n):\n    return 2 * n + 1\n"}
 PLACES = ["Path()", "Path.home()", "Path(tempfile.gettempdir())"]
 LEAVES_A_FOLDER = """

@@ -26,7 +26,7 @@ from tests.support.branch import (
 from tests.support.loopback import serving
 from tests.support.repo import Repo
 
-pytestmark = needs_landlock
+pytestmark = [needs_landlock, pytest.mark.usefixtures("without_replay")]
 ORDINARY = """
     import http.server, multiprocessing, os, pathlib, socket, sqlite3, subprocess, sys, tempfile
     import threading, urllib.request

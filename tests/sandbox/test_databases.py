@@ -15,7 +15,11 @@ from tests.docs.pages import ROOT, fences
 from tests.support.branch import branch, needs_landlock, row, verify
 
 INITDB = next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None) or shutil.which("initdb")
-pytestmark = [needs_landlock, pytest.mark.skipif(not INITDB, reason="needs PostgreSQL")]
+pytestmark = [
+    needs_landlock,
+    pytest.mark.skipif(not INITDB, reason="needs PostgreSQL"),
+    pytest.mark.usefixtures("without_replay"),
+]
 RECIPES = [tomllib.loads(text) for text in fences(ROOT / "docs/sandbox.md", "toml")]
 FOR_ALEMBIC, FOR_DJANGO = (each["reset"] for each in RECIPES if "reset" in each)
 CONFIG = ".cadence/config.toml"
