@@ -177,6 +177,8 @@ class Answer:
     printed: str = ""
     lines: Lines = field(default_factory=dict)
     """Those that it ran in changed files."""
+    hidden: int = 0
+    """A digest of what it left where no caller looks: in private attributes, and in its module."""
 
     @property
     def accepts(self) -> bool:

@@ -74,6 +74,42 @@ def test_a_slip_in_a_refactor_is_named(repo):
     assert "--keep" not in str(error)
 
 
+def test_other_private_state_is_no_refactor(repo):
+    code = """
+        SEEN = []
+        def note(n):
+            SEEN.append({})
+        class Cart:
+            def __init__(self):
+                self._last = 0
+            def add(self, n):
+                self._last = {}
+            def last(self):
+                return self._last
+        """
+    test = """
+        import shop
+        def test_it():
+            cart = shop.Cart()
+            cart.add(3), shop.note(4)
+            assert (cart.last(), shop.SEEN) == (3, [4])
+        """
+    branch(repo, {"src/shop.py": code.format("n", "n"), "tests/test_shop.py": test})
+    [error] = verify(repo.write({"src/shop.py": code.format("abs(n)", "abs(n)")})).json["errors"]
+    assert "too little of src/shop.py::note, src/shop.py::Cart.add" in error["message"]
+
+
+def test_a_trailer_on_one_commit_still_has_its_function_replayed(repo):
+    slip = TIDY_FEE.replace("total < 50", "0 < total < 50")
+    branch(repo, {**SHOP, "src/tax.py": "def tax(n):\n    return n\n"})
+    repo.write({"src/shop.py": slip}).commit(KEEP)
+    test = "import tax\ndef test_tax():\n    assert tax.tax(2) == 2\n"
+    result = verify(
+        repo.write({"src/tax.py": "def tax(n: int):\n    return n\n", "tests/test_tax.py": test})
+    )
+    assert "`fee` behaves differently now" in result.json["errors"][0]["message"]
+
+
 def test_a_deleted_branch_that_no_call_took_and_input_that_cannot_vary_need_the_trailer(repo):
     special = FEE.replace("\n", "\n    if hasattr(total, 'is_free'):\n        return 0\n", 1)
     mask = "def mask(stream):\n    return int(stream.read()) & {}\n"

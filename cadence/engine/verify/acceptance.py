@@ -80,7 +80,7 @@ def why_unproven(work: Work, report: Report, floor: Floor) -> Problem | None:
         message += f" `{report.replayed.differences[0].function}` behaves differently now."
         step = step.removesuffix(f" {_DECLARE}")
     elif may_be_a_refactor(report) and (unseen := _not_replayed(work, report)):
-        message += f" The replay ran too little of {named(unseen)} to call it a refactor."
+        message += f" The replay saw too little of {named(unseen)} to call it a refactor."
     return Problem(message, step)
 
 

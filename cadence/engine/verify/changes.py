@@ -127,7 +127,8 @@ def _checked(
     """The report on the project's own package, and the record of its suite.
 
     Any old test may show a refactor, but to follow them all is slow. So they get their turn at once
-    if no test changed, and otherwise only if the changed tests leave that question open.
+    if no test changed or a commit claims to be a refactor, since the replay starts from their calls.
+    Otherwise they get it only if the changed tests leave that question open.
     """
     change = work.change
 
@@ -137,8 +138,9 @@ def _checked(
             executor.records_all_lines, executor.may_reuse = all_lines, may_reuse
             return _judged(executor, scope, with_old_tests, work.settled)
 
-    report, record = judged(with_old_tests=scope.keep)
-    if scope.keep or any(is_of_old_tests(proof.criterion) for proof in report.criteria):
+    is_declared = scope.keep or bool(work.kept)
+    report, record = judged(with_old_tests=is_declared)
+    if is_declared or any(is_of_old_tests(proof.criterion) for proof in report.criteria):
         return report, record
     is_open = may_be_a_refactor(report) and all(proof.is_guard for proof in report.criteria)
     is_guarded = any(unit.verdict in ("guarded", "proven") for unit in report.functions)

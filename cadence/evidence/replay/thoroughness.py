@@ -23,6 +23,10 @@ def ran_every_line(changed: ChangedUnit, old: Sequence[Answer], new: Sequence[An
         return False
     if sum(_runs_any(answer, changed.changed) for answer in new) < _LEAST_CALLS:
         return False
+    # Such state is no difference yet, and may make one in a later call, which no replay tries.
+    for was, now in zip(old, new, strict=True):
+        if was.hidden != now.hidden and _runs_any(now, changed.statements[:1]):
+            return False
     return _all_ran(changed.changed, new) and _all_ran(changed.removed, old)
 
 

@@ -203,6 +203,7 @@ def _answer(facts: Event) -> Answer:
         after=before | _named(facts.get("changed", {})),
         printed=facts["printed"][1] if "printed" in facts else "",
         lines=_lines([facts]),
+        hidden=facts.get("hidden", 0),
     )
 
 

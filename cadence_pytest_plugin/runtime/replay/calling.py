@@ -9,20 +9,24 @@ import enum
 import importlib
 import inspect
 import io
+import json
 import opcode
 import os
 import signal
 import sys
+import zlib
+from types import FunctionType, ModuleType
 
 from cadence_pytest_plugin.runtime.replay.data import MOST_YIELDS, ResultEncoder, decode, referent
 from cadence_pytest_plugin.runtime.replay.effects import Barrier
 from cadence_pytest_plugin.runtime.replay.functions import defaults_of, function_in
 from cadence_pytest_plugin.runtime.tracer import settrace
+from cadence_pytest_plugin.runtime.values import Describer, is_plain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
-    from types import FrameType, FunctionType
+    from types import FrameType
     from typing import Any
 
     from cadence_pytest_plugin.protocol.replay import Batch, Plan, Trial
@@ -51,6 +55,7 @@ class Caller:
     def __init__(self, plan: Plan, paths: PathMapper, aliases: Mapping[str, str]) -> None:
         self._seconds, self._files, self._paths = plan["seconds"], frozenset(plan["files"]), paths
         self._encoder, self._barrier = ResultEncoder(aliases), Barrier()
+        self._describer = Describer(paths.name_of, aliases)
         self._lines: dict[str, set[int]] = {}
         os.environ.setdefault("PYTEST_CURRENT_TEST", "replay (call)")
         signal.signal(signal.SIGPROF, _run_out)
@@ -87,7 +92,7 @@ class Caller:
             return {"status": "invalid"}
         is_constructor = batch["name"] == "__init__"
         args, options = _bound(function, arguments, is_constructor)
-        before = self._states(arguments)
+        before, globals_before, result = self._states(arguments), self._globals(function), None
         answer: dict[str, Any] = {"status": "returned"}
         # Code may write bytes to the `buffer` of a real stdout.
         printed = io.BytesIO()
@@ -106,6 +111,10 @@ class Caller:
         after = self._states(arguments)
         answer["before"] = before
         answer["changed"] = {name: state for name, state in after.items() if state != before[name]}
+        altered = [state for state in self._globals(function) if state not in globals_before]
+        objects = [value for value in (result, *arguments.values()) if not is_plain(value)]
+        hidden = json.dumps([altered, *map(self._describer.describe, objects)], sort_keys=True)
+        answer["hidden"] = zlib.crc32(hidden.encode())
         text = "" if printed.closed else printed.getvalue().decode(errors="replace")
         return answer | {"printed": self._encoder.encode(text)}
 
@@ -116,6 +125,15 @@ class Caller:
             if not isinstance(value, (str, bytes, int, float, type, type(None))):
                 states[name] = self._encoder.encode(value, consume=False)
         return states
+
+    def _globals(self, function: FunctionType) -> list[Any]:
+        """The data of its module that the function names, which it may alter."""
+        found = []
+        for name in function.__code__.co_names:
+            value = function.__globals__.get(name)
+            if value is not None and not isinstance(value, (type, FunctionType, ModuleType)):
+                found.append([name, self._describer.describe(value)])
+        return found
 
     def _raised(self, error: BaseException) -> dict[str, Any]:
         """A `raise` in the project's code is part of its behaviour. Any other error is a crash."""
