@@ -14,14 +14,6 @@ _IDENTITY = {
 }
 
 
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since many tests wait for a server or for a time limit."""
-    return (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    ) + 1
-
-
 def pytest_sessionstart(session):
     """Where Python may not write bytecode, every child process would compile us again."""
     if not hasattr(session.config, "workerinput"):
