@@ -8,7 +8,6 @@ import os
 import socket
 import sys
 import threading
-import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING
@@ -19,6 +18,7 @@ from cadence_pytest_plugin.protocol.nodeid import function_of
 from cadence_pytest_plugin.protocol.request import PLUGINS_OWN, READY, READY_IN_A_FORK, START_AGAIN
 from cadence_pytest_plugin.recorder import template
 from cadence_pytest_plugin.runtime import mutant_support
+from cadence_pytest_plugin.runtime.forking import fork
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import Job
@@ -56,7 +56,7 @@ class ForkServer:
             for line in lines:
                 if line == START_AGAIN:
                     template.start_again()
-                pid = _fork()
+                pid = fork()
                 if pid == 0:
                     try:
                         os.setsid()
@@ -131,16 +131,6 @@ class ForkServer:
                 matches = codes.get(_key(function.__code__), [])
                 if len(matches) == 1:
                     function.__code__ = matches[0]
-
-
-def _fork() -> int:
-    """`os.fork`, without Python's warning of native threads, which a project may make an error.
-
-    If those threads matter, the control run shows it.
-    """
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        return os.fork()
 
 
 def _may_serve_tests(thread: threading.Thread) -> bool:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from cadence.evidence.python.syntax.source import Definition, Statement
+from cadence.evidence.python.syntax.source import Function, Statement
 from cadence.model.stated import Role, Sighting
 
 
@@ -39,7 +39,7 @@ def in_a_doctest(docstring: str, place: str) -> Sighting:
 
 
 def is_function(statement: Statement) -> bool:
-    return isinstance(statement.node, Definition) and not isinstance(statement.node, ast.ClassDef)
+    return isinstance(statement.node, Function)
 
 
 def _names(node: ast.AST) -> Iterator[str]:

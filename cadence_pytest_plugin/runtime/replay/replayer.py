@@ -8,10 +8,10 @@ import select
 import signal
 import sys
 import threading
-import warnings
 from contextlib import contextmanager
 
 from cadence_pytest_plugin.runtime import frames
+from cadence_pytest_plugin.runtime.forking import fork
 from cadence_pytest_plugin.runtime.replay.calling import WAITING, Caller
 from cadence_pytest_plugin.runtime.replay.functions import call_key, is_entry, is_starting
 
@@ -100,9 +100,7 @@ class Replayer:
     ) -> list[dict[str, Any]]:
         """The answers to the first of the calls, up to one that runs out of time or kills the fork."""
         reading, writing = os.pipe()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # Of forks in threads.
-            pid = os.fork()
+        pid = fork()
         if pid == 0:
             try:
                 sys.setprofile(None)
