@@ -8,7 +8,8 @@ from cadence.base.encoding import decoded
 from cadence.base.roots import HOME
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import pytest_settings
-from cadence.evidence.python.testing.defined_tests import body_digest, defined_tests
+from cadence.evidence.language.syntax import body_digest
+from cadence.evidence.python.testing.defined_tests import defined_tests
 from cadence.formats.external import pytest_config
 from cadence.formats.plans.boundaries import spelled_out
 from cadence.formats.settings.config import parse_config

@@ -1,5 +1,5 @@
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.python.syntax.source import Source
-from cadence.evidence.python.testing.defined_tests import body_digest
 
 TEST = "def test_it(x):\n    assert f(x, []) == (lambda: 0)()\n"
 

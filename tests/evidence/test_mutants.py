@@ -7,10 +7,10 @@ from textwrap import dedent
 
 import pytest
 
-from cadence.evidence.language import Unit, UnitKind
+from cadence.evidence.language.syntax import unit_of
+from cadence.evidence.language.units import Unit, UnitKind
 from cadence.evidence.python.mutants import mutants_of
 from cadence.evidence.python.syntax.source import Source
-from cadence.evidence.python.units import unit_of
 from cadence.sandbox.variant import CONTROL, Variant, VariantKind
 
 FEE = """\

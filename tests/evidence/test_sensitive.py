@@ -8,7 +8,7 @@ from cadence.evidence.checks.observed.dependence import Dependence, Need
 from cadence.evidence.checks.observed.survivors import survivor_of
 from cadence.evidence.checks.observed.values import ValueRule
 from cadence.evidence.checks.sensitive import Attempt, SensitiveCheck
-from cadence.evidence.python.mutants import RESULT
+from cadence.evidence.language.mutants import RESULT
 from cadence.evidence.results.differences import differences
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.evidence.verdict.targets import TargetFinder, When

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from cadence.evidence.language.edits import edits_between
 from cadence.evidence.python.mutants import mutants_of
-from cadence.evidence.python.syntax.edits import edits_between
 from cadence.evidence.python.syntax.parsing import _parsed_by
 from cadence.evidence.python.syntax.source import Source
 from cadence.model.proof import MOST_COLUMNS, Excerpt, Problem, Suite

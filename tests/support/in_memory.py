@@ -5,7 +5,8 @@ from textwrap import dedent
 from types import SimpleNamespace
 
 from cadence.evidence.change.diff import ChangedFile
-from cadence.evidence.python.syntax.edits import edits_between
+from cadence.evidence.language.edits import edits_between
+from cadence.evidence.python.language import PythonLanguage
 from cadence.evidence.python.syntax.source import Source
 from cadence.model.record import Test
 
@@ -33,6 +34,16 @@ class InMemoryChange:
         self.product = [ChangedFile(PRODUCT, "product", before[PRODUCT].data, now[PRODUCT].data)]
         self.tests = [ChangedFile(TESTS, "test", None, now[TESTS].data)]
         self.files = {file.path: file for file in (*self.product, *self.tests)}
+        self.python = PythonLanguage(self)
+
+    def language(self, path):
+        return self.python
+
+    def is_code(self, path):
+        return True
+
+    def code(self, path):
+        return self.now(path)
 
     def is_product(self, path):
         return path == PRODUCT

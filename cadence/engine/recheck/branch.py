@@ -19,7 +19,7 @@ from cadence.engine.verify.line_coverage import tests_of_phases
 from cadence.engine.verify.pipeline import project_executor, run_suite
 from cadence.engine.verify.settled_work import SettledWork
 from cadence.evidence.contract import frozen_settings
-from cadence.evidence.language import UnitKind
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.links.replaces import replaces_entries
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import following_all

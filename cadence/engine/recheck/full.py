@@ -14,7 +14,6 @@ from cadence.engine.verify.pipeline import project_executor
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.settled.names import is_named
 from cadence.evidence.settled.phases import SettledPhase, SettledPhases
 from cadence.evidence.settled.recheck import SettledCheck
@@ -133,7 +132,7 @@ class FullRecheck:
                 if is_marked or was_named or is_named(criterion, test.nodeid):
                     yield test
         for test in self._check.matches.unlisted(draft, criterion):
-            if is_edited(test, change):
+            if change.is_edited(test):
                 yield test
 
     def _concluded(

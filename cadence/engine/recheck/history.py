@@ -10,9 +10,8 @@ from functools import cached_property
 from cadence.base.encoding import decoded
 from cadence.base.roots import HOME
 from cadence.errors import FormatError
-from cadence.evidence.change.diff import Change, ChangedFile
+from cadence.evidence.change.diff import Change
 from cadence.evidence.contract import differences
-from cadence.evidence.python.syntax.edits import only_adds_definitions, patches_on_import
 from cadence.evidence.settled.phases import RESTORE, SUMMARY, SettledPhase, SettledPhases
 from cadence.formats.legacy.typescript import was_refused
 from cadence.formats.results.summary_claims import parse_claims
@@ -120,18 +119,7 @@ class History:
 
     @cached_property
     def _edited_tests(self) -> set[str]:
-        return {file.path for file in self.change.tests if not self._only_adds(file)}
-
-    def _only_adds(self, file: ChangedFile) -> bool:
-        """Whether all that is new in a file on the tests' side is unknown to the old tests."""
-        if not file.is_python or file.new is None:
-            return file.old is None and file.role != "config"
-        change, path = self.change, file.path
-        if file.old is None and not path.endswith("conftest.py"):
-            return True  # Nothing old imports it.
-        if any(map(patches_on_import, change.edits(path).changed)):
-            return False
-        return only_adds_definitions(change.before(path), change.now(path))
+        return {file.path for file in self.change.edited_tests}
 
     @cached_property
     def _edits_support(self) -> bool:

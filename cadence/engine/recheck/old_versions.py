@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from cadence.engine.recheck.history import History
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.python.syntax.source import Source
-from cadence.evidence.python.testing.defined_tests import body_digest
 from cadence.evidence.python.testing.rewording import dropped_expectation
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.pytest_runner import PytestRunner

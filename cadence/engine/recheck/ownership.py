@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.changed_units import ChangedUnit
+from cadence.evidence.language.changed_unit import ChangedUnit
 from cadence.evidence.settled.phases import SettledPhase
 from cadence.evidence.verdict.full import UnitScope
 from cadence.model.proof import UnitProof

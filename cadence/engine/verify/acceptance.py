@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 
 from cadence.engine.verify.settled_work import SettledWork
 from cadence.evidence.change.diff import Change
-from cadence.evidence.language import Unit, UnitKind
-from cadence.evidence.python.changed_units import ChangedUnit
-from cadence.evidence.python.changed_units.constants import new_constants
+from cadence.evidence.language.changed_unit import ChangedUnit
+from cadence.evidence.language.constants import new_constants
+from cadence.evidence.language.units import Removal, Unit, UnitKind
 from cadence.evidence.python.changed_units.files import holds_logic
-from cadence.evidence.python.changed_units.removals import Removal
 from cadence.evidence.suite.changed_tests import is_of_old_tests
 from cadence.evidence.verdict.full import UnitScope
 from cadence.model.proof import CriterionProof, Floor, Problem, Report

@@ -25,10 +25,10 @@ from cadence.engine.verify.pipeline import project_executor, run_suite
 from cadence.engine.verify.settled_work import SettledWork
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
+from cadence.evidence.change.reach import Reach
 from cadence.evidence.change.trailers import Trailers, read_trailers
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.python.changed_units import doubts_about
-from cadence.evidence.python.reach import Reach
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import following_all
 from cadence.evidence.suite.changed_tests import changed_tests, is_of_old_tests, old_tests_of_change

@@ -13,7 +13,7 @@ from cadence.engine.state.phases import LAST_REPORT
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.checks.inspector import PytestInspector
+from cadence.evidence.checks.inspector import TracedInspector
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.links.linker import Linker
 from cadence.evidence.runs.executor import Executor, open_executor
@@ -92,7 +92,7 @@ def judge_cases(
         from cadence.evidence.verdict.full import run_all_checks
 
         return list(run_all_checks(cases, record, selection, executor).criteria)
-    judge = Judge(PytestInspector(Analysis(executor.change, record)), record, selection)
+    judge = Judge(TracedInspector(Analysis(executor.change, record)), record, selection)
     return [judge.judge(case) for case in cases]
 
 

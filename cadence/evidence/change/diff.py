@@ -13,15 +13,20 @@ from typing import TYPE_CHECKING
 from cadence.base.encoding import decoded
 from cadence.evidence.change.examples import examples_of
 from cadence.evidence.change.roles import FileRoles, Role
-from cadence.evidence.language import Language
-from cadence.evidence.python.changed_units import ChangedUnit, changed_units
-from cadence.evidence.python.changed_units.removals import Removal, removals
+from cadence.evidence.language import syntax
+from cadence.evidence.language.changed_unit import ChangedUnit
+from cadence.evidence.language.edits import EditsOf, edits_between
+from cadence.evidence.language.mutants import Mutant, on_new_lines
+from cadence.evidence.language.protocol import Language
+from cadence.evidence.language.units import Removal
+from cadence.evidence.python import changed_units as python_units
+from cadence.evidence.python.changed_units.removals import removals
 from cadence.evidence.python.language import PythonLanguage
-from cadence.evidence.python.syntax.edits import Edits, can_be_reached, edits_between
 from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.formats.external import pytest_config
 from cadence.formats.external.coverage_data import is_coverage_data
 from cadence.model.proof import Check, Excerpt, Problem
+from cadence.model.record import Test
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.interpreter import find_python
 from cadence.workspace.project import Phase, Project, likely_project
@@ -56,9 +61,9 @@ class ChangedFile:
 class Change:
     """The work: each file that differs from the base, and what in it changed.
 
-    Paths are from the project's root. `now(path)` and `before(path)` parse any file as it is and as
-    it was, and `edits(path)` compares the two. Each is computed once, so statements of one file can
-    be compared by identity.
+    Paths are from the project's root. `code(path)` and `old_code(path)` parse a file as it is and as
+    it was, each in its own language. `now`, `before` and `edits` are for rules that know Python.
+    Each is computed once, so statements of one file can be compared by identity.
     """
 
     def __init__(self, project: Project, base: str, outputs: Collection[Path] = ()) -> None:
@@ -68,8 +73,8 @@ class Change:
         self.layout = FileRoles(project)
         self.now, self.before = cache(self._now), cache(self._before)
         self.edits = cache(self._edits)
-        self.language: Language[Statement] = PythonLanguage(self)
-        self.mutants_of = cache(self.language.mutants)
+        self.python = PythonLanguage(self)
+        self.mutants_of = cache(self._mutants_of)
         self.files: dict[str, ChangedFile] = {}
         self.incidental: list[ChangedFile] = []
         """Links, and files of which only the mode or the line ends changed. They need no test."""
@@ -148,8 +153,44 @@ class Change:
         is_ours = not path.startswith("../")
         return find_python(self.project if is_ours else likely_project((self.root / path).parent))
 
-    def _edits(self, path: str) -> Edits:
+    def _edits(self, path: str) -> EditsOf[Statement]:
         return edits_between(self.before(path), self.now(path))
+
+    # In any language
+
+    def language(self, path: str) -> Language:
+        """The one that reads this file."""
+        return self.python
+
+    def is_code(self, path: str) -> bool:
+        """Whether the file has statements that a runner can follow."""
+        return path.endswith(".py")
+
+    def code(self, path: str) -> syntax.Source:
+        source: syntax.Source = self.language(path).now(path)
+        return source
+
+    def old_code(self, path: str) -> syntax.Source:
+        source: syntax.Source = self.language(path).before(path)
+        return source
+
+    def definition(self, test: Test) -> syntax.Statement | None:
+        """The header of the test's function, if reading finds one."""
+        return self.code(test.path).definitions.get(test.name)
+
+    def old_definition(self, test: Test) -> syntax.Statement | None:
+        return self.old_code(test.path).definitions.get(test.name)
+
+    def is_edited(self, test: Test) -> bool:
+        """Whether the test, its parameter sets or its marks were added or changed since the base."""
+        return self.language(test.path).is_edited(test)
+
+    def _mutants_of(self, statement: syntax.Statement) -> list[Mutant]:
+        path, language = statement.path, self.language(statement.path)
+        versions = self.code(path), self.old_code(path), language.edits(path)
+        return on_new_lines(language.mutants(statement), statement, *versions)
+
+    # The files' roles
 
     def is_product(self, path: str) -> bool:
         """Whether the file is code or data that the project ships."""
@@ -167,9 +208,9 @@ class Change:
     def _changes_product(self, file: ChangedFile) -> bool:
         if file.role == "config":
             return file.path in pytest_config.SHARED and _differs(file, _ConfigPart.REST)
-        if file.role != "product" or not file.is_python:
+        if file.role != "product" or not self.is_code(file.path):
             return file.role == "product"
-        return bool(self.now(file.path).error or self.edits(file.path))
+        return bool(self.code(file.path).error or self.language(file.path).edits(file.path))
 
     @cached_property
     def tests(self) -> list[ChangedFile]:
@@ -177,22 +218,32 @@ class Change:
         return list(filter(_changes_tests, self.files.values()))
 
     @cached_property
+    def edited_tests(self) -> list[ChangedFile]:
+        """Those whose edits may affect an old test, as a new test function does not."""
+        return [file for file in self.tests if not self.language(file.path).only_adds(file.path)]
+
+    @cached_property
     def data(self) -> list[str]:
-        """Changed product files that are not Python."""
+        """Changed product files that are no code."""
         paths = []
         for file in self.files.values():
-            if not file.is_python and self._changes_product(file):
+            if not self.is_code(file.path) and self._changes_product(file):
                 paths.append(file.path)
         return paths
 
     @cached_property
+    def python_units(self) -> list[python_units.ChangedUnit]:
+        """The changed units of Python files, and the changed files that are no code."""
+        return python_units.changed_units(self)
+
+    @cached_property
     def units(self) -> list[ChangedUnit]:
         """The product's new and altered functions, module-level names and data files."""
-        return changed_units(self)
+        return [*self.python_units]
 
     @property
     def measured_units(self) -> list[ChangedUnit]:
-        """Those that are not exempt, and that pytest's tests could check."""
+        """Those that are not exempt, and that tests could check."""
         return [changed for changed in self.units if not changed.exempt and not changed.unknown]
 
     @cached_property
@@ -211,17 +262,18 @@ class Change:
         have_it = (file for file in self.product if word.search(file.new or b""))
         return any(not word.search(file.old or b"") for file in have_it)
 
-    def excerpt(self, statement: Statement) -> Excerpt:
+    def excerpt(self, statement: syntax.Statement) -> Excerpt:
         """One of today's statements, as a report quotes it."""
-        text = self.now(statement.path).segment(statement.first, statement.last)
+        text = self.code(statement.path).segment(statement.first, statement.last)
         return Excerpt(statement.path, statement.first, text)
 
     def reachable_lines(self) -> tuple[Excerpt, ...]:
         """Every changed product line that a test could run."""
-        statements: list[Statement] = []
+        statements: list[syntax.Statement] = []
         for file in self.product:
-            if file.is_python:
-                statements += filter(can_be_reached, self.edits(file.path).changed)
+            if self.is_code(file.path):
+                edits = self.language(file.path).edits(file.path)
+                statements += (each for each in edits.changed if each.can_be_reached)
         statements.sort(key=lambda statement: (statement.path, statement.first))
         return tuple(map(self.excerpt, statements))
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.language import Unit, UnitKind
-from cadence.evidence.python.changed_units import ChangedUnit
-from cadence.evidence.python.syntax.edits import edits_between
-from cadence.evidence.python.syntax.source import Source
-from cadence.evidence.python.units import unit_of
+from cadence.evidence.language.changed_unit import ChangedUnit
+from cadence.evidence.language.edits import edits_between
+from cadence.evidence.language.syntax import Source, unit_of
+from cadence.evidence.language.units import Unit, UnitKind
 from cadence.workspace.repository import git
 
 # On any line, since a squash leaves the trailers of its commits in the middle of the message.
@@ -52,10 +51,10 @@ def _touched_by(commit: str, change: Change) -> Iterator[Unit]:
     paths = list(filter(change.is_product, git.names(change.root, "diff-tree", *flags, commit)))
     old, new = (git.contents_at(change.root, side, paths) for side in (f"{commit}^", commit))
     for path in paths:
-        if not path.endswith(".py"):
+        if not change.is_code(path):
             yield Unit(UnitKind.DATA_FILE, path)
             continue
-        was, now = change.source(path, old.get(path)), change.source(path, new.get(path))
+        was, now = (change.language(path).parsed(path, side.get(path)) for side in (old, new))
         edits = edits_between(was, now)
         yield from map(unit_of, (*edits.changed, *edits.removed))
 
@@ -64,7 +63,7 @@ def _can_be_traced(unit: Unit, change: Change) -> bool:
     """Whether the base or today's code has a unit in that place."""
     if unit.kind is UnitKind.DATA_FILE:
         return unit.path in change.files or (change.root / unit.path).exists()
-    return _holds(change.now(unit.path), unit) or _holds(change.before(unit.path), unit)
+    return _holds(change.code(unit.path), unit) or _holds(change.old_code(unit.path), unit)
 
 
 def _holds(source: Source, unit: Unit) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.sensitive import NOT_RAISING, NOT_RAISING_STILL, Attempt
-from cadence.evidence.python.syntax.edits import imports
 from cadence.model.proof import YES, Check, Excerpt
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol.nodeid import file_of
@@ -14,9 +13,9 @@ def check_asserted(test: Test, analysis: Analysis) -> tuple[Check, tuple[Excerpt
     """The check, and the assertions that the test ran, for the report to quote."""
     if test.kind == "doctest":
         return _check_doctest(test, analysis)
-    sites, why_none = analysis.assertions.ran(test)
+    sites, why_none = analysis.assertions(test)
     if sites:
-        excerpts = [analysis.change.excerpt(site.statement) for site in sites]
+        excerpts = [analysis.change.excerpt(site) for site in sites]
         return YES, tuple(dict.fromkeys(excerpts))
     if why := _why_unknown(test, analysis):
         return Check("unknown", why, "Link a plain test function as well."), ()
@@ -34,8 +33,10 @@ def asserted_by_runs(
             if sensitive in (NOT_RAISING, NOT_RAISING_STILL)
             else Check("yes", "it fails on a wrong value")
         )
-    ran = analysis.change.now(control.path).at(control.own_lines.get(control.path, frozenset()))
-    uses_product = any(map(analysis.change.is_product, control.own_lines)) or any(map(imports, ran))
+    ran = analysis.change.code(control.path).at(control.own_lines.get(control.path, frozenset()))
+    uses_product = any(map(analysis.change.is_product, control.own_lines)) or any(
+        each.is_import for each in ran
+    )
     # A validator's helper may be left out unnoticed too, but a validator raises if it decides wrongly.
     decides = any(each.observation.is_noticed and each.mutant.kind.is_decision for each in attempts)
     missed = [attempt for attempt in attempts if attempt.is_miss]
@@ -49,7 +50,7 @@ def _check_doctest(test: Test, analysis: Analysis) -> tuple[Check, tuple[Excerpt
         step = "Show the expected output under an example."
         return Check("no", "no example expects any output", step), ()
     path = file_of(test.nodeid)
-    source = analysis.change.now(path)
+    source = analysis.change.code(path)
     return YES, tuple(Excerpt(path, line, source.segment(line, line)) for line in test.examples)
 
 
@@ -59,6 +60,6 @@ def _why_unknown(test: Test, analysis: Analysis) -> str:
         return "it is not a Python function, so its checks cannot be read"
     if test.path not in test.lines and test.trace_gap:
         return test.trace_gap
-    if parse_error := analysis.change.now(test.path).error:
+    if parse_error := analysis.change.code(test.path).error:
         return parse_error
     return "" if test.lines else "its lines were not seen"

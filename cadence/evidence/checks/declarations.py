@@ -1,7 +1,6 @@
 """Tests of a new field of a dataclass, an enum or a model, whose code is the library's."""
 
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.python.syntax.shapes import declares_a_member
 from cadence.model.record import Test
 
 
@@ -12,6 +11,6 @@ def checks_a_declaration(test: Test, analysis: Analysis) -> bool:
     no mutant for a test to catch or to miss.
     """
     reach = analysis.reach
-    if reach.executed_changes(test) or not analysis.assertions.ran(test)[0]:
+    if reach.executed_changes(test) or not analysis.assertions(test)[0]:
         return False
-    return any(map(declares_a_member, reach.import_time_changes(test)))
+    return any(each.declares_a_member for each in reach.import_time_changes(test))

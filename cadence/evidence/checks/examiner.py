@@ -1,11 +1,13 @@
 """Gathers what one run shows of one test: `asserted`, `exercised`, and what the report quotes."""
 
+import hashlib
 from collections import defaultdict
 
+from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.asserted import check_asserted
 from cadence.evidence.checks.exercised import check_exercised
-from cadence.evidence.python.testing.defined_tests import helpers_digest
+from cadence.evidence.language.syntax import Statement, body_digest
 from cadence.model.draft import Kind
 from cadence.model.proof import JOINT_CHECKS, Check, Excerpt, TestProof
 from cadence.model.record import Lines, Test
@@ -16,7 +18,8 @@ LATER = Check("not-run", "settle and --full make this check")
 
 def examine(test: Test, kind: Kind, analysis: Analysis) -> TestProof:
     """The test's proof so far. `failed_before` and `sensitive` need more runs, and are left open."""
-    source, digest = _source_of(test, analysis), analysis.change.language.test_digest(test)
+    definition = analysis.change.definition(test) if test.kind == "function" else None
+    source, digest = _source_of(definition, analysis), body_digest(definition)
     if test.outcome != "passed":
         checks = dict.fromkeys(JOINT_CHECKS, _NOT_PASSED)
         return TestProof(test.nodeid, test.outcome, checks, source, digest=digest)
@@ -37,19 +40,27 @@ def examine(test: Test, kind: Kind, analysis: Analysis) -> TestProof:
         digest=digest,
         strength="asserted" if asserted.result == "yes" else "",
         uses_product=_uses_product(test, analysis),
-        helpers=helpers_digest(test, analysis.change),
+        helpers=_helpers_digest(test, analysis.change),
     )
 
 
-def _source_of(test: Test, analysis: Analysis) -> Excerpt | None:
+def _source_of(definition: Statement | None, analysis: Analysis) -> Excerpt | None:
     """The whole of a test function, with its decorators."""
-    if test.kind != "function":
-        return None
-    file = analysis.change.now(test.path)
-    definition = file.definitions.get(test.name)
     if definition is None:
         return None
-    return Excerpt(definition.path, definition.first, "\n".join(file.whole(definition)))
+    lines = analysis.change.code(definition.path).whole(definition)
+    return Excerpt(definition.path, definition.first, "\n".join(lines))
+
+
+def _helpers_digest(test: Test, change: Change) -> str:
+    """A digest of the bodies of the other test-side functions that it called. Empty if none."""
+    own, helpers = change.definition(test), set()
+    for path in filter(change.is_test_side, test.own_lines):
+        for statement in change.code(path).at(test.own_lines[path]):
+            if statement.function and own not in (statement, *statement.ancestors()):
+                helpers.add(statement.function)
+    digests = " ".join(sorted(map(body_digest, helpers)))
+    return hashlib.sha256(digests.encode()).hexdigest()[:16] if helpers else ""
 
 
 def _changed_lines_reached(test: Test, analysis: Analysis) -> Lines:

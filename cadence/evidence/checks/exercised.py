@@ -58,8 +58,8 @@ def _why_unseen(test: Test, analysis: Analysis) -> Check | None:
         if elsewhere := analysis.record.loaded_elsewhere.get(file.path):
             why = f"it imports {elsewhere}, which is an outdated copy of {file.path}"
             return Check("no", why, "Install the project editable: `pip install -e .`.")
-        if file.path in test.lines and change.now(file.path).error:
-            return Check("unknown", change.now(file.path).error)
+        if file.path in test.lines and change.code(file.path).error:
+            return Check("unknown", change.code(file.path).error)
         if file.path.endswith(_COMPILED):
             why = f"{file.path} is compiled, so its lines cannot be followed"
             return Check("unknown", why, "Prove it with a `- run:` command that builds it.")

@@ -15,7 +15,6 @@ from cadence.evidence.python.testing.failures import (
     lacks_a_name,
     without_values,
 )
-from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.results.base import BaseResults, ReportedOnBase, ReportedOutcome
 from cadence.evidence.results.control import ControlResults
 from cadence.model.draft import Kind
@@ -80,7 +79,6 @@ class FailedBeforeCheck:
     def __init__(self, analysis: Analysis, control: ControlResults, base: BaseResults) -> None:
         self._change = analysis.change
         self._control, self._base = control, base
-        self._renames = Renames(analysis.change)
 
     def check(self, test: Test, kind: Kind) -> Check:
         """The check for one test that passes today."""
@@ -156,7 +154,8 @@ class FailedBeforeCheck:
         failure = found.failure if found else None
         if failure is None:
             return False
+        renames = self._change.language(test.path).renames
         if any(self._change.is_product(frame.path) for frame in failure.frames):
-            return lacks_a_name(failure) and self._renames.existed(test)
+            return lacks_a_name(failure) and renames.existed(test)
         # The old function was never entered: it is missing, or the call does not fit it.
-        return does_not_fit(failure) and self._renames.only_follows(test)
+        return does_not_fit(failure) and renames.only_follows(test)

@@ -5,8 +5,6 @@ from typing import Protocol
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.examiner import examine
 from cadence.evidence.checks.wording import PYTEST_WORDING, Wording
-from cadence.evidence.python.testing.defined_tests import is_edited
-from cadence.evidence.python.testing.skips import why_always_skipped
 from cadence.evidence.python.testing.suspects import naming_the_hook
 from cadence.model.draft import Kind
 from cadence.model.proof import TestProof
@@ -39,8 +37,8 @@ class Inspector(Protocol):
         return ""
 
 
-class PytestInspector(Inspector):
-    """Reads the lines that each test ran, beside the Python source."""
+class TracedInspector(Inspector):
+    """Reads the lines that each test ran, beside its source."""
 
     wording = PYTEST_WORDING
 
@@ -51,11 +49,10 @@ class PytestInspector(Inspector):
         return examine(test, kind, self._analysis)
 
     def why_always_skipped(self, test: Test) -> str:
-        has_asserted = bool(self._analysis.assertions.ran(test)[0])
-        return why_always_skipped(test, self._analysis.change, has_asserted)
+        return self._analysis.change.language(test.path).why_always_skipped(test)
 
     def is_edited(self, test: Test) -> bool:
-        return is_edited(test, self._analysis.change)
+        return self._analysis.change.is_edited(test)
 
     def naming_the_hook(self) -> str:
         return naming_the_hook(self._analysis.change)

@@ -2,8 +2,8 @@
 
 from cadence.evidence.checks.outcomes import LEFT_OUT, UserSelection, broken_run
 from cadence.evidence.checks.wording import Wording
+from cadence.evidence.language.protocol import DefinedTest
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.testing.defined_tests import DefinedTest
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record
 from cadence_pytest_plugin.protocol.examples import is_draft

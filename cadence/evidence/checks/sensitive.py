@@ -7,7 +7,7 @@ from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.declarations import checks_a_declaration
 from cadence.evidence.checks.observed.dependence import Dependence, Need
-from cadence.evidence.language import Mutant
+from cadence.evidence.language.mutants import Mutant
 from cadence.evidence.results.differences import Gap
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.model.proof import Check
@@ -94,7 +94,7 @@ class SensitiveCheck:
             if attempt.observation.is_catch:
                 where = f"{attempt.mutant.unit.path}:{attempt.mutant.line}"
                 return Check("yes", f"an assertion catches a mutant of {where}", how="mutant")
-        asserts = bool(test.examples or self._analysis.assertions.ran(test)[0])
+        asserts = bool(test.examples or self._analysis.assertions(test)[0])
         by_old_code = _by_the_old_code(needs, attempts, asserts) if needs else None
         if check := by_old_code or _for_want_of_more(attempts):
             return check

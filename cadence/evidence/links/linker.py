@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from cadence.evidence.change.diff import Change
+from cadence.evidence.language.protocol import DefinedTest
 from cadence.evidence.links.replaces import replaces_entries
 from cadence.evidence.links.scenarios import Scenarios
 from cadence.evidence.python.examples.module import write_module
-from cadence.evidence.python.testing.defined_tests import DefinedTest, defined_tests, is_edited
 from cadence.formats.text.diagnostics import nearest
 from cadence.model.draft import Draft
 from cadence.model.proof import Problem
@@ -70,7 +70,7 @@ class Linker:
         self.links = {criterion.id: Links() for criterion in draft.criteria}
         self._errors: dict[str, Problem] = {}
         self._is_edited: Callable[[str], bool] = cache(
-            lambda nodeid: is_edited(record.tests[nodeid], change)
+            lambda nodeid: change.is_edited(record.tests[nodeid])
         )
         self._link()
 
@@ -281,9 +281,10 @@ class Linker:
     def _claims_in(self, path: str) -> Iterator[tuple[str, DefinedTest]]:
         """Each criterion with a test that claims it: by its full id, or newly by its bare one."""
         old_claims: defaultdict[str, set[str]] = defaultdict(set)
-        for written in defined_tests(self._change.before(path)):
+        defined_tests = self._change.language(path).defined_tests
+        for written in defined_tests(self._change.old_code(path)):
             old_claims[written.nodeid].update(written.claims)
-        for written in defined_tests(self._change.now(path)):
+        for written in defined_tests(self._change.code(path)):
             for claim in dict.fromkeys(written.claims):
                 criterion = claim.removeprefix(f"{self._draft.id}/")
                 counts = criterion != claim or claim not in old_claims[written.nodeid]
@@ -292,7 +293,8 @@ class Linker:
 
     def _claiming_files(self) -> list[str]:
         """The changed files and, if a criterion has no test, any file that holds a full id."""
-        paths = {file.path for file in self._change.files.values() if file.is_python and file.new}
+        changed = (file.path for file in self._change.files.values() if file.new)
+        paths = set(filter(self._change.is_code, changed))
         if not all(links.tests for links in self.links.values()):
             search = ("grep", "-l", "-z", "-i", "-F", f"{self._draft.id}/AC", "--", "*.py")
             found = git.ask(self._change.root, *search) or ""

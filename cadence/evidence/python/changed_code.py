@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from cadence.evidence.python.syntax.edits import Edits
-from cadence.evidence.python.syntax.source import Source
+from cadence.evidence.language.edits import EditsOf
+from cadence.evidence.python.syntax.source import Source, Statement
 
 
 class FileVersions(Protocol):
@@ -59,6 +59,7 @@ class ChangedCode(Protocol):
     @property
     def before(self) -> Callable[[str], Source]: ...
     @property
-    def edits(self) -> Callable[[str], Edits]: ...
+    def edits(self) -> Callable[[str], EditsOf[Statement]]: ...
+    def source(self, path: str, data: bytes | None) -> Source: ...
     def is_product(self, path: str) -> bool: ...
     def is_test_side(self, path: str) -> bool: ...

@@ -13,15 +13,15 @@ from typing import NamedTuple
 
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import imports
-from cadence.evidence.python.syntax.source import (
+from cadence.evidence.python.syntax.nodes import (
     Definition,
     Function,
-    Statement,
     calls_in,
     is_text,
     last_name,
     variables_in,
 )
+from cadence.evidence.python.syntax.source import Statement
 
 _CLASS_MAKERS = ("__init__", "__new__", "__post_init__", "__init_subclass__", "__set_name__")
 """The methods that run when a class is called, subclassed, or used in another's body."""

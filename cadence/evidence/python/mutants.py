@@ -1,8 +1,8 @@
 """Ways to break a statement that change a value or a decision, and keep its type.
 
-To add a kind of mutant, edit only this file:
+To add a kind of mutant:
 
-1. Define a `MutantKind` beside the others, with a priority and a hint for the user.
+1. Choose a `MutantKind` in `language/mutants.py`, or define one with a priority and a hint.
 2. Write a mutator: a function that yields a `Mutation` for each node that it can break.
    `_replaced` puts other source text in an expression's place, and `_deleted` drops a statement.
 3. List it in `_EXPRESSION_MUTATORS` or `_STATEMENT_MUTATORS`, at the end of the file.
@@ -18,7 +18,6 @@ For example, this one turns `-x` into `x`:
 
 import ast
 import copy
-import hashlib
 import io
 import re
 import tokenize
@@ -27,55 +26,36 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cadence.evidence.language import MutantKind, Unit
-from cadence.evidence.python.syntax.parsing import printable_number
-from cadence.evidence.python.syntax.shapes import PLAIN_DECORATORS, declares_a_member
-from cadence.evidence.python.syntax.source import (
+from cadence.evidence.language.mutants import (
+    ARGUMENT,
+    CONSTANT,
+    DECISION,
+    DECOY,
+    DIAGNOSTIC,
+    EFFECT,
+    OPERATOR,
+    RAISE,
+    RESULT,
+    SKIPPED_CALL,
+    VALUE,
+    MutantKind,
+    mutant_id,
+    survivor_showing,
+)
+from cadence.evidence.language.syntax import unit_of
+from cadence.evidence.language.units import Unit
+from cadence.evidence.python.syntax.nodes import (
+    PLAIN_DECORATORS,
     Definition,
     Function,
-    Source,
-    Statement,
     is_target,
     is_text,
     last_name,
     root_name,
 )
-from cadence.evidence.python.units import unit_of
-from cadence.model.proof import MOST_COLUMNS, Survivor, clipped
-
-RESULT = MutantKind(
-    "result",
-    0,
-    "Assert on the exact value that comes from here.",
-    keeps_shape=True,
-    swaps_value=True,
-    always_matters=True,
-)
-RAISE = MutantKind("raise", 1, "Assert that this input raises.", always_matters=True)
-DECISION = MutantKind(
-    "decision", 2, "Assert on a case whose result depends on this condition.", is_decision=True
-)
-VALUE = MutantKind(
-    "value", 3, "Assert on a result that depends on this value.", keeps_shape=True, swaps_value=True
-)
-EFFECT = MutantKind("effect", 4, "Assert on what this statement does.", always_matters=True)
-OPERATOR = MutantKind(
-    "operator", 5, "Add a case for which these two give different results.", is_decision=True
-)
-CONSTANT = MutantKind(
-    "constant", 6, "Assert on a result that depends on this constant.", keeps_shape=True
-)
-ARGUMENT = MutantKind(
-    "argument",
-    7,
-    "Assert on a result that depends on this argument.",
-    keeps_shape=True,
-    swaps_value=True,
-)
-DIAGNOSTIC = MutantKind("diagnostic", 8, optional=True)
-"""A log line or an `assert` of the product is dropped. Few tests are meant to notice that."""
-DECOY = MutantKind("decoy", 8, optional=True, is_decoy=True, keeps_shape=True)
-SKIPPED_CALL = MutantKind("skipped-call", 9, optional=True, skips_call=True)
+from cadence.evidence.python.syntax.parsing import printable_number
+from cadence.evidence.python.syntax.source import Source, Statement
+from cadence.model.proof import Survivor
 
 # A mutant's code reaches these modules through `__import__`, since a new line would move others.
 _PROBE = '__import__("cadence_pytest_plugin.runtime.mutant_support", fromlist=["_"])'
@@ -96,8 +76,6 @@ _EMPTY = re.compile(
     r"\[\]|\{\}|(\w+\.)?((list|set|dict|deque|OrderedDict|Counter)\(\)|defaultdict\(\w+\))"
 )
 _FIELDS_LEFT_ALONE = ("annotation", "returns", "pattern", "type_params", "bases")
-_MOST_LINES_SHOWN = 8
-_MOST_LETTERS_SHOWN = 100
 
 
 @dataclass(frozen=True)
@@ -143,26 +121,14 @@ class PythonMutant:
 
     @cached_property
     def id(self) -> str:
-        """Such as `operator:3f9c…`. It outlasts moves, comments and edits to other statements."""
-        place = (self.unit.path, self.unit.name, self.statement.scope, self._earlier_copies())
-        what = (self.statement.meaning, self.ordinal, self.mutation.shown)
-        digest = hashlib.sha256(ascii((place, what)).encode()).hexdigest()
-        return f"{self.kind.name}:{digest[:16]}{'' if self.tells_if_reached else ':plain'}"
+        name = mutant_id(self.source, self.statement, self.kind, self.ordinal, self.mutation.shown)
+        return name if self.tells_if_reached else f"{name}:plain"
 
     def as_plain_code(self) -> "PythonMutant | None":
         if not self.mutation.is_plain:
             return None
         mutation = replace(self.mutation, code=f"({self.mutation.shown})")
         return replace(self, mutation=mutation, tells_if_reached=False)
-
-    def _earlier_copies(self) -> int:
-        """How often the same statement comes earlier in its scope, as a second `n += 1` does."""
-        count = 0
-        for other in self.source.in_scope(self.statement.scope):
-            if other is self.statement:
-                break
-            count += other.meaning == self.statement.meaning
-        return count
 
     def mutated_file(self) -> bytes:
         """The whole file. No line moves, so that functions and tracebacks keep their numbers."""
@@ -179,18 +145,8 @@ class PythonMutant:
         return "\n".join(lines).encode(encoding, "backslashreplace")
 
     def as_survivor(self) -> Survivor:
-        """The lines before and after the mutation, cut to a size that can be read."""
-        before = self.source.segment(self.line, self.last_line)
         head, tail = self._around_the_node()
-        after = f"{head}{self.mutation.shown}{tail}"
-        if before.count("\n") > _MOST_LINES_SHOWN:
-            before = self.source.segment(self.line, self.line + 1) + " …"
-            if len(after) > _MOST_LETTERS_SHOWN:
-                after = f"{after[:_MOST_LETTERS_SHOWN]} …"
-        elif max(map(len, f"{before}\n{after}".split("\n"))) > MOST_COLUMNS:
-            before, after = _near_the_difference(before, after)
-        hint = self.kind.hint
-        return Survivor(self.source.path, self.line, clipped(before), clipped(after), hint)
+        return survivor_showing(self, self.source, f"{head}{self.mutation.shown}{tail}")
 
     def _around_the_node(self) -> tuple[str, str]:
         """The text before it on its first line, and after it on its last. Columns count bytes."""
@@ -198,13 +154,6 @@ class PythonMutant:
         head = self.source.text_lines[self.line - 1].encode()[: node.col_offset]
         tail = self.source.text_lines[self.last_line - 1].encode()[node.end_col_offset :]
         return head.decode(), tail.decode()
-
-
-def _near_the_difference(before: str, after: str) -> tuple[str, str]:
-    """Both texts, from just before they differ. Cut only at their ends, they would look the same."""
-    pairs = enumerate(zip(before, after, strict=False))
-    start = next((at for at, (old, new) in pairs if old != new), 0) - MOST_COLUMNS // 4
-    return (f"… {before[start:]}", f"… {after[start:]}") if start > 0 else (before, after)
 
 
 def mutants_of(statement: Statement, source: Source) -> list[PythonMutant]:
@@ -387,7 +336,7 @@ def _misread_field(statement: Statement) -> Iterator[Mutation]:
     node = statement.node
     # A call in a class's body may make a descriptor, as `property(fget)` does.
     is_made = statement.scope and isinstance(node, ast.Assign) and isinstance(node.value, ast.Call)
-    is_member = (is_made or declares_a_member(statement)) and not statement.function
+    is_member = (is_made or statement.declares_a_member) and not statement.function
     if is_member and isinstance(node, ast.stmt):
         for name in sorted(statement.bound_names):
             code = f"{ast.unparse(node)}; __getattribute__ = {_DECOYS}.misread({name!r})"

@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from cadence.evidence.language import UnitKind
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.changed_units import ChangedUnit
-from cadence.evidence.python.syntax.shapes import active_decorators
-from cadence.evidence.python.syntax.source import Function, Source, Statement, last_name, nodes_of
+from cadence.evidence.python.syntax.nodes import Function, active_decorators, last_name
+from cadence.evidence.python.syntax.source import Source, Statement, nodes_of
 
 
 @dataclass(frozen=True)

@@ -14,16 +14,16 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from cadence.evidence.python.syntax.shapes import active_decorators
-from cadence.evidence.python.syntax.source import (
+from cadence.evidence.python.syntax.nodes import (
     Definition,
     Function,
-    Source,
+    active_decorators,
     is_docstring,
     is_target,
     last_name,
     root_name,
 )
+from cadence.evidence.python.syntax.source import Source
 
 _Import = ast.Import | ast.ImportFrom
 _Key = tuple[str, int]

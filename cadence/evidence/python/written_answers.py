@@ -8,14 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
-from cadence.evidence.python.syntax.source import (
-    Function,
-    Source,
-    Statement,
-    last_name,
-    nodes_of,
-    variables_in,
-)
+from cadence.evidence.python.syntax.nodes import Function, last_name, variables_in
+from cadence.evidence.python.syntax.source import Source, Statement, nodes_of
 
 Atoms = frozenset[object]
 """The numbers, texts and other scalars in a value, however they are nested."""

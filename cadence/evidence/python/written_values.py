@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from cadence.evidence.python.syntax.source import Function, Statement
+from cadence.evidence.python.syntax.source import Statement
 from cadence.model.stated import Role, Sighting
 
 
@@ -36,10 +36,6 @@ def in_a_doctest(docstring: str, place: str) -> Sighting:
 
     examples = doctest.DocTestParser().get_examples(docstring)
     return Sighting(Role.ASSERTED, place, tuple(example.want for example in examples))
-
-
-def is_function(statement: Statement) -> bool:
-    return isinstance(statement.node, Function)
 
 
 def _names(node: ast.AST) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from cadence.evidence.language import Mutant
+from cadence.evidence.language.mutants import Mutant
 from cadence.evidence.replay.comparison import mismatches, unsteady_places
 from cadence.evidence.replay.exploration import Site
 from cadence.evidence.replay.variation import oddness

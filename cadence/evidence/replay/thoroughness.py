@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from cadence.evidence.python.changed_units import ChangedUnit
-from cadence.evidence.python.syntax.edits import can_be_reached
-from cadence.evidence.python.syntax.shapes import has_defaults_or_decorators
-from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.python.syntax.source import Statement, has_defaults_or_decorators
 from cadence.model.replay import Answer
 
 _LEAST_CALLS = 10
@@ -31,7 +29,7 @@ def ran_every_line(changed: ChangedUnit, old: Sequence[Answer], new: Sequence[An
 
 
 def _all_ran(statements: Iterable[Statement], answers: Sequence[Answer]) -> bool:
-    for statement in filter(can_be_reached, statements):
+    for statement in (each for each in statements if each.can_be_reached):
         if not any(_runs_any(answer, [statement]) for answer in answers):
             return False
     return True

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from cadence.evidence.python.testing.defined_tests import body_digest
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.python.testing.failures import gist
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.protocol import TestRunner
@@ -128,8 +128,7 @@ class PytestRunner(TestRunner):
     def _is_edited(self, test: Test | None) -> bool:
         if test is None:
             return False
-        before = self._change.before(test.path).definitions.get(test.name)
-        today = self._change.now(test.path).definitions.get(test.name)
+        before, today = self._change.old_definition(test), self._change.definition(test)
         return body_digest(before) != body_digest(today)
 
     def _files_in_doubt(self, record: Record) -> list[str]:

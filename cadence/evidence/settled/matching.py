@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.matching import Key, Matcher
-from cadence.evidence.python.testing.defined_tests import body_digest
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.settled.names import is_named, short_name
 from cadence.evidence.settled.phases import RequiredTest, SettledPhases
 from cadence.evidence.suite.matching import by_function
@@ -57,7 +57,7 @@ class SettledMatches:
     def digest(self, function: str) -> str:
         """The digest of the body of one of today's test functions."""
         test = self.functions[function][0]
-        return body_digest(self._tree.now(test.path).definitions.get(test.name))
+        return body_digest(self._tree.code(test.path).definitions.get(test.name))
 
     def unlisted(self, draft: str, criterion: Criterion) -> Iterator[Test]:
         """Today's tests that are linked to the criterion, and that no SUMMARY accounts for."""

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cadence.errors import FormatError
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.python.syntax.source import Source
-from cadence.evidence.python.testing.defined_tests import body_digest, defined_tests
+from cadence.evidence.python.testing.defined_tests import defined_tests
 from cadence.formats.results.summary import meaning_of
 from cadence.formats.results.summary_claims import parse_claims
 from cadence.formats.text.ids import criterion_id

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.examiner import examine
-from cadence.evidence.checks.inspector import PytestInspector
+from cadence.evidence.checks.inspector import TracedInspector
 from cadence.evidence.checks.outcomes import FIX, UserSelection
 from cadence.evidence.checks.passed import MEET_THE_EXAMPLE, PassedCheck
 from cadence.evidence.links.linker import Links
@@ -45,7 +45,7 @@ class SettledCheck:
         self.collected = replace(record, uncollected=())
         """The record without errors of collection, since one file's says nothing of another's."""
         self._analysis = Analysis(tree, self.collected)
-        self._passed = PassedCheck(PytestInspector(self._analysis), self.collected, UserSelection())
+        self._passed = PassedCheck(TracedInspector(self._analysis), self.collected, UserSelection())
 
     def today(self, criterion: Criterion, claimed: ClaimedTest) -> list[Test]:
         """The test's parameter sets today, but for those that belong to other criteria.

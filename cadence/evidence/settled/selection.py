@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.testing.defined_tests import DefinedTest, body_digest, defined_tests
+from cadence.evidence.language.protocol import DefinedTest
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.settled.names import dotted_name, short_name
 from cadence.evidence.settled.phases import RequiredTest
 from cadence.model.record import Claim, Record, Test
@@ -25,7 +26,7 @@ class SettledSelection:
             function = test.claimed.function
             self.selectors.add(function)
             self.selectors.update(map(as_selector, test.criterion.tests))
-            if dotted_name(function) not in tree.now(file_of(function)).definitions:
+            if dotted_name(function) not in tree.code(file_of(function)).definitions:
                 self.selectors.add(file_of(function))
                 missing.append(test)
         if missing:
@@ -42,9 +43,9 @@ class SettledSelection:
         """The tests in those files, as far as reading can tell."""
         tests = {}
         for path in self.files:
-            if not (path.endswith(".py") or is_draft(path)):
+            if not (self._tree.is_code(path) or is_draft(path)):
                 continue
-            for defined in defined_tests(self._tree.now(path)):
+            for defined in self._tree.language(path).defined_tests(self._tree.code(path)):
                 nodeid = defined.nodeid
                 claims = tuple(Claim(name, "marker") for name in defined.claims)
                 tests[nodeid] = Test(nodeid, path=path, name=dotted_name(nodeid), claims=claims)
@@ -78,9 +79,9 @@ class SettledSelection:
         # An example moves only with its phase's folder.
         drafts = tuple(f"/{test.draft}-DRAFT.md" for test in missing)
         for path in self._roles.files:
-            is_test_code = path.endswith(".py") and self._roles.role(path) == "test"
+            is_test_code = self._tree.is_code(path) and self._roles.role(path) == "test"
             if is_test_code or path.endswith(drafts):
-                yield from defined_tests(self._tree.now(path))
+                yield from self._tree.language(path).defined_tests(self._tree.code(path))
 
     def _files_that_mention(self, words: set[str]) -> Iterator[str]:
         for path in self._roles.files:

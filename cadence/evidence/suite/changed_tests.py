@@ -6,11 +6,9 @@ from dataclasses import replace
 from itertools import islice
 
 from cadence.evidence.change.diff import Change
+from cadence.evidence.change.reach import Reach
+from cadence.evidence.language.syntax import Statement
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.syntax.source import Statement
-from cadence.evidence.python.testing.bodies import changed_helpers, outside_names
-from cadence.evidence.python.testing.defined_tests import has_new_body, is_edited
 from cadence.evidence.suite.matching import by_function
 from cadence.evidence.suite.old_tests import OldTests
 from cadence.evidence.verdict.judge import LinkedCriterion
@@ -33,7 +31,7 @@ def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> lis
     for function, tests in _grouped(now).items():
         was = known.get(function, [])
         if not was:
-            if is_edited(tests[0], change) or _lacks(listing, function):
+            if change.is_edited(tests[0]) or _lacks(listing, function):
                 cases.append(_case(function, tests, kind))
         elif _is_rewritten(tests[0], change):
             cases.append(_case(function, tests, kind))
@@ -48,9 +46,9 @@ def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> lis
 
 def _is_rewritten(test: Test, change: Change) -> bool:
     """Whether an old test was edited in more than the list of its parameter sets."""
-    if not is_edited(test, change):
+    if not change.is_edited(test):
         return False
-    return not test.params_digest or has_new_body(test, change)
+    return not test.params_digest or change.language(test.path).has_new_body(test)
 
 
 def _users_of_changed_helpers(
@@ -60,18 +58,9 @@ def _users_of_changed_helpers(
 
     The new assertion may be in that helper alone.
     """
-    helpers = changed_helpers(change)
-    if not helpers:
-        return
     for function, tests in _grouped(now).items():
-        if function in taken:
-            continue
-        source = change.now(tests[0].path)
-        for name in outside_names(source.definitions.get(tests[0].name)) & helpers.keys():
-            # Its module may have a function of its own by that name.
-            if source.path in helpers[name] or name not in source.definitions:
-                yield function, tests
-                break
+        if function not in taken and change.language(tests[0].path).uses_changed_helper(tests[0]):
+            yield function, tests
 
 
 def _full_listing(change: Change, old: OldTests) -> Record | None:

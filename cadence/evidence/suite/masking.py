@@ -7,7 +7,6 @@ from functools import cached_property
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.python.testing.bodies import called_names
-from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.python.testing.failures import gist
 from cadence.evidence.python.testing.patches import is_new, replaced_names
 from cadence.evidence.python.testing.suspects import Kind, Suspect, suspects_of
@@ -41,7 +40,7 @@ class Masking:
 
     def find(self, pairs: Sequence[tuple[Test, Test]]) -> dict[str, Sequence[Suspect]]:
         """The masked tests, with what masks each. A pair is a test's old version and today's."""
-        old_failures = {new.nodeid: old for old, new in pairs if not is_edited(new, self._change)}
+        old_failures = {new.nodeid: old for old, new in pairs if not self._change.is_edited(new)}
         if not old_failures or not self._suspects:
             return {}
         failing = self._failing_without(self._suspects, old_failures)

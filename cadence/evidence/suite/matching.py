@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.matching import Key, Matcher
-from cadence.evidence.python.syntax.source import Source
+from cadence.evidence.language.syntax import Source, body_digest
 from cadence.evidence.python.testing.bodies import outline_of
-from cadence.evidence.python.testing.defined_tests import body_digest
 from cadence.evidence.python.testing.failures import lacks_a_name
 from cadence.evidence.suite.rows import Rows
 from cadence.model.record import Record, Test
@@ -53,13 +52,13 @@ class SuiteMatches:
         module, dotted = file_of(function), ".".join(names_of(function))
         if function in self._old or module not in self._change.files:
             return False
-        return dotted not in self._change.before(module).definitions
+        return dotted not in self._change.old_code(module).definitions
 
     def _old_body(self, function: str) -> str | None:
-        return _body(self._old[function][0], self._change.before) or None
+        return _body(self._old[function][0], self._change.old_code) or None
 
     def _new_body(self, function: str) -> str:
-        return _body(self._now[function][0], self._change.now)
+        return _body(self._now[function][0], self._change.code)
 
     def _old_outline(self, function: str) -> str | None:
         """The body without its names, if the old test fails today for want of a name.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from cadence.evidence.change.diff import ChangedFile
-from cadence.evidence.python.syntax.edits import only_adds_definitions, patches_on_import
+from cadence.evidence.python.syntax.edits import patches_on_import
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.pytest_runner import PytestRunner
 from cadence.model.record import Failure, Record, Test, Uncollected, row_ids
@@ -24,7 +24,7 @@ class OldTests:
         self._change = executor.change
         self._now = run.record
         self.runner = PytestRunner(executor, run)
-        self._edited = [file for file in self._change.tests if not self._only_adds(file)]
+        self._edited = self._change.edited_tests
         self.is_whole = any(self._may_affect_any_test(file) for file in self._edited)
         """Whether the edits could affect any test, so that all the old ones must run again."""
 
@@ -88,17 +88,6 @@ class OldTests:
     def _patches(self, file: ChangedFile) -> bool:
         """Whether an edit acts on import, as `fees.RATE = 2` at the top of a test module does."""
         return file.is_python and any(map(patches_on_import, self._change.edits(file.path).changed))
-
-    def _only_adds(self, file: ChangedFile) -> bool:
-        """Whether the edit leaves every old test as it was, as a new test function does."""
-        if self._patches(file):
-            return False
-        # No old test imports a new file, but pytest reads these two kinds unasked.
-        is_read_by_pytest = file.role == "config" or file.path.endswith("conftest.py")
-        if file.old is None and not is_read_by_pytest:
-            return True
-        before, today = self._change.before(file.path), self._change.now(file.path)
-        return file.is_python and file.new is not None and only_adds_definitions(before, today)
 
     def _past_meant_warnings(self, record: Record) -> Record:
         """The record, with the tests that a deprecation stopped run again with warnings ignored.

@@ -4,26 +4,18 @@ import difflib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
+from cadence.evidence.change.reach import Reach
 from cadence.evidence.checks.outcomes import unsupported
 from cadence.evidence.checks.wording import PYTEST_WORDING
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.links.scenarios import scenario_text
 from cadence.evidence.python.assertions.sites import only_awaits_errors, sites_in
-from cadence.evidence.python.reach import Reach
 from cadence.evidence.python.testing.bodies import (
     called_names,
-    lost_a_statement,
     names_used_by,
-    outside_names,
-    shrunk_helpers,
 )
-from cadence.evidence.python.testing.defined_tests import (
-    body_digest,
-    body_of,
-    defined_tests,
-    is_edited,
-)
+from cadence.evidence.python.testing.defined_tests import defined_tests
 from cadence.evidence.python.testing.failures import gist, is_assertion, lacks_a_name
-from cadence.evidence.python.testing.renames import Renames
 from cadence.evidence.python.testing.suspects import either
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.suite.masking import Masking
@@ -61,7 +53,6 @@ class PytestSuite(OldSuite):
         self._old = old
         self._replaced = frozenset(allowed.replaced)
         self._reach = Reach(executor.change, now)
-        self._renames = Renames(executor.change)
         self._rows = Rows(executor.change, old, now)
 
     @cached_property
@@ -96,16 +87,19 @@ class PytestSuite(OldSuite):
         if old.scenario and current.scenario:
             was = scenario_text(change.before(old.scenario.path).text, old.scenario)
             return was != scenario_text(change.now(current.scenario.path).text, current.scenario)
-        if current.kind == "other" or not is_edited(current, change):
+        if current.kind == "other" or not change.is_edited(current):
             return False
         if current.kind == "doctest":
             return _examples(old.docstring) != _examples(current.docstring)
         is_same_function = function_of(old.nodeid) == function_of(current.nodeid)
         if is_same_function and old.params_digest != current.params_digest:
             return True
-        before = body_of(change.before(old.path).definitions.get(old.name))
-        today = body_of(change.now(current.path).definitions.get(current.name))
-        return before != today and not self._renames.existed(current)
+        language = change.language(current.path)
+        is_alike = body_digest(change.old_definition(old)) == body_digest(
+            change.definition(current)
+        )
+        has_new_body = not is_alike and (not is_same_function or language.has_new_body(current))
+        return has_new_body and not language.renames.existed(current)
 
     def passed_on_base(self, old: Test) -> bool:
         on_base = self.base.tests.get(old.nodeid)
@@ -128,7 +122,8 @@ class PytestSuite(OldSuite):
         else:
             # A replay that never started has shown nothing of an edit.
             fails, failure = self._replay.ended_early and bool(self._diff(old, current)), None
-        if not fails or (lacks_a_name(failure) and self._renames.survives(old)):
+        renames = self._change.language(old.path).renames
+        if not fails or (lacks_a_name(failure) and renames.survives(old)):
             return ""
         return str(failure or "it does not finish")
 
@@ -204,7 +199,6 @@ class PytestSuite(OldSuite):
 
         An old version that crashes there is left out, since it shows nothing of what it checked.
         """
-        helpers = shrunk_helpers(self._change)
         for nodeid, old in self._replay.tests.items():
             current = self.current.get(nodeid)
             if (
@@ -217,9 +211,7 @@ class PytestSuite(OldSuite):
             met_a_wrong_value = (
                 old.failure and is_assertion(old.failure) and not self.only_awaited_errors(old)
             )
-            was = self._change.before(old.path).definitions.get(old.name)
-            now = self._change.now(current.path).definitions.get(current.name)
-            has_shrunk = lost_a_statement(was, now) or not helpers.isdisjoint(outside_names(was))
+            has_shrunk = self._change.language(old.path).has_shrunk(old, current)
             if has_shrunk and (old.outcome == "passed" or met_a_wrong_value):
                 yield old, current
 
@@ -340,7 +332,7 @@ class PytestSuite(OldSuite):
 
     def _diff(self, old: Test, current: Test) -> str:
         """The edit of the test's own text, or "" if its body means the same."""
-        before, today = self._change.before(old.path), self._change.now(current.path)
+        before, today = self._change.old_code(old.path), self._change.code(current.path)
         was, now = before.definitions.get(old.name), today.definitions.get(current.name)
         if body_digest(was) == body_digest(now):
             return ""

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.links.linker import Links
-from cadence.evidence.python.assertions.sites import sites_in
-from cadence.evidence.python.testing.defined_tests import body_digest, defined_tests
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.verdict.full import run_all_checks
 from cadence.evidence.verdict.judge import LinkedCriterion
@@ -31,7 +30,9 @@ def silent_tests(
     judged = _by_function(proofs)
     unlinked = []
     for name, tests in new.items():
-        if name not in judged and not _plainly_asserts(tests[0], executor.change):
+        if name not in judged and not executor.change.language(tests[0].path).plainly_asserts(
+            tests[0]
+        ):
             unlinked.append(LinkedCriterion(Criterion(name, name, kind="keep"), Links(tests)))
     if unlinked:
         judged |= _by_function(run_all_checks(unlinked, now, UserSelection(), executor).criteria)
@@ -53,26 +54,18 @@ def _new_functions(change: Change, now: Record) -> dict[str, list[Test]]:
     """The passing tests that the base had neither by their name nor, anywhere, by their body."""
     old_bodies: set[str] = set()
     for file in change.tests:
-        if file.is_python:
-            old_bodies.update(
-                body_digest(test.statement) for test in defined_tests(change.before(file.path))
-            )
+        if change.is_code(file.path):
+            old = change.language(file.path).defined_tests(change.old_code(file.path))
+            old_bodies.update(test.statement.digest for test in old)
     found = defaultdict(list)
     for test in now.tests.values():
         if test.outcome != "passed" or test.kind != "function" or test.path not in change.files:
             continue
-        written = change.now(test.path).definitions.get(test.name)
-        is_old = (
-            test.name in change.before(test.path).definitions or body_digest(written) in old_bodies
-        )
+        written = change.definition(test)
+        is_old = change.old_definition(test) or body_digest(written) in old_bodies
         if written and not is_old:
             found[function_of(test.nodeid)].append(test)
     return found
-
-
-def _plainly_asserts(test: Test, change: Change) -> bool:
-    source = change.now(test.path)
-    return any(not site.is_hollow for site in sites_in(source.definitions[test.name], source))
 
 
 def _by_function(proofs: Iterable[CriterionProof]) -> dict[str, list[TestProof]]:

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.results.matrix import MutantResult
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.verdict.mutation import MutationLoop
@@ -72,7 +71,7 @@ class WeakenedTests:
         return list(problems.values())
 
     def _is_of_the_work(self, test: Test) -> bool:
-        return test.outcome == "passed" and is_edited(test, self._change)
+        return test.outcome == "passed" and self._change.is_edited(test)
 
     @contextmanager
     def _probing(
@@ -186,7 +185,7 @@ def _mutants_by_call(
         ran = {**finder.unchanged(test), **finder.changed(test)}
         for call in test.calls:
             place = (function_of(nodeid), call.path, call.line)
-            last = analysis.change.now(call.path).by_line.get(call.line, []) if call.path else []
+            last = analysis.change.code(call.path).by_line.get(call.line, []) if call.path else []
             if not last or place in seen or call.path not in test.own_lines:
                 continue
             seen.add(place)

@@ -7,12 +7,11 @@ from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.asserted import asserted_by_runs
 from cadence.evidence.checks.failed_before import FailedBeforeCheck
-from cadence.evidence.checks.inspector import PytestInspector
+from cadence.evidence.checks.inspector import TracedInspector
 from cadence.evidence.checks.observed.dependence import Need
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.checks.stated.check import StatedCheck
-from cadence.evidence.python.testing.defined_tests import is_edited
-from cadence.evidence.python.units import unit_of
+from cadence.evidence.language.syntax import unit_of
 from cadence.evidence.results.base import BaseResults
 from cadence.evidence.verdict.judge import UNTRIED, Judge, LinkedCriterion
 from cadence.evidence.verdict.mutation import MutationLoop, Sensitivity
@@ -51,7 +50,7 @@ class CriteriaJudge:
         announce: Progress,
     ) -> None:
         self._analysis, self._tests, self._runner = analysis, analysis.record.tests, prober.runner
-        self._judge = Judge(PytestInspector(analysis), analysis.record, selection)
+        self._judge = Judge(TracedInspector(analysis), analysis.record, selection)
         self._before = FailedBeforeCheck(analysis, prober.runner.control, base)
         self._old = OldCode(analysis, self._before, base, prober)
         self._loop = MutationLoop(analysis, prober, announce)
@@ -86,7 +85,7 @@ class CriteriaJudge:
         searching = {nodeid for nodeid in needs if needs[nodeid].need is Need.ONLY_THE_TEXT}
 
         def is_new(test: Test) -> bool:
-            return test.nodeid in needs or is_edited(test, self._analysis.change)
+            return test.nodeid in needs or self._analysis.change.is_edited(test)
 
         return TestFacts(is_new, sensitive, searching)
 

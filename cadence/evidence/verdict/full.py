@@ -10,10 +10,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.checks.inspector import PytestInspector
+from cadence.evidence.checks.inspector import TracedInspector
 from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.python.replay_targets import spans_of, targets_of
-from cadence.evidence.python.testing.defined_tests import is_edited
 from cadence.evidence.replay.hard_coded.evidence import Suspicion
 from cadence.evidence.replay.hard_coded.verdicts import (
     doubts_among,
@@ -76,8 +75,9 @@ def run_all_checks(
     """`record` is of the suite's run in the user's tree. With a `scope`, the units are judged too."""
     change = executor.change
     units = UnitJudge(executor, scope) if scope and not record.ended_early else None
-    facts = TestFacts(lambda test: is_edited(test, change))
-    targets = targets_of(change, scope.units_of(change)) if scope and units else []
+    facts = TestFacts(lambda test: change.is_edited(test))
+    in_python = [each for each in change.python_units if scope and scope.covers(each)]
+    targets = targets_of(change, in_python) if units else []
     tests = _passing_tests(cases)
     replayed: Replayed | None = None
     if scope and not hasattr(os, "fork"):
@@ -85,7 +85,7 @@ def run_all_checks(
     inputs: Mapping[Fault, str] = {}
     suspicions: list[Suspicion] = []
     if not tests or record.ended_early:
-        judge = Judge(PytestInspector(Analysis(change, record)), record, selection)
+        judge = Judge(TracedInspector(Analysis(change, record)), record, selection)
         proofs = [judge.judge(case) for case in cases]
     else:
         announce = executor.runner.announce

@@ -16,7 +16,7 @@ from cadence.evidence.checks.sensitive import (
     SensitiveCheck,
     may_be_enough,
 )
-from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.language.syntax import Statement
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.evidence.verdict.judge import UNTRIED
 from cadence.evidence.verdict.old_code import OldCode
@@ -235,11 +235,11 @@ class MutationLoop:
 
     def _called(self, nodeids: Collection[str]) -> list[Statement | None]:
         """The product's functions that these tests call themselves. Their results are the decoys."""
-        functions = []
+        functions: list[Statement | None] = []
         for nodeid in nodeids:
             for call in self._prober.runner.control.record.tests[nodeid].calls:
                 if call.path:
-                    statements = self._analysis.change.now(call.path).by_line.get(call.line, ())
+                    statements = self._analysis.change.code(call.path).by_line.get(call.line, ())
                     functions += [statement.function for statement in statements]
         return functions
 

@@ -12,12 +12,8 @@ from cadence.evidence.checks.observed.dependence import (
     calls_to_spare,
     shows_old_behaviour,
 )
-from cadence.evidence.language import Unit, UnitKind
-from cadence.evidence.python.reverts import reverted
-from cadence.evidence.python.syntax.source import Statement
-from cadence.evidence.python.testing.defined_tests import is_edited
-from cadence.evidence.python.testing.renames import Renames
-from cadence.evidence.python.units import unit_of
+from cadence.evidence.language.syntax import Source, Statement, unit_of
+from cadence.evidence.language.units import Unit, UnitKind
 from cadence.evidence.results.base import BaseResults
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.evidence.verdict.prober import Probe, Prober
@@ -41,7 +37,7 @@ class OldCode:
         self._analysis, self._change, self._reach = analysis, analysis.change, analysis.reach
         self._before, self._base, self._prober = before, base, prober
         self._control = prober.runner.control.record
-        self._reverted_source = cache(self._change.source)
+        self._reverted_source = cache(self._parsed)
         self.needs: dict[str, Dependence] = {}
         self._unsure: set[str] = set()
         """Tests that seem to check a value on the base, and have not met the revert."""
@@ -131,7 +127,7 @@ class OldCode:
 
     def _is_altered(self, statement: Statement) -> bool:
         """Whether the revert puts this changed statement back. What is new, it leaves."""
-        before = self._change.before(statement.path)
+        before = self._change.old_code(statement.path)
         unit = unit_of(statement)
         if unit.kind is UnitKind.FUNCTION:
             return unit.name in before.definitions
@@ -143,6 +139,13 @@ class OldCode:
 
     # The revert
 
+    def _reverted(self, old: Source, new: Source) -> bytes | None:
+        return self._change.language(new.path).reverted(old, new)
+
+    def _parsed(self, path: str, data: bytes | None) -> Source:
+        source: Source = self._change.language(path).parsed(path, data)
+        return source
+
     @cached_property
     def _reverted_files(self) -> dict[str, bytes | None]:
         """A new file stays, and a deleted one comes back."""
@@ -150,8 +153,8 @@ class OldCode:
         files: dict[str, bytes | None] = {}
         for path, old in change.base_product().items():
             file = change.files.get(path)
-            if file and file.is_python and file.new is not None and old is not None:
-                files[path] = reverted(change.before(path), change.now(path)) or old
+            if file and change.is_code(path) and file.new is not None and old is not None:
+                files[path] = self._reverted(change.old_code(path), change.code(path)) or old
             elif old is not None:
                 files[path] = old
         return files
@@ -160,8 +163,8 @@ class OldCode:
     def _alters_anything(self) -> bool:
         """Whether the work does more than add names."""
         for path, data in self._reverted_files.items():
-            is_source = path.endswith(".py") and self._change.now(path).data
-            if not is_source or data != reverted(self._change.now(path), self._change.now(path)):
+            today = self._change.code(path) if self._change.is_code(path) else None
+            if not (today and today.data) or data != self._reverted(today, today):
                 return True
         return False
 
@@ -171,8 +174,8 @@ class OldCode:
         change = self._change
         adds_a_name = any(file.old is None for file in change.product)
         for file in change.product:
-            if file.is_python and file.old is not None and file.new is not None:
-                as_it_was = reverted(change.before(file.path), change.before(file.path))
+            if change.is_code(file.path) and file.old is not None and file.new is not None:
+                as_it_was = self._reverted(change.old_code(file.path), change.old_code(file.path))
                 adds_a_name = adds_a_name or self._reverted_files[file.path] != as_it_was
         return (
             Probe(Variant(VariantKind.REVERT, self._reverted_files), trace=True)
@@ -218,7 +221,7 @@ class OldCode:
     def _units_run(self, old: Test) -> frozenset[Unit]:
         units: set[Unit] = set()
         for file in self._change.product:
-            if file.is_python and file.path in old.lines:
+            if self._change.is_code(file.path) and file.path in old.lines:
                 source = self._reverted_source(
                     file.path, self._reverted_files.get(file.path, file.new)
                 )
@@ -241,7 +244,6 @@ class OldCode:
 
         An old test that only follows it there would pass on its old body too.
         """
-        renames = Renames(self._change)
         new = {changed.unit for changed in self._change.units if not changed.before}
         for test in tests:
             may_seem_new = self.needs[test.nodeid].need in (Need.NEW_CODE, Need.UNKNOWN)
@@ -249,8 +251,8 @@ class OldCode:
             if (
                 may_seem_new
                 and not runs_new_code
-                and is_edited(test, self._change)
-                and renames.only_follows(test)
+                and self._change.is_edited(test)
+                and self._change.language(test.path).renames.only_follows(test)
             ):
                 self.needs[test.nodeid] = Dependence(Need.ONLY_NEW_NAMES)
 

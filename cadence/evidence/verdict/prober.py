@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.language import Mutant, MutantKind
+from cadence.evidence.language.mutants import Mutant, MutantKind
 from cadence.evidence.results.matrix import Matrix, MutantResult, Observation
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly, fails_alike, first_failure

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.language import Mutant
-from cadence.evidence.python.language import PythonLanguage
+from cadence.evidence.language.mutants import Mutant
 from cadence.evidence.python.replay_targets import Target
 from cadence.evidence.replay.differences import DifferenceJudge, Intent
 from cadence.evidence.replay.exploration import explore
@@ -74,9 +73,8 @@ class Replaying:
 
     def _mutant_of(self, survivor: Survivor) -> Iterator[Mutant]:
         """None for a line that runs on import, since a fork has already done that."""
-        language = PythonLanguage(self._change)
         for statement in self._change.now(survivor.path).by_line.get(survivor.line, ()):
-            for mutant in language.mutants(statement) if statement.function else ():
+            for mutant in self._change.mutants_of(statement) if statement.function else ():
                 if mutant.line == survivor.line and mutant.as_survivor().fault == survivor.fault:
                     yield mutant
                     return

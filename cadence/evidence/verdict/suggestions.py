@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.python.reach import Reach
-from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.change.reach import Reach
+from cadence.evidence.language.syntax import Statement
 from cadence.evidence.python.testing.bodies import docstring_of
 from cadence.formats.text.globs import matches_any
 from cadence.formats.text.similarity import Likeness, spelled_words, words

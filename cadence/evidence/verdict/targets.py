@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.language import Mutant
-from cadence.evidence.python.syntax.shapes import is_decorated_function
-from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.language.mutants import Mutant
+from cadence.evidence.language.syntax import Statement
 from cadence.evidence.verdict.prober import Probe
 from cadence.model.record import Test
 
@@ -92,7 +91,7 @@ class TargetFinder:
             return
         for changed in self._change.units:
             header = changed.statements[0] if changed.changed else None
-            if header and is_decorated_function(header) and header in self._reach.relied_on(test):
+            if header and header.is_decorated_function and header in self._reach.relied_on(test):
                 yield from (statement for statement in changed.changed if statement.function)
 
     def candidates(

@@ -9,9 +9,9 @@ from cadence.evidence.checks import doubts
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.observed.survivors import survivor_of
 from cadence.evidence.checks.observed.units import Catch, Fault, UnitEvidence
-from cadence.evidence.language import Mutant, UnitKind
-from cadence.evidence.python.changed_units import ChangedUnit
-from cadence.evidence.python.reverts import reverted
+from cadence.evidence.language.changed_unit import ChangedUnit
+from cadence.evidence.language.mutants import Mutant
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.evidence.verdict.prober import Probe, Prober
 from cadence.evidence.verdict.targets import TargetFinder
@@ -65,7 +65,8 @@ def revert_of(change: Change, changed: ChangedUnit) -> Variant | None:
     unit = changed.unit
     if unit.kind is UnitKind.DATA_FILE:
         return Variant(VariantKind.REVERT, {unit.path: change.files[unit.path].old or b""})
-    source = reverted(change.before(unit.path), change.now(unit.path), unit.name)
+    old, new = change.old_code(unit.path), change.code(unit.path)
+    source = change.language(unit.path).reverted(old, new, unit.name)
     return Variant(VariantKind.REVERT, {unit.path: source}) if source is not None else None
 
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from cadence.evidence.checks.analysis import Analysis
-from cadence.evidence.language import UnitKind
-from cadence.evidence.python.changed_units import ChangedUnit
-from cadence.evidence.python.syntax.shapes import is_decorated_function, names_mentioned
-from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.language.changed_unit import ChangedUnit
+from cadence.evidence.language.syntax import Statement
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.verdict.targets import TargetFinder, Targets, When, spread
 from cadence.model.record import Test
 
@@ -62,7 +61,7 @@ class UnitTests:
         """
         if changed.unit.kind is not UnitKind.FUNCTION:
             return self._near(changed)
-        is_decorated = is_decorated_function(changed.statements[0])
+        is_decorated = changed.statements[0].is_decorated_function
         unseen = [test for test in self._tests if test.trace_gap]
         return unseen + (self._relying_on(changed) or self._naming(changed) if is_decorated else [])
 
@@ -72,10 +71,10 @@ class UnitTests:
         for test in self._others:
             lines = test.lines.get(changed.unit.path, frozenset())
             has_run = any(each.function and each.first in lines for each in changed.statements)
-            source = self._change.now(test.path)
+            source = self._change.code(test.path)
             own = source.definitions.get(test.name)
             body = source.body(own) if own and test.outcome == "skipped" else []
-            if has_run or any(names & names_mentioned(statement) for statement in body):
+            if has_run or any(names & statement.names_mentioned for statement in body):
                 found.append(test)
         return found
 
@@ -137,7 +136,7 @@ class UnitTests:
     def _naming(self, changed: ChangedUnit) -> list[Test]:
         """The tests in files that hold its name."""
         name = changed.unit.name.rpartition(".")[2]
-        return [test for test in self._tests if name in self._change.now(test.path).text]
+        return [test for test in self._tests if name in self._change.code(test.path).text]
 
     def _near(self, changed: ChangedUnit) -> list[Test]:
         """The tests that run some line of its file, or else all."""

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.observed.units import Catch, Fault, UnitEvidence, verdict_on
-from cadence.evidence.language import UnitKind
-from cadence.evidence.python.changed_units import ChangedUnit
-from cadence.evidence.python.changed_units.constants import new_constants
-from cadence.evidence.python.syntax.edits import can_be_reached
-from cadence.evidence.python.syntax.source import Statement
+from cadence.evidence.language.changed_unit import ChangedUnit
+from cadence.evidence.language.constants import new_constants
+from cadence.evidence.language.syntax import Statement
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import following_all
 from cadence.evidence.verdict.prober import Prober, probing
@@ -41,8 +40,10 @@ class UnitScope:
 
     def units_of(self, change: Change) -> list[ChangedUnit]:
         """The changed units that are to be judged."""
-        others = self.judged_elsewhere
-        return [each for each in change.units if (each.unit.path, each.unit.name) not in others]
+        return list(filter(self.covers, change.units))
+
+    def covers(self, changed: ChangedUnit) -> bool:
+        return (changed.unit.path, changed.unit.name) not in self.judged_elsewhere
 
 
 class UnitJudge:
@@ -65,7 +66,7 @@ class UnitJudge:
         for evidence in self._measured:
             for statement in evidence.changed.changed:
                 is_counted = statement.function and statement not in evidence.changed.excluded
-                if is_counted and can_be_reached(statement):
+                if is_counted and statement.can_be_reached:
                     self._unrun[statement] = evidence
 
     def try_linked(self, analysis: Analysis, prober: Prober, facts: TestFacts) -> None:

@@ -1,12 +1,7 @@
 import pytest
 
-from cadence.evidence.python.syntax.edits import (
-    can_be_reached,
-    edits_between,
-    imports,
-    only_adds_definitions,
-    patches_on_import,
-)
+from cadence.evidence.language.edits import edits_between
+from cadence.evidence.python.syntax.edits import imports, only_adds_definitions, patches_on_import
 from tests.support.in_memory import source_of, texts_of
 
 OLD_TESTS = "from shop import price\ndef test_old(db):\n    assert price(1) == 3\n"
@@ -111,4 +106,4 @@ def test_patches_on_import(text, patches):
     ],
 )
 def test_can_be_reached(text, reachable):
-    assert can_be_reached(source_of(text).statements[-1]) is reachable
+    assert source_of(text).statements[-1].can_be_reached is reachable

@@ -1,6 +1,6 @@
 import pytest
 
-from cadence.evidence.python.reach import Reach
+from cadence.evidence.change.reach import Reach
 from cadence.model.record import Frame, Read, Record
 from tests.support.in_memory import PRODUCT, InMemoryChange, texts_of
 

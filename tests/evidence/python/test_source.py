@@ -2,7 +2,8 @@ import ast
 
 import pytest
 
-from cadence.evidence.python.syntax.source import Source, last_name, root_name
+from cadence.evidence.python.syntax.nodes import last_name, root_name
+from cadence.evidence.python.syntax.source import Source
 from tests.support.in_memory import source_of, texts_of
 
 CART = '''

@@ -4,7 +4,7 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cadence.evidence.language import Unit
+from cadence.evidence.language.units import Unit
 from cadence.evidence.results.differences import Difference
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.model.calls import Call

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from cadence.base.redact import redacted
-from cadence.evidence.language import Mutant
+from cadence.evidence.language.mutants import Mutant
 from cadence.evidence.results.differences import Difference
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.model.proof import Survivor

@@ -4,8 +4,8 @@ import enum
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from cadence.evidence.language import UnitKind
-from cadence.evidence.python.changed_units import ChangedUnit
+from cadence.evidence.language.changed_unit import ChangedUnit
+from cadence.evidence.language.units import UnitKind
 from cadence.model.proof import Check, Survivor, UnitProof, UnitVerdict
 from cadence_pytest_plugin.protocol.nodeid import function_of
 

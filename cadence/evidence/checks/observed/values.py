@@ -4,9 +4,8 @@ import builtins
 from collections.abc import Mapping
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.language import MutantKind
+from cadence.evidence.language.mutants import MutantKind
 from cadence.evidence.python.assertions.sites import CHECKING
-from cadence.evidence.python.syntax.shapes import drops_its_result, is_raise
 from cadence.evidence.python.testing.failures import is_assertion, is_import_failure
 from cadence.evidence.results.differences import Difference, Gap, differences
 from cadence.evidence.results.matrix import MutantResult, Observation
@@ -100,8 +99,10 @@ class ValueRule:
             return not called or bool(CHECKING.fullmatch(called.function))
         if called or not frames:
             return False
-        statements = self._change.now(frames[-1].path).by_line.get(frames[-1].line, ())
-        return any(map(is_raise, statements)) or _a_checker_raised(control, test, failure)
+        statements = self._change.code(frames[-1].path).by_line.get(frames[-1].line, ())
+        return any(each.is_raise for each in statements) or _a_checker_raised(
+            control, test, failure
+        )
 
     def _keeps_the_shape(self, difference: Difference, kind: MutantKind | None) -> bool:
         """Whether only a check of a value could have noticed this difference."""
@@ -126,7 +127,7 @@ class ValueRule:
             return difference.gap is Gap.VALUE
         path, line = call.place
         return (
-            any(map(drops_its_result, self._change.now(path).by_line.get(line, ())))
+            any(each.drops_its_result for each in self._change.code(path).by_line.get(line, ()))
             if path
             else False
         )

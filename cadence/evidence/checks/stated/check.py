@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.stated.matching import Seen, words_of
-from cadence.evidence.python.written_values import in_a_doctest, is_function, written_in
+from cadence.evidence.language.syntax import Statement
+from cadence.evidence.python.written_values import in_a_doctest
 from cadence.model.draft import Criterion
 from cadence.model.proof import YES, Check
 from cadence.model.record import Test
@@ -69,32 +70,35 @@ class StatedCheck:
         if recorded := self._control.get(nodeid):
             yield from recorded.sightings
             yield from _counts(recorded.sightings)
-        for site in self._analysis.assertions.ran(test)[0]:
-            yield written_in(site.statement, Role.ASSERTED)
+        for site in self._analysis.assertions(test)[0]:
+            yield self._written_in(site, Role.ASSERTED)
         if test.kind == "doctest":
             yield in_a_doctest(test.docstring, test.path)
         ran = reach.product_statements(test)
         functions = dict.fromkeys(statement.function for statement in ran)
         for function in filter(None, functions):
-            module = function.path.removesuffix(".py").split("/")
+            module = function.path.rpartition(".")[0].split("/")
             place = f"{function.path}:{function.first}"
             yield Sighting(Role.RAN, place, names=(*module, *function.scope, function.name))
-            yield written_in(function, Role.CONSTANT)
+            yield self._written_in(function, Role.CONSTANT)
         for statement in (*ran, *reach.product_relied_on(test)):
-            yield written_in(statement, Role.CONSTANT)
+            yield self._written_in(statement, Role.CONSTANT)
+
+    def _written_in(self, statement: Statement, role: Role) -> Sighting:
+        return self._analysis.change.language(statement.path).written_in(statement, role)
 
     def _functions_near(self, nodeids: Sequence[str]) -> set[str]:
         """The names of the functions in the product's files that changed, or that the tests ran."""
         change = self._analysis.change
-        paths = {file.path for file in change.product if file.is_python}
+        paths = {file.path for file in change.product if change.is_code(file.path)}
         for nodeid in nodeids:
             paths.update(filter(change.is_product, self._analysis.record.tests[nodeid].lines))
         names = set()
         for path in paths:
-            for definition in change.now(path).definitions.values():
+            for definition in change.code(path).definitions.values():
                 # A plain word, such as `total`, may as well mean a field or a key.
                 is_plain_word = definition.scope and len(words_of(definition.name)) == 1
-                if is_function(definition) and not is_plain_word:
+                if definition.is_function and not is_plain_word:
                     names.add(definition.name)
         return names
 

@@ -14,7 +14,8 @@ from cadence.evidence.python.assertions.sites import (
 )
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import imports
-from cadence.evidence.python.syntax.source import Function, Source, Statement, calls_in, last_name
+from cadence.evidence.python.syntax.nodes import Function, calls_in, last_name
+from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.model.record import Test
 
 _SWALLOWING = CATCH_ALL | {"AssertionError"}

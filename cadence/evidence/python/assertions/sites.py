@@ -12,18 +12,16 @@ from cadence.evidence.python.assertions.tautologies import (
     cannot_fail,
     is_constant,
 )
-from cadence.evidence.python.syntax.source import (
-    Source,
-    Statement,
+from cadence.evidence.python.syntax.nodes import (
     calls_in,
     contains,
     is_target,
     is_text,
     last_name,
-    nodes_of,
     root_name,
     variables_in,
 )
+from cadence.evidence.python.syntax.source import Source, Statement, nodes_of
 
 CHECKING = re.compile(r"_?assert\w*|(no_)?(fnmatch|re_match)_lines?\w*|fail(Unless|If)\w*")
 """Functions that assert: `assertEqual`, `assert_called_once`, pytester's `fnmatch_lines`."""

@@ -7,7 +7,7 @@ read from its spelling: `checks.values` measures that.
 import ast
 from collections.abc import Mapping
 
-from cadence.evidence.python.syntax.source import contains, last_name
+from cadence.evidence.python.syntax.nodes import contains, last_name
 
 Known = Mapping[str, ast.expr]
 """Names that are assigned once, and so stand for their values."""

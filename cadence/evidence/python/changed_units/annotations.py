@@ -9,14 +9,8 @@ import builtins
 import enum
 
 from cadence.evidence.python.changed_units.module import Module
-from cadence.evidence.python.syntax.source import (
-    Function,
-    Statement,
-    calls_in,
-    contains,
-    last_name,
-    root_name,
-)
+from cadence.evidence.python.syntax.nodes import Function, calls_in, contains, last_name, root_name
+from cadence.evidence.python.syntax.source import Statement
 
 _PROPERTY_PARTS = ("setter", "getter", "deleter")
 _RECORD_MAKERS = ("dataclasses", "attr", "attrs")

@@ -3,7 +3,7 @@
 import ast
 from difflib import SequenceMatcher
 
-from cadence.evidence.language import UnitKind
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.python.changed_units.annotations import Fields, fields_of
 from cadence.evidence.python.changed_units.inert import EMPTY, TYPES
 from cadence.evidence.python.changed_units.renames import ProductRenames

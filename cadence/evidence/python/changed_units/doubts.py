@@ -8,7 +8,8 @@ from typing import Protocol
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.changed_units.exclusions import Exclusions
 from cadence.evidence.python.changed_units.unit import ChangedUnit
-from cadence.evidence.python.syntax.source import Statement, calls_in, last_name
+from cadence.evidence.python.syntax.nodes import calls_in, last_name
+from cadence.evidence.python.syntax.source import Statement
 
 _ANY_ERROR = frozenset({"Exception", "BaseException"})
 _NO_FAULTS = {
@@ -30,13 +31,13 @@ class ChangeWithUnits(ChangedCode, Protocol):
     """A change whose units have been found."""
 
     @property
-    def units(self) -> Sequence[ChangedUnit]: ...
+    def python_units(self) -> Sequence[ChangedUnit]: ...
 
 
 def doubts_about(change: ChangeWithUnits) -> list[str]:
     """A sentence for each new handler that discards an error, and for each new pragma."""
     by_path: dict[str, list[ChangedUnit]] = {}
-    for unit in change.units:
+    for unit in change.python_units:
         by_path.setdefault(unit.unit.path, []).append(unit)
     paths = [file.path for file in change.files.values() if file.is_python and file.new]
     exclusions = Exclusions(change)

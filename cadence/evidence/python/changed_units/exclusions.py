@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, cached_property
 
-from cadence.evidence.language import Unit
+from cadence.evidence.language.syntax import unit_of
+from cadence.evidence.language.units import Unit
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.changed_units.coverage_settings import (
     SETTINGS_FILES,
@@ -16,7 +17,6 @@ from cadence.evidence.python.changed_units.coverage_settings import (
 )
 from cadence.evidence.python.changed_units.unit import ChangedUnit
 from cadence.evidence.python.syntax.source import Source, Statement
-from cadence.evidence.python.units import unit_of
 from cadence.workspace.repository import git
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cadence.evidence.language import Unit, UnitKind
+from cadence.evidence.language.units import Unit, UnitKind
 from cadence.evidence.python.changed_code import ChangedCode, FileVersions
 from cadence.evidence.python.changed_units.comparison import Comparison
 from cadence.evidence.python.changed_units.exclusions import Exclusions

@@ -11,16 +11,16 @@ from cadence.evidence.python.changed_units.annotations import (
 )
 from cadence.evidence.python.changed_units.logs import only_logs
 from cadence.evidence.python.changed_units.module import Module
-from cadence.evidence.python.syntax.source import (
+from cadence.evidence.python.syntax.nodes import (
     Function,
-    Statement,
     calls_in,
     contains,
     is_docstring,
+    is_main_block,
     last_name,
     root_name,
 )
-from cadence.evidence.python.units import is_main_block
+from cadence.evidence.python.syntax.source import Statement
 
 TYPES = "only its type annotations changed"
 EMPTY = "its body is abstract or empty"

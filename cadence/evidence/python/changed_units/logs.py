@@ -3,7 +3,7 @@
 import ast
 import re
 
-from cadence.evidence.python.syntax.source import calls_in, last_name, root_name
+from cadence.evidence.python.syntax.nodes import calls_in, last_name, root_name
 
 _LOGGER = re.compile(r"(\w*_)?(log|logger|logging)|\w*logger", re.IGNORECASE)
 """`log`, `self._logger` and `app_logger`, but not `catalog`."""

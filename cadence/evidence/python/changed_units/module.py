@@ -7,11 +7,12 @@ import sys
 from collections.abc import Callable
 from functools import cache, cached_property
 
-from cadence.evidence.language import Unit
+from cadence.evidence.language.syntax import unit_of
+from cadence.evidence.language.units import Unit
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import Origin, imports
-from cadence.evidence.python.syntax.source import Source, Statement, last_name, root_name
-from cadence.evidence.python.units import unit_of
+from cadence.evidence.python.syntax.nodes import last_name, root_name
+from cadence.evidence.python.syntax.source import Source, Statement
 
 _MOST_IMPORTS_FOLLOWED = 5
 _INTROSPECTION = re.compile(r"__annotations__|get_type_hints|get_annotations|\.annotation\b")

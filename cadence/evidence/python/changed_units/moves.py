@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from functools import cache
 
-from cadence.evidence.language import UnitKind
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.python.changed_units.tokens import Tokens, is_name
 from cadence.evidence.python.changed_units.version import Version
 

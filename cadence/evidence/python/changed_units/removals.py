@@ -3,11 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from cadence.evidence.language import Unit, UnitKind
+from cadence.evidence.language.syntax import unit_of
+from cadence.evidence.language.units import Removal, Unit, UnitKind
 from cadence.evidence.python.changed_code import ChangedCode, FileVersions
 from cadence.evidence.python.changed_units.annotations import Fields, fields_of
 from cadence.evidence.python.changed_units.files import why_file_is_exempt
@@ -15,9 +15,8 @@ from cadence.evidence.python.changed_units.finder import removed_versions
 from cadence.evidence.python.changed_units.module import Module
 from cadence.evidence.python.changed_units.version import Version
 from cadence.evidence.python.syntax.edits import imports
-from cadence.evidence.python.syntax.shapes import PLAIN_DECORATORS, names_mentioned
-from cadence.evidence.python.syntax.source import Statement, last_name
-from cadence.evidence.python.units import unit_of
+from cadence.evidence.python.syntax.nodes import PLAIN_DECORATORS, last_name
+from cadence.evidence.python.syntax.source import Statement
 from cadence.workspace.repository import git
 
 _READ_BY_A_FRAMEWORK = re.compile(r"settings|conf(ig)?\b|[aw]sgi|urls|migrations|versions")
@@ -25,17 +24,6 @@ _READ_BY_A_FRAMEWORK = re.compile(r"settings|conf(ig)?\b|[aw]sgi|urls|migrations
 _FINDS_SUBCLASSES = re.compile(r"__init_subclass__|__subclasses__")
 _ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 _PACKAGING = ("pyproject.toml", "setup.cfg")
-
-
-@dataclass(frozen=True)
-class Removal:
-    """A unit of the base that is gone, and was neither moved nor renamed."""
-
-    unit: Unit
-    why_alive: str = ""
-    """Why it may have been in use. Empty for dead code."""
-    was_offered: bool = False
-    """It was plainly exported or registered, so that not even a refactor may remove it."""
 
 
 def removals(change: ChangedCode) -> list[Removal]:
@@ -192,7 +180,7 @@ def _has_all(module: Module) -> bool:
 def _words_in(statement: Statement) -> set[str]:
     """Its names, with those that it imports, and those in texts such as `"shop.cli:main"`."""
     words = {origin.name for origin in imports(statement).values()}
-    for mention in names_mentioned(statement):
+    for mention in statement.names_mentioned:
         if " " not in mention:
             words.update(re.findall(r"\w+", mention))
     return words

@@ -7,7 +7,8 @@ from cadence.evidence.python.changed_units.annotations import has_enforced_signa
 from cadence.evidence.python.changed_units.module import Module
 from cadence.evidence.python.changed_units.tokens import Tokens, is_name
 from cadence.evidence.python.changed_units.version import Version
-from cadence.evidence.python.syntax.source import Statement, is_target, nodes_of
+from cadence.evidence.python.syntax.nodes import is_target
+from cadence.evidence.python.syntax.source import Statement, nodes_of
 
 
 class ProductRenames:

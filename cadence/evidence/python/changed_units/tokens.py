@@ -16,7 +16,8 @@ from cadence.evidence.python.changed_units.annotations import (
     is_enforced,
 )
 from cadence.evidence.python.changed_units.module import Module
-from cadence.evidence.python.syntax.source import Statement, is_text, last_name
+from cadence.evidence.python.syntax.nodes import is_text, last_name
+from cadence.evidence.python.syntax.source import Statement
 
 Tokens = tuple[str, ...]
 

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from functools import cached_property
 
-from cadence.evidence.language import Unit
+from cadence.evidence.language.units import Unit
 from cadence.evidence.python.changed_units.inert import InertStatements
 from cadence.evidence.python.changed_units.module import Module
 from cadence.evidence.python.changed_units.tokens import Tokens, tokens_of

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from cadence.evidence.python.assertions.sites import sites_in
 from cadence.evidence.python.examples.module import ExampleModule
-from cadence.evidence.python.syntax.source import Function, Source
+from cadence.evidence.python.syntax.nodes import Function
+from cadence.evidence.python.syntax.source import Source
 from cadence.model.draft import Note
 
 

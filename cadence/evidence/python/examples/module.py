@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from cadence.evidence.python.examples.lines import indented, parsed
 from cadence.evidence.python.examples.prompts import as_statements, is_doctest
-from cadence.evidence.python.syntax.source import Definition, Function, variables_in
+from cadence.evidence.python.syntax.nodes import Definition, Function, variables_in
 from cadence.model.draft import Criterion, Example, Note
 
 

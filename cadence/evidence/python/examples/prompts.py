@@ -9,7 +9,7 @@ import re
 from typing import TYPE_CHECKING
 
 from cadence.evidence.python.examples.lines import indented, parsed
-from cadence.evidence.python.syntax.source import Definition
+from cadence.evidence.python.syntax.nodes import Definition
 
 if TYPE_CHECKING:
     import doctest

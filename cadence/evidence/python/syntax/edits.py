@@ -1,45 +1,18 @@
-"""The statements that differ between two versions of a Python file."""
+"""What a Python file imports, and whether the edits to a file of tests leave its old ones alone."""
 
 import ast
-from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from cadence.evidence.python.syntax.source import (
-    Definition,
-    Source,
-    Statement,
-    calls_in,
-    is_target,
-    last_name,
-)
+from cadence.evidence.language.edits import EditsOf, edits_between
+from cadence.evidence.python.syntax.nodes import Definition, calls_in, is_target, last_name
+from cadence.evidence.python.syntax.source import Source, Statement
 
-_MOST_COMPARED_EXACTLY = 1000
-"""In a longer list of statements, difflib may ignore those that repeat, or it would be too slow."""
 _PATCHING_CALLS = ("start", "setattr", "__enter__")
 """As in `mock.patch("a.b").start()`."""
 _HARMLESS_CALLS = frozenset({"main", "importorskip", "scenarios"})
 """`unittest.main()`, `pytest.importorskip()` and pytest-bdd's `scenarios()`."""
 _SPECIAL_PREFIXES = ("pytest", "collect_ignore", "setup", "setUp", "teardown", "tearDown", "__")
 """pytest, unittest or Python acts on such a name although nothing mentions it."""
-
-
-@dataclass
-class Edits:
-    """How two versions of a file differ. False if they differ only in layout, or not at all."""
-
-    changed: list[Statement] = field(default_factory=list)
-    """New or altered statements of the new version."""
-    beside_deletions: list[Statement] = field(default_factory=list)
-    """In a function of the new version, the neighbours of deleted statements.
-
-    A deleted line cannot run, so a test reaches the deletion by running one of these.
-    """
-    removed: list[Statement] = field(default_factory=list)
-    """Statements of the old version that are gone or altered."""
-
-    def __bool__(self) -> bool:
-        return bool(self.changed or self.removed)
 
 
 class Origin(NamedTuple):
@@ -55,47 +28,6 @@ class Origin(NamedTuple):
     def package(self) -> str:
         """The first name in the module's path."""
         return self.module.partition(".")[0]
-
-
-def edits_between(old: Source, new: Source) -> Edits:
-    """What changed, compared definition by definition, so that moving one changes nothing."""
-    edits = Edits()
-    before, after = _by_definition(old), _by_definition(new)
-    for name in dict.fromkeys([*after, *before]):
-        was, now = before.get(name, []), after.get(name, [])
-        if _texts(old, was) != _texts(new, now):  # Texts are far cheaper to compare than meanings.
-            _add_differences(was, now, edits)
-    return edits
-
-
-def _by_definition(source: Source) -> dict[tuple[str, ...], list[Statement]]:
-    """The header and own statements of each function or class, and under `()` the module's."""
-    groups: dict[tuple[str, ...], list[Statement]] = {}
-    for statement in source.statements:
-        own = (statement.node.name,) if isinstance(statement.node, Definition) else ()
-        groups.setdefault(statement.scope + own, []).append(statement)
-    return groups
-
-
-def _texts(source: Source, statements: list[Statement]) -> list[tuple[str, str]]:
-    texts = []
-    for statement in statements:
-        texts.append((statement.block, source.segment(statement.first, statement.last)))
-    return texts
-
-
-def _add_differences(was: list[Statement], now: list[Statement], edits: Edits) -> None:
-    old = [statement.meaning for statement in was]
-    new = [statement.meaning for statement in now]
-    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _MOST_COMPARED_EXACTLY)
-    for tag, old_start, old_end, start, end in matcher.get_opcodes():
-        if tag != "equal":
-            edits.changed += now[start:end]
-            edits.removed += was[old_start:old_end]
-        if tag == "delete":
-            for neighbour in now[max(start - 1, 0) : end + 1]:
-                if neighbour.function:
-                    edits.beside_deletions.append(neighbour)
 
 
 def imports(statement: Statement) -> dict[str, Origin]:
@@ -157,23 +89,7 @@ def patches_on_import(statement: Statement) -> bool:
     return not called <= _HARMLESS_CALLS
 
 
-def can_be_reached(statement: Statement) -> bool:
-    """Whether a test could run it, or depend on the value that it makes.
-
-    Outside a function, that takes a name that a test might read: `RATE = 2`, not `__all__ = []`.
-    """
-    node = statement.node
-    is_declaration = isinstance(node, ast.AnnAssign) and node.value is None
-    is_stub = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if is_declaration or is_stub or isinstance(node, Definition | ast.Global | ast.Nonlocal):
-        return False
-    if statement.function:
-        return True
-    binds_a_plain_name = any(not name.startswith("__") for name in statement.bound_names)
-    return binds_a_plain_name and not imports(statement)
-
-
-def _is_harmless(statement: Statement, old: Source, edits: Edits) -> bool:
+def _is_harmless(statement: Statement, old: Source, edits: EditsOf[Statement]) -> bool:
     """Whether a new statement leaves the old tests of its file alone."""
     if statement.scope:
         return _is_harmless_member(statement, old, edits)
@@ -190,7 +106,7 @@ def _is_harmless(statement: Statement, old: Source, edits: Edits) -> bool:
     return True
 
 
-def _is_harmless_member(statement: Statement, old: Source, edits: Edits) -> bool:
+def _is_harmless_member(statement: Statement, old: Source, edits: EditsOf[Statement]) -> bool:
     """Whether it is part of a new definition, or a new test method in an old class."""
     holder = next(outer for outer in statement.ancestors() if isinstance(outer.node, Definition))
     if holder in edits.changed:

@@ -4,15 +4,14 @@ import ast
 from collections import defaultdict
 
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.syntax.source import (
+from cadence.evidence.python.syntax.nodes import (
     Definition,
     Function,
-    Source,
-    Statement,
     is_docstring,
     is_text,
     last_name,
 )
+from cadence.evidence.python.syntax.source import Source, Statement
 
 
 def changed_helpers(change: ChangedCode) -> dict[str, set[str]]:

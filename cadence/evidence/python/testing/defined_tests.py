@@ -1,40 +1,25 @@
 """The tests that a file defines, read without running it, and whether one differs from the base."""
 
 import ast
-import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import zip_longest
 
+from cadence.evidence.language.protocol import DefinedTest
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import imports
-from cadence.evidence.python.syntax.source import (
+from cadence.evidence.python.syntax.nodes import (
     Function,
-    Source,
-    Statement,
     calls_in,
     is_docstring,
     is_text,
     last_name,
-    nodes_of,
     variables_in,
 )
+from cadence.evidence.python.syntax.source import Source, Statement, nodes_of
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol import claims
 from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import file_of, names_of
-
-
-@dataclass(frozen=True)
-class DefinedTest:
-    """A function that looks like a test, or claims to be one."""
-
-    nodeid: str
-    statement: Statement
-    claims: tuple[str, ...]
-    """The ids of the criteria that it claims."""
-    shadowed: bool
-    """A later definition has the same name, so pytest never sees this one."""
 
 
 def defined_tests(source: Source) -> Iterator[DefinedTest]:
@@ -69,45 +54,6 @@ def _marked(statements: list[Statement]) -> list[str]:
 
 def _texts_in(tree: ast.AST) -> list[str]:
     return [str(node.value) for node in ast.walk(tree) if is_text(node)]
-
-
-def body_digest(statement: Statement | None) -> str:
-    """A digest that stays the same if a test is only renamed, moved, documented or linked.
-
-    Empty for what is no function. Summaries store it, so its result must never change.
-    """
-    if statement is None or not isinstance(statement.node, Function):
-        return ""
-    function = statement.node
-    parts: list[ast.AST] = [mark for mark in function.decorator_list if last_name(mark) != "ac"]
-    parts += [argument for argument in function.args.args if argument.arg not in ("self", "cls")]
-    parts += [inner for inner in function.body if not is_docstring(inner)]
-    return hashlib.sha256(ascii(_shape(parts)).encode()).hexdigest()[:16]
-
-
-def helpers_digest(test: Test, change: ChangedCode) -> str:
-    """A digest of the bodies of the other test-side functions that it called. Empty if none."""
-    own, helpers = change.now(test.path).definitions.get(test.name), set()
-    for path in filter(change.is_test_side, test.own_lines):
-        for statement in change.now(path).at(test.own_lines[path]):
-            if statement.function and own not in (statement, *statement.ancestors()):
-                helpers.add(statement.function)
-    digests = " ".join(sorted(map(body_digest, helpers)))
-    return hashlib.sha256(digests.encode()).hexdigest()[:16] if helpers else ""
-
-
-def _shape(node: object) -> object:
-    """The tree as plain data. Unlike `ast.dump`, it is the same in every version of Python."""
-    if isinstance(node, list):
-        return list(map(_shape, node))
-    if not isinstance(node, ast.AST):
-        return node
-    fields = []
-    for name, value in ast.iter_fields(node):
-        shape = _shape(value)
-        if shape not in (None, []):  # A field that a newer Python adds is empty in older code.
-            fields.append((name, shape))
-    return type(node).__name__, fields
 
 
 def is_edited(test: Test, change: ChangedCode) -> bool:

@@ -4,7 +4,8 @@ import ast
 import difflib
 from collections.abc import Iterator, Sequence
 
-from cadence.evidence.python.syntax.source import Statement, last_name
+from cadence.evidence.python.syntax.nodes import last_name
+from cadence.evidence.python.syntax.source import Statement
 from cadence.evidence.python.testing.expected_values import ExpectedValues
 from cadence.evidence.python.written_values import sighting_of
 from cadence.model.stated import Role, Sighting

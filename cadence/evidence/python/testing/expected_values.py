@@ -6,13 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from cadence.evidence.python.syntax.source import (
-    Statement,
-    contains,
-    is_target,
-    last_name,
-    variables_in,
-)
+from cadence.evidence.python.syntax.nodes import contains, is_target, last_name, variables_in
+from cadence.evidence.python.syntax.source import Statement
 
 _EXPECTING_CALLS = ("raises", "warns", "approx", "snapshot", "assertRaises", "assertWarns")
 _NAMED_AS_EXPECTED = re.compile(r"(?i)expect|(\b|_)want")

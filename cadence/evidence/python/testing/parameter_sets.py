@@ -3,7 +3,8 @@
 import ast
 
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.syntax.source import Source, last_name
+from cadence.evidence.python.syntax.nodes import last_name
+from cadence.evidence.python.syntax.source import Source
 from cadence.model.record import Test
 from cadence_pytest_plugin.protocol.nodeid import file_of
 

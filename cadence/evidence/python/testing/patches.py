@@ -5,14 +5,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from cadence.evidence.python.syntax.edits import imports
-from cadence.evidence.python.syntax.source import (
-    Source,
-    Statement,
-    is_docstring,
-    is_text,
-    last_name,
-    root_name,
-)
+from cadence.evidence.python.syntax.nodes import is_docstring, is_text, last_name, root_name
+from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.evidence.python.testing.defined_tests import body_of
 from cadence.evidence.python.testing.suspects import Suspect
 

@@ -7,14 +7,8 @@ from functools import cache, cached_property
 
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import imports, module_imports, patches_on_import
-from cadence.evidence.python.syntax.source import (
-    Definition,
-    Function,
-    Source,
-    Statement,
-    last_name,
-    variables_in,
-)
+from cadence.evidence.python.syntax.nodes import Definition, Function, last_name, variables_in
+from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.evidence.python.testing.expected_values import ExpectedValues
 from cadence.evidence.python.testing.following import Following, names_in, only_makes_values
 from cadence.evidence.python.testing.signatures import Signatures

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cadence.evidence.python.syntax.source import (
+from cadence.evidence.python.syntax.nodes import (
     Function,
-    Source,
     calls_in,
     contains,
     is_docstring,
     last_name,
     variables_in,
 )
+from cadence.evidence.python.syntax.source import Source
 
 _RAISES = ("raises", "assertRaises", "assertRaisesRegex")
 

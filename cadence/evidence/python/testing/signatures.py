@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.syntax.source import Definition, Function, Source, Statement, last_name
+from cadence.evidence.python.syntax.nodes import Definition, Function, last_name
+from cadence.evidence.python.syntax.source import Source, Statement
 
 _Parameters = defaultdict[str, dict[str, list[str]]]
 """For each last name, such as `total`, the parameters of each definition that bears it."""

@@ -7,7 +7,8 @@ from contextlib import suppress
 from cadence.evidence.python.assertions.tautologies import is_constant
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import imports
-from cadence.evidence.python.syntax.source import Source, calls_in, is_text, last_name, nodes_of
+from cadence.evidence.python.syntax.nodes import calls_in, is_text, last_name
+from cadence.evidence.python.syntax.source import Source, nodes_of
 from cadence.evidence.python.testing.unwritten import unwritten_name
 from cadence.model.record import Frame, Test
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import patches_on_import
-from cadence.evidence.python.syntax.source import Function, Statement
-from cadence.evidence.python.testing.defined_tests import body_digest
+from cadence.evidence.python.syntax.nodes import Function
+from cadence.evidence.python.syntax.source import Statement
 
 _HOOKS_OF_A_RESULT = frozenset(
     {"pytest_pyfunc_call", "pytest_runtest_call", "pytest_runtest_makereport"}

@@ -5,7 +5,8 @@ import re
 
 from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.syntax.edits import Origin, imports
-from cadence.evidence.python.syntax.source import Source, is_text, last_name, nodes_of, root_name
+from cadence.evidence.python.syntax.nodes import is_text, last_name, root_name
+from cadence.evidence.python.syntax.source import Source, nodes_of
 from cadence.model.record import Test
 
 

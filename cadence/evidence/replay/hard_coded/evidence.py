@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cadence.evidence.language import Unit
+from cadence.evidence.language.units import Unit
 from cadence.evidence.python.written_answers import Atoms
 from cadence.evidence.replay.exploration import Site
 from cadence.evidence.runs.replay_runner import Trial

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cadence.evidence.language import Unit
+from cadence.evidence.language.units import Unit
 from cadence.evidence.python.written_answers import Entry
 from cadence.evidence.replay.exploration import Site
 from cadence.evidence.replay.hard_coded.evidence import (

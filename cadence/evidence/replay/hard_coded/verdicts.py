@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.language import UnitKind
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.python.changed_units import ChangedUnit
 from cadence.evidence.python.replay_targets import Target
-from cadence.evidence.python.syntax.source import last_name, nodes_of
+from cadence.evidence.python.syntax.nodes import last_name
+from cadence.evidence.python.syntax.source import nodes_of
 from cadence.evidence.python.written_answers import entries_in
 from cadence.evidence.replay.exploration import Site
 from cadence.evidence.replay.hard_coded.evidence import Suspicion
@@ -26,7 +27,7 @@ def find_hard_coding(
     """At most one suspicion for each unit. `criteria` are those of the DRAFT, if there is one."""
     plan = Plan(criteria)
     found: list[Suspicion | None] = []
-    for changed in () if plan.is_about_pytest else change.units:
+    for changed in () if plan.is_about_pytest else change.python_units:
         found += judge_signs(changed, sites, runner)
     for site in sites:
         for target in site.targets:
@@ -55,7 +56,7 @@ def _tables_read_by(target: Target, change: Change) -> Iterator[ChangedUnit]:
     """The changed constants and class attributes of its file that the function names."""
     statements = change.now(target.path).at(frozenset(target.lines))
     names = set(map(last_name, nodes_of(statements)))
-    for changed in change.units:
+    for changed in change.python_units:
         unit = changed.unit
         is_nearby = unit.kind is UnitKind.NAME and unit.path == target.path
         if is_nearby and any(statement.bound_names & names for statement in changed.changed):

@@ -3,13 +3,10 @@
 from collections.abc import Iterable
 from functools import cache
 
-from cadence.evidence.python.changed_code import ChangedCode
-from cadence.evidence.python.dependencies import Dependencies, Use
-from cadence.evidence.python.syntax.edits import imports
-from cadence.evidence.python.syntax.source import Definition, Statement
+from cadence.evidence.change.diff import Change
+from cadence.evidence.language.protocol import Language, Reliance
+from cadence.evidence.language.syntax import Statement
 from cadence.model.record import Frame, Record, Test
-from cadence_pytest_plugin.protocol.examples import is_draft
-from cadence_pytest_plugin.protocol.nodeid import file_of
 
 
 class Reach:
@@ -19,24 +16,22 @@ class Reach:
     value a changed statement made on import. Or it reads a changed data file.
     """
 
-    def __init__(
-        self, change: ChangedCode, record: Record, moved: Iterable[Statement] = ()
-    ) -> None:
+    def __init__(self, change: Change, record: Record, moved: Iterable[Statement] = ()) -> None:
         """`moved` are statements that only seem new, since they moved or follow a rename."""
         self._change, self._record = change, record
         self._readers = cache(self._find_readers)
         self._relied_on: dict[str, set[Statement]] = {}
-        self._paths = {file.path for file in change.product if file.is_python}
+        self._paths = {file.path for file in change.product if change.is_code(file.path)}
         self.changed: set[Statement] = set()
         """The product's new and altered statements, and those beside deleted ones."""
         self._removed: set[Statement] = set()
         """The base's statements that ran on import, and are gone or altered."""
         for path in sorted(self._paths):
-            edits = change.edits(path)
+            edits = change.language(path).edits(path)
             self.changed.update(edits.changed, edits.beside_deletions)
             self._removed.update(old for old in edits.removed if not old.function)
         self.changed.difference_update(moved)
-        self._dependencies = Dependencies(change, self.changed, self._removed)
+        self._reliances = cache(self._new_reliance)
 
     # Lines that ran
 
@@ -57,7 +52,7 @@ class Reach:
         """The statements that the test ran in these of its files, by path and line."""
         ran = []
         for path in sorted(paths):
-            ran += self._change.now(path).at(test.lines[path])
+            ran += self._change.code(path).at(test.lines[path])
         return ran
 
     # Values that were made on import
@@ -68,22 +63,8 @@ class Reach:
         They are in the product or the tests, changed or not, and some may be the base's.
         """
         if test.nodeid not in self._relied_on:
-            self._relied_on[test.nodeid] = self._find_relied_on(test)
+            self._relied_on[test.nodeid] = set(self._reliance_of(test).relied_on(test))
         return self._relied_on[test.nodeid]
-
-    def _find_relied_on(self, test: Test) -> set[Statement]:
-        ran, headers = [], set()
-        python = [path for path in test.lines if path.endswith(".py") or is_draft(path)]
-        for statement in self._ran(test, python):
-            if statement.function or not isinstance(statement.node, Definition):
-                ran.append(statement)
-                for outer in statement.ancestors():
-                    if isinstance(outer.node, Definition):
-                        headers.add(outer)
-        # A method may read any attribute of its class through `self`.
-        classes = [Use(header.path, header.scope[0], False) for header in headers if header.scope]
-        found = self._dependencies.of([*ran, *headers], also=classes)
-        return found.union(filter(self._dependencies.existed, headers))
 
     def import_time_changes(self, test: Test) -> list[Statement]:
         """Changed constants, tables, decorators and classes that the lines which ran depend on."""
@@ -95,7 +76,7 @@ class Reach:
         """The product's constants, tables and class attributes that the test depends on."""
         found = []
         for statement in self.relied_on(test) - self._removed:
-            is_value = not imports(statement) and not isinstance(statement.node, Definition)
+            is_value = not statement.is_import and not statement.name
             if is_value and self._change.is_product(statement.path):
                 found.append(statement)
         return sorted(found, key=_place)
@@ -105,40 +86,21 @@ class Reach:
         return bool(self._removed) and not self.relied_on(test).isdisjoint(self._removed)
 
     def computes_on_import(self, test: Test) -> bool:
-        """Whether its parameters, or its module's constants, may come from calls of the product.
-
-        With `RESULT = price(2)` at the top of its module, a test runs no line of the product.
-        """
-        own = self._change.now(test.path).definitions.get(test.name)
-        headers = [own, *own.ancestors()] if own else []
-        for statement in (*self.relied_on(test), *headers):
-            if statement.function or not self._change.is_test_side(statement.path):
-                continue
-            if any(map(self._may_call_the_product, self._dependencies.uses(statement))):
-                return True
-        return False
-
-    def _may_call_the_product(self, use: Use) -> bool:
-        if not use.is_called:
-            return False
-        if self._change.is_product(use.path):
-            return True
-        step = self._dependencies.follow(use)
-        is_helper = any(statement.function for statement in step.statements)
-        return is_helper or any(self._change.is_product(further.path) for further in step.uses)
+        """Whether it may use what the product computed before a fork for the test was made."""
+        return self._reliance_of(test).computes_on_import(test)
 
     def marks_read_the_change(self, test: Test) -> bool:
-        """Whether its decorators, such as the condition of a `skipif`, depend on what changed.
+        """Whether what switches it off, such as the condition of a skip, depends on the change."""
+        return self._reliance_of(test).marks_read_the_change(test)
 
-        Also true if they cannot all be read, as for a test that is inherited from another file.
-        """
-        source = self._change.now(test.path)
-        own = source.definitions.get(test.name)
-        if own is None or test.path != file_of(test.nodeid):
-            return True
-        marks = (own, *own.ancestors(), *source.bindings.get("pytestmark", ()))
-        found = self._dependencies.of(marks)
-        return not found.isdisjoint(self.changed) or not found.isdisjoint(self._removed)
+    def _reliance_of(self, test: Test) -> Reliance:
+        return self._reliances(self._change.language(test.path))
+
+    def _new_reliance(self, language: Language) -> Reliance:
+        def in_it(statements: Iterable[Statement]) -> set[Statement]:
+            return {each for each in statements if self._change.language(each.path) is language}
+
+        return language.reliance(in_it(self.changed), in_it(self._removed))
 
     # Data files
 
@@ -168,9 +130,9 @@ class Reach:
                 frames.update(read.stack)
         readers = set()
         for frame in frames:
-            for statement in self._change.now(frame.path).by_line.get(frame.line, ()):
+            for statement in self._change.code(frame.path).by_line.get(frame.line, ()):
                 may_keep_it = not statement.function or self._change.is_product(statement.path)
-                if may_keep_it and not imports(statement):
+                if may_keep_it and not statement.is_import:
                     readers.add(statement)
         return readers
 
@@ -184,5 +146,5 @@ def _runs_as_script(statement: Statement) -> bool:
 
     Such lines are recorded only in `__main__`, and to define a thing is not to use it.
     """
-    defines = isinstance(statement.node, Definition) or bool(imports(statement))
+    defines = statement.name or statement.is_import
     return not defines and not statement.scope

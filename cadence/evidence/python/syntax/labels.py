@@ -1,46 +1,14 @@
-"""Which unit a Python statement belongs to."""
+"""The names of the units that are no function and no class."""
 
 import ast
-from functools import lru_cache
 
-from cadence.evidence.language import Unit, UnitKind
-from cadence.evidence.python.syntax.source import (
-    Definition,
-    Function,
-    Statement,
-    last_name,
-    root_name,
-)
+from cadence.evidence.python.syntax.nodes import Definition, is_main_block, last_name, root_name
 
 IMPORTS = "<imports>"
 _MOST_LETTERS = 60
 
 
-def unit_of(statement: Statement) -> Unit:
-    """The outermost function around the statement, or else the module-level name that it makes.
-
-    A `def` line belongs to its own function, and a field to its class.
-    """
-    outermost = statement
-    while outermost.function:
-        outermost = outermost.function
-    if isinstance(outermost.node, Function):
-        return Unit(UnitKind.FUNCTION, statement.path, outermost.dotted)
-    if statement.scope or statement.name:
-        return Unit(UnitKind.NAME, statement.path, statement.dotted.partition(".")[0])
-    while outermost.parent:
-        outermost = outermost.parent
-    return Unit(UnitKind.NAME, statement.path, _name_of(outermost))
-
-
-def is_main_block(node: ast.AST) -> bool:
-    """Whether it is `if __name__ == "__main__":`."""
-    tests = ("__name__ == '__main__'", "'__main__' == __name__")
-    return isinstance(node, ast.If) and ast.unparse(node.test) in tests
-
-
-@lru_cache(maxsize=64)  # Each statement in a block asks for the block's name.
-def _name_of(statement: Statement) -> str:
+def label_of(node: ast.AST, bound_names: set[str], parts: list[ast.AST]) -> str:
     """The name of the unit that a statement at the top of a module starts or joins.
 
     | Statement                 | Unit         |
@@ -50,14 +18,13 @@ def _name_of(statement: Statement) -> str:
     | `if DEBUG: LEVEL = 1`     | `LEVEL`      |
     | `if DEBUG: import pdb`    | `if DEBUG`   |
     """
-    node = statement.node
     if isinstance(node, ast.Import | ast.ImportFrom):
         return IMPORTS
     if is_main_block(node):
         return "__main__"
     if not hasattr(node, "body") and not hasattr(node, "cases"):
-        return ", ".join(sorted(statement.bound_names)) or _called(node) or "<module>"
-    return ", ".join(sorted(_names_made_in(node))) or _heading(statement)
+        return ", ".join(sorted(bound_names)) or _called(node) or "<module>"
+    return ", ".join(sorted(_names_made_in(node))) or _heading(node, parts)
 
 
 def _names_made_in(block: ast.AST) -> set[str]:
@@ -87,7 +54,7 @@ def _called(node: ast.AST) -> str:
     return ""
 
 
-def _heading(block: Statement) -> str:
+def _heading(block: ast.AST, parts: list[ast.AST]) -> str:
     """A block's keyword and the start of what follows it, such as `if DEBUG` or `try`."""
-    keyword = type(block.node).__name__.lower().removesuffix("star")
-    return " ".join([keyword, *map(ast.unparse, block.parts[:1])])[:_MOST_LETTERS]
+    keyword = type(block).__name__.lower().removesuffix("star")
+    return " ".join([keyword, *map(ast.unparse, parts[:1])])[:_MOST_LETTERS]

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from cadence.evidence.language import Unit, UnitKind
-from cadence.evidence.python.changed_units.unit import ChangedUnit
-from cadence.evidence.python.syntax.shapes import declares_a_member, names_mentioned
+from cadence.evidence.language.changed_unit import ChangedUnit
+from cadence.evidence.language.units import Unit, UnitKind
 
 
 def new_constants(units: Sequence[ChangedUnit]) -> set[Unit]:
@@ -16,7 +15,7 @@ def new_constants(units: Sequence[ChangedUnit]) -> set[Unit]:
     read: set[str] = set()
     for changed in units:
         for statement in changed.changed:
-            read |= names_mentioned(statement) - statement.bound_names
+            read |= statement.names_mentioned - statement.bound_names
     return {changed.unit for changed in units if _only_adds(changed, read)}
 
 
@@ -28,7 +27,7 @@ def _only_adds(changed: ChangedUnit, read: set[str]) -> bool:
     values = [each for each in changed.changed if changed.before or not each.name]
     for statement in values:
         names = statement.bound_names
-        if not names or names & old_names or not names <= read or declares_a_member(statement):
+        if not names or names & old_names or not names <= read or statement.declares_a_member:
             return False
     has_lost_some = len(changed.statements) - len(changed.changed) < len(changed.before)
     return bool(values) and not has_lost_some
