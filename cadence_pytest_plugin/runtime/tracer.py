@@ -48,7 +48,7 @@ class Tracer:
         self.follows_lines = True
         """If not, the owner's calls only go to `watcher`."""
         self.watcher: Callable[[FrameType], Trace | None] | None = None
-        """It gets each call event too, and may answer with a trace function for that frame."""
+        """It gets each call that may involve the project, and may answer with a trace function."""
         self.owner: str | None = None
         """The stage of a test, or the shared fixture, that lines now belong to."""
         self.home: int | None = os.getpid()
@@ -56,6 +56,8 @@ class Tracer:
         self._pid = os.getpid
         self._by_filename: dict[str, Trace | None] = {}
         """The line tracer of each file that has been called into. None for a library's."""
+        self._libraries: set[str] = set()
+        """Those of the files that are neither the project's nor a doctest."""
         self._fresh: list[tuple[str, set[int], int]] = []
         """Lines that are not written yet: the file, its set of seen lines, and the line."""
         self._written: list[set[int]] = []
@@ -123,7 +125,7 @@ class Tracer:
 
     def _beside(self, theirs: Trace | None) -> Trace:
         """A trace function for calls, which runs ours and also theirs, if there is one."""
-        by_filename, learn = self._by_filename, self._learn
+        by_filename, learn, libraries = self._by_filename, self._learn, self._libraries
 
         def alone(frame: FrameType, event: str, arg: Any) -> Trace | None:
             code = frame.f_code
@@ -139,6 +141,14 @@ class Tracer:
             return self._bodies._learn(code.co_filename) if self._bodies else None
 
         def watching(frame: FrameType, event: str, arg: Any) -> Trace | None:
+            # Most calls go from one library to another. A constructor's may make a test's object.
+            code, caller = frame.f_code, frame.f_back
+            if code.co_filename in libraries:
+                is_inner = caller is None or caller.f_code.co_filename in libraries
+                if is_inner and code.co_name != "__init__":
+                    return None
+            elif code.co_filename not in by_filename:
+                learn(code.co_filename)
             lines = alone(frame, event, arg) if self.follows_lines else None
             outcome = self.watcher(frame) if self.watcher and self.owner else None
             if outcome is None:
@@ -167,6 +177,8 @@ class Tracer:
 
         if filename in self._paths.loaded_elsewhere.values():
             self._journal.write("foreign", files=self._paths.loaded_elsewhere)
+        if not name and not filename.startswith("<doctest "):
+            self._libraries.add(filename)
         is_wanted = name and (not self.only_files or name in self.only_files)
         self._by_filename[filename] = on_line if is_wanted else None
         return self._by_filename[filename]
