@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from cadence.formats.results.journal import read_journal
+from cadence.sandbox.sandbox import Sandbox
 from cadence.workspace.runner import Runner
 from tests.support.branch import branch, needs_landlock, row, verify
 
@@ -41,14 +42,45 @@ def counts(monkeypatch):
     return found
 
 
-def test_a_test_that_catches_the_base_runs_seven_times(repo, counts):
-    """The suite, the control, the base thrice, the control again, and one mutant."""
+def test_a_test_that_catches_the_base_runs_six_times(repo, counts):
+    """The suite, the control, the base twice, the control again, and one mutant."""
     # Together these two keep a thread and a port, which must not cost a process for each run.
     plugins = "[pytest]\naddopts = -p xdist -p rerunfailures\n"
     base = {"shop.py": OLD, "pytest.ini": plugins}
     result = verify(branch(repo, base, {"shop.py": NEW, "test_shop.py": TESTS}))
     assert [unit["verdict"] for unit in result.json["functions"]] == ["proven"] * 3
-    assert counts == {"starts": 3, "test_0": 7, "test_1": 7, "test_2": 7}
+    assert counts == {"starts": 3, "test_0": 6, "test_1": 6, "test_2": 6}
+
+
+@pytest.mark.parametrize(
+    ("old", "check"),
+    [("7", "== 7"), ("5", "is not None")],
+    ids=["a-guard", "a-hollow-check"],
+)
+@pytest.mark.usefixtures("without_units")
+def test_the_base_must_fail_thrice_if_no_mutant_fails_alike(repo, monkeypatch, old, check):
+    """The last line fails on the base twice. It keeps no state that we can see."""
+    runs, counter = [], repo.root.parent / "runs"
+    counter.write_text("0")
+    prepare = Sandbox.prepare
+
+    def counting(sandbox, variant, conditions, reset=True):
+        runs.extend([variant] if variant.has_base_code and reset else [])
+        counter.write_text(str(len(runs) if variant.has_base_code else 0))
+        prepare(sandbox, variant, conditions, reset)
+
+    monkeypatch.setattr(Sandbox, "prepare", counting)
+    test = f"""
+        import shop
+        def test_total():
+            assert shop.total(3) {check}
+            assert int(open({str(counter)!r}).read()) not in (1, 2)
+    """
+    base = {"shop.py": f"def total(n):\n    return {old}\n"}
+    head = {"shop.py": "def total(n):\n    return 2 * n + 1\n", "test_shop.py": test}
+    result = verify(branch(repo, base, head))
+    before = row(result, "test_total")["checks"]["failed_before"]
+    assert (result.status, before["result"], "flaky" in before["reason"]) == (1, "unknown", True)
 
 
 def test_the_base_is_not_run_where_it_is_the_control(repo, counts):

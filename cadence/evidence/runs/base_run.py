@@ -218,7 +218,10 @@ class BaseRun:
         for test in tests.values():
             if test.outcome != "crashed" and test.nodeid in self._runner.tests:
                 ran.append(test.nodeid)
-        causes = self._repeats.find_causes(self._run, self._record, ran, failed)
+        # Where a service keeps state, a later run would meet the mutants' leftovers.
+        causes = self._repeats.find_causes(
+            self._run, self._record, ran, failed, put_one_off=not self._state
+        )
         for nodeid, cause in causes.items():
             if cause is Cause.CHANCE:
                 self._obstacles[nodeid] = NotRepeated(self._state)

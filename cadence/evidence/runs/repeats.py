@@ -4,6 +4,7 @@ import enum
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
 from cadence.evidence.runs.variant_runner import VariantRunner, passing
 from cadence.model.record import Frame, Record, Test
@@ -35,12 +36,22 @@ class StartedWrongly(Exception):
     """The failure came from how the tests were started. That is corrected: try the variant again."""
 
 
+@dataclass(frozen=True)
+class _LastRepeat:
+    rerun: Rerun
+    first: Record
+    tests: list[str]
+    suspects: set[str]
+
+
 class Repeats:
     """A failure counts if it repeats, also without earlier failures, and the control still passes.
 
     Dozens of mutants are tried, so a check that fails one time in ten would sooner or later fail
     three times running. Hence a check that is once seen to be flaky never counts again, and a test
     that has had an earlier chance to fail must do so once more than the others.
+
+    The base's last repeat is put off, since a mutant that fails the same check can stand for it.
     """
 
     def __init__(self, runner: VariantRunner) -> None:
@@ -48,11 +59,22 @@ class Repeats:
         self._flaky_places: defaultdict[str, set[_Place]] = defaultdict(set)
         self._has_passed: set[str] = set()
         """Tests that some variant did not fail."""
+        self._put_off: _LastRepeat | None = None
 
     def find_causes(
-        self, rerun: Rerun, first: Record, ran: Sequence[str], failed: Collection[str]
+        self,
+        rerun: Rerun,
+        first: Record,
+        ran: Sequence[str],
+        failed: Collection[str],
+        put_one_off: bool = False,
     ) -> dict[str, Cause]:
-        """The cause of each failure, by more runs. `first` is the variant's run of `ran`."""
+        """The cause of each failure, by more runs. `first` is the variant's run of `ran`.
+
+        With `put_one_off`, the causes stand only once `make_last_repeat` has agreed.
+        """
+        if put_one_off:
+            self._put_off = None
         causes = {}
         for nodeid in failed:
             is_flaky = _place_of_failure(first.tests[nodeid]) in self._flaky_places[nodeid]
@@ -60,17 +82,33 @@ class Repeats:
         if suspects := _unexplained(causes):
             tests = _up_to_the_last(suspects, first, ran)
             repeats = _REPEATS + 1 if suspects & self._has_passed else _REPEATS
-            for _ in range(repeats - 1):
+            for _ in range(repeats - (2 if put_one_off else 1)):
                 causes |= self._repeat(rerun, first, tests, _unexplained(causes))
             # A run alone that fails in the same check is the last repeat too.
             alone = _run_alone(rerun, first, tests, _unexplained(causes))
             innocent = passing(alone, list(_unexplained(causes)))
             causes |= dict.fromkeys(innocent, Cause.NEIGHBOUR)
+            if put_one_off:  # Only a repeat among its neighbours tells their doing from chance.
+                causes |= self._repeat(rerun, first, tests, innocent)
             unsure = {n for n in _unexplained(causes) if not fails_alike(first, alone, n)}
             causes |= self._repeat(rerun, first, tests, unsure)
             causes |= self._run_control(first, tests, _unexplained(causes))
+            if put_one_off:
+                self._put_off = _LastRepeat(rerun, first, tests, _unexplained(causes))
         self._has_passed |= passing(first, ran)
         return causes
+
+    def note_failed_alike(self, nodeid: str) -> None:
+        """Another variant has failed the same check, which serves as the repeat that was put off."""
+        if self._put_off:
+            self._put_off.suspects.discard(nodeid)
+
+    def make_last_repeat(self) -> set[str]:
+        """Make the repeat that was put off, for those that still need it. Returns the flaky ones."""
+        last, self._put_off = self._put_off, None
+        if last is None:
+            return set()
+        return set(self._repeat(last.rerun, last.first, last.tests, last.suspects))
 
     def _repeat(
         self, rerun: Rerun, first: Record, tests: list[str], suspects: set[str]

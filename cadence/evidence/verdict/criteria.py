@@ -13,6 +13,7 @@ from cadence.evidence.checks.outcomes import UserSelection
 from cadence.evidence.checks.stated.check import StatedCheck
 from cadence.evidence.language.syntax import unit_of
 from cadence.evidence.results.base import BaseResults
+from cadence.evidence.results.obstacles import NotRepeated
 from cadence.evidence.verdict.judge import UNTRIED, Judge, LinkedCriterion
 from cadence.evidence.verdict.mutation import MutationLoop, Sensitivity
 from cadence.evidence.verdict.old_code import OldCode
@@ -55,6 +56,7 @@ class CriteriaJudge:
         self._old = OldCode(analysis, self._before, base, prober)
         self._loop = MutationLoop(analysis, prober, announce)
         self._stated = StatedCheck(analysis, prober.runner.control.record.tests)
+        self._flaky_on_base = prober.flaky_on_base
         self._pending: list[_Pending] = []
 
     def measure(self, cases: Sequence[LinkedCriterion]) -> None:
@@ -70,6 +72,7 @@ class CriteriaJudge:
             pending.found = self._loop.measure(selection, old)
             for nodeid, check in pending.found.checks.items():
                 pending.checks[nodeid]["sensitive"] = check
+        self._take_back(self._flaky_on_base())
         for pending in self._pending:
             self._try_as_unchanged_side(pending)
         for pending in self._pending:
@@ -140,6 +143,16 @@ class CriteriaJudge:
         return hopeful
 
     # After the mutants
+
+    def _take_back(self, flaky: set[str]) -> None:
+        """What these tests seemed to show rests on a failure on the base that did not last."""
+        doubt = doubts.explain(NotRepeated(self._runner.control.state))
+        for pending in self._pending:
+            own = flaky & pending.checks.keys()
+            for nodeid in own:
+                pending.checks[nodeid] |= {"failed_before": doubt, "sensitive": doubt}
+            checks = {**pending.found.checks, **dict.fromkeys(own, doubt)}
+            pending.found = replace(pending.found, checks=checks)
 
     def _try_as_unchanged_side(self, pending: _Pending) -> None:
         """A rule's other side, such as "guests get no discount", is proven if it guards the rule.

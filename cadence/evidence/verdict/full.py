@@ -108,11 +108,11 @@ def run_all_checks(
                 replaying = Replaying(analysis, runner.control, targets, invalid, calls)
                 replayed = replaying.compare(cases, on_base, scope.keep)
                 suspicions = replaying.suspicions(cases)
-            base.end_forks()
 
             prober = Prober(change, runner, repeats)
             criteria = CriteriaJudge(analysis, selection, on_base, prober, announce)
             criteria.measure(cases)
+            base.end_forks()
             facts = criteria.facts()
             if units:
                 units.try_linked(analysis, prober, facts)

@@ -74,6 +74,13 @@ class Prober:
         if not self.runner.control.state:
             self._steady[nodeid] = base
 
+    def flaky_on_base(self) -> set[str]:
+        """The tests that do not fail the base's last repeat. Ask once the mutants have run."""
+        flaky = self._repeats.make_last_repeat()
+        for nodeid in flaky:
+            self._steady.pop(nodeid, None)
+        return flaky
+
     def cost(self, on_import: bool) -> int:
         """Of one run, for a budget. A fork costs 1."""
         return 1 if self.runner.can_fork and not on_import else _COST_OF_A_PROCESS
@@ -161,6 +168,7 @@ class Prober:
                 seen = Observation(MutantResult.NOT_EXECUTED)  # A `raise` cannot be put to sleep.
             if self._repeats_the_base(nodeid, seen, run.record):
                 seen = replace(seen, is_repeated=True)
+                self._repeats.note_failed_alike(nodeid)
             elif seen.result is MutantResult.SURVIVED:
                 self._steady.pop(nodeid, None)  # It has had a chance to fail by luck.
             if seen.is_noticed or probe.trace:
