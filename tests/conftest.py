@@ -38,6 +38,8 @@ def _isolated_environment(tmp_path_factory):
         # The cache's own tests turn it on. Others patch the engine, of which no key knows.
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("CADENCE_NO_CACHE", "1")
+        # The suite's workers fill the cores already. The lanes' own tests ask for more.
+        patch.setenv("CADENCE_CORES", "1")
         yield
 
 

@@ -4,8 +4,8 @@ import json
 import os
 import select
 import time
-from collections.abc import Collection, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -111,6 +111,15 @@ class Forks:
         if collected.tests or not any(error.nodeid == "" for error in collected.errors):
             return None
         return TestRun(collected, 0.0, self._collecting.denials)
+
+    @contextmanager
+    def lent_to(self, sandbox: Sandbox) -> Iterator[None]:
+        """Meanwhile its jobs follow the rules of that sandbox, which must have the same copy."""
+        own, self._sandbox = self._sandbox, sandbox
+        try:
+            yield
+        finally:
+            self._sandbox = own
 
     def close(self) -> None:
         self.is_usable = False

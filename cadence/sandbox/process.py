@@ -65,11 +65,18 @@ class ConfinedProcess:
         self.is_supervised = False
         """Whether we see what native code and other programs do, as well as Python code."""
 
-    def allow(self, addresses: Collection[str] | None, pretend: bool = False) -> None:
-        """The servers that it may reach from now on. None allows any."""
+    def allow(
+        self, addresses: Collection[str] | None, pretend: bool = False, beside: bool = False
+    ) -> None:
+        """The servers that it may reach from now on. None allows any.
+
+        A run `beside` another may take no name that the whole machine shares, such as a port.
+        """
         reachable = None if addresses is None else sorted(addresses)
         self._policy_file.write_text(
-            json.dumps({**self._rules, "reachable": reachable, "pretend": pretend})
+            json.dumps(
+                {**self._rules, "reachable": reachable, "pretend": pretend, "beside": beside}
+            )
         )
 
     @contextmanager

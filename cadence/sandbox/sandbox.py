@@ -5,6 +5,7 @@ over it, and a HOME and temp folder of its own. It may write nowhere else. When 
 all of its processes.
 """
 
+import copy
 import os
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -21,12 +22,14 @@ from cadence.sandbox.conditions import Conditions
 from cadence.sandbox.confinement import Confinement, confinement_for
 from cadence.sandbox.copying.snapshot import Snapshot
 from cadence.sandbox.copying.working_copy import WorkingCopy
+from cadence.sandbox.cores import cores
 from cadence.sandbox.home import Home, real_home
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.process import Activity, ConfinedProcess
 from cadence.sandbox.reset import RESET_SECONDS, Reset
 from cadence.sandbox.variant import CommandRun, TestRun, Variant, services_among, with_denials
 from cadence.workspace import processes
+from cadence.workspace.processes import Progress
 from cadence.workspace.runner import Runner, write_request
 
 if TYPE_CHECKING:
@@ -89,6 +92,8 @@ class Sandbox:
         self.has_met_chance = False
         """A test was flaky, or a run was stopped at a limit that a busy machine may cause."""
         self._copying: list[Future[None]] = []
+        self._snapshot = snapshot
+        self._is_beside = False
 
     def start_copying(self, pool: Executor) -> None:
         """Fill the working copies while the suite runs in the user's tree."""
@@ -99,6 +104,26 @@ class Sandbox:
         """Whether the runs so far were seen to depend on nothing but what each of them is given."""
         has_outer_state = services_among(self.reachable) or self.reset.command
         return not (has_outer_state or self._is_blind or self._has_seen_more or self.has_met_chance)
+
+    @property
+    def spare_cores(self) -> int:
+        """How many runs may go on beside another. Ask once some run has started.
+
+        None may if runs share state, or if we could not stop one that tried to.
+        """
+        shares_state = services_among(self.reachable) or self.reset.command or self._granted
+        return 0 if shares_state or self._is_blind else cores() - 1
+
+    def beside(self, progress: Progress) -> "Sandbox":
+        """A sandbox for another thread, with a working copy of its own. The base's copy is shared.
+
+        Its runs are denied all that another run could meet: servers, fixed ports and shared memory.
+        """
+        other = copy.copy(self)
+        other.runner, other.reachable = self.runner.telling(progress), set(self.reachable)
+        other._copy = WorkingCopy(self._snapshot, self.runner.new_folder() / "copy")
+        other._is_beside = True
+        return other
 
     def copy_for(self, variant: Variant) -> WorkingCopy:
         for filling in self._copying:
@@ -246,7 +271,8 @@ class Sandbox:
         self, process: ConfinedProcess, variant: Variant, conditions: Conditions
     ) -> None:
         reachable = set() if variant.replay else self.reachable
-        process.allow(None if variant.is_control else reachable, conditions.pretend)
+        is_free = variant.is_control and not self._is_beside
+        process.allow(None if is_free else reachable, conditions.pretend, self._is_beside)
 
     def activity_of(self, process: ConfinedProcess, variant: Variant) -> Activity:
         activity = process.take_activity()

@@ -1,5 +1,6 @@
 """Runs the project's pytest with our recorder in it, or a command, in the user's own tree."""
 
+import copy
 import itertools
 import json
 import os
@@ -63,6 +64,12 @@ class Runner:
     def stop_announcing(self) -> None:
         """For clearing up, which a caller that has cancelled the work must not cancel too."""
         self._progress = processes.silent
+
+    def telling(self, progress: Progress) -> "Runner":
+        """The same runner for another thread, whose ticks go elsewhere."""
+        other = copy.copy(self)
+        other._progress = progress
+        return other
 
     def new_folder(self) -> Path:
         """An empty folder for the request, the journal and the log of one run."""

@@ -125,7 +125,19 @@ class Policy:
         if os.path.lexists(f"{SHARED_MEMORY}/{name}"):
             return self.has_noted("memory", name)
         if _would_take_effect(how, path):
+            if not self.allows_taking(path):
+                return False
             self.note("memory", name)
+        return True
+
+    def allows_taking(self, name: str) -> bool:
+        """Whether the run may take a name that the machine has only once, such as a fixed port.
+
+        A run beside another may not, since that one may need it.
+        """
+        if self._rules()["beside"]:
+            self.note("reach", name)
+            return False
         return True
 
     def allows_address(self, address: str) -> bool:

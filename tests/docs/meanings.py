@@ -6,6 +6,7 @@ from dataclasses import fields, is_dataclass
 from itertools import pairwise
 
 from cadence.memory import place
+from cadence.sandbox.cores import CORES
 from cadence.workspace.cache import NO_CACHE
 from cadence.workspace.notify import WEBHOOK
 
@@ -50,6 +51,7 @@ MEMORY_SETTINGS = {
 }
 
 VARIABLES = {
+    CORES: "How many [runs in the sandbox](sandbox.md#several-cores) may go on at once.",
     NO_CACHE: "If it is not empty, [earlier findings](cache.md) are neither reused nor stored.",
     place.VARIABLE: "The folder in which project memory is kept, unless `--data-dir` names one.",
     WEBHOOK: 'The URL to which anomalies are posted when `notify = "webhook"`.',

@@ -20,6 +20,7 @@ from cadence.mcp_server.catalog import TOOLS
 from cadence.mcp_server.resources import RESOURCES
 from cadence.memory import place
 from cadence.model.config import Config
+from cadence.sandbox.cores import CORES
 from cadence.workspace.cache import NO_CACHE
 from cadence.workspace.notify import WEBHOOK
 from cadence_pytest_plugin.protocol.environment import MARKER
@@ -28,7 +29,7 @@ from tests.docs.pages import ROOT
 PINNED = ROOT / "fixtures" / "public-surface.txt"
 MODULES = ("cadence.hookspecs", "cadence.memory")
 MEMORY_DEFAULTS = place._DEFAULTS
-VARIABLES = (place.VARIABLE, NO_CACHE, WEBHOOK)
+VARIABLES = (place.VARIABLE, CORES, NO_CACHE, WEBHOOK)
 _PARSERS = {
     "cadence": cadence,
     "cadence-host-claude-code": adapter,

@@ -88,6 +88,15 @@ def differences(
     return found
 
 
+def are_alike(control: Sequence[Call], again: Sequence[Call], other: Sequence[Call]) -> bool:
+    """Whether a third run of the control differs from the first only where the second does."""
+
+    def made(calls: Sequence[Call]) -> set[tuple[str, int]]:
+        return {(call.key, call.inputs) for call in calls}
+
+    return made(control) & made(again) <= made(other) and not differences(control, again, other)
+
+
 def _difference(call: Call, twin: Call, other: Call) -> Difference | None:
     if call.raised != other.raised:
         # To a test that expects an error, a return or another error is just a wrong result.

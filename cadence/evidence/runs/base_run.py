@@ -1,8 +1,9 @@
 """Runs today's tests on the base's product code, and finds which of the results can be trusted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from cadence.evidence.change.diff import Change
@@ -11,6 +12,7 @@ from cadence.evidence.python.testing.failures import is_import_failure, lacks_a_
 from cadence.evidence.results.base import BaseResults
 from cadence.evidence.results.obstacles import DeniedOnBase, Leaked, Migrated, NotRepeated, Obstacle
 from cadence.evidence.runs.executor import Executor, is_migration
+from cadence.evidence.runs.head_start import HeadStart, head_start
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly
 from cadence.evidence.runs.requests import only_these
 from cadence.evidence.runs.variant_runner import VariantRunner, control_limits, passing
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
 
 _MOST_HANGS = 3
+_RUNS_TO_COME = 3
+"""At the least, each test meets the base again, the control again, and a mutant."""
 _SLOWDOWN = 3
 """The base may be far slower, if the work was to speed it up."""
 
@@ -35,9 +39,15 @@ class PreparedBase:
 
     variant: Variant
     forks: Forks | None
+    start_forks: Callable[[], Forks | None] = lambda: None
+    head_start: HeadStart | None = None
+    """The first run, which has the forks to itself until it has ended."""
 
     def end_forks(self) -> None:
         """From now on, each run of the base starts a new process."""
+        running, self.head_start = self.head_start, None
+        if running:
+            running.stop()
         if self.forks:
             self.forks.close()
             self.forks = None
@@ -46,7 +56,7 @@ class PreparedBase:
 def prepare_base(
     executor: Executor, tests: Sequence[Test], suite: Record, stack: ExitStack
 ) -> PreparedBase:
-    """Start to collect on the base, on another core, while the caller runs the control."""
+    """Start on the base, on another core, while the caller runs the control."""
     variant = _base_variant(executor.change, tests)
     if not variant.files:
         return PreparedBase(variant, None)
@@ -54,8 +64,12 @@ def prepare_base(
     request["stub_missing_names"] = True
     # Nobody watches it until the control is through, so it must limit itself.
     request["cpu_seconds"] = control_limits(suite).seconds
-    forks = start_forks(executor.sandbox, request, variant, Conditions(), stack)
-    return PreparedBase(variant, forks)
+    start = partial(start_forks, executor.sandbox, request, variant, Conditions(), stack)
+    base = PreparedBase(variant, start(), start)
+    stack.callback(base.end_forks)
+    if base.forks:
+        base.head_start = head_start(executor.sandbox, base.forks, variant, tests)
+    return base
 
 
 def _base_variant(change: Change, tests: Iterable[Test]) -> Variant:
@@ -85,6 +99,8 @@ class BaseRun:
         self._conditions, self._state = runner.conditions, runner.control.state
         self._sound = [nodeid for nodeid in runner.tests if not runner.control.obstacle(nodeid)]
         """The tests whose control passed."""
+        self._ready: TestRun | None = None
+        """The first run, if it was made beside the control."""
         self._record = Record(status=0)
         self._obstacles: dict[str, Obstacle] = {}
         self._pretended: dict[str, Denial] = {}
@@ -96,7 +112,8 @@ class BaseRun:
             return BaseResults(self._runner.control.record, {}, frozenset(), "")
         forks = self._base.forks
         if forks and self._runner.can_fork and self._conditions == forks.conditions:
-            forks.wait_until_collected(self._limits)
+            self._runner.lanes.expect_seconds(_RUNS_TO_COME * self._runner.control_seconds)
+            self._wait_for(forks)
         else:
             self._base.end_forks()
         while self._sound:
@@ -111,6 +128,27 @@ class BaseRun:
             self._blame_todays_schema()
         return BaseResults(self._record, self._obstacles, frozenset(self._pretended), database)
 
+    def _wait_for(self, forks: Forks) -> None:
+        """Keep the head start's run, if it stayed within the limits that are known by now."""
+        base = self._base
+        if base.head_start:
+            run = base.head_start.result() if not self._state else None
+            if (
+                run
+                and run.seconds < self._limits.seconds
+                and run.record.cpu_seconds < self._cpu_limit
+            ):
+                self._ready = run
+                return
+            if not (self._state or forks.is_usable):
+                return
+            # These forks may have met the control's server, and would go on taking its port for
+            # somebody else's.
+            base.end_forks()
+            base.forks = base.start_forks()
+        if base.forks:
+            base.forks.wait_until_collected(self._limits)
+
     def _measure(self) -> None:
         self._obstacles = {}
         self._record = self._run(self._runner.tests, trace=True)
@@ -123,7 +161,11 @@ class BaseRun:
 
     @property
     def _limits(self) -> Limits:
-        return Limits(_SLOWDOWN * self._runner.time_limit(cold=True))
+        return Limits(_SLOWDOWN * self._runner.recipe.time_limit(cold=True))
+
+    @property
+    def _cpu_limit(self) -> float:
+        return _SLOWDOWN * self._runner.recipe.cpu_limit(cold=True)
 
     def _run(self, tests: Sequence[str], trace: bool = False) -> Record:
         """The tests' record. If one hangs or kills its process, those after it get a new run."""
@@ -131,15 +173,17 @@ class BaseRun:
         found: dict[str, Test] = {}
         waiting = list(tests)
         while waiting and len(records) <= _MOST_HANGS:
-            record = self._runner.beyond_control(self._run_once(waiting, trace)).record
+            record = self._run_once(waiting, trace).beyond(self._runner.control.denials).record
             records.append(record)
             found.update(record.tests)
             waiting = [test.nodeid for test in _with_outcome(record, waiting, "not-run")]
         return replace(records[0], tests=found)
 
     def _run_once(self, tests: Sequence[str], trace: bool) -> TestRun:
-        variant, forks = self._base.variant, self._base.forks
-        cpu_seconds = _SLOWDOWN * self._runner.cpu_limit(cold=True)
+        ready, self._ready = self._ready, None
+        if ready:
+            return ready
+        variant, forks, cpu_seconds = self._base.variant, self._base.forks, self._cpu_limit
         if forks and forks.is_usable:
             usual = self._runner.control_seconds
             detail = Detail.LINES if trace else Detail.OUTCOME
@@ -147,7 +191,7 @@ class BaseRun:
             if run:
                 return run
         traced = tests if trace else ()
-        request = only_these(self._executor.watching, traced, self._runner.selectors(tests))
+        request = only_these(self._executor.watching, traced, self._runner.recipe.selectors(tests))
         request["stub_missing_names"] = True
         request["cpu_seconds"] = cpu_seconds
         return self._executor.sandbox.pytest(request, variant, self._conditions, self._limits)

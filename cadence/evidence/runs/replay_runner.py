@@ -87,14 +87,14 @@ class ReplayRunner:
 
     @property
     def _limits(self) -> Limits:
-        return Limits(_SECONDS_FOR_A_RUN + self._runner.time_limit(cold=True))
+        return Limits(_SECONDS_FOR_A_RUN + self._runner.recipe.time_limit(cold=True))
 
     def _in_a_new_process(self, variant: Variant, trials: Sequence[Trial]) -> Answers:
         # Even plain calls need their modules on the path, as collecting a test puts them.
         tests = _hosts(trials) or [trials[0].test]
-        request = only_these(self._executor.watching, (), self._runner.selectors(tests))
+        request = only_these(self._executor.watching, (), self._runner.recipe.selectors(tests))
         request["stub_missing_names"] = variant.has_base_code
-        request["cpu_seconds"] = _SECONDS_FOR_A_RUN + self._runner.cpu_limit(cold=True)
+        request["cpu_seconds"] = _SECONDS_FOR_A_RUN + self._runner.recipe.cpu_limit(cold=True)
         run = self._executor.sandbox.pytest(request, variant, self._runner.conditions, self._limits)
         return run.record.answers
 

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING
 
 from cadence.evidence.results.control import ControlResults
 from cadence.evidence.runs.executor import Executor
+from cadence.evidence.runs.lanes import Lanes
+from cadence.evidence.runs.launcher import Job, Launcher, Recipe
 from cadence.evidence.runs.requests import only_these
 from cadence.model.record import Record, Test, row_ids
 from cadence.sandbox.conditions import Attempt, Conditions, best_attempt
-from cadence.sandbox.copying.working_copy import Files
 from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, Detail, TestRun, Variant
-from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 if TYPE_CHECKING:
-    from cadence_pytest_plugin.protocol.request import RunRequest
+    pass
 
 _UNTIMED_SUITE_SECONDS = 120
 """Stands in for the suite's time where other machines ran it."""
@@ -38,7 +39,7 @@ class _LaunchMode:
 class VariantRunner:
     """Runs a fixed set of tests on variants, in the way that the control passed.
 
-    `run_control` makes one. A run is called cold if it needs a new process, and not just a fork.
+    `run_control` makes one.
     """
 
     def __init__(
@@ -46,68 +47,83 @@ class VariantRunner:
         executor: Executor,
         tests: Sequence[str],
         suite: Record,
-        best: Attempt[_LaunchMode],
-        startup_seconds: float,
+        recipe: Recipe,
+        forks: Forks | None,
         stack: ExitStack,
-        unchanged: Variant,
     ) -> None:
-        self._unchanged = unchanged
-        self._latest_stack = stack.enter_context(ExitStack())
-        self._latest: tuple[Files, Forks, set[str]] | None = None
-        """The files of the last variant that needed a new process, that process, and its tests."""
         self._executor, self._sandbox, self._suite = executor, executor.sandbox, suite
-        self._mode, self._startup_seconds = best.result, startup_seconds
+        self._launcher = Launcher(executor, self._sandbox, recipe, stack)
+        self._launcher.forks = forks
         self._runs_all_tests = False
         self._spoiled: set[str] = set()
         self._second_control: dict[str, Test] = {}
-        run = best.result.control
-        self.tests = tests
-        self.conditions = best.conditions
+        run = recipe.control
+        self.tests, self.recipe = tests, recipe
+        self.conditions = recipe.conditions
         self.control_seconds = run.seconds
         state = self._sandbox.unreset_state(run.services)
         self.control = ControlResults(run.record, run.denials, run.exceeded, state)
+        self._sound = passing(run.record, tests)
+        sound = [nodeid for nodeid in tests if nodeid in self._sound]
+        self.lanes = Lanes(executor, recipe, self._launcher, sound, self._sandbox.spare_cores)
+        stack.callback(self.lanes.close)
 
     # Running the control again
 
     def run_control_again(self, tests: Sequence[str]) -> set[str]:
         """Those of the tests that still pass on the unchanged code."""
-        is_second = not self._second_control.keys() >= set(tests)
-        detail = Detail.CALLS if is_second else Detail.OUTCOME
-        record = self._run(self._unchanged, tests, detail, swap="").record
+        wanted = set(tests)
+        if self._second_control.keys() >= wanted:
+            record = self._run_unchanged(tests, Detail.OUTCOME)
+        elif self._second_control:
+            record = self._note_as_second(self._run_unchanged(tests, Detail.CALLS))
+        else:
+            # Every test needs a second control, so they get it together, as they got the first.
+            both = [nodeid for nodeid in self.tests if nodeid in wanted or nodeid in self._sound]
+            ready = self.lanes.second_control() if wanted <= self._sound else None
+            record = self._note_as_second(ready or self._run_unchanged(both, Detail.CALLS))
         passed = passing(record, tests)
-        if passing(self.control.record, tests) - passed:
+        if (self._sound & wanted) - passed:
             self.note_chance()
-        if is_second:
-            self._second_control.update((nodeid, record.tests[nodeid]) for nodeid in passed)
         return passed
+
+    def _note_as_second(self, record: Record) -> Record:
+        passed = passing(record, self.tests)
+        self._second_control.update((nodeid, record.tests[nodeid]) for nodeid in passed)
+        if (self._sound & record.tests.keys()) - passed:
+            self.note_chance()
+        return record
+
+    def _run_unchanged(self, tests: Sequence[str], detail: Detail) -> Record:
+        tests = self.tests if self._runs_all_tests else tests
+        return self.run(Job(self.recipe.unchanged, tests, detail)).record
 
     def second_control(self) -> Mapping[str, Test]:
         """Each test's second run on the unchanged code, which shows what differs by chance."""
-        sound = passing(self.control.record, self.tests)
-        if waiting := [
-            test for test in self.tests if test in sound and test not in self._second_control
-        ]:
+        missing = self._sound - self._second_control.keys()
+        if waiting := [nodeid for nodeid in self.tests if nodeid in missing]:
             self.run_control_again(waiting)
         return self._second_control
 
     def calls_when_unchanged(self, tests: Sequence[str]) -> Record:
         """A run of just these tests on the unchanged code, with their calls."""
-        return self._run(self._unchanged, tests, Detail.CALLS, swap="").record
+        return self._run_unchanged(tests, Detail.CALLS)
 
     def run_control_under(self, conditions: Conditions) -> set[str]:
         """The tests that pass unchanged, in a new process, if they are given these conditions."""
-        request = only_these(self._executor.request, (), self.selectors(self.tests))
+        request = only_these(self._executor.request, (), self.recipe.selectors(self.tests))
         run = self._sandbox.pytest(
-            request, self._unchanged, conditions, control_limits(self._suite)
+            request, self.recipe.unchanged, conditions, control_limits(self._suite)
         )
         return passing(run.record, self.tests)
 
     def start_more_carefully(self) -> bool:
         """From now on run all the tests every time, or else give up forks. False if both are done."""
+        self.lanes.close()
         if not self._runs_all_tests and len(self.tests) > 1:
             self._runs_all_tests = True
         elif self.can_fork:
-            self._mode = replace(self._mode, forks=None)
+            self._launcher.forks = None
         else:
             return False
         return True
@@ -129,133 +145,35 @@ class VariantRunner:
 
         What the last variants left there would fail the user's own pytest.
         """
-        sound = passing(self.control.record, self.tests) - self._spoiled
+        sound = self._sound - self._spoiled
         if self.control.state and sound:
             self.spoil(sound - self.run_control_again(self.tests))
 
-    # How variants are run
+    # Running variants
 
     @property
     def can_fork(self) -> bool:
-        return self._mode.forks is not None and self._mode.forks.is_usable
+        return self._launcher.can_fork
 
-    def selectors(self, tests: Sequence[str]) -> list[str]:
-        """What a new process must run, for these tests to pass."""
-        return list(map(file_of, tests) if self._mode.with_neighbours else tests)
+    def job(
+        self, variant: Variant, tests: Sequence[str], detail: Detail, needs_process: bool
+    ) -> Job:
+        """Unless it `needs_process`, the variant must differ only inside one file's functions."""
+        swap = None if needs_process else next(iter(variant.files), "")
+        variant = replace(variant, files={**self.recipe.unchanged.files, **variant.files})
+        return Job(variant, self.tests if self._runs_all_tests else tests, detail, swap)
 
-    def cpu_limit(self, cold: bool) -> float:
-        """Seconds of CPU for one run: thrice the control's, so that an endless loop ends soon."""
-        starting = 2 + 3 * self._startup_seconds if cold else 0
-        return 0.5 + 3 * self.control.record.cpu_seconds + starting
-
-    def time_limit(self, cold: bool) -> float:
-        """Seconds by the clock for one run. It is looser, since the machine may be busy."""
-        starting = 5 * self._startup_seconds if cold else 0
-        return 5 + 5 * self.control_seconds + starting
-
-    def beyond_control(self, run: TestRun) -> TestRun:
-        """The run, without the denials that the control met too."""
-        return run.beyond(self.control.denials)
-
-    # Running variants
-
-    def run_in_a_fork(self, variant: Variant, tests: Sequence[str], detail: Detail) -> TestRun:
-        """Run the tests on a variant of one file's functions. Without forks, a process serves."""
-        [path] = variant.files
-        return self._run(self._over_unchanged(variant), tests, detail, swap=path)
-
-    def run_in_a_process(self, variant: Variant, tests: Sequence[str], detail: Detail) -> TestRun:
-        """Run the tests on any variant, such as one whose code runs on import.
-
-        The process forks for the run, so that a failure can be repeated without another start.
-        """
-        tests = self.tests if self._runs_all_tests else tests
-        variant, trace = self._over_unchanged(variant), detail is Detail.LINES
-        if self.can_fork and (forks := self._forks_for(variant, tests, trace)):
-            functions, usual = list(map(function_of, tests)), self.control_seconds
-            limits, cpu = Limits(self.time_limit(cold=True)), self.cpu_limit(cold=True)
-            if forks.is_usable:
-                run = forks.run(variant, functions, limits, usual, detail, cpu_seconds=cpu)
-            else:
-                run = forks.failed_start()
-            if run:
-                return self._with_known_ids(run, tests)
-        return self._run_cold(variant, tests, trace)
+    def run(self, job: Job, twice: bool = False) -> TestRun:
+        """`twice` says that the same job will be asked for again."""
+        return self.lanes.run(job, lambda: Record(self._second_control), twice)
 
     def replay(self, variant: Variant, tests: Sequence[str], limits: Limits) -> TestRun | None:
         """Make the variant's calls in a fork, with these tests. None if that takes a new process."""
-        forks, swap = self._mode.forks, next(iter(variant.files), "")
+        forks, swap = self._launcher.forks, next(iter(variant.files), "")
         if forks is None or not forks.is_usable:
             return None
         usual, cpu = self.control_seconds, limits.seconds
         return forks.run(variant, tests, limits, usual, Detail.OUTCOME, swap=swap, cpu_seconds=cpu)
-
-    def _forks_for(self, variant: Variant, tests: Sequence[str], trace: bool) -> Forks | None:
-        """The latest process if it has these files and tests, or else a new one."""
-        if self._latest and not trace:
-            files, forks, collected = self._latest
-            if files == variant.files and collected.issuperset(tests):
-                return forks
-        request: RunRequest = {**self._request_for(tests, trace), "template": True}
-        started = self._latest[1] if self._latest else None
-        if not (started and started.collect_again(request, variant)):
-            stack = self._latest_stack
-            stack.close()
-            started = start_forks(self._sandbox, request, variant, self.conditions, stack)
-        if started:
-            started.wait_until_collected(Limits(self.time_limit(cold=True)))
-            self._latest = variant.files, started, set(tests)
-        return started
-
-    def _over_unchanged(self, variant: Variant) -> Variant:
-        return replace(variant, files={**self._unchanged.files, **variant.files})
-
-    def _run(self, variant: Variant, tests: Sequence[str], detail: Detail, swap: str) -> TestRun:
-        """`swap` is the file for a fork to load anew, if any."""
-        if self._runs_all_tests:
-            tests = self.tests
-        if self._mode.forks and self.can_fork:
-            limits, cpu = Limits(self.time_limit(cold=False)), self.cpu_limit(cold=False)
-            run = self._mode.forks.run(
-                variant, tests, limits, self.control_seconds, detail, swap=swap, cpu_seconds=cpu
-            )
-            if run:
-                return self.beyond_control(run)
-        return self._run_cold(variant, tests)
-
-    def _run_cold(self, variant: Variant, tests: Sequence[str], trace: bool = False) -> TestRun:
-        request, limits = self._request_for(tests, trace), Limits(self.time_limit(cold=True))
-        return self._with_known_ids(
-            self._sandbox.pytest(request, variant, self.conditions, limits), tests
-        )
-
-    def _request_for(self, tests: Sequence[str], trace: bool) -> "RunRequest":
-        # Whole functions are asked for, since a mutant may change the id of a parameter set.
-        functions = [function_of(nodeid) for nodeid in tests]
-        request = only_these(
-            self._executor.watching, functions if trace else (), self.selectors(functions)
-        )
-        request["cpu_seconds"] = self.cpu_limit(cold=True)
-        return request
-
-    def _with_known_ids(self, run: TestRun, tests: Sequence[str]) -> TestRun:
-        run = self.beyond_control(run)
-        return replace(run, record=self._by_known_ids(run.record, tests))
-
-    def _by_known_ids(self, record: Record, tests: Sequence[str]) -> Record:
-        """The record, where a parameter set with a new id stands in for its function's missing ones.
-
-        If the parameters come from the product, a mutant can turn `test_fee[5]` into `test_fee[6]`.
-        """
-        first_new: dict[str, Test] = {}
-        for test in record.tests.values():
-            if test.nodeid not in self.control.record.tests:
-                first_new.setdefault(function_of(test.nodeid), test)
-        found = dict(record.tests)
-        for nodeid in tests:
-            if nodeid not in found and function_of(nodeid) in first_new:
-                found[nodeid] = first_new[function_of(nodeid)]
-        return replace(record, tests=found)
 
 
 def run_control(
@@ -281,7 +199,16 @@ def run_control(
     executor.request["rows"] = row_ids(suite, unstable)
     if unstable:
         make_room()  # Other forks collected the tests before that was known.
-    return VariantRunner(executor, nodeids, suite, best, search.startup_seconds, stack, unchanged)
+    mode = best.result
+    recipe = Recipe(
+        unchanged,
+        only_these(executor.watching, nodeids),
+        best.conditions,
+        mode.with_neighbours,
+        mode.control,
+        search.startup_seconds,
+    )
+    return VariantRunner(executor, nodeids, suite, recipe, mode.forks, stack)
 
 
 @dataclass

@@ -15,7 +15,7 @@ from cadence.evidence.language.syntax import unit_of
 from cadence.evidence.results.base import BaseResults
 from cadence.evidence.results.obstacles import NotRepeated
 from cadence.evidence.verdict.judge import UNTRIED, Judge, LinkedCriterion
-from cadence.evidence.verdict.mutation import MutationLoop, Sensitivity
+from cadence.evidence.verdict.mutation import MutationLoop, Selection, Sensitivity
 from cadence.evidence.verdict.old_code import OldCode
 from cadence.evidence.verdict.prober import Prober
 from cadence.evidence.verdict.unit_search import TestFacts
@@ -56,23 +56,28 @@ class CriteriaJudge:
         self._old = OldCode(analysis, self._before, base, prober)
         self._loop = MutationLoop(analysis, prober, announce)
         self._stated = StatedCheck(analysis, prober.runner.control.record.tests)
-        self._flaky_on_base = prober.flaky_on_base
+        self._prober = prober
+        self._selections: list[tuple[Selection, OldCode | None]] = []
         self._pending: list[_Pending] = []
 
-    def measure(self, cases: Sequence[LinkedCriterion]) -> None:
-        """Run all the variants that the criteria need."""
+    def select(self, cases: Sequence[LinkedCriterion]) -> None:
+        """Choose the tests that will meet mutants. Other cores may start on those at once."""
         self._pending = [self._with_base(case) for case in cases]
         self._old.find_needs(self._failing_on_base())
-        selections = []
         for pending in self._pending:
             criterion = pending.case.criterion
             old = None if criterion.kind == "keep" else self._old
-            selections.append((self._loop.select(criterion.id, self._hopeful(pending), old), old))
-        for pending, (selection, old) in zip(self._pending, selections, strict=True):
+            selection = self._loop.select(criterion.id, self._hopeful(pending), old)
+            self._selections.append((selection, old))
+        self._prober.lookahead.update()
+
+    def measure(self) -> None:
+        """Run all the variants that the criteria need."""
+        for pending, (selection, old) in zip(self._pending, self._selections, strict=True):
             pending.found = self._loop.measure(selection, old)
             for nodeid, check in pending.found.checks.items():
                 pending.checks[nodeid]["sensitive"] = check
-        self._take_back(self._flaky_on_base())
+        self._take_back(self._prober.flaky_on_base())
         for pending in self._pending:
             self._try_as_unchanged_side(pending)
         for pending in self._pending:

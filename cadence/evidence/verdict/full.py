@@ -100,6 +100,10 @@ def run_all_checks(
 
             announce("Running the linked tests on the base")
             on_base = BaseRun(executor, base, runner, repeats, record).run()
+            prober = Prober(change, runner, repeats)
+            criteria = CriteriaJudge(analysis, selection, on_base, prober, announce)
+            criteria.select(cases)
+
             replaying = None
             if scope and targets:
                 announce("Comparing the old code and the new on other inputs")
@@ -109,9 +113,7 @@ def run_all_checks(
                 replayed = replaying.compare(cases, on_base, scope.keep)
                 suspicions = replaying.suspicions(cases)
 
-            prober = Prober(change, runner, repeats)
-            criteria = CriteriaJudge(analysis, selection, on_base, prober, announce)
-            criteria.measure(cases)
+            criteria.measure()
             base.end_forks()
             facts = criteria.facts()
             if units:

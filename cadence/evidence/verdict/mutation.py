@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cadence.evidence.checks.analysis import Analysis
@@ -19,6 +19,7 @@ from cadence.evidence.checks.sensitive import (
 from cadence.evidence.language.syntax import Statement
 from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.evidence.verdict.judge import UNTRIED
+from cadence.evidence.verdict.lookahead import LikelyStep
 from cadence.evidence.verdict.old_code import OldCode
 from cadence.evidence.verdict.prober import Prober
 from cadence.evidence.verdict.targets import Candidate, TargetFinder, Targets, When, spread
@@ -109,11 +110,19 @@ class MutationLoop:
             targets[test.nodeid] = found
             for statement, when in found.items():
                 self._tests_of_line[statement, when].append(test.nodeid)
+        self._prober.lookahead.plan(name, self._likely_steps(targets))
         return Selection(name, chosen, targets, old.needs if old else None)
+
+    def _likely_steps(self, targets: Mapping[str, Targets]) -> Iterator[LikelyStep]:
+        """What `_try_mutants` runs for as long as nothing is caught."""
+        for candidate in self.finder.candidates(targets.values(), self._called(targets))[:_BUDGET]:
+            own = [nodeid for nodeid in targets if candidate.statement in targets[nodeid]]
+            yield LikelyStep(candidate.probe, own, self._wanted(candidate, own))
 
     def measure(self, selection: Selection, old: OldCode | None = None) -> Sensitivity:
         """Run variants for one criterion, and have its tests judged by the results."""
         is_caught = self._try_mutants(selection, selection.targets, _BUDGET)
+        self._prober.lookahead.drop(selection.name)
         if old and not is_caught:
             self._announce(f"Putting the old code back for {selection.name}")
             old.complete(selection.tests)

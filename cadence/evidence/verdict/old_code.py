@@ -16,7 +16,8 @@ from cadence.evidence.language.syntax import Source, Statement, unit_of
 from cadence.evidence.language.units import Unit, UnitKind
 from cadence.evidence.results.base import BaseResults
 from cadence.evidence.results.matrix import MutantResult, Observation
-from cadence.evidence.verdict.prober import Probe, Prober
+from cadence.evidence.verdict.probe import Probe
+from cadence.evidence.verdict.prober import Prober
 from cadence.model.record import Test
 from cadence.sandbox.variant import Variant, VariantKind
 

@@ -1,20 +1,22 @@
 """Runs tests on a variant, has the results read, and keeps them in the matrix."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from cadence.evidence.change.diff import Change
-from cadence.evidence.language.mutants import Mutant, MutantKind
 from cadence.evidence.results.matrix import Matrix, MutantResult, Observation
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Cause, Repeats, StartedWrongly, fails_alike, first_failure
 from cadence.evidence.runs.variant_runner import VariantRunner, run_control
 from cadence.evidence.verdict.baselines import Baselines
+from cadence.evidence.verdict.lookahead import Lookahead
+from cadence.evidence.verdict.probe import Probe
 from cadence.model.record import Record, Test
 from cadence.sandbox.copying.working_copy import Files
-from cadence.sandbox.variant import Detail, TestRun, Variant, VariantKind
+from cadence.sandbox.variant import TestRun, Variant, VariantKind
 
 _COST_OF_A_PROCESS = 4
 _SECONDS_FOR_ONE_EFFORT = 0.05
@@ -26,29 +28,6 @@ _RESULT_BY_CAUSE = {
 }
 
 
-@dataclass(frozen=True)
-class Probe:
-    """A variant, and how to run and read it."""
-
-    variant: Variant
-    kind: MutantKind | None = None
-    """None for old code."""
-    needs_process: bool = True
-    """A fork will not do, since the code runs on import."""
-    tells_if_reached: bool = False
-    trace: bool = False
-
-    @classmethod
-    def of(cls, mutant: Mutant, on_import: bool) -> "Probe":
-        kind = VariantKind.DECOY if mutant.kind.is_decoy else VariantKind.MUTANT
-        variant = Variant(kind, {mutant.unit.path: mutant.mutated_file()}, mutant.id)
-        return cls(variant, mutant.kind, on_import, mutant.tells_if_reached)
-
-    def sparing(self, calls: Mapping[str, Sequence[str]]) -> "Probe":
-        """The same mutant, asleep during these calls of each test."""
-        return replace(self, variant=replace(self.variant, spared=calls))
-
-
 class Prober:
     """Fills one matrix, for one set of tests whose control has run. No result is run for twice."""
 
@@ -56,8 +35,10 @@ class Prober:
         self.runner, self.matrix = runner, Matrix()
         self._baselines = Baselines(change, runner)
         self.rule = self._baselines.usual
+        self.lookahead = Lookahead(self.matrix, runner, self.rule)
         self.effort = 0
         """The cost of all its runs so far, and 1 more for each 50 ms that their tests take."""
+        runner.lanes.before_each_run = self.lookahead.update
         self._repeats = repeats
         self._runs: dict[tuple[str, str], tuple[Record, tuple[str, ...]]] = {}
         """The record and the tests of a run that may be asked for again, by variant and test."""
@@ -132,11 +113,11 @@ class Prober:
                 # The runner now starts them more carefully, which it can do twice.
                 self._run_and_read(probe, ran)
 
-    def _run(self, probe: Probe, tests: Sequence[str], detail: Detail) -> TestRun:
+    def _run(
+        self, probe: Probe, tests: Sequence[str], is_repeat: bool = False, twice: bool = False
+    ) -> TestRun:
         self.effort += self._effort_of_a_run(probe, tests)
-        if probe.needs_process:
-            return self.runner.run_in_a_process(probe.variant, tests, detail)
-        return self.runner.run_in_a_fork(probe.variant, tests, detail)
+        return self.runner.run(probe.job(self.runner, tests, is_repeat), twice)
 
     def _effort_of_a_run(self, probe: Probe, tests: Sequence[str]) -> int:
         known = self.runner.control.record.tests
@@ -148,7 +129,8 @@ class Prober:
         return tuple(nodeid for nodeid in tests if nodeid not in known)
 
     def _run_and_read(self, probe: Probe, tests: tuple[str, ...]) -> None:
-        run = self._run(probe, tests, Detail.LINES if probe.trace else Detail.CALLS)
+        run = self._run(probe, tests)
+        self.lookahead.note(probe, tests, run)
         kept = run.record if probe.trace else _without_calls(run.record)
         results = {}
         for nodeid in tests:
@@ -185,8 +167,14 @@ class Prober:
         return is_first and fails_alike(base, record, nodeid)
 
     def _find_causes(self, probe: Probe, ran: Sequence[str], suspects: Sequence[str]) -> None:
+        count = itertools.count()
+
         def rerun(chosen: Sequence[str]) -> Record:
-            return self._run(probe, chosen, Detail.OUTCOME).record
+            # A lone test's first two repeats are the same run. A lane would have to collect anew.
+            twice = (
+                next(count) == 0 and len(suspects) == 1 == len(chosen) and not probe.needs_process
+            )
+            return self._run(probe, chosen, is_repeat=True, twice=twice).record
 
         record = self.record_of(probe, suspects[0])
         known = self.matrix.results_of(probe.variant.id)

@@ -8,7 +8,7 @@ from functools import cached_property
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.language.mutants import Mutant
 from cadence.evidence.language.syntax import Statement
-from cadence.evidence.verdict.prober import Probe
+from cadence.evidence.verdict.probe import Probe
 from cadence.model.record import Test
 
 _MOST_STATEMENTS = 300

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks import doubts
@@ -13,7 +13,9 @@ from cadence.evidence.language.changed_unit import ChangedUnit
 from cadence.evidence.language.mutants import Mutant
 from cadence.evidence.language.units import UnitKind
 from cadence.evidence.results.matrix import MutantResult, Observation
-from cadence.evidence.verdict.prober import Probe, Prober
+from cadence.evidence.verdict.lookahead import LikelyStep
+from cadence.evidence.verdict.probe import Probe
+from cadence.evidence.verdict.prober import Prober
 from cadence.evidence.verdict.targets import TargetFinder
 from cadence.evidence.verdict.unit_tests import UnitTests
 from cadence.model.proof import Check
@@ -94,12 +96,16 @@ class UnitSearch:
     def search(self, work: Sequence[tuple[UnitEvidence, Sequence[Test]]]) -> None:
         """Add to each unit's evidence what these tests make of its variants."""
         turns = deque((evidence, self._turns(evidence, tests)) for evidence, tests in work)
+        for evidence, tests in work:
+            self._prober.lookahead.plan(evidence.changed.unit, self._likely_steps(evidence, tests))
         spent = 0
         while turns and spent < _BUDGET_FOR_ALL:
             evidence, steps = turns.popleft()
             if (cost := next(steps, None)) is not None:
                 spent += cost
                 turns.append((evidence, steps))
+            else:
+                self._prober.lookahead.drop(evidence.changed.unit)
         for evidence, _ in turns:
             evidence.doubt = evidence.doubt or _OUT_OF_BUDGET
 
@@ -186,6 +192,12 @@ class UnitSearch:
             yield from self._revert(changed, tests)
         if is_function and evidence.running:
             yield from self._mutants(evidence, tests, Fault.IN_OLD_LINES)
+
+    def _likely_steps(self, evidence: UnitEvidence, tests: Sequence[Test]) -> Iterator[LikelyStep]:
+        """The same for the lookahead, which must leave no mark on the evidence."""
+        if not evidence.is_part_of_its_readers:
+            for step in self._steps(replace(evidence, untried=set()), tests):
+                yield LikelyStep(step.probe, step.tests, step.tests)
 
     def _revert(self, changed: ChangedUnit, tests: Sequence[Test]) -> Iterator[_Step]:
         """A new function has none, since any test fails for a missing name."""

@@ -77,6 +77,16 @@ class Servers:
         return {each.address.partition("%")[0] for found in interfaces for each in found}
 
 
+def fixed_name(raw: bytes) -> str:
+    """The port or the abstract socket in a `struct sockaddr`. Empty if the kernel is to choose."""
+    family = int.from_bytes(raw[:2], "little")
+    if family in (socket.AF_INET, socket.AF_INET6):
+        (port,) = struct.unpack_from("!H", raw, 2)
+        return f"port {port}" if port else ""
+    is_abstract = family == socket.AF_UNIX and raw[2:3] == b"\0"
+    return os.fsdecode(raw[2:].replace(b"\0", b"@")) if is_abstract else ""
+
+
 def _listeners(protocol: str) -> list[tuple[Endpoint, str]]:
     """Each with the inode of its socket."""
     if protocol == "unix":

@@ -21,7 +21,7 @@ from dataclasses import dataclass
 import psutil
 
 from cadence.sandbox.linux import syscalls
-from cadence.sandbox.linux.addresses import Servers
+from cadence.sandbox.linux.addresses import Servers, fixed_name
 from cadence.sandbox.linux.syscalls import PathArgument
 from cadence_pytest_plugin.protocol.policy import ALTER, ALTER_LINK, Policy, opening
 
@@ -112,6 +112,9 @@ class Supervisor:
         try:
             if call.name == "kill":
                 return self._error_for_signal(call.integer(0), call.integer(1))
+            if call.name == "bind":
+                name = fixed_name(call.memory(call.args[1], min(call.integer(2), _LONGEST_ADDRESS)))
+                return None if not name or self._policy.allows_taking(name) else errno.EACCES
             if call.name.startswith(("connect", "send")):
                 return None if self._may_reach(call) else errno.EACCES
             # What is opened for reading too would not give back what was written.
@@ -123,7 +126,7 @@ class Supervisor:
             # We cannot read its arguments: they are invalid, or the process hides its memory.
             changes = syscalls.CHANGES.get(call.name)
             landlock_stops_it = changes and changes[0].how not in (ALTER, ALTER_LINK)
-            return None if landlock_stops_it or call.name in _OPENS else errno.EACCES
+            return None if landlock_stops_it or call.name in (*_OPENS, "bind") else errno.EACCES
 
     def _may_change(self, call: Call, pretending: bool) -> bool:
         for change in syscalls.CHANGES.get(call.name) or _opened(call):

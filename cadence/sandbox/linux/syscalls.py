@@ -64,21 +64,21 @@ _EVERYWHERE = {"openat2": 437, "fchmodat2": 452, "setxattrat": 463, "removexattr
 _IO_URING_SETUP = 425
 _ARCHITECTURES = {
     "x86_64": Architecture(0xC000003E, 317, _EVERYWHERE | {
-        "open": 2, "connect": 42, "sendto": 44, "sendmsg": 46, "kill": 62, "truncate": 76,
-        "rename": 82, "mkdir": 83, "rmdir": 84, "creat": 85, "link": 86, "unlink": 87,
-        "symlink": 88, "chmod": 90, "fchmod": 91, "chown": 92, "fchown": 93, "lchown": 94,
-        "utime": 132, "mknod": 133, "setxattr": 188, "lsetxattr": 189, "fsetxattr": 190,
-        "removexattr": 197, "lremovexattr": 198, "fremovexattr": 199, "utimes": 235,
-        "openat": 257, "mkdirat": 258, "mknodat": 259, "fchownat": 260, "futimesat": 261,
-        "unlinkat": 263, "renameat": 264, "linkat": 265, "symlinkat": 266, "fchmodat": 268,
-        "utimensat": 280, "sendmmsg": 307, "renameat2": 316,
+        "open": 2, "connect": 42, "sendto": 44, "sendmsg": 46, "bind": 49, "kill": 62,
+        "truncate": 76, "rename": 82, "mkdir": 83, "rmdir": 84, "creat": 85, "link": 86,
+        "unlink": 87, "symlink": 88, "chmod": 90, "fchmod": 91, "chown": 92, "fchown": 93,
+        "lchown": 94, "utime": 132, "mknod": 133, "setxattr": 188, "lsetxattr": 189,
+        "fsetxattr": 190, "removexattr": 197, "lremovexattr": 198, "fremovexattr": 199,
+        "utimes": 235, "openat": 257, "mkdirat": 258, "mknodat": 259, "fchownat": 260,
+        "futimesat": 261, "unlinkat": 263, "renameat": 264, "linkat": 265, "symlinkat": 266,
+        "fchmodat": 268, "utimensat": 280, "sendmmsg": 307, "renameat2": 316,
     }),
     "aarch64": Architecture(0xC00000B7, 277, _EVERYWHERE | {
         "setxattr": 5, "lsetxattr": 6, "fsetxattr": 7, "removexattr": 14, "lremovexattr": 15,
         "fremovexattr": 16, "mknodat": 33, "mkdirat": 34, "unlinkat": 35, "symlinkat": 36,
         "linkat": 37, "renameat": 38, "truncate": 45, "fchmod": 52, "fchmodat": 53,
         "fchownat": 54, "fchown": 55, "openat": 56, "utimensat": 88, "kill": 129, "connect": 203,
-        "sendto": 206, "sendmsg": 211, "sendmmsg": 269, "renameat2": 276,
+        "bind": 200, "sendto": 206, "sendmsg": 211, "sendmmsg": 269, "renameat2": 276,
     }),
 }  # fmt: skip
 
