@@ -1,23 +1,31 @@
 import compileall
+import gc
 import os
+from pathlib import Path
 
 import pytest
 
 from cadence.model.proof import CHECKS, YES, CriterionProof, Report, Suite
 from tests.support.repo import Repo
-from tests.support.shortcuts import skipping_replay, skipping_units
+from tests.support.shortcuts import skipping_replay, skipping_survivors, skipping_units
 
 _IDENTITY = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
     for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
 }
+_STARTUP = Path(__file__).parent / "support/startup"
+
+
+def pytest_configure():
+    """Each search for garbage would walk thousands of collected tests, and find next to nothing."""
+    gc.set_threshold(50_000)
 
 
 def pytest_sessionstart(session):
     """Where Python may not write bytecode, every child process would compile us again."""
     if not hasattr(session.config, "workerinput"):
-        for package in ("cadence", "cadence_pytest_plugin", "hosts"):
+        for package in ("cadence", "cadence_pytest_plugin", "hosts", _STARTUP):
             compileall.compile_dir(session.config.rootpath / package, quiet=2)
 
 
@@ -34,6 +42,11 @@ def _isolated_environment(tmp_path_factory):
         plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": "cadence_pytest_plugin"}
         for name, value in (_IDENTITY | quiet | plugins).items():
             patch.setenv(name, value)
+        # Or each child that loads all of pytest's plugins would compile them again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        # Ours comes last, since Cadence may be measuring these very tests with one of its own.
+        python_path = filter(None, [os.environ.get("PYTHONPATH"), str(_STARTUP)])
+        patch.setenv("PYTHONPATH", os.pathsep.join(python_path))
         patch.setenv("CADENCE_MEMORY_DIR", str(tmp_path_factory.mktemp("memory")))
         # The cache's own tests turn it on. Others patch the engine, of which no key knows.
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
@@ -59,6 +72,13 @@ def repo(tmp_path):
 def without_units():
     """For tests that look only at the criteria or at the suite."""
     with skipping_units():
+        yield
+
+
+@pytest.fixture
+def without_survivors():
+    """For tests that look at verdicts, and at no mutant that comes after the first catch."""
+    with skipping_survivors():
         yield
 
 

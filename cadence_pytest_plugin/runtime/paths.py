@@ -138,6 +138,8 @@ class PathMapper:
                     break
         if spec is None or not spec.has_location or not spec.origin:
             return spec
+        if _is_standard_or_ours(spec.origin):
+            return spec  # Most imports are, and resolving their links would slow every start.
         name = (
             self._counterpart(spec.origin)
             or self._in_a_neighbour(spec.origin)
@@ -163,6 +165,12 @@ class PathMapper:
             if origin.replace(os.sep, "/").endswith(f"/{name}"):
                 return name
         return None
+
+
+def _is_standard_or_ours(filename: str) -> bool:
+    """Whether it belongs to the standard library or to this plugin, by its name alone."""
+    is_installed = any(folder in filename for folder in _INSTALL_FOLDERS)
+    return filename.startswith(_LIBRARIES) and not is_installed
 
 
 def _way_to_top(root: str) -> str:

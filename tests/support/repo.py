@@ -67,7 +67,8 @@ class Repo:
             self.git("init", "-q", "-b", "main", str(top or root))
 
     def git(self, *args):
-        done = subprocess.run(["git", *args], cwd=self.root, capture_output=True, text=True)
+        command = ["git", "-c", "maintenance.auto=false", *args]  # It would follow each commit.
+        done = subprocess.run(command, cwd=self.root, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

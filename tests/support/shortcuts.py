@@ -14,3 +14,8 @@ def skipping_units():
 def skipping_replay():
     """A context in which no call is made again, which saves a fifth of a small run."""
     return mock.patch("cadence.evidence.verdict.full.targets_of", return_value=[])
+
+
+def skipping_survivors():
+    """A context in which the budget for survivors is spent, as it soon is in a large change."""
+    return mock.patch("cadence.evidence.verdict.mutation._EFFORT_FOR_SURVIVORS", 0)
