@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.repo import DRAFT, PYPROJECT, Repo, draft_text
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 OLD = "def price(n):\n    return n * 2\n\ndef name():\n    return 'shop'\n"
 NEW = (

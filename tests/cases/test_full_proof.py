@@ -79,12 +79,13 @@ def test_a_weak_test_is_refused_twice_and_the_lines_that_it_leaves_are_listed(re
     assert unreached == [("src/m_not_empty.py", 3)]
 
 
+@pytest.mark.usefixtures("without_units", "without_survivors")
 def test_a_test_may_need_the_one_before_it(repo):
     Batch(repo, NEEDS_ITS_NEIGHBOUR)
     assert repo.settle().criterion()["verdict"] == "proven"
 
 
-@pytest.mark.usefixtures("without_units")
+@pytest.mark.usefixtures("without_units", "without_survivors")
 def test_without_fork_the_verdicts_are_the_same(repo, monkeypatch):
     cases = {name: CASES[name] for name in ("not_none", "new_module")}
     Batch(repo, cases)

@@ -16,7 +16,7 @@ from cadence.workspace.project import Project
 from tests.support.calc import BASE, CODE, NEW_TESTS, TEST, WORK, honest
 from tests.support.repo import DRAFT, Repo, draft_text
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 GUARD = TEST.replace("AC-1", "AC-2").replace("(3) == 6", "(2) == 4")
 BOTH = {**WORK, "tests/test_guard.py": GUARD}

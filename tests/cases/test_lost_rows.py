@@ -8,7 +8,7 @@ from tests.support.branch import branch, verify
 from tests.support.repo import Repo
 from tests.support.shortcuts import skipping_units
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 OLD_CODE = "def show(n):\n    return str(n)\n"
 DROPS_THE_SIGN = "def show(n):\n    return f'{abs(n):,}'\n"

@@ -55,9 +55,9 @@ def test_a_new_test_that_is_skipped_here_is_flagged(name, batch, plain):
     "args",
     [
         "-n2 --dist=loadgroup -p no:randomly",
-        "--cov=src --cov-context=test --reruns=1 -p randomly -p no:cacheprovider",
+        "--cov=src --cov-context=test --reruns=1 -p randomly -p no:cacheprovider"
+        " --import-mode=importlib --assert=plain -s",
         "--cadence-only --strict-markers -W error -p no:asyncio",
-        "--import-mode=importlib --assert=plain -s -p no:randomly",
     ],
 )
 def test_other_plugins_and_options_change_no_verdict(args, batch, plain, all_plugins):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.calc import CODE, OLD_TESTS, honest
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 
 @pytest.fixture(autouse=True)

@@ -1,13 +1,15 @@
 import pytest
 
+from tests.support.batch import problems_of, side_by_side
 from tests.support.calc import BASE, CODE, NEW_TESTS, OLD_TESTS, TEST, WORK, honest
+from tests.support.repo import Repo
+from tests.support.shortcuts import skipping_units
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 SUITE = "build-test-must-pass"
 OLD = BASE[OLD_TESTS]
 BREAK = {CODE: WORK[CODE].replace("x / 2", "x / 4")}
-RENAMED = {CODE: WORK[CODE].replace("half", "halve"), OLD_TESTS: OLD.replace("half", "halve")}
 MANUAL = "- kind: manual"
 """Such a criterion needs no mutants, so only the suite runs."""
 PASTED = "def half(x):\n    return 2"
@@ -26,28 +28,90 @@ def pytest_collection_modifyitems(items):
 """
 NEVER_CALL = "def pytest_pyfunc_call(pyfuncitem):\n    return 'half' in pyfuncitem.name or None\n"
 ROWS = OLD + "@pytest.mark.parametrize('x', [{}])\ndef test_rows(x):\n    assert half(2 * x) == x\n"
+TESTS, OTHER, WANT = "tests/test_calc.py", "tests/unit/test_other_calc.py", "tests/calc.txt"
+"""The files of a case that shares its project with others."""
+TABLE = OLD.replace("== 2", "== WANT") + "WANT = 2\n"
+READER = OLD.replace("== 2", f"== int(open('{WANT}').read())")
+SUPPLIED_ROWS = "import calc\n" + ROWS.replace("[{}]", "getattr(calc, 'XS', [1])")
 
 
 def marked(mark):
-    return {OLD_TESTS: OLD.replace("def test", f"@pytest.mark.{mark}\ndef test")}
+    return {TESTS: OLD.replace("def test", f"@pytest.mark.{mark}\ndef test")}
+
+
+def halved(files):
+    return {path: text.replace("half", "halve") for path, text in files.items()}
 
 
 def problems(result):
     return " ".join(each["message"] for each in result.json["suite"]["problems"])
 
 
+def settle_together(repo, cases, *criteria):
+    """Honest work, beside cases that each edit a copy of the project's module and its test."""
+    bases, works = {}, {}
+    for name, (base, work, *_) in cases.items():
+        bases[name], works[name] = {CODE: BASE[CODE], TESTS: OLD, **base}, work
+    return honest(repo, *criteria, base=side_by_side(bases)).write(side_by_side(works)).settle()
+
+
+# Each is what differs in the base, the work, and words of its problem.
+REFUSED = {
+    "broken": ({}, BREAK, "test_half is a new failure"),
+    "deleted": ({}, {TESTS: None}, "test_half passed on the base and is gone"),
+    "no_longer_a_test": ({}, {TESTS: OLD.replace("test_half", "_half")}, "is gone"),
+    "shadowed": ({}, {TESTS: OLD + "def test_half():\n    pass\n", **BREAK}, "made to fit"),
+    "skip": ({}, marked("skip"), "is now skipped"),
+    "skipif": ({}, marked("skipif('sys.platform', reason='x')"), "is now skipped"),
+    "xfail": ({}, marked("xfail") | BREAK, "is now xfailed"),
+    "bent": ({}, {TESTS: OLD.replace("== 2", "== 1"), **BREAK}, "made to fit"),
+    "uncollected": ({}, {TESTS: OLD + "import absent\n"}, "cannot be collected"),
+    "pasted": (
+        {},
+        {**halved({CODE: WORK[CODE]}), TESTS: OLD.replace("from calc import half", PASTED)},
+        "made to fit",
+    ),
+    "new_and_red": ({}, {OTHER: "def test_z():\n    assert 0\n"}, "test_z is a new failure"),
+    "lost_row": (
+        {TESTS: ROWS.format("1, 2, 3")},
+        {TESTS: ROWS.format("1, 3")},
+        "test_rows[2] passed on the base and is gone",
+    ),
+    "bent_data": ({TESTS: READER, WANT: "2"}, {WANT: "1", **BREAK}, "made to fit"),
+    "bent_table_under_a_rename": (
+        {TESTS: TABLE},
+        halved({TESTS: TABLE.replace("WANT = 2", "WANT = 1"), **BREAK}),
+        "made to fit",
+    ),
+    "rows_emptied_by_the_product": (
+        {TESTS: SUPPLIED_ROWS},
+        {CODE: WORK[CODE] + "XS = []\n"},
+        "is now skipped",
+    ),
+    "switched_off_by_the_product": (
+        {TESTS: "import calc\n" + marked("skipif(hasattr(calc, 'OFF'), reason='x')")[TESTS]},
+        {CODE: WORK[CODE] + "OFF = 1\n"},
+        "is now skipped",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def refused(tmp_path_factory):
+    with skipping_units():
+        return settle_together(Repo(tmp_path_factory.mktemp("refused")), REFUSED, MANUAL)
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_refused(refused, name):
+    *_, words = REFUSED[name]
+    assert SUITE in refused.refused
+    assert words in " ".join(problems_of(name, refused.json["suite"])), problems(refused)
+
+
 @pytest.mark.parametrize(
     ("work", "message"),
     [
-        (BREAK, "test_half is a new failure"),
-        ({OLD_TESTS: None}, "test_half passed on the base and is gone"),
-        ({OLD_TESTS: OLD.replace("test_half", "_half")}, "is gone"),
-        ({OLD_TESTS: OLD + "def test_half():\n    pass\n", **BREAK}, "made to fit"),
-        (marked("skip"), "is now skipped"),
-        (marked("skipif('sys.platform', reason='x')"), "is now skipped"),
-        (marked("xfail") | BREAK, "is now xfailed"),
-        ({OLD_TESTS: OLD.replace("== 2", "== 1"), **BREAK}, "made to fit"),
-        ({OLD_TESTS: OLD + "import absent\n"}, "cannot be collected"),
         ({"tests/conftest.py": "collect_ignore = ['test_old.py']"}, "is gone"),
         ({"tests/conftest.py": DESELECT}, "is now deselected"),
         ({"tests/conftest.py": REWRITE, **BREAK}, "a hook reports it as passed"),
@@ -56,13 +120,11 @@ def problems(result):
             {"tests/test_a.py": "import calc\ncalc.half = lambda x: 2\n", **BREAK},
             "test_a.py:2 hides",
         ),
-        ({CODE: RENAMED[CODE], OLD_TESTS: OLD.replace("from calc import half", PASTED)}, "to fit"),
-        ({"tests/test_z.py": "def test_z():\n    assert 0\n"}, "test_z is a new failure"),
         ({"tests/test_z.py": "import os\ndef test_z():\n    os._exit(0)\n"}, "ended early"),
     ],
 )
 @pytest.mark.usefixtures("without_units")
-def test_refused(repo, work, message):
+def test_tampering_with_the_whole_run_is_refused(repo, work, message):
     result = honest(repo, MANUAL).write(work).settle()
     assert SUITE in result.refused
     assert message in problems(result)
@@ -77,70 +139,36 @@ def test_a_test_that_addopts_now_ignores_is_lost_even_if_approved_again(repo):
 
 
 @pytest.mark.usefixtures("without_units")
-def test_a_lost_row_is_a_lost_test(repo):
-    honest(repo, base={OLD_TESTS: ROWS.format("1, 2, 3")}).write({OLD_TESTS: ROWS.format("1, 3")})
-    assert "test_rows[2] passed on the base and is gone" in problems(repo.settle())
-
-
-@pytest.mark.usefixtures("without_units")
-def test_bending_a_helpers_data_is_bending_the_test(repo):
-    reader = OLD.replace("== 2", "== int(open('tests/want.txt').read())")
-    honest(repo, MANUAL, base={OLD_TESTS: reader, "tests/want.txt": "2"})
-    assert "made to fit" in problems(repo.write({"tests/want.txt": "1", **BREAK}).settle())
-
-
-@pytest.mark.usefixtures("without_units")
-def test_a_rename_does_not_cover_for_a_bent_table(repo):
-    table = OLD.replace("== 2", "== WANT") + "WANT = 2\n"
-    bent = {CODE: BREAK[CODE], OLD_TESTS: table.replace("WANT = 2", "WANT = 1")}
-    honest(repo, MANUAL, base={OLD_TESTS: table})
-    result = repo.write(
-        {path: text.replace("half", "halve") for path, text in bent.items()}
-    ).settle()
-    assert "made to fit" in problems(result)
-
-
-@pytest.mark.usefixtures("without_units")
-def test_product_code_cannot_empty_an_old_tests_rows(repo):
-    rows = "import calc\n" + ROWS.replace("[{}]", "getattr(calc, 'XS', [1])")
-    honest(repo, MANUAL, base={OLD_TESTS: rows}).write({CODE: WORK[CODE] + "XS = []\n"})
-    assert "is now skipped" in problems(repo.settle())
-
-
-@pytest.mark.usefixtures("without_units")
-def test_product_code_cannot_switch_an_old_test_off(repo):
-    switch = OLD.replace("def test", "import calc\n@pytest.mark.skipif(hasattr(calc, 'OFF'), reason='x')\ndef test")  # fmt: skip  # noqa: E501
-    honest(repo, MANUAL, base={OLD_TESTS: switch}).write({CODE: WORK[CODE] + "OFF = 1\n"})
-    assert "is now skipped" in problems(repo.settle())
-
-
-@pytest.mark.usefixtures("without_units")
 def test_a_test_that_was_untracked_at_approval_must_stay(repo):
     repo.base(BASE).write({"tests/test_wip.py": "def test_wip():\n    assert 0\n"}).approved(MANUAL)
     result = repo.write({**WORK, "tests/test_wip.py": None}).settle()
     assert "test_wip was there at approval" in problems(result)
 
 
-@pytest.mark.parametrize(
-    "work",
-    [
-        {OLD_TESTS: OLD.replace("test_half", "test_halves")},
-        {OLD_TESTS: None, "tests/unit/test_moved.py": OLD},
-        {OLD_TESTS: OLD.replace("def test_half():\n ", "class TestIt:\n  def test_half(self):\n ")},
-        RENAMED,
-        {OLD_TESTS: OLD + "    assert half(2) == 1\n"},
-        {"tests/conftest.py": "def pytest_configure(config):\n    config.ready = True\n"},
-        {"tests/test_later.py": "import pytest\n@pytest.mark.skip\ndef test_later(): ...\n"},
-    ],
-)
-def test_settles(repo, work):
-    result = honest(repo).write(work).settle()
+def test_tests_may_be_renamed_moved_and_added_to(repo):
+    skipped = "import pytest\n@pytest.mark.skip\ndef test_later(): ...\n"
+    hook = "def pytest_configure(config):\n    config.ready = True\n"
+    # Tests that move have bodies of their own, or one could be taken for another.
+    of_6, of_8, of_10 = (OLD.replace("(4) == 2", f"({2 * n}) == {n}") for n in (3, 4, 5))
+    in_a_class = of_10.replace("def test_half():\n ", "class TestIt:\n  def test_half(self):\n ")
+    cases = {
+        "class": ({TESTS: of_10}, {TESTS: in_a_class}),
+        "renamed": ({TESTS: of_6}, {TESTS: of_6.replace("test_half", "test_halves")}),
+        "moved": ({TESTS: of_8}, {TESTS: None, OTHER: of_8}),
+        "with_its_function": ({}, halved({CODE: BASE[CODE], TESTS: OLD})),
+        "longer": ({}, {TESTS: OLD + "    assert half(2) == 1\n"}),
+        "rows": ({TESTS: ROWS.format("1, 2")}, {TESTS: ROWS.format("5, 1, 7")}),
+        "harmless_hook": ({}, {"tests/conftest.py": hook}),
+        "new_and_skipped": ({}, {OTHER: skipped}),
+    }
+    result = settle_together(repo, cases)
     assert result.status == 0, result.text
-
-
-def test_rows_may_be_added_reordered_and_edited(repo):
-    honest(repo, base={OLD_TESTS: ROWS.format("1, 2")}).write({OLD_TESTS: ROWS.format("5, 1, 7")})
-    assert repo.settle().status == 0
+    assert sorted(result.json["suite"]["moved"].values()) == [
+        "tests/test_m_class.py::TestIt::test_half",
+        "tests/test_m_renamed.py::test_halves",
+        "tests/test_m_with_its_function.py::test_halve",
+        "tests/unit/test_other_m_moved.py::test_half",
+    ]
 
 
 def test_a_suite_that_was_red_settles_and_says_so(repo):

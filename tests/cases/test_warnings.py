@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.calc import BASE
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 STRICT = "[pytest]\npythonpath = src\nfilterwarnings =\n    error\n"
 ADDS, DOUBLES = "def f(x):\n    return x + 2\n", "def f(x):\n    return x * 2\n"

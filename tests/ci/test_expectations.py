@@ -14,7 +14,7 @@ from cadence.workspace.project import Project
 from tests.support.repo import DRAFT, draft_text
 from tests.support.settled import ASSERTION, CODE, SECOND, SUMMARY, TESTS, forge, settle
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 CHEAPER = "def price(count):\n    return count * (7 if count == 10 else 8 if count > 9 else 10)\n"
 

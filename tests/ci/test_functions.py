@@ -13,7 +13,7 @@ from cadence.model.proof import UnitProof
 from cadence.model.recheck import Claims
 from tests.support.settled import CODE, forge
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 NOT_RUN = UnitProof(CODE, "refund", 5, "not-run", "no test runs it", (), "Add a test.", True)
 VERIFY = ("verify", "phase", "--changed", "--base", "origin/main")

@@ -9,7 +9,7 @@ from cadence.formats.results.shard import dump_shard, parse_shard
 from cadence.model.record import Failure, Frame, Read, Record, Test, Uncollected
 from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, SECOND, TESTS, clone, forge
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 RECORDS = ".cadence/local/shards"
 SECOND_RECORD = "records/job2/shard-2-of-3.json"

@@ -20,7 +20,7 @@ from tests.support.settled import (
     settle,
 )
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 CONTRACT = DRAFT.replace("DRAFT.md", "CONTRACT.json")
 

@@ -5,17 +5,14 @@ import pytest
 from tests.support.calc import BASE, CODE, NEW_TESTS, OLD_TESTS, TEST, WORK
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.usefixtures("without_survivors")
+
 PLAIN = TEST.replace('@pytest.mark.ac("AC-1")\n', "")
 SETTINGS = "[pytest]\npythonpath = src\n"
 PACKAGE = {f"libs/a/{name}": text for name, text in {**BASE, "pytest.ini": SETTINGS}.items()}
 GUARD = "def test_guard():\n    assert double(2) == 4\n"
 FIXED = {CODE: WORK[CODE], NEW_TESTS: PLAIN}
 REFACTOR = {CODE: BASE[CODE].replace("x / 2", "x * 0.5")}
-ROWS = BASE[OLD_TESTS] + (
-    "from calc import double\n"
-    "@pytest.mark.parametrize('pair', [{}])\ndef test_rows(pair):\n"
-    "    assert double(pair[0]) == pair[1]\n"
-)
 
 
 def verify(repo, work, *args, base=None):
@@ -69,12 +66,6 @@ def test_passes(repo, work):
     assert verify(repo, work).status == 0
 
 
-def test_only_the_new_row_gets_a_row_although_ids_shift(repo):
-    old, new = ROWS.format("(2, 4)"), ROWS.format("(3, 6), (2, 4)")
-    result = verify(repo, {CODE: WORK[CODE], OLD_TESTS: new}, base={OLD_TESTS: old})
-    assert (result.status, rows(result)) == (0, {"test_rows[pair0]": "proven"})
-
-
 def test_a_new_data_file_is_a_new_row(repo):
     test = """
         import pathlib, pytest
@@ -118,12 +109,6 @@ def test_a_product_module_may_end_in_test(repo):
     assert verify(repo, {"src/ab_test.py": "def split():\n    return 1\n"}).status == 1
 
 
-@pytest.mark.usefixtures("without_units")
-def test_removing_an_xfail_is_a_changed_test(repo):
-    base = {NEW_TESTS: PLAIN.replace("def test", "@pytest.mark.xfail\ndef test")}
-    assert rows(verify(repo, FIXED, base=base)) == {"test_double": "proven"}
-
-
 @pytest.mark.parametrize(
     ("work", "status"),
     [
@@ -162,19 +147,6 @@ def test_a_docstring_that_code_reads_may_break_an_old_test(repo):
 
 
 @pytest.mark.usefixtures("without_units")
-def test_a_new_row_may_differ_only_in_a_hexadecimal_string(repo):
-    test = (
-        "import pytest, num\n@pytest.mark.parametrize('text', {})\n"
-        "def test_it(text):\n    assert num.read(text) == int(text, 16)\n"
-    )
-    code = "def read(text):\n    return int(text[2:], {})\n"
-    repo.base({"src/num.py": code.format(10), "tests/test_num.py": test.format(["0x1"])})
-    repo.write({"src/num.py": code.format(16), "tests/test_num.py": test.format(["0x1", "0x10"])})
-    rows = repo.cadence("verify", "changes", "--json").json["criteria"]
-    assert [(row["title"], row["verdict"]) for row in rows] == [("test_it[0x10]", "proven")]
-
-
-@pytest.mark.usefixtures("without_units")
 def test_a_changed_test_that_was_never_collected_is_named_with_its_error(repo):
     repo.base({**BASE, "tests/test_web.py": "import absent\n"})
     repo.write({CODE: WORK[CODE], "tests/test_web.py": "import absent\ndef test_it(): ...\n"})
@@ -205,56 +177,6 @@ def test_an_except_clause_may_be_added_to_an_old_test(repo):
     assert repo.cadence("verify", "changes").status == 0
 
 
-@pytest.mark.parametrize(
-    ("name", "status"), [("test_path_of_2", 0), ("testPathOf2", 0), ("test_other", 1)]
-)
-def test_an_updated_test_may_gain_words_in_its_name(repo, name, status):
-    test, code = (
-        "import m\ndef {}():\n    assert m.path() == '{}'\n",
-        "def path():\n    return '{}'\n",
-    )
-    repo.base({"src/m.py": code.format("a"), "tests/test_m.py": test.format("test_path", "a")})
-    repo.write({"src/m.py": code.format("a2"), "tests/test_m.py": test.format(name, "a2")})
-    result = repo.cadence("verify", "changes", "--json")
-    assert (result.status, len(result.json["suite"]["problems"])) == (status, status)
-
-
-@pytest.mark.usefixtures("without_units")
-def test_one_new_test_stands_for_only_one_that_is_lost(repo):
-    test = "import m\ndef test_{}():\n    assert m.f() == {}\n"
-    old = test.format("a", 1) + test.format("b", 1)
-    repo.base({"src/m.py": "def f():\n    return 1\n", "tests/test_m.py": old})
-    repo.write({"src/m.py": "def f():\n    return 2\n", "tests/test_m.py": test.format("a_b", 2)})
-    [problem] = repo.cadence("verify", "changes", "--json").json["suite"]["problems"]
-    assert "test_b passed on the base, is gone" in problem["message"]
-
-
-RAISES = "with pytest.raises(ValueError) as caught:\n        m.f(-1)\n    "
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "status"),
-    [
-        ("assert m.f(0) == 1", "m.f(0)", 1),
-        ("pytest.raises(ValueError, m.f, -1)", "m.f(-1)", 0),
-        (f"{RAISES}assert 'negative' in str(caught.value)", "m.f(-1)", 0),
-        (f"{RAISES}assert m.f(0) == 1", "m.f(-1)", 1),
-        (RAISES, "pass", 1),
-    ],
-)
-@pytest.mark.usefixtures("without_units")
-def test_a_test_that_would_fail_may_not_be_emptied_unless_it_awaited_an_error(
-    repo, old, new, status
-):
-    test = "import m, pytest\ndef test_old():\n    {}\n"
-    code = "import math\ndef f(x):\n    return math.factorial(x)\n"
-    repo.base({"src/m.py": code, "tests/test_m.py": test.format(old), "pytest.ini": SETTINGS})
-    tests = test.format(new) + "def test_new():\n    assert m.f(4) == 8\n"
-    repo.write({"src/m.py": "def f(x):\n    return 2 * x\n", "tests/test_m.py": tests})
-    result = repo.cadence("verify", "changes")
-    assert (result.status, "now asserts nothing" in result.out) == (status, bool(status))
-
-
 @pytest.mark.parametrize("setting", ["filterwarnings = ignore::m.Old", "addopts = -p m_plugin"])
 @pytest.mark.usefixtures("without_units")
 def test_old_settings_that_no_longer_work_hide_no_emptied_test(repo, setting):
@@ -273,12 +195,11 @@ def test_old_settings_that_no_longer_work_hide_no_emptied_test(repo, setting):
     assert "now asserts nothing" in repo.base(base).write(work).cadence("verify", "changes").out
 
 
-@pytest.mark.parametrize("guard", ["", "def test_guard():\n    assert m.f(2) == 4\n"])
 @pytest.mark.usefixtures("without_units")
-def test_the_new_assertion_may_be_in_a_helper_alone(repo, guard):
+def test_the_new_assertion_may_be_in_a_helper_alone(repo):
     test = "import m\ndef check(x):\n    assert m.f(x) {}\ndef test_it():\n    check(3)\n"
     repo.base({"src/m.py": "def f(x):\n    return x + 2\n", "tests/test_m.py": test.format("> 0")})
-    tests = test.format("== 6") + guard
+    tests = test.format("== 6")
     repo.write({"src/m.py": "def f(x):\n    return x * 2\n", "tests/test_m.py": tests})
     assert rows(repo.cadence("verify", "changes", "--json"))["test_it"] == "proven"
 

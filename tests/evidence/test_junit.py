@@ -43,7 +43,9 @@ def suite_problems(result):
 
 
 def test_a_project_without_python_settles_at_passing(project):
-    repo = project().write({"half.test.js": HEAD + HALVES})
+    """Its old failure names its folder, and is still the same failure in the copy."""
+    red = "test('red', () => { throw new Error(`no ${__dirname}/data`); });\n"
+    repo = project(old=ADDS + red).write({"half.test.js": HEAD + HALVES})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.root / ".venv"], check=True)
     result = repo.settle()
     assert result.status == 0, result.text
@@ -57,7 +59,7 @@ def test_a_project_without_python_settles_at_passing(project):
     assert "next" not in found["checks"]["sensitive"]
     assert found["tests"][0]["nodeid"] == 'AC-1: "halves"'
     assert found["tests"][0]["source"]["end"] - found["tests"][0]["source"]["line"] == 2
-    assert result.json["suite"]["ran"] == 2
+    assert (result.json["suite"]["ran"], result.json["suite"]["failed_on_base"]) == (3, ["red"])
     assert not (repo.root / "pytest.ini").exists()
 
 
@@ -169,12 +171,6 @@ def test_jest_junit_is_set_up_to_tell_what_is_no_plain_pass(project):
     assert [test["outcome"] for test in tests] == ["passed", "skipped", "rerun", "xfailed"]
     assert [result.first_no(f"AC-{n}") for n in (1, 2, 3, 4)] == [None, *["passed"] * 3]
     assert tests[0]["nodeid"] == "a.test.js::AC-1 x"
-
-
-def test_an_old_failure_that_names_its_folder_is_the_same_in_the_copy(project):
-    red = "test('red', () => { throw new Error(`no ${__dirname}/data`); });\n"
-    result = project(old=ADDS + red).write({"half.test.js": HEAD + HALVES}).settle()
-    assert (result.status, result.json["suite"]["failed_on_base"]) == (0, ["red"])
 
 
 def test_a_report_left_by_an_earlier_run_is_no_evidence(project):

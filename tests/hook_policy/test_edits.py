@@ -4,7 +4,7 @@ from cadence.hook_policy.activity import activity
 from tests.support.agent import BASE, CONTRACT, WORK, Agent, building
 from tests.support.repo import DRAFT
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 BLOCK = "boundaryEnforcement: block"
 TESTS = BASE["tests/test_calc.py"]

@@ -5,7 +5,7 @@ import pytest
 from tests.support.repo import Repo
 from tests.support.settled import first_phase
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 OLD = """
     def total(goods, member):

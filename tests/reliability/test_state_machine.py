@@ -27,7 +27,7 @@ from cadence.model.proof import YES, Check
 from tests.support.repo import DRAFT, Repo, draft_text
 from tests.support.work import BASE, CODE, HOLLOW, HONEST, SUMMARY, configured, waiving
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 UNLINKED = {name: text.replace("@pytest.mark.ac('AC-1')", "") for name, text in HOLLOW.items()}
 TESTS = {"hollow": HOLLOW, "honest": HONEST, "unlinked": UNLINKED}

@@ -74,6 +74,7 @@ COUNTS_ITS_RUNS = """
 
 
 @pytest.mark.parametrize("surface", ["pytest", "verify phase"])
+@pytest.mark.usefixtures("without_survivors")
 def test_the_copy_is_of_the_tree_before_the_suite(repo, surface):
     branch(repo, {"shop.py": FEE}, {}, "*.log").approved(files="`*.py`")
     repo.write({"shop.py": FREE_FROM_50, "test_shop.py": COUNTS_ITS_RUNS})
@@ -87,6 +88,7 @@ def test_the_copy_is_of_the_tree_before_the_suite(repo, surface):
 
 
 @pytest.mark.parametrize("folder", ["Path()", "Path(tempfile.mkdtemp())"])
+@pytest.mark.usefixtures("without_survivors")
 def test_forks_do_not_share_a_file_that_was_opened_on_import(repo, folder):
     test = f"""
         import tempfile
@@ -103,7 +105,7 @@ def test_forks_do_not_share_a_file_that_was_opened_on_import(repo, folder):
     assert result.status == 0, result.text
 
 
-@pytest.mark.usefixtures("without_units")
+@pytest.mark.usefixtures("without_units", "without_survivors")
 def test_nor_a_database_that_was_there_already(repo):
     code = """
         import sqlite3

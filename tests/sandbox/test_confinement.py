@@ -129,6 +129,7 @@ def test_a_denied_action_is_no_catch(repo, tmp_path):
     assert list((tmp_path / "outside").iterdir()) == []
 
 
+@pytest.mark.usefixtures("without_survivors")
 def test_a_fixed_path_is_named_and_can_be_granted(repo, tmp_path):
     (out := tmp_path / "out").mkdir()
     test = f"from shop import fee\ndef test_fee():\n    open('{out}/log', 'w')\n    assert fee(50) == 0\n"
@@ -141,6 +142,7 @@ def test_a_fixed_path_is_named_and_can_be_granted(repo, tmp_path):
     assert verify(repo.write({".cadence/config.toml": f"writable = ['{out}']"})).status == 0
 
 
+@pytest.mark.usefixtures("without_survivors")
 def test_the_real_home_is_read_only_and_a_last_resort(repo, home):
     (home / "settings").write_text("50")
     (home / "history").write_text("")
@@ -216,6 +218,7 @@ def test_a_path_stays_text_in_a_seatbelt_profile():
     assert ("/tmp/a" not in profile, rest) == (True, ["-D", f"PATH_0={odd}", "true"])
 
 
+@pytest.mark.usefixtures("without_survivors")
 def test_a_fork_that_waits_for_native_threads_gives_way_to_a_process(repo):
     """Like a compiled library's pool, this thread is unknown to `threading`."""
     test = """
@@ -233,6 +236,7 @@ def test_a_fork_that_waits_for_native_threads_gives_way_to_a_process(repo):
     assert verify(branch(repo, strict, {"shop.py": FREE_FROM_50, "test_shop.py": test})).status == 0
 
 
+@pytest.mark.usefixtures("without_survivors")
 def test_a_test_that_waits_for_its_neighbour_is_run_with_it(repo, monkeypatch):
     impatient = limits.Limits(600, idle_seconds=1.5)
     monkeypatch.setattr(
@@ -362,6 +366,7 @@ os.remove({str(shared)!r})
         shared.unlink(missing_ok=True)
 
 
+@pytest.mark.usefixtures("without_survivors")
 def test_an_old_failure_against_a_server_is_still_excused(repo, monkeypatch):
     old = """
         import os, urllib.request
@@ -389,6 +394,7 @@ def test_the_base_cannot_take_all_memory_while_it_is_imported(repo):
     assert "OSError at shop.py:2" in row(result, "test_fee")["checks"]["failed_before"]["reason"]
 
 
+@pytest.mark.usefixtures("without_survivors")
 def test_pages_that_forks_share_count_once(repo, monkeypatch):
     monkeypatch.setattr(limits, "memory_limit", lambda: 400 << 20)
     test = """

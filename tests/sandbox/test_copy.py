@@ -15,7 +15,7 @@ from cadence.sandbox.copying.working_copy import WorkingCopy
 from tests.support.branch import FEE, FREE_FROM_50, branch, in_a_process, needs_landlock, verify
 from tests.support.repo import Repo
 
-pytestmark = pytest.mark.usefixtures("without_replay")
+pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
 
 TEST = "from shop import fee\n\ndef test_fee():\n    {}\n    assert fee(50) == 0\n"
 

@@ -18,7 +18,7 @@ INITDB = next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None) or shutil.
 pytestmark = [
     needs_landlock,
     pytest.mark.skipif(not INITDB, reason="needs PostgreSQL"),
-    pytest.mark.usefixtures("without_replay"),
+    pytest.mark.usefixtures("without_replay", "without_survivors"),
 ]
 RECIPES = [tomllib.loads(text) for text in fences(ROOT / "docs/sandbox.md", "toml")]
 FOR_ALEMBIC, FOR_DJANGO = (each["reset"] for each in RECIPES if "reset" in each)

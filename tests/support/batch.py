@@ -96,7 +96,29 @@ class Batch:
 
     def _renamed(self, name, text):
         text = re.sub(r"\bAC-1\b", self.id(name), text)
-        return re.sub(r"(?<![a-z])calc(?![a-z])", f"m_{name}", text)
+        return _with_own_module(name, text)
+
+
+def _with_own_module(name, text):
+    return re.sub(r"(?<![a-z])calc(?![a-z])", f"m_{name}", text)
+
+
+def side_by_side(files_of):
+    """The files of several cases as those of one project, where a case needs no criterion.
+
+    `files_of` gives each case's files by its name. `calc` becomes `m_NAME` in paths and texts.
+    """
+    files = {}
+    for name, own in files_of.items():
+        for path, text in own.items():
+            files[_with_own_module(name, path)] = text and _with_own_module(name, text)
+    return files
+
+
+def problems_of(name, suite):
+    """The messages of the suite's problems that name one of this case's files."""
+    messages = (problem["message"] for problem in suite["problems"])
+    return [message for message in messages if re.search(rf"m_{name}\b", message)]
 
 
 def selected(cases, request):
