@@ -313,6 +313,11 @@ class Sandbox:
         # Native drivers are hidden from the guard, so a migration is the only sign of a database.
         return "a database" if self._is_blind and self._change.has_migration else ""
 
+    @property
+    def has_unreset_state(self) -> bool:
+        """Whether some run of the unchanged code has met such state."""
+        return bool(self.unreset_state(services_among(self.reachable)))
+
     def _run_reset(self, command: str, variant: Variant) -> CommandRun | None:
         """None where commands cannot be confined."""
         if self.confinement is Confinement.GUARD:
