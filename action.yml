@@ -26,8 +26,8 @@ inputs:
     default: ""
   shards:
     description: >-
-      A folder with the record of every `pytest --cadence-shard`, for `phase` or `coverage`. With
-      `branch`, only the phases are then checked.
+      A folder with the record of every `pytest --cadence-shard`, for `branch`, `phase` or
+      `coverage`. For `branch`, each shard needs `--cadence-base` too.
     default: ""
   this-package:
     description: With `branch` or `changes` in a monorepo, `true` leaves other packages to their own runs.
@@ -75,10 +75,6 @@ runs:
         if [ -z "$VIRTUAL_ENV$CONDA_PREFIX" ] && [ ! -e poetry.lock ]; then
           VIRTUAL_ENV=$(python -I -c 'import sys; print(sys.prefix)' 2>/dev/null || true)
           export VIRTUAL_ENV
-        fi
-        if [ "$VERIFY" = branch ] && [ -n "$SHARDS" ]; then
-          echo "::warning::Shards record only the phases' tests, so other changes are not checked."
-          VERIFY=phase
         fi
         case $VERIFY in
           branch | changes) if [ "$THIS_PACKAGE" = true ]; then set -- --this-package; fi ;;

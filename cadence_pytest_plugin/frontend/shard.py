@@ -15,7 +15,7 @@ from cadence.views.text import printable
 from cadence_pytest_plugin.frontend.shard_split import parse
 from cadence_pytest_plugin.recorder.hooks import Recorder
 
-_NEED_A_VERDICT = ("cadence_draft", "cadence_base", "cadence_full", "cadence_json")
+_NEED_A_VERDICT = ("cadence_draft", "cadence_full", "cadence_json")
 
 
 def start(config: pytest.Config) -> None:
@@ -28,6 +28,11 @@ def start(config: pytest.Config) -> None:
                 f"One shard gives no verdict, so --{name.replace('_', '-')} does not apply to it.\n"
                 "Next: merge the shards with `cadence verify coverage --shards DIR`."
             )
+    if options.cadence_base and options.cadence_only:
+        raise pytest.UsageError(
+            "A shard with --cadence-base stands for the whole suite.\n"
+            "Next: leave out --cadence-only."
+        )
     try:
         config.pluginmanager.register(ShardRun(config), "cadence-shard")
     except CadenceError as error:
@@ -42,7 +47,8 @@ class ShardRun:
         folder = tempfile.TemporaryDirectory(prefix="cadence-", ignore_cleanup_errors=True)
         config.add_cleanup(folder.cleanup)
         places = [config.invocation_params.dir, config.rootpath]
-        self._recording = Recording(Path(folder.name), places, *parse(options.cadence_shard))
+        number, count = parse(options.cadence_shard)
+        self._recording = Recording(Path(folder.name), places, number, count, options.cadence_base)
         self._recorder = Recorder(str(self._recording.write_request(options.cadence_only)))
         self._recorder.attach(config)
         self._outcome = ""

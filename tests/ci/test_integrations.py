@@ -161,7 +161,7 @@ def test_each_event_is_compared_with_what_it_follows(repo, tmp_path_factory, mon
     ("inputs", "command"),
     [
         ({"THIS_PACKAGE": "true"}, "branch --this-package"),
-        ({"SHARDS": "all"}, "phase --all --changed --shards=all"),
+        ({"SHARDS": "all"}, "branch --shards=all"),
         ({"VERIFY": "phase", "THIS_PACKAGE": "true"}, "phase --all --changed"),
         ({"VERIFY": "changes", "BASE": "v1"}, "changes --base=v1"),
         ({"VERIFY": "coverage", "JUNIT": "a.xml"}, "coverage --full --junit=a.xml"),

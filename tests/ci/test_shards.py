@@ -7,6 +7,8 @@ import pytest
 
 from cadence.formats.results.shard import dump_shard, parse_shard
 from cadence.model.record import Failure, Frame, Read, Record, Test, Uncollected
+from cadence.workspace.runner import Runner
+from tests.support.branch import branch
 from tests.support.settled import CODE, NEW_CODE, NEW_TESTS, SECOND, TESTS, clone, forge
 
 pytestmark = pytest.mark.usefixtures("without_replay", "without_survivors")
@@ -122,3 +124,22 @@ def test_a_test_that_no_shard_ran_or_that_one_saw_fail(fresh, monkeypatch):
 def test_wrong_usage(origin, args):
     done = origin.plain_pytest(*args)
     assert (done.returncode, "Traceback" in done.stderr) == (4, False)
+
+
+def test_a_branch_is_judged_from_its_shards(repo, monkeypatch):
+    """Only the second shard's old test runs `tax`, and nothing runs `tip`."""
+    code = "def fee(n):\n    return {}\ndef tax(n):\n    return {}\ndef tip(n):\n    return {}\n"
+    test = "import shop\ndef test_{0}():\n    assert shop.{0}(2) == 4\n"
+    base = {"shop.py": code.format("n", "n * 2", "n"), "test_tax.py": test.format("tax")}
+    head = {"shop.py": code.format("n + 2", "n + n", "-n"), "test_fee.py": test.format("fee")}
+    branch(repo, base, head).commit()
+    for number in (1, 2):
+        done = repo.plain_pytest(f"--cadence-shard={number}/2", "--cadence-base=HEAD^")
+        assert "1 passed" in done.stdout, done.stdout + done.stderr
+    monkeypatch.setattr(Runner, "pytest", lambda *_, **__: pytest.fail("The suite ran again."))
+    command = ("verify", "branch", "--json", "--shards", RECORDS)
+    result = repo.cadence(*command, "--base=HEAD^")
+    verdicts = {unit["name"]: unit["verdict"] for unit in result.json["functions"]}
+    assert verdicts == {"fee": "proven", "tax": "guarded", "tip": "not-run"}
+    assert (result.status, result.json["suite"]["ran"]) == (1, 2)
+    assert "Shard 1 followed the changes since" in repo.cadence(*command, "--base=HEAD").err

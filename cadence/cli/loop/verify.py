@@ -81,6 +81,7 @@ def verify() -> None:
 @verify.command()
 @base_option
 @_this_package_option
+@shards_option
 @coverage_option
 @html_option
 @junit_option
@@ -88,16 +89,19 @@ def verify() -> None:
 def branch(
     base: str | None,
     this_package: bool,
+    shards: Path | None,
     coverage_data: Path | None,
     html: Path | None,
     junit: Path | None,
     as_json: bool,
 ) -> int:
     """The check for CI: are this branch's changes tested, and does all settled work hold?"""
-    export = CoverageFile(coverage_data)
+    export = CoverageFile(coverage_data, shards)
     with Publisher(junit, html) as ci, Ticker() as progress:
         base, label = base or _base_in_ci(), overriding_label()
-        verified = verify_branch(Path.cwd(), base, progress, this_package, label, export.is_wanted)
+        verified = verify_branch(
+            Path.cwd(), base, progress, this_package, label, export.is_wanted, shards
+        )
         export.write(verified.coverage)
     project = with_base_settings(likely_project(Path.cwd()), verified.report.base)
     result = branch_result(verified, project.config.floor)

@@ -18,11 +18,11 @@ from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.line_coverage import tests_of_phases
 from cadence.engine.verify.pipeline import project_executor, run_suite
 from cadence.engine.verify.settled_work import SettledWork
+from cadence.engine.verify.shards import Merged, merge_shards
 from cadence.evidence.contract import frozen_settings
-from cadence.evidence.language.units import UnitKind
 from cadence.evidence.links.replaces import replaces_entries
 from cadence.evidence.runs.executor import Executor
-from cadence.evidence.runs.requests import following_all
+from cadence.evidence.runs.requests import following_units
 from cadence.evidence.settled.phases import SettledPhases
 from cadence.evidence.suite.changed_tests import is_of_old_tests
 from cadence.evidence.verdict.full import UnitScope
@@ -39,6 +39,9 @@ if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
 
 _STILL_OPEN = "Not checked: the branch's other changes, until its DRAFT is settled or abandoned."
+_NOT_FOR_A_BRANCH = (
+    "The shards did not follow this branch, so the suite ran here. Give each `--cadence-base=REF`."
+)
 
 
 def verify_branch(
@@ -48,26 +51,29 @@ def verify_branch(
     this_package: bool = False,
     override: str = "",
     all_lines: bool = False,
+    shards: Path | None = None,
 ) -> BranchVerified:
     """Rechecks every phase, and judges what the new ones leave as `verify changes` would.
 
     `override` is the label by which a person lets the branch pass, whatever is found.
     `all_lines` asks for the lines that the whole suite ran.
+    `shards` is a folder whose records stand for the suite's run.
     """
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref).commit
+    merged = merge_shards(project, shards) if shards else None
     if not _has_phases(project, fork):
         changes = verify_changes(
             start,
             base_ref,
             progress=progress,
             this_package=this_package,
-            settled=_OneRun(),
+            settled=_OneRun(fork, merged),
             all_lines=all_lines,
         )
         no_phases = PhasesVerified("all", (), None)
         return BranchVerified(changes.report, changes.ok, no_phases, override, changes.coverage)
-    work = _BranchPhases(project, fork, progress)
+    work = _BranchPhases(project, fork, progress, merged)
     coverage = None
     if work.has_open_draft:
         # Its examples and `replaces:` lines do not count yet, so any advice would mislead.
@@ -82,7 +88,7 @@ def verify_branch(
             all_lines=all_lines,
         )
         report, ok, coverage = changes.report, changes.ok, changes.coverage
-    return BranchVerified(report, ok, work.verified(), override, coverage)
+    return BranchVerified(report, ok, work.verified(shards), override, coverage)
 
 
 def _has_phases(project: Project, fork: str) -> bool:
@@ -96,8 +102,13 @@ def _has_phases(project: Project, fork: str) -> bool:
 class _OneRun(SettledWork):
     """Runs the suite once. That run follows every test, so that no later question needs another."""
 
-    _run: SuiteRun | None = None
-    _is_followed = False
+    def __init__(self, fork: str, merged: Merged | None) -> None:
+        self._fork = fork
+        self._run: SuiteRun | None = None
+        self._is_followed = False
+        self._sharded = merged.run_of_branch(fork) if merged else None
+        self.outputs = merged.paths if merged else ()
+        self.notes = (_NOT_FOR_A_BRANCH,) if merged and not self._sharded else ()
 
     def run_suite(self, executor: Executor, request: "RunRequest") -> SuiteRun:
         if self._run is None:
@@ -105,15 +116,9 @@ class _OneRun(SettledWork):
         return self._run
 
     def _first_run(self, executor: Executor, request: "RunRequest") -> SuiteRun:
-        units = [changed.unit for changed in executor.change.measured_units]
-        if units and "" not in request["selectors"]:
-            are_functions = all(unit.kind is UnitKind.FUNCTION for unit in units)
-            # Settled tests need all their lines, and so does a unit that is only relied on.
-            is_narrow = are_functions and not request["selectors"]
-            paths = sorted({unit.path for unit in units}) if is_narrow else []
-            request = {**following_all(request), "only_lines_of": paths}
+        request = following_units(executor.change, request)
         self._is_followed = "" in request["selectors"]
-        return run_suite(executor, request)
+        return self._sharded or run_suite(executor, request)
 
     def other_units(self, scope: UnitScope) -> UnitScope:
         return replace(scope, is_followed=self._is_followed)
@@ -122,8 +127,11 @@ class _OneRun(SettledWork):
 class _BranchPhases(_OneRun):
     """Rechecks the phases straight after the suite's run, and tells what the new ones cover."""
 
-    def __init__(self, project: Project, fork: str, progress: Progress) -> None:
-        self._fork, self._progress = fork, progress
+    def __init__(
+        self, project: Project, fork: str, progress: Progress, merged: Merged | None
+    ) -> None:
+        super().__init__(fork, merged)
+        self._progress = progress
         self._settled = SettledPhases(project)
         self._history = History(project, self._settled, fork)
         self._new = [entry for entry in self._history.new if entry.draft]
@@ -165,7 +173,12 @@ class _BranchPhases(_OneRun):
         tree, progress = recheck.tree, self._progress
         with project_executor(project, tree, request_with_examples(tree), progress, False) as own:
             self._results = recheck.results(
-                run.record, own, executor.snapshot, progress, ownership=self._ownership
+                run.record,
+                own,
+                executor.snapshot,
+                progress,
+                self.outputs,
+                ownership=self._ownership,
             )
         executor.commands_in_tree += own.commands_in_tree  # What they wrote is nobody's edit.
         self._take_over(self._results)
@@ -204,7 +217,7 @@ class _BranchPhases(_OneRun):
     def without_waived(self, suite: Suite) -> Suite:
         return without_waived(suite, [entry.claims for entry in self._new])
 
-    def verified(self) -> PhasesVerified:
+    def verified(self, shards: Path | None) -> PhasesVerified:
         """The phases' results. If the changes needed no run of the suite, their own tests run now."""
         if self._results is None:
             return verify_phase(
@@ -212,6 +225,7 @@ class _BranchPhases(_OneRun):
                 changed=True,
                 base_ref=self._fork,
                 every=True,
+                shards=shards,
                 progress=self._progress,
             )
         return PhasesVerified("changed", self._results, tests_passed(self._results))

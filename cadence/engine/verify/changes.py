@@ -75,7 +75,7 @@ def verify_changes(
     project = likely_project(start)
     fork = base.of_branch(project.root, base_ref)
     project = with_base_settings(project, fork.commit, settled.frozen_settings)
-    change = Change(project, fork.commit)
+    change = Change(project, fork.commit, settled.outputs)
     if not (change.files or change.incidental or change.surroundings):
         if fork.unless_unchanged:
             raise fork.unless_unchanged
@@ -116,7 +116,9 @@ def verify_changes(
     notes = [*_not_on_disk(change), *(neighbours.not_checked() if this_package else ())]
     notes += notes_on_settings(project, change.base) + doubts_about(change) + notes_on(work)
     notes += [_BY_TRAILER] if trailers.on_all else []
-    report = replace(report, errors=tuple(errors), warnings=(*report.warnings, *notes))
+    report = replace(
+        report, errors=tuple(errors), warnings=(*report.warnings, *notes, *settled.notes)
+    )
     is_refused = report.errors or report.untested or (report.suite and report.suite.problems)
     return Verified(report, not is_refused, coverage=coverage)
 

@@ -1,6 +1,7 @@
 """The part of a branch that its settled phases answer for, which needs no second judgement."""
 
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,10 @@ class SettledWork:
     """Of the new phases' criteria."""
     tests_by_criterion: Mapping[str, Sequence[str]] = MappingProxyType({})
     """The node ids of today's tests for every phase's criteria, by names such as `01-01/AC-2`."""
+    outputs: Sequence[Path] = ()
+    """Files that are no part of the work, such as the shards' records."""
+    notes: Sequence[str] = ()
+    """Warnings about the suite's run."""
 
     def run_suite(self, executor: Executor, request: "RunRequest") -> SuiteRun:
         """The suite's run in the user's tree, which the phases may use too."""

@@ -3,30 +3,32 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from cadence.engine.state.phases import active_phase, base_of
+from cadence.engine.verify.base_settings import with_base_settings
 from cadence.engine.verify.examples import request_with_examples
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.change.diff import Change
+from cadence.evidence.runs.requests import following_units
 from cadence.evidence.settled.phases import SettledPhases
 from cadence.evidence.settled.selection import SettledSelection
 from cadence.evidence.settled.tree import UnchangedTree
 from cadence.formats.external import pytest_config
 from cadence.formats.results.journal import read_journal
 from cadence.formats.results.shard import MAX_BYTES, Shard, dump_shard, parse_shard
-from cadence.model.record import Record, Test
+from cadence.model.record import Lines, Record, Test
 from cadence.workspace import files
 from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.files import read_text, write_text
-from cadence.workspace.project import Project, existing_project, find_project, shown
+from cadence.workspace.project import Project, existing_project, find_project, likely_project, shown
 from cadence.workspace.repository import base
 from cadence.workspace.repository.checkout import Mode, read_blob
-from cadence.workspace.runner import write_request
+from cadence.workspace.runner import SuiteRun, write_request
 
 _NAME = re.compile(r"shard-\d+-of-\d+\.json")
 _SAME_RUN = "Merge only the records of one run, in a checkout of the commit that they tested."
@@ -61,9 +63,21 @@ class _Uncommitted:
 class Recording:
     """Follows the tests of every settled phase, and those of the open DRAFT if there is one."""
 
-    def __init__(self, folder: Path, places: Sequence[Path], number: int, count: int) -> None:
-        """`folder` takes the journal. `places` are where to look for the project, in order."""
-        project = next(filter(None, map(existing_project, places)), None) or find_project(places[0])
+    def __init__(
+        self,
+        folder: Path,
+        places: Sequence[Path],
+        number: int,
+        count: int,
+        base_ref: str | None = None,
+    ) -> None:
+        """`folder` takes the journal. `places` are where to look for the project, in order.
+
+        With `base_ref`, it also follows what `verify branch` must know of the branch's changes.
+        """
+        # A branch can be judged in a project that has no `.cadence/`.
+        otherwise = likely_project if base_ref else find_project
+        project = next(filter(None, map(existing_project, places)), None) or otherwise(places[0])
         self._folder = folder
         self.path = project.local / "shards" / f"shard-{number}-of-{count}.json"
         # If this process is killed, an earlier run's record must not stand for this one.
@@ -82,6 +96,15 @@ class Recording:
         self._plan["selectors"] += sorted(
             SettledSelection(tree, ledger.all_required(ledger.entries)).selectors
         )
+        if base_ref:
+            self._follow_branch(project, base.of_branch(project.root, base_ref).commit)
+
+    def _follow_branch(self, project: Project, fork: str) -> None:
+        change = Change(with_base_settings(project, fork), fork)
+        self._plan["edited"] = sorted({*self._plan["edited"], *change.files})
+        self._plan["data"] = sorted({*self._plan["data"], *change.data})
+        self._plan = {**following_units(change, self._plan), "suite": True}
+        self._shard = replace(self._shard, branch=fork)
 
     def write_request(self, only: bool) -> Path:
         return write_request({**self._plan, "only": only}, self._folder)
@@ -111,7 +134,22 @@ class Merged:
             },
             status=int(any(each.status == 1 for each in records)),
             missing_names=tuple(sorted({name for part in records for name in part.missing_names})),
+            import_lines=_joined(each.import_lines for each in records),
         )
+
+    def run_of_branch(self, fork: str) -> SuiteRun | None:
+        """The suite's run for the branch that left this commit. None if no shard followed a branch."""
+        if not any(each.branch for each in self.shards):
+            return None
+        for each in self.shards:
+            if each.branch != fork:
+                followed = f"the changes since {each.branch[:8]}" if each.branch else "no branch"
+                raise CadenceError(
+                    f"Shard {each.number} followed {followed}, and the base here is {fork[:8]}.",
+                    "Give every job the same base, and the whole history (`fetch-depth: 0`).",
+                )
+        seconds = sum(each.record.seconds for each in self.shards)
+        return SuiteRun(replace(self.record, seconds=seconds), seconds)
 
     def record_of(self, draft: str, commit: str) -> Record:
         for each in self.shards:
@@ -122,6 +160,14 @@ class Merged:
                     "Give every job the whole history (`fetch-depth: 0`), and leave out `--base`.",
                 )
         return self.record
+
+
+def _joined(parts: Iterable[Lines]) -> Lines:
+    lines: dict[str, frozenset[int]] = {}
+    for part in parts:
+        for path, numbers in part.items():
+            lines[path] = lines.get(path, frozenset()) | numbers
+    return lines
 
 
 def _preference(test: Test) -> int:

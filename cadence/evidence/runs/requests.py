@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from cadence.evidence.change.diff import Change
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.links.linker import selectors_of
 from cadence.evidence.links.scenarios import feature_files
 from cadence.model.draft import Draft
@@ -61,6 +62,18 @@ def only_these(
         "only": True,
         "suite": bool(run_untraced),
     }
+
+
+def following_units(change: Change, request: "RunRequest") -> "RunRequest":
+    """A copy of the request that shows, for every test of the suite, which changed units it runs."""
+    units = [changed.unit for changed in change.measured_units]
+    if not units or "" in request["selectors"]:
+        return request
+    are_functions = all(unit.kind is UnitKind.FUNCTION for unit in units)
+    # Settled tests need all their lines, and so does a unit that is only relied on.
+    is_narrow = are_functions and not request["selectors"]
+    paths = sorted({unit.path for unit in units}) if is_narrow else []
+    return {**following_all(request), "only_lines_of": paths}
 
 
 def following_all(request: "RunRequest") -> "RunRequest":

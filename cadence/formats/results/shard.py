@@ -25,6 +25,8 @@ class Shard:
     """The open DRAFT whose tests were followed too, and its base. Empty if there was none."""
     base: str
     record: Record
+    branch: str = ""
+    """The base of the branch whose changes were followed too. Empty if none was."""
 
 
 def dump_shard(shard: Shard) -> str:
@@ -37,12 +39,18 @@ def dump_shard(shard: Shard) -> str:
         "draft": shard.draft,
         "base": shard.base,
         "record": _record_data(shard.record),
+        **_if_set(branch=shard.branch),
     }
     return json.dumps(with_hash(redacted_data(data)), separators=(",", ":")) + "\n"
 
 
+def _if_set(**facts: Any) -> dict[str, Any]:
+    """Keys that a record may lack."""
+    return {key: value for key, value in facts.items() if value}
+
+
 def _record_data(record: Record) -> dict[str, Any]:
-    """Without the facts that only the machine that ran the tests has a use for, such as times."""
+    """Without the facts that only the machine that ran the tests has a use for."""
     return {
         "tests": {nodeid: _test_data(test) for nodeid, test in record.tests.items()},
         "uncollected": [_uncollected_data(module) for module in record.uncollected],
@@ -54,6 +62,7 @@ def _record_data(record: Record) -> dict[str, Any]:
         "cpu_seconds": record.cpu_seconds,
         "process_groups": list(record.process_groups),
         "output": record.output,
+        **_if_set(import_lines=_lines_data(record.import_lines), seconds=round(record.seconds, 3)),
     }
 
 
@@ -75,6 +84,11 @@ def _test_data(test: Test) -> dict[str, Any]:
         "own_lines": _lines_data(test.own_lines),
         "reads": sorted(test.reads),
         "blind": test.trace_gap,
+        **_if_set(
+            indirect_row=test.has_indirect_row,
+            failed_in_setup=test.failed_in_setup,
+            seconds=round(test.seconds, 3),
+        ),
     }
 
 
@@ -113,7 +127,8 @@ def parse_shard(text: str, path: str) -> Shard:
             raise ValueError(f"shard {number}/{count}")
         texts = (str(data[key]) for key in ("commit", "uncommitted", "draft", "base"))
         commit, uncommitted, draft, base = texts
-        return Shard(number, count, commit, uncommitted, draft, base, _record(data["record"]))
+        record, branch = _record(data["record"]), str(data.get("branch", ""))
+        return Shard(number, count, commit, uncommitted, draft, base, record, branch)
 
 
 def _record(data: dict[str, Any]) -> Record:
@@ -129,6 +144,8 @@ def _record(data: dict[str, Any]) -> Record:
         missing_names=tuple(data.get("missing_names", ())),
         stopped=data["stopped"],
         cpu_seconds=float(data["cpu_seconds"]),
+        import_lines=_lines(data.get("import_lines", {})),
+        seconds=float(data.get("seconds", 0)),
     )
 
 
@@ -150,6 +167,9 @@ def _test(data: dict[str, Any]) -> Test:
         own_lines=_lines(data["own_lines"]),
         reads=frozenset(data["reads"]),
         trace_gap=data["blind"],
+        has_indirect_row=data.get("indirect_row", False),
+        failed_in_setup=data.get("failed_in_setup", False),
+        seconds=float(data.get("seconds", 0)),
     )
 
 
