@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 import threading
@@ -40,14 +42,24 @@ class Run:
         return "crash"
 
 
-def measure(project: Project, command: list[str], log: Path, suffix: str = "json") -> Run:
+def find_command(command: str, option: str) -> list[str]:
+    """With its program's full path, because the runs have another working directory and PATH."""
+    program, *arguments = shlex.split(command)
+    if not (found := shutil.which(program)):
+        raise SystemExit(f"Cannot find {program}. Name the command with {option}.")
+    return [str(Path(found).absolute()), *arguments]
+
+
+def measure(
+    project: Project, command: list[str], log: Path, suffix: str = "json", cwd: Path | None = None
+) -> Run:
     """CPU is summed over the processes that were waited for; memory is the largest one's."""
     output = Path(f"{log}.{suffix}")
     with output.open("wb") as stdout, Path(f"{log}.stderr").open("wb") as stderr:
         start = time.perf_counter()
         child = subprocess.Popen(
             command,
-            cwd=project.repo,
+            cwd=cwd or project.repo,
             env=project.environment(),
             stdin=subprocess.DEVNULL,
             stdout=stdout,

@@ -6,8 +6,6 @@ project installed editable, with its test dependencies) for each project in the 
 
 import argparse
 import json
-import shlex
-import shutil
 import tempfile
 import tomllib
 from collections.abc import Callable
@@ -15,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 from pathlib import Path
 
+from measure import find_command
 from project import Project
 from styles import STYLES
 from summary import totals, untested_only
@@ -44,11 +43,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def load_trials(options: argparse.Namespace, out: Path) -> list[Trial]:
-    program, *arguments = shlex.split(options.cadence)
-    # Found now, because the runs have another working directory and another PATH.
-    if not (found := shutil.which(program)):
-        raise SystemExit(f"Cannot find {program}. Name Cadence's command with --cadence.")
-    cadence = [str(Path(found).absolute()), *arguments]
+    cadence = find_command(options.cadence, "--cadence")
     listed = options.commits or HERE / "commits.toml"
     commits = tomllib.loads(listed.read_text("utf-8"))["commits"]
     out.mkdir(parents=True, exist_ok=True)
