@@ -31,7 +31,7 @@ class Failure:
     """Why a test, or the collection of a file, failed."""
 
     kinds: tuple[str, ...]
-    """The exception's class and its ancestors. Empty if the runner does not report them."""
+    """The exception's class and its ancestors, by Python's names. Empty if they are not reported."""
     message: str
     frames: tuple[Frame, ...] = ()
     """Those in the project, outermost first."""
@@ -60,7 +60,7 @@ class Claim:
     """A criterion's id that a test carries, and where it stands."""
 
     id: str
-    via: Literal["marker", "row", "name", "docstring"]
+    via: Literal["marker", "row", "name", "docstring", "title"]
 
 
 _DENIED = {
@@ -201,6 +201,8 @@ class Record:
     """Such as a report that cannot be read. pytest's `status` and `uncollected` tell its faults."""
     denials: tuple[Denial, ...] = ()
     """Those of the whole run, from a runner that cannot tell which test each befell."""
+    runner: str = "pytest"
+    """As a message names it. Of several, the one whose run ended worst."""
 
     @property
     def errors(self) -> list[Uncollected]:

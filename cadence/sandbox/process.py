@@ -111,6 +111,10 @@ class ConfinedProcess:
                 self.pid = self._process.pid
             yield
 
+    @property
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
+
     def members(self) -> list[psutil.Process]:
         """Every process of the run."""
         found: set[psutil.Process] = set()

@@ -92,7 +92,7 @@ class Sandbox:
         self.has_met_chance = False
         """A test was flaky, or a run was stopped at a limit that a busy machine may cause."""
         self._copying: list[Future[None]] = []
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         self._is_beside = False
 
     def start_copying(self, pool: Executor) -> None:
@@ -121,7 +121,7 @@ class Sandbox:
         """
         other = copy.copy(self)
         other.runner, other.reachable = self.runner.telling(progress), set(self.reachable)
-        other._copy = WorkingCopy(self._snapshot, self.runner.new_folder() / "copy")
+        other._copy = WorkingCopy(self.snapshot, self.runner.new_folder() / "copy")
         other._is_beside = True
         return other
 
@@ -224,6 +224,11 @@ class Sandbox:
         write_request(self._in_copy(plan, variant, home), launched.folder)
         self.set_policy(launched.process, variant, conditions)
 
+    def new_process(self, folder: Path, working_copy: WorkingCopy) -> ConfinedProcess:
+        """One that may write in `folder` and in that copy. It is not started yet."""
+        writable = [working_copy.folder, self.outputs]
+        return ConfinedProcess(self.confinement, folder, writable, self._granted)
+
     def absent_from(self, variant: Variant) -> set[str]:
         """The files that the variant must not import from anywhere."""
         absent = set(self._change.deleted) - variant.files.keys()
@@ -240,8 +245,7 @@ class Sandbox:
         fds: Sequence[int],
     ) -> Iterator[Launched]:
         self._has_seen_more |= home.conditions.real_home or home.conditions.all_ignored
-        writable = [self.copy_for(variant).folder, self.outputs]
-        process = ConfinedProcess(self.confinement, folder, writable, self._granted)
+        process = self.new_process(folder, self.copy_for(variant))
         self.set_policy(process, variant, home.conditions)
         try:
             with process.started(command, self.copy_for(variant).root, home.environment(env), fds):

@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-pytest.importorskip("tree_sitter")
 
 OLD = """\
 export function isHalf(n, half) { expect(half).toBe(n / 2) }

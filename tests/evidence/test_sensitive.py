@@ -78,7 +78,7 @@ def change(tmp_path_factory):
 @pytest.fixture
 def mutants(change):
     """The first two of `return n * 3`, which are a different result and a decoy, and `n + 3`."""
-    every = change.language.mutants(change.now("src/shop.py").statements[1])
+    every = change.mutants_of(change.now("src/shop.py").statements[1])
     return [*every[:2], next(mutant for mutant in every if mutant.kind.name == "operator")]
 
 
@@ -97,7 +97,7 @@ def sensitive(change, mutants, results, needs):
 
 def test_the_old_entries_of_a_changed_table_get_no_mutant(change):
     table = change.now("src/shop.py").statements[-1]
-    assert [mutant.line for mutant in change.language.mutants(table)] == [5, 7, 7]
+    assert [mutant.line for mutant in change.mutants_of(table)] == [5, 7, 7]
 
 
 def test_changed_lines_come_first_and_code_that_runs_on_import_waits(change):

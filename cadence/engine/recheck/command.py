@@ -88,7 +88,7 @@ def _run(selection: SettledSelection, executor: Executor) -> Record:
         return Record(status=0)
     executor.runner.announce("Running the settled tests")
     request = only_these(executor.request, sorted(selection.selectors), files)
-    return executor.runner.pytest(request).record
+    return executor.run_in_tree(request).record
 
 
 def _named(

@@ -31,6 +31,8 @@ class Work:
     """The units that only commits with the trailer `Cadence: keep` changed."""
     settled: SettledWork = field(default_factory=SettledWork)
     """The part that the branch's phases answer for, which `units` and `removals` leave out."""
+    collected: Collection[str] = ()
+    """The files in which a runner found tests, once the suite has run."""
 
     @property
     def units(self) -> list[ChangedUnit]:
@@ -43,11 +45,20 @@ class Work:
 
     @property
     def foreign_tests(self) -> list[str]:
-        """Changed tests in other languages, which pytest does not run."""
+        """Changed tests that no runner of ours runs, such as Go's or Playwright's."""
         paths = []
         for change in (self.change, *self.others):
             for file in change.tests:
-                if file.new and not file.is_python and holds_logic(file):
+                if change.is_script(file.path):
+                    holds_tests = any(
+                        change.javascript.defined_tests(change.javascript.now(file.path))
+                    )
+                    is_foreign = (
+                        holds_tests and change is self.change and file.path not in self.collected
+                    )
+                else:
+                    is_foreign = file.role == "test" and not file.is_python and holds_logic(file)
+                if file.new and is_foreign:
                     paths.append(file.path)
         return paths
 
@@ -72,14 +83,19 @@ def why_unproven(work: Work, report: Report, floor: Floor) -> Problem | None:
         message = f"Product code changed, and no test proves it: {named(names)}."
         step = step if all(proof.is_guard for proof in rows) else "Fix a test that fell short."
     elif work.foreign_tests:
-        message = f"Product code changed, and no pytest test is new or edited: {named(names)}."
+        message = (
+            f"Product code changed, and no test that Cadence runs is new or edited: {named(names)}."
+        )
     else:
         message = f"Product code changed, and no test was added or changed: {named(names)}."
     if report.replayed and report.replayed.differences:
         message += f" `{report.replayed.differences[0].function}` behaves differently now."
         step = step.removesuffix(f" {_DECLARE}")
     elif may_be_a_refactor(report) and (unseen := _not_replayed(work, report)):
-        message += f" The replay saw too little of {named(unseen)} to call it a refactor."
+        if any(work.change.runs_on_node(name.partition("::")[0]) for name in unseen):
+            message += " JavaScript is not replayed, so nothing shows that this is a refactor."
+        else:
+            message += f" The replay saw too little of {named(unseen)} to call it a refactor."
     return Problem(message, step)
 
 
@@ -146,7 +162,9 @@ def notes_on(work: Work) -> list[str]:
     if dead := [_title(removal.unit) for removal in work.removals if not removal.why_alive]:
         notes.append(f"Removed as dead code, which nothing names or exports: {named(dead)}.")
     if work.foreign_tests:
-        notes.append(f"Not run, since only pytest runs here: {named(work.foreign_tests)}.")
+        notes.append(
+            f"Not run, since neither pytest, Vitest nor Jest collects them: {named(work.foreign_tests)}."
+        )
     return notes
 
 
@@ -164,7 +182,7 @@ def _not_replayed(work: Work, report: Report) -> list[str]:
 
 
 def _unmeasured(work: Work) -> list[ChangedUnit]:
-    """The changed files that no runner can measure, such as TypeScript, CSS and images."""
+    """The changed files that no runner can measure, such as Go, CSS and images."""
     return [changed for changed in work.units if changed.unknown and not changed.exempt]
 
 

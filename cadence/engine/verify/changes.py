@@ -41,10 +41,11 @@ from cadence.evidence.verdict.full import UnitScope
 from cadence.evidence.verdict.reuse import run_or_reuse
 from cadence.model.proof import Problem, Report
 from cadence.model.record import Record
+from cadence.model.scripts import is_script
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import is_package, likely_project
 from cadence.workspace.repository import base
-from cadence_pytest_plugin.protocol.nodeid import function_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 _ARGUMENTS = "If it needs arguments, run `cadence init`, then `cadence config set pytest_args A,B`."
 _NO_PHASES = SettledWork()
@@ -91,6 +92,9 @@ def verify_changes(
     scope = UnitScope(keep or trailers.on_all, invalid=invalid)
     work = Work(change, list(others.values()), trailers.kept, settled)
     report, record = _checked(work, scope, all_lines, may_reuse, progress)
+    work = replace(
+        work, collected={file_of(each) for each in (*record.tests, *_uncollected(record))}
+    )
     contexts = {**settled.tests_by_criterion, **tests_by_context(report)}
     coverage = line_coverage(change, record, contexts) if all_lines else None
     reports = {}
@@ -147,9 +151,14 @@ def _checked(
     is_open = may_be_a_refactor(report) and all(proof.is_guard for proof in report.criteria)
     is_guarded = any(unit.verdict in ("guarded", "proven") for unit in report.functions)
     is_shown = is_a_refactor(work, report) or is_proven_by_phases(work, report)
-    if is_open and is_guarded and not is_shown:
+    can_be_replayed = not any(change.runs_on_node(each.unit.path) for each in change.measured_units)
+    if is_open and is_guarded and can_be_replayed and not is_shown:
         return judged(with_old_tests=True)
     return report, record
+
+
+def _uncollected(record: Record) -> list[str]:
+    return [module.nodeid for module in record.uncollected]
 
 
 def _without_claim_to_keep(report: Report) -> Report:
@@ -206,6 +215,8 @@ def _not_on_disk(change: Change) -> list[str]:
     if sparse := change.surroundings.sparse:
         more = f" and {len(sparse) - 1} more" if sparse[1:] else ""
         notes.append(f"Not checked: {sparse[0]}{more}, outside this sparse checkout.")
+    if outside := list(filter(is_script, change.surroundings.outside)):
+        notes.append(f"Not checked: {named(outside)}. Run Cadence in a folder that holds them.")
     for path in change.surroundings.stale:
         notes.append(f"Not checked: the submodule {path}, whose new commit is not checked out.")
     return notes
@@ -253,7 +264,7 @@ def _judged(
     hint = f" (quicker in {package}/, which holds the whole change)" if package else ""
     executor.runner.announce(f"Running the suite{hint}")
     # Changed tests are followed in the copy. Without any, only old ones can speak for the change.
-    needs_old_tests = with_old_tests or not any(file.is_python for file in change.tests)
+    needs_old_tests = with_old_tests or not any(change.is_code(f.path) for f in change.tests)
     scope = replace(scope, is_followed=needs_old_tests and bool(change.measured_units))
     request = following_all(executor.request) if scope.is_followed else executor.request
     run = settled.run_suite(executor, request)
@@ -267,6 +278,7 @@ def _judged(
     check = SuiteCheck(executor, facts)
     suite = check.run()
     if scope.is_followed and (with_old_tests or not cases):
+        record = executor.node.following_the_change(record) if executor.node else record
         cases += old_tests_of_change(Reach(change, record), record, cases)
     cases, scope = settled.other_cases(cases), settled.other_units(scope)
     found = run_or_reuse(
@@ -277,6 +289,8 @@ def _judged(
     suite = settled.without_waived(with_weak_tests(suite, facts, executor, proofs))
     report = Report(None, change.base, tuple(found.criteria), full=True, suite=suite)
     report = found.added_to(report)
+    if executor.node:
+        report = replace(report, warnings=(*report.warnings, *executor.node.selection.notes()))
     return replace(report, changed=change.reachable_lines(), files=change.digests()), record
 
 
@@ -284,13 +298,17 @@ def _unjudged(change: Change, record: Record) -> Problem | None:
     """Why the tests that might prove the change never had their turn."""
     for file in change.tests:
         error = record.why_uncollected(f"{file.path}::") if file.new else None
+        if error and change.runs_on_node(file.path):
+            return Problem(f"{file.path} changed, and does not load ({error.failure}).", "Fix it.")
         if error and not error.skipped:
             message = (
                 f"{file.path} changed, and plain `pytest` cannot collect it ({error.failure})."
             )
             return Problem(message, f"Make `pytest` work here. {_ARGUMENTS}")
-    if not record.tests:
-        step = f"{_ARGUMENTS} Tests in other languages need a DRAFT and `junit.command`."
+    if not record.tests and change.is_for_pytest:
+        step = (
+            f"{_ARGUMENTS} Beside Vitest and Jest, other runners need a DRAFT and `junit.command`."
+        )
         paths = [file.path for file in change.product]
         what = f"Product code changed ({named(paths)})" if paths else "Product code changed"
         return Problem(f"{what}, and plain `pytest` finds no test here.", step)

@@ -70,7 +70,7 @@ def verify_coverage(
         else:
             executor.runner.announce("Running the linked tests")
             request = {**executor.request, "only": True, "all_lines": all_lines}
-            record = executor.runner.pytest(request).record
+            record = executor.run_in_tree(request).record
         report = judge_draft(project, draft, record, UserSelection(), executor)
         suggestions = _suggestions(draft, report, wanted, executor) if suggest else None
     remember(project, report, report.meets(project.config.floor))

@@ -81,7 +81,7 @@ def run_suite(executor: Executor, request: "RunRequest") -> SuiteRun:
 
     if executor.records_all_lines:
         request = {**request, "all_lines": True, "only_lines_of": []}
-    run = executor.runner.pytest({**request, "suite": True}, meanwhile=get_ready)
+    run = executor.run_in_tree({**request, "suite": True}, meanwhile=get_ready)
     if executor.full and "" in request["selectors"]:
         from cadence.evidence.runs.untraced import without_failures_from_tracing
 

@@ -17,10 +17,11 @@ from cadence.model.proof import Report
 from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.processes import Progress
 from cadence.workspace.project import existing_project, likely_project
-from cadence.workspace.runner import write_request
+from cadence.workspace.runner import SuiteRun, write_request
 
 if TYPE_CHECKING:
     from cadence.sandbox.copying.snapshot import Snapshot
+    from cadence_pytest_plugin.protocol.request import RunRequest
 
 __all__ = ["PytestRun", "UserSelection"]
 
@@ -70,6 +71,9 @@ class PytestRun:
         ) as executor:
             if full and self._snapshot:
                 executor.open_sandbox(self._snapshot)
+            if selection == UserSelection():  # The user has not narrowed the run to some tests.
+                request: RunRequest = {**executor.request, "only": True}
+                record = executor.with_node_tests(SuiteRun(record, 0), request).record
             return judge_draft(self.project, self._draft, record, selection, executor)
 
     def accepts(self, report: Report) -> bool:

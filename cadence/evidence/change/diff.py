@@ -20,15 +20,23 @@ from cadence.evidence.language.mutants import Mutant, on_new_lines
 from cadence.evidence.language.protocol import Language
 from cadence.evidence.language.units import Removal
 from cadence.evidence.python import changed_units as python_units
+from cadence.evidence.python.changed_units.files import why_file_is_exempt
 from cadence.evidence.python.changed_units.removals import removals
 from cadence.evidence.python.language import PythonLanguage
 from cadence.evidence.python.syntax.source import Source, Statement
 from cadence.formats.external import pytest_config
 from cadence.formats.external.coverage_data import is_coverage_data
+from cadence.model import scripts
 from cadence.model.proof import Check, Excerpt, Problem
 from cadence.model.record import Test
 from cadence.workspace.files import MAX_BYTES
 from cadence.workspace.interpreter import find_python
+from cadence.workspace.node.packages import (
+    MANIFEST,
+    NodePackages,
+    is_tool_settings,
+    test_settings_in,
+)
 from cadence.workspace.project import Phase, Project, likely_project
 from cadence.workspace.repository import git
 from cadence.workspace.repository.checkout import Blob, Mode, check_out, differ, read_blob
@@ -36,12 +44,14 @@ from cadence_pytest_plugin.protocol.examples import is_draft
 
 if TYPE_CHECKING:
     from cadence.evidence.change.surroundings import Surroundings
+    from cadence.evidence.javascript.language import JavaScriptLanguage
     from cadence.workspace.watch import Watch
 
 _FIX_THE_SYNTAX = (
     "Fix it, or set `python` in .cadence/config.toml to the interpreter that it is written for. "
     "If it is no code, name it under `docs` there."
 )
+_FIX_THE_SCRIPT = "Fix it. If it is no code, name it under `docs` in .cadence/config.toml."
 
 
 @dataclass(frozen=True)
@@ -132,9 +142,7 @@ class Change:
     def _now(self, path: str) -> Source:
         if is_draft(path):
             return Source(path, examples_of(Phase(self.root / path)).source.encode())
-        if path in self.files:
-            return self.source(path, self.files[path].new)
-        return self.source(path, read_blob(Path(os.path.realpath(self.root / path)), MAX_BYTES))
+        return self.source(path, self.contents(path))
 
     def _before(self, path: str) -> Source:
         if is_draft(path):
@@ -158,13 +166,47 @@ class Change:
 
     # In any language
 
+    @cached_property
+    def node(self) -> NodePackages:
+        return NodePackages(self.root, self.layout.files)
+
+    @cached_property
+    def javascript(self) -> "JavaScriptLanguage":
+        """It is imported late, since a project without Node has no use for its parser."""
+        from cadence.evidence.javascript.language import JavaScriptLanguage
+
+        return JavaScriptLanguage(self)
+
     def language(self, path: str) -> Language:
         """The one that reads this file."""
-        return self.python
+        return self.javascript if self.is_script(path.removesuffix(".snap")) else self.python
 
     def is_code(self, path: str) -> bool:
         """Whether the file has statements that a runner can follow."""
-        return path.endswith(".py")
+        return path.endswith(".py") or self.is_script(path)
+
+    def is_script(self, path: str) -> bool:
+        """Whether it is JavaScript or TypeScript that Vitest or Jest can run."""
+        return scripts.is_script(path) and bool(self.node.reaching(path))
+
+    def runs_on_node(self, path: str) -> bool:
+        """Whether it is such a script, its snapshots, or a component that those runners can run."""
+        is_component = path.endswith(scripts.COMPONENTS) and bool(self.node.reaching(path))
+        return is_component or self.is_script(path.removesuffix(".snap"))
+
+    @cached_property
+    def is_for_pytest(self) -> bool:
+        """False for a project that has tests on Node, and none in Python."""
+        if not self.node.packages or self.layout.runs_doctests:
+            return True
+        modules = (path for path in (*self.layout.files, *self.files) if path.endswith(".py"))
+        return any(map(self.layout.is_test_module, modules))
+
+    def contents(self, path: str) -> bytes | None:
+        """Any file as it is now."""
+        if path in self.files:
+            return self.files[path].new
+        return read_blob(Path(os.path.realpath(self.root / path)), MAX_BYTES)
 
     def code(self, path: str) -> syntax.Source:
         source: syntax.Source = self.language(path).now(path)
@@ -202,25 +244,29 @@ class Change:
 
     @cached_property
     def product(self) -> list[ChangedFile]:
-        """Product files that changed in more than comments, docstrings and formatting."""
+        """Changed product files, less Python that differs only in comments and formatting."""
         return [file for file in self.files.values() if self._changes_product(file)]
 
     def _changes_product(self, file: ChangedFile) -> bool:
         if file.role == "config":
             return file.path in pytest_config.SHARED and _differs(file, _ConfigPart.REST)
-        if file.role != "product" or not self.is_code(file.path):
+        if file.role != "product" or not file.is_python:
             return file.role == "product"
-        return bool(self.code(file.path).error or self.language(file.path).edits(file.path))
+        return bool(self.now(file.path).error or self.edits(file.path))
 
     @cached_property
     def tests(self) -> list[ChangedFile]:
-        """Changed tests, their helpers and data, and pytest's configuration."""
+        """Changed tests, their helpers and data, and their runners' settings."""
         return list(filter(_changes_tests, self.files.values()))
 
     @cached_property
     def edited_tests(self) -> list[ChangedFile]:
         """Those whose edits may affect an old test, as a new test function does not."""
-        return [file for file in self.tests if not self.language(file.path).only_adds(file.path)]
+        edited = []
+        for file in self.tests:
+            if _changes_node_tests(file) or not self.language(file.path).only_adds(file.path):
+                edited.append(file)
+        return edited
 
     @cached_property
     def data(self) -> list[str]:
@@ -233,13 +279,22 @@ class Change:
 
     @cached_property
     def python_units(self) -> list[python_units.ChangedUnit]:
-        """The changed units of Python files, and the changed files that are no code."""
+        """The changed units of Python files, and each other changed file as one unit."""
         return python_units.changed_units(self)
 
     @cached_property
     def units(self) -> list[ChangedUnit]:
         """The product's new and altered functions, module-level names and data files."""
-        return [*self.python_units]
+        units: list[ChangedUnit] = []
+        for changed in self.python_units:
+            path = changed.unit.path
+            if changed.exempt or not self.runs_on_node(path):
+                units.append(changed)
+            elif self.is_script(path):
+                units += self.javascript.units.changed_in(path)
+            else:
+                units.append(ChangedUnit(changed.unit))
+        return units
 
     @property
     def measured_units(self) -> list[ChangedUnit]:
@@ -249,12 +304,24 @@ class Change:
     @cached_property
     def removals(self) -> list[Removal]:
         """The units that are gone, each with whether it was dead code."""
-        return removals(self)
+        found = removals(self)
+        if any(self.is_script(file.path) for file in self.product):
+            found = [each for each in found if not self.is_script(each.unit.path)]
+            for removal in self.javascript.units.removals():
+                if not why_file_is_exempt(self.files[removal.unit.path], self):
+                    found.append(removal)
+        return found
 
     def parse_errors(self) -> list[Problem]:
         """A problem for each changed product file that does not parse, and so hides its changes."""
         errors = (self.now(file.path).error for file in self.product if file.is_python)
-        return [Problem(f"{error}.", _FIX_THE_SYNTAX) for error in errors if error]
+        problems = [Problem(f"{error}.", _FIX_THE_SYNTAX) for error in errors if error]
+        for changed in self.units:
+            # Our grammar may lag behind the language. If a test imports the file, its runner decides.
+            path = changed.unit.path
+            if changed.unknown and self.is_script(path) and not self.javascript.is_imported(path):
+                problems.append(Problem(f"{changed.unknown}.", _FIX_THE_SCRIPT))
+        return problems
 
     def introduces(self, name: str) -> bool:
         """Whether some product file has the word now, and lacked it on the base."""
@@ -281,7 +348,9 @@ class Change:
         """What to put back for today's tests to run on the base's product code."""
         files = dict(self._others("product"))
         for file in self.files.values():
-            if file.role == "product":
+            # Today's scripts need today's compiler settings, aliases and dependencies.
+            is_for_node = is_tool_settings(file.path) and self.node.reaching(file.path)
+            if file.role == "product" and not is_for_node:
                 files[file.path] = file.old
         for file in self.product:
             # A file such as pyproject.toml goes back too, unless today's tests need its settings.
@@ -348,7 +417,16 @@ class _ConfigPart(enum.IntEnum):
 
 
 def _changes_tests(file: ChangedFile) -> bool:
-    return file.role == "test" or (file.role == "config" and _differs(file, _ConfigPart.PYTEST))
+    if file.role == "config":
+        return _differs(file, _ConfigPart.PYTEST)
+    return file.role == "test" or _changes_node_tests(file)
+
+
+def _changes_node_tests(file: ChangedFile) -> bool:
+    """Whether it changes which tests Vitest or Jest runs. A new package had none to lose."""
+    is_a_new_package = file.old is None and file.path.endswith(MANIFEST)
+    old, new = (test_settings_in(file.path, data) for data in (file.old, file.new))
+    return old != new and not is_a_new_package
 
 
 def _differs(file: ChangedFile, part: _ConfigPart) -> bool:

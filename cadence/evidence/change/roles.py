@@ -12,6 +12,7 @@ from typing import Any, Literal
 from cadence.base.roots import HOME
 from cadence.formats.external import pytest_config
 from cadence.formats.text.globs import at_any_depth, matches_any
+from cadence.model.scripts import SCRIPTS
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Project, folders_up
 from cadence.workspace.repository import git
@@ -27,7 +28,18 @@ _IGNORED = (
 )
 _TEST_FOLDERS = frozenset({"tests", "test", "testdata", "test_data", "__snapshots__"})
 _TEST_MODULES = ("test_*.py", "*_test.py", "tests.py")
-_SCRIPT_KINDS = ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
+_SCRIPT_KINDS = [suffix.lstrip(".") for suffix in SCRIPTS]
+_SCRIPT_TESTS = (
+    "test",
+    "*.test",
+    "*_test",
+    "*.spec",
+    "*.test-d",
+    "*.spec-d",
+    "*.cy",
+    "*[.-]e2e-spec",
+)
+_SCRIPT_SUPPORT = ("setup[-.Tt]*ests", "vitest[.-]setup", "jest[.-]setup", "test[-_Uu]*tils")
 
 
 def _patterns(stems: Iterable[str], kinds: Iterable[str]) -> list[str]:
@@ -35,7 +47,8 @@ def _patterns(stems: Iterable[str], kinds: Iterable[str]) -> list[str]:
 
 
 _OTHER_TESTS = (
-    *_patterns(("test", "*.test", "*_test", "*.spec"), _SCRIPT_KINDS),
+    *_patterns((*_SCRIPT_TESTS, *_SCRIPT_SUPPORT, "test[.-]setup"), _SCRIPT_KINDS),
+    *("__fixtures__", "cypress"),
     *("*-test.js", "test-*.js", "__tests__", "__mocks__", "*_spec.rb", "spec_helper.rb"),
     *_patterns(("*_test",), ("go", "rb", "exs", "dart", "cc", "cpp")),
     *_patterns(("*Test", "*Tests"), ("java", "kt", "cs", "php", "swift")),
@@ -153,7 +166,8 @@ class FileRoles:
             return "config"
         if any(map(self._is_for_tests, file.parents)) or matches_any(path, self._test_folders):
             return "test"
-        if any(map(_OTHER_TEST.match, file.parts)):
+        is_scripted_test = file.suffix in SCRIPTS and not {"spec", "e2e"}.isdisjoint(folders)
+        if is_scripted_test or any(map(_OTHER_TEST.match, file.parts)):
             return "test"
         return "docs" if self._is_docs(file) else "product"
 

@@ -116,7 +116,7 @@ class FailedBeforeCheck:
             return Check("unknown", f"pytest does not start on the base ({error.failure})")
         is_lost = old.outcome == "not-run" if old else record.ended_early
         if is_lost and not error:
-            return Check("unknown", "pytest ended on the base before it ran this test")
+            return Check("unknown", f"{record.runner} ended on the base before it ran this test")
         return None
 
     def _what_happened(self, test: Test, describe: Callable[[Failure], str]) -> tuple[OnBase, str]:

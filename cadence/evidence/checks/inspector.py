@@ -4,7 +4,7 @@ from typing import Protocol
 
 from cadence.evidence.checks.analysis import Analysis
 from cadence.evidence.checks.examiner import examine
-from cadence.evidence.checks.wording import PYTEST_WORDING, Wording
+from cadence.evidence.checks.wording import Wording, wording_for
 from cadence.evidence.python.testing.suspects import naming_the_hook
 from cadence.model.draft import Kind
 from cadence.model.proof import TestProof
@@ -40,10 +40,9 @@ class Inspector(Protocol):
 class TracedInspector(Inspector):
     """Reads the lines that each test ran, beside its source."""
 
-    wording = PYTEST_WORDING
-
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
+        self.wording = wording_for(analysis.change)
 
     def examine(self, test: Test, kind: Kind) -> TestProof:
         return examine(test, kind, self._analysis)

@@ -6,6 +6,7 @@ from cadence.evidence.language.protocol import DefinedTest
 from cadence.evidence.links.linker import Links
 from cadence.model.proof import YES, Check
 from cadence.model.record import Record
+from cadence.model.scripts import is_script
 from cadence_pytest_plugin.protocol.examples import is_draft
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
@@ -67,5 +68,8 @@ def _uncollected(test: DefinedTest) -> Check:
     if test.shadowed:
         reason = f"the test at {where} is hidden by a later one of the same name"
         return Check("no", reason, "Rename one of them.")
+    if is_script(test.statement.path):
+        step = "Name the file as the runner's settings expect, and do not exclude it."
+        return Check("no", f"no runner collects the test at {where}", step)
     step = "Name the file, class and function as pytest expects, and do not ignore them."
     return Check("no", f"pytest does not collect the test at {where}", step)

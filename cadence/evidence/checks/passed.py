@@ -3,6 +3,7 @@
 from cadence.base.redact import redacted
 from cadence.evidence.checks.inspector import Inspector
 from cadence.evidence.checks.outcomes import FIX, LEFT_OUT, UserSelection, broken_run, unsupported
+from cadence.evidence.checks.wording import NODE_WORDING
 from cadence.evidence.links.linker import Links
 from cadence.evidence.python.testing.failures import advice
 from cadence.model.proof import YES, Check
@@ -65,7 +66,8 @@ class PassedCheck:
 
     def _fault(self, test: Test) -> Check | None:
         """The refusal that this test's outcome calls for, if any."""
-        wording = self._inspector.wording
+        is_on_node = test.titles and test.kind == "function"
+        wording = NODE_WORDING if is_on_node else self._inspector.wording
         name = wording.test(test.nodeid)
         if test.outcome == "passed":
             return None

@@ -14,6 +14,21 @@ StatementT = TypeVar("StatementT")
 SourceT = TypeVar("SourceT")
 
 
+class FileVersions(Protocol):
+    """A file that differs from the base. A side where it does not exist is None."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def role(self) -> str: ...
+    @property
+    def old(self) -> bytes | None: ...
+    @property
+    def new(self) -> bytes | None: ...
+    @property
+    def is_python(self) -> bool: ...
+
+
 @dataclass(frozen=True)
 class DefinedTest:
     """A function that looks like a test, or claims to be one."""

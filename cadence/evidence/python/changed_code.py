@@ -8,22 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from cadence.evidence.language.edits import EditsOf
+from cadence.evidence.language.protocol import FileVersions
 from cadence.evidence.python.syntax.source import Source, Statement
-
-
-class FileVersions(Protocol):
-    """A file that differs from the base. A side where it does not exist is None."""
-
-    @property
-    def path(self) -> str: ...
-    @property
-    def role(self) -> str: ...
-    @property
-    def old(self) -> bytes | None: ...
-    @property
-    def new(self) -> bytes | None: ...
-    @property
-    def is_python(self) -> bool: ...
 
 
 class ProjectFiles(Protocol):

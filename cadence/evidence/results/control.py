@@ -36,12 +36,12 @@ class ControlResults:
         elif error:
             what = str(error.failure)
         elif self.exceeded:
-            return ControlStopped(f"pytest {self.exceeded}")
+            return ControlStopped(f"{self.record.runner} {self.exceeded}")
         elif test:
             what = test.outcome
         elif self.record.ended_early:
             last_line = self.record.output.rpartition("\n")[2]
-            what = f"pytest ended early: {last_line[:_MOST_LETTERS]}"
+            what = f"{self.record.runner} ended early: {last_line[:_MOST_LETTERS]}"
         else:
             what = "it is not collected there; does its id change from run to run?"
         return ControlFailed(what, test.denials if test else self.denials, self.state)

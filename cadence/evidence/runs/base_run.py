@@ -58,7 +58,7 @@ def prepare_base(
 ) -> PreparedBase:
     """Start on the base, on another core, while the caller runs the control."""
     variant = _base_variant(executor.change, tests)
-    if not variant.files:
+    if not variant.files or any(executor.is_on_node(test.nodeid) for test in tests):
         return PreparedBase(variant, None)
     request = only_these(executor.watching, [test.nodeid for test in tests])
     request["stub_missing_names"] = True
@@ -194,7 +194,7 @@ class BaseRun:
         request = only_these(self._executor.watching, traced, self._runner.recipe.selectors(tests))
         request["stub_missing_names"] = True
         request["cpu_seconds"] = cpu_seconds
-        return self._executor.sandbox.pytest(request, variant, self._conditions, self._limits)
+        return self._executor.run_in_copy(request, variant, self._conditions, self._limits)
 
     def _run_all_in_a_new_process(self) -> None:
         self._base.end_forks()
@@ -321,7 +321,7 @@ class BaseRun:
         everything = only_these(executor.request, (), [""])
         request: RunRequest = {**everything, "files": [], "stub_missing_names": True}
         base = Variant(VariantKind.BASE, executor.change.base_files())
-        run = executor.sandbox.pytest(request, base, self._conditions, control_limits(self._suite))
+        run = executor.run_in_copy(request, base, self._conditions, control_limits(self._suite))
         failing_today = self._suite.tests.keys() - passing(self._suite, list(self._suite.tests))
         for test in run.record.tests.values():
             if test.outcome == "failed" and not test.denials and test.nodeid not in failing_today:

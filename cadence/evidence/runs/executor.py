@@ -2,7 +2,7 @@
 
 import gc
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -11,18 +11,24 @@ from typing import TYPE_CHECKING, Literal
 
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change, ChangedFile
+from cadence.evidence.runs.merging import merged_records, merged_runs
 from cadence.hookspecs import Ran
 from cadence.model.config import Config
+from cadence.model.record import Record, Test
 from cadence.workspace import processes
 from cadence.workspace.processes import Progress
-from cadence.workspace.runner import Runner
+from cadence.workspace.runner import Runner, SuiteRun
+from cadence_pytest_plugin.protocol.nodeid import file_of
 from cadence_pytest_plugin.protocol.request import drafts_of
 
 if TYPE_CHECKING:
+    from cadence.evidence.runs.node.runner import NodeRunner
     from cadence.sandbox.command import SandboxedCommand
+    from cadence.sandbox.conditions import Conditions
     from cadence.sandbox.copying.snapshot import Snapshot
+    from cadence.sandbox.limits import Limits
     from cadence.sandbox.sandbox import Sandbox
-    from cadence.sandbox.variant import CommandRun
+    from cadence.sandbox.variant import CommandRun, TestRun, Variant
     from cadence_pytest_plugin.protocol.request import RunRequest
 
 COMMAND_SECONDS = 1800
@@ -110,16 +116,93 @@ class Executor:
 
     def open_sandbox(self, snapshot: "Snapshot") -> None:
         """Starts to copy the snapshot in the background, while the suite runs in the tree."""
-        from cadence.sandbox.sandbox import ChangeFacts, Sandbox
-
-        deleted = [name for name, file in self.change.files.items() if file.new is None]
-        facts = ChangeFacts(deleted, self.has_migration)
-        self.sandbox = Sandbox(snapshot, self.runner, self.request, self.config, facts)
-        self.sandbox.start_copying(self._stack.enter_context(ThreadPoolExecutor(1)))
+        self.sandbox = self._new_sandbox(snapshot)
+        if self._has_pytest:
+            self.sandbox.start_copying(self._stack.enter_context(ThreadPoolExecutor(1)))
         self.snapshot, self.full = snapshot, True
         # Records hold many objects and no cycles, so the usual searches for garbage are wasted.
         self._stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+    def _new_sandbox(self, snapshot: "Snapshot") -> "Sandbox":
+        from cadence.sandbox.sandbox import ChangeFacts, Sandbox
+
+        deleted = [name for name, file in self.change.files.items() if file.new is None]
+        facts = ChangeFacts(deleted, self.has_migration)
+        return Sandbox(snapshot, self.runner, self.request, self.config, facts)
+
+    # Tests, each on its own runner
+
+    @cached_property
+    def node(self) -> "NodeRunner | None":
+        """None for a project with neither Vitest nor Jest."""
+        if not self.change.node.packages:
+            return None
+        from cadence.evidence.runs.node.runner import NodeRunner
+
+        return NodeRunner(self, self._stack)
+
+    def sandbox_for_node(self) -> "Sandbox":
+        """Only a copy is instrumented, so Node's tests need one even for four checks."""
+        if self.full:
+            return self.sandbox
+        from cadence.sandbox.copying.snapshot import snapshot_of
+
+        sandbox = self._new_sandbox(self._stack.enter_context(snapshot_of(self.change.root)))
+        self._stack.callback(sandbox.reset.for_user)
+        return sandbox
+
+    def is_on_node(self, nodeid: str) -> bool:
+        return self.change.runs_on_node(file_of(nodeid))
+
+    def by_runner(self, tests: Sequence[Test]) -> list[list[Test]]:
+        """pytest's tests, and then Node's. An empty group is left out."""
+        on_node = [test for test in tests if self.is_on_node(test.nodeid)]
+        others = [test for test in tests if not self.is_on_node(test.nodeid)]
+        return list(filter(None, (others, on_node)))
+
+    def run_in_tree(
+        self, request: "RunRequest", meanwhile: Callable[[], None] | None = None
+    ) -> SuiteRun:
+        """One record of all that the request asks for. `meanwhile` is work to do while tests run."""
+        run = SuiteRun(Record(status=0), 0)
+        if self._asks_pytest(request):
+            run = self.runner.pytest(request, meanwhile=meanwhile)
+        return self.with_node_tests(run, request)
+
+    def with_node_tests(self, run: SuiteRun, request: "RunRequest") -> SuiteRun:
+        """pytest's run, with that of the request's other tests."""
+        others = self.node and self.node.run_in_tree(request)
+        if not others:
+            return run
+        return SuiteRun(merged_records([run.record, others.record]), run.seconds + others.seconds)
+
+    def run_in_copy(
+        self,
+        request: "RunRequest",
+        variant: "Variant",
+        conditions: "Conditions",
+        limits: "Limits",
+        args: Sequence[str] = (),
+        sandbox: "Sandbox | None" = None,
+    ) -> "TestRun":
+        """The same on a variant. `args`, and another `sandbox` than the usual one, are for pytest."""
+        runs = self.node.run_in_copy(request, variant, conditions, limits) if self.node else []
+        if self._asks_pytest(request) or not runs:
+            runs.insert(
+                0, (sandbox or self.sandbox).pytest(request, variant, conditions, limits, args)
+            )
+        return merged_runs(runs)
+
+    @property
+    def _has_pytest(self) -> bool:
+        return self.change.is_for_pytest or "examples" in self.request
+
+    def _asks_pytest(self, request: "RunRequest") -> bool:
+        files = request["files"]
+        return self._has_pytest and not (files and all(map(self.is_on_node, files)))
+
+    # Commands
 
     def reset_for_user(self) -> None:
         """Clears what runs in the sandbox left in a service, before the user's own tests meet it."""
@@ -144,11 +227,13 @@ class Executor:
             status, output = self.runner.command(command, self.request, COMMAND_SECONDS)
             yield Ran(status, output, Path(self.request["root"]))
             return
-        from cadence.sandbox.variant import Variant, VariantKind
+        from cadence.sandbox import variant
 
         runs = self.sandboxed(command)
         if where == "base":
-            run = runs.variant(Variant(VariantKind.BASE, self.change.base_product())).run
+            run = runs.variant(
+                variant.Variant(variant.VariantKind.BASE, self.change.base_product())
+            ).run
         else:
             run = runs.control().run
         yield Ran(run.status, run.output, run.folder, str(run.denials[0]) if run.denials else "")

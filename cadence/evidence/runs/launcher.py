@@ -148,7 +148,9 @@ class Launcher:
     def _cold(self, job: Job, trace: bool) -> TestRun:
         recipe, request = self._recipe, self._request_for(job.tests, trace)
         limits = Limits(recipe.time_limit(cold=True))
-        run = self._sandbox.pytest(request, job.variant, recipe.conditions, limits)
+        run = self._executor.run_in_copy(
+            request, job.variant, recipe.conditions, limits, sandbox=self._sandbox
+        )
         return replace(run, record=self._by_known_ids(run.record, job.tests))
 
     def _request_for(self, tests: Sequence[str], trace: bool) -> "RunRequest":

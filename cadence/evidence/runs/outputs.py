@@ -31,7 +31,9 @@ def check_for_edits(executor: Executor, known: Collection[str]) -> None:
         )
         request = only_these(executor.request, (), [""])
         request["files"] = []
-        run = sandbox.pytest(request, CONTROL, Conditions(real_home=True), Limits(COMMAND_SECONDS))
+        run = executor.run_in_copy(
+            request, CONTROL, Conditions(real_home=True), Limits(COMMAND_SECONDS)
+        )
         sandbox.note_writes(run.denials)
     for command in executor.commands_in_tree:
         if _unexplained(edited, sandbox.written, known):

@@ -110,7 +110,7 @@ class PytestRunner(TestRunner):
             old = [file for file in examples["files"] if self._change.before(file["path"]).data]
             request["examples"] = {**examples, "files": old}
         limits = Limits(self._seconds)
-        run = self._executor.sandbox.pytest(request, variant, conditions, limits, args)
+        run = self._executor.run_in_copy(request, variant, conditions, limits, args)
         if variant.has_base_code:
             self._services_of_base |= run.services
         return run

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 from cadence.evidence.results.control import ControlResults
 from cadence.evidence.runs.executor import Executor
@@ -17,9 +17,6 @@ from cadence.sandbox.forks import Forks, start_forks
 from cadence.sandbox.limits import Limits
 from cadence.sandbox.variant import CONTROL, Detail, TestRun, Variant
 from cadence_pytest_plugin.protocol.nodeid import file_of
-
-if TYPE_CHECKING:
-    pass
 
 _UNTIMED_SUITE_SECONDS = 120
 """Stands in for the suite's time where other machines ran it."""
@@ -112,7 +109,7 @@ class VariantRunner:
     def run_control_under(self, conditions: Conditions) -> set[str]:
         """The tests that pass unchanged, in a new process, if they are given these conditions."""
         request = only_these(self._executor.request, (), self.recipe.selectors(self.tests))
-        run = self._sandbox.pytest(
+        run = self._executor.run_in_copy(
             request, self.recipe.unchanged, conditions, control_limits(self._suite)
         )
         return passing(run.record, self.tests)
@@ -154,6 +151,11 @@ class VariantRunner:
     @property
     def can_fork(self) -> bool:
         return self._launcher.can_fork
+
+    @cached_property
+    def is_on_node(self) -> bool:
+        """Its runner stays started, so that every variant costs the same."""
+        return all(map(self._executor.is_on_node, self.tests))
 
     def job(
         self, variant: Variant, tests: Sequence[str], detail: Detail, needs_process: bool
@@ -240,7 +242,9 @@ class _ControlSearch:
         sandbox, limits = self.executor.sandbox, control_limits(self.suite)
         request = only_these(self.executor.watching, self.tests)
         start = time.monotonic()
-        forks = start_forks(sandbox, request, self.unchanged, conditions, self.stack)
+        forks = None
+        if not any(map(self.executor.is_on_node, self.tests)):
+            forks = start_forks(sandbox, request, self.unchanged, conditions, self.stack)
         is_ready = forks and forks.wait_until_collected(limits)
         self.startup_seconds = time.monotonic() - start
         if forks and is_ready:
@@ -250,9 +254,9 @@ class _ControlSearch:
             if run and not run.exceeded:
                 yield _LaunchMode(run, forks)
         self.make_room()
-        yield _LaunchMode(sandbox.pytest(request, self.unchanged, conditions, limits))
+        yield _LaunchMode(self.executor.run_in_copy(request, self.unchanged, conditions, limits))
         whole_files = only_these(self.executor.watching, self.tests, map(file_of, self.tests))
-        run = sandbox.pytest(whole_files, self.unchanged, conditions, limits)
+        run = self.executor.run_in_copy(whole_files, self.unchanged, conditions, limits)
         yield _LaunchMode(run, with_neighbours=True)
 
     def _slowest_seconds(self) -> float:

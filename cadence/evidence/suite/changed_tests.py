@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import islice
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.reach import Reach
@@ -39,8 +38,12 @@ def changed_tests(change: Change, now: Record, old: OldTests, keep: bool) -> lis
             for test in _new_parameter_sets(tests, was):
                 cases.append(_case(test.nodeid, [test], kind))
     taken = {function_of(case.criterion.id) for case in cases}
-    for function, tests in islice(_users_of_changed_helpers(change, now, taken), _MOST_USERS):
-        cases.append(_case(function, tests, kind))
+    for number, (function, tests) in enumerate(_users_of_changed_helpers(change, now, taken)):
+        # Hooks serve whole suites. If a test that fails without the new one were left out, it
+        # would seem to have been made to fit.
+        is_needed = tests[0].titles and any(t.outcome == "failed" for t in known.get(function, ()))
+        if number < _MOST_USERS or is_needed:
+            cases.append(_case(function, tests, kind))
     return cases
 
 
@@ -71,7 +74,7 @@ def _full_listing(change: Change, old: OldTests) -> Record | None:
     if old.is_whole:
         return old.on_new_code
     added = (file for file in change.tests if file.old is None and not old.is_module(file.path))
-    if all(file.is_python for file in added):
+    if all(file.is_python or change.runs_on_node(file.path) for file in added):
         return None
     listing = old.listing()
     return replace(listing, tests={**listing.tests, **old.on_new_code.tests})

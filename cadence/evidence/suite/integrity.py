@@ -171,13 +171,13 @@ class SuiteCheck:
         if not self._now.has_unexplained_status:
             return
         base = self._suite.base
-        what = f"pytest exits with status {self._now.final_status}"
+        what = f"{self._now.runner} exits with status {self._now.final_status}"
         if base.has_unexplained_status and base.final_status == self._now.final_status:
             self._failed_on_base.append(f"{what}, although no test fails")
             return
         message = f"{what}, which no failing test explains, and it did not on the base."
         last_lines = self._now.output.splitlines()[-3:]
-        step = "Run pytest, and fix what it reports at the end."
+        step = f"Run {self._now.runner}, and fix what it reports at the end."
         self._refuse("\n".join([message, *last_lines]), step)
 
     def _check_masking(self) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.matching import Key, Matcher
@@ -11,6 +12,8 @@ from cadence.evidence.python.testing.failures import lacks_a_name
 from cadence.evidence.suite.rows import Rows
 from cadence.model.record import Record, Test
 from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of
+
+_LEAST_LIKENESS = 0.6
 
 
 class SuiteMatches:
@@ -43,6 +46,7 @@ class SuiteMatches:
         ]
         if by_words:
             keys.append(Key(_place_of, _place_of, allows=_extends_the_name))
+            keys.append(Key(file_of, file_of, allows=self._is_retitled, distance=self._distance))
         matcher = Matcher(filter(self._is_new, self._now))
         matcher.match(lost, keys)
         return matcher.pairs
@@ -53,6 +57,21 @@ class SuiteMatches:
         if function in self._old or module not in self._change.files:
             return False
         return dotted not in self._change.old_code(module).definitions
+
+    def _is_retitled(self, old: str, new: str) -> bool:
+        """A title says what a test expects, so "returns 3" becomes "returns 4" along with its body."""
+        return bool(self._old[old][0].titles) and self._likeness(old, new) >= _LEAST_LIKENESS
+
+    def _distance(self, old: str, new: str) -> tuple[int]:
+        return (round(-1000 * self._likeness(old, new)),)
+
+    def _likeness(self, old: str, new: str) -> float:
+        """Of the two tests' words, from 0 to 1."""
+        change, was, now = self._change, self._old[old][0], self._now[new][0]
+        before = change.old_code(was.path).whole(change.old_definition(was))
+        today = change.code(now.path).whole(change.definition(now))
+        words = (re.findall(r"\w+", " ".join(lines)) for lines in (before, today))
+        return SequenceMatcher(None, next(words), next(words)).ratio() if before and today else 0
 
     def _old_body(self, function: str) -> str | None:
         return _body(self._old[function][0], self._change.old_code) or None

@@ -1,4 +1,4 @@
-"""Runs of the base's own pytest tests: on today's code, and on the base."""
+"""Runs of the base's own tests: on today's code, and on the base."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +10,7 @@ from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.pytest_runner import PytestRunner
 from cadence.model.record import Failure, Record, Test, Uncollected, row_ids
 from cadence.sandbox.variant import Variant, VariantKind
+from cadence.workspace.node.packages import is_tool_settings
 from cadence.workspace.runner import SuiteRun
 from cadence_pytest_plugin.protocol.nodeid import file_of
 
@@ -25,7 +26,8 @@ class OldTests:
         self._now = run.record
         self.runner = PytestRunner(executor, run)
         self._edited = self._change.edited_tests
-        self.is_whole = any(self._may_affect_any_test(file) for file in self._edited)
+        for_pytest = (file for file in self._edited if not self._is_for_node(file))
+        self.is_whole = any(map(self._may_affect_any_test, for_pytest))
         """Whether the edits could affect any test, so that all the old ones must run again."""
 
     def is_module(self, path: str) -> bool:
@@ -35,10 +37,12 @@ class OldTests:
     @cached_property
     def on_new_code(self) -> Record:
         """What the old versions of the edited test files do on today's product code."""
-        edited = {file.path for file in self._edited}
-        if not edited:
-            return Record()
+        edited = {file.path for file in self._edited if not self._is_for_node(file)}
         files = set(edited)
+        for file in filter(self._is_for_node, self._edited):
+            files |= self._change.javascript.test_files_affected_by(file.path)
+        if not files:
+            return Record()
         for test in self._now.tests.values():
             if test.path in edited:  # It may be inherited, and so be collected in another file.
                 files.add(file_of(test.nodeid))
@@ -80,6 +84,9 @@ class OldTests:
     @cached_property
     def _collected_files(self) -> set[str]:
         return {file_of(nodeid) for nodeid in self._now.tests}
+
+    def _is_for_node(self, file: ChangedFile) -> bool:
+        return self._change.runs_on_node(file.path) or is_tool_settings(file.path)
 
     def _may_affect_any_test(self, file: ChangedFile) -> bool:
         """True for a conftest, a helper, data or configuration, and for a module that patches."""

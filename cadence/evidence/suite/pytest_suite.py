@@ -1,6 +1,7 @@
 """The `OldSuite` for pytest, which reads the tests' source and runs only the tests in doubt."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
@@ -27,7 +28,8 @@ from cadence.evidence.suite.rows import Rows
 from cadence.evidence.suite.supplied_parameters import is_accounted_for, shrunk_functions
 from cadence.model.proof import Check
 from cadence.model.record import Failure, Record, Test
-from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, prefixes
+from cadence.model.scripts import is_script
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of, names_of, prefixes
 
 # What `pytest.skip()`, unittest's `skipTest()` and `pytest.xfail()` raise.
 _RAISED_TO_SWITCH_OFF = {"Skipped", "SkipTest", "XFailed"}
@@ -76,7 +78,10 @@ class PytestSuite(OldSuite):
         return function_of(nodeid)
 
     def is_replaced(self, nodeid: str) -> bool:
-        return not self._replaced.isdisjoint(prefixes(nodeid))
+        has_its_title = is_script(file_of(nodeid)) and not self._replaced.isdisjoint(
+            names_of(nodeid)
+        )
+        return has_its_title or not self._replaced.isdisjoint(prefixes(nodeid))
 
     def gist(self, failure: Failure | None) -> str:
         return gist(failure)
@@ -155,6 +160,8 @@ class PytestSuite(OldSuite):
             return False
         dead = [each.unit for each in self._change.removals if not each.why_alive]
         used = names_used_by(old.name, self._change.before(old.path))
+        if old.titles:  # Its suite or a helper of its file may be what names the code.
+            used = set(re.findall(r"[\w$]+", self._change.old_code(old.path).text))
         return any(unit.name.rpartition(".")[2] in used for unit in dead)
 
     def only_awaited_errors(self, old: Test) -> bool:

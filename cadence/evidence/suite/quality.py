@@ -25,7 +25,9 @@ def with_weak_tests(
     edits = []
     for old, current in facts.reworded():
         name = function_of(current.nodeid)
-        if not any(problem.message.startswith(f"{name} ") for problem in suite.problems):
+        if not any(
+            problem.message.startswith(f"{facts.wording.test(name)} ") for problem in suite.problems
+        ):
             edits.append(Edit(old, current))
     record = suite.without_known_errors(facts.now)
     weakened = WeakenedTests(executor, record).problems(edits, sensitive)

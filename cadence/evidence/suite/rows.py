@@ -148,7 +148,7 @@ class Rows:
 
     def _rows(self, tests: Iterable[Test], is_old: bool) -> dict[str, Row]:
         """The row of each test whose values and source can be read."""
-        tests = list(filter(_is_row, tests))
+        tests = [test for test in tests if _is_row(test) and not test.titles]  # Only pytest tells.
         values = self._values(tests, is_old)
         rows = {}
         readings: dict[Statement, ExpectedValues] = {}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.outcomes import UserSelection
+from cadence.evidence.checks.wording import shown
 from cadence.evidence.language.syntax import body_digest
 from cadence.evidence.links.linker import Links
 from cadence.evidence.runs.executor import Executor
@@ -45,7 +46,7 @@ def silent_tests(
         ]
         if checks and all(check.result == "no" for check in checks) and name not in named_already:
             problems.append(
-                Problem(f"{name} is new, and checks nothing: {checks[0].reason}.", _ASSERT)
+                Problem(f"{shown(name)} is new, and checks nothing: {checks[0].reason}.", _ASSERT)
             )
     return problems
 

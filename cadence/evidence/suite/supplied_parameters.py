@@ -18,7 +18,7 @@ def shrunk_functions(change: Change, now: Record, old: OldTests) -> list[str]:
     functions = {function_of(nodeid): test for nodeid, test in now.tests.items()}
     supplied = []
     for function, test in functions.items():
-        has_parameters = function != test.nodeid
+        has_parameters = function != test.nodeid and not test.titles
         if has_parameters and not has_fixed_parameter_sets(test, change):
             supplied.append(function)
     if not supplied:

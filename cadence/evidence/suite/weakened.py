@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.checks.wording import shown
 from cadence.evidence.results.matrix import MutantResult
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.verdict.mutation import MutationLoop
@@ -125,9 +126,8 @@ class WeakenedTests:
             if all(_miss(catch.candidate, tests, prober) for tests in (itself, running)):
                 mutant, name = catch.candidate.mutant, function_of(catch.edit.current.nodeid)
                 fault = f"a fault in {mutant.unit.name} ({mutant.unit.path}:{mutant.line})"
-                message = (
-                    f"{name} was weakened: its old version notices {fault}, and it no longer does."
-                )
+                loss = f"its old version notices {fault}, and it no longer does"
+                message = f"{shown(name)} was weakened: {loss}."
                 weakened.add(catch.edit.current.nodeid)
                 yield name, Problem(message, _RESTORE)
 
@@ -146,7 +146,9 @@ class WeakenedTests:
             selection = loop.select(name, tests, None)
             selection.wants_survivors = False
             if all(check.result == "no" for check in loop.measure(selection).checks.values()):
-                message = f"{name} was weakened: it would fail as it was, and now checks no value."
+                message = (
+                    f"{shown(name)} was weakened: it would fail as it was, and now checks no value."
+                )
                 problems[name] = Problem(message, "Assert on the value that is right now.")
         return problems
 

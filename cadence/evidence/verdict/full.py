@@ -5,6 +5,7 @@ on mutants, in that order, and hands each run's results to the checks.
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.repeats import Repeats
 from cadence.evidence.runs.replay_runner import ReplayRunner
 from cadence.evidence.runs.variant_runner import run_control
+from cadence.evidence.verdict.by_runner import cases_of, joined
 from cadence.evidence.verdict.criteria import CriteriaJudge
 from cadence.evidence.verdict.judge import Judge, LinkedCriterion
 from cadence.evidence.verdict.prober import Prober
@@ -30,6 +32,7 @@ from cadence.evidence.verdict.replaying import (
     Replaying,
     with_differences,
     with_inputs,
+    with_scripts_left_out,
     without_forks,
 )
 from cadence.evidence.verdict.unit_search import TestFacts
@@ -73,22 +76,46 @@ def run_all_checks(
     scope: UnitScope | None = None,
 ) -> Findings:
     """`record` is of the suite's run in the user's tree. With a `scope`, the units are judged too."""
-    change = executor.change
-    units = UnitJudge(executor, scope) if scope and not record.ended_early else None
-    facts = TestFacts(lambda test: change.is_edited(test))
-    in_python = [each for each in change.python_units if scope and scope.covers(each)]
-    targets = targets_of(change, in_python) if units else []
-    tests = _passing_tests(cases)
-    replayed: Replayed | None = None
-    if scope and not hasattr(os, "fork"):
-        replayed, targets = without_forks(targets, scope.keep), []
-    inputs: Mapping[Fault, str] = {}
-    suspicions: list[Suspicion] = []
-    if not tests or record.ended_early:
-        judge = Judge(TracedInspector(Analysis(change, record)), record, selection)
-        proofs = [judge.judge(case) for case in cases]
-    else:
-        announce = executor.runner.announce
+    checking = _Checking(record, selection, executor, scope)
+    groups = [] if record.ended_early else executor.by_runner(_passing_tests(cases))
+    judge = Judge(TracedInspector(Analysis(executor.change, record)), record, selection)
+    parts: defaultdict[int, list[CriterionProof]] = defaultdict(list)
+    for tests in groups:
+        own = cases_of(tests, cases)
+        for index, proof in zip(
+            own, checking.on_one_runner(list(own.values()), tests), strict=True
+        ):
+            parts[index].append(proof)
+    proofs = [joined(case, parts[index], judge) for index, case in enumerate(cases)]
+    return checking.findings(proofs)
+
+
+class _Checking:
+    """Takes each runner's tests through their runs, and gathers what those show of the units."""
+
+    def __init__(
+        self, record: Record, selection: UserSelection, executor: Executor, scope: UnitScope | None
+    ) -> None:
+        self._record, self._selection = record, selection
+        self._executor, self._change, self._scope = executor, executor.change, scope or UnitScope()
+        self._units = UnitJudge(executor, scope) if scope and not record.ended_early else None
+        self._facts = TestFacts(self._change.is_edited)
+        in_python = (
+            list(filter(self._scope.covers, self._change.python_units)) if self._units else []
+        )
+        self._targets = targets_of(self._change, in_python)
+        self._replayed: Replayed | None = None
+        if scope and not hasattr(os, "fork"):
+            self._replayed, self._targets = without_forks(self._targets, scope.keep), []
+        self._inputs: Mapping[Fault, str] = {}
+        self._suspicions: list[Suspicion] = []
+
+    def on_one_runner(
+        self, cases: Sequence[LinkedCriterion], tests: Sequence[Test]
+    ) -> list[CriterionProof]:
+        """The proof of each case. `tests` are those of theirs that passed in the suite."""
+        executor, record, announce = self._executor, self._record, self._executor.runner.announce
+        targets = [] if executor.is_on_node(tests[0].nodeid) else self._targets
         with ExitStack() as stack:
             announce("Running the linked tests in a copy of the project")
             base = prepare_base(executor, tests, record, stack)
@@ -96,46 +123,54 @@ def run_all_checks(
             with executor.looking_closely(states_values, spans_of(targets)):
                 runner = run_control(executor, tests, record, stack, base.end_forks)
             repeats = Repeats(runner)
-            analysis = Analysis(change, _with_lines_of_control(record, runner.control.record))
+            analysis = Analysis(self._change, _with_lines_of_control(record, runner.control.record))
 
             announce("Running the linked tests on the base")
             on_base = BaseRun(executor, base, runner, repeats, record).run()
-            prober = Prober(change, runner, repeats)
-            criteria = CriteriaJudge(analysis, selection, on_base, prober, announce)
+            prober = Prober(self._change, runner, repeats)
+            criteria = CriteriaJudge(analysis, self._selection, on_base, prober, announce)
             criteria.select(cases)
 
             replaying = None
-            if scope and targets:
+            if targets:
                 announce("Comparing the old code and the new on other inputs")
-                invalid = (*executor.config.invalid_inputs, *scope.invalid)
+                invalid = (*executor.config.invalid_inputs, *self._scope.invalid)
                 calls = ReplayRunner(executor, runner, base)
                 replaying = Replaying(analysis, runner.control, targets, invalid, calls)
-                replayed = replaying.compare(cases, on_base, scope.keep)
-                suspicions = replaying.suspicions(cases)
+                self._replayed = replaying.compare(cases, on_base, self._scope.keep)
+                self._suspicions = replaying.suspicions(cases)
 
             criteria.measure()
             base.end_forks()
-            facts = criteria.facts()
-            if units:
-                units.try_linked(analysis, prober, facts)
+            self._facts = self._facts.joined(criteria.facts())
+            if self._units:
+                self._units.try_linked(analysis, prober, self._facts)
             runner.look_for_leaks()
             proofs = criteria.conclude()
-            if replaying and units:
-                doubted: list[UnitProof | CriterionProof] = [*units.verdicts(), *proofs]
-                inputs = replaying.inputs_for([s for each in doubted for s in each.survivors])
-    if units is None:
-        return Findings(proofs)
-    units.try_the_rest(record, facts)
-    if replayed:
-        proofs = [with_differences(proof, replayed) for proof in proofs]
-    verdicts = [with_suspicions(unit, suspicions) for unit in units.verdicts()]
-    return Findings(
-        [replace(proof, survivors=with_inputs(proof.survivors, inputs)) for proof in proofs],
-        tuple(replace(u, survivors=with_inputs(u.survivors, inputs)) for u in verdicts),
-        units.unrun(),
-        replayed,
-        doubts_among(suspicions),
-    )
+            if replaying and self._units:
+                doubted: list[UnitProof | CriterionProof] = [*self._units.verdicts(), *proofs]
+                self._inputs = replaying.inputs_for([s for each in doubted for s in each.survivors])
+        return proofs
+
+    def findings(self, proofs: Sequence[CriterionProof]) -> Findings:
+        """It first has the rest of the suite meet the units that are still in doubt."""
+        units, inputs = self._units, self._inputs
+        if units is None:
+            return Findings(proofs)
+        units.try_the_rest(self._record, self._facts)
+        if self._replayed:
+            proofs = [with_differences(proof, self._replayed) for proof in proofs]
+        verdicts = [with_suspicions(unit, self._suspicions) for unit in units.verdicts()]
+        scripts = (
+            c for c in self._scope.units_of(self._change) if self._change.is_script(c.unit.path)
+        )
+        return Findings(
+            [replace(proof, survivors=with_inputs(proof.survivors, inputs)) for proof in proofs],
+            tuple(replace(u, survivors=with_inputs(u.survivors, inputs)) for u in verdicts),
+            units.unrun(),
+            with_scripts_left_out(self._replayed, scripts, self._scope.keep),
+            doubts_among(self._suspicions),
+        )
 
 
 def _passing_tests(cases: Sequence[LinkedCriterion]) -> list[Test]:

@@ -19,6 +19,7 @@ from cadence.evidence.results.matrix import MutantResult, Observation
 from cadence.evidence.verdict.probe import Probe
 from cadence.evidence.verdict.prober import Prober
 from cadence.model.record import Test
+from cadence.model.scripts import COMPONENTS, blank
 from cadence.sandbox.variant import Variant, VariantKind
 
 _UNRUNNABLE = b"\n)(][}{ not valid in any language\n"
@@ -158,6 +159,8 @@ class OldCode:
                 files[path] = self._reverted(change.old_code(path), change.code(path)) or old
             elif old is not None:
                 files[path] = old
+            elif path.endswith(COMPONENTS) and change.runs_on_node(path):
+                files[path] = blank(path)  # It gets no mutants, so only this can show what it does.
         return files
 
     @cached_property

@@ -20,6 +20,8 @@ from cadence.sandbox.variant import TestRun, Variant, VariantKind
 
 _COST_OF_A_PROCESS = 4
 _SECONDS_FOR_ONE_EFFORT = 0.05
+_EFFORT_OF_A_NODE_RUN = 8
+"""Each such run loads its modules anew, and often in a new worker."""
 _HELD_AGAINST_THE_TEST = (MutantResult.KILLED_BY_WEAK_CHECK, MutantResult.SURVIVED)
 _RESULT_BY_CAUSE = {
     Cause.CHANCE: MutantResult.FLAKY,
@@ -64,7 +66,8 @@ class Prober:
 
     def cost(self, on_import: bool) -> int:
         """Of one run, for a budget. A fork costs 1."""
-        return 1 if self.runner.can_fork and not on_import else _COST_OF_A_PROCESS
+        is_cheap = self.runner.is_on_node or (self.runner.can_fork and not on_import)
+        return 1 if is_cheap else _COST_OF_A_PROCESS
 
     def effort_to_observe(self, probe: Probe, tests: Sequence[str]) -> int:
         """What `observe` would add to `effort`."""
@@ -73,7 +76,7 @@ class Prober:
 
     def is_quick(self, probe: Probe, nodeid: str) -> bool:
         """Whether the test takes less time than it does to start a run of this variant."""
-        return self._effort_of_a_run(probe, [nodeid]) < 2 * self.cost(probe.needs_process)
+        return self._effort_of_a_run(probe, [nodeid]) < 2 * self._effort_of_a_run(probe, [])
 
     def observe(self, probe: Probe, tests: Sequence[str]) -> Mapping[str, Observation]:
         """All that is known of the variant, with these tests among it."""
@@ -122,7 +125,8 @@ class Prober:
     def _effort_of_a_run(self, probe: Probe, tests: Sequence[str]) -> int:
         known = self.runner.control.record.tests
         seconds = sum(known[nodeid].seconds for nodeid in tests if nodeid in known)
-        return self.cost(probe.needs_process) + int(seconds / _SECONDS_FOR_ONE_EFFORT)
+        start = _EFFORT_OF_A_NODE_RUN if self.runner.is_on_node else self.cost(probe.needs_process)
+        return start + int(seconds / _SECONDS_FOR_ONE_EFFORT)
 
     def _missing(self, probe: Probe, tests: Sequence[str]) -> tuple[str, ...]:
         known = self.matrix.results_of(probe.variant.id)

@@ -1,10 +1,12 @@
 """Leads the replay of one change, and adds what it finds to the verdicts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cadence.evidence.checks.analysis import Analysis
+from cadence.evidence.language.changed_unit import ChangedUnit
 from cadence.evidence.language.mutants import Mutant
+from cadence.evidence.language.units import UnitKind
 from cadence.evidence.python.replay_targets import Target
 from cadence.evidence.replay.differences import DifferenceJudge, Intent
 from cadence.evidence.replay.exploration import explore
@@ -84,6 +86,20 @@ def without_forks(targets: Sequence[Target], keep: bool) -> Replayed:
     """A replay makes its calls in forks, and Windows has none."""
     old = [target.id for target in targets if target.changed and target.changed.before]
     return Replayed(not_compared=dict.fromkeys(old, "this system cannot fork"), claims_to_keep=keep)
+
+
+def with_scripts_left_out(
+    replayed: Replayed | None, scripts: Iterable[ChangedUnit], keep: bool
+) -> Replayed | None:
+    """Names each changed function of JavaScript that a replay would have compared."""
+    left_out = {}
+    for changed in scripts:
+        if changed.before and not changed.exempt and changed.unit.kind is UnitKind.FUNCTION:
+            left_out[f"{changed.unit.path}::{changed.unit.name}"] = "JavaScript is not replayed"
+    if not left_out:
+        return replayed
+    replayed = replayed or Replayed(claims_to_keep=keep)
+    return replace(replayed, not_compared={**replayed.not_compared, **left_out})
 
 
 def with_inputs(survivors: Sequence[Survivor], inputs: Mapping[Fault, str]) -> tuple[Survivor, ...]:

@@ -32,8 +32,9 @@ def run_or_reuse(
     scope: UnitScope,
 ) -> Findings:
     """What `run_all_checks` gives. Only an executor that `may_reuse` looks in the cache."""
-    # A `run:` command may start any program, and the key knows only Python's.
-    cache = user_cache(executor.change.top) if executor.may_reuse and not scope.commands else None
+    # The key knows only Python's packages, and not Node's, or the programs of a `run:` command.
+    runs_more = scope.commands or (executor.node and executor.node.has_run)
+    cache = user_cache(executor.change.top) if executor.may_reuse and not runs_more else None
     given = _given(executor) if cache else None
     if cache is None or given is None:
         return run_all_checks(cases, record, selection, executor, scope)

@@ -20,6 +20,7 @@ from cadence.evidence.verdict.targets import TargetFinder
 from cadence.evidence.verdict.unit_tests import UnitTests
 from cadence.model.proof import Check
 from cadence.model.record import Test
+from cadence.model.scripts import blank
 from cadence.sandbox.variant import Variant, VariantKind
 from cadence.workspace.processes import Progress
 
@@ -61,12 +62,22 @@ class TestFacts:
     searching: Collection[str] = ()
     """Those that only search a changed file's text."""
 
+    def joined(self, other: "TestFacts") -> "TestFacts":
+        """With those of another runner's tests."""
+        return TestFacts(
+            lambda test: self.is_new(test) or other.is_new(test),
+            {*self.sensitive, *other.sensitive},
+            {*self.searching, *other.searching},
+        )
+
 
 def revert_of(change: Change, changed: ChangedUnit) -> Variant | None:
     """The tree with only this unit put back. A new one is taken out, or for data, emptied."""
     unit = changed.unit
     if unit.kind is UnitKind.DATA_FILE:
-        return Variant(VariantKind.REVERT, {unit.path: change.files[unit.path].old or b""})
+        return Variant(
+            VariantKind.REVERT, {unit.path: change.files[unit.path].old or blank(unit.path)}
+        )
     old, new = change.old_code(unit.path), change.code(unit.path)
     source = change.language(unit.path).reverted(old, new, unit.name)
     return Variant(VariantKind.REVERT, {unit.path: source}) if source is not None else None

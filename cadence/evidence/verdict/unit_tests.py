@@ -140,7 +140,13 @@ class UnitTests:
 
     def _near(self, changed: ChangedUnit) -> list[Test]:
         """The tests that run some line of its file, or else all."""
-        return [test for test in self._tests if changed.unit.path in test.lines] or self._tests
+        change, path = self._change, changed.unit.path
+        near = [test for test in self._tests if path in test.lines]
+        # Any test may read data, but code runs only on the runner of its own language.
+        is_on_node, is_data = change.runs_on_node(path), not change.is_code(path)
+        return near or [
+            t for t in self._tests if is_data or change.runs_on_node(t.path) == is_on_node
+        ]
 
     @cached_property
     def _by_reliance(self) -> dict[Statement, list[Test]]:

@@ -1,7 +1,7 @@
 """A verdict on each changed unit: first by the criteria's tests, and then by the whole suite."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cadence.evidence.change.diff import Change
 from cadence.evidence.checks.analysis import Analysis
@@ -9,7 +9,7 @@ from cadence.evidence.checks.observed.units import Catch, Fault, UnitEvidence, v
 from cadence.evidence.language.changed_unit import ChangedUnit
 from cadence.evidence.language.constants import new_constants
 from cadence.evidence.language.syntax import Statement
-from cadence.evidence.language.units import UnitKind
+from cadence.evidence.language.units import Unit, UnitKind
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import following_all
 from cadence.evidence.verdict.prober import Prober, probing
@@ -18,8 +18,10 @@ from cadence.evidence.verdict.unit_tests import UnitTests
 from cadence.model.proof import Check, Excerpt, UnitProof
 from cadence.model.record import Record, Test
 
+Work = Sequence[tuple[UnitEvidence, Sequence[Test]]]
+"""Units, each with the tests that it is to meet."""
 _NOT_FOLLOWED = Check(
-    "unknown", "the suite ended early when its lines were followed", "Run `pytest` to see why."
+    "unknown", "the suite ended early when its lines were followed", "Run the tests to see why."
 )
 
 
@@ -81,7 +83,7 @@ class UnitJudge:
         self._measured = [each for each in self._measured if not each.is_part_of_its_readers]
         if not self._waiting() and not self._unrun:
             return
-        record = suite if self._scope.is_followed else self._follow_the_suite()
+        record = self._followed(suite)
         analysis = Analysis(self._change, record)
         index = UnitTests(analysis, list(record.tests.values()))
         # Most units are caught by one of the few likeliest tests.
@@ -90,11 +92,11 @@ class UnitJudge:
             tests: dict[str, Test] = {}
             for _, chosen in work:
                 tests.update((test.nodeid, test) for test in chosen)
-            if tests:
+            for group in self._executor.by_runner(list(tests.values())):
                 announce = self._executor.runner.announce
                 announce("Running the older tests of the changed code in a copy of the project")
-                with probing(self._executor, list(tests.values()), record, {}) as prober:
-                    UnitSearch(analysis, prober, index, facts, announce).search(work)
+                with probing(self._executor, group, record, {}) as prober:
+                    UnitSearch(analysis, prober, index, facts, announce).search(_of(group, work))
         for evidence in self._waiting():
             self._try_commands(evidence)
             if evidence.running and not evidence.tried:
@@ -119,9 +121,7 @@ class UnitJudge:
     def _waiting(self) -> list[UnitEvidence]:
         return [evidence for evidence in self._measured if not evidence.catch]
 
-    def _assign(
-        self, index: UnitTests, facts: TestFacts, is_thorough: bool
-    ) -> list[tuple[UnitEvidence, Sequence[Test]]]:
+    def _assign(self, index: UnitTests, facts: TestFacts, is_thorough: bool) -> Work:
         """The tests that each waiting unit is to meet. It also notes what they run."""
         self._unrun = {each: of for each, of in self._unrun.items() if not index.is_run(each)}
         work: list[tuple[UnitEvidence, Sequence[Test]]] = []
@@ -145,15 +145,28 @@ class UnitJudge:
                 work.append((evidence, list(fresh.values())))
         return work
 
-    def _follow_the_suite(self) -> Record:
+    def _followed(self, suite: Record) -> Record:
+        """The suite's record, with the lines of every test that may meet what is in doubt."""
+        executor, change = self._executor, self._change
+        waiting = [each.changed.unit for each in (*self._waiting(), *self._unrun.values())]
+        for_pytest = [unit for unit in waiting if not change.runs_on_node(unit.path)]
+        record = suite
+        if for_pytest and change.is_for_pytest and not self._scope.is_followed:
+            again = self._follow_pytest(for_pytest)
+            on_node = {n: test for n, test in suite.tests.items() if executor.is_on_node(n)}
+            record = replace(again, tests={**again.tests, **on_node})
+        if executor.node and any(change.is_script(unit.path) for unit in waiting):
+            record = executor.node.following_the_change(record)
+        return record
+
+    def _follow_pytest(self, waiting: Sequence[Unit]) -> Record:
         executor = self._executor
         executor.reset_for_user()
         executor.runner.announce("Running the suite again, to see which tests run the changed code")
         request = following_all(executor.request)
-        waiting = [evidence.changed for evidence in (*self._waiting(), *self._unrun.values())]
         # What a test relies on, or has read earlier, takes all its lines to tell.
-        if all(changed.unit.kind is UnitKind.FUNCTION for changed in waiting):
-            request["only_lines_of"] = sorted({changed.unit.path for changed in waiting})
+        if all(unit.kind is UnitKind.FUNCTION for unit in waiting):
+            request["only_lines_of"] = sorted({unit.path for unit in waiting})
         return executor.runner.pytest(request).record
 
     def _try_commands(self, evidence: UnitEvidence) -> None:
@@ -169,6 +182,15 @@ class UnitJudge:
             if not runs.variant(variant).is_whole and runs.control().is_whole:
                 evidence.catch = Catch("a `run:` command", Fault.PUT_BACK, is_new=True)
                 return
+
+
+def _of(group: Sequence[Test], work: Work) -> Work:
+    """The work that is left for these tests of one runner."""
+    nodeids, found = {test.nodeid for test in group}, []
+    for evidence, tests in work:
+        if not evidence.catch and (own := [test for test in tests if test.nodeid in nodeids]):
+            found.append((evidence, own))
+    return found
 
 
 def _only_unheard(test: Test) -> Check:

@@ -144,9 +144,9 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
         own_lines=_lines(each for each in traces if each["owner"] in calls),
         reads=frozenset(each["path"] for each in traces if each["event"] == "read"),
         reads_source=any(each["event"] == "read-source" and each["stack"] for each in traces),
-        calls=_calls(events),
+        calls=calls_in(events),
         seeds=tuple(_seed(facts) for event in events for facts in event.get("seeds", ())),
-        sightings=tuple(_sightings(events)),
+        sightings=tuple(sightings_in(events)),
         trace_gap=_blindness(traces),
         failed_in_setup="setup" in failed_stages,
         started=min(times, default=0.0),
@@ -154,7 +154,7 @@ def _test(facts: Event, events: list[Event], by_owner: dict[str, list[Event]]) -
     )
 
 
-def _calls(events: list[Event]) -> tuple[Call, ...]:
+def calls_in(events: list[Event]) -> tuple[Call, ...]:
     calls = []
     for event in events:
         for facts in event.get("calls", ()):
@@ -211,7 +211,7 @@ def _named(nodes: Event) -> dict[str, Data]:
     return {name: Data.of(node) for name, node in nodes.items()}
 
 
-def _sightings(events: list[Event]) -> Iterator[Sighting]:
+def sightings_in(events: list[Event]) -> Iterator[Sighting]:
     for event in events:
         for facts in event.get("sightings", ()):
             name, *arguments = facts["place"]

@@ -12,6 +12,9 @@ from cadence.sandbox.copying.selection import select
 from cadence.workspace.processes import is_full_disk, temporary_folder
 from cadence.workspace.repository import git
 
+_PACKAGES = "node_modules"
+_CACHES_AMONG_PACKAGES = (".vite", ".cache", ".tmp")
+
 
 class Snapshot:
     def __init__(self, root: Path, folder: Path) -> None:
@@ -28,8 +31,31 @@ class Snapshot:
         for name in self.selection.linked:
             with _if_possible():
                 self._make_parent(name)
-                (self.top / name).symlink_to(self.real_top / name)
+                self._link(name)
         copy_repository(self.real_top, self.top, self.selection.linked)
+
+    def _link(self, name: str) -> None:
+        if _is_node_modules(f"{self.real_top}/{name}"):
+            self._link_packages(name)
+        else:
+            (self.top / name).symlink_to(self.real_top / name)
+
+    def _link_packages(self, folder: str) -> None:
+        """Links each of Node's packages by itself.
+
+        One of the project's own workspaces must lead to the copy, to be the base's on the base. And
+        tools keep their caches beside the packages, so those start empty, and can be written.
+        """
+        (self.top / folder).mkdir()
+        for entry in (self.real_top / folder).iterdir():
+            twin = self.top / folder / entry.name
+            real = entry.resolve() if entry.is_symlink() else entry
+            if real.is_relative_to(self.real_top) and _PACKAGES not in real.parts:
+                twin.symlink_to(os.path.relpath(real, entry.parent))
+            elif entry.name.startswith("@") and entry.is_dir():
+                self._link_packages(f"{folder}/{entry.name}")
+            elif not entry.name.startswith(_CACHES_AMONG_PACKAGES):
+                twin.symlink_to(entry)
 
     def _bytecode(self) -> Iterable[str]:
         sources = (name for name in self.selection.copied if name.endswith(".py"))
@@ -54,7 +80,9 @@ class Snapshot:
         with _if_possible():
             mode = os.lstat(source).st_mode
             self._make_parent(name)
-            if stat.S_ISLNK(mode):
+            if stat.S_ISLNK(mode) and _is_node_modules(source):
+                self._link(name)
+            elif stat.S_ISLNK(mode):
                 os.symlink(self._destination(Path(source)), target)
             elif stat.S_ISDIR(mode):
                 os.mkdir(target)
@@ -68,6 +96,10 @@ class Snapshot:
         if not leads_to.is_relative_to(self.real_top):
             return str(leads_to)
         return os.path.relpath(leads_to, link.parent) if os.path.isabs(text) else text
+
+
+def _is_node_modules(path: str) -> bool:
+    return os.path.basename(path) == _PACKAGES and os.path.isdir(path)
 
 
 @contextmanager

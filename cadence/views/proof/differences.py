@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from cadence.formats.results.report import shown_difference
 from cadence.model.proof import Report
 from cadence.model.replay import Difference, Replayed
+from cadence.model.scripts import is_script
 from cadence.views.proof.result import Entry, Section, section
 from cadence.views.proof.terminal import section_lines
 from cadence.views.text import counted
+from cadence_pytest_plugin.protocol.nodeid import file_of
 
 MOST_DIFFERENCES = 3
 """Of those that do not refuse. Most differences are intended, so only the strangest are shown."""
@@ -42,6 +44,9 @@ def difference_sections(report: Report) -> Iterator[Section]:
     if replayed.claims_to_keep:
         rows = [f"{name}: {why}" for name, why in replayed.not_compared.items()]
         yield section("Not compared with the base", rows, "warning")
+    elif any(is_script(file_of(name)) for name in replayed.not_compared):
+        note = "JavaScript is not replayed, so only the tests' own inputs were tried on it."
+        yield section("Not compared with the base", [note])
 
 
 def difference_lines(report: Report) -> Iterator[str]:

@@ -4,6 +4,7 @@ import enum
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from cadence.evidence.checks.wording import shown
 from cadence.evidence.language.changed_unit import ChangedUnit
 from cadence.evidence.language.units import UnitKind
 from cadence.model.proof import Check, Survivor, UnitProof, UnitVerdict
@@ -63,9 +64,9 @@ def verdict_on(evidence: UnitEvidence, keep: bool) -> UnitProof:
     ) -> UnitProof:
         tests = _functions([catch.by] if catch else evidence.running)
         survivors = list(evidence.survivors.values()) if verdict == "unchecked" else []
-        unit, shown = changed.unit, tuple(survivors[:_MOST_SURVIVORS])
+        unit, first = changed.unit, tuple(survivors[:_MOST_SURVIVORS])
         return UnitProof(
-            unit.path, unit.name, changed.line, verdict, reason, tests, step, refuses, shown
+            unit.path, unit.name, changed.line, verdict, reason, tests, step, refuses, first
         )
 
     if changed.exempt:
@@ -74,7 +75,7 @@ def verdict_on(evidence: UnitEvidence, keep: bool) -> UnitProof:
         return proof("unknown", changed.unknown, _BY_HAND, keep)
     if catch:
         is_proven = catch.is_new and catch.fault is not Fault.IN_OLD_LINES
-        reason = f"{function_of(catch.by)} notices {catch.fault.value}"
+        reason = f"{shown(function_of(catch.by))} notices {catch.fault.value}"
         return proof("proven" if is_proven else "guarded", reason)
     if evidence.is_part_of_its_readers:
         return proof(

@@ -4,14 +4,16 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from cadence.evidence.python.changed_code import ChangedCode, FileVersions
+from cadence.evidence.language.protocol import FileVersions
+from cadence.evidence.python.changed_code import ChangedCode
+from cadence.model.scripts import COMPONENTS, SCRIPTS
 
 _EXEMPT_NAMES = {
-    "it is a type stub": "*.pyi py.typed *.d.ts",
+    "it is a type stub": "*.pyi py.typed *.d.ts *.d.[cm]ts",
     "it is a lock file": "*.lock *-lock.json *-lock.yaml pylock*.toml go.sum npm-shrinkwrap.json",
     "it only pins dependencies": (
         "*requirements*.txt *requirements*.in constraints*.txt pipfile environment*.y*ml go.mod "
-        "runtime.txt"
+        "runtime.txt pnpm-workspace.yaml"
     ),
     "it holds packaging settings": (
         "pyproject.toml setup.cfg manifest.in package.json cargo.toml hatch.toml uv.toml pdm.toml "
@@ -19,14 +21,17 @@ _EXEMPT_NAMES = {
     ),
     "it holds a tool's settings": (
         ".* tox.ini tox.toml pytest.ini mypy.ini ruff.toml pylintrc pyrightconfig.json ty.toml "
-        "codecov.y*ml renovate.json* tsconfig*.json *.config.js *.config.[cm]js *.config.ts "
+        "codecov.y*ml renovate.json* tsconfig*.json *.config.js *.config.[cm][jt]s *.config.ts "
+        "vitest.workspace.* jest.*.json jsconfig.json turbo.json biome.json* *.config.*.[jt]s "
         "alembic.ini script.py.mako towncrier.toml mkdocs.y*ml zensical.toml mise.toml"
     ),
     "it sets up CI or deployment": (
         "dockerfile dockerfile.* *.dockerfile containerfile docker-compose*.y*ml compose.y*ml "
         "compose.*.y*ml jenkinsfile *-pipelines.y*ml appveyor.y*ml procfile fly.toml vagrantfile"
     ),
-    "it is a build or development script": "makefile *.mk make.bat justfile taskfile.y*ml",
+    "it is a build or development script": (
+        "makefile *.mk make.bat justfile taskfile.y*ml *.stories.* *.bench.[jt]s"
+    ),
 }
 """For each reason, the patterns of the file names that it holds for."""
 _SCRIPT = "it is a build or development script"
@@ -103,6 +108,8 @@ def _is_for_development(path: PurePosixPath, text: bytes, change: ChangedCode) -
     top = path.parts[0]
     if top.startswith(".") and top != "..":
         return True  # Such as `.devcontainer/`.
+    if path.suffix in SCRIPTS and "dist" in path.parts:
+        return True  # A bundler wrote it.
     if top in _DEVELOPMENT_FOLDERS:
         return top not in change.layout.packages or top.startswith("bench")
     if (change.root / path.parent / "__init__.py").exists():
@@ -113,8 +120,10 @@ def _is_for_development(path: PurePosixPath, text: bytes, change: ChangedCode) -
 
 
 def why_file_is_unknown(file: FileVersions) -> str:
-    """Why a file that is not Python cannot be measured. Empty for data, such as SQL or JSON."""
+    """Why pytest cannot measure a file. Empty for data, such as SQL or JSON."""
     suffix = PurePosixPath(file.path).suffix.lower()
+    if suffix in (*SCRIPTS, *COMPONENTS):
+        return "no runner can measure it, since no package.json above it has Vitest or Jest"
     for language, suffixes in _LANGUAGES.items():
         if suffix in suffixes.split():
             return f"{language} code is not supported"

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from cadence.evidence.language.protocol import FileVersions
 from cadence.evidence.language.units import Unit, UnitKind
-from cadence.evidence.python.changed_code import ChangedCode, FileVersions
+from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.changed_units.comparison import Comparison
 from cadence.evidence.python.changed_units.exclusions import Exclusions
 from cadence.evidence.python.changed_units.files import why_file_is_exempt, why_file_is_unknown

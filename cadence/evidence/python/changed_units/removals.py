@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from cadence.evidence.language.protocol import FileVersions
 from cadence.evidence.language.syntax import unit_of
 from cadence.evidence.language.units import Removal, Unit, UnitKind
-from cadence.evidence.python.changed_code import ChangedCode, FileVersions
+from cadence.evidence.python.changed_code import ChangedCode
 from cadence.evidence.python.changed_units.annotations import Fields, fields_of
 from cadence.evidence.python.changed_units.files import why_file_is_exempt
 from cadence.evidence.python.changed_units.finder import removed_versions

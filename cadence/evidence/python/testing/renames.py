@@ -13,6 +13,7 @@ from cadence.evidence.python.testing.expected_values import ExpectedValues
 from cadence.evidence.python.testing.following import Following, names_in, only_makes_values
 from cadence.evidence.python.testing.signatures import Signatures
 from cadence.model.record import Test
+from cadence.model.scripts import is_script
 from cadence_pytest_plugin.protocol.examples import is_draft
 
 _NAMING = ("id", "attr", "arg", "name")
@@ -110,7 +111,7 @@ class Renames:
     def _has_edited_data(self) -> bool:
         """A test's expected values may be in the data that changed."""
         edited = (file for file in self._change.tests if file.old and file.role == "test")
-        return any(not file.is_python for file in edited)
+        return any(not (file.is_python or is_script(file.path)) for file in edited)
 
     def _is_kept(self, test: Test, here: Side, there: Side) -> bool:
         """Whether all that the test has `here` is also `there`, in any changed file of tests."""

@@ -1,0 +1,1 @@
+"""The front end for JavaScript and TypeScript. It alone reads their syntax trees."""
