@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import pytest
 
-
 OLD = """\
 export function isHalf(n, half) { expect(half).toBe(n / 2) }
 describe('half', () => {

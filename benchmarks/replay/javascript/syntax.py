@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
@@ -16,13 +15,9 @@ PUNCTUATION = {",", ";", "(", ")", "'", '"', "comment"}
 
 
 def parse(path: str, source: bytes) -> Node:
-    match PurePosixPath(path).suffix:
-        case ".tsx":
-            grammar = tree_sitter_typescript.language_tsx()
-        case ".ts" | ".mts" | ".cts":
-            grammar = tree_sitter_typescript.language_typescript()
-        case _:
-            grammar = tree_sitter_javascript.language()
+    has_casts = PurePosixPath(path).suffix in (".ts", ".mts", ".cts")
+    grammars = tree_sitter_typescript
+    grammar = grammars.language_typescript() if has_casts else grammars.language_tsx()
     return Parser(Language(grammar)).parse(source).root_node
 
 

@@ -53,11 +53,7 @@ class JavaScriptLanguage:
         files = {*change.node.test_files(home), *changed}
         if may_hold_tests(path) and (self.before(path).tests or is_named_as_tests(path)):
             return {path}
-        return (
-            self.imports.users_of([path], files - {path})
-            if self.is_imported(path)
-            else files
-        )
+        return self.imports.users_of([path], files - {path}) if self.is_imported(path) else files
 
     def is_imported(self, path: str) -> bool:
         """Whether some file of tests imports it, directly or through others."""

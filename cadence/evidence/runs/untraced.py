@@ -22,6 +22,7 @@ def without_failures_from_tracing(executor: Executor, traced: SuiteRun) -> Suite
     """
     record = traced.record
     failed = {nodeid for nodeid, test in record.tests.items() if test.outcome == "failed"}
+    failed = {nodeid for nodeid in failed if not executor.is_on_node(nodeid)}  # Not traced.
     if not 0 < len(failed) <= _MOST_FAILURES or record.ended_early:
         return traced
     executor.runner.announce("Running the tests that failed again, without tracing")
@@ -38,7 +39,8 @@ def without_failures_from_tracing(executor: Executor, traced: SuiteRun) -> Suite
     tests = dict(record.tests)
     for nodeid in cleared:
         tests[nodeid] = replace(tests[nodeid], outcome="rerun")
-    if cleared == failed and not record.errors and not again.has_unexplained_status:
+    is_green = all(test.outcome != "failed" for test in tests.values())
+    if is_green and not record.errors and not again.has_unexplained_status:
         record = replace(record, status=0, final_status=0)
     return replace(traced, record=replace(record, tests=tests))
 
