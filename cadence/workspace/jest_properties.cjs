@@ -1,5 +1,6 @@
 // jest-junit calls this for each test, and writes what it returns as the test's properties.
 // Without them, a `test.todo`, a pass on a retry and a `test.failing` all look like plain passes.
+/** @param {{status: string, failing?: boolean, invocations: number}} test */
 module.exports = (test) => {
   if (test.status === "todo") return { "cadence.outcome": "skipped" };
   if (test.status !== "passed") return {};

@@ -24,11 +24,15 @@ function acts() {
 function shifted(text) {
   /** @type {Record<string, string>} */
   const wrapped = { z: "a", Z: "A", 9: "0" };
-  const other = text.replace(/[a-z\d]/gi, (c) => wrapped[c] ?? String.fromCharCode(c.charCodeAt(0) + 1));
+  const next = (/** @type {string} */ letter) => String.fromCharCode(letter.charCodeAt(0) + 1);
+  const other = text.replace(/[a-z\d]/gi, (letter) => wrapped[letter] ?? next(letter));
   return other === text ? `${text}X` : other;
 }
 
-/** A copy with these properties replaced, even if it is frozen. @param {object} value @param {any[][]} changes */
+/**
+ * A copy with these properties replaced, even if it is frozen.
+ * @param {object} value @param {any[][]} changes
+ */
 function copyWith(value, changes) {
   const properties = Object.getOwnPropertyDescriptors(value);
   for (const [name, changed] of changes) properties[name] = { ...properties[name], value: changed };
@@ -58,7 +62,9 @@ function different(value, levels) {
   const Kind = Object.getPrototypeOf(value)?.constructor;
   if (types.isDate(value)) return new Kind(value.getTime() + 24 * 60 * 60 * 1000);
   if (types.isTypedArray(value)) return Kind.from(value, inner);
-  if (types.isMap(value)) return new Kind(value.size ? [...value].map(([k, v]) => [k, inner(v)]) : [["X", "X"]]);
+  if (types.isMap(value)) {
+    return new Kind(value.size ? [...value].map(([k, v]) => [k, inner(v)]) : [["X", "X"]]);
+  }
   if (types.isSet(value)) return new Kind(value.size ? [...value].map(inner) : ["X"]);
   if (Array.isArray(value)) {
     const items = value.map(inner);
@@ -66,17 +72,25 @@ function different(value, levels) {
     return levels === MOST_LEVELS ? value.concat(value.length ? value.slice(-1) : ["X"]) : value;
   }
   if (isElement(value)) {
-    const props = withProperties(value.props, (part, name) => (LOCATORS.test(name) ? part : inner(part)));
+    const props = withProperties(value.props, (part, name) =>
+      LOCATORS.test(name) ? part : inner(part),
+    );
     return props === value.props ? value : copyWith(value, [["props", props]]);
   }
   // A test that reads the status first would fail there, and never get to the other values.
   return withProperties(value, (part, name) => (isSuccess(name, part) ? part : inner(part)));
 }
 
-/** The changed value, if it is another one and the mutant is awake. @param {any} value @param {any} changed */
+/**
+ * The changed value, if it is another one and the mutant is awake.
+ * @param {any} value @param {any} changed
+ */
 const swapped = (value, changed) => (!Object.is(changed, value) && acts() ? changed : value);
 
-/** A function gives other results, and a promise another value. @param {any} value @returns {any} */
+/**
+ * A function gives other results, and a promise another value.
+ * @param {any} value @returns {any}
+ */
 function another(value) {
   if (sleepers || isMock(value)) return value;
   if (types.isPromise(value)) return value.then(another);
@@ -91,14 +105,21 @@ function another(value) {
   return withProperties(value, (part) => (typeof part === "function" ? another(part) : part));
 }
 
-/** Far larger, out of order, or copied, for a test of size, order or identity. @param {any} value @returns {any} */
+/**
+ * Far larger, out of order, or copied, for a test of size, order or identity.
+ * @param {any} value @returns {any}
+ */
 function distorted(value) {
   if (types.isPromise(value)) return value.then(distorted);
   if (value === null || value === undefined) return swapped(value, false);
   if (typeof value === "number") return swapped(value, 100 * value || 100);
   if (typeof value === "function") return swapped(value, new Proxy(value, {}));
-  if (typeof value === "string") return swapped(value, [...value].toReversed().join("") + value.slice(0, 1));
-  if (Array.isArray(value)) return swapped(value, value.slice().reverse().concat(value.slice(0, 1)));
+  if (typeof value === "string") {
+    return swapped(value, [...value].toReversed().join("") + value.slice(0, 1));
+  }
+  if (Array.isArray(value)) {
+    return swapped(value, value.slice().reverse().concat(value.slice(0, 1)));
+  }
   const isPlain = isObject(value) && Object.getPrototypeOf(value)?.constructor?.name === "Object";
   return isPlain && !isElement(value) ? swapped(value, { ...value, X: "X" }) : value;
 }
@@ -114,7 +135,8 @@ module.exports = {
       kept: (/** @type {unknown} */ value) => value,
       reached: (/** @type {unknown} */ value) => (acts(), value),
       not: (/** @type {unknown} */ value) => (acts() ? !value : value),
-      either: (/** @type {unknown} */ broken, /** @type {unknown} */ real) => (acts() ? broken : real),
+      either: (/** @type {unknown} */ broken, /** @type {unknown} */ real) =>
+        acts() ? broken : real,
       unmatched: (/** @type {RegExp} */ real) => (acts() ? new RegExp("(?!)", real.flags) : real),
     };
   },

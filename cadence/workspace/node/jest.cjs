@@ -21,7 +21,8 @@ module.exports = class Sequencer {
 /** @param {string} report @returns {import("./protocol").Failure} */
 function failureOf(report) {
   const stack = stripVTControlCharacters(report).replace("● Test suite failed to run", "").trim();
-  const [, name = "Error", message = ""] = /^(?:(\w*Error): )?([^]*?)(?:\n\s+at |$)/.exec(stack) ?? [];
+  const [, name = "Error", message = ""] =
+    /^(?:(\w*Error): )?([^]*?)(?:\n\s+at |$)/.exec(stack) ?? [];
   return { name, message, stack };
 }
 
@@ -39,11 +40,16 @@ function resultOf(test) {
   };
 }
 
-/** A project's settings, with what instrumented code needs. @param {any} config @param {string} hooks */
+/**
+ * A project's settings, with what instrumented code needs.
+ * @param {any} config @param {string} hooks
+ */
 function forInstrumentedCode(config, hooks) {
   // ts-jest checks types as it compiles, and neither a probe nor a mutant is meant to pass that.
   const transform = config.transform.map((/** @type {any[]} */ [files, module, options]) =>
-    module.includes("ts-jest") ? [files, module, { ...options, diagnostics: false }] : [files, module, options],
+    module.includes("ts-jest")
+      ? [files, module, { ...options, diagnostics: false }]
+      : [files, module, options],
   );
   const globals = { ...config.globals, __cadence: require("./runtime.cjs") };
   const setupFilesAfterEnv = [hooks, ...config.setupFilesAfterEnv];

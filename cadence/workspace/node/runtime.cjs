@@ -43,7 +43,8 @@ class Facts {
   keyFor(site) {
     const count = (this.counts.get(site) ?? 0) + 1;
     this.counts.set(site, count);
-    return count > MOST_AT_ONE_PLACE || this.calls.length >= MOST_IN_A_TEST ? "" : `${site} ${count}`;
+    const isEnough = count > MOST_AT_ONE_PLACE || this.calls.length >= MOST_IN_A_TEST;
+    return isEnough ? "" : `${site} ${count}`;
   }
 
   toJSON() {
@@ -108,11 +109,14 @@ function begin(key, name, receiver) {
     const inputs = open.given.map(([value]) => value);
     const shown = open.given.map(([, text]) => text);
     const numbered = Object.fromEntries(inputs.map((value, at) => [`argument ${at + 1}`, value]));
-    const state = Object.entries({ ...numbered, ...receiver, ...page() }).filter(([, v]) => isObject(v));
+    const involved = { ...numbered, ...receiver, ...page() };
+    const state = Object.entries(involved).filter(([, v]) => isObject(v));
     Object.assign(call, {
       shown,
       result: describe(outcome),
-      raised: raised ? [String(outcome?.name ?? "Error"), String(outcome?.message ?? "")] : undefined,
+      raised: raised
+        ? [String(outcome?.name ?? "Error"), String(outcome?.message ?? "")]
+        : undefined,
       state: open.ranProduct ? describeAll(Object.fromEntries(state)) : {},
       is_input: inputs.includes(outcome),
       runs_product: open.ranProduct,
@@ -201,7 +205,10 @@ const runtime = {
     return value;
   },
 
-  /** Test code passes a value to `expect`. @param {string} place @param {string} code @param {any} value */
+  /**
+   * Test code passes a value to `expect`.
+   * @param {string} place @param {string} code @param {any} value
+   */
   subject(place, code, value) {
     const key = world && job?.records_calls && facts.keyFor(`${place} expect`);
     const state = isMock(value) ? { [MOCKS]: value.mock.calls } : { [code]: value };
@@ -214,6 +221,7 @@ const runtime = {
 };
 
 for (const holder of [globalThis, process]) {
-  Object.defineProperty(holder, "__cadence", { value: runtime, configurable: true, writable: true });
+  const property = { value: runtime, configurable: true, writable: true };
+  Object.defineProperty(holder, "__cadence", property);
 }
 module.exports = runtime;

@@ -11,7 +11,10 @@ const POLL_MILLISECONDS = 5;
 /** @param {string} name */
 const read = (name) => JSON.parse(fs.readFileSync(path.join(folder, name), "utf8"));
 
-/** @param {string} done The journal of the job before. @returns {Promise<import("./protocol").Job>} */
+/**
+ * @param {string} done The journal of the job before.
+ * @returns {Promise<import("./protocol").Job>}
+ */
 async function nextJob(done) {
   for (;;) {
     const job = fs.existsSync(path.join(folder, "job.json")) && read("job.json");

@@ -20,7 +20,10 @@ const isMock = (value) => typeof value === "function" && value._isMockFunction =
 const isElement = (value) => Object.hasOwn(value, "$$typeof") && Object.hasOwn(value, "props");
 /** @param {Record<string, any>} value */
 const isInAPage = (value) => !types.isProxy(value) && "nodeType" in value && "cloneNode" in value;
-/** A status of 2xx says only that nothing went wrong. @param {string} name @param {unknown} value */
+/**
+ * A status of 2xx says only that nothing went wrong.
+ * @param {string} name @param {unknown} value
+ */
 const isSuccess = (name, value) =>
   /^\.?(status|statusCode)$/.test(name) && typeof value === "number" && value >= 200 && value < 300;
 
@@ -34,13 +37,19 @@ function identityOf(value) {
   return identities.get(value);
 }
 
-/** No part of a long text is kept, since nobody could recognise half a secret. @param {string} text */
+/**
+ * No part of a long text is kept, since nobody could recognise half a secret.
+ * @param {string} text
+ */
 function short(text) {
   if (text.length <= MOST_LETTERS) return text;
   return `<a long text>\0${createHash("sha1").update(text).digest("hex").slice(0, 8)}`;
 }
 
-/** Its kind, its text, and whether other values have its type and its truthiness. @param {any} value */
+/**
+ * Its kind, its text, and whether other values have its type and its truthiness.
+ * @param {any} value @returns {[string, string, boolean]}
+ */
 function headOf(value) {
   const type = typeof value;
   if (value === null || value === undefined) return ["None", String(value), false];
@@ -64,7 +73,10 @@ const isCollection = (value) => types.isMap(value) || types.isSet(value);
 /** @param {object} value */
 const nameOf = (value) => String(Object.getPrototypeOf(value)?.constructor?.name ?? "Object");
 
-/** Its items or its stored properties, by their labels. @param {unknown} value @returns {[string, any][]} */
+/**
+ * Its items or its stored properties, by their labels.
+ * @param {unknown} value @returns {[string, any][]}
+ */
 function partsOf(value) {
   if (!isObject(value) || types.isProxy(value) || isInAPage(value) || ArrayBuffer.isView(value)) {
     return [];
@@ -100,7 +112,9 @@ function describe(value) {
     node[4] = node[0].toLowerCase() === "object" && parts.length === all.length;
     for (const [label, part] of parts) {
       node[3][label] = nodeOf(part, label);
-      if (level < MOST_LEVELS) waiting.push({ node: node[3][label], holder: part, level: level + 1 });
+      if (level < MOST_LEVELS) {
+        waiting.push({ node: node[3][label], holder: part, level: level + 1 });
+      }
     }
     if ((left -= parts.length) <= 0) break;
   }
@@ -110,11 +124,14 @@ function describe(value) {
 /** The value as one might type it, such as `[4, 4]`. @param {unknown} value @returns {string} */
 function brief(value, levels = 2) {
   const [kind, text] = nodeOf(value, "");
-  if (kind !== "Array" && kind !== "Object") return kind === "object" || !text ? `<${text || kind}>` : text;
+  if (kind !== "Array" && kind !== "Object") {
+    return kind === "object" || !text ? `<${text || kind}>` : text;
+  }
   const parts = partsOf(value);
+  const nameFor = (/** @type {string} */ label) => (kind === "Array" ? "" : `${label.slice(1)}: `);
   const shown = parts
     .slice(0, levels ? MOST_ITEMS : 0)
-    .map(([label, part]) => (kind === "Array" ? "" : `${label.slice(1)}: `) + brief(part, levels - 1));
+    .map(([label, part]) => nameFor(label) + brief(part, levels - 1));
   const inside = [...shown, ...(shown.length < parts.length ? ["…"] : [])].join(", ");
   return kind === "Array" ? `[${inside}]` : `{${inside}}`;
 }
@@ -143,4 +160,14 @@ function listed(values) {
   return { ...found, cut: left < 0 };
 }
 
-module.exports = { brief, describe, identityOf, isElement, isInAPage, isMock, isObject, isSuccess, listed };
+module.exports = {
+  brief,
+  describe,
+  identityOf,
+  isElement,
+  isInAPage,
+  isMock,
+  isObject,
+  isSuccess,
+  listed,
+};

@@ -102,15 +102,19 @@ exports.start = async (settings, folder) => {
     }
     vitest.configOverride.testNamePattern = job.pattern ? new RegExp(job.pattern) : undefined;
     const filters = job.files ? [] : settings.filters;
-    const found = await (vitest.globTestSpecifications ?? vitest.globTestFiles).call(vitest, filters);
-    const specifications = found.filter((/** @type {any} */ one) => isWanted(one.moduleId ?? one[1]));
+    const findTests = vitest.globTestSpecifications ?? vitest.globTestFiles;
+    /** @type {any[]} */
+    const found = await findTests.call(vitest, filters);
+    const specifications = found.filter((one) => isWanted(one.moduleId ?? one[1]));
     vitest.state.filesMap.clear();
     if (specifications.length) await vitest.runFiles(specifications, true);
 
     /** @type {any[]} */
-    const files = vitest.state.getFiles().filter((/** @type {any} */ file) => !file.meta?.typecheck);
+    const collected = vitest.state.getFiles();
+    const files = collected.filter((file) => !file.meta?.typecheck);
     const ignored = vitest.config.dangerouslyIgnoreUnhandledErrors;
-    const errors = [...(ignored ? [] : vitest.state.getUnhandledErrors()), ...files.flatMap(lateErrorsIn)];
+    const unhandled = ignored ? [] : vitest.state.getUnhandledErrors();
+    const errors = [...unhandled, ...files.flatMap(lateErrorsIn)];
     if (!settings.hooks) await vitest.close();
     return {
       files: files.map((file) => ({
