@@ -90,16 +90,44 @@ def _choose_sites(tests: Sequence[Test], targets: Sequence[Target]) -> list[Site
             for name, distance in trial.seed.targets.items():
                 by_target[name][function] = min(distance, by_target[name].get(function, distance))
     sites: dict[tuple[str, str], Site] = {}
+    by_nodeid = {test.nodeid: test for test in tests}
     for target in targets:
         distances = by_target[target.id]
         ranked = sorted(distances, key=lambda f: (not _can_vary(calls[f]), distances[f], f))
-        for function in ranked[:_MOST_ENTRIES]:
+        reached = {f: _changes_run(calls[f], by_nodeid, target) for f in ranked}
+        for function in _covering(ranked, reached):
             sites.setdefault(function, Site(calls[function])).targets.append(target)
     seconds = {test.nodeid: test.seconds for test in tests}
     hosts: set[str] = set()
     for site in sites.values():
         site.seeds = _affordable(site.seeds, seconds, hosts)
     return [site for site in sites.values() if site.seeds]
+
+
+def _changes_run(trials: Sequence[Trial], tests: Mapping[str, Test], target: Target) -> set[int]:
+    """The first lines of the target's changed statements that some test with such a call ran."""
+    callers = [tests[trial.test].lines.get(target.path, frozenset()) for trial in trials]
+    found = set()
+    for statement in target.changed.changed if target.changed else ():
+        if not all(ran.isdisjoint(statement.lines) for ran in callers):
+            found.add(statement.first)
+    return found
+
+
+def _covering(
+    ranked: Sequence[tuple[str, str]], reached: Mapping[tuple[str, str], set[int]]
+) -> list[tuple[str, str]]:
+    """The best function, then those that seem to lead to further changes, then the next best.
+
+    Twenty subclasses may pass through one constructor, and only one through its changed branch.
+    """
+    first = list(ranked[:1])
+    covered: set[int] = set()  # The best is often the target itself, which every such test calls.
+    for function in ranked[1:]:
+        if reached[function] - covered:
+            first.append(function)
+            covered |= reached[function]
+    return list(dict.fromkeys([*first, *ranked]))[:_MOST_ENTRIES]
 
 
 def _usable_calls(tests: Sequence[Test]) -> dict[tuple[str, str], list[Trial]]:
