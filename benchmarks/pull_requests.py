@@ -77,7 +77,7 @@ def measure(name, root, first, again):
 
 
 if __name__ == "__main__":
-    for variable in ("CI", "GITHUB_ACTIONS", "CADENCE_NO_CACHE"):
+    for variable in ("CI", "GITHUB_ACTIONS", "CADENCE_NO_CACHE", "CADENCE_CORES"):
         os.environ.pop(variable, None)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = str(Path(folder, "cache"))
