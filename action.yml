@@ -32,6 +32,11 @@ inputs:
   this-package:
     description: With `branch` or `changes` in a monorepo, `true` leaves other packages to their own runs.
     default: "false"
+  install-node:
+    description: >-
+      `true` installs, by its lock file, each package whose Vitest or Jest is missing. It sets up
+      the Node that `.nvmrc` or `.node-version` names, or else keeps the job's.
+    default: "true"
   token:
     description: The token for the comment on a pull request. It needs `pull-requests` set to `write`.
     default: ${{ github.token }}
@@ -58,6 +63,27 @@ runs:
         mkdir -p "$home/commands"
         cp "$scripts"/cadence* "$home/commands"
         echo "$home/commands" >>"$GITHUB_PATH"
+    - name: Find the JavaScript packages that are not installed
+      id: node
+      if: inputs.install-node == 'true'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: |
+        scripts=$RUNNER_TEMP/cadence/bin
+        [ -d "$scripts" ] || scripts=$RUNNER_TEMP/cadence/Scripts
+        "$scripts/python" -I -m cadence.cli.action_node "$RUNNER_TEMP/cadence/node.sh" \
+          >>"$GITHUB_OUTPUT"
+    - uses: actions/setup-node@v6
+      if: steps.node.outputs.version || steps.node.outputs.version-file
+      with:
+        node-version: ${{ steps.node.outputs.version }}
+        node-version-file: ${{ steps.node.outputs.version-file }}
+        package-manager-cache: false
+    - name: Install the JavaScript packages
+      if: steps.node.outputs.folder
+      shell: bash
+      working-directory: ${{ steps.node.outputs.folder }}
+      run: bash -e "$RUNNER_TEMP/cadence/node.sh"
     - name: Verify
       shell: bash
       working-directory: ${{ inputs.working-directory }}

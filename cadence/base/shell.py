@@ -36,6 +36,8 @@ _WRAPPERS = {
     "xargs": "-n -I -P -L -d",
     "uvx": "--from --with --python -p",
     "uv run": "--with --python -p --project --directory --group --extra --package",
+    **dict.fromkeys(("npx", "bunx", "npm exec"), "-p --package -w --workspace --prefix"),
+    **dict.fromkeys(("pnpm exec", "yarn exec"), ""),
     **dict.fromkeys(("poetry run", "pdm run", "pipenv run", "hatch run", "python -m"), ""),
 }
 _GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env"

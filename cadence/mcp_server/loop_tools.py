@@ -60,6 +60,7 @@ def _said(lines: Iterable[str], **facts: object) -> Reply:
 def _created(call: Call, document: str) -> Reply:
     from cadence.engine.loop import drafts, specs
     from cadence.engine.state.numbering import collisions
+    from cadence.engine.state.runners import ProjectRunners
 
     project, number, tier = call.project, call["num"], call.arguments.get("tier", "standard")
     name, title, from_rec = call["phase"], call["title"] or "", call["fromRec"]
@@ -70,7 +71,7 @@ def _created(call: Call, document: str) -> Reply:
     path = phase.file(f"{document.upper()}.md")
     lines = [f"Created {shown(path)}", *collisions(project, phase)]
     step = (
-        "Next: fill it in, with an example under each criterion. "
+        f"Next: {ProjectRunners(project).of_project.how_to_fill_in}. "
         f"Once the user agrees, call cadence_{document}_approve."
     )
     return _said([*lines, step], id=phase.id, path=shown(path))

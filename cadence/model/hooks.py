@@ -71,6 +71,8 @@ class Snapshot(TypedDict):
     replaces: list[str]
     tasks: dict[str, str]
     criteria: list[CriterionStatus]
+    link: NotRequired[str]
+    """How a test is linked, in the languages of the work."""
     has_hard_coded: NotRequired[bool]
     """Some of the next are hard-coded, and so need more than a test."""
     untested: NotRequired[list[str]]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from cadence.model.draft import Criterion, Draft, Task
 from cadence.model.loop import FINISHED, TaskProgress
+from cadence.model.runners import Runners
 
 _RULES = """\
 - Change only the task's files and their tests. Other agents may be at work in this tree.
@@ -30,28 +31,18 @@ Plan this goal as a Cadence DRAFT. Do not build it yet.
 2. Run {start}`cadence draft new {phase}-SLUG 01 --title TITLE`. Add `--template bugfix` or \
 `--template refactor` where one fits.
 3. Fill in the DRAFT. Give each criterion one outcome that a test can observe, with concrete \
-values, and give bad input its own criterion. Under each, write an example that uses those \
-values: a doctest, `assert` statements or `test_` functions. It imports what it calls, even if \
-that is not written yet, and approval freezes it. "Works well" cannot be tested; this can:
+values, and give bad input its own criterion. {how_to_test} "Works well" cannot be tested; this can:
 
    ### AC-1: A blank title is refused
    Given the title "  "
    When it is slugified
-   Then a ValueError says "title is blank"
-   - example:
-     ```python
-     >>> from slug import slugify
-     >>> slugify("  ")
-     Traceback (most recent call last):
-     ValueError: title is blank
-     ```
+{outcome}
 
 4. Give each criterion its kind, on a line below Then:
    - New or different behaviour needs no line. Its test will have to fail on today's code.
    - `- kind: keep`: behaviour that holds today and must stay, as in a refactor.
-   - `- run: COMMAND`: what pytest cannot see, such as a build. It must fail today.
-   - `- kind: manual`: only what no program can judge. A person will attest it.
-   The last two take no example. Nor does code that is not Python.
+   - `- run: COMMAND`: what no test can see, such as a build. It must fail today.
+   - `- kind: manual`: only what no program can judge. A person will attest it.{no_example}
    Add `- replaces: NODEID` where the work retires an existing test.
 5. Give each task its `files:`, `action:`, `verify:`, and the criteria that it serves in `done:`; \
 add `depends:` where order matters. Under Boundaries, list what must not change.
@@ -60,19 +51,41 @@ must use: where a list is wrong, reword the step or add a `- values:` line.
 7. Show the user the criteria, and stop. Approval is theirs: do not run `cadence draft approve`, \
 and change no code or test until they have."""
 
+_WITH_EXAMPLES = {
+    "how_to_test": "Under each, write an example that uses those values: a doctest, `assert` "
+    "statements or `test_` functions. It imports what it calls, even if that is not written yet, "
+    "and approval freezes it.",
+    "outcome": """\
+   Then a ValueError says "title is blank"
+   - example:
+     ```python
+     >>> from slug import slugify
+     >>> slugify("  ")
+     Traceback (most recent call last):
+     ValueError: title is blank
+     ```""",
+    "no_example": "\n   The last two take no example. Nor does code that is not Python.",
+}
+_WITH_TITLES = {
+    "how_to_test": "After approval, each gets a test that has its id in the title.",
+    "outcome": '   Then an error says "title is blank"',
+    "no_example": "",
+}
 
-def goal_prompt(goal: str, phase: str, is_set_up: bool) -> str:
+
+def goal_prompt(goal: str, phase: str, is_set_up: bool, runners: Runners) -> str:
     quoted = textwrap.indent(goal.strip(), "> ", lambda line: True)
     start = "" if is_set_up else "`cadence init`, then "
-    return _GOAL_PROMPT.format(goal=quoted, phase=phase, start=start)
+    parts = _WITH_EXAMPLES if runners.has_pytest else _WITH_TITLES
+    return _GOAL_PROMPT.format(goal=quoted, phase=phase, start=start, **parts)
 
 
-def packet(draft: Draft, task: Task, progress: Mapping[str, TaskProgress], has_junit: bool) -> str:
+def packet(draft: Draft, task: Task, progress: Mapping[str, TaskProgress], runners: Runners) -> str:
     criteria = [each for each in draft.criteria if each.id in task.done]
     sections = {
         "Objective of the whole": draft.objective,
         "Your task": "\n".join(_task(draft, task, progress)),
-        "Criteria": "\n\n".join(_criterion(draft, each, has_junit) for each in criteria),
+        "Criteria": "\n\n".join(_criterion(draft, each, runners) for each in criteria),
         "Boundaries": "\n".join(f"- {each}" for each in draft.boundaries) or "None are listed.",
         "Proof": "\n".join(_proof(draft, task, criteria, progress)),
         "Rules": _RULES,
@@ -94,7 +107,7 @@ def _task(draft: Draft, task: Task, progress: Mapping[str, TaskProgress]) -> Ite
     return (f"- {name}: {text}" for name, text in fields.items() if text)
 
 
-def _criterion(draft: Draft, criterion: Criterion, has_junit: bool) -> str:
+def _criterion(draft: Draft, criterion: Criterion, runners: Runners) -> str:
     if criterion.run:
         how = f"It is proven by this command:\n{textwrap.indent(criterion.run, '    ')}"
     elif criterion.kind == "manual":
@@ -104,14 +117,8 @@ def _criterion(draft: Draft, criterion: Criterion, has_junit: bool) -> str:
     elif criterion.tests:
         how = f"Its tests are {', '.join(criterion.tests)}. {_KINDS[criterion.kind]}"
     else:
-        token = f"{draft.id}/{criterion.id}"
-        marker = f'`@pytest.mark.ac("{token}")`'
-        link = (
-            f"Put `{token}` in its test's title, or in pytest mark it"
-            if has_junit
-            else "Mark its test"
-        )
-        how = f"{link} {marker}. {_KINDS[criterion.kind]}"
+        link = runners.link(f"{draft.id}/{criterion.id}")
+        how = f"Link a test to it with {link}. {_KINDS[criterion.kind]}"
     if criterion.values:
         how += f"\nIts tests must use these values: {', '.join(map(str, criterion.values))}."
     retires = f"\nIt retires {', '.join(criterion.replaces)}." if criterion.replaces else ""

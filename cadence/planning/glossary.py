@@ -17,7 +17,8 @@ _CONCEPTS = {
     "command that exits 0 now and did not on the base.",
     "links": '`@pytest.mark.ac("AC-1")`, or the id in a test\'s name or docstring, links a test '
     'that is new or changed since the base. "01-01/AC-1" links any test, and so does a '
-    "criterion's `- tests: NODEID`. `- replaces: NODEID` retires an old test.",
+    "criterion's `- tests: NODEID`. `- replaces: NODEID` retires an old test. In Vitest and "
+    "Jest, put the id in the title of a test or its suite. Their NODEID is `FILE::SUITE::TITLE`.",
     "base": "The commit that work is measured against: HEAD at approval, or `--base REF`. All "
     "that differs from it, committed or not, is the change. What a merge or a rebase brings in "
     "from the default branch is not.",
@@ -28,7 +29,7 @@ _CONCEPTS = {
     "watch them while an agent edits, and the gate boundary-scan asks git at settle.",
     "checks": "Seven questions about a criterion: linked, passed, asserted, exercised, "
     "failed_before, sensitive and stated. One test must meet the third to the sixth. Each answers yes, "
-    "no, n/a, unknown or not-run. `pytest --cadence` asks four; `--full` and settle ask all.",
+    "no, n/a, unknown or not-run. `verify coverage` asks four; `--full` and settle ask all.",
     "verdicts": "proven, passing and unproven are measured by the checks. attested and waived are "
     "a person's word. Settle needs each criterion to reach the floor.",
     "floor": "The least verdict that settles: `proven`, unless the project's `floor` is `passing`.",
@@ -69,7 +70,7 @@ _CONCEPTS = {
 
 _CHECKS = {
     "linked": 'A collected test is linked to the criterion. If not, add `@pytest.mark.ac("AC-1")` '
-    "to a test, or `- tests: NODEID` to the criterion.",
+    "to a pytest test, `AC-1` to the title of any other, or `- tests: NODEID` to the criterion.",
     "passed": "Its tests ran in this run and passed, setup and teardown included. A failure, an "
     "xfail, a pass only on a rerun or a constant skip is `no`. A skip on a real condition is no "
     "evidence, and spoils none.",

@@ -202,7 +202,7 @@ def test_other_languages_tests_are_not_product(repo, path, role):
 def test_no_command_takes_the_project_for_a_pytest_one(project):
     repo = project()
     repo.cadence("build", "task", "T1", "--status", "PENDING")
-    assert "Put `01-01/AC-1` in its test's title" in repo.cadence("dispatch", "plan", "--json").out
+    assert "`01-01/AC-1` in its title" in repo.cadence("dispatch", "plan", "--json").out
     assert "Skeletons are for pytest" in repo.cadence("draft", "tests").err
     repo.write({"half.test.js": HEAD + HALVES})
     assert repo.cadence("draft", "tests", "--json").json["tests"] == []
@@ -213,7 +213,7 @@ def test_no_command_takes_the_project_for_a_pytest_one(project):
 def test_init_and_config_say_what_another_language_needs(repo):
     assert "junit.command" in repo.write({"package.json": "{}"}).cadence("init").out
     assert "floor passing" in repo.cadence("config", "set", "junit.command", COMMAND).err
-    assert "junit.command" not in repo.cadence("init").out
+    assert "config set junit.command" not in repo.cadence("init").out
 
 
 def test_a_plugin_is_asked_before_junit_and_gets_a_workbench(project):

@@ -10,6 +10,7 @@ from cadence.errors import FormatError
 from cadence.formats.plans.draft import parse_draft
 from cadence.formats.plans.templates import TEMPLATES, render_draft
 from cadence.formats.text.ids import criterion_id, task_id
+from cadence.model.runners import Runners
 
 ROOT = Path(__file__).parents[2]
 PATH = ".cadence/phases/01-slugs/01-01-DRAFT.md"
@@ -297,7 +298,12 @@ def test_sections_serve_a_spec():
 def test_templates_are_refused_until_their_criteria_are_filled(template):
     title = 'a\n--- "b": {c} <!-- d --> \\# #'
     text = render_draft(
-        draft_id="01-01", phase="01: x", title=title, tier="complex", template=template
+        runners=Runners(),
+        draft_id="01-01",
+        phase="01: x",
+        title=title,
+        tier="complex",
+        template=template,
     )
     with pytest.raises(FormatError, match="placeholder"):
         read(text)

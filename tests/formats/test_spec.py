@@ -7,6 +7,7 @@ import pytest
 from cadence.errors import FormatError
 from cadence.formats.plans.draft import parse_draft
 from cadence.formats.plans.spec import approved_text, parse_spec, render_spec, seeded_draft
+from cadence.model.runners import Runners
 
 PATH = "01-slugs/01-01-SPEC.md"
 FRONT = "---\nphase: 01-slugs\nid: 01-01\nstatus: PENDING\n---\n"
@@ -87,7 +88,7 @@ def test_only_a_change_of_meaning_undoes_an_approval(old, new, status):
 
 
 def test_the_template_must_be_filled_in():
-    text = render_spec(spec_id="01-01", phase="01-slugs", title="{x}")
+    text = render_spec(spec_id="01-01", phase="01-slugs", title="{x}", runners=Runners())
     with pytest.raises(FormatError, match="AC-1 still holds the template's placeholder"):
         parse_spec(text, PATH)
     text = re.sub(r"(AC-1:|Given|When|Then) _\(.*", r"\1 words", text)

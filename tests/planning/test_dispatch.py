@@ -6,6 +6,7 @@ from cadence.evidence.python.examples.lint import idle_examples
 from cadence.evidence.python.examples.module import write_module
 from cadence.formats.plans.draft import parse_draft
 from cadence.model.loop import TaskProgress
+from cadence.model.runners import Runners
 from cadence.planning.briefs import packet as packet_of
 from tests.support.repo import DRAFT, draft_text
 
@@ -63,7 +64,7 @@ def test_a_packet_stands_alone(repo):
 def test_a_packet_carries_the_examples_and_the_values():
     example = "And the fee is 12\n- example:\n  ```python\n  assert fee(1) == 12\n  ```"
     draft = parse_draft(draft_text(example), DRAFT)
-    text = packet_of(draft, draft.tasks[0], {"T1": TaskProgress()}, has_junit=False)
+    text = packet_of(draft, draft.tasks[0], {"T1": TaskProgress()}, Runners())
     assert "never edit them:\n\n    assert fee(1) == 12\n" in text
     assert "must use these values: 12." in text
     assert "pytest.mark.ac" not in text
@@ -72,7 +73,7 @@ def test_a_packet_carries_the_examples_and_the_values():
 def test_following_a_packet_proves_its_criterion(repo):
     packet = planned(repo).json["waves"][0]["tasks"][0]["packet"]
     proof = shlex.split(re.search(r"`cadence ([^`]*)` must exit 0", packet)[1])
-    marker = re.search(r"`(@pytest[^`]*)`", packet)[1]
+    marker = re.search(r"(@pytest\S*\))", packet)[1]
     test = f"import pytest, shop\n{marker}\ndef test_fee():\n    assert shop.fee(1) == 2\n"
     repo.write({"tests/test_fee.py": test})
     assert repo.cadence(*proof).status == 1

@@ -21,6 +21,7 @@ from cadence.engine.extensions.gating import needs_confirming
 from cadence.engine.loop import drafts
 from cadence.engine.state.numbering import collisions
 from cadence.engine.state.phases import named_phase
+from cadence.engine.state.runners import ProjectRunners
 from cadence.engine.verify.skeletons import write_skeletons
 from cadence.formats.plans.templates import TEMPLATES
 from cadence.model.confirmation import Confirmation
@@ -80,7 +81,7 @@ def new(
     warn_of_collisions(project, created)
     source = ", from its SPEC" if created.file("SPEC.md").exists() else ""
     approve = f"`cadence draft approve {created.arguments}`"
-    step = f"Next: fill it in, with an example under each criterion. Then run {approve}."
+    step = f"Next: {ProjectRunners(project).of_project.how_to_fill_in}. Then run {approve}."
     say([f"Created {shown(created.draft_path)}{source}", step])
 
 

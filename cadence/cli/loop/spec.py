@@ -12,6 +12,7 @@ from cadence.cli.loop.draft import (
 from cadence.cli.planning.recommendations import from_rec_option
 from cadence.cli.waivers import confirmed_overrides, waiver_options
 from cadence.engine.loop import specs
+from cadence.engine.state.runners import ProjectRunners
 from cadence.model.loop import Waiver
 from cadence.views.loop.specs import spec_approval_lines, spec_data, spec_lines
 from cadence.views.progress import Ticker
@@ -34,7 +35,7 @@ def new(phase: str | None, num: str, title: str, from_rec: str | None) -> None:
     created = specs.new_spec(project, phase, num, title, from_rec)
     warn_of_collisions(project, created)
     approve = f"`cadence spec approve {created.arguments}`"
-    step = f"Next: fill it in, with an example under each criterion. Then run {approve}."
+    step = f"Next: {ProjectRunners(project).of_project.how_to_fill_in}. Then run {approve}."
     say([f"Created {shown(created.file(specs.SPEC))}", step])
 
 

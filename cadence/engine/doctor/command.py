@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cadence.engine.doctor import environment, files, sandbox
+from cadence.engine.doctor import environment, files, node, sandbox
 from cadence.errors import CadenceError
 from cadence.model.finding import Finding
 from cadence.workspace.processes import Progress, silent
@@ -47,6 +47,7 @@ def doctor(start: Path, fix: bool = False, progress: Progress = silent) -> Diagn
         "base": (partial(environment.base, project), ("git", "state")),
         "python": (partial(environment.interpreter, project, progress), ("config",)),
         "plugin": (partial(environment.recorder, project, progress), ("git", "config", "python")),
+        "node": (partial(node.node, project, progress), ("git", "config")),
         "sandbox": (
             partial(sandbox.sandbox, project, progress),
             ("git", "config", "python"),

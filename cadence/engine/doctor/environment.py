@@ -10,6 +10,7 @@ from cadence.engine.extensions import plugins
 from cadence.engine.setup import mcp_entry
 from cadence.engine.setup.init import missing_marker
 from cadence.engine.state.phases import base_of, open_phases
+from cadence.engine.state.runners import ProjectRunners
 from cadence.engine.verify.pipeline import project_executor
 from cadence.evidence.change.diff import Change
 from cadence.evidence.runs.requests import request_for
@@ -29,6 +30,7 @@ import importlib.util, sys, pytest
 print(*sys.version_info[:2], pytest.__version__, bool(importlib.util.find_spec("cadence")))
 """
 _OTHER_PYTHON = "Fix that environment, or run `cadence config set python PATH`."
+_NO_PYTHON_TESTS = Finding("not-checked", "The project has no Python tests.")
 
 
 def repository(project: Project) -> Iterator[Finding]:
@@ -58,7 +60,15 @@ def base(project: Project) -> Iterator[Finding]:
         yield Finding("ok", "No DRAFT is open; the next one takes HEAD at its approval.")
 
 
+def _needs_pytest(project: Project) -> bool:
+    found = ProjectRunners(project)
+    return found.has_python_tests or not found.of_project.has_titles
+
+
 def interpreter(project: Project, progress: Progress) -> Iterator[Finding]:
+    if not _needs_pytest(project):
+        yield _NO_PYTHON_TESTS
+        return
     python = find_python(project)
     with processes.temporary_folder() as folder:
         log = folder / "log"
@@ -81,6 +91,9 @@ def interpreter(project: Project, progress: Progress) -> Iterator[Finding]:
 
 
 def recorder(project: Project, progress: Progress) -> Iterator[Finding]:
+    if not _needs_pytest(project):
+        yield _NO_PYTHON_TESTS
+        return
     change = Change(project, head(project.root))
     with project_executor(
         project, change, request_for(change, None), progress, full=False

@@ -9,6 +9,7 @@ from cadence.base.encoding import decoded
 from cadence.engine.extensions.hosts import registered_hosts
 from cadence.engine.hooks.rules import Declared
 from cadence.engine.state.phases import LAST_REPORT, base_of, open_phases
+from cadence.engine.state.runners import ProjectRunners
 from cadence.engine.state.status import Status, status_by_plan
 from cadence.errors import CadenceError
 from cadence.evidence.change.boundaries import off_limits
@@ -81,7 +82,7 @@ class _Compiler:
         return name
 
     def _config(self) -> None:
-        for name in (CONFIG, *pytest_config.NAMES):
+        for name in (CONFIG, "package.json", *pytest_config.NAMES):
             self._watch(self.root / name)
         self.declared.read_config(self.root)
         if not self.declared.problems:
@@ -139,6 +140,7 @@ class _Compiler:
         if self.phase and (now.draft or self.contract):
             draft = now.draft or self.phase.draft()
             snapshot["title"] = draft.title
+            snapshot["link"] = ProjectRunners(self.project).of_tasks(draft.tasks).link("AC-N")
             for criterion in draft.criteria:
                 snapshot["replaces"] += criterion.replaces
             self._amendments(draft)

@@ -20,6 +20,7 @@ from cadence.engine.state.phases import (
     spec_at,
     still_open,
 )
+from cadence.engine.state.runners import ProjectRunners
 from cadence.engine.state.typescript import first_base, set_refusal_aside
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
@@ -32,6 +33,7 @@ from cadence.formats.text.escaping import escaped
 from cadence.model.confirmation import Confirmation
 from cadence.model.draft import Draft, Tier
 from cadence.model.loop import Contract, Difference, GateResult, Waiver
+from cadence.model.runners import Runners
 from cadence.workspace.attributes import mark_generated_files
 from cadence.workspace.files import read_text, write_text
 from cadence.workspace.processes import Progress, silent
@@ -55,6 +57,7 @@ class Approved:
     contract: Contract
     is_first: bool
     differences: tuple[Difference, ...]
+    runners: Runners
     gates: tuple[GateResult, ...] = ()
     examples: tuple[ExamplesOnBase, ...] = ()
 
@@ -75,7 +78,8 @@ def new_draft(
         if (spec := created.file("SPEC.md")).exists():
             text = seeded_draft(_approved_spec(created), shown(spec), title=title, **head)
         else:
-            text = render_draft(title=title or default_title(created), template=template, **head)
+            title, runners = title or default_title(created), ProjectRunners(project).of_project
+            text = render_draft(title=title, template=template, runners=runners, **head)
         activate(project, created, "DRAFT")
         write_text(created.draft_path, start.filled(text))
     return created
@@ -142,7 +146,8 @@ def approve(
         project.choose(phase, "BUILD")
         write_text(phase.file("CONTRACT.json"), dump_contract(contract))
     examples = examples_on_base(project, phase, draft, contract.base, progress)
-    return Approved(draft, contract, first is None, changes, results, examples)
+    runners = ProjectRunners(project).of_tasks(draft.tasks)
+    return Approved(draft, contract, first is None, changes, runners, results, examples)
 
 
 def would_amend(project: Project, phase: Phase) -> bool:

@@ -8,6 +8,7 @@ from cadence.engine.extensions.gating import keep_results, pass_gates, work_on
 from cadence.engine.planning.recommendations import starting_from
 from cadence.engine.state.numbering import claim, default_title
 from cadence.engine.state.phases import activate, matching, open_specs, spec_at
+from cadence.engine.state.runners import ProjectRunners
 from cadence.errors import CadenceError, UsageError
 from cadence.formats.plans.spec import approved_text, parse_spec, render_spec
 from cadence.model.loop import GateResult, Waiver
@@ -34,7 +35,8 @@ def new_spec(
     with starting_from(project, from_rec, phase, title) as start, project.lock():
         created = claim(project, start.phase, number, SPEC)
         title = start.title or default_title(created)
-        text = render_spec(spec_id=created.id, phase=created.name, title=title)
+        runners = ProjectRunners(project).of_project
+        text = render_spec(spec_id=created.id, phase=created.name, title=title, runners=runners)
         activate(project, created, "SPEC")
         write_text(created.file(SPEC), start.filled(text))
     return created

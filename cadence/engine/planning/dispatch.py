@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cadence.engine.state.phases import active_phase, open_phases, tasks_of
+from cadence.engine.state.runners import ProjectRunners
 from cadence.formats.text import globs
 from cadence.model.draft import Task
 from cadence.model.loop import FINISHED, TaskProgress
@@ -50,10 +51,11 @@ def plan(project: Project) -> DispatchPlan:
     finished = {name for name, each in progress.items() if each.status in FINISHED}
     waits = prerequisites(draft.tasks, finished, files)
 
-    has_junit = bool(project.config.junit.command)
+    runners = ProjectRunners(project)
 
     def assigned(name: str, wave: Sequence[str]) -> Assignment:
-        task, text = tasks[name], packet(draft, tasks[name], progress, has_junit)
+        task = tasks[name]
+        text = packet(draft, task, progress, runners.of_tasks([task]))
         size = len(text.encode()) + _size_of(project, task, files)
         reason = _why_dispatch(task, [tasks[each] for each in wave], size // _BYTES_A_TOKEN)
         kind, why = class_of(task), tuple(waits[name].values())

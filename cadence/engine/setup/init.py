@@ -4,19 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from cadence.engine.state.runners import OTHER_MANIFESTS, ProjectRunners
 from cadence.errors import FormatError
-from cadence.evidence.change.roles import FileRoles, pytest_settings
+from cadence.evidence.change.roles import pytest_settings
 from cadence.formats.external import pytest_config
 from cadence.formats.legacy.typescript_config import Migration
 from cadence.formats.settings.config import with_value
 from cadence.model.config import Profile
+from cadence.model.scripts import COMPONENTS, SCRIPTS
 from cadence.workspace.attributes import missing_attributes
 from cadence.workspace.files import read_text, with_line_ends_of, write_text
 from cadence.workspace.interpreter import find_python
+from cadence.workspace.node.packages import Install
 from cadence.workspace.project import Project, likely_project, shown
 from cadence.workspace.repository import git
 
-_MANIFESTS = ("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "Gemfile")
 IGNORED = "# What belongs to one checkout.\n/state.json\n/mcp-trust.json\n/local/\n.*.tmp\n"
 
 
@@ -27,7 +29,12 @@ class Initialised:
     root: Path
     written: tuple[Path, ...]
     profile: Profile
+    runners: tuple[str, ...]
+    """Such as "pytest" and "Vitest in web/"."""
+    installs: tuple[Install, ...]
+    """What must be run first, for the runners that are not installed."""
     python: str
+    """Empty if nothing runs on pytest."""
     sources: tuple[str, ...]
     tests: tuple[str, ...]
     migration: Migration | None
@@ -37,7 +44,7 @@ class Initialised:
 
 def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> Initialised:
     git.top_level(start)
-    project = likely_project(start, _MANIFESTS)
+    project = likely_project(start, OTHER_MANIFESTS)
     migration = project.migration()
     config, text = project.home / "config.toml", project.config_text()
     files = {project.home / ".gitignore": IGNORED, config: text}
@@ -50,25 +57,27 @@ def init(start: Path, profile: Profile | None = None, dry_run: bool = False) -> 
     for path, text in () if dry_run else files.items():
         write_text(path, text)
     project = Project(project.root)
-    layout = FileRoles(project)
-    modules = [path for path in layout.files if path.endswith(".py")] or layout.files
+    found = ProjectRunners(project)
+    layout, node, has_pytest = found.layout, found.node, found.of_project.has_pytest
+    suffixes = (".py", *SCRIPTS, *COMPONENTS) if node.packages else (".py",)
+    modules = [path for path in layout.files if path.endswith(suffixes)] or layout.files
+    runners = ["pytest"] * has_pytest + [package.title for package in node.packages]
+    runners += ["`junit.command`"] * bool(project.config.junit.command)
+    missing = (package for package in node.packages if not node.has_its_runner(package))
     sources = [path for path in modules if layout.role(path) == "product"]
     tests = [path for path in modules if layout.role(path) == "test"]
     return Initialised(
         project.root,
         tuple(files),
         profile or project.config.profile,
-        find_python(project),
+        tuple(runners),
+        tuple(dict.fromkeys(map(node.install_for, missing))),
+        find_python(project) if has_pytest else "",
         _tops(sources, apart_from=tests),
         _tops(tests, apart_from=sources),
         migration,
-        not project.config.junit.command and _is_in_another_language(project.root),
+        found.needs_junit,
     )
-
-
-def _is_in_another_language(root: Path) -> bool:
-    has_manifest = any((root / name).exists() for name in _MANIFESTS)
-    return has_manifest and not any(path.endswith(".py") for path in git.files(root))
 
 
 def _tops(paths: Iterable[str], apart_from: Iterable[str]) -> tuple[str, ...]:
@@ -88,7 +97,7 @@ def _folders(path: str) -> list[str]:
 
 def missing_marker(project: Project) -> dict[Path, str]:
     """What to write for plain pytest to know the marker where our plugin is not installed."""
-    if _is_in_another_language(project.root):
+    if not ProjectRunners(project).of_project.has_pytest:
         return {}
     root, (path, _) = project.root, pytest_settings(project)
     if path is None:

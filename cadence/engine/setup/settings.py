@@ -2,6 +2,8 @@
 
 from cadence.engine.extensions import plugins
 from cadence.engine.setup.init import missing_marker
+from cadence.engine.setup.junit_command import NEEDLESS, is_needless
+from cadence.engine.state.runners import ProjectRunners
 from cadence.errors import UsageError
 from cadence.formats.settings.config import parse_config, with_value
 from cadence.formats.settings.hook_rules import parse_rules
@@ -38,6 +40,8 @@ def doubt(project: Project, key: str) -> str:
     config = project.config
     for path in missing_marker(project) if key == "pytest_args" else ():
         return f"{shown(path)} lacks the `ac` marker, which plain pytest needs. Run `cadence init`."
+    if key == "junit.command" and is_needless(config.junit.command, ProjectRunners(project).node):
+        return f"{NEEDLESS} Remove it from .cadence/config.toml."
     if key == "junit.command" and config.junit.command and config.floor == "proven":
         return "JUnit XML shows at best `passing`. Run `cadence config set floor passing`."
     try:

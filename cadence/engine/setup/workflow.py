@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from cadence.base.roots import HOME
+from cadence.engine.setup.node_installs import ANY_NODE, install_commands, version_file
+from cadence.engine.state.runners import ProjectRunners
 from cadence.errors import CadenceError, FormatError
-from cadence.formats.external.workflow import Job, render_workflow, workflow_name
+from cadence.formats.external.workflow import Job, Toolchain, render_workflow, workflow_name
 from cadence.formats.text.decoding import toml_table
 from cadence.workspace import own_wheel
 from cadence.workspace.files import read_text, write_bytes, write_text
 from cadence.workspace.interpreter import find_python
+from cadence.workspace.node.packages import MANIFEST, NodePackage
 from cadence.workspace.project import Project, folders_up
 from cadence.workspace.repository import git
 
@@ -39,15 +42,13 @@ def write_workflow(root: Path) -> Workflow:
     for existing in (path, path.with_suffix(".yaml")):
         if existing.exists():
             return Workflow(existing)
-    python = find_python(Project(root))
-    python_file = _python_file(root, has_own_python=python != sys.executable)
+    found = ProjectRunners(Project(root))
     job = Job(
         branch=_default_branch(root),
         folder=folder,
         wheel=f"{HOME}/{own_wheel.NAME}",
-        install=list(_installs(root)),
-        python_file=python_file.relative_to(top).as_posix() if python_file else "",
-        python_version="" if python_file else _version_of(python),
+        python=_python(root, top) if found.of_project.has_pytest else None,
+        node=_node(root, top, found),
         has_submodules=(top / ".gitmodules").exists(),
         has_lfs=_uses_lfs(top),
     )
@@ -55,6 +56,24 @@ def write_workflow(root: Path) -> Workflow:
     write_bytes(wheel := root / HOME / own_wheel.NAME, own_wheel.packed())
     write_text(path, render_workflow(job))
     return Workflow(path, wheel)
+
+
+def _python(root: Path, top: Path) -> Toolchain:
+    python, installs = find_python(Project(root)), list(_installs(root))
+    if file := _python_file(root, has_own_python=python != sys.executable):
+        return Toolchain(file.relative_to(top).as_posix(), "", installs)
+    return Toolchain("", _version_of(python), installs)
+
+
+def _node(root: Path, top: Path, found: ProjectRunners) -> Toolchain | None:
+    packages = found.node.packages
+    if not packages and found.of_project.has_titles and (root / MANIFEST).exists():
+        packages = [NodePackage("", "jest")]  # Any other runner is installed in the same way.
+    if not packages:
+        return None
+    file = version_file(root, packages)
+    name = file.relative_to(top).as_posix() if file else ""
+    return Toolchain(name, ANY_NODE, install_commands(root, packages))
 
 
 def _python_file(root: Path, has_own_python: bool) -> Path | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cadence.engine.extensions.evidence import EvidenceSources
 from cadence.engine.state.phases import active_phase, base_of
+from cadence.engine.state.runners import ProjectRunners
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.change.roles import pytest_settings
@@ -28,6 +29,8 @@ class Skeletons:
     path: Path
     tests: dict[str, str]
     """Each criterion that got one, and its node id."""
+    left: tuple[str, ...] = ()
+    """Criteria that lack a test too, and whose work is not in Python."""
 
 
 def write_skeletons(project: Project, progress: Progress = silent) -> Skeletons:
@@ -37,7 +40,15 @@ def write_skeletons(project: Project, progress: Progress = silent) -> Skeletons:
     path = project.root / name
     if path.exists() and (error := change.now(name).error):
         raise CadenceError(f"No test can be added: {error}.", "Fix it, then try again.")
-    criteria = _untested(project, draft, change, progress)
+    untested, runners = _untested(project, draft, change, progress), ProjectRunners(project)
+    criteria = []
+    for criterion in untested:
+        if runners.of_tasks(task for task in draft.tasks if criterion.id in task.done).has_pytest:
+            criteria.append(criterion)
+    left = tuple(criterion.id for criterion in untested if criterion not in criteria)
+    if left and not criteria:
+        message = f"Skeletons are for pytest, and the work on {', '.join(left)} is not in Python."
+        raise CadenceError(message, f"Write a test with `{left[0]}` in its title.")
     pattern = _pattern(project, "python_functions", "test")
     names = function_names(criteria, pattern, change.now(name).definitions)
     if criteria:
@@ -45,7 +56,7 @@ def write_skeletons(project: Project, progress: Progress = silent) -> Skeletons:
     tests = {
         criterion.id: f"{name}::{test}" for criterion, test in zip(criteria, names, strict=True)
     }
-    return Skeletons(draft.id, path, tests)
+    return Skeletons(draft.id, path, tests, left)
 
 
 def _untested(
@@ -55,7 +66,7 @@ def _untested(
     plan, python = request_for(change, draft), find_python(project)
     with open_executor(change, plan, project.config, python, args, progress) as executor:
         executor.runner.announce("Collecting the tests")
-        record = executor.runner.pytest({**executor.request, "only": True}).record
+        record = executor.run_in_tree({**executor.request, "only": True}).record
         links = Linker(project, draft, change, record).links
         sources = EvidenceSources(executor)
         return [

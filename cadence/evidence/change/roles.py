@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from cadence.base.roots import HOME
 from cadence.formats.external import pytest_config
-from cadence.formats.text.globs import at_any_depth, matches_any
+from cadence.formats.text.globs import at_any_depth, matches_any, spellings
 from cadence.model.scripts import SCRIPTS
 from cadence.workspace.files import read_text
 from cadence.workspace.project import Project, folders_up
@@ -174,7 +174,12 @@ class FileRoles:
     def patterns(self) -> list[tuple[str, list[str]]]:
         """The roles as globs, for hooks, which cannot afford this class. In doubt, product."""
         usual_tests = (*sorted(_TEST_FOLDERS), "conftest.py")
-        other_tests = _OTHER_TESTS if self._config.junit.command else ()
+        other_tests = []
+        if self._config.junit.command or any(path.endswith("package.json") for path in self.files):
+            for pattern in (*_OTHER_TESTS, *_patterns(("spec/**/*", "e2e/**/*"), _SCRIPT_KINDS)):
+                # A hook compiles a regex for each pattern with brackets, so they are spelled out.
+                choices = re.sub(r"\[(.+?)\]", lambda found: f"{{{','.join(found[1])}}}", pattern)
+                other_tests += spellings(choices)
         return [
             # The hooks' stored snapshot has this word, since `ignored` is one of its other keys.
             ("litter", _everywhere(_IGNORED)),

@@ -43,7 +43,7 @@ COMMANDS = {
         "draft new",
         "Start a DRAFT with acceptance criteria",
         "Fill in the new DRAFT. Give each criterion one behaviour that a test can observe, with "
-        "concrete values in Given, When and Then. Under each that pytest can test, write an "
+        "concrete values in Given, When and Then. Under each about Python code, write an "
         "`- example:` that uses those values: a Python fence with a doctest, asserts or test "
         "functions. Mark what must stay `kind: keep`, and what only a person can judge "
         "`kind: manual`. List each task's files. Run `cadence draft check`, "
@@ -54,8 +54,8 @@ COMMANDS = {
         "draft approve",
         "Approve a DRAFT and freeze its contract",
         "Once it is approved, build the first task. Make the DRAFT's examples pass, and never "
-        "edit them. Link each other test to its criterion with "
-        '`@pytest.mark.ac("AC-1")`, and check with `cadence verify coverage`.',
+        "edit them. Link each other test to its criterion as the approval says, and check with "
+        "`cadence verify coverage`.",
         "[PHASE NUM]",
     ),
     "check": Command(

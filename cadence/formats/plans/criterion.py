@@ -6,16 +6,15 @@ from typing import cast, get_args
 
 from cadence.formats.plans.examples import split_examples
 from cadence.formats.plans.fields import CRITERION_KEYS, SOURCE, Field, split_fields
+from cadence.formats.plans.names import names_in
 from cadence.formats.plans.outline import Part
 from cadence.formats.plans.stated import listed_values, stated_values
 from cadence.formats.plans.steps import Step, joined, read_steps
 from cadence.formats.text.diagnostics import Remarks, is_placeholder
 from cadence.formats.text.ids import criterion_id
-from cadence.formats.text.markdown import CODE_SPAN, text_of, without_backticks
+from cadence.formats.text.markdown import text_of, without_backticks
 from cadence.model.draft import Criterion, Example, Kind
 from cadence.model.stated import Stated
-
-_FILLERS = ("", "and", "none", "n/a", "-")
 
 
 def read_criterion(part: Part, remarks: Remarks, version: int) -> Criterion:
@@ -122,37 +121,10 @@ def _source(fields: list[Field]) -> tuple[str, int] | None:
 
 def _names(key: str, fields: list[Field]) -> tuple[str, ...]:
     names: list[str] = []
-    for value in (field.value for field in fields if field.key == key):
-        start = 0
-        for span in CODE_SPAN.finditer(value):
-            if value.count("[", start, span.start()) > value.count("]", start, span.start()):
-                continue
-            names += _split_names(value[start : span.start()]) + _split_names(span["code"])
-            start = span.end()
-        names += _split_names(value[start:])
+    for field in fields:
+        if field.key == key:
+            names += names_in(field.value)
     return tuple(dict.fromkeys(names))
-
-
-def _split_names(text: str) -> list[str]:
-    """Split at commas outside `[param,ids]`, and at a space once a name is complete."""
-    names = [""]
-    depth = 0
-    for piece in re.split(r"([\[\],;\s]|(?<!\S)\([^()]*\))", text):
-        depth = max(0, depth + (piece == "[") - (piece == "]"))
-        if depth:
-            names[-1] += " " if piece == "\n" else piece
-        elif _ends_name(names[-1], piece):
-            names.append("")
-        elif names[-1] or not piece.isspace():
-            names[-1] += piece
-    cleaned = (name.strip().rstrip(".") for name in names)
-    return [name for name in cleaned if name.lower() not in _FILLERS]
-
-
-def _ends_name(name: str, piece: str) -> bool:
-    if piece in (",", ";", "\n") or piece.startswith("("):
-        return True
-    return piece.isspace() and bool(re.search(r"^and$|::|\.py$|/AC-?\d+$", name[-300:], re.I))
 
 
 def _spell_reference(name: str) -> str:

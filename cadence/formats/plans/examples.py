@@ -12,6 +12,11 @@ from cadence.model.draft import Example
 _OPENING = re.compile(r"\s*(?P<marker>`{3,}|~{3,})\s*(?P<language>[\w+#-]*)")
 _PYTHON = ("", "python", "python3", "py", "py3", "pycon", "doctest", "pytest")
 _NOT_RUN = "This is read as text. To have it run, write `- example:` above a fence of Python."
+_SCRIPTS = ("js", "jsx", "mjs", "cjs", "javascript", "ts", "tsx", "mts", "cts", "typescript")
+_ONLY_PYTHON = (
+    "Examples are Python only, so this one is read as text. Write it as a test, with the "
+    "criterion's id in its title."
+)
 
 
 def split_examples(body: Sequence[Line], remarks: Remarks) -> tuple[list[Example], list[Line]]:
@@ -25,7 +30,9 @@ def split_examples(body: Sequence[Line], remarks: Remarks) -> tuple[list[Example
         key = None if line.role == "fenced" else field_key(line.text)
         fence = _python_fence(body, index) if key in ("example", "examples") else None
         if fence is None:
-            if key == "example":
+            if key in ("example", "examples") and _next_fence(body, index)[1] in _SCRIPTS:
+                remarks.note(line.number, _ONLY_PYTHON)
+            elif key == "example":
                 remarks.note(line.number, _NOT_RUN)
             rest.append(line)
         while fence is not None:
@@ -39,12 +46,18 @@ def split_examples(body: Sequence[Line], remarks: Remarks) -> tuple[list[Example
 
 def _python_fence(body: Sequence[Line], index: int) -> int | None:
     """Where a fence of Python opens, if that is the next thing after blank lines."""
+    index, language = _next_fence(body, index)
+    return index if language in _PYTHON else None
+
+
+def _next_fence(body: Sequence[Line], index: int) -> tuple[int, str | None]:
+    """The next line that is not blank, and its language if it opens a fence."""
     while index < len(body) and not body[index].text:
         index += 1
     if index == len(body) or body[index].role != "fenced":
-        return None
+        return index, None
     opening = _OPENING.match(body[index].text)
-    return index if opening and opening["language"].lower() in _PYTHON else None
+    return index, opening["language"].lower() if opening else None
 
 
 def _read_fence(body: Sequence[Line], start: int, remarks: Remarks) -> tuple[Example, int]:

@@ -19,13 +19,14 @@ _FIELD = re.compile(
     re.IGNORECASE,
 )
 _STEP = re.compile(r"\s*[*_]*(?:Given|When|Then|And|But|GIVEN|WHEN|THEN|AND|BUT)(?![a-zA-Z])")
+_TEST_FILE = r"\.py|\.(test|spec)\.[cm]?[jt]sx?\b"
 # Without a bullet these could be a wrapped sentence, so the value must look the part.
 _UNBULLETED = {
     "kind": r"\W*\w+\W*$",
     "run": r"`",
     "values": r"[`\"'\d]|none$",
-    "tests": r".*(::|\.py)",
-    "replaces": r".*(::|\.py|/AC)",
+    "tests": rf".*(::|{_TEST_FILE})",
+    "replaces": rf".*(::|{_TEST_FILE}|/AC)",
 }
 
 
@@ -137,7 +138,9 @@ def _continues(key: str, previous: str, line: Line, is_under: bool, keys: Sequen
         is_quoted = previous.endswith("`")
         return (is_unfinished or (is_under and not is_quoted)) and not is_bullet(line.text)
     if key in ("tests", "replaces"):
-        names_test = re.match(r"`|\S*(::|\.py|/AC)", without_bullet(line.text), re.IGNORECASE)
+        names_test = re.match(
+            rf"`|\S*(::|{_TEST_FILE}|/AC)", without_bullet(line.text), re.IGNORECASE
+        )
         is_unfinished = previous.endswith(",") or not previous
         return bool(names_test or is_unfinished) and (is_under or not is_bullet(line.text))
     return is_under and (not previous or (key == "values" and previous.endswith(",")))

@@ -6,10 +6,11 @@ import re
 from typing import Any
 
 from cadence.formats.plans.draft import outline_of, parse_draft
-from cadence.formats.plans.templates import BLANK_EXAMPLE, document_head
+from cadence.formats.plans.templates import blank_example, document_head
 from cadence.formats.text.front_matter import split_front_matter
 from cadence.formats.text.markdown import list_items, text_of, unindented_lines
 from cadence.model.draft import Criterion
+from cadence.model.runners import Runners
 from cadence.model.spec import Spec
 
 _SPEC = """\
@@ -21,13 +22,10 @@ _(what is wanted, and why)_
 
 ## Acceptance Criteria
 
-<!-- Give each criterion an example, which the DRAFT will run. If none fits yet, delete it. -->
-
-### AC-1: _(name)_
+{advice}### AC-1: _(name)_
 Given _(a starting point)_
 When _(something happens)_
-Then _(what can be observed)_
-{example}
+Then _(what can be observed)_{example}
 
 ## Constraints
 
@@ -36,6 +34,10 @@ Then _(what can be observed)_
 ## Open Questions
 
 - _(what is not decided yet)_
+"""
+_ON_EXAMPLES = """\
+<!-- Give each criterion an example, which the DRAFT will run. If none fits yet, delete it. -->
+
 """
 _SEEDED = """\
 {head}
@@ -63,9 +65,10 @@ _SEEDED = """\
 _NO_QUESTION = re.compile(r"(?i)\W*(none|n/?a|no open questions)\b")
 
 
-def render_spec(*, spec_id: str, phase: str, title: str) -> str:
+def render_spec(*, spec_id: str, phase: str, title: str, runners: Runners) -> str:
     head = document_head({"phase": phase, "id": spec_id, "status": "PENDING"}, spec_id, title)
-    return _SPEC.format(head=head, example=BLANK_EXAMPLE)
+    advice = _ON_EXAMPLES if runners.has_pytest else ""
+    return _SPEC.format(head=head, advice=advice, example=blank_example(runners))
 
 
 def parse_spec(text: str, path: str) -> Spec:

@@ -4,8 +4,9 @@ import json
 import re
 
 from cadence.base.text import visible
+from cadence.model.runners import Runners
 
-BLANK_EXAMPLE = """\
+_BLANK_EXAMPLE = """
 - example:
   ```python
   >>> _(import what it calls)_
@@ -37,10 +38,10 @@ Then _(the same result as today)_
 - kind: keep""",
 }
 _ADVICE = {
-    None: "The example must fail without your change and pass with it.",
-    "bugfix": "The example must fail on the bug and pass with the fix.",
+    None: "The {test} must fail without your change and pass with it.",
+    "bugfix": "The {test} must fail on the bug and pass with the fix.",
     "feature": "Add a criterion (AC-2, AC-3) for each further outcome, bad input included.",
-    "refactor": "The example of a `keep` criterion must pass both before and after your change.",
+    "refactor": "The {test} of a `keep` criterion must pass both before and after your change.",
 }
 TEMPLATES = tuple(name for name in _CRITERIA if name)
 
@@ -55,13 +56,11 @@ _(what this achieves, in one sentence)_
 
 <!--
 Replace each placeholder. State concrete values in the steps, such as "2h" or 7200.
-Give each criterion an example: a doctest, `assert` statements or `test_` functions.
-Approval freezes it. If none fits, delete it, and mark a test with @pytest.mark.ac("AC-1").
+{how_to_test}
 {advice}
 -->
 
-{criteria}
-{example}
+{criteria}{example}
 
 ## Tasks
 
@@ -78,11 +77,38 @@ Approval freezes it. If none fits, delete it, and mark a test with @pytest.mark.
 
 
 def render_draft(
-    *, draft_id: str, phase: str, title: str, tier: str, template: str | None = None
+    *,
+    draft_id: str,
+    phase: str,
+    title: str,
+    tier: str,
+    runners: Runners,
+    template: str | None = None,
 ) -> str:
     head = document_head({"phase": phase, "id": draft_id, "tier": tier}, draft_id, title)
-    advice, criteria = _ADVICE[template], _CRITERIA[template]
-    return _DRAFT.format(head=head, advice=advice, criteria=criteria, example=BLANK_EXAMPLE)
+    return _DRAFT.format(
+        head=head,
+        how_to_test=_how_to_test(runners),
+        advice=_ADVICE[template].format(test="example" if runners.has_pytest else "test"),
+        criteria=_CRITERIA[template],
+        example=blank_example(runners),
+    )
+
+
+def blank_example(runners: Runners) -> str:
+    """The lines to add to a criterion. Only pytest runs examples."""
+    return _BLANK_EXAMPLE if runners.has_pytest else ""
+
+
+def _how_to_test(runners: Runners) -> str:
+    link = runners.link("AC-1")
+    if not runners.has_pytest:
+        return f"Each criterion will need a test, with {link}."
+    which = " about Python code" if runners.has_titles else ""
+    return (
+        f"Give each criterion{which} an example: a doctest, `assert` statements or `test_` "
+        f"functions.\nApproval freezes it. If none fits, delete it, and link a test with {link}."
+    )
 
 
 def document_head(front: dict[str, str], draft_id: str, title: str) -> str:

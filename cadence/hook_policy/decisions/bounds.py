@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from cadence.model.hooks import Snapshot
 
 CONFIG = ".cadence/config.toml"
+_CODE = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _STATE = ".cadence/state.json"
 _AMEND = "amend the DRAFT and ask the user to approve it again"
 _RECORDS = {
@@ -85,10 +86,10 @@ def is_barred(snapshot: Snapshot, stray: str) -> bool:
 
 
 def holds_tests(snapshot: Snapshot, path: str) -> bool:
-    """Whether it is a Python file on the tests' side, of work that is approved."""
+    """Whether it is Python or JavaScript on the tests' side, of work that is approved."""
     if not snapshot["contract_path"] or not snapshot["base"] or os.path.isabs(path):
         return False
-    return path.endswith(".py") and kind_of(snapshot, path) == "test"
+    return path.endswith(_CODE) and kind_of(snapshot, path) == "test"
 
 
 def kind_of(snapshot: Snapshot, path: str) -> str:

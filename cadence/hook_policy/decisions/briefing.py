@@ -14,7 +14,7 @@ _MOST_FUNCTIONS = 3
 _MOST_BYTES = 110
 _WAITING = ("BLOCKED", "NEEDS_CONTEXT")
 _WAY_OUT = (
-    "Link tests with @pytest.mark.ac and run `cadence verify coverage` (or `pytest --cadence`). "
+    "Link each test with {link}, and run `cadence verify coverage`. "
     "If the work cannot be done, say so with `cadence block TASK --notes WHY`; if it needs "
     "the user's answer, with `cadence needs-context TASK --notes QUESTION`."
 )
@@ -77,7 +77,7 @@ def _ends_with_question(message: str) -> bool:
 
 def reminder(snapshot: Snapshot, stale: list[str]) -> str:
     claimed = [each for each in snapshot["criteria"] if each["claimed"]]
-    gap = _gap(claimed, stale)
+    gap = _gap(snapshot, claimed, stale)
     # While a task is open, an untested function may be that task's.
     if not gap and claimed == snapshot["criteria"]:
         gap = _untested(snapshot)
@@ -85,16 +85,17 @@ def reminder(snapshot: Snapshot, stale: list[str]) -> str:
 
 
 def push_objection(snapshot: Snapshot, stale: list[str]) -> str:
-    gap = _gap(snapshot["criteria"], stale) or _untested(snapshot)
+    gap = _gap(snapshot, snapshot["criteria"], stale) or _untested(snapshot)
     return gap and f"Cadence: this pushes {snapshot['draft']} while {gap}"
 
 
-def _gap(criteria: list[CriterionStatus], stale: list[str]) -> str:
+def _gap(snapshot: Snapshot, criteria: list[CriterionStatus], stale: list[str]) -> str:
+    way_out = _WAY_OUT.format(link=snapshot.get("link", "its criterion's id"))
     if stale and (ids := listed([each["id"] for each in criteria if each["by_tests"]])):
         why = f"{listed(stale)} changed after the last run"
-        return f"the evidence for {ids} is stale: {why}.\n{_WAY_OUT}"
+        return f"the evidence for {ids} is stale: {why}.\n{way_out}"
     lacking = [each for each in criteria if each["lack"]]
-    return f"these criteria are unproven:\n{_rows(lacking)}\n{_WAY_OUT}" if lacking else ""
+    return f"these criteria are unproven:\n{_rows(lacking)}\n{way_out}" if lacking else ""
 
 
 def _untested(snapshot: Snapshot) -> str:

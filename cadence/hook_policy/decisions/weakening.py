@@ -48,7 +48,7 @@ def _tests_now(checkout: Checkout, path: str) -> dict[str, int]:
     if not os.path.isfile(checkout.path(path)):
         return {}
     with open(checkout.path(path), "rb") as file:
-        return tests_in(file.read())
+        return _tests_of(path, file.read())
 
 
 def _tests_before(checkout: Checkout, base: str, path: str) -> dict[str, int]:
@@ -59,9 +59,29 @@ def _tests_before(checkout: Checkout, base: str, path: str) -> dict[str, int]:
 
         from cadence.workspace.repository import git
 
-        known[path] = tests_in(git.contents_at(Path(checkout.root), base, [path]).get(path, b""))
+        source = git.contents_at(Path(checkout.root), base, [path]).get(path, b"")
+        known[path] = _tests_of(path, source)
         checkout.save(name, {"files": known})
     return known[path]
+
+
+def _tests_of(path: str, source: bytes) -> dict[str, int]:
+    return tests_in(source) if path.endswith(".py") else script_tests_in(source)
+
+
+def script_tests_in(source: bytes) -> dict[str, int]:
+    """Each test's `SUITE::TITLE`, with how far it is switched off."""
+    from cadence.hook_policy.decisions.script_tests import marks_by_test
+
+    found = marks_by_test(decoded(source))
+    is_focused = any("only" in marks for marks in found.values())
+    tests = {}
+    for name, marks in found.items():
+        if marks & {"skip", "todo", "fails", "failing"} or (is_focused and "only" not in marks):
+            tests[name] = SKIPS
+        else:
+            tests[name] = MAY_SKIP if marks & {"skipIf", "runIf"} else RUNS
+    return tests
 
 
 def tests_in(source: bytes) -> dict[str, int]:
@@ -99,6 +119,11 @@ def losses(
         return any(f"{path}::{name}::".startswith(f"{each}::") for each in replaces)
 
     gone = [name for name in before if name not in now and not is_retired(name)]
+    if not path.endswith(".py"):
+        from cadence.hook_policy.decisions.script_tests import own_title
+
+        arrived = {own_title(name) for name in now if name not in before}
+        gone = [name for name in gone if own_title(name) not in arrived]
     # A new test may have a real condition; an old one ran without it.
     off = [name for name in now if now[name] > before.get(name, MAY_SKIP) and not is_retired(name)]
     said = []
@@ -108,8 +133,9 @@ def losses(
             "unless it only moved or a criterion names it in `replaces`. Restore it."
         )
     if off:
+        how = "skipped or xfailed" if path.endswith(".py") else "switched off"
         said.append(
-            f"Cadence: now skipped or xfailed in {path}: {listed(off)}. That proves nothing, and "
+            f"Cadence: now {how} in {path}: {listed(off)}. That proves nothing, and "
             "settle refuses it. Make it pass, or report `cadence block TASK --notes WHY`."
         )
     return said

@@ -112,8 +112,8 @@ def test_id(folders: list[str], dotted: str) -> str:
 
 def _call(command: shell.Command, folder: str) -> Call | None:
     typed, words = command.spellings[0], command.words
-    if words[0] in ("npx", "bunx") or words[:3] == ["coverage", "run", "-m"]:
-        words = words[3 if words[0] == "coverage" else 1 :]
+    if words[:3] == ["coverage", "run", "-m"]:
+        words = words[3:]
     if not words or {*_CHECKS_NOTHING.split()} & {*words}:
         return None
     tool, arguments = _tool(words, typed)
@@ -132,6 +132,8 @@ def _tool(words: list[str], typed: list[str]) -> tuple[str, list[str]]:
         return f"ruff {verb}", words[2:]
     if program in _PACKAGE_MANAGERS:
         rest = words[2:] if verb in ("run", "run-script") else words[1:]
+        if rest[:1] in (["vitest"], ["jest"]):
+            return rest[0], rest[1:]
         script = "test" if rest[:1] == ["t"] else "".join(rest[:1])
         known = script == "install" or script.startswith((*_SCRIPT_WORDS, "typecheck"))
         return f"{program} {script}" if known else "", rest[1:]

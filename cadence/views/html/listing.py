@@ -1,6 +1,7 @@
 """Source and diffs as rows of coloured words."""
 
 import difflib
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ _STYLES = (
     *((Comment, "c"), (String, "s"), (Number, "n"), (Keyword, "k"), (Operator.Word, "k")),
     *((Name.Function, "f"), (Name.Class, "f"), (Name.Decorator, "f")),
 )
+_READ_AS = {".cjs": ".js", ".mts": ".ts", ".cts": ".ts", ".vue": ".html", ".svelte": ".html"}
+"""Suffixes that Pygments does not know in every version."""
 Words = list[tuple[str, str]]
 """Each with its style."""
 
@@ -56,8 +59,9 @@ def _lines(data: bytes) -> list[str]:
 
 
 def _coloured(path: str, data: bytes) -> list[Words]:
+    stem, suffix = posixpath.splitext(path)
     try:
-        lexer = get_lexer_for_filename(path, stripnl=False)
+        lexer = get_lexer_for_filename(stem + _READ_AS.get(suffix, suffix), stripnl=False)
     except ClassNotFound:
         lexer = TextLexer(stripnl=False)
     # Before it is split into words, none of which may look like a secret alone.

@@ -76,8 +76,7 @@ def _first_step(approved: Approved) -> str:
             unlinked.append(criterion.id)
     if not unlinked:
         return step
-    is_pytest = "config.toml: junit" not in approved.contract.terms
-    link = f'@pytest.mark.ac("{unlinked[0]}")' if is_pytest else f"`{unlinked[0]}` in its title"
+    link = approved.runners.link(unlinked[0])
     if len(unlinked) == len(criteria):
         return f"build it, and link each test with {link}."
     return f"{step} Link a test to {', '.join(unlinked)}, with {link}."

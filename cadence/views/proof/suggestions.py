@@ -64,6 +64,8 @@ def skeleton_lines(done: "Skeletons") -> Iterator[str]:
         return
     yield f"Wrote {counted(len(done.tests), 'failing test')} to {shown(done.path)}:"
     yield from indented(table([(id, test.partition("::")[2]) for id, test in done.tests.items()]))
+    if done.left:
+        yield f"Not in Python: {', '.join(done.left)}. Give each a test with its id in the title."
     yield "Next: replace each `pytest.fail` with a real test, then run `cadence verify coverage`."
 
 

@@ -17,13 +17,16 @@ def init_lines(done: Initialised, dry_run: bool = False) -> Iterator[str]:
             ", ".join(map(shown, done.written)) or "nothing: all was in place",
         ),
         ("profile", done.profile),
+        ("runners", ", ".join(done.runners) or "none found"),
         ("python", done.python),
         ("sources", ", ".join(done.sources) or "none yet"),
         ("tests", ", ".join(done.tests) or "none yet"),
     ]
-    yield from indented(table(rows))
+    yield from indented(table([(name, value) for name, value in rows if value]))
+    for install in done.installs:
+        yield f"Before Cadence can run the tests, run {install}."
     if done.needs_junit:
-        yield "It has no Python. Before approval, name a test command that writes JUnit XML:"
+        yield "It has no Python, Vitest or Jest. Before approval, name a command that writes JUnit XML:"
         yield "  cadence config set junit.command 'RUNNER --output={report}'"
         yield "  cadence config set floor passing"
     if done.migration:

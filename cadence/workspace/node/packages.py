@@ -111,6 +111,9 @@ class NodePackages:
         named = self._manifests.items()
         return {str(manifest["name"]): folder for folder, manifest in named if "name" in manifest}
 
+    def scripts_in(self, folder: str) -> dict[str, Any]:
+        return _table(self._manifests.get(folder, {}), "scripts")
+
     def home_of(self, path: str) -> NodePackage | None:
         """The package whose runner would collect this file."""
         return next((each for each in reversed(self.packages) if each.holds(path)), None)
