@@ -126,7 +126,7 @@ class EditedTests:
         for depth in range(len(own.scope) + 1):
             for statement in source.in_scope(own.scope[:depth]):
                 is_a_call = statement.drops_its_result and not statement.function
-                if is_a_call and not any(each.titled for each in statement.descendants()):
+                if is_a_call and not _defines_tests(statement, source):
                     unasked += statement.descendants()
         return [*unasked, *_named_by([*own.descendants(), *unasked], source)]
 
@@ -181,6 +181,12 @@ def _named_by(readers: list[Statement], source: Source) -> list[Statement]:
                     found.update(dict.fromkeys(inner))
                     waiting += inner
     return list(found)
+
+
+def _defines_tests(statement: Statement, source: Source) -> bool:
+    """Itself, or through a function of its file."""
+    called = (each for name in statement.variables for each in source.visible_from(statement, name))
+    return any(inner.titled for each in (statement, *called) for inner in each.descendants())
 
 
 def _meanings(statements: Iterable[Statement]) -> list[str]:

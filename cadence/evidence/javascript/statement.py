@@ -91,7 +91,10 @@ class Statement(syntax.Statement):
         """Summaries store it, so its result must never change."""
         if not self.is_function:
             return ""
-        text = "\n".join(statement.meaning for statement in self.descendants())
+        header, *body = (statement.meaning for statement in self.descendants())
+        if self.drops_its_result:  # So that a test is the same as a statement and after an arrow.
+            header = header.replace("<expression_statement ", "", 1).removesuffix(" >")
+        text = "\n".join((header, *body))
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     @cached_property

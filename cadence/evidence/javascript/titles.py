@@ -1,7 +1,7 @@
 """Tests that go by titles: how they are written, and the ids that they get."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,8 +15,11 @@ _TESTS = frozenset({"it", "test", "xit", "xtest", "fit", "itif", "testif", "spec
 FOCUSED = frozenset({"only", "fit", "fdescribe"})
 EXPECTED_TO_FAIL = frozenset({"fails", "failing"})
 DEFINES_TESTS = re.compile(r"(?<![.\w])(it|test|describe)(\.\w+)*\s*[(`]")
+ROOT = "<root>"
+"""Stands in a title for the project's folder, which is another one in the sandbox."""
 _PLACEHOLDER = re.compile(r"\$\{[^}]*\}|%[a-zA-Z#$]|\$[\w.#]+")
 """What a template literal or `test.each` fills in."""
+_COMPUTED = re.compile(r"\$\{(?![\w.]+\})[^}]*\}")
 _REPEATED = re.compile(r" #\d+$")
 
 
@@ -32,10 +35,10 @@ class TitledCall:
 
     @property
     def name(self) -> str:
-        """Its title as a part of an id. One that is computed shows its code."""
+        """Its title as a part of an id. What is computed shows its code, if that is a name."""
         is_written = self.title.type in nodes.STRINGS
         code = "${" + nodes.text_of(self.title).replace("}", "") + "}"
-        return as_name(nodes.string_value(self.title) if is_written else code)
+        return as_name(_COMPUTED.sub("${…}", nodes.string_value(self.title) if is_written else code))
 
 
 def titled_call(expression: Node) -> TitledCall | None:
@@ -91,7 +94,16 @@ def has_words(titles: Sequence[str], words: Iterable[str]) -> bool:
     return True
 
 
-def pattern_for(nodeids: Iterable[str]) -> str:
-    """A runner's pattern for these tests, which may take in a few more. Empty for whole files."""
-    patterns = {"[^]*?".join(written_words(names_of(nodeid))) for nodeid in nodeids}
+def pattern_for(nodeids: Iterable[str], rows: Mapping[str, Sequence[str]]) -> str:
+    """A runner's pattern for these tests, which may take in a few more. Empty for whole files.
+
+    `rows` has the titles of those that are to run without the rest of their table.
+    """
+    patterns = set()
+    for nodeid in nodeids:
+        if nodeid in rows:
+            exact = "[ >]+".join(re.escape(title.strip()) for title in rows[nodeid])
+            patterns.add(exact.replace(ROOT, ".*") + r"\s*$")
+        else:
+            patterns.add("[^]*?".join(written_words(names_of(nodeid))))
     return "" if "" in patterns else "|".join(sorted(patterns))

@@ -155,7 +155,9 @@ class Launcher:
 
     def _request_for(self, tests: Sequence[str], trace: bool) -> "RunRequest":
         # Whole functions are asked for, since a mutant may change the id of a parameter set.
-        functions = [function_of(nodeid) for nodeid in tests]
+        # Node's runner decides that itself, since its tables may be very long.
+        is_on_node = self._executor.is_on_node
+        functions = [nodeid if is_on_node(nodeid) else function_of(nodeid) for nodeid in tests]
         request = only_these(
             self._executor.watching, functions if trace else (), self._recipe.selectors(functions)
         )

@@ -78,4 +78,6 @@ def following_units(change: Change, request: "RunRequest") -> "RunRequest":
 
 def following_all(request: "RunRequest") -> "RunRequest":
     """A copy of the request that runs the whole suite, and records the lines of every test."""
-    return {**request, "suite": True, "only": False, "selectors": [""], "trace_imports": True}
+    # Node's runner puts off following the rest, so it must still be told which are wanted now.
+    selectors = sorted({"", *request["selectors"]})
+    return {**request, "suite": True, "only": False, "selectors": selectors, "trace_imports": True}

@@ -41,6 +41,7 @@ class SuiteMatches:
         if not lost:
             return {}
         keys = [
+            Key(self._old_body, self._new_body, _share_a_file, _prefer_the_same_name),
             Key(self._old_body, self._new_body, distance=_prefer_the_same_name),
             Key(self._old_outline, self._new_outline, distance=_prefer_the_same_name),
         ]
@@ -141,6 +142,10 @@ def _body(test: Test, version: Callable[[str], Source]) -> str:
     if test.kind == "doctest":
         return " ".join(test.docstring.split())
     return body_digest(version(test.path).definitions.get(test.name))
+
+
+def _share_a_file(old: str, new: str) -> bool:
+    return file_of(old) == file_of(new)
 
 
 def _prefer_the_same_name(old: str, new: str) -> tuple[bool]:

@@ -91,6 +91,7 @@ class MutationLoop:
         self._sensitive = SensitiveCheck(analysis, prober.runner.control.state)
         self._tests_of_line: defaultdict[tuple[Statement, When], list[str]] = defaultdict(list)
         """The selected tests of all criteria, by a statement and when it acts for them."""
+        self._may_need_old_lines: list[Test] = []
         self._has_caught: set[str] = set()
         """Tests with a catch that was repeated."""
         self._effort_left = _EFFORT_FOR_SURVIVORS
@@ -105,6 +106,8 @@ class MutationLoop:
             changed = self.finder.changed(test)
             if old:
                 found = {each: when for each, when in changed.items() if old.may_prove(test, each)}
+                if old.needs[test.nodeid].need is Need.NEW_BEHAVIOUR:
+                    self._may_need_old_lines.append(test)
             else:
                 found = {**self.finder.unchanged(test), **changed}
             targets[test.nodeid] = found
@@ -132,6 +135,7 @@ class MutationLoop:
                 if old.needs[t.nodeid].on_old_code.result is MutantResult.KILLED
             ]
             if not any(self._check(selection, test, old).result == "yes" for test in killers):
+                self._share_old_lines()
                 self._try_mutants(selection, self._old_lines(selection, old), _BUDGET_FOR_OLD_LINES)
         checks = {
             test.nodeid: self._check(selection, test, old, is_caught) for test in selection.tests
@@ -172,6 +176,13 @@ class MutationLoop:
             if self._sensitive.check(test, attempts, hoped).how == "base":
                 old.repeat(test.nodeid)
         return self._sensitive.check(test, attempts, old.needs[test.nodeid])
+
+    def _share_old_lines(self) -> None:
+        """One criterion has come to need them. Others often do too, and can share its runs."""
+        for test in self._may_need_old_lines:
+            for statement, when in self.finder.unchanged(test).items():
+                self._tests_of_line[statement, when].append(test.nodeid)
+        self._may_need_old_lines.clear()
 
     def _old_lines(self, selection: Selection, old: OldCode) -> dict[str, Targets]:
         """The unchanged statements of each test that needs the new behaviour.

@@ -98,6 +98,7 @@ function begin(key, name, receiver) {
   /** @type {Record<string, unknown>} */
   const call = { key, name, result: describe(undefined), state: {} };
   const wakes = facts.spared.includes(key) ? faults.sleep() : undefined;
+  const outsideTests = facts === shared ? shared : undefined;
   facts.calls.push(call);
   openCalls.push(open);
   given = open.given;
@@ -106,6 +107,11 @@ function begin(key, name, receiver) {
   return (outcome, raised) => {
     wakes?.();
     openCalls = openCalls.filter((other) => other !== open);
+    // Most calls outside a test only define tests, and every test of the file would carry them.
+    if (outsideTests && !open.ranProduct) {
+      outsideTests.calls = outsideTests.calls.filter((other) => other !== call);
+      return;
+    }
     const inputs = open.given.map(([value]) => value);
     const shown = open.given.map(([, text]) => text);
     const numbered = Object.fromEntries(inputs.map((value, at) => [`argument ${at + 1}`, value]));
@@ -143,7 +149,8 @@ const runtime = {
 
   /** @param {string} file @param {string} titles */
   startTest(file, titles) {
-    const test = `${relative(read("settings.json").root, file)} ${titles.trim()}`;
+    const { root } = read("settings.json");
+    const test = `${relative(root, file)} ${titles.trim().replaceAll(root, "<root>")}`;
     write("start", { test });
     openCalls = [];
     faults.wake();

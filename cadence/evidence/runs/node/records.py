@@ -63,7 +63,8 @@ class RecordReader:
         definitions = _Definitions(source.tests if source else [])
         seen: Counter[tuple[str, str]] = Counter()
         for facts in results:
-            shown = tuple(title for title in map(str, facts["titles"]) if title)
+            given = filter(None, map(str, facts["titles"]))
+            shown = tuple(title.replace(str(self._root), titles.ROOT) for title in given)
             definition = definitions.of(shown, facts.get("line"))
             names = (
                 (*definition.scope, definition.name)

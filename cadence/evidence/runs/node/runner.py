@@ -70,7 +70,7 @@ class NodeRunner:
 
     def run_in_tree(self, request: "RunRequest") -> SuiteRun | None:
         """None if the request asks for none of these tests."""
-        start, jobs = time.monotonic(), self.selection.jobs(request)
+        start, jobs = time.monotonic(), self.selection.jobs(request, self._known)
         if not jobs:
             return None
         record = merged_records([self._in_tree(package, job) for package, job in jobs.items()])
@@ -140,7 +140,7 @@ class NodeRunner:
     ) -> list[TestRun]:
         """A run for each package that has some of the request's tests."""
         runs = []
-        for package, job in self.selection.jobs(request).items():
+        for package, job in self.selection.jobs(request, self._known).items():
             job = self._with_details(job, request, variant)
             laid = self._with_stubs(variant) if request["stub_missing_names"] else variant
             is_watched = bool(request["test_files"] or request["selectors"])

@@ -1,24 +1,28 @@
 """Which tests of which Node packages a request asks for."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cadence.errors import CadenceError
 from cadence.evidence.change.diff import Change
 from cadence.evidence.javascript.titles import pattern_for
+from cadence.model.record import Test
 from cadence.model.scripts import may_hold_tests
 from cadence.workspace.node.launch import Job
 from cadence.workspace.node.packages import NodePackage
 from cadence.workspace.repository import git
-from cadence_pytest_plugin.protocol.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 if TYPE_CHECKING:
     from cadence_pytest_plugin.protocol.request import RunRequest
 
 NO_TEST = "(?!)"
 """A pattern under which tests are only listed."""
+_MOST_ROWS = 20
+"""A shorter table runs whole, since a variant may give a row another title."""
 
 
 class NodeSelection:
@@ -27,7 +31,8 @@ class NodeSelection:
     def __init__(self, change: Change) -> None:
         self._change, self._node = change, change.node
 
-    def jobs(self, request: "RunRequest") -> dict[NodePackage, Job]:
+    def jobs(self, request: "RunRequest", known: Mapping[str, Test]) -> dict[NodePackage, Job]:
+        """`known` are the tests that earlier runs have named."""
         selectors = [*request["selectors"], *request["run_untraced"]]
         claiming = self._claiming_files(request["draft"])
         if not request["only"] or "" in selectors:
@@ -43,7 +48,8 @@ class NodeSelection:
             own = [
                 each for each in (*selectors, *claiming) if self._lies_in(file_of(each), package)
             ]
-            jobs[package] = self._job(package, sorted(set(map(file_of, own))), pattern_for(own))
+            pattern = pattern_for(own, _rows_of_long_tables(own, known))
+            jobs[package] = self._job(package, sorted(set(map(file_of, own))), pattern)
         return jobs
 
     def notes(self) -> list[str]:
@@ -111,3 +117,11 @@ class NodeSelection:
         with_full_id = (git.ask(self._change.root, *search) or "").split("\0")
         paths = [*(file.path for file in changed), *with_full_id]
         return [path for path in paths if self._change.is_script(path) and may_hold_tests(path)]
+
+
+def _rows_of_long_tables(
+    selectors: Iterable[str], known: Mapping[str, Test]
+) -> dict[str, Sequence[str]]:
+    sizes = Counter(map(function_of, known))
+    rows = (each for each in selectors if each in known and sizes[function_of(each)] > _MOST_ROWS)
+    return {row: known[row].titles for row in rows}

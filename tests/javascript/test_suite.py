@@ -1,0 +1,96 @@
+"""The suite stays whole, and a branch with no DRAFT is judged, on Jest."""
+
+import pytest
+
+from tests.javascript.support import manifest, needs_node, node_project, suite_problems, verdicts
+from tests.support.repo import Repo
+from tests.support.shortcuts import skipping_survivors, skipping_units
+
+pytestmark = needs_node
+FEE = "exports.fee = (n) => n + 1;"
+IMPORT = 'const { fee } = require("./fee");\n'
+OLD_TEST = 'test("is 2", () => {\n  const result = fee(1);\n  expect(result).toBe(2);\n});'
+OTHER = 'test("is a number", () => expect(typeof fee(1)).toBe("number"));'
+NEW_FEE = FEE.replace("1", "2")
+# The code, today's tests, and words of the problem that the case must get.
+CASES = {
+    "broken": (NEW_FEE, OLD_TEST, "is a new failure"),
+    "deleted": (NEW_FEE, "", "is gone, and would fail"),
+    "skipped": (NEW_FEE, OLD_TEST.replace("test(", "test.skip("), "is now skipped"),
+    "weakened": (FEE, OLD_TEST.replace("toBe(2)", "toBeDefined()"), "was weakened"),
+    "silent": (FEE, OLD_TEST + '\ntest("runs", () => { fee(5); });', "checks nothing"),
+    "updated": (NEW_FEE, OLD_TEST.replace("2", "3"), None),
+    "regrouped": (FEE, f'describe("fee", () => {{\n{OLD_TEST}\n}});', None),
+}
+
+
+@pytest.fixture(scope="module")
+def problems(tmp_path_factory):
+    before, after = {}, {}
+    for name, (code, tests, _) in CASES.items():
+        before |= {f"{name}/fee.js": FEE, f"{name}/fee.test.js": f"{IMPORT}{OLD_TEST}\n{OTHER}"}
+        after |= {f"{name}/fee.js": code, f"{name}/fee.test.js": f"{IMPORT}{tests}\n{OTHER}"}
+    repo = node_project(Repo(tmp_path_factory.mktemp("suite")), "jest", before).write(after)
+    with skipping_units(), skipping_survivors():
+        return suite_problems(repo.cadence("verify", "changes", "--base", "HEAD", "--json"))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_old_test_may_not_be_broken_lost_or_gutted(problems, name):
+    own, words = [each for each in problems if f"{name}/" in each], CASES[name][2]
+    assert [words in problem for problem in own] == ([True] if words else []), own
+
+
+@pytest.fixture
+def shop(repo):
+    return node_project(repo, "jest", {"fee.js": FEE, "fee.test.js": IMPORT + OLD_TEST})
+
+
+def verify(repo, *args):
+    return repo.cadence("verify", "changes", "--base", "HEAD", *args)
+
+
+def test_a_declared_refactor_passes_and_says_that_it_was_not_replayed(shop, without_survivors):
+    result = verify(shop.write({"fee.js": FEE.replace("n + 1", "1 + n")}), "--keep")
+    assert result.status == 0, result.text
+    assert "fee.js::fee: JavaScript is not replayed" in result.out
+
+
+def test_a_script_that_does_not_parse_is_refused(shop):
+    result = verify(shop.write({"badge.ts": "export function badge( {"}), "--keep")
+    assert (result.status, "badge.ts cannot be parsed" in result.out) == (1, True), result.text
+
+
+def test_tests_may_not_be_hidden_by_the_runners_settings(shop, without_units):
+    hiding = manifest("jest", jest={"testPathIgnorePatterns": ["fee.test"]})
+    result = verify(shop.write({"fee.js": NEW_FEE, "package.json": hiding}), "--json")
+    assert "is gone, and would fail" in suite_problems(result)[0]
+
+
+def test_a_missing_runner_names_the_install_command(repo):
+    files = {"web/package.json": manifest("vitest"), "web/pnpm-lock.yaml": "", "web/a.test.ts": ""}
+    repo.write(files).commit()
+    result = verify(repo.write({"web/a.ts": "export const a = () => 1"}))
+    assert result.status != 0
+    assert "Vitest in web/ is not installed" in result.err
+    assert "Run `pnpm install` in web/" in result.err
+
+
+def test_the_base_harms_nothing_outside_its_copy(repo, tmp_path, without_survivors):
+    precious = tmp_path / "precious"
+    precious.mkdir()
+    (precious / "data").write_text("kept")
+    old = 'exports.wipe = (dir) => { require("fs").rmSync(dir, { recursive: true }); };'
+    new = old.replace("{ req", '{ if (!dir.endsWith(".tmp")) throw new Error("no"); req')
+    test = f'test("refuses", () => expect(() => require("./a").wipe("{precious}")).toThrow());'
+    result = verify(node_project(repo, "jest", {"a.js": old}).write({"a.js": new, "a.test.js": test}))
+    assert (precious / "data").read_text() == "kept"
+    assert "the sandbox" in result.out, result.text
+
+
+def test_a_variant_that_never_ends_is_stopped(repo, without_survivors):
+    old = "exports.count = (n) => { let i = 0; while (i !== n) i += 2; return i; };"
+    test = 'test("counts", () => expect(require("./a").count(3)).toBe(3));'
+    node_project(repo, "jest", {"a.js": old})
+    result = verify(repo.write({"a.js": old.replace("2", "1"), "a.test.js": test}), "--json")
+    assert verdicts(result) == {"count": "proven"}, result.text
