@@ -50,10 +50,14 @@ def test_each_outermost_function_is_a_unit_named_after_what_holds_it():
     ]
 
 
-@pytest.mark.parametrize("saved", [SAMPLE, "\ufeff" + SAMPLE.replace("\n", "\r\n")], ids=["lf", "bom"])
+@pytest.mark.parametrize(
+    "saved", [SAMPLE, "\ufeff" + SAMPLE.replace("\n", "\r\n")], ids=["lf", "bom"]
+)
 def test_every_mutant_parses_with_its_probes_and_moves_no_line(saved):
     source = source_of(saved)
-    assert [s.meaning for s in source.statements] == [s.meaning for s in source_of(SAMPLE).statements]
+    assert [s.meaning for s in source.statements] == [
+        s.meaning for s in source_of(SAMPLE).statements
+    ]
     mutants = [mutant for each in source.statements for mutant in mutants_of(each, source)]
     assert len({mutant.id for mutant in mutants}) == len(mutants) > 40
     for mutant in mutants:
@@ -163,6 +167,17 @@ def test_a_library_is_reached_by_the_runners_of_the_packages_that_depend_on_it(t
 def test_the_test_script_gives_the_runners_settings():
     unit = "TZ=UTC node --experimental-vm-modules node_modules/.bin/jest -c unit.js --watch src"
     command = command_of({"test": "npm run lint && npm run jest", "lint": "eslint", "jest": unit})
-    assert (command.runner, command.options, command.words) == ("jest", {"config": "unit.js"}, ("src",))
+    assert (command.runner, command.options, command.words) == (
+        "jest",
+        {"config": "unit.js"},
+        ("src",),
+    )
     assert command.variables["TZ"] == "UTC"
     assert command.variables["NODE_OPTIONS"].split() == ["--experimental-vm-modules"]
+
+
+def test_tests_among_the_listed_sources_stay_tests(repo):
+    repo.write({"pyproject.toml": '[tool.cadence]\nsources = ["src"]\n', "package.json": "{}"})
+    change = Change(Project(repo.root), repo.commit())
+    tests = ("src/a.test.ts", "src/__tests__/a.js", "src/__snapshots__/a.test.ts.snap")
+    assert list(filter(change.is_product, (*tests, "src/a.ts"))) == ["src/a.ts"]

@@ -2,7 +2,14 @@
 
 import pytest
 
-from tests.javascript.support import manifest, needs_node, node_project, rows, suite_problems, verdicts
+from tests.javascript.support import (
+    manifest,
+    needs_node,
+    node_project,
+    rows,
+    suite_problems,
+    verdicts,
+)
 from tests.support.repo import Repo
 from tests.support.shortcuts import skipping_survivors
 

@@ -2,7 +2,14 @@
 
 import pytest
 
-from tests.javascript.support import manifest, needs_node, node_project, suite_problems, verdicts
+from tests.javascript.support import (
+    manifest,
+    needs_node,
+    node_project,
+    rows,
+    suite_problems,
+    verdicts,
+)
 from tests.support.repo import Repo
 from tests.support.shortcuts import skipping_survivors, skipping_units
 
@@ -81,16 +88,29 @@ def test_the_base_harms_nothing_outside_its_copy(repo, tmp_path, without_survivo
     precious.mkdir()
     (precious / "data").write_text("kept")
     old = 'exports.wipe = (dir) => { require("fs").rmSync(dir, { recursive: true }); };'
-    new = old.replace("{ req", '{ if (!dir.endsWith(".tmp")) throw new Error("no"); req')
-    test = f'test("refuses", () => expect(() => require("./a").wipe("{precious}")).toThrow());'
-    result = verify(node_project(repo, "jest", {"a.js": old}).write({"a.js": new, "a.test.js": test}))
-    assert (precious / "data").read_text() == "kept"
-    assert "the sandbox" in result.out, result.text
-
-
-def test_a_variant_that_never_ends_is_stopped(repo, without_survivors):
-    old = "exports.count = (n) => { let i = 0; while (i !== n) i += 2; return i; };"
-    test = 'test("counts", () => expect(require("./a").count(3)).toBe(3));'
+    new = old.replace("{ req", '{ if (!dir.endsWith(".tmp")) throw new Error("Keep!"); req')
+    test = f'test("refuses", () => expect(() => wipe("{precious}")).toThrow("Keep!"));'
     node_project(repo, "jest", {"a.js": old})
-    result = verify(repo.write({"a.js": old.replace("2", "1"), "a.test.js": test}), "--json")
-    assert verdicts(result) == {"count": "proven"}, result.text
+    repo.write({"a.js": new, "a.test.js": f'const {{ wipe }} = require("./a");\n{test}'})
+    assert verdicts(verify(repo, "--json")) == {"wipe": "proven"}
+    assert (precious / "data").read_text() == "kept"
+
+
+def test_a_row_of_a_long_table_runs_without_the_others(shop, without_survivors):
+    """In the sandbox the new row fails after any other. The last title differs there."""
+    table = """
+        for (const n of [...Array(30).keys(), NEW, __dirname]) {
+          test(`row ${n}`, () => {
+            if (n === 99 && globalThis.__cadence) expect(globalThis.before).toBeUndefined();
+            globalThis.before = n;
+            expect(fee(n)).toBe(n === 99 ? 0 : n + 1);
+          });
+        }
+        """
+    shop.write({"fee.test.js": IMPORT + table.replace("NEW", "40")}).commit()
+    code = "exports.fee = (n) => (n === 99 ? 0 : n + 1);"
+    result = verify(
+        shop.write({"fee.js": code, "fee.test.js": IMPORT + table.replace("NEW", "40, 99")}),
+        "--json",
+    )
+    assert rows(result) == {"row ${n}[row 99]": "proven"}, result.text

@@ -46,6 +46,8 @@ def _patterns(stems: Iterable[str], kinds: Iterable[str]) -> list[str]:
     return [f"{stem}.{kind}" for stem, kind in product(stems, kinds)]
 
 
+_BESIDE_SCRIPTS = (*_patterns(("*.test", "*.spec"), (*_SCRIPT_KINDS, "*.snap")), "__tests__")
+"""Tests that JavaScript projects keep among their sources."""
 _OTHER_TESTS = (
     *_patterns((*_SCRIPT_TESTS, *_SCRIPT_SUPPORT, "test[.-]setup"), _SCRIPT_KINDS),
     *("__fixtures__", "cypress"),
@@ -154,7 +156,8 @@ class FileRoles:
             return "test"
         if matches_any(path, self._docs):
             return "docs"
-        if file.name == "conftest.py" or self.is_test_module(path):
+        is_beside_scripts = any(_any_of(part, _BESIDE_SCRIPTS) for part in file.parts)
+        if file.name == "conftest.py" or self.is_test_module(path) or is_beside_scripts:
             # `sources = ["src"]` leaves the tests in there as tests. Only its own path counts.
             return "product" if path in self._config.sources else "test"
         if self.is_listed_as_source(path):
@@ -174,8 +177,9 @@ class FileRoles:
     def patterns(self) -> list[tuple[str, list[str]]]:
         """The roles as globs, for hooks, which cannot afford this class. In doubt, product."""
         usual_tests = (*sorted(_TEST_FOLDERS), "conftest.py")
-        other_tests = []
+        other_tests, modules = [], list(self._modules)
         if self._config.junit.command or any(path.endswith("package.json") for path in self.files):
+            modules += _BESIDE_SCRIPTS
             for pattern in (*_OTHER_TESTS, *_patterns(("spec/**/*", "e2e/**/*"), _SCRIPT_KINDS)):
                 # A hook compiles a regex for each pattern with brackets, so they are spelled out.
                 choices = re.sub(r"\[(.+?)\]", lambda found: f"{{{','.join(found[1])}}}", pattern)
@@ -183,7 +187,7 @@ class FileRoles:
         return [
             # The hooks' stored snapshot has this word, since `ignored` is one of its other keys.
             ("litter", _everywhere(_IGNORED)),
-            ("test", [*self._tests, *sorted(self._named), *_everywhere(self._modules)]),
+            ("test", [*self._tests, *sorted(self._named), *_everywhere(modules)]),
             ("docs", self._docs),
             ("product", self._sources),
             ("test", [*_everywhere(usual_tests), *self._test_folders]),

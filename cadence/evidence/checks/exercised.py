@@ -60,7 +60,7 @@ def _why_unseen(test: Test, analysis: Analysis) -> Check | None:
             return Check("no", why, "Install the project editable: `pip install -e .`.")
         if file.path in test.lines and change.code(file.path).error:
             return Check("unknown", change.code(file.path).error)
-        if file.path.endswith(_COMPILED):
+        if file.path.endswith(_COMPILED) and not test.titles:
             why = f"{file.path} is compiled, so its lines cannot be followed"
             return Check("unknown", why, "Prove it with a `- run:` command that builds it.")
     return Check("unknown", test.trace_gap) if test.trace_gap else None

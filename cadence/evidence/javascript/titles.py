@@ -38,7 +38,9 @@ class TitledCall:
         """Its title as a part of an id. What is computed shows its code, if that is a name."""
         is_written = self.title.type in nodes.STRINGS
         code = "${" + nodes.text_of(self.title).replace("}", "") + "}"
-        return as_name(_COMPUTED.sub("${…}", nodes.string_value(self.title) if is_written else code))
+        return as_name(
+            _COMPUTED.sub("${…}", nodes.string_value(self.title) if is_written else code)
+        )
 
 
 def titled_call(expression: Node) -> TitledCall | None:

@@ -23,9 +23,14 @@ def replaces_entries(draft: Draft) -> Iterator[str]:
         yield from criterion.replaces
 
 
-def _replaced(project: Project, entry: str) -> list[str]:
+def _as_criterion(entry: str) -> tuple[str, str | None]:
+    """The DRAFT and the criterion that it names. A test's title may end like one, and is none."""
     draft, _, name = entry.rpartition("/")
-    criterion = criterion_id(name)
+    return draft, None if "::" in entry else criterion_id(name)
+
+
+def _replaced(project: Project, entry: str) -> list[str]:
+    draft, criterion = _as_criterion(entry)
     if not criterion:
         return [as_selector(entry)]
     found = _settled_as(project, draft, criterion)
@@ -42,8 +47,8 @@ def _replaced(project: Project, entry: str) -> list[str]:
 def check_replaces(project: Project, draft: Draft) -> None:
     """Raises if a line names two criteria. Before approval, it need not name a settled one yet."""
     for entry in replaces_entries(draft):
-        owner, _, name = entry.rpartition("/")
-        if criterion := criterion_id(name):
+        owner, criterion = _as_criterion(entry)
+        if criterion:
             _refuse_ambiguous(entry, list(_settled_as(project, owner, criterion)))
 
 
