@@ -67,6 +67,21 @@ class PytestRunner(TestRunner):
                 record = _better_of(record, again, files)
         return record
 
+    def run_together(self, variant: Variant, tests: Sequence[str]) -> Record:
+        """One run of all these tests, with an empty HOME.
+
+        Unlike `run`, it never repeats just some files, which would spare them their neighbours.
+        """
+        conditions = Conditions()
+        run = self._run_once(variant, tests, conditions)
+        for _ in range(MOST_WIDENINGS):
+            wider = self._executor.sandbox.widened(conditions, run.denials)
+            if wider is None:
+                break
+            conditions = wider
+            run = self._run_once(variant, tests, conditions)
+        return run.record
+
     def _run_widening(
         self,
         variant: Variant,

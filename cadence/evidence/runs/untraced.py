@@ -16,25 +16,28 @@ _MOST_FAILURES = 10
 def without_failures_from_tracing(executor: Executor, traced: SuiteRun) -> SuiteRun:
     """The run, where a test that passes without tracing counts as passed on a rerun.
 
-    Tracing slows a test, and one with a time limit may then fail. It must pass twice without: in a
-    clean copy, since the first run may have left what it needs, and then with the whole suite in
-    the user's tree, since another test or the tree itself may be what fails it.
+    Tracing slows a test, and one with a time limit may then fail. It must pass without in a clean
+    copy, since the first run may have left what it needs, and in the user's tree, since the tree
+    itself may be what fails it. Both are runs of the whole suite, since another test may be too.
+    Most failures are real, so a run of just their files comes first.
     """
     record = traced.record
-    failed = {nodeid for nodeid, test in record.tests.items() if test.outcome == "failed"}
-    failed = {nodeid for nodeid in failed if not executor.is_on_node(nodeid)}  # Not traced.
+    failed = {nodeid for nodeid in _failed(record) if not executor.is_on_node(nodeid)}  # Untraced.
     if not 0 < len(failed) <= _MOST_FAILURES or record.ended_early:
         return traced
     executor.runner.announce("Running the tests that failed again, without tracing")
-    in_copy = PytestRunner(executor, traced).run(CONTROL, sorted(set(map(file_of, failed))))
-    hopeful = failed & _passed(in_copy)
-    # A server that nothing resets has kept what the first run left.
-    if not hopeful or executor.sandbox.has_unreset_state:
-        return traced
+    in_copy, hopeful = PytestRunner(executor, traced), failed
+    for selectors in (sorted(set(map(file_of, failed))), [""]):
+        hopeful = hopeful & _passed(in_copy.run_together(CONTROL, selectors))
+        # A server that nothing resets has kept what the first run left.
+        if not hopeful or executor.sandbox.has_unreset_state:
+            return traced
     executor.reset_for_user()
     again = executor.runner.pytest({**executor.request, "suite": True}).record
     cleared = hopeful & _passed(again)
-    if not cleared or again.ended_early:
+    # Where tests run in a random order, one fault may fail another test in each run.
+    has_moved = bool(_failed(again) - failed)
+    if not cleared or has_moved or again.ended_early:
         return traced
     tests = dict(record.tests)
     for nodeid in cleared:
@@ -47,3 +50,7 @@ def without_failures_from_tracing(executor: Executor, traced: SuiteRun) -> Suite
 
 def _passed(record: Record) -> set[str]:
     return {nodeid for nodeid, test in record.tests.items() if test.outcome == "passed"}
+
+
+def _failed(record: Record) -> set[str]:
+    return {nodeid for nodeid, test in record.tests.items() if test.outcome == "failed"}
