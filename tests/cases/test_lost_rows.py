@@ -130,11 +130,13 @@ RAISES = "def test_refused({}):\n    with pytest.raises(ValueError):\n        sh
         (RAISES.format("", "-5"), False),
         ("@pytest.mark.parametrize('n', [-1, -5])\n" + RAISES.format("n", "n"), False),
         (RAISES.format("", "-1"), True),
+        ("def test_other():\n    from show import twice\n    assert twice(-5) == -10\n", True),
     ],
 )
 @pytest.mark.usefixtures("without_units")
 def test_without_a_draft_another_test_may_take_over_the_input(repo, other, is_lost):
-    head = {"show.py": REFUSES, "test_show.py": table([(7, "7"), *OLD_ROWS[1:]]) + other}
+    code = f"{REFUSES}def twice(n):\n    return 2 * n\n"
+    head = {"show.py": code, "test_show.py": table([(7, "7"), *OLD_ROWS[1:]]) + other}
     result = verify(branch(repo, {"show.py": OLD_CODE, "test_show.py": table(OLD_ROWS)}, head))
     assert bool(problems_of(result.json["suite"], "test_show[-5--5]")) == is_lost
 

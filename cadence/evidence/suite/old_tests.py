@@ -8,11 +8,14 @@ from cadence.evidence.change.diff import ChangedFile
 from cadence.evidence.python.syntax.edits import patches_on_import
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.pytest_runner import PytestRunner
+from cadence.evidence.runs.requests import only_these
+from cadence.evidence.runs.variant_runner import control_limits
 from cadence.model.record import Failure, Record, Test, Uncollected, row_ids
-from cadence.sandbox.variant import Variant, VariantKind
+from cadence.sandbox.conditions import Conditions
+from cadence.sandbox.variant import CONTROL, Variant, VariantKind
 from cadence.workspace.node.packages import is_tool_settings
 from cadence.workspace.runner import SuiteRun
-from cadence_pytest_plugin.protocol.nodeid import file_of
+from cadence_pytest_plugin.protocol.nodeid import file_of, function_of
 
 _DEPRECATIONS = {"DeprecationWarning", "PendingDeprecationWarning", "FutureWarning"}
 
@@ -29,6 +32,7 @@ class OldTests:
         for_pytest = (file for file in self._edited if not self._is_for_node(file))
         self.is_whole = any(map(self._may_affect_any_test, for_pytest))
         """Whether the edits could affect any test, so that all the old ones must run again."""
+        self._traced: dict[tuple[str, bool], Record] = {}
 
     def is_module(self, path: str) -> bool:
         """Whether the file holds tests, by its name or because pytest collected some there."""
@@ -49,6 +53,18 @@ class OldTests:
         self._executor.runner.announce("Running the old versions of edited tests")
         record = self.runner.run(self._with_old_tests, [""] if self.is_whole else sorted(files))
         return self._past_meant_warnings(record)
+
+    def traced(self, nodeid: str, is_old: bool) -> Test | None:
+        """The test's old version or today's, on today's code, with the lines that it runs."""
+        function = function_of(nodeid)
+        if (function, is_old) not in self._traced:
+            request = only_these(self._executor.request, [function])
+            request["stub_missing_names"] = True
+            variant = self._with_old_tests if is_old else CONTROL
+            conditions, limits = Conditions(real_home=True), control_limits(self._now)
+            run = self._executor.run_in_copy(request, variant, conditions, limits)
+            self._traced[function, is_old] = run.record
+        return self._traced[function, is_old].tests.get(nodeid)
 
     def on_base(self, selectors: Sequence[str]) -> Record:
         """What these tests did on the base, as it was."""

@@ -118,7 +118,8 @@ class Rows:
         """Whether another of the `changed` tests has gained a lost row's input.
 
         So a row may move from `test_valid` to `test_invalid`, or into a test of its own. A test
-        that had this input all along checks something else with it.
+        that had this input all along checks something else with it, and so does one that gives it
+        to other code.
         """
         row = self._rows([old], is_old=True).get(old.nodeid)
         if row is None or not row.inputs:
@@ -127,7 +128,28 @@ class Rows:
         before = _of_functions(self._old.on_new_code, others)
         others -= set(map(function_of, self._holders_of(row, before, is_old=True)))
         today = [test for test in _of_functions(self._now, others) if test.outcome == "passed"]
-        return bool(self._holders_of(row, today, is_old=False))
+        holders = self._holders_of(row, today, is_old=False)
+        return any(self._may_run_the_code_of(old.nodeid, holder) for holder in holders)
+
+    def _may_run_the_code_of(self, old_id: str, holder_id: str) -> bool:
+        """Whether it shares a changed line with the old row, or any line if the row runs none such.
+
+        It is not ruled out if its lines cannot be seen, or if the row runs no product code, as when
+        its function was renamed.
+        """
+        old = self._old.traced(old_id, is_old=True)
+        ran = self._product_lines(old) if old else set()
+        holder = self._old.traced(holder_id, is_old=False) if ran else None
+        if holder is None or holder.outcome != "passed" or holder.trace_gap:
+            return True
+        changed = {(each.path, each.line) for each in self._change.reachable_lines()}
+        return not self._product_lines(holder).isdisjoint((ran & changed) or ran)
+
+    def _product_lines(self, test: Test) -> set[tuple[str, int]]:
+        found: set[tuple[str, int]] = set()
+        for path in filter(self._change.is_product, test.lines):
+            found.update((path, line) for line in test.lines[path])
+        return found
 
     def _holders_of(self, row: Row, tests: Sequence[Test], is_old: bool) -> list[str]:
         """Those of the tests that have the row's input, as a row or in their own text."""
