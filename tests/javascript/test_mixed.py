@@ -54,6 +54,14 @@ def test_ci_proves_it_again(settled):
     assert result.out.count("proven") >= 3
 
 
+def test_shards_hold_only_pytests_tests_so_the_last_job_runs_the_others(settled):
+    repo, shards = settled[0], ("--shards", ".cadence/local/shards")
+    assert repo.plain_pytest("--cadence-shard=1/1", "--cadence-base=main").returncode == 0
+    for command in (("branch", "--base", "main"), ("phase", "--all")):
+        result = repo.cadence("verify", *command, *shards)
+        assert result.status == 0, result.text
+
+
 def test_a_settled_test_that_is_gutted_drifts(settled):
     repo, _ = settled
     repo.edit("web/badge.test.js", 'expect(badge(1)).toBe("urgent")', "badge(1)")

@@ -118,7 +118,9 @@ class _OneRun(SettledWork):
     def _first_run(self, executor: Executor, request: "RunRequest") -> SuiteRun:
         request = following_units(executor.change, request)
         self._is_followed = "" in request["selectors"]
-        return self._sharded or run_suite(executor, request)
+        if self._sharded:
+            return executor.with_node_tests(self._sharded, {**request, "suite": True})
+        return run_suite(executor, request)
 
     def other_units(self, scope: UnitScope) -> UnitScope:
         return replace(scope, is_followed=self._is_followed)

@@ -8,7 +8,7 @@ from cadence.engine.recheck.phases import PhaseRecheck, tests_passed
 from cadence.engine.state.phases import matching
 from cadence.engine.verify.examples import request_with_examples
 from cadence.engine.verify.pipeline import project_executor, project_snapshot
-from cadence.engine.verify.shards import merge_shards
+from cadence.engine.verify.shards import Merged, merge_shards
 from cadence.errors import CadenceError, UsageError
 from cadence.evidence.runs.executor import Executor
 from cadence.evidence.runs.requests import only_these
@@ -19,6 +19,7 @@ from cadence.model.recheck import Mode, PhasesVerified
 from cadence.model.record import Record
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project
+from cadence.workspace.runner import SuiteRun
 
 _CHOICES = "Give `PHASE NUM`, `--changed --base REF` or `--all`."
 
@@ -59,12 +60,8 @@ def verify_phase(
         )
         # Whether the sandbox will be needed shows only after the tests have changed the tree.
         snapshot = stack.enter_context(project_snapshot(project)) if test_run and entries else None
-        if merged:
-            record = merged.record
-        elif test_run:
-            record = _run(recheck.selection, executor)
-        else:
-            record = recheck.selection.unrun()
+        selection = recheck.selection
+        record = _run(selection, executor, merged) if test_run else selection.unrun()
         outputs = merged.paths if merged else ()
         results = recheck.results(
             record, executor if test_run else None, snapshot, progress, outputs
@@ -78,16 +75,18 @@ def _mode(phase: str | None, changed: bool) -> Mode:
     return "changed" if changed else "all"
 
 
-def _run(selection: SettledSelection, executor: Executor) -> Record:
-    """A run of the settled tests, with the rest of their files.
+def _run(selection: SettledSelection, executor: Executor, merged: Merged | None) -> Record:
+    """A run of the settled tests, with the rest of their files. Shards stand for pytest's part.
 
     Settle ran them so, and some depend on that.
     """
     files = selection.files
     if not files:
-        return Record(status=0)
-    executor.runner.announce("Running the settled tests")
+        return merged.record if merged else Record(status=0)
     request = only_these(executor.request, sorted(selection.selectors), files)
+    if merged:
+        return executor.with_node_tests(SuiteRun(merged.record, 0), request).record
+    executor.runner.announce("Running the settled tests")
     return executor.run_in_tree(request).record
 
 

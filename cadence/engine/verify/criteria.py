@@ -21,6 +21,7 @@ from cadence.model.line_coverage import LineCoverage
 from cadence.model.proof import Report
 from cadence.workspace.processes import Progress, silent
 from cadence.workspace.project import Project
+from cadence.workspace.runner import SuiteRun
 from cadence_pytest_plugin.protocol.nodeid import function_of
 
 
@@ -65,11 +66,12 @@ def verify_coverage(
     request = request_with_examples(change, phase, draft)
     with project_executor(project, change, request, progress, full) as executor:
         executor.may_reuse = not shards
+        request = {**executor.request, "only": True, "all_lines": all_lines}
         if merged:
-            record = merged.record_of(draft.id, change.base)
+            sharded = SuiteRun(merged.record_of(draft.id, change.base), 0)
+            record = executor.with_node_tests(sharded, request).record
         else:
             executor.runner.announce("Running the linked tests")
-            request = {**executor.request, "only": True, "all_lines": all_lines}
             record = executor.run_in_tree(request).record
         report = judge_draft(project, draft, record, UserSelection(), executor)
         suggestions = _suggestions(draft, report, wanted, executor) if suggest else None
