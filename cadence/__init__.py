@@ -3,4 +3,4 @@
 PYTEST_DONT_REWRITE, or pytest warns any program that imports this before it starts.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,6 +1,7 @@
-"""Runs the product on a small project, and keeps what it stored as this release's samples.
+"""Runs the product on two small projects, and keeps what it stored as this release's samples.
 
-`python -m tests.formats.sampling` writes `fixtures/formats/<version>/`.
+`python -m tests.formats.sampling` writes `fixtures/formats/<version>/`. The project that is tested
+with Jest goes into `web/` there.
 """
 
 import json
@@ -15,6 +16,7 @@ from contextlib import closing
 from pathlib import Path
 
 from cadence import __version__
+from tests.javascript.support import TOOLS, node_project
 from tests.memory.agent import Agent as Remembering
 from tests.support.agent import Agent
 from tests.support.loopback import Answer, serving
@@ -27,7 +29,8 @@ _STORED = (
     *(".cadence/*.toml", ".cadence/*.json", ".cadence/phases/*/*", ".cadence/intelligence/*"),
     *(".cadence/handoff/*", ".cadence/local/shards/*.json", ".cadence/local/anomalies.jsonl"),
     *(".cadence/local/last-report.json", ".cadence/local/hooks/records-*.jsonl"),
-    *(".claude/project-memory.json", "pytest.ini", "*.py", "*.feature"),
+    *(".cadence/local/last-refusal.json", ".claude/project-memory.json"),
+    *("pytest.ini", "*.py", "*.feature", "*.js"),
 )
 _NEUTRAL = "/project"
 _PHASE = ".cadence/phases/01-shipping/01-01"
@@ -64,6 +67,12 @@ _SPEC = """
     Given a fee of 5 €
     When an order is worth 50 or more
     Then the fee is dropped
+    - example:
+      ```python
+      >>> from shipping import fee
+      >>> fee(50)
+      0
+      ```
 
     ### AC-2: The banner reads well
     Given the basket
@@ -92,10 +101,20 @@ _TEST = """
 
 
     @pytest.mark.ac("AC-1")
-    def test_fee():
-        assert fee(50) == 0
-        assert fee(10) == 5
+    @pytest.mark.parametrize("total, expected", [(50, 0), (10, 5)])
+    def test_fee(total, expected):
+        assert fee(total) == expected
     """
+_WEB = {
+    "badge.js": 'exports.badge = (place) => (place === 1 ? "urgent" : "normal");\n',
+    "badge.test.js": """
+        const { badge } = require("./badge");
+
+        test("AC-1: the first in line is urgent", () => {
+          expect(badge(1)).toBe("urgent");
+        });
+        """,
+}
 _FEATURE = """
     Feature: Refunds
       Scenario: A refund returns the fee
@@ -167,8 +186,9 @@ def leave_a_phase_open(repo):
     agent.before_edit("secrets/key.txt")
     agent.edit("shipping.py", f"{_CODE}\n\nREFUND_DAYS = 14\n")
     run(repo, "block", "T1", "--notes", "Needs the bank's terms")
+    run(repo, "settle", status=1)
     run(repo, "verify", "coverage", status=1)
-    shard = [sys.executable, "-m", "pytest", "--cadence-shard=1/1"]
+    shard = [sys.executable, "-m", "pytest", "--cadence-shard=1/1", "--cadence-base=HEAD"]
     subprocess.run(shard, cwd=repo.root, check=True, capture_output=True)
     run(repo, "handoff", "refunds")
 
@@ -196,23 +216,39 @@ def remember(repo):
     return agent.folder
 
 
-def keep(repo, memory, target):
-    """Copies the files. Only the project's path is changed, where it is not hashed."""
-    shutil.rmtree(target, ignore_errors=True)
+def settle_with_jest(repo):
+    node_project(repo, "jest", {"badge.js": 'exports.badge = () => "normal";\n'})
+    repo.approved('- values: 1, "urgent"', files="`badge.js`, `badge.test.js`").write(_WEB)
+    run(repo, "settle")
+    return repo
+
+
+def _copy(repo, path, target):
+    """Only the project's path is changed, where it is not hashed."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(path.read_bytes().replace(bytes(repo.root), _NEUTRAL.encode()))
+
+
+def keep_files(repo, target):
+    for pattern in _STORED:
+        for path in repo.root.glob(pattern):
+            _copy(repo, path, target / path.relative_to(repo.root).as_posix().removeprefix("."))
+
+
+def keep_memory(repo, memory, target):
     root = str(repo.root)
-    ours = [path for pattern in _STORED for path in repo.root.glob(pattern)]
-    names = {path: path.relative_to(root).as_posix().removeprefix(".") for path in ours}
-    names |= {path: f"memory/waiting/{path.name}" for path in memory.glob("waiting/*.json")}
-    for path, name in names.items():
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (target / name).write_bytes(path.read_bytes().replace(root.encode(), _NEUTRAL.encode()))
+    for path in memory.glob("waiting/*.json"):
+        _copy(repo, path, target / "memory" / "waiting" / path.name)
     with closing(sqlite3.connect(memory / "memory.db", isolation_level=None)) as store:
         store.execute("UPDATE records SET workspace = ?", [_NEUTRAL])
         store.execute("UPDATE artifacts SET body = replace(body, ?, ?)", [root, _NEUTRAL])
         store.execute("VACUUM INTO ?", [str(target / "memory" / "memory.db")])
+
+
+def check_for_local_paths(target, folder):
+    places = (folder, sys.prefix, sys.base_prefix, Path.home(), SAMPLES.parents[1], TOOLS.resolve())
     for path in filter(Path.is_file, target.rglob("*")):
-        places = (str(repo.root.parent), sys.prefix, sys.base_prefix)
-        assert not any(each.encode() in path.read_bytes() for each in places), path
+        assert not any(os.fsencode(each) in path.read_bytes() for each in places), path
 
 
 def main(folder):
@@ -232,7 +268,13 @@ def main(folder):
     for step in (agree_on_a_spec, settle_a_phase, plan_more, leave_a_phase_open):
         step(repo)
     grant_on_a_terminal(repo)
-    keep(repo, remember(repo), SAMPLES / __version__)
+    memory, web = remember(repo), settle_with_jest(Repo(folder / "web"))
+    target = SAMPLES / __version__
+    shutil.rmtree(target, ignore_errors=True)
+    keep_files(repo, target)
+    keep_memory(repo, memory, target)
+    keep_files(web, target / "web")
+    check_for_local_paths(target, folder)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ from cadence.formats.state.contract import parse_contract
 from cadence.formats.state.gate_log import parse_gate_log
 from cadence.formats.state.handoff import parse_handoff
 from cadence.formats.state.progress import parse_progress
+from cadence.formats.state.refusal import parse_refusal
 from cadence.formats.state.review import parse_reviews
 from cadence.formats.state.trust import parse_grants
 from cadence.formats.text import globs, jsonc
@@ -58,6 +59,7 @@ PARSERS = {
     "*-IMPORT.json": [parse_origin],
     "*-SUMMARY.json": [parse_summary, parse_account, parse_claims, leads_in],
     "shard-*.json": [parse_shard],
+    "last-refusal.json": [parse_refusal],
     "config.toml": [parse_config, lambda text, path: with_value(text, path, "checks.stop", "off")],
     "*-SPEC.md": [parse_spec, approved_text],
     "SESSION-*.md": [parse_handoff],

@@ -21,9 +21,19 @@ from cadence.formats.plans.draft import parse_draft
 from cadence.formats.plans.spec import parse_spec
 from cadence.formats.results import shard
 from cadence.formats.results.summary_claims import parse_claims
+from cadence.formats.results.summary_compact import compacted, expanded
 from cadence.formats.results.summary_view import measured, parse_account
 from cadence.formats.settings.config import parse_config
-from cadence.formats.state import active, contract, gate_log, ledgers, progress, review, trust
+from cadence.formats.state import (
+    active,
+    contract,
+    gate_log,
+    ledgers,
+    progress,
+    refusal,
+    review,
+    trust,
+)
 from cadence.formats.state.handoff import parse_handoff
 from cadence.hook_policy.activity import activity
 from cadence.memory import Memory
@@ -31,6 +41,7 @@ from cadence.memory.place import Place
 from cadence.planning.ledger import FILES
 from cadence.workspace.project import Project
 from tests.formats.sampling import HOMES, SAMPLES, run
+from tests.javascript.support import needs_node, node_project
 
 OURS = sorted(path for path in SAMPLES.iterdir() if path.name[0].isdigit())
 FOR_PEOPLE = ("*-SUMMARY.md", "*-ABANDONED.md", "anomalies.jsonl")
@@ -68,8 +79,9 @@ def open_their_config(text, path):
 
 
 def open_state(text, path):
-    phase, draft = active.parse_state(text, path)
-    again = active.dump_state("BUILD", phase, draft, active.state_keys(text, path))
+    phase, draft = active.parse_state(text, path) or (None, None)
+    position = "BUILD" if phase else "IDLE"
+    again = active.dump_state(position, phase, draft, active.state_keys(text, path))
     assert holds(json.loads(again), json.loads(text))
 
 
@@ -97,7 +109,7 @@ def assert_plan_is_whole(plan, text):
 def open_draft(text, path):
     draft = parse_draft(text, path)
     assert_plan_is_whole(draft, text)
-    tasks = [(each.id, *each.files) for each in draft.tasks]
+    tasks = [(each.id, "`, `".join(each.files)) for each in draft.tasks]
     assert tasks == re.findall(r"^### (T\d):.*\n- files: `(.+)`", text, re.MULTILINE)
     assert list(draft.boundaries) == re.findall(r"DO NOT .+", text)
 
@@ -110,6 +122,8 @@ def open_spec(text, path):
 
 
 def assert_report_is_whole(report, data):
+    units = [(each["name"], each["verdict"], each["reason"]) for each in data.get("functions", ())]
+    assert [(each.name, each.verdict, each.reason) for each in report.functions] == units
     for proof, stored in zip(report.criteria, data["criteria"], strict=True):
         assert (proof.criterion.id, proof.verdict) == (stored["id"], stored["verdict"])
         assert [each.nodeid for each in proof.tests] == [e["nodeid"] for e in stored["tests"]]
@@ -124,9 +138,14 @@ def open_report(text, path):
 
 
 def open_summary(text, path):
-    data, account, claims = json.loads(text), parse_account(text, path), parse_claims(text, path)
+    stored, account, claims = json.loads(text), parse_account(text, path), parse_claims(text, path)
     assert claims.is_intact and not account.faults
-    results = [(each["id"], each["pass"]) for each in data["acResults"]]
+    data = expanded(stored)
+    if "acResults" in stored:
+        results = [(each["id"], each["pass"]) for each in data["acResults"]]
+    else:  # Version 4 is written only for a phase that settled.
+        assert holds(compacted(data), stored)
+        results = [(each["id"], True) for each in data["criteria"]]
     assert [(each.id, each.passed) for each in claims.criteria] == results
     tasks = [{"id": name, **asdict(task)} for name, task in account.tasks.items()]
     assert holds(tasks, data["taskResults"])
@@ -168,11 +187,12 @@ READERS = {
     "SESSION-*.md": open_handoff,
     "shard-*.json": round_trip(shard.parse_shard, shard.dump_shard),
     "last-report.json": open_report,
+    "last-refusal.json": round_trip(refusal.parse_refusal, refusal.dump_refusal),
     **dict.fromkeys(FILES, open_ledger),
 }
 STORED = [
     path
-    for path in sorted(SAMPLES.glob("*/cadence/**/*.*"))
+    for path in sorted(SAMPLES.glob("**/cadence/**/*.*"))
     if not any(fnmatch(path.name, each) for each in (*FOR_PEOPLE, "records-*"))
 ]
 
@@ -201,6 +221,7 @@ def test_every_reader_has_a_sample():
         ("formats.results.summary", "*-SUMMARY.json"),
         ("formats.state.handoff", "SESSION-*.md"),
         ("formats.results.shard", "shard-*.json"),
+        ("formats.state.refusal", "last-refusal.json"),
         ("formats.state.ledgers", "recommendations.json"),
         ("workspace.notify", "anomalies.jsonl"),
         ("memory.store", "*.v*.json"),
@@ -218,7 +239,9 @@ def test_this_release_has_samples():
 
 
 def restored(repo, release):
-    shutil.copytree(release, repo.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("memory"))
+    shutil.copytree(
+        release, repo.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns("memory", "web")
+    )
     for name, home in HOMES.items():
         if (repo.root / name).exists():
             (repo.root / name).rename(repo.root / home)
@@ -238,6 +261,15 @@ def test_a_releases_project_goes_on_where_it_stopped(repo, release):
     seen = activity(repo.root, "03-01")
     assert (seen.touched, seen.skills) == (("shipping.py",), ("tdd",))
     assert [each.paths for each in seen.denials] == [("secrets/key.txt",)]
+
+
+@needs_node
+@pytest.mark.parametrize("web", sorted(SAMPLES.glob("*/web")), ids=lambda path: path.parent.name)
+def test_what_a_release_proved_with_jest_still_holds(repo, web):
+    # The samples hold no `package.json`, which would make them a package of our own repository.
+    restored(node_project(repo, "jest", {}), web)
+    (settled,) = run(repo, "verify", "phase", "--all", "--json").json["results"]
+    assert [each["status"] for each in settled["perAc"]] == ["holds"]
 
 
 @pytest.mark.parametrize("release", OURS, ids=lambda path: path.name)

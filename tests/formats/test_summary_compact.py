@@ -18,7 +18,7 @@ from tests.formats.sampling import SAMPLES
 from tests.formats.test_samples import open_summary
 
 RELEASED = SAMPLES / "0.1.0/cadence/phases/01-shipping/01-01-SUMMARY.json"
-NEWEST = SAMPLES / "unreleased/01-01-SUMMARY.json"
+NEWEST = SAMPLES / "0.2.0/cadence/phases/01-shipping/01-01-SUMMARY.json"
 OUR_OWN = sorted(Path(__file__).parents[2].glob(".cadence/phases/0[1-3]-*/*-SUMMARY.json"))
 
 
@@ -63,10 +63,11 @@ def test_the_sample_of_version_4_opens_whole():
     text = NEWEST.read_text("utf-8")
     claims, account = parse_claims(text, ""), parse_account(text, "")
     assert claims.is_intact and claims.judges_units and claims.pins_expectations
-    assert [len(each.tests[0].passed) for each in claims.criteria] == [1, 2]
-    assert claims.meanings["AC-1"] == {"text": account.terms["AC-1"], "kind": "change"}
-    assert [(unit.name, unit.verdict) for unit in account.report.functions] == [("price", "proven")]
-    assert [(each.line, each.criteria) for each in account.changed] == [(2, ("AC-1", "AC-2"))]
+    assert sorted(len(test.passed) for test in claims.criteria[0].tests) == [1, 2]
+    assert claims.meanings["AC-3"] == {"text": account.terms["AC-3"], "kind": "change"}
+    assert claims.meanings["AC-1"]["example 1"].endswith(">>> fee(50)\n0")
+    assert [(unit.name, unit.verdict) for unit in account.report.functions] == [("fee", "proven")]
+    assert [(each.line, each.criteria) for each in account.changed] == [(2, ("AC-1",))]
 
 
 @pytest.mark.parametrize("section", ["functions", "confirmation"])
