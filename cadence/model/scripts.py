@@ -26,3 +26,7 @@ def may_hold_tests(path: str) -> bool:
 def blank(path: str) -> bytes:
     """What stands for a new file when it is taken out. Vue refuses to compile an empty one."""
     return b"<template><div /></template>" if path.endswith(".vue") else b""
+
+
+def without_styles(component: bytes | None) -> bytes:
+    return re.sub(rb"(?s)<style\b.*?</style>", b"", component or b"").strip()

@@ -114,6 +114,7 @@ EXEMPT = {
     "logs": (OLD.replace("  return", "  console.warn(n);\n  return"), "only logs"),
     "renamed": (OLD.replace("fee", "charge"), "only renamed"),
     "exports": (OLD + 'export { a } from "./a";', "only imports or exports"),
+    "logs_and_works": (OLD.replace("  return", "  console.log(queue.pop());\n  return"), ""),
     "changed": (OLD.replace("+ 1", "+ 2"), ""),
 }
 
@@ -181,3 +182,29 @@ def test_tests_among_the_listed_sources_stay_tests(repo):
     change = Change(Project(repo.root), repo.commit())
     tests = ("src/a.test.ts", "src/__tests__/a.js", "src/__snapshots__/a.test.ts.snap")
     assert list(filter(change.is_product, (*tests, "src/a.ts"))) == ["src/a.ts"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_alike"),
+    [
+        ("const [a] = xs", "const [, a] = xs", False),
+        ("const [a] = xs", "const [a,] = xs", True),
+        ("f(<p>Hello {a}</p>)", "f(<p>Hello{a}</p>)", False),
+        ("f(<p>{a} {b}</p>)", "f(<p>{a}{b}</p>)", False),
+        ("f(<p>Hello you {a}</p>)", 'f(<p>\r\n  Hello\n  you{" "}\n  {a}\n</p>)', True),
+    ],
+)
+def test_only_layout_that_changes_nothing_is_ignored(one, other, are_alike):
+    first, second = (source_of(code).statements[0].meaning for code in (one, other))
+    assert (first == second) == are_alike
+
+
+def test_a_stub_is_exempt_and_styles_are_unknown(repo):
+    component = "<template><p /></template>\n<style>p { color: red }</style>"
+    repo.write({"package.json": manifest("vitest"), "A.vue": component, "B.vue": component})
+    base = repo.commit()
+    stub = 'export function refund() { throw new Error("Not implemented") }'
+    red = {"A.vue": component.replace("red", "tan"), "B.vue": component.replace("<p", "<b")}
+    repo.write({"a.ts": stub, **red})
+    measured = Change(Project(repo.root), base).measured_units
+    assert [each.unit.path for each in measured] == ["B.vue"]

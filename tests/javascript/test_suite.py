@@ -19,6 +19,8 @@ IMPORT = 'const { fee } = require("./fee");\n'
 OLD_TEST = 'test("is 2", () => {\n  const result = fee(1);\n  expect(result).toBe(2);\n});'
 OTHER = 'test("is a number", () => expect(typeof fee(1)).toBe("number"));'
 NEW_FEE = FEE.replace("1", "2")
+TABLE = 'test.each([[1, 2], [5, 6]])("%i to %i", (n, sum) => expect(fee(n)).toBe(sum));'
+ODD_FEE = "exports.fee = (n) => (n === 5 ? 0 : n + 1);"
 # The code, today's tests, and words of the problem that the case must get.
 CASES = {
     "broken": (NEW_FEE, OLD_TEST, "is a new failure"),
@@ -27,6 +29,8 @@ CASES = {
     "weakened": (FEE, OLD_TEST.replace("toBe(2)", "toBeDefined()"), "was weakened"),
     "silent": (FEE, OLD_TEST + '\ntest("runs", () => { fee(5); });', "checks nothing"),
     "updated": (NEW_FEE, OLD_TEST.replace("2", "3"), None),
+    "row_replaced": (ODD_FEE, TABLE.replace("5, 6", "7, 8"), "is gone, and would fail"),
+    "row_updated": (ODD_FEE, TABLE.replace("5, 6", "5, 0"), None),
     "regrouped": (FEE, f'describe("fee", () => {{\n{OLD_TEST}\n}});', None),
 }
 
@@ -35,7 +39,8 @@ CASES = {
 def problems(tmp_path_factory):
     before, after = {}, {}
     for name, (code, tests, _) in CASES.items():
-        before |= {f"{name}/fee.js": FEE, f"{name}/fee.test.js": f"{IMPORT}{OLD_TEST}\n{OTHER}"}
+        old = TABLE if name.startswith("row") else OLD_TEST
+        before |= {f"{name}/fee.js": FEE, f"{name}/fee.test.js": f"{IMPORT}{old}\n{OTHER}"}
         after |= {f"{name}/fee.js": code, f"{name}/fee.test.js": f"{IMPORT}{tests}\n{OTHER}"}
     repo = node_project(Repo(tmp_path_factory.mktemp("suite")), "jest", before).write(after)
     with skipping_units(), skipping_survivors():
@@ -68,10 +73,35 @@ def test_a_script_that_does_not_parse_is_refused(shop):
     assert (result.status, "badge.ts cannot be parsed" in result.out) == (1, True), result.text
 
 
-def test_tests_may_not_be_hidden_by_the_runners_settings(shop, without_units):
-    hiding = manifest("jest", jest={"testPathIgnorePatterns": ["fee.test"]})
-    result = verify(shop.write({"fee.js": NEW_FEE, "package.json": hiding}), "--json")
-    assert "is gone, and would fail" in suite_problems(result)[0]
+def test_tests_may_not_be_hidden_by_the_runners_settings(shop, without_units, without_survivors):
+    shop.write({"jest.config.js": "module.exports = {};"}).commit()
+    hiding = 'module.exports = { testPathIgnorePatterns: ["fee.test"] };'
+    new_test = IMPORT + OLD_TEST.replace("2", "3")
+    shop.write(
+        {
+            "fee.js": NEW_FEE,
+            "jest.config.js": hiding,
+            "new.test.js": new_test.replace("fee(1)", "fee(1) + 0"),
+        }
+    )
+    assert "is gone, and would fail" in suite_problems(verify(shop, "--json"))[0]
+
+
+def test_a_new_function_inside_another_must_be_run(shop, without_survivors):
+    code = """
+        exports.counter = (n) => {
+          const read = () => n;
+          return {
+            read,
+            reset() {
+              n = 1;
+            },
+          };
+        };
+        """
+    test = 'test("reads", () => expect(require("./a").counter(2).read()).toBe(2));'
+    result = verify(shop.write({"a.js": code, "a.test.js": test}))
+    assert "counter is not-run: it defines `reset`, which no test runs" in result.out, result.text
 
 
 def test_a_missing_runner_names_the_install_command(repo):

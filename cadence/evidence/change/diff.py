@@ -293,7 +293,10 @@ class Change:
             elif self.is_script(path):
                 units += self.javascript.units.changed_in(path)
             else:
-                units.append(ChangedUnit(changed.unit))
+                file = self.files[path]
+                is_alike = scripts.without_styles(file.old) == scripts.without_styles(file.new)
+                doubt = "only its styles changed, and CSS cannot be measured" if is_alike else ""
+                units.append(ChangedUnit(changed.unit, unknown=doubt))
         return units
 
     @property

@@ -1,5 +1,6 @@
 """Takes one statement's node apart: its own code, and the places where other statements stand."""
 
+import re
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
@@ -12,6 +13,7 @@ _LAYOUT = frozenset(
 )
 _UNSPOKEN = frozenset({"formal_parameters", "required_parameter", "optional_parameter"})
 """Only their children count, since `x => 1` is the same as `(x?: T) => 1`."""
+_SPACE = "<space>"
 _BLOCKS = frozenset({"consequence", "body", "alternative"})
 _CLAUSES = ("else_clause", "labeled_statement", "class_static_block")
 
@@ -58,17 +60,27 @@ def _visit(node: Node, outline: Outline) -> list[Node | str]:
     if node.type == "string":
         outline.parts += node.named_children
         return [repr(nodes.string_value(node))]
+    if node.type == "jsx_text":
+        return [*_words_and_spaces(nodes.text_of(node))]
+    if node.type == "jsx_expression" and nodes.text_of(node) in ('{" "}', "{' '}"):
+        return [_SPACE]  # As a formatter writes one at the end of a line.
     if not node.child_count:
-        text = nodes.text_of(node).replace("\r\n", "\n")
-        words = " ".join(text.split()) if node.type == "jsx_text" else text
-        return [words] if words else []
+        return [nodes.text_of(node).replace("\r\n", "\n")] if node.text else []
     following: list[Node | str] = [f"<{node.type}"]
     for index, child in enumerate(node.children):
         if block := _block_of(child, node, node.field_name_for_child(index)):
             outline.holes.append(Hole(child, block))
+        elif child.type == "," and child.prev_sibling and child.prev_sibling.type in ("[", ","):
+            following.append("<skipped>")  # As in `const [, second] = pair`.
         else:
             following.append(child)
     return [*following, ">"]
+
+
+def _words_and_spaces(jsx_text: str) -> list[str]:
+    """JSX drops the space around a line break, unless it lies between two words."""
+    kept = re.sub(r"^\s*\n\s*|\s*\n\s*$", "", jsx_text)
+    return [_SPACE if piece.isspace() else piece for piece in re.findall(r"\s+|\S+", kept)]
 
 
 def _block_of(child: Node, parent: Node, field_name: str | None) -> str:

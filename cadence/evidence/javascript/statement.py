@@ -12,6 +12,7 @@ from tree_sitter import Node
 from cadence.evidence.javascript import nodes
 from cadence.evidence.javascript.titles import TitledCall
 from cadence.evidence.language import syntax
+from cadence.evidence.language.actions import is_an_action
 
 IMPORTS = "<imports>"
 _VARIABLES = frozenset(
@@ -22,6 +23,11 @@ _DECLARATIONS = ("lexical_declaration", "variable_declaration")
 _EXPORTS = re.compile(r"(module\.)?exports\b")
 _LOGGER = re.compile(r"[_#]?(console|log|logger|debug)", re.IGNORECASE)
 _LEVELS = ("log", "debug", "info", "warn", "error", "trace", "verbose")
+_EFFECTS = frozenset(
+    {"await_expression", "yield_expression", "update_expression", "assignment_expression"}
+    | {"augmented_assignment_expression"}
+)
+_NOT_WRITTEN = re.compile(r"not ?(yet )?implemented|unimplemented|\btodo\b", re.IGNORECASE)
 _SWITCHED_OFF = frozenset({"skip", "todo", "xit", "xtest", "xdescribe"})
 _NEVER = re.compile(r"skipIf > <arguments true|runIf > <arguments false|<pair (skip|todo) : true")
 """The tokens of `it.skipIf(true)`, `it.runIf(false)` and `it("…", { skip: true }, …)`."""
@@ -140,6 +146,26 @@ class Statement(syntax.Statement):
         return self.node.type == "throw_statement"
 
     @property
+    def is_placeholder(self) -> bool:
+        """Whether it is the whole body of a function, and is empty or says "not implemented"."""
+        is_alone = self.block == "function" and self.parent and self.parent.inner == [self]
+        says_so = self.is_raise and _NOT_WRITTEN.search(nodes.text_of(self.node))
+        return self.kind is Kind.EMPTY or bool(is_alone and says_so)
+
+    @property
+    def opens(self) -> str:
+        """The name of the inner function whose first statement it is. A callback has none."""
+        body = self.node if self.kind is Kind.RESULT else self.node.parent
+        if not body or not body.parent or self.block != "function" or self.parent is self.function:
+            return ""
+        if body != self.node and nodes.operands(body)[0] != self.node:
+            return ""
+        function, holder = body.parent, body.parent.parent
+        if holder and holder.type in ("pair", "variable_declarator"):
+            function = holder
+        return nodes.text_of(nodes.field(function, "name") or nodes.field(function, "key"))
+
+    @property
     def drops_its_result(self) -> bool:
         return self.node.type == "expression_statement"
 
@@ -169,6 +195,10 @@ class Statement(syntax.Statement):
         call = self.expression
         if not (self.drops_its_result and call and call.type == "call_expression"):
             return False
+        for part in self.parts:
+            is_a_call = part.type == "call_expression"
+            if part.type in _EFFECTS or (is_a_call and is_an_action(nodes.names_along(part)[-1])):
+                return False
         *holders, method = nodes.names_along(call)
         return method in _LEVELS and bool(_LOGGER.fullmatch(holders[-1] if holders else method))
 

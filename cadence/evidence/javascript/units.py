@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from cadence.evidence.javascript import nodes
 from cadence.evidence.javascript.source import Source
-from cadence.evidence.javascript.statement import Kind, Statement
+from cadence.evidence.javascript.statement import Statement
 from cadence.evidence.javascript.versions import Versions
 from cadence.evidence.language.changed_unit import ChangedUnit
 from cadence.evidence.language.syntax import unit_of
@@ -63,9 +64,10 @@ class ScriptUnits:
             active = active or [each for each in edited if each.function]
         reasons = [_why_inert(each, is_new=not before) for each in (*edited, *removed)]
         exempt = "" if active else next(filter(None, reversed(reasons)), "it only lost a member")
-        return ChangedUnit(
-            unit, line, own, tuple(active), tuple(before), exempt, removed=tuple(lost)
-        )
+        changed = ChangedUnit(unit, line, own, tuple(active), tuple(before), exempt)
+        known = {each.opens for each in before}
+        inner = {each.opens: each for each in active if each.opens not in ("", *known)}
+        return replace(changed, removed=tuple(lost), new_inner_functions=tuple(inner.items()))
 
     @cached_property
     def _origins(self) -> dict[Unit, Unit]:
@@ -129,7 +131,7 @@ def _why_inert(statement: Statement, is_new: bool) -> str:
         return "it only imports or exports names"
     if statement.is_logging:
         return "it only logs"
-    if statement.kind is Kind.EMPTY:
+    if statement.is_placeholder:
         return "it has an empty body"
     if _FOR_TOOLS.match(nodes.text_of(statement.node)[:200]):
         return "only development tools read it"

@@ -28,3 +28,5 @@ class ChangedUnit:
     """Those that are new to their place, and only moved there or follow a rename."""
     removed: tuple[Statement, ...] = ()
     """Those of `before` that are gone or altered, and that could change what the code did."""
+    new_inner_functions: tuple[tuple[str, Statement], ...] = ()
+    """The name and the first statement of each. In JavaScript, one function often makes an API."""

@@ -58,7 +58,10 @@ class OldTests:
         """The test's old version or today's, on today's code, with the lines that it runs."""
         function = function_of(nodeid)
         if (function, is_old) not in self._traced:
-            request = only_these(self._executor.request, [function])
+            executor = self._executor
+            # On Node, only its calls tell which values a row has.
+            kind = executor.watching if executor.is_on_node(nodeid) else executor.request
+            request = only_these(kind, [function])
             request["stub_missing_names"] = True
             variant = self._with_old_tests if is_old else CONTROL
             conditions, limits = Conditions(real_home=True), control_limits(self._now)

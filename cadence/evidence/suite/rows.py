@@ -170,9 +170,10 @@ class Rows:
 
     def _rows(self, tests: Iterable[Test], is_old: bool) -> dict[str, Row]:
         """The row of each test whose values and source can be read."""
-        tests = [test for test in tests if _is_row(test) and not test.titles]  # Only pytest tells.
+        tests = list(filter(_is_row, tests))
+        rows = self._rows_by_calls([test for test in tests if test.titles], is_old)
+        tests = [test for test in tests if not test.titles]
         values = self._values(tests, is_old)
-        rows = {}
         readings: dict[Statement, ExpectedValues] = {}
         for test in tests:
             function = self._definition(test, is_old)
@@ -180,6 +181,17 @@ class Rows:
                 if function not in readings:
                     readings[function] = ExpectedValues(function)
                 rows[test.nodeid] = _split(values[test.nodeid], readings[function])
+        return rows
+
+    def _rows_by_calls(self, tests: Sequence[Test], is_old: bool) -> dict[str, Row]:
+        """Vitest and Jest do not tell a row's values. Its input is what it first gives the product."""
+        rows = {}
+        for test in tests:
+            traced = self._old.traced(test.nodeid, is_old)
+            calls = (c for c in (traced.calls if traced else ()) if c.runs_product and c.arguments)
+            if call := next(calls, None):
+                inputs: Values = {(f"{call.name} {n}",): v for n, v in enumerate(call.arguments)}
+                rows[test.nodeid] = Row(inputs, {("title",): test.params_digest})
         return rows
 
     def _definition(self, test: Test, is_old: bool) -> Statement | None:

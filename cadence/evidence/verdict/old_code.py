@@ -180,7 +180,8 @@ class OldCode:
         for file in change.product:
             if change.is_code(file.path) and file.old is not None and file.new is not None:
                 as_it_was = self._reverted(change.old_code(file.path), change.old_code(file.path))
-                adds_a_name = adds_a_name or self._reverted_files[file.path] != as_it_was
+                # A runner's settings are never put back.
+                adds_a_name |= self._reverted_files.get(file.path, as_it_was) != as_it_was
         return (
             Probe(Variant(VariantKind.REVERT, self._reverted_files), trace=True)
             if adds_a_name

@@ -108,6 +108,9 @@ class UnitJudge:
                 evidence.is_doubt_new = all(map(facts.is_new, unheard))
 
     def verdicts(self) -> tuple[UnitProof, ...]:
+        for evidence in self._evidence:
+            inner = evidence.changed.new_inner_functions
+            evidence.unrun_inside = [name for name, first in inner if first in self._unrun]
         return tuple(verdict_on(evidence, self._scope.keep) for evidence in self._evidence)
 
     def unrun(self) -> tuple[Excerpt, ...]:

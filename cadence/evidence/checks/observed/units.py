@@ -1,7 +1,7 @@
 """The verdict on one changed unit, from what the search for a test that notices it found."""
 
 import enum
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cadence.evidence.checks.wording import shown
@@ -48,6 +48,8 @@ class UnitEvidence:
     """The ids of its variants, as is the next."""
     missed: set[str] = field(default_factory=set)
     survivors: dict[str, Survivor] = field(default_factory=dict)
+    unrun_inside: Sequence[str] = ()
+    """The names of its new inner functions that no test runs."""
     tests_tried: set[str] = field(default_factory=set)
     doubt: Check | None = None
     """Why it could not be measured."""
@@ -73,6 +75,10 @@ def verdict_on(evidence: UnitEvidence, keep: bool) -> UnitProof:
         return proof("exempt", changed.exempt)
     if changed.unknown:
         return proof("unknown", changed.unknown, _BY_HAND, keep)
+    if catch and evidence.unrun_inside and not evidence.doubt:
+        names = ", ".join(f"`{name}`" for name in evidence.unrun_inside)
+        step = "Add a test that runs each and asserts on the result, or take it out."
+        return proof("not-run", f"it defines {names}, which no test runs", step, refuses=True)
     if catch:
         is_proven = catch.is_new and catch.fault is not Fault.IN_OLD_LINES
         reason = f"{shown(function_of(catch.by))} notices {catch.fault.value}"

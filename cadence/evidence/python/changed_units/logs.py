@@ -3,6 +3,7 @@
 import ast
 import re
 
+from cadence.evidence.language.actions import is_an_action
 from cadence.evidence.python.syntax.nodes import calls_in, last_name, root_name
 
 _LOGGER = re.compile(r"(\w*_)?(log|logger|logging)|\w*logger", re.IGNORECASE)
@@ -13,11 +14,6 @@ _LEVELS = {
 }
 _SET_UP = ("basicConfig", "setLevel", "addHandler")
 _MAKERS = ("getLogger", "get_logger", "get_task_logger", "getChild")
-_ACTION = re.compile(
-    r"_?(pop\w*|next|add|append|insert|update|set|clear|remove|delete|create|save|write|read\w*|send"
-    r"|post|put|commit|execute|run)(_\w+)?"
-)
-"""A call that does work of its own, even inside a log line: `log.info("%s", queue.pop())`."""
 
 
 def only_logs(statement: ast.AST) -> bool:
@@ -41,4 +37,4 @@ def _does_work(call: ast.Call) -> bool:
     nodes = list(ast.walk(call))
     if any(isinstance(node, ast.NamedExpr | ast.Await | ast.Yield) for node in nodes):
         return True
-    return any(_ACTION.fullmatch(last_name(inner)) for inner in calls_in(nodes))
+    return any(is_an_action(last_name(inner)) for inner in calls_in(nodes))
