@@ -55,7 +55,7 @@ def test_routine_work_of_every_kind_passes_and_what_was_not_measured_is_named(re
     assert unknown == ["web/badge.ts", "web/site.css"]
     assert result.json["suite"]["retired"] == ["tests/test_shop.py::test_old"]
     assert "dead code, which nothing names or exports: src/shop.py::_old" in result.out
-    assert "only pytest runs here: web/badge.test.ts" in result.out
+    assert "nor Jest collects them: web/badge.test.ts" in result.out
 
     [error] = verify(repo.write({**base, "web/badge.test.ts": None})).json["errors"]
     assert "web/badge.ts, which no runner measures" in error["message"]

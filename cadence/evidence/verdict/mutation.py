@@ -32,6 +32,9 @@ _BUDGET = 48
 """For each criterion. A run in a fork costs 1."""
 _BUDGET_FOR_OLD_LINES = 24
 _BUDGET_ONCE_CAUGHT = 8
+_BUDGET_FOR_A_LATE_TEST = 8
+_EFFORT_UNTIL_LATE = 400
+"""About fifty runs on Node, where there are no forks, and each run loads its modules anew."""
 _EFFORT_FOR_SURVIVORS = 20
 """For all criteria together, once they are proven. `Prober.effort` says how it is counted."""
 _MOST_OTHER_TESTS = 60
@@ -204,6 +207,10 @@ class MutationLoop:
         self, selection: Selection, targets: Mapping[str, Targets], budget: int
     ) -> bool:
         """Whether some test caught one."""
+        # With no DRAFT, each test is a criterion. A branch may have dozens, and needs one proven.
+        is_late = self._prober.runner.is_on_node and self._prober.effort > _EFFORT_UNTIL_LATE
+        if is_late and "::" in selection.name:
+            budget = _BUDGET_FOR_A_LATE_TEST
         is_caught = is_decided = False
         spent = 0
         for candidate in self.finder.candidates(targets.values(), self._called(targets)):
