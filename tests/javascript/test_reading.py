@@ -208,3 +208,13 @@ def test_a_stub_is_exempt_and_styles_are_unknown(repo):
     repo.write({"a.ts": stub, **red})
     measured = Change(Project(repo.root), base).measured_units
     assert [each.unit.path for each in measured] == ["B.vue"]
+
+
+@pytest.mark.parametrize("now", [manifest("jest").replace("}}", "},}"), "{}", manifest("vitest")])
+def test_a_manifest_may_not_leave_its_tests_without_a_runner(repo, now):
+    base = repo.write({"web/package.json": manifest("jest"), "web/a.test.js": ""}).commit()
+    repo.write({"web/package.json": now})
+    problems = Change(Project(repo.root), base).parse_errors()
+    assert ["no longer names jest" in each.message for each in problems] == [True] * (
+        "vitest" not in now
+    )

@@ -51,6 +51,7 @@ _FIX_THE_SYNTAX = (
     "Fix it, or set `python` in .cadence/config.toml to the interpreter that it is written for. "
     "If it is no code, name it under `docs` there."
 )
+_RESTORE_THE_RUNNER = "Mend it. A move to another runner needs `junit.command`, or a waiver."
 _FIX_THE_SCRIPT = "Fix it. If it is no code, name it under `docs` in .cadence/config.toml."
 
 
@@ -324,6 +325,10 @@ class Change:
             path = changed.unit.path
             if changed.unknown and self.is_script(path) and not self.javascript.is_imported(path):
                 problems.append(Problem(f"{changed.unknown}.", _FIX_THE_SCRIPT))
+        for file in () if self.project.config.junit.command else self.files.values():
+            if runner := self.node.lost_runner(file.path, file.old):
+                lost = f"{file.path} no longer names {runner}, or is no JSON, so its tests did not run."
+                problems.append(Problem(lost, _RESTORE_THE_RUNNER))
         return problems
 
     def introduces(self, name: str) -> bool:

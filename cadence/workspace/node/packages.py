@@ -128,6 +128,17 @@ class NodePackages:
         is_inside = self.packages and not path.startswith("../")
         return self._running_in(posixpath.dirname(path)) if is_inside else []
 
+    def lost_runner(self, path: str, old: bytes | None) -> RunnerName | None:
+        """The runner that a `package.json` named, if the tests beside it are now left with none."""
+        if posixpath.basename(path) != MANIFEST or self.home_of(path):
+            return None
+        was = _parsed(old)
+        command = test_command(_table(was, "scripts"))
+        named = [command.runner] if command else [r for r in _RUNNERS if r in _dependencies_in(was)]
+        inside = (each for each in self.files if each.startswith(path.removesuffix(MANIFEST)))
+        is_left = any(may_hold_tests(each) and not self.home_of(each) for each in inside)
+        return named[0] if named and is_left else None
+
     def is_installed(self, module: str, importer: str) -> bool:
         """Whether Node would find that package from this file."""
         name = "/".join(module.split("/")[: 2 if module.startswith("@") else 1])
@@ -187,8 +198,7 @@ class NodePackages:
         return [path for path in self.files if re.search(r"(^|/)(vite|vitest|jest)\.[^/]+$", path)]
 
     def _dependencies(self, folder: str) -> set[str]:
-        tables = ("dependencies", "devDependencies", "peerDependencies")
-        return {name for table in tables for name in _table(self._manifests[folder], table)}
+        return _dependencies_in(self._manifests[folder])
 
     def _contents(self, path: str) -> bytes | None:
         with suppress(OSError):
@@ -207,6 +217,11 @@ def _parsed(manifest: bytes | None) -> dict[str, Any]:
         if isinstance(value := json.loads(decoded(manifest or b"")), dict):
             return value
     return {}
+
+
+def _dependencies_in(manifest: dict[str, Any]) -> set[str]:
+    tables = ("dependencies", "devDependencies", "peerDependencies")
+    return {name for table in tables for name in _table(manifest, table)}
 
 
 def _table(manifest: dict[str, Any], key: str) -> dict[str, Any]:
