@@ -86,7 +86,7 @@ def make_project(root: Path) -> None:
 def plan_text() -> str:
     criteria = (
         f"### AC-{n}: Orders in zone {n} pay that zone's delivery fee\nGiven an order of 10\n"
-        f"When it goes to zone {n}\nThen it costs {10 + n}\n"
+        f"When it goes to zone {n}\nThen it costs {10 + n}\n- values: {10 + n}\n"
         for n in PAIRS
     )
     tasks = (
