@@ -15,11 +15,30 @@ _IDENTITY = {
     for what, value in (("NAME", "Test"), ("EMAIL", "test@example.invalid"))
 }
 _STARTUP = Path(__file__).parent / "support/startup"
+_SLOW = (
+    "tests/cases/test_full_proof.py",
+    "tests/cases/test_one_run.py",
+    "tests/cases/test_warnings.py",
+    "tests/javascript/test_criteria.py",
+    "tests/javascript/test_mixed.py",
+    "tests/javascript/test_shapes.py",
+    "tests/observed/test_hard_to_see.py",
+    "tests/plugin/test_runs.py",
+    "tests/reliability/test_state_machine.py",
+    "tests/replay/test_differences.py",
+    "tests/sandbox/test_databases.py",
+)
+"""With these, the README's test command would take over ten minutes. `.ci/run` runs them after it."""
 
 
 def pytest_configure():
     """Each search for garbage would walk thousands of collected tests, and find next to nothing."""
     gc.set_threshold(50_000)
+
+
+def pytest_itemcollected(item):
+    if item.nodeid.startswith(_SLOW):
+        item.add_marker("slow")
 
 
 def pytest_sessionstart(session):
