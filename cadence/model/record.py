@@ -239,3 +239,12 @@ def row_ids(record: Record, tests: Iterable[Test]) -> dict[str, list[str]]:
         if function != nodeid and function in functions:
             found.setdefault(function, []).append(nodeid)
     return found
+
+
+def joined_lines(parts: Iterable[Lines]) -> Lines:
+    """Each file's lines that are in any of the parts."""
+    lines: dict[str, frozenset[int]] = {}
+    for part in parts:
+        for path, numbers in part.items():
+            lines[path] = lines.get(path, frozenset()) | numbers
+    return lines

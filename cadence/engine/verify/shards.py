@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -21,7 +21,7 @@ from cadence.evidence.settled.tree import UnchangedTree
 from cadence.formats.external import pytest_config
 from cadence.formats.results.journal import read_journal
 from cadence.formats.results.shard import MAX_BYTES, Shard, dump_shard, parse_shard
-from cadence.model.record import Lines, Record, Test
+from cadence.model.record import Record, Test, joined_lines
 from cadence.workspace import files
 from cadence.workspace.bytecode import drop_stale_bytecode
 from cadence.workspace.files import read_text, write_text
@@ -134,7 +134,7 @@ class Merged:
             },
             status=int(any(each.status == 1 for each in records)),
             missing_names=tuple(sorted({name for part in records for name in part.missing_names})),
-            import_lines=_joined(each.import_lines for each in records),
+            import_lines=joined_lines(each.import_lines for each in records),
         )
 
     def run_of_branch(self, fork: str) -> SuiteRun | None:
@@ -160,14 +160,6 @@ class Merged:
                     "Give every job the whole history (`fetch-depth: 0`), and leave out `--base`.",
                 )
         return self.record
-
-
-def _joined(parts: Iterable[Lines]) -> Lines:
-    lines: dict[str, frozenset[int]] = {}
-    for part in parts:
-        for path, numbers in part.items():
-            lines[path] = lines.get(path, frozenset()) | numbers
-    return lines
 
 
 def _preference(test: Test) -> int:

@@ -3,12 +3,11 @@
 `change.diff.Change` has all of it. The protocol lets that module import the front end.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from cadence.evidence.language.changed_files import ChangedFiles
 from cadence.evidence.language.edits import EditsOf
-from cadence.evidence.language.protocol import FileVersions
 from cadence.evidence.python.syntax.source import Source, Statement
 
 
@@ -23,11 +22,9 @@ class ProjectFiles(Protocol):
     def is_listed_as_source(self, path: str) -> bool: ...
 
 
-class ChangedCode(Protocol):
+class ChangedCode(ChangedFiles, Protocol):
     """Any file of the project, parsed as it is now and as it was on the base."""
 
-    @property
-    def root(self) -> Path: ...
     @property
     def base(self) -> str: ...
     @property
@@ -35,17 +32,9 @@ class ChangedCode(Protocol):
     @property
     def other_packages(self) -> dict[str, str]: ...
     @property
-    def files(self) -> Mapping[str, FileVersions]: ...
-    @property
-    def product(self) -> Sequence[FileVersions]: ...
-    @property
-    def tests(self) -> Sequence[FileVersions]: ...
-    @property
     def now(self) -> Callable[[str], Source]: ...
     @property
     def before(self) -> Callable[[str], Source]: ...
     @property
     def edits(self) -> Callable[[str], EditsOf[Statement]]: ...
     def source(self, path: str, data: bytes | None) -> Source: ...
-    def is_product(self, path: str) -> bool: ...
-    def is_test_side(self, path: str) -> bool: ...

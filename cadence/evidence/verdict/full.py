@@ -39,7 +39,7 @@ from cadence.evidence.verdict.unit_search import TestFacts
 from cadence.evidence.verdict.units import UnitJudge, UnitScope
 from cadence.model.draft import Criterion
 from cadence.model.proof import CriterionProof, Excerpt, Fault, Report, UnitProof
-from cadence.model.record import Lines, Record, Test
+from cadence.model.record import Record, Test, joined_lines
 from cadence.model.replay import Replayed
 
 __all__ = ["Findings", "UnitScope", "run_all_checks", "scope_of"]
@@ -194,14 +194,10 @@ def _with_lines_of_control(suite: Record, control: Record) -> Record:
         if test and alone.outcome == "passed":
             tests[nodeid] = replace(
                 test,
-                lines=_union(test.lines, alone.lines),
-                own_lines=_union(test.own_lines, alone.own_lines),
+                lines=joined_lines((test.lines, alone.lines)),
+                own_lines=joined_lines((test.own_lines, alone.own_lines)),
                 reads=test.reads | alone.reads,
                 reads_source=alone.reads_source,
                 trace_gap=test.trace_gap or alone.trace_gap,
             )
     return replace(suite, tests=tests, reads=(*suite.reads, *control.reads))
-
-
-def _union(one: Lines, two: Lines) -> Lines:
-    return {path: one.get(path, frozenset()) | two.get(path, frozenset()) for path in {*one, *two}}
